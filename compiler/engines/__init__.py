@@ -1,0 +1,1 @@
+"""The judgements that need a reader: one protocol, and the engines behind it."""

@@ -1,0 +1,1 @@
+"""freshwiki.toml: its shape, and how it is found and checked."""

@@ -1,0 +1,74 @@
+"""Finds and reads freshwiki.toml."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from freshwiki.config.settings import Config, Settings
+from freshwiki.config.tables import read_table, suggestion
+from freshwiki.errors import ConfigError, NotSetUpError
+
+FILE_NAME = "freshwiki.toml"
+COMMON_SOURCE_KEYS = ("kind", "audience", "max_age", "poll")
+NAME = re.compile(r"[^\W_][\w-]{0,63}")  # a name becomes a folder and part of a branch name
+
+
+def load_config(path: str | os.PathLike[str] | None = None) -> Config:
+    file = _find(path)
+    try:
+        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        settings = read_table(_with_source_options(table), Settings)
+        _check_names(settings)
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{file.name} is not valid TOML: {error}. Correct that line.") from error
+    except ConfigError as error:
+        raise ConfigError(f"{file.name}: {error}") from error
+    return Config(file, settings)
+
+
+def _find(given: str | os.PathLike[str] | None) -> Path:
+    if named := given or os.environ.get("FRESHWIKI_CONFIG"):
+        candidates, where = [Path(named), Path(named, FILE_NAME)], f"at {named}"
+    else:
+        here = Path.cwd()
+        candidates, where = [folder / FILE_NAME for folder in (here, *here.parents)], "in this folder or above it"
+    for candidate in candidates:
+        if candidate.is_file():
+            return candidate.resolve()
+    raise NotSetUpError(f"There is no {FILE_NAME} {where}. Run `freshwiki init FOLDER` to write one.")
+
+
+def _with_source_options(table: dict[str, Any]) -> dict[str, Any]:
+    def split(source: Any) -> Any:
+        if not isinstance(source, dict):
+            return source
+        options = {key: value for key, value in source.items() if key not in COMMON_SOURCE_KEYS}
+        return {key: source[key] for key in COMMON_SOURCE_KEYS if key in source} | {"options": options}
+
+    sources = table.get("sources")
+    return (
+        table | {"sources": {name: split(one) for name, one in sources.items()}} if isinstance(sources, dict) else table
+    )
+
+
+def _check_names(settings: Settings) -> None:
+    if not settings.categories:
+        raise ConfigError('There is no category. Add [categories.NAME] with sources = ["…"].')
+    for name in (*settings.sources, *settings.categories):
+        if not NAME.fullmatch(name):
+            raise ConfigError(f"{name!r} cannot be a name. Use up to 64 letters, digits, '-' and '_'.")
+    for name, category in settings.categories.items():
+        for source in set(category.sources) - settings.sources.keys():
+            raise ConfigError(f"[categories.{name}] names no source {source!r}. {suggestion(source, settings.sources)}")
+        if category.remote and not category.repo:
+            raise ConfigError(f"[categories.{name}] has a remote but no repo. Add repo, or set the remote in [wiki].")
+    for name, cited in settings.sources.items():
+        groups = cited.audience if isinstance(cited.audience, tuple) else ()
+        for group in set(groups) - settings.groups.keys():
+            raise ConfigError(f"[sources.{name}] names no group {group!r}. {suggestion(group, settings.groups)}")
+    if settings.wiki.review == "pull-request" and not settings.wiki.remote:
+        raise ConfigError('review = "pull-request" needs somewhere to push. Add remote = "origin" to [wiki].')

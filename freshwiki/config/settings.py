@@ -1,0 +1,104 @@
+"""The shape of freshwiki.toml."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+Seconds = Annotated[float, Meta(ge=0)]
+Dollars = Annotated[float, Meta(ge=0)]
+Count = Annotated[int, Meta(ge=1)]
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the config. A key that it does not declare is an error."""
+
+
+class WikiSettings(Table, frozen=True):
+    repo: str = "."
+    branch: str = "wiki"
+    review: Literal["none", "pull-request"] = "none"
+    remote: str | None = None
+    poll: Seconds = 60  # between fetches of the remote
+    up_ratings: Count = 1
+    github_token_env: str = "GITHUB_TOKEN"
+    github_api: str | None = None  # for GitHub Enterprise Server
+
+
+class Price(Table, frozen=True):
+    """Dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+
+
+class EngineSettings(Table, frozen=True):
+    kind: Literal["local", "claude"] = "local"
+    base_url: str | None = None
+    key_env: str = "ANTHROPIC_API_KEY"
+    small_model: str = "claude-haiku-5-5"
+    large_model: str = "claude-sonnet-5-6"
+    walk: Literal["unsure", "always"] = "unsure"
+    timeout: Annotated[float, Meta(gt=0)] = 60
+    question_budget: Dollars = 0.5
+    daily_budget: Dollars = 20
+    prices: dict[str, Price] = field(default_factory=dict)
+
+
+class ModelSettings(Table, frozen=True):
+    """Each is a name on the Hugging Face hub, or a folder."""
+
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    entailment: str = "cross-encoder/nli-MiniLM2-L6-H768"
+
+
+class SearchSettings(Table, frozen=True):
+    fusion: Literal["weighted", "rrf"] = "weighted"
+    rerank: bool = False
+
+
+class SourceSettings(Table, frozen=True):
+    """What every source has. The rest of its table is in `options`, for its own module to check."""
+
+    kind: str
+    audience: Literal["team"] | tuple[str, ...] | None = None
+    max_age: Seconds = 0
+    poll: Seconds | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+class CategorySettings(Table, frozen=True):
+    sources: Annotated[tuple[str, ...], Meta(min_length=1)]
+    description: str = ""
+    examples: tuple[str, ...] = ()
+    repo: str | None = None
+    remote: str | None = None  # of that repository
+
+
+class Settings(Table, frozen=True):
+    sources: dict[str, SourceSettings] = field(default_factory=dict)
+    categories: dict[str, CategorySettings] = field(default_factory=dict)
+    groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    database: str | None = None
+    wiki: WikiSettings = WikiSettings()
+    engine: EngineSettings = EngineSettings()
+    models: ModelSettings = ModelSettings()
+    search: SearchSettings = SearchSettings()
+
+
+class Config(Struct, frozen=True):
+    path: Path
+    settings: Settings
+
+    @property
+    def root(self) -> Path:
+        """What the file's paths are relative to."""
+        return self.path.parent
+
+    @property
+    def state(self) -> Path:
+        return self.root / ".freshwiki"
+
+    def resolve(self, path: str) -> Path:
+        return (self.root / Path(path).expanduser()).resolve()

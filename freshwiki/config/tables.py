@@ -1,0 +1,54 @@
+"""Turns a TOML table into a typed value, or says in one line what is wrong with it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar, get_args, get_origin
+
+import msgspec
+
+from freshwiki.config.settings import Table
+from freshwiki.errors import ConfigError
+
+T = TypeVar("T", bound=Table)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The mend for a name that is not one of `known`."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    nearest = get_close_matches(word, names, n=1)
+    if nearest:
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(names)}." if names else "None is defined."
+
+
+def read_table(table: Mapping[str, Any], shape: type[T], where: str = "", also: Iterable[str] = ()) -> T:
+    """`where` is the table's dotted name; `also` are keys worth suggesting that another shape has taken."""
+    try:
+        return msgspec.convert(table, shape)
+    except msgspec.ValidationError as error:
+        raise ConfigError(_fault(table, shape, where, also) or f"[{where}]: {error}. Correct the table.") from error
+
+
+def _fault(value: Any, shape: Any, where: str, also: Iterable[str] = ()) -> str | None:
+    """Finds the innermost wrong key: msgspec's own message leaves out the names of a dict's keys."""
+    if isinstance(value, dict) and get_origin(shape) is dict:
+        parts = {key: get_args(shape)[1] for key in value}
+    elif isinstance(value, dict) and isinstance(shape, type) and issubclass(shape, Table):
+        fields = msgspec.structs.fields(shape)
+        parts = {field.name: field.type for field in fields}
+        place = f"[{where}]" if where else "the top level"
+        for key in value.keys() - parts.keys():
+            return f"Unknown key {key!r} in {place}. {suggestion(key, [*parts, *also])}"
+        for field in fields:
+            if field.required and field.name not in value:
+                return f"{place} has no {field.name!r}. Add it."
+    else:
+        try:
+            msgspec.convert(value, shape)
+        except msgspec.ValidationError as error:
+            choices = [choice for choice in get_args(shape) if isinstance(choice, str)]
+            return f"{where}: {error}. {suggestion(str(value), choices) if choices else 'Correct its value.'}"
+        return None
+    faults = (_fault(item, parts[key], f"{where}.{key}".lstrip(".")) for key, item in value.items())
+    return next(filter(None, faults), None)

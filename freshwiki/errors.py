@@ -1,0 +1,37 @@
+"""Every error that we raise on purpose. A message is one line: the cause, then the mend."""
+
+
+class FreshwikiError(Exception):
+    exit_status = 2
+
+
+class UsageError(FreshwikiError):
+    """The caller asked for something that cannot be done."""
+
+
+class NotFoundError(UsageError):
+    """No such answer or entry, or none that this person may see."""
+
+
+class ConfigError(FreshwikiError):
+    """freshwiki.toml is wrong."""
+
+
+class NotSetUpError(FreshwikiError):
+    """There is no config, or a needed extra is not installed."""
+
+    exit_status = 3
+
+
+class ServiceError(FreshwikiError):
+    """Something outside failed: a source, git, the database, the disk or the model API."""
+
+    exit_status = 4
+
+
+class SourceError(ServiceError):
+    """A source cannot be listed or searched. That says nothing about what it holds."""
+
+
+class EngineError(ServiceError):
+    """The engine gave no usable judgement: no key, an outage, a refusal, a junk reply or a spent budget."""

@@ -1,0 +1,1 @@
+"""Checks of the whole wiki, their fixes and their reports."""

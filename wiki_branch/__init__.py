@@ -1,0 +1,1 @@
+"""Entries as git objects: their format, the store, indexes and proposals."""
