@@ -1,0 +1,99 @@
+"""A document's sections and passages, as offsets.
+
+A line scan, not a Markdown parse: every page of a source goes through it before the first answer.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+PASSAGE_CHARS = 1100
+FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[ \t]*[\w\"'#-])(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_STRUCTURE = re.compile(
+    r"\n(?=[ \t#`~=-])(?:"
+    r" {0,3}(?P<hashes>#{1,6})(?:[ \t]+(?P<heading>[^\n]*))?"
+    r"|[ \t]*(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?P<info>[^\n]*)"
+    r"| {0,3}(?P<underline>=++|-++)[ \t]*"
+    r")(?=\n|\Z)"
+)
+_NOT_A_TITLE = re.compile(r"\s|[-+*>|#`~<=]|\d+[.)]\s|$")
+
+
+class Section(NamedTuple):
+    headings: tuple[str, ...]
+    """As written, outermost first. Empty before the first heading."""
+    start: int
+    body: int
+    """Where the text under its heading begins."""
+    end: int
+    """Where the next heading of any level begins."""
+    parents: tuple[int, ...]
+    """Positions of the sections that it lies within."""
+
+
+def sections(text: str) -> list[Section]:
+    """They cover the whole text. The first is whatever stands before any heading, front matter included."""
+    found: list[Section] = []
+    open_headings: list[tuple[int, int, str]] = []  # level, position, heading
+    start = body = 0
+
+    def close(end: int) -> None:
+        headings = tuple([heading for _, _, heading in open_headings])
+        found.append(Section(headings, start, body, end, tuple([at for _, at, _ in open_headings[:-1]])))
+
+    for level, heading, heading_start, heading_end in _headings(text):
+        close(heading_start)
+        while open_headings and open_headings[-1][0] >= level:
+            open_headings.pop()
+        open_headings.append((level, len(found), heading[:500]))
+        start, body = heading_start, heading_end
+    close(len(text))
+    return found
+
+
+def _headings(text: str) -> Iterator[tuple[int, str, int, int]]:
+    front = FRONT_MATTER.match(text)
+    floor = front.end() if front else 0
+    fence = ""
+    # The added newline lets the pattern open with a literal, which is several times faster than ^.
+    for match in _STRUCTURE.finditer("\n" + text, floor):
+        start, end = match.start(), min(match.end(), len(text))
+        if marks := match["fence"]:
+            if not fence:
+                fence = marks
+            elif marks.startswith(fence) and not match["info"].strip():
+                fence = ""
+        elif fence:
+            continue
+        elif match["hashes"]:
+            yield len(match["hashes"]), _without_closing_hashes(match["heading"] or ""), start, end
+        elif start > floor:
+            above = max(text.rfind("\n", floor, start - 1) + 1, floor)
+            stands_alone = above == floor or text.startswith("\n\n", above - 2)
+            if stands_alone and not _NOT_A_TITLE.match(title := text[above : start - 1]):
+                yield (1 if match["underline"][0] == "=" else 2), title.strip(), above, end
+            else:
+                continue
+        floor = max(floor, end)
+
+
+def _without_closing_hashes(heading: str) -> str:
+    heading = heading.rstrip()
+    bare = heading.rstrip("#")
+    return bare.rstrip() if not bare or bare[-1] in " \t" else heading
+
+
+def passages(text: str, section: Section) -> Iterator[tuple[int, int]]:
+    """The section's text in pieces that a small model can read whole, cut at the widest gap in reach."""
+    start, stop = section.body, section.end
+    while start < stop:
+        end = stop
+        if stop - start > PASSAGE_CHARS:
+            end = start + PASSAGE_CHARS
+            for gap in ("\n\n", "\n", ". ", "。", " "):
+                if (at := text.rfind(gap, start + PASSAGE_CHARS // 3, end)) > 0:
+                    end = at + len(gap)
+                    break
+        if not text[start:end].isspace():
+            yield start, end
+        start = end

@@ -1,0 +1,144 @@
+"""A document as it was just read, and quotes from it."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from freshwiki.sources import age, fingerprint, outline
+from freshwiki.sources.outline import Section
+from freshwiki.sources.plain import plain
+from freshwiki.sources.protocol import Document
+from freshwiki.sources.units import Unit, units, wording
+
+MAX_OCCURRENCES = 20
+_FORMATTING = r"[\s*_`\\]"
+
+
+class Page:
+    def __init__(self, source: str, document: Document, *, chat: bool = False) -> None:
+        self.source = source
+        self.document = document
+        self.text = document.text
+        self.chat = chat
+        self._units: dict[int, list[Unit]] = {}
+
+    @cached_property
+    def digest(self) -> str:
+        return fingerprint.digest(self.text)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return outline.sections(self.text)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return age.warnings(self.text)
+
+    @cached_property
+    def is_outdated(self) -> bool:
+        lead = fingerprint.lead_sections(self.sections)
+        titled = len(lead) > 1 and age.section_is_outdated(plain(lead[1].headings[0]), "")
+        return titled or age.page_is_outdated(self.document.id, self.text, lead[-1].end)
+
+    def section_at(self, offset: int) -> int:
+        return bisect_right(self.sections, offset, key=lambda section: section.start) - 1
+
+    def units(self, section: int) -> list[Unit]:
+        if section not in self._units:
+            self._units[section] = units(self.text, self.sections[section].body, self.sections[section].end)
+        return self._units[section]
+
+    def locate(self, excerpt: str) -> list["Quote"]:
+        """Where the excerpt stands as whole words, however it has since been wrapped, emphasised or escaped."""
+        excerpt = excerpt.strip()
+        if not any(map(str.isalnum, excerpt)):
+            return []
+        if excerpt in self.text:
+            pattern = re.escape(excerpt)
+        else:
+            words = re.findall(r"[^\W_]+|[^\s*_`\\]", excerpt)
+            if max(words, key=len) not in self.text:
+                return []
+            pattern = rf"(?:{_FORMATTING}|(?<=\n)>)*+".join(map(re.escape, words))
+        found = (match.span() for match in re.finditer(pattern, self.text))
+        whole = (span for span in found if not any(map(self._splits_a_word, span)))
+        return [Quote(self, *span) for span in islice(whole, MAX_OCCURRENCES)]
+
+    def _splits_a_word(self, offset: int) -> bool:
+        around = self.text[max(0, offset - 1) : offset + 1]
+        return len(around) == 2 and around.isascii() and around.isalnum()
+
+
+@dataclass(frozen=True)
+class Quote:
+    page: Page
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        """Verbatim from the page's Markdown."""
+        return self.page.text[self.start : self.end]
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        first = self.page.text.count("\n", 0, self.start) + 1
+        return first, first + self.text.count("\n")
+
+    @cached_property
+    def _sections(self) -> range:
+        return range(self.page.section_at(self.start), self.page.section_at(max(self.start, self.end - 1)) + 1)
+
+    @cached_property
+    def headings(self) -> tuple[str, ...]:
+        """Above it, outermost first, as plain text."""
+        return tuple(filter(None, map(plain, self.page.sections[self._sections[0]].headings)))
+
+    @property
+    def place(self) -> str:
+        """Its page and headings, as in "Leave, Holiday"."""
+        return ", ".join(dict.fromkeys((self.page.document.title, *self.headings)))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        page = self.page
+        own = [page.sections[at] for at in self._sections]
+        return fingerprint.section_fingerprint(page.text, page.sections, own, page.warnings)
+
+    @cached_property
+    def is_outdated(self) -> bool:
+        """Whether its page, or a section that it lies in, says that it is no longer current."""
+        page = self.page
+        if page.is_outdated or not page.warnings:
+            return page.is_outdated
+        own = page.sections[self._sections[0]]
+        around = [own, *(page.sections[at] for at in own.parents)]
+        return any(
+            s.headings and age.section_is_outdated(plain(s.headings[-1]), page.text[s.body : s.end]) for s in around
+        )
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        """Those that it touches."""
+        every = (unit for section in self._sections for unit in self.page.units(section))
+        return [unit for unit in every if unit.start < self.end and self.start < unit.end]
+
+    def wording(self, *, urls: bool = False) -> str:
+        """The whole sentences, items or rows that it touches, as plain text, with their header or lead-in."""
+        inside = [unit for unit in self.units if self.start <= unit.start and unit.end <= self.end]
+        said: list[str] = []
+        covered, lead = 0, None
+        touched = (unit for unit in self.units if unit.kind != "list" or unit in inside)
+        for unit in sorted(touched, key=lambda unit: (unit.start, -unit.end)):
+            if unit.end > covered:
+                repeats = unit.lead == lead or (said and unit.lead and unit.lead in self.text)
+                shown = Unit(unit.kind, unit.start, unit.end, "", unit.parts) if repeats else unit
+                said.append(wording(self.page.text, shown, urls=urls))
+                covered, lead = unit.end, unit.lead
+        joined = "".join(
+            f"{part}\n" if part.endswith("```") else f"\n{part}" if part.startswith("```") else f"{part} "
+            for part in said
+        )
+        return joined.strip() or plain(self.text, urls=urls)
