@@ -1,0 +1,66 @@
+"""Where a request may go: anywhere public, and to a private address only when the config names its host and port."""
+
+import socket
+from collections.abc import Callable, Iterable, Sequence
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+Resolver = Callable[[str], Sequence[str]]
+"""A host's IP addresses, in the order to try them. Raises OSError."""
+
+PORTS = {"http": 80, "https": 443}
+NAT64 = IPv6Network("64:ff9b::/96")
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+
+    @classmethod
+    def of(cls, url: str) -> "Origin":
+        """Raises ValueError unless it is an http or https URL."""
+        parts = urlsplit(url)
+        if parts.scheme not in PORTS or not parts.hostname:
+            raise ValueError("not an http or https URL")
+        port = PORTS[parts.scheme] if parts.port is None else parts.port
+        return cls(parts.scheme, parts.hostname.encode("idna").decode(), port)
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{self.scheme}://{host}" + ("" if self.port == PORTS[self.scheme] else f":{self.port}")
+
+
+class PrivateAddress(Exception):
+    """The host has no address that we may connect to."""
+
+
+def system_resolver(host: str) -> Sequence[str]:
+    return list(dict.fromkeys(str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)))
+
+
+def is_public(address: str) -> bool:
+    ip = ip_address(address)
+    if isinstance(ip, IPv6Address):
+        if wrapped := IPv4Address(ip.packed[-4:]) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour:
+            ip = wrapped
+        elif ip.is_site_local:
+            return False
+    return ip.is_global and not ip.is_multicast and not ip.is_reserved
+
+
+class Guard:
+    def __init__(self, named: Iterable[str], resolve: Resolver) -> None:
+        origins = set(map(Origin.of, named))
+        upgrades = {(origin.host, PORTS["https"]) for origin in origins if origin.port == PORTS["http"]}
+        self._named = {(origin.host, origin.port) for origin in origins} | upgrades
+        self._resolve = resolve
+
+    def addresses(self, host: str, port: int) -> Sequence[str]:
+        """Connect to these and never to the name, which a second look-up could answer otherwise."""
+        found = self._resolve(host)
+        allowed = found if (host, port) in self._named else list(filter(is_public, found))
+        if not allowed:
+            raise PrivateAddress(host)
+        return allowed

@@ -1,0 +1,75 @@
+"""When not to send: while a service's rate is used up, and while it is down."""
+
+import hashlib
+import os
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+FIRST_REST = 30.0
+LONGEST_REST = 300.0
+
+
+class Pacer:
+    """A token bucket that a sync waits for. A question's request draws on it too, but never waits."""
+
+    def __init__(self, rate: float | None, burst: int) -> None:
+        self._interval = 1 / rate if rate else 0.0
+        self._credit = (burst - 1) * self._interval
+        self._spent_until = 0.0
+        self._held_until = 0.0
+        self._lock = threading.Lock()
+
+    def take(self) -> float:
+        """Counts one request, and gives the seconds for which a sync should wait before it."""
+        with self._lock:
+            now = time.monotonic()
+            start = max(self._spent_until, now)
+            self._spent_until = start + self._interval
+            return max(0.0, start - self._credit - now)
+
+    def hold(self, seconds: float) -> None:
+        """The service asked for silence, which binds every thread."""
+        with self._lock:
+            self._held_until = max(self._held_until, time.monotonic() + min(seconds, LONGEST_REST))
+
+    def held(self) -> float:
+        return max(0.0, self._held_until - time.monotonic())
+
+
+class Breaker:
+    """Rests what failed slowly, for twice as long each time. A file's date tells the next process."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._rests: dict[str, tuple[float, float]] = {}  # until when, and for how long
+
+    def resting(self, key: str) -> float:
+        """Seconds for which it is still left alone."""
+        until = self._rests.get(key, (0.0, 0.0))[0]
+        if file := self._file(key):
+            with suppress(OSError):
+                until = max(until, file.stat().st_mtime)
+        left = until - time.time()
+        return left if 0 < left <= LONGEST_REST else 0.0  # any more, and the clock was set back
+
+    def failed(self, key: str) -> None:
+        if self.resting(key):  # requests that failed together count once
+            return
+        rest = min(max(FIRST_REST, 2 * self._rests.get(key, (0.0, 0.0))[1]), LONGEST_REST)
+        until = time.time() + rest
+        self._rests[key] = (until, rest)
+        if file := self._file(key):
+            with suppress(OSError):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.touch()
+                os.utime(file, (until, until))
+
+    def answered(self, key: str) -> None:
+        if self._rests.pop(key, None) and (file := self._file(key)):
+            with suppress(OSError):
+                file.unlink()
+
+    def _file(self, key: str) -> Path | None:
+        return self._folder and self._folder / hashlib.sha256(key.encode()).hexdigest()[:32]
