@@ -1,0 +1,101 @@
+"""The small local models: an embedder, a reranker and an entailment model. Importing this loads none of them."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from freshwiki.compiler.models.origin import ModelsUnavailable, Origin, Role
+from freshwiki.config.settings import ModelSettings
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from freshwiki.compiler.models.encoder import Encoder
+
+__all__ = ["Entailment", "Models", "ModelsUnavailable", "Role"]
+
+RETRY_AFTER = 300  # seconds for which a model that could not be had is not asked for again
+
+
+@dataclass(frozen=True, slots=True)
+class Entailment:
+    """Probabilities that sum to 1."""
+
+    entails: float
+    neutral: float
+    contradicts: float
+
+
+@dataclass(slots=True)
+class _Slot:
+    """A model as the whole process knows it."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    encoder: Encoder | None = None
+    failure: str = ""
+    retry_at: float = 0
+
+
+_slots: dict[Path, _Slot] = {}
+
+
+class Models:
+    """Safe to call from many threads. Any method raises ModelsUnavailable when its model cannot be had."""
+
+    def __init__(self, settings: ModelSettings, root: Path = Path()) -> None:
+        """A model that is given as a relative folder is looked for under `root`."""
+        self._settings = settings
+        self._root = root
+        self._origins: dict[Role, Origin] = {}
+
+    @property
+    def embedder_name(self) -> str:
+        """Differs whenever the vectors would, so it can key a cache of them."""
+        return self._origin("embedder").identity
+
+    def prepare(self, role: Role) -> None:
+        """Downloads and loads a model ahead of its use."""
+        self._encoder(role)
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A row of unit length for each text."""
+        return self._encoder("embedder").embed(texts)
+
+    def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
+        """A logit for each text: above about 0 it bears on the query."""
+        if not texts:
+            return []
+        return [float(row[0]) for row in self._encoder("reranker").logits([(query, text) for text in texts])]
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
+        """For each (premise, hypothesis), whether the second follows from the first."""
+        if not pairs:
+            return []
+        return [Entailment(*map(float, row)) for row in self._encoder("entailment").probabilities(pairs)]
+
+    def _origin(self, role: Role) -> Origin:
+        if role not in self._origins:
+            self._origins[role] = Origin.find(role, getattr(self._settings, role), self._root)
+        return self._origins[role]
+
+    def _encoder(self, role: Role) -> Encoder:
+        origin = self._origin(role)
+        slot = _slots.setdefault(origin.home, _Slot())
+        with slot.lock:
+            if slot.encoder is None:
+                if time.monotonic() < slot.retry_at:
+                    raise ModelsUnavailable(slot.failure)
+                from freshwiki.compiler.models.encoder import load
+
+                try:
+                    slot.encoder = load(origin)
+                except ModelsUnavailable as error:
+                    slot.failure, slot.retry_at = str(error), time.monotonic() + RETRY_AFTER
+                    raise
+            return slot.encoder

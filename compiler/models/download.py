@@ -1,0 +1,44 @@
+"""Fetches a model's files from the Hugging Face hub, which shows its progress on stderr."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import huggingface_hub as hub
+from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
+
+from freshwiki.compiler.models.origin import CONFIG, POOLING, TOKENIZER, WEIGHTS, Origin
+
+PROBE_SECONDS = 5
+
+
+def download(origin: Origin) -> Path:
+    """The folder of the hub's cache that holds the model. What is already there costs no request."""
+    try:
+        return _cached(origin) or _fetch(origin)
+    except RemoteEntryNotFoundError as error:
+        raise origin.unavailable(f"it lacks one of {CONFIG}, {TOKENIZER} and {WEIGHTS}") from error
+    except HfHubHTTPError as error:
+        raise origin.unavailable(f"the hub answered {error.response.status_code}") from error
+    except ValueError as error:
+        raise origin.unavailable("it is neither a folder nor a name on the hub") from error
+    except Exception as error:  # the hub's client passes on whatever its HTTP and storage libraries raise
+        mend = f"check the network, or set models.{origin.role} in freshwiki.toml to a folder that holds it"
+        raise origin.unavailable(f"the download failed ({error or type(error).__name__})", mend) from error
+
+
+def _cached(origin: Origin) -> Path | None:
+    found = [hub.try_to_load_from_cache(origin.name, name) for name in (CONFIG, TOKENIZER, WEIGHTS)]
+    is_whole = all(isinstance(path, str) for path in found)
+    if origin.role == "embedder" and hub.try_to_load_from_cache(origin.name, POOLING) is None:
+        return None  # the cache also records that a model has no such file
+    return Path(str(found[0])).parent if is_whole else None
+
+
+def _fetch(origin: Origin) -> Path:
+    # A download retries for long. One plain request finds out at once that there is no network.
+    hub.get_hf_file_metadata(hub.hf_hub_url(origin.name, CONFIG), timeout=PROBE_SECONDS)
+    if origin.role == "embedder":
+        with suppress(RemoteEntryNotFoundError):
+            hub.hf_hub_download(origin.name, POOLING)
+    paths = [hub.hf_hub_download(origin.name, name) for name in (CONFIG, TOKENIZER, WEIGHTS)]
+    return Path(paths[0]).parent
