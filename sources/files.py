@@ -1,0 +1,83 @@
+"""Which files of a tree are documents. Folders and git repositories share these rules."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from freshwiki.config.settings import Table
+from freshwiki.errors import ConfigError
+from freshwiki.sources.formats import Format, format_of
+from freshwiki.sources.patterns import Patterns
+from freshwiki.sources.protocol import Missing
+from freshwiki.sources.secrets import is_secret_file
+
+STATE_FOLDER = ".freshwiki"
+FORMAT_FILE = "format"  # in the state folder of a wiki branch, with any suffix
+OUT_OF_SCOPE = Missing("gone", "It is not among this source's documents.")
+MAX_PATH = 4096
+
+_SKIPPED_FOLDERS = frozenset(
+    {STATE_FOLDER, ".git", ".hg", ".svn"}
+    | {".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".secrets", ".terraform"}
+    | {"node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".mypy_cache", ".pytest_cache", ".cache"}
+    | {".obsidian", ".trash", ".idea", ".vscode", "__macosx", "lost+found"}
+)
+_SKIPPED_STARTS = ("._", "~$", ".#", ".~")  # what editors and file systems leave beside a document
+_SKIPPED_ENDS = ("freshwiki.toml", "-lock.json", "-lock.yaml", ".min.js", ".min.css")
+_UNFIT_CHARACTER = re.compile(r"[\x00-\x1f\\\ud800-\udfff]")  # surrogates stand for bytes that are not UTF-8
+
+
+class FileSettings(Table, frozen=True, kw_only=True):
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class Selection:
+    """Judges a path by its name alone. Paths are relative to the source's root, with forward slashes."""
+
+    def __init__(self, settings: FileSettings, source: str) -> None:
+        self._include = _patterns(settings.include, source)
+        self._exclude = _patterns(settings.exclude, source)
+        self._included = settings.include
+
+    def format(self, path: str) -> Format | None:
+        """How to read the document at an untrusted path, or None if there can be none."""
+        *folders, name = path.split("/")
+        if len(path) > MAX_PATH or not all(map(_is_fit_folder, folders)):
+            return None
+        return self.file_format(path, name)
+
+    def file_format(self, path: str, name: str) -> Format | None:
+        """The same, for a file in a folder that was entered."""
+        lower = name.lower()
+        format = format_of(lower) or ("code" if self._include and lower.endswith(self._asked_for) else None)
+        if format is None or lower.startswith(_SKIPPED_STARTS) or lower.endswith(_SKIPPED_ENDS):
+            return None
+        if _UNFIT_CHARACTER.search(name) or is_secret_file(name):
+            return None
+        if (self._include and not self._include.match(path)) or (self._exclude and self._exclude.match(path)):
+            return None
+        return format
+
+    def enters(self, path: str, name: str) -> bool:
+        """Whether a folder can hold documents."""
+        exclude = self._exclude
+        return _is_fit_folder(name) and not (exclude and not exclude.has_exceptions and exclude.match(f"{path}/"))
+
+    @cached_property
+    def _asked_for(self) -> tuple[str, ...]:
+        """Suffixes that an include pattern spells out, as in `*.cbl`. Such files are read though we know no format."""
+        return tuple(suffix[0].lower() for line in self._included if (suffix := re.search(r"\.\w+$", line)))
+
+
+def _is_fit_folder(name: str) -> bool:
+    return name not in ("", ".", "..") and name.lower() not in _SKIPPED_FOLDERS and not _UNFIT_CHARACTER.search(name)
+
+
+def _patterns(lines: Sequence[str], source: str) -> Patterns | None:
+    if not lines:
+        return None
+    patterns = Patterns([re.sub(r"^(!?)\./", r"\1/", line) for line in lines], ignore_case=True)
+    for line in patterns.invalid:
+        raise ConfigError(f"[sources.{source}] has the invalid pattern {line!r}. Write it as in a .gitignore file.")
+    return patterns

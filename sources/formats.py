@@ -1,0 +1,71 @@
+"""The kinds of file that are read, how they are recognised, and how large they may be."""
+
+from typing import Literal
+
+from freshwiki.errors import FreshwikiError
+
+Format = Literal["markdown", "text", "code", "html", "csv", "pdf", "word", "slides", "workbook"]
+
+MB = 1_000_000
+MAX_TEXT_BYTES = 5 * MB
+MAX_FILE_BYTES = 50 * MB
+LINE_FOR_LINE: frozenset[Format] = frozenset({"markdown", "text", "code"})
+"""The formats whose Markdown has the file's own line numbers."""
+
+_SUFFIXES: dict[Format, str] = {
+    "markdown": "md markdown mdx mdown mkd qmd rmd",
+    "text": "txt text rst adoc asciidoc org textile",
+    "code": """py pyi js jsx mjs cjs ts tsx vue svelte go rs java kt kts scala groovy gradle c h cc cpp cxx hpp cs fs m
+        mm swift rb php pl pm lua r jl dart ex exs erl hs ml clj lisp el zig nim sh bash zsh fish ps1 bat sql graphql
+        proto thrift tf hcl nix cmake mk bzl dockerfile css scss less yaml yml toml ini cfg conf properties json jsonc
+        xml tex""",
+    "html": "html htm xhtml",
+    "csv": "csv tsv",
+    "pdf": "pdf",
+    "word": "docx",
+    "slides": "pptx",
+    "workbook": "xlsx xlsm xls ods",
+}
+_BARE_NAMES: dict[Format, str] = {
+    "text": "readme license licence notice changelog changes contributing authors install faq todo",
+    "code": "makefile dockerfile containerfile justfile jenkinsfile procfile gemfile rakefile vagrantfile codeowners",
+}
+_BY_SUFFIX = {suffix: format for format, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_BY_BARE_NAME = {name: format for format, names in _BARE_NAMES.items() for name in names.split()}
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_BY_MEDIA_TYPE: dict[str, Format] = {
+    "text/markdown": "markdown",
+    "text/x-markdown": "markdown",
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "text/csv": "csv",
+    "text/tab-separated-values": "csv",
+    "application/json": "code",
+    "application/pdf": "pdf",
+    f"{_OFFICE}.wordprocessingml.document": "word",
+    f"{_OFFICE}.presentationml.presentation": "slides",
+    f"{_OFFICE}.spreadsheetml.sheet": "workbook",
+    "application/vnd.oasis.opendocument.spreadsheet": "workbook",
+}
+# Servers also send these for more particular kinds of file, so the name is asked first.
+_BY_VAGUE_MEDIA_TYPE: dict[str, Format] = {"text/plain": "text", "application/vnd.ms-excel": "workbook"}
+
+
+class Unreadable(FreshwikiError):
+    """A file cannot become Markdown. The message gives the cause and the mend; the caller names the file."""
+
+
+def format_of(name: str, media_type: str | None = None) -> Format | None:
+    """None for a kind of file that is not read, such as an image."""
+    _, dot, suffix = name.rpartition("/")[2].lower().rpartition(".")
+    named = (_BY_SUFFIX if dot else _BY_BARE_NAME).get(suffix)
+    if media_type is None:
+        return named
+    essence = media_type.partition(";")[0].strip().lower()
+    return _BY_MEDIA_TYPE.get(essence) or named or _BY_VAGUE_MEDIA_TYPE.get(essence)
+
+
+def check_size(format: Format, size: int) -> None:
+    limit = MAX_FILE_BYTES if format in ("pdf", "word", "slides", "workbook") else MAX_TEXT_BYTES
+    if size > limit:
+        raise Unreadable(f"It is {size / MB:.1f} MB, over the limit of {limit // MB} MB. Split it, or exclude it.")

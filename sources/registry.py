@@ -1,0 +1,78 @@
+"""Builds a source from its table in the config. A kind's module is imported only when that kind is used."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from freshwiki.config.load import COMMON_SOURCE_KEYS
+from freshwiki.config.settings import Config
+from freshwiki.config.tables import read_table, suggestion
+from freshwiki.errors import ConfigError, NotSetUpError
+from freshwiki.sources.protocol import Context, Source
+
+ENTRY_POINT_GROUP = "freshwiki.sources"
+BUILT_IN = {
+    "git": "freshwiki.sources.git:GitSource",
+    "folder": "freshwiki.sources.folder:FolderSource",
+    "notion": "freshwiki.sources.notion:NotionSource",
+    "drive": "freshwiki.sources.drive:DriveSource",
+    "slack": "freshwiki.sources.slack:SlackSource",
+    "confluence": "freshwiki.sources.confluence:ConfluenceSource",
+    "web-search": "freshwiki.sources.web_search:WebSearchSource",
+    "web": "freshwiki.sources.web:WebSource",
+}
+
+
+def open_source(name: str, config: Config) -> Source:
+    """Raises ConfigError for a wrong table, and NotSetUpError for a plugin that does not load."""
+    table, where = config.settings.sources[name], f"sources.{name}"
+    context = Context(
+        name=name,
+        root=config.root,
+        cache=config.state / "cache" / "sources" / name,
+        wiki_branch=config.settings.wiki.branch,
+        team_wide=table.audience in (None, "team"),
+    )
+    try:
+        cls = _source_class(table.kind, where)
+        source = cls(read_table(table.options, cls.Settings, where, also=COMMON_SOURCE_KEYS), context)
+        if table.audience is None and not source.traits.team_by_default:
+            source.close()
+            raise ConfigError(f'[{where}] does not say who may read it. Add audience = "team", or a list of groups.')
+    except ConfigError as error:
+        raise ConfigError(f"{config.path.name}: {error}") from error
+    return source
+
+
+def source_for_location(text: str) -> dict[str, Any] | None:
+    """The config table, with its `kind`, for a pasted URL or path. None when no kind of source knows it."""
+    for kind in _kinds_by_precedence():
+        table_for = getattr(_source_class(kind, "sources"), "table_for", None)
+        if table_for and (table := table_for(text.strip())) is not None:
+            return {"kind": kind, **table}
+    return None
+
+
+def _kinds_by_precedence() -> list[str]:
+    # Every service's URL is also a web page, so `web` is asked last.
+    return sorted(BUILT_IN | _plugins(), key=lambda kind: kind == "web")
+
+
+def _source_class(kind: str, where: str) -> type[Source]:
+    cls: type[Source]
+    if kind in BUILT_IN:
+        cls = resolve_name(BUILT_IN[kind])
+        return cls
+    plugins = _plugins()
+    if kind not in plugins:
+        raise ConfigError(f"[{where}] has the unknown kind {kind!r}. {suggestion(kind, [*BUILT_IN, *plugins])}")
+    try:
+        cls = resolve_name(plugins[kind])
+    except (ImportError, AttributeError) as error:
+        raise NotSetUpError(f"The plugin for {kind!r} does not load: {error}. Reinstall or remove it.") from error
+    return cls
+
+
+def _plugins() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: f"{point.module}:{point.attr}" for point in entry_points(group=ENTRY_POINT_GROUP)}

@@ -1,0 +1,47 @@
+"""Finds a page's title."""
+
+import re
+from itertools import dropwhile, takewhile
+
+import pyromark
+
+MAX_TITLE = 200
+_SEARCHED = 20_000  # characters at the top of a page
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_TITLE_KEY = re.compile(r"^title[ \t]*[:=](.*(?:\n[ \t].*)*)", re.MULTILINE | re.IGNORECASE)
+_ANCHOR = re.compile(r"\{ ?[#:.][^{}]*\}$")
+
+
+def title_of(markdown: str, fallback: str) -> str:
+    """The front matter's title, else the first heading without its markup, else the fallback."""
+    top, title = markdown[:_SEARCHED], ""
+    if front_matter := _FRONT_MATTER.match(top):
+        top, title = top[front_matter.end() :], _declared_title(front_matter[2])
+    top = top.lstrip("\n")
+    if not title and top.startswith("#"):  # the usual case needs only one line parsed
+        title = _first_heading(top.partition("\n")[0])
+    return " ".join((title or _first_heading(top) or fallback).split())[:MAX_TITLE]
+
+
+def _declared_title(front_matter: str) -> str:
+    """Reads the one key, so that a fault elsewhere in the front matter does not cost the title."""
+    if not (key := _TITLE_KEY.search(front_matter)):
+        return ""
+    import yaml
+
+    written = key[1][: 2 * MAX_TITLE]
+    try:
+        title = yaml.load(f"title: {written}", yaml.BaseLoader)["title"]
+    except (yaml.YAMLError, RecursionError):
+        title = written  # most often an unquoted colon
+    return title.strip() if isinstance(title, str) else ""
+
+
+def _first_heading(markdown: str) -> str:
+    def is_heading(event: object, edge: str) -> bool:
+        return isinstance(event, dict) and "Heading" in event.get(edge, ())
+
+    rest = dropwhile(lambda event: not is_heading(event, "Start"), pyromark.events(markdown))
+    inside = takewhile(lambda event: not is_heading(event, "End"), rest)
+    words = (str(event.get("Text") or event.get("Code") or "") if isinstance(event, dict) else " " for event in inside)
+    return _ANCHOR.sub("", "".join(words).strip()).strip()
