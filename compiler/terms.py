@@ -1,0 +1,232 @@
+"""Reads a sentence as words, names, figures, dates, code and links, each with a key that ignores how it is written."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+from typing import Literal
+
+Kind = Literal["word", "name", "number", "time", "date", "code", "link", "mark"]
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+FUNCTION_WORDS = word_set("""
+    a about also am an and any are as at be been being but by can could did do does for from had has have he her here
+    him his how i if in into is it its may me might must my of on or our s shall she should so some than that the their
+    them then there these they this those to us was we were what when where which while who whom whose why will with
+    would you your d ll m re ve
+""")
+NEGATIONS = word_set("no not never neither nor none cannot without")
+MONTHS = "january february march april may june july august september october november december"
+
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
+_ORDINALS = """zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: value for words in (_SMALL, _ORDINALS) for value, word in enumerate(words.split())}
+_VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SHORT_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9}
+_MONTHS = {name: number for number, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3])} | {"sept": 9}
+_CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
+_MEASURES = {  # spellings: what is measured, and how much of it
+    "ms millisecond": ("second", "0.001"), "s sec second": ("second", 1), "min minute": ("second", 60),
+    "h hr hour": ("second", 3600), "day": ("second", 86400), "week": ("second", 604800),
+    "month": ("month", 1), "yr year": ("month", 12), "% percent": ("percent", 1),
+    "byte": ("byte", 1), "kb kib kilobyte": ("byte", 2**10), "mb mib megabyte": ("byte", 2**20),
+    "gb gib gigabyte": ("byte", 2**30), "tb tib terabyte": ("byte", 2**40),
+    "usd cad aud dollar": ("dollar", 1), "eur euro": ("euro", 1), "gbp pound": ("pound", 1), "jpy yen": ("yen", 1),
+}  # fmt: skip
+_UNITS = {name: (of, Decimal(size)) for names, (of, size) in _MEASURES.items() for name in names.split()}
+
+
+def _any(words: object) -> str:
+    return "(?:" + "|".join(sorted(map(re.escape, words), key=len, reverse=True)) + ")"  # type: ignore[call-overload]
+
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_ALNUM = rf"[^\W{_UNSPACED}]"
+_END = rf"(?!{_ALNUM})"
+_MONTH = rf"(?=[A-Z])(?i:{_any(_MONTHS)}){_END}"
+_DAY = rf"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?{_END}(?![.:,]\d)"
+_YEAR = rf"[12]\d\d\d{_END}"
+_SPELLED = rf"(?:{_any(_TENS.split())}[- ])?{_any(_VALUES)}{_END}"
+_SCALE = rf"{_any(_SCALES)}{_END}"
+_UNIT = rf"(?i:(?:(?:business|working|calendar) )?(?P<unit>{_any(_UNITS)})(?:(?<=\w\w)s)?)(?!{_ALNUM})"
+_QUOTED = r"""
+    (?P<code>```[^`]*```|(?<!`)`[^`\n]+`(?!`))
+  | (?P<link>(?:https?://|www\.)[^\s<>"`\]\[)(]*[^\s<>"`\]\[)(.,;:!?'] | \w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+)
+  |
+"""
+_PLAIN = "|".join([
+    rf"(?P<date>{_YEAR}-\d\d-\d\d(?!\d)|\d\d?[/.]\d\d?[/.]{_YEAR}|\d{{4}}年\d\d?月\d\d?日"
+    rf"|{_DAY} (?:of )?{_MONTH}(?:\.? ?,? {_YEAR})?|{_MONTH}\.?,? (?:{_DAY}(?: ?,? {_YEAR})?|{_YEAR}))",
+    rf"(?P<time>(?i:[01]?\d(?:[:.][0-5]\d)? ?[ap](?:m|\.m\.?)|[012]?\d:[0-5]\d(?::[0-5]\d)?|noon|midday|midnight){_END})",
+    rf"(?P<number>(?:(?P<currency>[$€£¥]) ?)?"
+    rf"(?:[vV]?(?P<digits>(?:(?<![^\s(=])-)?(?:\d{{1,3}}(?:,\d{{3}}){{1,8}}(?!\d)|\d{{1,30}})(?:\.\d{{1,30}}){{0,8}}+)"
+    rf"(?:st|nd|rd|th|x|(?P<short>{_any(_SHORT_SCALES)}){_END}| (?P<scale>(?i:{_SCALE})))?"
+    rf"|(?P<spelled>(?i:(?:a(?= {_SCALE})|{_SPELLED})(?: {_SCALE}(?: (?:and )?{_SPELLED})?){{0,4}})))"
+    rf"(?: \(\d+\))?(?:\)?[ -]?{_UNIT}|{_END}))",
+    rf"(?P<word>(?:[A-Z]\.){{2,}}|(?<![\w-])--?[a-z][\w-]*|{_ALNUM}+(?:(?:\.(?=[a-z\d])|'(?=t\b)){_ALNUM}+)*|[{_UNSPACED}])",
+    r"(?P<mark>[.!?:;,|\n。])",
+])  # fmt: skip
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ie[sd]|ing|ed|(?<![su])s|ly)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:[ey]|(?<=([^\Wsl]))\1)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    kind: Kind
+    text: str
+    key: str
+    """A word's stem, a number's digits, a time as HH:MM, a date as Y-M-D with `?` for a part that is not given."""
+    unit: str = ""
+    """What a number measures, if that is known."""
+    amount: Decimal | None = None
+    """A number in that unit, so that two weeks equal 14 days."""
+
+    @property
+    def is_figure(self) -> bool:
+        return self.kind in ("number", "time", "date")
+
+    @property
+    def is_content(self) -> bool:
+        return self.kind != "mark" and (self.kind != "word" or self.text.lower() not in FUNCTION_WORDS)
+
+
+def terms(text: str, *, markup: bool = True) -> list[Term]:
+    """Without `markup`, code and links are read as the words and figures that they hold."""
+    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
+    found: list[Term] = []
+    for match in _pattern(markup).finditer(text):
+        written = match[0]
+        if match.lastgroup == "word":
+            opens = not found or (found[-1].kind == "mark" and found[-1].text not in ",;")
+            found += _words(written, opens)
+        elif match.lastgroup == "number":
+            found.append(_number(match))
+        elif match.lastgroup == "date":
+            found.append(Term("date", written, _date(written)))
+        elif match.lastgroup == "time":
+            found.append(Term("time", written, _time(written)))
+        elif match.lastgroup == "code":
+            found.append(Term("code", written, " ".join(written.strip("`").split())))
+        elif match.lastgroup == "link":
+            found.append(Term("link", written, re.sub(r"^https?://", "", written).rstrip("/")))
+        else:
+            found.append(Term("mark", written, written))
+    return found
+
+
+def figures(text: str) -> list[Term]:
+    return [term for term in terms(text) if term.is_figure]
+
+
+def names(text: str) -> list[Term]:
+    return [term for term in terms(text) if term.kind == "name"]
+
+
+def keywords(text: str) -> list[str]:
+    """The keys of the terms that carry meaning."""
+    return [term.key for term in terms(text, markup=False) if term.is_content]
+
+
+def same_figure(one: Term, other: Term) -> bool:
+    """A figure with no unit, or a date that lacks a part, matches any that agrees with the rest."""
+    if one.kind != other.kind:
+        return False
+    if one.kind == "date":
+        return any(_same_date(a, b) for a in one.key.split() for b in other.key.split())
+    if one.unit and other.unit:
+        return (one.unit, one.amount) == (other.unit, other.amount)
+    return one.key == other.key
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """Light, and blind to case and to accents on Latin letters."""
+    word = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word.casefold()))
+    return _ENDING.sub("", _SUFFIX.sub("", word))
+
+
+@lru_cache(maxsize=2)
+def _pattern(markup: bool) -> re.Pattern[str]:
+    return re.compile(f"(?x:{_QUOTED.rstrip().removesuffix('|')})|{_PLAIN}" if markup else _PLAIN)
+
+
+def _same_date(one: str, other: str) -> bool:
+    return all(a == b or "?" in (a, b) for a, b in zip(one.split("-"), other.split("-"), strict=True))
+
+
+def _words(written: str, opens_sentence: bool) -> list[Term]:
+    lower = written.lower()
+    if lower == "cannot" or lower.endswith("n't"):
+        verb = {"cannot": "can", "can't": "can", "won't": "will"}.get(lower, lower[:-3])
+        return [Term("word", verb, stem(verb)), Term("word", "not", "not")]
+    if re.fullmatch(r"(?:[A-Z]\.)+", written):
+        return [Term("name", written, lower.replace(".", ""))]
+    if written.isupper() and lower in NEGATIONS:
+        return [Term("word", written, lower)]
+    is_identifier = lower not in ("e.g", "i.e") and re.search(r"[\d_.]|^-", written) is not None
+    is_capitalised = written[0].isupper() and not opens_sentence and lower not in FUNCTION_WORDS | NEGATIONS
+    if is_identifier:
+        return [Term("name", written, lower)]
+    return [Term("name" if is_capitalised or written[1:] != lower[1:] else "word", written, stem(written))]
+
+
+def _number(match: re.Match[str]) -> Term:
+    unit, size = _UNITS.get((match["unit"] or "").lower(), (_CURRENCIES.get(match["currency"], ""), Decimal(1)))
+    if match["spelled"]:
+        value = Decimal(_spelled(match["spelled"]))
+        if not unit and match["spelled"].lower() in ("one", "first", "second"):  # "one of them", "first, run"
+            return Term("word", match["spelled"], str(value))
+        return Term("number", match[0], str(value), unit, value * size)
+    digits = match["digits"].replace(",", "")
+    if digits.count(".") > 1:
+        return Term("number", match[0], digits)
+    scale = _SCALES.get((match["scale"] or "").lower()) or _SHORT_SCALES.get(match["short"], 1)
+    value = Decimal(digits) * scale
+    may_be_version = not unit and scale == 1 and value != int(value)  # 3.10 is not 3.1
+    return Term("number", match[0], digits if may_be_version else f"{value.normalize():f}", unit, value * size)
+
+
+def _spelled(text: str) -> int:
+    total = group = 0
+    for word in re.findall(r"\w+", text.casefold()):
+        scale = _SCALES.get(word)
+        if scale is None:
+            group += _VALUES.get(word, 0)
+        elif scale < 1000:
+            group = (group or 1) * scale
+        else:
+            total, group = total + (group or 1) * scale, 0
+    return total + group
+
+
+def _date(text: str) -> str:
+    """Both readings of 4/1/2021 are given, with a space between."""
+    parts = [int(part) for part in re.findall(r"\d+", text)]
+    month = next((_MONTHS[word] for word in re.findall(r"[^\W\d]+", text.casefold()) if word in _MONTHS), None)
+    if month:
+        year = next((part for part in parts if part > 31), "?")
+        return f"{year}-{month}-{next((part for part in parts if part <= 31), '?')}"
+    if len(parts) < 3:
+        return "?-?-?"
+    first, second, third = parts
+    return f"{first}-{second}-{third}" if first > 99 else f"{third}-{first}-{second} {third}-{second}-{first}"
+
+
+def _time(text: str) -> str:
+    text = text.lower()
+    hour, minute, *_ = [*map(int, re.findall(r"\d+", text)), 0, 0]
+    if text in ("noon", "midday"):
+        hour = 12
+    elif text[0].isdigit() and "m" in text:
+        hour = hour % 12 + (12 if "p" in text else 0)
+    return f"{hour:02}:{minute:02}"
