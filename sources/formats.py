@@ -9,6 +9,7 @@ Format = Literal["markdown", "text", "code", "html", "csv", "pdf", "word", "slid
 MB = 1_000_000
 MAX_TEXT_BYTES = 5 * MB
 MAX_FILE_BYTES = 50 * MB
+PASSWORD = "It is protected by a password. Save a copy without one, or exclude it."
 LINE_FOR_LINE: frozenset[Format] = frozenset({"markdown", "text", "code"})
 """The formats whose Markdown has the file's own line numbers."""
 
@@ -24,7 +25,7 @@ _SUFFIXES: dict[Format, str] = {
     "pdf": "pdf",
     "word": "docx",
     "slides": "pptx",
-    "workbook": "xlsx xlsm xls ods",
+    "workbook": "xlsx xlsm",
 }
 _BARE_NAMES: dict[Format, str] = {
     "text": "readme license licence notice changelog changes contributing authors install faq todo",
@@ -45,10 +46,7 @@ _BY_MEDIA_TYPE: dict[str, Format] = {
     f"{_OFFICE}.wordprocessingml.document": "word",
     f"{_OFFICE}.presentationml.presentation": "slides",
     f"{_OFFICE}.spreadsheetml.sheet": "workbook",
-    "application/vnd.oasis.opendocument.spreadsheet": "workbook",
 }
-# Servers also send these for more particular kinds of file, so the name is asked first.
-_BY_VAGUE_MEDIA_TYPE: dict[str, Format] = {"text/plain": "text", "application/vnd.ms-excel": "workbook"}
 
 
 class Unreadable(FreshwikiError):
@@ -62,7 +60,8 @@ def format_of(name: str, media_type: str | None = None) -> Format | None:
     if media_type is None:
         return named
     essence = media_type.partition(";")[0].strip().lower()
-    return _BY_MEDIA_TYPE.get(essence) or named or _BY_VAGUE_MEDIA_TYPE.get(essence)
+    # Servers send text/plain for Markdown, CSV and code too, so there the name is asked first.
+    return _BY_MEDIA_TYPE.get(essence) or named or ("text" if essence == "text/plain" else None)
 
 
 def check_size(format: Format, size: int) -> None:
