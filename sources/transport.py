@@ -46,6 +46,8 @@ class Transport:
         try:
             with pool.stream(request.method, target, headers=request.headers.raw, content=request.read()) as reply:
                 headers = httpx.Headers(reply.headers)
+                if request.method != "HEAD" and int(headers.get("Content-Length", 0)) > size:
+                    raise TooLarge
                 packed = "gzip" in headers.get("Content-Encoding", "").lower()
                 body = _read(reply.iter_stream(), size)
                 return reply.status, headers, gunzip(body, size) if packed and body else body

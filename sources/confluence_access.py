@@ -1,0 +1,69 @@
+"""Which Confluence pages the whole team may view: those with no view restriction on them or above them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from freshwiki.sources.confluence_api import Api, Refused, batches
+from freshwiki.sources.http import HttpError, at_once
+from freshwiki.sources.protocol import Missing
+
+RESTRICTED = Missing("forbidden", "Only some people may view it in Confluence.")
+
+
+class Access:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._ancestors: dict[str, list[str]] = {}
+
+    def barred(self, ids: Sequence[str], paced: bool = False) -> dict[str, Missing]:
+        """The pages that are restricted, or of which we could not tell, as of now.
+
+        The ancestors last seen are asked about while the present ones are looked up, which saves a round trip.
+        """
+        guessed = list({content for id in ids for content in (id, *self._ancestors.get(id, ()))})
+        calls = [partial(self._own, content, paced) for content in guessed]
+        calls += [partial(self._above, id, paced) for id in ids]
+        replies = at_once(lambda call: call(), calls)
+        own = dict(zip(guessed, replies, strict=False))
+        chains = dict(zip(ids, replies[len(guessed) :], strict=True))
+        unforeseen = list({one for chain in chains.values() if isinstance(chain, list) for one in chain} - own.keys())
+        own.update(zip(unforeseen, at_once(partial(self._own, paced=paced), unforeseen), strict=True))
+
+        barred = {}
+        for id, chain in chains.items():
+            found = [own[id], *(map(own.get, chain) if isinstance(chain, list) else [chain])]
+            if bars := [bar for bar in found if isinstance(bar, Missing)]:
+                barred[id] = RESTRICTED if RESTRICTED in bars else bars[0]
+        return barred
+
+    def barred_in_bulk(self, ids: Sequence[str]) -> dict[str, Missing]:
+        """The same for a listing, in a few calls to the search API. What that leaves open is asked directly."""
+        restricted: dict[str, bool] = {}
+        for found in at_once(self._api.with_restrictions, batches(ids, 100)):
+            for page in found:
+                if page.ancestors is None:
+                    continue
+                self._ancestors[page.id] = [ancestor.id for ancestor in page.ancestors]
+                said = {content.restrictions.read.restricted for content in (page, *page.ancestors)}
+                if True in said or None not in said:
+                    restricted[page.id] = True in said
+        unsettled = self.barred([id for id in ids if id not in restricted], paced=True)
+        return {id: RESTRICTED for id in ids if restricted.get(id)} | unsettled
+
+    def _own(self, content: str, paced: bool) -> list[str] | Missing | None:
+        try:
+            return RESTRICTED if self._api.restricted(content, paced) else None
+        except HttpError as error:
+            return _missing(error)
+
+    def _above(self, id: str, paced: bool) -> list[str] | Missing | None:
+        try:
+            self._ancestors[id] = chain = self._api.ancestors(id, paced)
+        except HttpError as error:
+            return _missing(error)
+        return chain
+
+
+def _missing(error: HttpError) -> Missing:
+    """What is hidden from our own account is hidden from some of the team."""
+    return RESTRICTED if isinstance(error, Refused) and error.status == 404 else error.missing
