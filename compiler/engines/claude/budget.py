@@ -1,0 +1,108 @@
+"""What a call may cost, and whether the question and the day can afford it."""
+
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from freshwiki.compiler.engines.protocol import Spending
+from freshwiki.compiler.usage import Meter
+from freshwiki.config.settings import EngineSettings, Price
+from freshwiki.errors import EngineError
+
+PRICES = {
+    "claude-haiku-5-5": Price(input=0.10, output=0.50),
+    "claude-sonnet-5-6": Price(input=2, output=10),
+    "claude-opus-5-6": Price(input=4, output=20),
+}
+UNLISTED = Price(input=10, output=50)
+"""Dearer than any model in the table, so that an unknown one meets the budget early and not late."""
+LONG_PROMPT = 100_000
+LONG_PROMPT_FACTORS = {"claude-haiku-5-5": 5}
+CACHE_WRITE, CACHE_READ = 1.25, 0.1
+SHORTEST_REPLY = 1000
+"""Tokens. With less room than this a model that thinks first is cut off, and the money is wasted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    input: int = 0
+    output: int = 0
+    cache_written: int = 0
+    cache_read: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_written + self.cache_read
+
+
+def undated(model: str) -> str:
+    return re.sub(r"-\d{8}$", "", model)
+
+
+def cost(settings: EngineSettings, model: str, tokens: Tokens) -> float:
+    """In dollars."""
+    family = undated(model)
+    price = settings.prices.get(model) or settings.prices.get(family) or PRICES.get(family, UNLISTED)
+    factor = LONG_PROMPT_FACTORS.get(family, 1) if tokens.prompt > LONG_PROMPT else 1
+    read = tokens.input + CACHE_WRITE * tokens.cache_written + CACHE_READ * tokens.cache_read
+    return factor * (read * price.input + tokens.output * price.output) / 1e6
+
+
+@dataclass(slots=True)
+class Allowance:
+    max_tokens: int
+    used: Tokens | None = None
+    """Set by the caller once the API may have billed the call."""
+
+
+class Budget:
+    def __init__(self, settings: EngineSettings, spending: Spending) -> None:
+        self._settings = settings
+        self._spending = spending
+        self._in_flight: WeakKeyDictionary[Meter, float] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+
+    def limit(self, meter: Meter) -> float:
+        return self._settings.question_budget if meter.budget is None else meter.budget
+
+    @contextmanager
+    def allow(self, model: str, prompt_tokens: int, max_tokens: int, meter: Meter) -> Iterator[Allowance]:
+        """Sets aside the most that a call can cost, then charges what it did cost. Raises EngineError."""
+
+        def worst(reply_tokens: int) -> float:
+            return cost(self._settings, model, Tokens(cache_written=prompt_tokens, output=reply_tokens))
+
+        with self._lock:
+            left = self.limit(meter) - meter.usd - self._in_flight.get(meter, 0)
+            while worst(max_tokens) > left:
+                max_tokens //= 2
+                if max_tokens < SHORTEST_REPLY:
+                    raise EngineError(self._over_budget(model, meter))
+            reserved = worst(max_tokens)
+            self._in_flight[meter] = self._in_flight.get(meter, 0) + reserved
+        try:
+            if not self._spending.reserve(reserved, self._settings.daily_budget):
+                raise EngineError(
+                    f"Today's model budget of ${self._settings.daily_budget:g} is spent. "
+                    "Wait for tomorrow, or raise engine.daily_budget."
+                )
+            allowance = Allowance(max_tokens)
+            try:
+                yield allowance
+            finally:
+                spent = cost(self._settings, model, allowance.used or Tokens())
+                if allowance.used:
+                    meter.charge(allowance.used.prompt, allowance.used.output, spent)
+                self._spending.settle(reserved, spent)
+        finally:
+            with self._lock:
+                self._in_flight[meter] -= reserved
+
+    def _over_budget(self, model: str, meter: Meter) -> str:
+        mend = "Raise engine.question_budget" if meter.budget is None else "Raise it, or run it again for the rest"
+        if not {model, undated(model)} & {*PRICES, *self._settings.prices}:
+            mend += f", or give the price of {model} in engine.prices"
+        return f"Another model call could pass the budget of ${self.limit(meter):g} for this work. {mend}."

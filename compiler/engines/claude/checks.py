@@ -1,0 +1,111 @@
+"""What the model's own words must pass before they reach a person or git. Each check raises Fault."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from freshwiki.compiler.engines.claude.dialogue import Fault
+from freshwiki.compiler.grounding import unsupported
+from freshwiki.compiler.terms import NEGATIONS, keywords, stem, terms
+from freshwiki.sources.page import Quote
+
+CLAIM_CHARS = 2000
+SHARED_WORDS = 0.3
+"""Of a claim's words, the least share that its evidence must have. It stops a real quote from carrying any claim."""
+
+_CODE = re.compile(r"(```[\w+-]{0,20}\n[^`]+\n```|`[^`\n]+`)")
+_CONTROLS = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
+_CITATION_MARK = re.compile(r" ?\[(?:\^[\w-]{1,40}|d?\d{1,3}(?:[.,] ?d?\d{1,3}){0,5})\](?!\()")
+_BOLD = re.compile(r"\*\*(?=\S)([^*]{1,300})\*\*")
+_LINK = re.compile(r"\]\(|!\[|\]\[|\]:|\[\[")
+_LIVE = re.compile(  # what a renderer or a chat client would turn into a link or a tag
+    r"<[a-z/!?@#][^<>]{0,300}>"
+    r"|(?<![a-z0-9@.+-])(?:[a-z][a-z0-9+.-]{0,20}://[a-z0-9\[]|[a-z0-9][a-z0-9_@.+-]{0,200}\.[a-z]{2})"
+    r"(?:[!#-'*-;=?-Z\\^_a-z~]{0,2000}[a-z0-9/=#_-])?",
+    re.IGNORECASE | re.ASCII,
+)
+_LIMITS = NEGATIONS | set(  # ways to say no without "not"
+    map(
+        stem,
+        """only except unless until before after instead rather avoid forbid forbidden prohibited banned barred
+        excluded ineligible unable unavailable unsupported unpaid optional free lack fail refuse deny denied stop
+        disabled off lost lose expire nobody nothing most least maximum minimum limit within under""".split(),  # noqa: SIM905
+    )
+)
+
+
+def evidence(quotes: Iterable[Quote]) -> list[str]:
+    return [text for quote in quotes for text in (quote.wording(urls=True), quote.text, quote.place)]
+
+
+def label(text: str, known: Sequence[str], most: int) -> str:
+    """The text as plain words and `code`, if it has no number, date, name, code or address that `known` lacks."""
+    if len(text) > most:
+        raise Fault(f"it is longer than {most} characters.")
+    text = _inert(text)
+    if not any(map(str.isalnum, text)):
+        raise Fault("it is empty.")
+    check_particulars(text, known)
+    return text
+
+
+def summary(text: str, known: Sequence[str], most: int) -> str:
+    """A label of one line that is also about what `known` says."""
+    text = label(" ".join(text.split()), known, most)
+    if not shared(text, known):
+        raise Fault("it has no word in common with the material. Use the material's own terms.")
+    return text
+
+
+def claim(text: str, quotes: Sequence[Quote]) -> str:
+    known = evidence(quotes)
+    text = label(text, known, CLAIM_CHARS)
+    if text.endswith(("?", "？")):
+        raise Fault("it is a question. State the answer.")
+    if shared(text, known) < SHARED_WORDS:
+        raise Fault("it has too little in common with its quotes. Keep to their words and their language.")
+    check_polarity(text, quotes)
+    return text
+
+
+def check_particulars(text: str, known: Sequence[str]) -> None:
+    if missing := unsupported(text, known):
+        raise Fault(f"its evidence does not have {', '.join(missing)}.")
+
+
+def check_polarity(text: str, quotes: Sequence[Quote]) -> None:
+    """Catches a "not" that was dropped or added. Any other sign of a limit leaves the matter to the model."""
+    quoted = " ".join(quote.wording() for quote in quotes)
+    for one, other, fault in ((quoted, text, "leaves out their"), (text, quoted, "adds a")):
+        words = keywords(other)
+        if _LIMITS.isdisjoint(words) and (flipped := _only_denied(one) & set(words)):
+            raise Fault(f'it reverses its quotes: it {fault} negation before "{min(flipped)}".')
+
+
+def shared(text: str, known: Sequence[str]) -> float:
+    """The share of the text's meaningful words that `known` has, in any form."""
+    words = {word[:5] for word in keywords(text)}
+    return len(words & {word[:5] for word in keywords("\n".join(known))}) / len(words) if words else 0
+
+
+def _only_denied(text: str) -> set[str]:
+    """Words that always come straight after a negation."""
+    found = [term.key for term in terms(text, markup=False) if term.is_content or term.kind == "mark"]
+    pairs = list(pairwise(["", *found]))
+    denials = NEGATIONS - {"without"}
+    return {word for before, word in pairs if before in denials} - {w for before, w in pairs if before not in denials}
+
+
+def _inert(text: str) -> str:
+    parts = _CODE.split(_CONTROLS.sub("", text))
+    for at in range(0, len(parts), 2):
+        prose = _BOLD.sub(r"\1", _CITATION_MARK.sub("", re.sub(r"\s+", " ", parts[at])))
+        # As code, an address or a <placeholder> is inert, and must stand letter for letter in the evidence.
+        parts[at] = _LIVE.sub(r"`\g<0>`", prose)
+        rest = _LIVE.sub(" ", prose)
+        if "`" in prose or _LINK.search(prose) or _CITATION_MARK.search(prose) or re.search(r"<[A-Za-z/!]", rest):
+            raise Fault("it has a link, an image, HTML, a citation mark or a stray backtick. Use plain words.")
+    text = "".join(f"\n{part}\n" if part.startswith("```") else part for part in parts)
+    if "``" in re.sub(r"(?m)^```[\w+-]*$", "", text):
+        raise Fault("it has two pieces of code or addresses with no space between them.")
+    return re.sub(r" ?\n(?=```)|(?<=```)\n ?", "\n", text).strip()

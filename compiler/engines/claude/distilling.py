@@ -1,0 +1,149 @@
+"""Turns a rated answer into the plan of an entry."""
+
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from freshwiki.compiler.engines.claude import checks, replies
+from freshwiki.compiler.engines.claude.api import Api
+from freshwiki.compiler.engines.claude.dialogue import Dialogue, Fault, Faults, Task, offered
+from freshwiki.compiler.engines.claude.prompting import block, clip, group
+from freshwiki.compiler.engines.protocol import Plan, Statement
+from freshwiki.compiler.terms import figures, same_figure
+from freshwiki.compiler.usage import Meter
+from freshwiki.wiki_branch.model import Entry
+
+TITLE_CHARS = 80
+SENTENCE_CHARS = 300
+TAG_CHARS = 40
+READ_WHEN = 3
+TAGS = 5
+FOLDERS_SHOWN = 200
+CLAIMS_SHOWN = 20
+_FOLDER = re.compile(r"(?:[^\W_][\w -]{0,39}/){1,3}")
+
+DISTIL = Task("distil", replies.Distil, large=True)
+
+
+def distil(
+    api: Api,
+    question: str | None,
+    statements: Sequence[Statement],
+    neighbours: Sequence[Entry],
+    folders: Sequence[str],
+    meter: Meter,
+) -> Plan:
+    dialogue = Dialogue(
+        api,
+        DISTIL,
+        meter,
+        folders="\n".join(block("folder", folder) for folder in folders[:FOLDERS_SHOWN]) or "There are no folders yet.",
+        neighbours="\n".join(_entry(n, entry) for n, entry in enumerate(neighbours, 1)) or "No entry is near.",
+        statements="\n".join(_statement(n, statement) for n, statement in enumerate(statements, 1)),
+        question=block("question", question) if question else "No question is given.",
+    )
+    tries = dialogue.ask(lambda reply, faults: _plan(reply, question, statements, neighbours, folders, faults))
+    return min(reversed(tries), key=lambda tried: len(tried[1]))[0]
+
+
+def _entry(number: int, entry: Entry) -> str:
+    claims = (block("claim", clip(claim.text, 500)) for claim in entry.claims[:CLAIMS_SHOWN])
+    return group("entry", claims, number=number, path=entry.path, title=entry.title, description=entry.description)
+
+
+def _statement(number: int, statement: Statement) -> str:
+    quotes = (block("excerpt", quote.wording(urls=True), under=quote.place) for quote in statement.quotes)
+    return group("statement", [block("text", statement.text), *quotes], number=number)
+
+
+def _plan(
+    reply: replies.Distil,
+    question: str | None,
+    statements: Sequence[Statement],
+    neighbours: Sequence[Entry],
+    folders: Sequence[str],
+    faults: Faults,
+) -> Plan:
+    # The question is no evidence for a label: its names and figures may be the asker's own, or wrong.
+    known = checks.evidence(quote for statement in statements for quote in statement.quotes)
+    known += [statement.text for statement in statements]
+
+    def field(name: str, check: Callable[[str, Sequence[str], int], str], text: str, most: int) -> str:
+        with faults.of(name):
+            return check(" ".join(text.split()), known, most)
+        return ""
+
+    plain = _plain_plan(statements)
+    title = field("title", checks.summary, reply.title, TITLE_CHARS).rstrip(".")
+    situations = (field("read_when", checks.label, text, SENTENCE_CHARS) for text in reply.read_when[:READ_WHEN])
+    tags = (field("tags", checks.label, tag.lower(), TAG_CHARS) for tag in reply.tags[:TAGS])
+    plan = Plan(
+        statements=_claims(reply.claims, statements, faults),
+        title=title,
+        description=field("description", checks.summary, reply.description, SENTENCE_CHARS) or plain.description,
+        read_when=tuple(dict.fromkeys(filter(None, situations))),
+        tags=tuple(dict.fromkeys(filter(None, tags))),
+    )
+    if reply.type == "Fix" and (symptom := field("symptom", checks.summary, reply.symptom, SENTENCE_CHARS)):
+        plan = replace(plan, type="Fix", symptom=symptom)
+    if reply.type == "Decision" and (decision := field("decision", checks.summary, reply.decision, SENTENCE_CHARS)):
+        plan = replace(plan, type="Decision", decision=decision)
+    with faults.of("extends"):
+        if reply.extends is not None:
+            offered(reply.extends, neighbours)
+            plan = replace(plan, extends=reply.extends - 1)
+    with faults.of("folder"):
+        plan = replace(plan, folder=_folder(reply.folder, folders, known))
+    with faults.of("question"):
+        if reply.question:
+            plan = replace(plan, question=_question(reply.question, question, known))
+    # A reply that cannot name its subject is not trusted to place it either.
+    return plan if title else plain
+
+
+def _plain_plan(statements: Sequence[Statement]) -> Plan:
+    place = statements[0].quotes[0].place
+    title = textwrap.wrap(place, TITLE_CHARS) or textwrap.wrap(statements[0].text, TITLE_CHARS)
+    return Plan(tuple(statements), title[0], f"What the sources say under {place[:SENTENCE_CHARS]}.")
+
+
+def _claims(
+    given: Sequence[replies.Distilled], statements: Sequence[Statement], faults: Faults
+) -> tuple[Statement, ...]:
+    """The model's claims, or the statements as they were approved if any of them would be lost or spoilt."""
+    before = len(faults)
+    claims: list[tuple[list[int], Statement]] = []
+    for number, distilled in enumerate(given, 1):
+        with faults.of(f"Claim {number}"):
+            quotes = tuple(dict.fromkeys(q for n in distilled.statements for q in offered(n, statements).quotes))
+            if not quotes:
+                raise Fault("it names no statement.")
+            is_unchanged = any(offered(n, statements).text == distilled.text for n in distilled.statements)
+            text = distilled.text if is_unchanged else checks.claim(distilled.text, quotes)
+            claims.append((distilled.statements, Statement(text, quotes)))
+    for number, statement in enumerate(statements, 1):
+        heirs = [claim.text for numbers, claim in claims if number in numbers]
+        kept = figures("\n".join(heirs))
+        lost = [old.text for old in figures(statement.text) if not any(same_figure(old, new) for new in kept)]
+        if len(faults) == before and (lost or not heirs):
+            faults.append(f"Statement {number}: no claim keeps {', '.join(lost) if heirs else 'it'}.")
+    return tuple(statements if len(faults) > before else dict.fromkeys(claim for _, claim in claims))
+
+
+def _folder(text: str, folders: Sequence[str], known: Sequence[str]) -> str:
+    folder = text.strip().strip("/")
+    if folder and folder not in folders:
+        if not _FOLDER.fullmatch(f"{folder}/"):
+            raise Fault("it must be at most three short names of letters and hyphens, parted by /.")
+        checks.check_particulars(re.sub("[/-]", " ", folder.lower()), [*known, *folders])
+    return folder
+
+
+def _question(text: str, asked: str | None, known: Sequence[str]) -> str:
+    """Whoever asks these words is later answered with no further reading, so they must mean what was asked."""
+    about = [asked, *known] if asked else known
+    text = checks.summary(text, about, SENTENCE_CHARS)
+    if asked and checks.shared(text, [asked]) < checks.SHARED_WORDS:
+        raise Fault("it is not the question that was asked.")
+    return text

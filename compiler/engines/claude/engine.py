@@ -1,0 +1,89 @@
+"""The engine's front: each judgement of the protocol, handed to its module."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from freshwiki.compiler.engines.claude import distilling, judging, replies, research, routing
+from freshwiki.compiler.engines.claude.api import Api
+from freshwiki.compiler.engines.claude.dialogue import output_config
+from freshwiki.compiler.engines.claude.prompting import block
+from freshwiki.compiler.engines.protocol import (
+    Case,
+    Comparison,
+    Confirmation,
+    Draft,
+    Library,
+    Plan,
+    Remembered,
+    Side,
+    Spending,
+    Statement,
+    Turn,
+    Verdict,
+)
+from freshwiki.compiler.usage import Meter
+from freshwiki.config.settings import EngineSettings
+from freshwiki.errors import EngineError
+from freshwiki.wiki_branch.model import Entry
+
+TRIAL_TOKENS = 64
+TRIAL_BUDGET = 0.05
+
+
+class ClaudeEngine:
+    """Safe to share between threads. `cache` is a folder in which to tell later processes of an outage."""
+
+    name = "claude"
+
+    def __init__(self, settings: EngineSettings, spending: Spending, cache: Path | None = None) -> None:
+        self._api = Api(settings, spending, cache)
+
+    def restate(self, question: str, history: Sequence[Turn], meter: Meter) -> str:
+        return routing.restate(self._api, question, history, meter) if history else question
+
+    def classify(self, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:
+        return routing.classify(self._api, question, categories, meter) if categories else None
+
+    def choose(self, question: str, lines: Sequence[str], meter: Meter) -> Sequence[int]:
+        return routing.choose(self._api, question, lines, meter)
+
+    def confirm(self, question: str, claims: Sequence[Remembered], library: Library, meter: Meter) -> Confirmation:
+        return routing.confirm(self._api, question, claims, meter) if claims else Confirmation()
+
+    def answer(self, question: str, library: Library, meter: Meter) -> Draft:
+        return research.answer(self._api, question, library, meter)
+
+    def judge(self, cases: Sequence[Case], meter: Meter) -> Sequence[Verdict | None]:
+        return judging.judge(self._api, cases, meter)
+
+    def distil(
+        self,
+        question: str | None,
+        statements: Sequence[Statement],
+        neighbours: Sequence[Entry],
+        folders: Sequence[str],
+        meter: Meter,
+    ) -> Plan:
+        return distilling.distil(self._api, question, statements, neighbours, folders, meter)
+
+    def compare(self, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> Sequence[Comparison | None]:
+        return judging.compare(self._api, pairs, meter)
+
+    def diagnose(self) -> Sequence[str]:
+        """Makes one tiny call to each model, with structured output as every real call has."""
+        problems = []
+        for model in dict.fromkeys((self._api.settings.small_model, self._api.settings.large_model)):
+            request = {
+                "model": model,
+                "max_tokens": TRIAL_TOKENS,
+                "messages": [{"role": "user", "content": block("question", "Is the connection working?")}],
+                "output_config": output_config(model, replies.Choose, "low"),
+            }
+            try:
+                self._api.send(request, Meter(TRIAL_BUDGET), even_if_down=True)
+            except EngineError as error:
+                problems.append(str(error))
+        return list(dict.fromkeys(problems))
+
+    def close(self) -> None:
+        self._api.close()

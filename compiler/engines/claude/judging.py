@@ -1,0 +1,152 @@
+"""Judges claims against their documents as they are now, and compares claims with each other."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from freshwiki.compiler.engines.claude import checks, replies
+from freshwiki.compiler.engines.claude.api import Api
+from freshwiki.compiler.engines.claude.dialogue import Dialogue, Fault, Faults, Task, batched, in_batches, offered
+from freshwiki.compiler.engines.claude.prompting import block, clip, group
+from freshwiki.compiler.engines.claude.shelf import Shelf, Span, around, opening
+from freshwiki.compiler.engines.protocol import Case, Comparison, Side, Statement, Verdict
+from freshwiki.compiler.terms import keywords
+from freshwiki.compiler.usage import Meter
+from freshwiki.sources import outline
+from freshwiki.sources.page import Page, Quote
+
+CASES_A_CALL = 16
+PAIRS_A_CALL = 25
+WHOLE_PAGE_CHARS = 6000
+LEAD_CHARS = 1200
+SECTION_CHARS = 3000
+INTRO_CHARS = 600
+LIKELY_PASSAGES = 3
+WARNINGS = 12
+REASON_CHARS = 400
+
+JUDGE = Task("judge", replies.Judge, effort="medium", keeps_parts=True)
+COMPARE = Task("compare", replies.Compare, keeps_parts=True)
+
+
+def judge(api: Api, cases: Sequence[Case], meter: Meter) -> list[Verdict | None]:
+    return in_batches(lambda batch: _judge(api, batch, meter), batched(cases, CASES_A_CALL))
+
+
+def _judge(api: Api, cases: Sequence[Case], meter: Meter) -> dict[int, Verdict]:
+    shelf = Shelf()
+    pages = {shelf.id(page): page for case in cases for page in case.pages}
+    documents = (
+        _document(shelf, page, [case for case in cases if id in map(shelf.id, case.pages)])
+        for id, page in pages.items()
+    )
+
+    def check(reply: replies.Judge, faults: Faults) -> dict[int, Verdict]:
+        verdicts = {}
+        once = _answered_once("Case", [ruling.case for ruling in reply.verdicts], len(cases), faults)
+        for ruling in reply.verdicts:
+            with faults.of(f"Case {ruling.case}"):
+                case = offered(ruling.case, cases)
+                if ruling.case in once:
+                    verdicts[ruling.case] = _verdict(ruling, case, shelf)
+        return verdicts
+
+    shown = "\n".join(_case(number, case, shelf) for number, case in enumerate(cases, 1))
+    tries = Dialogue(api, JUDGE, meter, documents="\n".join(documents), cases=shown).ask(check)
+    return tries[0][0] | tries[-1][0]
+
+
+def _case(number: int, case: Case, shelf: Shelf) -> str:
+    def stands(excerpt: str) -> str:
+        return "yes" if any(page.locate(excerpt) for page in case.pages) else "no"
+
+    blocks = [
+        block("claim", case.claim),
+        *(block("excerpt", excerpt, stands=stands(excerpt)) for excerpt in case.excerpts),
+        *(block("question", question) for question in case.questions[:3]),
+    ]
+    return group("case", blocks, number=number, documents=" ".join(map(shelf.id, case.pages)), was_under=case.headings)
+
+
+def _document(shelf: Shelf, page: Page, cases: Sequence[Case]) -> str:
+    if len(page.text) <= WHOLE_PAGE_CHARS:
+        return shelf.show(page, [(0, len(page.text))])
+    spans = opening(page, (0, 1), LEAD_CHARS)
+    passages = [Quote(page, *span) for section in page.sections for span in outline.passages(page.text, section)]
+    words = [set(keywords(f"{' '.join(passage.headings)} {passage.text}")) for passage in passages]
+    spread = Counter(word for found in words for word in found)
+    for case in cases:
+        wanted = set(keywords(" ".join((case.claim, case.headings, *case.excerpts))))
+        scores = [sum(spread[word] ** -0.5 for word in wanted & found) for found in words]
+        likely = sorted(range(len(passages)), key=lambda at: -scores[at])[:LIKELY_PASSAGES]
+        standing = [quote for quote in case.standing if quote.page.digest == page.digest]
+        spans += _with_context([*standing, *(passages[at] for at in likely if scores[at])])
+    return shelf.show(page, spans, (block("warning", clip(text, 400)) for text in page.warnings[:WARNINGS]))
+
+
+def _with_context(quotes: Sequence[Quote]) -> Iterator[Span]:
+    for quote in quotes:
+        page, at = quote.page, quote.page.section_at(quote.start)
+        yield around(quote, SECTION_CHARS)
+        yield from opening(page, (*page.sections[at].parents, at), INTRO_CHARS)
+
+
+def _verdict(ruling: replies.Ruling, case: Case, shelf: Shelf) -> Verdict:
+    if ruling.state == "gone":
+        return Verdict("gone")
+    quotes = shelf.quotes(ruling.quotes, within=set(map(shelf.id, case.pages)))
+    if ruling.state == "changed" and ruling.claim.split() != case.claim.split():
+        return Verdict("changed", Statement(checks.claim(ruling.claim, quotes), quotes))
+    known = checks.evidence(quotes)
+    try:
+        checks.check_particulars(case.claim, known)
+        checks.check_polarity(case.claim, quotes)
+        # A person may have worded the claim freely, so likeness to its old excerpt will do.
+        if max(checks.shared(old, known) for old in (case.claim, *case.excerpts)) < checks.SHARED_WORDS:
+            raise Fault("the quotes are about something else.")
+    except Fault as fault:
+        raise Fault(f"the old claim cannot hold on these quotes: {fault}") from None
+    return Verdict("holds", Statement(case.claim, quotes))
+
+
+def compare(api: Api, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> list[Comparison | None]:
+    return in_batches(lambda batch: _compare(api, batch, meter), batched(pairs, PAIRS_A_CALL))
+
+
+def _compare(api: Api, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> dict[int, Comparison]:
+    def check(reply: replies.Compare, faults: Faults) -> dict[int, Comparison]:
+        comparisons = {}
+        once = _answered_once("Pair", [compared.pair for compared in reply.comparisons], len(pairs), faults)
+        for compared in reply.comparisons:
+            with faults.of(f"Pair {compared.pair}"):
+                pair = offered(compared.pair, pairs)
+                if compared.pair in once:
+                    comparisons[compared.pair] = _comparison(compared, pair)
+        return comparisons
+
+    shown = (
+        group(
+            "pair", (block("side", clip(side.text, checks.CLAIM_CHARS), about=side.context) for side in pair), number=n
+        )
+        for n, pair in enumerate(pairs, 1)
+    )
+    tries = Dialogue(api, COMPARE, meter, pairs="\n".join(shown)).ask(check)
+    return tries[0][0] | tries[-1][0]
+
+
+def _comparison(compared: replies.Compared, pair: tuple[Side, Side]) -> Comparison:
+    if compared.relation == "contradicts":
+        known = [text for side in pair for text in (side.text, side.context)]
+        return Comparison("contradicts", checks.summary(compared.reason, known, REASON_CHARS))
+    if compared.relation == "same":  # the lint may delete one of them on the strength of this
+        for one, other in (pair, pair[::-1]):
+            try:
+                checks.check_particulars(one.text, [other.text, other.context])
+            except Fault as fault:
+                raise Fault(f"they are not the same. Taking one side as evidence for the other, {fault}") from None
+    return Comparison(compared.relation)
+
+
+def _answered_once(part: str, numbers: Sequence[int], asked: int, faults: Faults) -> set[int]:
+    times = Counter(numbers)
+    faults += [f"{part} {n} needs one reply, and has {times[n]}." for n in range(1, asked + 1) if times[n] != 1]
+    return {number for number in times if times[number] == 1}

@@ -1,0 +1,52 @@
+"""Fills in the files of prompts/, and wraps other people's text so that it cannot pass for ours."""
+
+import html
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from string import Template
+from typing import Literal, get_args
+
+Tag = Literal[
+    "category", "case", "claim", "contents", "conversation", "cut", "document", "entry", "excerpt", "folder", "line",
+    "pair", "question", "results", "section", "side", "statement", "text", "turn", "warning",
+]  # fmt: skip
+
+_OUR_TAG = re.compile(rf"<(?=[\s/]{{0,20}}(?:{'|'.join(get_args(Tag))})\b)", re.IGNORECASE)
+_DIVIDER = "\n=== message ===\n"
+ATTRIBUTE_CHARS = 300
+
+
+@cache
+def read(name: str) -> str:
+    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def instructions(name: str, **limits: int) -> str:
+    """A prompt's first half. It is the same for every call, so the API can cache it."""
+    own = Template(read(name).partition(_DIVIDER)[0]).substitute(limits, claims=read("claims"), quotes=read("quotes"))
+    return f"{read('common')}\n\n{own.strip()}"
+
+
+def message(name: str, **material: str) -> str:
+    """A prompt's second half, or all of one that has no halves. A missing variable is a KeyError."""
+    return Template(read(name).rpartition(_DIVIDER)[2]).substitute(material).strip()
+
+
+def block(tag: Tag, text: str, **attributes: str | int) -> str:
+    """Only our own tags are escaped within the text, so that the rest can be quoted letter for letter."""
+    return f"<{_opening(tag, attributes)}>{_OUR_TAG.sub('&lt;', text.strip())}</{tag}>"
+
+
+def group(tag: Tag, blocks: Iterable[str], **attributes: str | int) -> str:
+    return "\n".join([f"<{_opening(tag, attributes)}>", *filter(None, blocks), f"</{tag}>"])
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]} [cut]"
+
+
+def _opening(tag: Tag, attributes: dict[str, str | int]) -> str:
+    given = {name: clip(" ".join(str(value).split()), ATTRIBUTE_CHARS) for name, value in attributes.items() if value}
+    return " ".join([tag, *(f'{name}="{html.escape(value)}"' for name, value in given.items())])

@@ -1,0 +1,103 @@
+"""The small judgements that steer a question: what it means, its category, and which entries answer it."""
+
+from collections.abc import Sequence
+
+from freshwiki.compiler.engines.claude import checks, replies
+from freshwiki.compiler.engines.claude.api import Api
+from freshwiki.compiler.engines.claude.dialogue import (
+    BATCHES_AT_ONCE,
+    Dialogue,
+    Fault,
+    Faults,
+    Task,
+    batched,
+    offered,
+)
+from freshwiki.compiler.engines.claude.prompting import block, clip, group
+from freshwiki.compiler.engines.protocol import Confirmation, Remembered, Turn
+from freshwiki.compiler.terms import keywords
+from freshwiki.compiler.usage import Meter
+from freshwiki.errors import EngineError
+from freshwiki.sources.http import at_once
+
+TURNS = 10
+TURN_CHARS = 2000
+LINES_A_CALL = 400
+LINE_CHARS = 800
+PICKS = 8
+QUESTIONS_SHOWN = 5
+
+RESTATE = Task("restate", replies.Restate)
+CLASSIFY = Task("classify", replies.Classify)
+CHOOSE = Task("choose", replies.Choose)
+CONFIRM = Task("confirm", replies.Confirm)
+
+
+def restate(api: Api, question: str, history: Sequence[Turn], meter: Meter) -> str:
+    turns = [Turn(turn.role, clip(turn.text, TURN_CHARS)) for turn in history[-TURNS:]]
+    known = [question, *(turn.text for turn in turns)]
+
+    def check(reply: replies.Restate, faults: Faults) -> str:
+        with faults.of("question"):
+            if reply.question.split() == question.split():
+                return question
+            return checks.summary(reply.question, known, len(question) + 500)
+        return ""
+
+    conversation = group("conversation", (block("turn", turn.text, by=turn.role) for turn in turns))
+    dialogue = Dialogue(api, RESTATE, meter, conversation=conversation, question=block("question", question))
+    if restated := dialogue.ask(check)[-1][0]:
+        return restated
+    raise EngineError(f"{dialogue.model} could not restate the follow-up. Ask the question in full.")
+
+
+def classify(api: Api, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:
+    def check(reply: replies.Classify, faults: Faults) -> str | None:
+        if reply.category is None or reply.category in dict(categories):
+            return reply.category
+        faults.append("category: it is not one of the names given.")
+        return None
+
+    shown = "\n".join(block("category", description, name=name) for name, description in categories)
+    dialogue = Dialogue(api, CLASSIFY, meter, categories=shown, question=block("question", question))
+    name, faults = dialogue.ask(check)[-1]
+    if faults:  # None would mean that no category fits
+        raise EngineError(f"{dialogue.model} named a category that does not exist. Name the category yourself.")
+    return name
+
+
+def choose(api: Api, question: str, lines: Sequence[str], meter: Meter) -> list[int]:
+    def among(positions: Sequence[int]) -> list[int]:
+        def check(reply: replies.Choose, faults: Faults) -> list[int]:
+            picks = []
+            for number in list(dict.fromkeys(reply.lines))[:PICKS]:
+                with faults.of("lines"):
+                    picks.append(offered(number, positions))
+            return picks
+
+        shown = "\n".join(block("line", clip(lines[at], LINE_CHARS), number=n) for n, at in enumerate(positions, 1))
+        return Dialogue(api, CHOOSE, meter, lines=shown, question=block("question", question)).ask(check)[-1][0]
+
+    picks = at_once(among, batched(range(len(lines)), LINES_A_CALL), BATCHES_AT_ONCE)
+    return [batch[rank] for rank in range(PICKS) for batch in picks if rank < len(batch)]
+
+
+def confirm(api: Api, question: str, claims: Sequence[Remembered], meter: Meter) -> Confirmation:
+    def check(reply: replies.Confirm, faults: Faults) -> Confirmation:
+        chosen = []
+        for pick in reply.chosen:
+            with faults.of(f"Claim {pick.claim}"):
+                words = set(keywords(pick.words))
+                if not words or not words <= set(keywords(offered(pick.claim, claims).text)):
+                    raise Fault("those words are not in its text.")
+                chosen.append(pick.claim - 1)
+        return Confirmation(tuple(dict.fromkeys(chosen)), reply.complete and bool(chosen) and not faults)
+
+    shown = "\n".join(_claim(number, claim) for number, claim in enumerate(claims, 1))
+    return Dialogue(api, CONFIRM, meter, claims=shown, question=block("question", question)).ask(check)[-1][0]
+
+
+def _claim(number: int, claim: Remembered) -> str:
+    questions = (block("question", question) for question in claim.questions[:QUESTIONS_SHOWN])
+    blocks = [block("text", clip(claim.text, checks.CLAIM_CHARS)), *questions]
+    return group("claim", blocks, number=number, title=claim.title, origin=claim.context)
