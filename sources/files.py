@@ -1,18 +1,22 @@
 """Which files of a tree are documents. Folders and git repositories share these rules."""
 
+import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 from freshwiki.config.settings import Table
 from freshwiki.errors import ConfigError
 from freshwiki.sources.formats import Format, format_of
 from freshwiki.sources.patterns import Patterns
-from freshwiki.sources.protocol import Missing
+from freshwiki.sources.protocol import Context, Missing
 from freshwiki.sources.secrets import is_secret_file
+from freshwiki.sources.titles import title_of
 
 STATE_FOLDER = ".freshwiki"
 FORMAT_FILE = "format"  # in the state folder of a wiki branch, with any suffix
+DELETED = Missing("gone", "The file is no longer there.")
 OUT_OF_SCOPE = Missing("gone", "It is not among this source's documents.")
 MAX_PATH = 4096
 
@@ -68,6 +72,24 @@ class Selection:
     def _asked_for(self) -> tuple[str, ...]:
         """Suffixes that an include pattern spells out, as in `*.cbl`. Such files are read though we know no format."""
         return tuple(suffix[0].lower() for line in self._included if (suffix := re.search(r"\.\w+$", line)))
+
+
+def file_title(path: str, format: Format, text: str) -> str:
+    name = path.rpartition("/")[2]
+    if format == "code":
+        return name
+    stem = name.rpartition(".")[0] or name
+    # A workbook's first heading is only the name of its first tab.
+    return stem if format == "workbook" else title_of(text, stem)
+
+
+def resource_prefix(path: str, context: Context) -> str:
+    """How an entry names a folder of this machine. An absolute path would mean nothing on another, so it is hidden."""
+    path = os.path.expanduser(path)
+    folder = Path(os.path.normpath(context.root / path))
+    if os.path.isabs(path) and not folder.is_relative_to(context.root):
+        return f"{context.name}/"
+    return f"{Path(os.path.relpath(folder, context.root)).as_posix()}/".removeprefix("./")
 
 
 def _is_fit_folder(name: str) -> bool:

@@ -11,14 +11,13 @@ from typing import Any
 from urllib.parse import quote as percent_encode
 
 from freshwiki.errors import SourceError
-from freshwiki.sources.convert import convert, title_of
-from freshwiki.sources.files import OUT_OF_SCOPE, FileSettings, Selection
+from freshwiki.sources.convert import convert
+from freshwiki.sources.files import DELETED, OUT_OF_SCOPE, FileSettings, Selection, file_title, resource_prefix
 from freshwiki.sources.folder_rules import Ignore, RuleBook, Rules, folders_above, inherit, is_ignored
 from freshwiki.sources.formats import Format, Unreadable, check_size
 from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
 from freshwiki.sources.stamps import Stamps
 
-DELETED = Missing("gone", "The file is no longer there.")
 FORBIDDEN = Missing("forbidden", "Permission to read the file is denied. Grant it, or exclude the file.")
 # Should a link or a pipe take a file's place after it was checked, opening it neither follows nor waits.
 _OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
@@ -66,8 +65,8 @@ class FolderSource:
                 text = convert(format, file.readall())
         except (OSError, SourceError, Unreadable) as error:
             return self._missing(error)
-        title = title_of(text, os.path.splitext(id.rpartition("/")[2])[0])
-        return Document(id, title, text, f"{self._url}/{percent_encode(id)}", token, self._resource + id)
+        url = f"{self._url}/{percent_encode(id)}"
+        return Document(id, file_title(id, format, text), text, url, token, self._resource + id)
 
     def changes(self, cursor: str | None) -> Iterator[Listing]:
         """Always a whole pass: a file system keeps no feed."""
@@ -110,11 +109,7 @@ class FolderSource:
 
     @cached_property
     def _resource(self) -> str:
-        """What comes before an id. An absolute path belongs to one machine, so the source's name stands for it."""
-        root, base = Path(os.path.normpath(self._root)), self._context.root
-        if os.path.isabs(os.path.expanduser(self._path)) and not root.is_relative_to(base):
-            return f"{self._context.name}/"
-        return f"{Path(os.path.relpath(root, base)).as_posix()}/".removeprefix("./")
+        return resource_prefix(self._path, self._context)
 
     def _revision(self, id: str, last: Token, ignores: tuple[Ignore, ...]) -> Token | Missing:
         try:

@@ -127,7 +127,7 @@ class _Converter(MarkdownConverter):
             cells: dict[int, str] = {}
             spanning = {column: span for column, span in spanning.items() if span[0] > number}
             cells.update((column, text) for column, (_, text) in spanning.items())
-            free: Iterator[int] = (column for column in count() if column not in cells)  # noqa: B023
+            free: Iterator[int] = (column for column in count() if column not in cells)
             for cell in row.find_all(("td", "th"), recursive=False):
                 text, across = " ".join(self.process_tag(cell, inline).split()), _span(cell, "colspan")
                 repeated = text if len(text) <= 100 else ""

@@ -1,7 +1,7 @@
 """Builds a source from its table in the config. A kind's module is imported only when that kind is used."""
 
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 from freshwiki.config.load import COMMON_SOURCE_KEYS
 from freshwiki.config.settings import Config
@@ -58,18 +58,15 @@ def _kinds_by_precedence() -> list[str]:
 
 
 def _source_class(kind: str, where: str) -> type[Source]:
-    cls: type[Source]
     if kind in BUILT_IN:
-        cls = resolve_name(BUILT_IN[kind])
-        return cls
+        return cast(type[Source], resolve_name(BUILT_IN[kind]))
     plugins = _plugins()
     if kind not in plugins:
         raise ConfigError(f"[{where}] has the unknown kind {kind!r}. {suggestion(kind, [*BUILT_IN, *plugins])}")
     try:
-        cls = resolve_name(plugins[kind])
+        return cast(type[Source], resolve_name(plugins[kind]))
     except (ImportError, AttributeError) as error:
         raise NotSetUpError(f"The plugin for {kind!r} does not load: {error}. Reinstall or remove it.") from error
-    return cls
 
 
 def _plugins() -> dict[str, str]:

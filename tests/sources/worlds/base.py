@@ -22,6 +22,8 @@ class World(ABC):
     kind: str
     page_size = 3
     """A listing of more documents than this takes more than one request."""
+    pages_when_empty = 0
+    """Documents that the scope itself is made of, such as a root page or a start page."""
     has_tokens = True
     """False where the service has no marker, so that `revisions` must read each document."""
 
