@@ -7,6 +7,7 @@ Check = Literal["token", "digest", "section", "judged", "live", "unverified"]
 Origin = Literal["wiki", "sources", "mixed"]
 Rating = Literal["up", "down"]
 Retriever = Literal["grep", "bm25", "vector", "walk", "hybrid"]
+Stage = Literal["sync", "classify", "recall", "walk", "check", "search", "compare"]
 Within = Literal["wiki", "sources"]
 
 
@@ -44,7 +45,7 @@ class Conflict:
 class Step:
     """One thing done on the way to an answer."""
 
-    stage: Literal["sync", "classify", "recall", "walk", "check", "search", "compare"]
+    stage: Stage
     detail: str
 
 

@@ -14,8 +14,10 @@ _SAYS_SO = re.compile(
     r"|no\s+longer\s+(?:appl|be|maintain|valid|current|accurate|in\s|up|relevant|use|support|reflect))",
     re.IGNORECASE,
 )
+# A capital tells a banner from a sentence that happens to wrap before the word.
 _BANNER = re.compile(
-    rf"(?im)^[^\w\n]{{0,12}}(?:(?:note|warning|status|caution|important)[^\w\n]{{1,8}})?{_OLD}(?:[*_\"\]]*[ \t]*(?:$|[:.!—–])| - | by\b)"
+    r"(?m)^[^\w\n]{0,12}(?=[A-Z])(?i:(?:(?:note|warning|status|caution|important)[^\w\n]{1,8})?"
+    rf"{_OLD}(?:[*_\"\]]*[ \t]*(?:$|[:.!—–])| - | by\b))"
 )
 _IN_HEADING = re.compile(rf"(?i)[(\[]{_OLD}[)\]]|^\W*{_OLD}\W*(?:$|[:—–-])|[:—–-] *{_OLD}\W*$")
 _IN_FRONT_MATTER = re.compile(

@@ -5,13 +5,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-Seconds = Annotated[float, Meta(ge=0)]
-Dollars = Annotated[float, Meta(ge=0)]
-Count = Annotated[int, Meta(ge=1)]
-
-
-class Table(Struct, frozen=True, forbid_unknown_fields=True):
-    """A table of the config. A key that it does not declare is an error."""
+from freshwiki.config.base import Count, Dollars, Seconds
+from freshwiki.config.base import Table as Table
+from freshwiki.config.lint import LintSettings
+from freshwiki.config.server import ServerSettings
+from freshwiki.config.slack import SlackSettings
 
 
 class WikiSettings(Table, frozen=True):
@@ -85,6 +83,9 @@ class Settings(Table, frozen=True):
     engine: EngineSettings = EngineSettings()
     models: ModelSettings = ModelSettings()
     search: SearchSettings = SearchSettings()
+    lint: LintSettings = LintSettings()
+    server: ServerSettings = ServerSettings()
+    slack: SlackSettings = SlackSettings()
 
 
 class Config(Struct, frozen=True):

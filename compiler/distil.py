@@ -1,0 +1,145 @@
+"""Turns a well-rated answer into claims of the wiki. It keeps the claims, not the reply, and can be run twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from freshwiki.compiler import admission
+from freshwiki.compiler.catalog import label
+from freshwiki.compiler.engines.protocol import Plan
+from freshwiki.compiler.evidence import Supported
+from freshwiki.compiler.filing import Filing, holder
+from freshwiki.compiler.ledger.ledger import Mark
+from freshwiki.compiler.live import Reading
+from freshwiki.compiler.questions import claims_answering, question_key
+from freshwiki.compiler.record import Said
+from freshwiki.compiler.results import Change
+from freshwiki.compiler.retrieval.shelf import Filter
+from freshwiki.compiler.revalidate import Pin, Subject
+from freshwiki.compiler.workspace import Workspace
+from freshwiki.sources.secrets import looks_like_credential
+from freshwiki.wiki_branch.model import Claim, Entry
+from freshwiki.wiki_branch.store import Deferred
+
+NEIGHBOURS = 6
+
+
+@dataclass
+class Distilling:
+    space: Workspace
+    reading: Reading
+    category: str
+    question: str
+    private: bool
+    reason: str
+    """What led to it, for the commit and the pull request."""
+    served: list[Supported] = field(default_factory=list)
+    """What the wiki will now say to this question."""
+    _homes: list[tuple[Entry, Claim]] = field(default_factory=list)
+
+    def run(self, said: Sequence[Said]) -> Change:
+        space, key = self.space, question_key(self.question)
+        space.catalog.refresh()
+        tip = space.catalog.tip(space.stores.name_of(self.category))
+        own = Filter(((label("category", self.category),),))
+        uncited = [
+            pair
+            for one in said
+            if one.claim and not one.statement.evidence
+            for pair in space.catalog.holding(one.claim, own)
+        ]
+        statements, dropped = self._still_true([one.statement for one in said if one.statement.evidence])
+        if not statements and not uncited:
+            return Change("nothing", message=f"Nothing was kept. {dropped}")
+        cited = {(evidence.source, evidence.document) for one in statements for evidence in one.evidence}
+        near = [space.catalog.find(one.entry, own) for one in said if one.entry]
+        near += [
+            *space.catalog.listing(key, own),
+            *(e for address in cited for e in space.catalog.citing(*address, own)),
+        ]
+        nearby = list({entry.path: entry for entry in near if entry}.values())
+        keys = {one.statement.text: one.claim for one in said}
+        held = {one: pair for one in statements if (pair := holder(one, nearby, keys.get(one.text)))}
+        new = [one for one in statements if one not in held]
+        self.served, self._homes = statements, [*held.values(), *uncited]
+
+        change = Change("nothing", entries=tuple({entry.path: None for entry, _ in self._homes}))
+        listed = {claim.key for entry in space.catalog.listing(key, own) for claim in claims_answering(entry, key)}
+        if statements and (new or not (self.private or listed == {claim.key for _, claim in self._homes})):
+            plan, neighbours = self._plan(new or statements, nearby, own)
+            if new:
+                worded = [Supported.of(statement, self.reading) for statement in plan.statements]
+                new = [one for one in worded if not admission.objection(space, self.category, one)] or new
+            self.served = [*held, *new]
+            filing = Filing(
+                space,
+                self.reading,
+                self.category,
+                self.reason,
+                tip,
+                plan,
+                neighbours,
+                [*nearby, *neighbours],
+                held,
+                new,
+            )
+            change = admission.write(space, self.category, admission.sources_of(self.served), filing.build)
+            self._homes = filing.homes + uncited
+            space.ladder.pin(
+                (claim, Pin(one))
+                for one, (_, claim) in zip(self.served, filing.homes, strict=True)
+                if claim.text == one.text
+            )
+            change = replace(change, entries=change.entries or tuple({entry.path: None for entry, _ in self._homes}))
+        self._remember_wording(key, own)
+        told = change.message or ("The wiki already holds this." if change.status == "nothing" else "")
+        return replace(change, message=f"{told} {dropped and f'Part of it was left out. {dropped}'}".strip())
+
+    def _still_true(self, statements: Sequence[Supported]) -> tuple[list[Supported], str]:
+        """Time has passed since the answer. Gives what may be kept, and why anything may not."""
+        asked = Entry("", "Fact", "", questions=(self.question,))
+        sources = self.space.settings.categories[self.category].sources
+        allowed = [one for one in statements if admission.sources_of([one]) <= set(sources)]
+        subjects = [Subject(asked, one.claim(self.reading), sources) for one in allowed]
+        kept, why = [], "" if allowed == statements else "Its source is no longer one of the category's."
+        for checked in self.space.ladder.check(subjects, self.reading):
+            if checked.state in ("unreachable", "unjudged"):
+                raise Deferred(f"Its source cannot be checked now. {checked.detail}")
+            if checked.state != "holds" or not checked.now:
+                why = "Its source has changed since the answer. Ask again."
+            elif objection := admission.objection(self.space, self.category, checked.now):
+                why = objection
+            else:
+                kept.append(checked.now)
+        return kept, why
+
+    def _plan(self, statements: Sequence[Supported], nearby: Sequence[Entry], own: Filter) -> tuple[Plan, list[Entry]]:
+        space = self.space
+        similar = space.entries.keywords.search(" ".join(one.text for one in statements), own, NEIGHBOURS)
+        places = {evidence.place for one in statements for evidence in one.evidence}
+        nearest = sorted(nearby, key=lambda entry: not _quotes_from(entry, places))[:NEIGHBOURS]
+        entries = {entry.path: entry for entry in (*nearest, *map(space.catalog.entry, similar)) if entry}
+        # An entry is as private as its most private source, so one audience's claims do not join another's.
+        restricted = space.audiences.restricted
+        audience = admission.sources_of(statements) & restricted
+        neighbours = [entry for entry in entries.values() if _sources(entry) & restricted == audience][:NEIGHBOURS]
+        found = [statement for one in statements if (statement := one.find(self.reading))]
+        question = None if self.private or looks_like_credential(self.question) else self.question
+        plan = space.engine.distil(
+            question, found, neighbours, space.catalog.folders(self.category), self.reading.meter
+        )
+        return replace(plan, question=plan.question if question else None), neighbours
+
+    def _remember_wording(self, key: str, own: Filter) -> None:
+        """A wording that did not enter git is known to the ledger for a while."""
+        in_git = bool(self.space.catalog.listing(key, own))
+        cited = [(entry, claim) for entry, claim in self._homes if claim.cites]
+        marks = [] if in_git else [Mark("wording", entry.id or entry.path, claim.cites[0].id) for entry, claim in cited]
+        self.space.ledger.mark(key, marks, instead_of=["wording"])
+
+
+def _sources(entry: Entry) -> set[str]:
+    return {cited.source for claim in entry.claims for cited in claim.cites}
+
+
+def _quotes_from(entry: Entry, places: set[str]) -> bool:
+    return any(cited.title in places for claim in entry.claims for cited in claim.cites)

@@ -1,0 +1,79 @@
+"""Gathers edits of several entries into one commit."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Concatenate, ParamSpec
+
+from freshwiki.compiler.evidence import Supported, key_of
+from freshwiki.wiki_branch import edits
+from freshwiki.wiki_branch.entry import parse_entry
+from freshwiki.wiki_branch.model import Claim, Entry
+from freshwiki.wiki_branch.store import ClaimChange, Edit, Snapshot
+
+P = ParamSpec("P")
+
+
+class Editor:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._entries: dict[str, Entry | None] = {}
+        self._files: dict[str, str | None] = {}
+        self._claims: list[ClaimChange] = []
+
+    def entry(self, path: str) -> Entry | None:
+        """As it stands after the edits so far."""
+        if path not in self._entries:
+            self._entries[path] = self.snapshot.entry(path)
+        return self._entries[path]
+
+    def exists(self, path: str) -> bool:
+        return self._files.get(path) is not None or self.snapshot.exists(path)
+
+    def create(self, entry: Entry) -> None:
+        self._put(entry.path, edits.new_entry(entry, datetime.now(UTC)))
+
+    def apply(self, path: str, edit: Callable[Concatenate[Entry, P], str], *args: P.args, **kwargs: P.kwargs) -> None:
+        entry = self.entry(path)
+        if entry and (text := edit(entry, *args, **kwargs)) != entry.text:
+            self._put(path, text)
+
+    def _put(self, path: str, text: str) -> None:
+        self._files[path] = text
+        self._entries[path] = parse_entry(path, text.encode())
+
+    def delete(self, path: str) -> None:
+        self._files[path] = self._entries[path] = None
+
+    def claim(self, path: str, key: str) -> Claim | None:
+        entry = self.entry(path)
+        return next((claim for claim in entry.claims if claim.key == key), None) if entry else None
+
+    def add(self, path: str, claim: Claim, support: Supported) -> None:
+        self.apply(path, edits.add_claim, claim)
+        self.note_added(path, support)
+
+    def note_added(self, path: str, support: Supported) -> None:
+        first = support.evidence[0]
+        self._claims.append(ClaimChange("added", path, support.text, "", first.quote, first.url, _key(support)))
+
+    def replace(self, path: str, old: Claim, new: Claim, support: Supported) -> None:
+        self.apply(path, edits.replace_claim, old, new)
+        if new.text != old.text:
+            first = support.evidence[0]
+            self._claims.append(ClaimChange("changed", path, new.text, old.text, first.quote, first.url, _key(support)))
+
+    def withdraw(self, path: str, claim: Claim, *, quietly: bool = False) -> None:
+        """An entry of ours that is left with nothing goes too. `quietly` keeps the claim's words out of the message."""
+        self.apply(path, edits.remove_claim, claim)
+        entry = self.entry(path)
+        if entry and entry.generated_at and not entry.body.strip():
+            self.delete(path)
+        self._claims.append(ClaimChange("withdrawn", path, "(not shown)" if quietly else claim.text, key=claim.key))
+
+    def edit(self, subject: str, reason: str = "") -> Edit | None:
+        return Edit(self._files, subject, self._claims, reason) if self._files else None
+
+
+def _key(support: Supported) -> str:
+    """The claim together with the state of its source, so that what a reviewer turned down waits for an edit."""
+    return key_of([part for evidence in support.evidence for part in (evidence.quote, evidence.section)])

@@ -1,0 +1,101 @@
+"""The Engine protocol, on the small local models."""
+
+import re
+from collections.abc import Sequence
+
+from freshwiki.compiler.engines.local.answering import answer
+from freshwiki.compiler.engines.local.compare import compare
+from freshwiki.compiler.engines.local.planning import plan
+from freshwiki.compiler.engines.local.refinding import refind
+from freshwiki.compiler.engines.local.wording import same_question
+from freshwiki.compiler.engines.protocol import (
+    Case,
+    Comparison,
+    Confirmation,
+    Draft,
+    Library,
+    Plan,
+    Remembered,
+    Side,
+    Statement,
+    Turn,
+    Verdict,
+)
+from freshwiki.compiler.models import Models, ModelsUnavailable
+from freshwiki.compiler.retrieval.relevance import Relevance
+from freshwiki.compiler.usage import Meter
+from freshwiki.wiki_branch.model import Entry
+
+LINES_SCORED, LINES_CHOSEN, LINE_REACH = 30, 5, 6.0
+_FOLLOW_UP = re.compile(r"(?i)(?:and|but|also|what about|how about|what if|same)\b")
+_POINTS_BACK = re.compile(
+    r"(?i)\b(?:it|that|those|they|them|there)\W*$|\b(?:is|does|do|are|can) (?:it|that|they|those)\b"
+)
+
+
+class LocalEngine:
+    name = "local"
+
+    def __init__(self, models: Models) -> None:
+        self._models = models
+        self._relevance = Relevance(models)
+
+    def restate(self, question: str, history: Sequence[Turn], meter: Meter) -> str:
+        """It cannot write, so a follow-up is put behind the last question that stood by itself."""
+        asked = [turn.text for turn in history if turn.role == "user" and not _is_follow_up(turn.text)]
+        return f"{asked[-1]} {question}" if asked and _is_follow_up(question) else question
+
+    def classify(self, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:
+        return None  # it knows nothing that the classifier does not
+
+    def choose(self, question: str, lines: Sequence[str], meter: Meter) -> Sequence[int]:
+        likely = self._relevance.likeliest(question, lines, LINES_SCORED)
+        scores = self._relevance.scores(question, [lines[at] for at in likely])
+        ranked = sorted(zip(scores, likely, strict=True), reverse=True)[:LINES_CHOSEN]
+        return [at for score, at in ranked if score >= ranked[0][0] - LINE_REACH]
+
+    def confirm(self, question: str, claims: Sequence[Remembered], library: Library, meter: Meter) -> Confirmation:
+        beliefs = same_question(question, claims, self._models)
+        best = max(range(len(claims)), key=beliefs.__getitem__)
+        if beliefs[best] < 0.5:
+            return Confirmation()
+        # Claims that were rated up as one answer are served as one.
+        together = (claims[best].title, claims[best].questions)
+        others = [
+            at for at, claim in enumerate(claims) if claim.questions and (claim.title, claim.questions) == together
+        ]
+        return Confirmation(tuple(others or [best]), complete=True)
+
+    def answer(self, question: str, library: Library, meter: Meter) -> Draft:
+        return answer(question, library.search(question), self._models)
+
+    def judge(self, cases: Sequence[Case], meter: Meter) -> Sequence[Verdict | None]:
+        return [refind(case, self._relevance) for case in cases]
+
+    def distil(
+        self,
+        question: str | None,
+        statements: Sequence[Statement],
+        neighbours: Sequence[Entry],
+        folders: Sequence[str],
+        meter: Meter,
+    ) -> Plan:
+        return plan(question, statements, neighbours)
+
+    def compare(self, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> Sequence[Comparison | None]:
+        return compare(pairs, self._models)
+
+    def diagnose(self) -> Sequence[str]:
+        try:
+            self._models.prepare("entailment")
+        except ModelsUnavailable as error:
+            return [str(error)]
+        return []
+
+    def close(self) -> None:
+        """The models are the process's, not ours."""
+
+
+def _is_follow_up(question: str) -> bool:
+    words = len(question.split())
+    return bool((words <= 8 and _FOLLOW_UP.match(question)) or (words <= 6 and _POINTS_BACK.search(question)))

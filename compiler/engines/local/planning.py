@@ -1,0 +1,45 @@
+"""Files an answer's sentences under the headings that their source gave them."""
+
+import re
+from collections.abc import Sequence
+
+from freshwiki.compiler.engines.protocol import Plan, Statement
+from freshwiki.compiler.intent import intended_type
+from freshwiki.wiki_branch.model import Entry
+
+MAX_CLAIMS = 8
+"""An entry with this many is left as it is."""
+MAX_QUESTION_WORDS = 30
+_PERSONAL = re.compile(
+    r"(?i)@|^(?:hi|hey|hello|i|i['’](?:m|ve|d|ll)|my|since|because|as)\b|[.!?] +\w+ \w+"
+    r"|\bmy (?:wife|husband|partner|son|daughter|child|mother|father|name)\b"
+)
+
+
+def plan(question: str | None, statements: Sequence[Statement], neighbours: Sequence[Entry]) -> Plan:
+    quote = statements[0].quotes[0]
+    document = quote.page.document
+    # It cannot rephrase, so a question that tells of its asker stays out of git.
+    if question and (_PERSONAL.search(question) or len(question.split()) > MAX_QUESTION_WORDS):
+        question = None
+    heading = quote.headings[-1] if quote.headings else document.title
+    title = heading if document.title.casefold() in heading.casefold() else f"{document.title}: {heading}"
+    same_topic = (
+        at
+        for at, entry in enumerate(neighbours)
+        if len(entry.claims) < MAX_CLAIMS
+        and any((c.document, c.title) == (document.id, quote.place) for claim in entry.claims for c in claim.cites)
+    )
+    kind = intended_type(question or "")
+    is_in_folder = "/" in document.id and "://" not in document.id and not quote.page.chat
+    return Plan(
+        statements=tuple(statements),
+        title=title.replace("`", "")[:120],
+        description=f"From {quote.place}" + (f". Answers: {question}" if question else "."),
+        extends=next(same_topic, None),
+        folder=document.id.partition("/")[0] if is_in_folder else "",
+        question=question,
+        type=kind,
+        symptom=question if question and kind == "Fix" else "",
+        decision=question if question and kind == "Decision" else "",
+    )

@@ -1,0 +1,14 @@
+"""Which type of entry a question is after."""
+
+import re
+from typing import Literal
+
+_SYMPTOM = re.compile(
+    r"(?i)\b(?:errors?|exception|traceback|fail(?:s|ed|ing)?|crash\w*|broken|hangs?|stuck|denied|refused|tim(?:ed|es) out"
+    r"|(?:won|doesn|isn|can)['’]?t (?:work|start|load|connect|build|run|log)\w*|not working|fix)\b"
+)
+_REASON = re.compile(r"(?i)^\W*why\b|\b(?:rationale|reason for|decided?|decision)\b")
+
+
+def intended_type(question: str) -> Literal["Fact", "Fix", "Decision"]:
+    return "Fix" if _SYMPTOM.search(question) else "Decision" if _REASON.search(question) else "Fact"

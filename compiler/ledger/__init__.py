@@ -1,0 +1,1 @@
+"""What must outlive the cache and does not belong in git: answers, ratings, verdicts, pending writes and spend."""

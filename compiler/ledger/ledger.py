@@ -1,0 +1,178 @@
+"""Reads and writes of the ledger. Values that only we read back are stored as JSON, and typed by their callers."""
+
+import secrets
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from freshwiki.compiler.ledger.database import Database
+from freshwiki.compiler.ledger.tables import answers, marks, notes, ratings, spend, verdicts, writes
+from freshwiki.compiler.results import Answer, Rating
+
+PRIVATE_WORDING_SECONDS = 90 * 24 * 3600
+LEASE_SECONDS = 30
+"""How long others leave a new write to the process that stored it."""
+MAX_BACKOFF_SECONDS = 3600
+_KEYS_A_QUERY = 500
+
+_RECORD_ANSWER = answers.insert()
+_MARKS_OF_QUESTION = sa.select(marks.c.kind, marks.c.entry, marks.c.claim, marks.c.at).where(
+    marks.c.question_key == sa.bindparam("key")
+)
+
+
+class Mark(NamedTuple):
+    """What the ledger knows of a question and a claim.
+
+    A `wording` is a question that stays out of git and that the claim answers; `claim` is the id of its first source.
+    A `doubt` is a down rating; `claim` is the claim's key, so the doubt ends when the claim changes.
+    """
+
+    kind: Literal["wording", "doubt"]
+    entry: str
+    claim: str
+
+
+class PendingWrite(NamedTuple):
+    id: str
+    outcome: str | None
+    """Of its latest attempt."""
+
+
+def new_answer_id() -> str:
+    return f"{int(time.time()):08x}{secrets.token_hex(5)}"
+
+
+class Ledger:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def record_answer(self, answer: Answer, question_key: str, record: str, *, private: bool, stale: int) -> None:
+        usage = answer.usage
+        row = {"id": answer.id, "at": time.time(), "question": answer.question, "question_key": question_key}
+        row |= {
+            "category": answer.category,
+            "origin": answer.origin,
+            "private": private,
+            "restricted": answer.restricted,
+        }
+        row |= {"usd": usage.usd, "ms": usage.ms, "model_calls": usage.model_calls, "stale": stale, "record": record}
+        row["checks"] = " ".join([citation.check for citation in answer.citations])
+        self.database.quickly(_RECORD_ANSWER, row)
+
+    def answer(self, id: str) -> sa.Row[Any] | None:
+        return next(iter(self.database.rows(answers.select().where(answers.c.id == id))), None)
+
+    def record_rating(self, answer: str, rater: str, rating: Rating, subject: str, correction: str | None) -> int:
+        """Gives the number of people who now rate this subject up. Each nameless rating counts as one."""
+        row = {"answer": answer, "rater": rater, "rating": rating, "subject": subject, "correction": correction}
+        who = sa.case((ratings.c.rater == "", ratings.c.answer), else_=ratings.c.rater)
+        ups = sa.select(sa.func.count(who.distinct())).where(ratings.c.subject == subject, ratings.c.rating == "up")
+        with self.database.transaction() as connection:
+            connection.execute(self.database.upsert(ratings, replace=True), row | {"at": time.time()})
+        # Counted after the commit, so that of two ratings at once at least one sees both.
+        return int(self.database.rows(ups)[0][0])
+
+    def marks(self, question_key: str) -> list[Mark]:
+        rows = self.database.quickly(_MARKS_OF_QUESTION, {"key": question_key})
+        oldest = time.time() - PRIVATE_WORDING_SECONDS
+        return [Mark(kind, entry, claim) for kind, entry, claim, at in rows if kind == "doubt" or at > oldest]
+
+    def mark(self, question_key: str, added: Iterable[Mark], *, instead_of: Sequence[str] = ()) -> None:
+        """`instead_of` names the kinds of mark that the question loses."""
+        rows = [{"question_key": question_key, "at": time.time(), **mark._asdict()} for mark in set(added)]
+        with self.database.transaction() as connection:
+            connection.execute(marks.delete().where(marks.c.question_key == question_key, marks.c.kind.in_(instead_of)))
+            if rows:
+                connection.execute(self.database.upsert(marks, replace=True), rows)
+
+    def doubts(self) -> dict[str, int]:
+        """For each claim's key, how many questions it stands rated down for."""
+        query = sa.select(marks.c.claim, sa.func.count()).where(marks.c.kind == "doubt").group_by(marks.c.claim)
+        return {row[0]: row[1] for row in self.database.rows(query)}
+
+    def verdicts(self, keys: Sequence[str]) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for at in range(0, len(keys), _KEYS_A_QUERY):
+            query = sa.select(verdicts.c.key, verdicts.c.verdict).where(
+                verdicts.c.key.in_(keys[at : at + _KEYS_A_QUERY])
+            )
+            found.update((key, verdict) for key, verdict in self.database.rows(query))
+        return found
+
+    def record_verdicts(self, reached: Mapping[str, str]) -> None:
+        if rows := [{"key": key, "verdict": verdict, "at": time.time()} for key, verdict in sorted(reached.items())]:
+            with self.database.transaction() as connection:
+                connection.execute(self.database.upsert(verdicts, replace=True), rows)
+
+    def add_write(self, id: str, job: str) -> None:
+        """Makes it pending, also if it was done before."""
+        now = time.time()
+        row = {"id": id, "job": job, "at": now, "due": now + LEASE_SECONDS, "attempts": 0, "outcome": None}
+        with self.database.transaction() as connection:
+            connection.execute(self.database.upsert(writes, replace=True), row)
+
+    def write(self, id: str) -> sa.Row[Any] | None:
+        return next(iter(self.database.rows(writes.select().where(writes.c.id == id))), None)
+
+    def pending_writes(self, *, due_only: bool = False) -> list[PendingWrite]:
+        now = time.time()
+        # One that is due further off than any backoff was scheduled before the clock went back.
+        is_due = (writes.c.due <= now) | (writes.c.due > now + MAX_BACKOFF_SECONDS)
+        query = sa.select(writes.c.id, writes.c.outcome).where(is_due if due_only else writes.c.due.is_not(None))
+        return [PendingWrite(*row) for row in self.database.rows(query.order_by(writes.c.at))]
+
+    def finish_write(self, id: str, outcome: str) -> None:
+        with self.database.transaction() as connection:
+            unfinished = writes.update().where(writes.c.id == id, writes.c.due.is_not(None))
+            connection.execute(unfinished.values(due=None, outcome=outcome))
+
+    def postpone_write(self, id: str, outcome: str, attempts: int) -> None:
+        due = time.time() + min(5 * attempts**2, MAX_BACKOFF_SECONDS)
+        with self.database.transaction() as connection:
+            unfinished = writes.update().where(writes.c.id == id, writes.c.due.is_not(None))
+            connection.execute(unfinished.values(due=due, attempts=attempts + 1, outcome=outcome))
+
+    def reserve(self, usd: float, limit: float) -> bool:
+        today = _today()
+        within = spend.update().where(spend.c.day == today, spend.c.usd + usd <= limit)
+        with self.database.transaction() as connection:
+            connection.execute(self.database.upsert(spend, replace=False), {"day": today, "usd": 0})
+            return connection.execute(within.values(usd=spend.c.usd + usd)).rowcount == 1
+
+    def settle(self, reserved: float, spent: float) -> None:
+        total = spend.c.usd + (spent - reserved)
+        with self.database.transaction() as connection:  # never below nothing: the day may have turned since `reserve`
+            connection.execute(
+                spend.update().where(spend.c.day == _today()).values(usd=sa.case((total > 0, total), else_=0))
+            )
+
+    def note(self, key: str) -> str | None:
+        rows = self.database.rows(sa.select(notes.c.value).where(notes.c.key == key))
+        return rows[0][0] if rows else None
+
+    def put_note(self, key: str, value: str) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(
+                self.database.upsert(notes, replace=True), {"key": key, "value": value, "at": time.time()}
+            )
+
+    def is_first(self, event: str) -> bool:
+        """True for exactly one caller, across every process."""
+        insert = self.database.upsert(notes, replace=False).returning(notes.c.key)
+        return bool(self.database.rows(insert, {"key": f"event:{event}", "value": "", "at": time.time()}))
+
+    def forget_expired(self) -> None:
+        oldest = time.time() - PRIVATE_WORDING_SECONDS
+        with self.database.transaction() as connection:
+            connection.execute(marks.delete().where(marks.c.kind == "wording", marks.c.at < oldest))
+            connection.execute(notes.delete().where(notes.c.key.startswith("event:"), notes.c.at < oldest))
+            expired = answers.update().where(answers.c.private, answers.c.at < oldest, answers.c.question != "")
+            connection.execute(expired.values(question=""))
+
+
+def _today() -> str:
+    return datetime.now(UTC).date().isoformat()

@@ -1,0 +1,49 @@
+"""Checks a question, and says when two are the same one."""
+
+import unicodedata
+from hashlib import blake2b
+
+from freshwiki.errors import UsageError
+from freshwiki.wiki_branch.model import Claim, Entry
+
+MAX_QUESTION_CHARS = 2000
+NO_QUESTION = "none"
+"""Stands for the keys of a claim that answers none of the questions that its entry lists."""
+_TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"")
+
+
+def clean(text: str, what: str = "question") -> str:
+    """The text on one line, without control characters. Raises UsageError if it is empty or huge."""
+    if not isinstance(text, str):
+        raise UsageError(f"The {what} must be text, not {type(text).__name__}.")
+    if len(text) > MAX_QUESTION_CHARS:
+        raise UsageError(f"The {what} has {len(text):,} characters. Shorten it to {MAX_QUESTION_CHARS:,} or fewer.")
+    if not text.isprintable():
+        text = "".join(" " if unicodedata.category(char) in ("Cc", "Cs") else char for char in text)
+    if not (text := " ".join(text.split())):
+        raise UsageError(f"The {what} is empty. Say what you want to know.")
+    return text
+
+
+def question_key(question: str) -> str:
+    """Ignores case, spacing and the closing mark. Other punctuation counts: C++ is not C#."""
+    words = unicodedata.normalize("NFKC", question).translate(_TYPOGRAPHY).casefold().split()
+    return blake2b(" ".join(words).strip("?!.。¿¡ ").encode(), digest_size=8).hexdigest()
+
+
+def _keys(claim: Claim) -> tuple[str, ...]:
+    return claim.cites[0].answers if claim.cites else ()
+
+
+def claims_answering(entry: Entry, key: str) -> list[Claim]:
+    """Of an entry that lists the question with this key."""
+    if any(key in _keys(claim) for claim in entry.claims):
+        # What a person adds to one of our entries goes with every question.
+        return [claim for claim in entry.claims if key in _keys(claim) or (entry.generated_at and not _keys(claim))]
+    if len(entry.questions) == 1:  # a person may have reworded it
+        return [claim for claim in entry.claims if _keys(claim) != (NO_QUESTION,)]
+    return [claim for claim in entry.claims if not _keys(claim) or not claim.is_ours]
+
+
+def questions_of(entry: Entry, claim: Claim) -> tuple[str, ...]:
+    return tuple(question for question in entry.questions if claim in claims_answering(entry, question_key(question)))

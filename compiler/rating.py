@@ -1,0 +1,74 @@
+"""Stores a rating, and starts what follows from it."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import Row
+
+from freshwiki.compiler.access import Access
+from freshwiki.compiler.catalog import visible_to
+from freshwiki.compiler.evidence import key_of
+from freshwiki.compiler.ledger.ledger import Mark
+from freshwiki.compiler.questions import claims_answering, clean
+from freshwiki.compiler.record import Record
+from freshwiki.compiler.results import Change, Rating
+from freshwiki.compiler.workspace import Workspace
+from freshwiki.compiler.writer import Correct, Distil, Writer, job_id
+from freshwiki.errors import NotFoundError, UsageError
+
+MAX_ID_CHARS = 64
+
+
+def _rateable(space: Workspace, id: str, asker: str | None, access: Access) -> tuple[Row[Any], Record]:
+    """An answer that this person could not have been shown does not exist for them."""
+    row = space.ledger.answer(id) if id.isalnum() and id.isascii() else None
+    if row is not None:
+        record = msgspec.json.decode(row.record, type=Record)
+        is_theirs = not row.private or (record.asker or "").casefold() == (asker or "").casefold()
+        if is_theirs and access.hidden.isdisjoint(record.cited):
+            return row, record
+    raise NotFoundError(f"There is no answer {id[:MAX_ID_CHARS]!r}. Use the id that `ask` gave.")
+
+
+def rate(
+    space: Workspace, writer: Writer, id: str, rating: Rating, correction: str | None, asker: str | None
+) -> Change:
+    if rating not in ("up", "down"):
+        raise UsageError(f"A rating is 'up' or 'down', not {rating!r}.")
+    correction = clean(correction, "correction") if correction and correction.strip() else None
+    if correction and rating == "up":
+        raise UsageError("A correction goes with a down rating. Leave it out, or rate the answer down.")
+    access = space.audiences.of(asker)
+    answer, record = _rateable(space, id, asker, access)
+    texts = [said.statement.text for said in record.said]
+    quotes = [evidence.quote for said in record.said for evidence in said.statement.evidence]
+    subject = key_of([answer.question_key, *sorted(quotes or texts)])
+    ups = space.ledger.record_rating(id, (asker or "").casefold(), rating, subject, correction)
+
+    if rating == "down":
+        key = answer.question_key
+        space.catalog.refresh()
+        listed = [
+            claim for entry in space.catalog.listing(key, visible_to(access)) for claim in claims_answering(entry, key)
+        ]
+        # An answer from the sources may have been rated up, and so remembered, since it was given.
+        claims = {said.claim for said in record.said if said.claim} | {c.key for c in listed if c.text in texts}
+        space.ledger.mark(key, [Mark("doubt", "", claim) for claim in claims])
+        if correction and answer.category:
+            return writer.submit(Correct(id, correction))
+        return Change("nothing", message="Noted. This question goes back to the sources until its answer is mended.")
+
+    needed = space.settings.wiki.up_ratings
+    if not record.said:
+        return Change("nothing", message="That answer has no claims to keep.")
+    if ups < needed:
+        return Change("nothing", message=f"Noted. It is kept once {needed} people have rated it up; {ups} so far.")
+    space.ledger.mark(answer.question_key, (), instead_of=["doubt"])
+    return writer.submit(Distil(id, ups))
+
+
+def outcome(space: Workspace, writer: Writer, id: str, asker: str | None) -> Change:
+    """What has come of an answer's latest rating."""
+    _rateable(space, id, asker, space.audiences.of(asker))
+    rows = [row for job in (Distil(id, 0), Correct(id, "")) if (row := space.ledger.write(job_id(job)))]
+    return (writer.outcome(max(rows, key=lambda row: row.at).id) if rows else None) or Change("nothing")

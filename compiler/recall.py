@@ -1,0 +1,103 @@
+"""Finds the remembered claims that answer a question: at once if it is known, by nomination and confirmation if not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from freshwiki.compiler.catalog import label, visible_to
+from freshwiki.compiler.engines.protocol import Library, Remembered
+from freshwiki.compiler.inquiry import Inquiry
+from freshwiki.compiler.ledger.ledger import Mark
+from freshwiki.compiler.questions import claims_answering, questions_of
+from freshwiki.compiler.retrieval.shelf import Filter
+from freshwiki.compiler.revalidate import Subject
+from freshwiki.compiler.search import rank_entries
+from freshwiki.compiler.walk import walk
+from freshwiki.wiki_branch.model import Claim, Entry
+
+NOMINATED_ENTRIES = 5
+NOMINATED_CLAIMS = 12
+MAX_SERVED = 8
+LIKELY, HOPELESS = -4.0, -9.0
+"""Relevance logits. When the best nominee lies between them, fast retrieval is unsure and the indexes are walked."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    category: str
+    subjects: Sequence[Subject]
+    complete: bool = True
+
+
+def usable(inquiry: Inquiry) -> Filter:
+    """The entries that an answer may lean on."""
+    only = visible_to(inquiry.access, [label("category", name) for name in _layers(inquiry)])
+    return Filter(only.each_of, (*only.none_of, label("status", "deprecated")))
+
+
+def _layers(inquiry: Inquiry) -> list[str]:
+    """A category in a repository of its own lies over the team's wiki, and sees the categories whose sources it has."""
+    chosen, access, stores = inquiry.category, inquiry.access, inquiry.space.stores
+    if not chosen or stores.is_shared(chosen):
+        return inquiry.categories
+    own = set(access.categories[chosen])
+    return [
+        chosen,
+        *(name for name, sources in access.categories.items() if stores.is_shared(name) and own >= set(sources)),
+    ]
+
+
+def _together(inquiry: Inquiry, pairs: Sequence[tuple[Entry, Claim]], *, complete: bool = True) -> Recalled | None:
+    """One answer has one category: a private layer's if it has anything, else the first claim's."""
+    if not pairs:
+        return None
+    category = min((entry.category for entry, _ in pairs), key=inquiry.space.stores.is_shared)
+    sources = inquiry.access.categories[category]
+    subjects = {claim.key: Subject(entry, claim, sources) for entry, claim in pairs if entry.category == category}
+    return Recalled(category, [*subjects.values()][:MAX_SERVED], complete)
+
+
+def known(inquiry: Inquiry, key: str, marks: Sequence[Mark]) -> Recalled | None:
+    """For a question that an entry lists, or that the ledger remembers in a wording kept out of git."""
+    catalog, only = inquiry.space.catalog, usable(inquiry)
+    pairs = [(entry, claim) for entry in catalog.listing(key, only) for claim in claims_answering(entry, key)]
+    for mark in () if pairs else marks:
+        if mark.kind == "wording":
+            entry = catalog.find(mark.entry, only)
+            held = [(entry, c) for c in entry.claims if c.cites and c.cites[0].id == mark.claim] if entry else []
+            if not held:
+                return None  # part of an answer is not the answer
+            pairs += held
+    return _together(inquiry, pairs)
+
+
+def nominated(inquiry: Inquiry, library: Library) -> Recalled | None:
+    """Similarity only nominates. The engine says whether a claim answers this very question."""
+    space, only = inquiry.space, usable(inquiry)
+    if not space.catalog.has_entries():
+        return None
+    ranked = list(rank_entries(inquiry, only, NOMINATED_ENTRIES))[:NOMINATED_ENTRIES]
+    entries = [entry for id in ranked if (entry := space.catalog.entry(id))]
+    scored = _scored(inquiry, entries)
+    best = scored[0][0] if scored else HOPELESS
+    if space.settings.engine.walk == "always" or HOPELESS < best < LIKELY:
+        walked = [entry for entry in walk(inquiry, _layers(inquiry)) if entry.status != "deprecated"]
+        scored = [(LIKELY, entry, claim) for _, entry, claim in _scored(inquiry, walked)] + scored
+    pairs = list({claim.key: (entry, claim) for score, entry, claim in scored if score > HOPELESS}.values())
+    if not (pairs := pairs[:NOMINATED_CLAIMS]):
+        return None
+    inquiry.step("recall", "Nominated " + ", ".join(dict.fromkeys(entry.path for entry, _ in pairs)))
+    claims = [_remembered(entry, claim) for entry, claim in pairs]
+    confirmed = inquiry.consult(lambda engine: engine.confirm(inquiry.question, claims, library, inquiry.reading.meter))
+    return _together(inquiry, [pairs[at] for at in confirmed.chosen], complete=confirmed.complete)
+
+
+def _remembered(entry: Entry, claim: Claim) -> Remembered:
+    return Remembered(claim.text, entry.title, questions_of(entry, claim), claim.cites[0].title if claim.cites else "")
+
+
+def _scored(inquiry: Inquiry, entries: Sequence[Entry]) -> list[tuple[float, Entry, Claim]]:
+    pairs = [(entry, claim) for entry in entries for claim in entry.claims]
+    texts = [f"{entry.title}: {' '.join(questions_of(entry, claim)[:3])} {claim.text}" for entry, claim in pairs]
+    likely = inquiry.space.relevance.likeliest(inquiry.question, texts, 2 * NOMINATED_CLAIMS)
+    scores = inquiry.space.relevance.scores(inquiry.question, [texts[at] for at in likely], inquiry.warn)
+    return sorted(((score, *pairs[at]) for score, at in zip(scores, likely, strict=True)), key=lambda one: -one[0])

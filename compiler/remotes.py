@@ -1,0 +1,34 @@
+"""Follows the wiki's remotes, so that merged and pushed entries are served without anyone running `sync`."""
+
+import threading
+import time
+
+from freshwiki.compiler.cache import Cache
+from freshwiki.compiler.stores import Stores
+from freshwiki.errors import ServiceError
+
+
+class Remotes:
+    def __init__(self, cache: Cache, stores: Stores, poll: float) -> None:
+        self._cache, self._poll = cache, poll
+        self._stores = stores.with_remotes
+        self._lock = threading.Lock()
+
+    def is_due(self) -> bool:
+        """The last attempt is kept in the cache, so that each short-lived command does not make its own."""
+        return bool(self._stores) and not 0 <= time.time() - (self._cache.get("fetched") or 0) < self._poll
+
+    def fetch(self, *, force: bool) -> list[str]:
+        """Gives what went wrong. Unless forced, it does not wait for another thread that is at it."""
+        failures: list[str] = []
+        if self._stores and (force or self.is_due()) and self._lock.acquire(blocking=force):
+            try:
+                self._cache.put("fetched", time.time())
+                for store in self._stores:
+                    try:
+                        store.sync()
+                    except ServiceError as error:
+                        failures.append(str(error))
+            finally:
+                self._lock.release()
+        return failures

@@ -1,0 +1,1 @@
+"""Ranking by words and by meaning, written once for entries and passages alike."""

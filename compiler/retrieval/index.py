@@ -1,0 +1,79 @@
+"""One shelf, searchable by words, by meaning, or by both."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from freshwiki.compiler.cache import Cache
+from freshwiki.compiler.models import Models, ModelsUnavailable
+from freshwiki.compiler.retrieval.keywords import Keywords
+from freshwiki.compiler.retrieval.shelf import Filter, Scores, Shelf
+
+if TYPE_CHECKING:
+    from freshwiki.compiler.retrieval.vectors import Vectors
+
+Fusion = Literal["weighted", "rrf"]
+DEPTH = 100
+"""Candidates that each retriever brings to a fusion."""
+EMBED_AT_ONCE = 64
+"""A search embeds up to this many waiting rows. More are left to `sync`, so that a first answer is quick."""
+MIN_COVERAGE = 0.9
+RRF_K = 60
+CHANCE_COSINE = 0.15
+"""Unrelated texts score up to about this, and are no hit."""
+
+
+def best_first(scores: Scores) -> Scores:
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+
+def fuse(rankings: Sequence[tuple[float, Scores]], fusion: Fusion = "weighted") -> Scores:
+    """Combines (weight, ranking) pairs into scores from 0 to 1."""
+    fused: Scores = {}
+    for weight, scores in rankings:
+        low, high = min(scores.values(), default=0), max(scores.values(), default=0)
+        low = low if len(scores) >= DEPTH else min(low, 0)  # a short list's last row is not its worst possible
+        for rank, (id, score) in enumerate(scores.items()):
+            share = RRF_K / (RRF_K + rank) if fusion == "rrf" else (score - low) / (high - low) if high > low else 1
+            fused[id] = fused.get(id, 0) + weight * share
+    return best_first(fused)
+
+
+class Index:
+    def __init__(self, cache: Cache, shelf: Shelf, models: Models, vector_weight: float, fusion: Fusion) -> None:
+        self._cache, self._shelf, self._models = cache, shelf, models
+        self._vector_weight = vector_weight
+        self._fusion = fusion
+        self.keywords = Keywords(cache, shelf)
+
+    @cached_property
+    def vectors(self) -> "Vectors":
+        from freshwiki.compiler.retrieval.vectors import Vectors
+
+        return Vectors(self._cache, self._shelf, self._models)
+
+    def embed_all(self, progress: Callable[[str, int, int], None]) -> int:
+        return self.vectors.fill(progress=lambda done, total: progress(f"Embedding {self._shelf.table}", done, total))
+
+    def similar(self, query: str, only: Filter, limit: int, also: Sequence[int] = ()) -> Scores:
+        """Among the rows that are embedded."""
+        scores = self.vectors.search(self._models.embed([query])[0], only, limit, also)
+        return {id: score for id, score in scores.items() if score >= CHANCE_COSINE or id in also}
+
+    def hybrid(self, query: str, only: Filter, warn: Callable[[str], None], depth: int = DEPTH) -> Scores:
+        """Falls back on words alone, and says so, while embeddings are missing."""
+        by_words = self.keywords.search(query, only, depth)
+        try:
+            embedded, waiting = self.vectors.coverage()
+            if waiting <= EMBED_AT_ONCE or embedded >= MIN_COVERAGE * (embedded + waiting):
+                self.vectors.fill(None if waiting <= EMBED_AT_ONCE else list(by_words)[:EMBED_AT_ONCE])
+                by_meaning = self.similar(query, only, depth, list(by_words)) if embedded + waiting else {}
+                return fuse([(1 - self._vector_weight, by_words), (self._vector_weight, by_meaning)], self._fusion)
+            warn(f"Searched by keywords alone: {waiting:,} {self._shelf.table} are not embedded. Run `freshwiki sync`.")
+        except ModelsUnavailable as error:
+            warn(without_models(error))
+        return fuse([(1, by_words)])
+
+
+def without_models(error: ModelsUnavailable) -> str:
+    return f"Searched by keywords alone (BM25). {error}"

@@ -1,0 +1,45 @@
+"""How well a text bears on a query: the reranker's logit, or an estimate on the same scale when there is no model."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from freshwiki.compiler.models import Models, ModelsUnavailable
+from freshwiki.compiler.retrieval.index import without_models
+from freshwiki.compiler.retrieval.terms import terms
+
+
+def coverage(query: str, texts: Sequence[str]) -> list[float]:
+    """The share of the query's words that each text holds. A word that few of the texts hold counts for more."""
+    wanted = set(terms(query))
+    held = [wanted.intersection(terms(text)) for text in texts]
+    spread = Counter(word for words in held for word in words)
+    weights = {word: 1 + math.log((1 + len(texts)) / (1 + max(1, spread[word]))) for word in wanted}
+    return [sum(weights[word] for word in words) / (sum(weights.values()) or 1) for words in held]
+
+
+class Relevance:
+    def __init__(self, models: Models) -> None:
+        self._models = models
+
+    def scores(self, query: str, texts: Sequence[str], warn: Callable[[str], None] = lambda _: None) -> list[float]:
+        if not texts:
+            return []
+        if _is_mostly_latin(query):  # the reranker reads no other script
+            try:
+                return self._models.rerank(query, texts)
+            except ModelsUnavailable as error:
+                warn(without_models(error))
+        return [20 * share - 10 for share in coverage(query, texts)]
+
+    def likeliest(self, query: str, texts: Sequence[str], limit: int) -> list[int]:
+        """Positions of the texts that are worth scoring."""
+        if len(texts) <= limit:
+            return list(range(len(texts)))
+        shares = coverage(query, texts)
+        return sorted(range(len(texts)), key=lambda at: -shares[at])[:limit]
+
+
+def _is_mostly_latin(text: str) -> bool:
+    letters = [char for char in text if char.isalpha()]
+    return 3 * sum(char > "\u024f" for char in letters) <= len(letters)

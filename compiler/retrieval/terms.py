@@ -1,0 +1,49 @@
+"""How text becomes search terms. The index and the query both come through here."""
+
+import re
+import unicodedata
+from functools import cache
+
+import tantivy
+
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
+_IDENTIFIER = re.compile(r"\b[^\W_]++(?:[_.:/-]+[^\W_]++)+")
+_FILLER = """a about am an and any are as at be been being but by can could d did do does for from get gets got had
+    has have he her his how i if in into is it its ll m many me much my of on or our please re s she should so t that
+    the their them then there these they this those to ve was we were what when where which who whom whose why will
+    with would you your"""
+
+
+@cache
+def analyzer(*, keep_filler: bool = True) -> tantivy.TextAnalyzer:
+    steps = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    steps = steps.filter(tantivy.Filter.remove_long(80)).filter(tantivy.Filter.lowercase())
+    if not keep_filler:
+        steps = steps.filter(tantivy.Filter.custom_stopword(_FILLER.split()))
+    return steps.filter(tantivy.Filter.ascii_fold()).filter(tantivy.Filter.stemmer("english")).build()
+
+
+def spaced(text: str) -> str:
+    """Scripts that are written without spaces become their characters and pairs of characters."""
+    if text.isascii():
+        return text
+
+    def pairs(run: re.Match[str]) -> str:
+        return " ".join(["", *run[0], *(run[0][at : at + 2] for at in range(len(run[0]) - 1)), ""])
+
+    return _UNSPACED.sub(pairs, unicodedata.normalize("NFKC", text))
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning."""
+    return analyzer(keep_filler=False).analyze(spaced(text))
+
+
+def query_terms(query: str) -> list[str]:
+    return list(dict.fromkeys(terms(query) or analyzer().analyze(spaced(query))))
+
+
+def identifiers(query: str) -> list[list[str]]:
+    """The parts of each `snake_case` name, version number or error code, which should also match in order."""
+    found = (name for name in _IDENTIFIER.findall(query) if not name.replace("-", "").isalpha())
+    return [parts for name in found if len(parts := analyzer().analyze(name)) > 1]

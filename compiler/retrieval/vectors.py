@@ -1,0 +1,136 @@
+"""Similarity of meaning over a shelf: embeddings kept in the cache by content, and searched exactly in memory."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from freshwiki.compiler.cache import Cache, content_hash, listed
+from freshwiki.compiler.models import Models
+from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR, Filter, Scores, Shelf
+
+Matrix = NDArray[np.float32]
+BATCH = 128
+_PAGE = 5000
+
+
+def embed_cached(cache: Cache, models: Models, texts: Sequence[str], hashes: Sequence[int] | None = None) -> Matrix:
+    """Each text is embedded once a model."""
+    hashes = hashes or [content_hash(text) for text in texts]
+    query = "select hash, vector from vectors where model = ? and hash in (select value from json_each(?))"
+    blobs: dict[int, bytes] = dict(cache.rows(query, models.embedder_name, listed(hashes)))
+    if missing := {hash: text for hash, text in zip(hashes, texts, strict=True) if hash not in blobs}:
+        fresh = dict(zip(missing, map(bytes, models.embed([*missing.values()]).astype(np.float16)), strict=True))
+        with cache.writing() as db:
+            rows = [(models.embedder_name, *pair) for pair in fresh.items()]
+            db.executemany("insert or ignore into vectors values (?, ?, ?)", rows)
+        blobs |= fresh
+    return _matrix([blobs[hash] for hash in hashes])
+
+
+def _matrix(blobs: Sequence[bytes]) -> Matrix:
+    return np.frombuffer(b"".join(blobs), np.float16).astype(np.float32).reshape(len(blobs), -1 if blobs else 0)
+
+
+class Vectors:
+    def __init__(self, cache: Cache, shelf: Shelf, models: Models) -> None:
+        self._cache, self._shelf, self._models = cache, shelf, models
+        self._lock = threading.RLock()
+        self._matrix: Matrix = np.empty((0, 0), np.float32)  # has room to spare, so that adding a row is cheap
+        self._ids: list[int] = []
+        self._row_of: dict[int, int] = {}
+        self._dead: list[int] = []
+        self._labelled: dict[str, list[int]] = defaultdict(list)
+        self._waiting: dict[int, tuple[int, str]] = {}  # hash and labels of rows that are not embedded yet
+        self._masks: dict[Filter, NDArray[np.bool_]] = {}
+        self._last_id = self._last_removal = self._last_vector = 0
+
+    def coverage(self) -> tuple[int, int]:
+        """How many rows are embedded, and how many wait."""
+        with self._lock:
+            self._catch_up()
+            return len(self._row_of), len(self._waiting)
+
+    def fill(self, ids: Sequence[int] | None = None, progress: Callable[[int, int], None] | None = None) -> int:
+        """Embeds these waiting rows, or all of them. Searches go on meanwhile."""
+        with self._lock:
+            self._catch_up()
+            waiting = {
+                id: self._waiting[id][0] for id in (self._waiting if ids is None else ids) if id in self._waiting
+            }
+        order = list(waiting)
+        for at in range(0, len(order), BATCH):
+            texts = self._shelf.readable(order[at : at + BATCH])
+            embed_cached(self._cache, self._models, [*texts.values()], [waiting[id] for id in texts])
+            if progress:
+                progress(min(at + BATCH, len(order)), len(order))
+        return len(order)
+
+    def search(self, vector: Matrix, only: Filter, limit: int, also: Sequence[int] = ()) -> Scores:
+        """The nearest rows, and the rows `also` wherever they rank."""
+        with self._lock:
+            self._catch_up()
+            if not self._row_of:
+                return {}
+            matrix, mask, ids = self._matrix[: len(self._ids)], self._mask(only), self._ids
+            extra = [self._row_of[id] for id in also if id in self._row_of]
+        scores = np.where(mask, matrix @ vector, -np.inf)
+        nearest = np.argpartition(-scores, min(limit, len(scores) - 1))[:limit].tolist()
+        rows = sorted({*nearest, *extra}, key=lambda row: -scores[row])
+        return {ids[row]: float(scores[row]) for row in rows if mask[row]}
+
+    def _mask(self, only: Filter) -> NDArray[np.bool_]:
+        def any_of(labels: Sequence[str]) -> NDArray[np.bool_]:
+            mask = np.zeros(len(self._ids), bool)
+            for label in labels:
+                mask[self._labelled.get(label, [])] = True
+            return mask
+
+        if only not in self._masks:
+            if len(self._masks) > 64:
+                self._masks.clear()
+            mask = np.logical_and.reduce([~any_of(only.none_of), *map(any_of, only.each_of)])
+            mask[self._dead] = False
+            self._masks[only] = mask
+        return self._masks[only]
+
+    def _catch_up(self) -> None:
+        cache, table, model = self._cache, self._shelf.table, self._models.embedder_name
+        last_vector = cache.one("select max(rowid) from vectors") or 0
+        if self._waiting and last_vector != self._last_vector:
+            query = "select hash, vector from vectors where rowid > ? and +model = ?"
+            blobs = dict(cache.rows(query, self._last_vector, model))
+            self._add([(id, labels, blobs[hash]) for id, (hash, labels) in self._waiting.items() if hash in blobs])
+        self._last_vector = last_vector
+        query = f"""select row.id, row.hash, row.labels, vector from {table} as row
+            left join vectors on model = ? and vectors.hash = row.hash where row.id > ? order by row.id limit {_PAGE}"""
+        while rows := cache.rows(query, model, self._last_id):
+            self._waiting.update((id, (hash, labels)) for id, hash, labels, blob in rows if not blob)
+            self._add([(id, labels, blob) for id, _, labels, blob in rows if blob])
+            self._last_id = rows[-1][0]
+        for seq, shelf, id in cache.rows("select seq, shelf, id from removed where seq > ?", self._last_removal):
+            self._last_removal = seq
+            if shelf == table and self._waiting.pop(id, None) is None and id in self._row_of:
+                self._dead.append(self._row_of.pop(id))
+                self._masks.clear()
+
+    def _add(self, rows: Sequence[tuple[int, str, bytes]]) -> None:
+        if not rows:
+            return
+        fresh, used = _matrix([blob for _, _, blob in rows]), len(self._ids)
+        if used + len(fresh) > len(self._matrix):
+            room = max(used + len(fresh), self._cache.one(f"select count(*) from {self._shelf.table}"))
+            grown = np.empty((room + room // 8, fresh.shape[1]), np.float32)
+            if used:
+                grown[:used] = self._matrix[:used]
+            self._matrix = grown
+        self._matrix[used : used + len(fresh)] = fresh
+        for id, labels, _ in rows:
+            self._waiting.pop(id, None)
+            self._row_of[id] = len(self._ids)
+            for label in labels.split(LABEL_SEPARATOR):
+                self._labelled[label].append(len(self._ids))
+            self._ids.append(id)
+        self._masks.clear()

@@ -1,0 +1,150 @@
+"""What fingerprints cannot see: a passage elsewhere, new to a remembered answer, that disagrees or answers better."""
+
+from collections.abc import Callable, Collection, Sequence
+
+import msgspec
+
+from freshwiki.compiler.cache import Cache
+from freshwiki.compiler.engines.protocol import Side
+from freshwiki.compiler.evidence import Supported, key_of
+from freshwiki.compiler.extract import ALIKE, Candidate, candidates, likeness, side, touches, verbatim
+from freshwiki.compiler.judging import Judge
+from freshwiki.compiler.library import Finder, SourceLibrary
+from freshwiki.compiler.live import Reading
+from freshwiki.compiler.mirror import Copy
+from freshwiki.errors import EngineError
+
+MAX_COMPARED = 4
+RIVAL_REACH = 6.0
+"""Logits below the remembered answer within which a new sentence in like words is compared with it."""
+BETTER_BY, BETTER_ELSEWHERE_BY = 0.0, 1.0
+"""Logits by which a new sentence must beat the remembered answer, on its own page and on another, to be added."""
+MAX_ADDED = 2
+
+
+class Finding(msgspec.Struct, frozen=True):
+    found: Supported
+    against: str | None = None
+    """The text of the claim that it contradicts. With none, it adds to the answer."""
+    reason: str = ""
+
+
+class Survey(msgspec.Struct, frozen=True):
+    sequence: int = 0
+    """The mirror's, when it was made."""
+    findings: tuple[Finding, ...] = ()
+
+
+_read_survey = msgspec.json.Decoder(Survey).decode
+
+
+def _key(said: Sequence[Supported], sources: Collection[str]) -> str:
+    return key_of([*sorted([one.text for one in said]), *sources])
+
+
+class Surveyor:
+    def __init__(self, cache: Cache, finder: Finder, judge: Judge) -> None:
+        self._cache, self._finder, self._judge = cache, finder, judge
+
+    def keep(self, said: Sequence[Supported], sources: Collection[str], survey: Survey) -> None:
+        with self._cache.writing() as db:
+            db.execute(
+                "insert or replace into surveys values (?, ?)", (_key(said, sources), msgspec.json.encode(survey))
+            )
+
+    def survey(
+        self,
+        question: str,
+        said: Sequence[Supported],
+        sources: Collection[str],
+        reading: Reading,
+        warn: Callable[[str], None],
+        *,
+        pages_moved: bool,
+    ) -> Survey:
+        """Costs one lookup when nothing is new. Findings are told to every asker for as long as they stand."""
+        sequence = reading.live.mirror.sequence
+        stored = self._cache.one("select survey from surveys where key = ?", _key(said, sources))
+        last = _read_survey(stored) if stored else Survey()
+        if last.findings and not all(_stands(finding, reading) for finding in last.findings):
+            last, pages_moved = Survey(), True
+        if last.sequence >= sequence:
+            return last
+        # With no earlier survey all is new, and an unchanged page cannot have gained anything since it was rated.
+        new = self._new_sentences(question, said, sources, last.sequence, reading, warn)
+        known = [finding.found for finding in last.findings]
+        new = [one for one in new if not any(Supported.of(verbatim(one.quote), reading).overlaps(k) for k in known)]
+        try:
+            findings, is_whole = self._weigh(question, said, new, reading, may_add=pages_moved or last.sequence > 0)
+        except EngineError as error:
+            warn(f"Newer passages could not be compared with this answer. {error}")
+            return last
+        survey = Survey(sequence, (*last.findings, *findings))
+        if is_whole and not reading.unreachable():
+            self.keep(said, sources, survey)
+        return survey
+
+    def _new_sentences(
+        self,
+        question: str,
+        said: Sequence[Supported],
+        sources: Collection[str],
+        after: int,
+        reading: Reading,
+        warn: Callable[[str], None],
+    ) -> list[Candidate]:
+        """Only from passages that a fresh answer would have read too."""
+        queries = (question, " ".join(one.text for one in said))
+        spans = {span.id: span for query in queries for span in self._finder.by_words(query, sources, reading)}
+        if not (new := [span for span in spans.values() if span.id > after]):
+            return []
+        passages = SourceLibrary(self._finder, sources, reading, warn).live(question, new)
+        found = candidates(question, sorted(passages, key=lambda passage: -passage.score), self._finder.relevance)
+        cited = [evidence for one in said for evidence in one.evidence]
+        ours = [q for e in cited if (page := reading.page(e.source, e.document)) for q in page.locate(e.quote)]
+        return [one for one in found if not one.quote.is_outdated and not touches(one.quote, ours)]
+
+    def _weigh(
+        self, question: str, said: Sequence[Supported], new: Sequence[Candidate], reading: Reading, *, may_add: bool
+    ) -> tuple[list[Finding], bool]:
+        """The findings, and whether every comparison was made."""
+        if not new:
+            return [], True
+        own = max(self._finder.relevance.scores(question, [f"{one.evidence[0].place}: {one.text}" for one in said]))
+        pages = {(evidence.source, evidence.document) for one in said for evidence in one.evidence}
+        pairs, better = [], []
+        for candidate in new:
+            statement, page = verbatim(candidate.quote), candidate.quote.page
+            nearest = max(said, key=lambda one: likeness(one.text, statement.text))
+            if nearest.text == statement.text:
+                continue
+            is_elsewhere = (page.source, page.document.id) not in pages
+            is_alike = likeness(nearest.text, statement.text) >= ALIKE
+            if is_elsewhere and candidate.score >= own - (RIVAL_REACH if is_alike else 0) and candidate.score > 0:
+                pairs.append((nearest, statement))
+            if (
+                may_add
+                and not page.chat
+                and candidate.score > own + (BETTER_ELSEWHERE_BY if is_elsewhere else BETTER_BY)
+            ):
+                better.append(statement)
+        pairs = pairs[:MAX_COMPARED]
+        sides = [(Side(ours.text, ours.evidence[0].place), side(theirs)) for ours, theirs in pairs]
+        comparisons = self._judge.compare(sides, reading.meter) if sides else []
+        findings = []
+        for (ours, theirs), comparison in zip(pairs, comparisons, strict=True):
+            if comparison and comparison.relation == "contradicts":
+                findings.append(Finding(Supported.of(theirs, reading), ours.text, comparison.reason))
+            if comparison and comparison.relation != "compatible" and theirs in better:
+                better.remove(theirs)
+        findings += [Finding(Supported.of(statement, reading)) for statement in better[:MAX_ADDED]]
+        return findings, all(comparisons)
+
+
+def _stands(finding: Finding, reading: Reading) -> bool:
+    evidence = finding.found.evidence
+    states = reading.check([(one.source, one.document) for one in evidence])
+    unchanged = all(
+        isinstance(c := states[one.source, one.document], Copy) and c.digest == one.digest for one in evidence
+    )
+    return unchanged or finding.found.find(reading) is not None

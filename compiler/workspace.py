@@ -1,0 +1,112 @@
+"""The long-lived parts of one wiki, wired together."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from freshwiki.compiler.access import Audiences
+from freshwiki.compiler.cache import Cache
+from freshwiki.compiler.catalog import Catalog
+from freshwiki.compiler.engines.protocol import Engine
+from freshwiki.compiler.judging import Judge
+from freshwiki.compiler.ledger.database import Database, database_url
+from freshwiki.compiler.ledger.ledger import Ledger
+from freshwiki.compiler.library import Finder
+from freshwiki.compiler.live import Live
+from freshwiki.compiler.mirror import Mirror
+from freshwiki.compiler.models import Models
+from freshwiki.compiler.polling import Poller, Progress
+from freshwiki.compiler.relocate import Relocator
+from freshwiki.compiler.remotes import Remotes
+from freshwiki.compiler.retrieval.index import Index
+from freshwiki.compiler.retrieval.relevance import Relevance
+from freshwiki.compiler.revalidate import Ladder
+from freshwiki.compiler.stores import Stores
+from freshwiki.compiler.survey import Surveyor
+from freshwiki.config.settings import Config
+from freshwiki.sources.registry import open_source
+
+if TYPE_CHECKING:
+    from freshwiki.compiler.classify import Classifier
+    from freshwiki.compiler.retrieval.vectors import Matrix
+
+PASSAGE_VECTOR_WEIGHT = 0.5
+ENTRY_VECTOR_WEIGHT = 0.7
+
+
+class Grounds:
+    """The parts that hold nothing from the cache, and so outlive it."""
+
+    def __init__(self, config: Config, progress: Progress) -> None:
+        self.config = config
+        self.settings = settings = config.settings
+        self.progress = progress
+        self.sources = {name: open_source(name, config) for name in settings.sources}
+        self.audiences = Audiences(settings)
+        self.stores = Stores(config)
+        self.models = Models(settings.models)
+        config.state.mkdir(mode=0o700, exist_ok=True)  # it holds copies of restricted documents
+        if not (ignore := config.state / ".gitignore").exists():
+            ignore.write_text("*\n", encoding="utf-8")
+        self.ledger = Ledger(Database(database_url(settings.database, config.state)))
+
+    @cached_property
+    def local_engine(self) -> Engine:
+        from freshwiki.compiler.engines.local.engine import LocalEngine
+
+        return LocalEngine(self.models)
+
+    @cached_property
+    def engine(self) -> Engine:
+        if self.settings.engine.kind == "local":
+            return self.local_engine
+        from freshwiki.compiler.engines.claude import ClaudeEngine
+
+        return ClaudeEngine(self.settings.engine, self.ledger)
+
+    def close(self) -> None:
+        if "engine" in vars(self):
+            self.engine.close()
+        for part in (*self.sources.values(), self.stores, self.ledger.database):
+            part.close()
+
+
+class Workspace:
+    """The grounds, and all that is built on one cache. A new one takes its place if the cache is lost."""
+
+    def __init__(self, grounds: Grounds) -> None:
+        self.grounds = grounds
+        self.settings = settings = grounds.settings
+        self.ledger, self.stores, self.audiences = grounds.ledger, grounds.stores, grounds.audiences
+        self.cache = cache = Cache(grounds.config.state / "cache")
+        self.mirror = Mirror(cache)
+        self.live = Live(grounds.sources, settings.sources, self.mirror)
+        self.poller = Poller(cache, self.live, settings.sources, grounds.progress)
+        self.catalog = Catalog(cache, grounds.stores)
+        self.remotes = Remotes(cache, grounds.stores, settings.wiki.poll)
+        self.passages = Index(cache, self.mirror, grounds.models, PASSAGE_VECTOR_WEIGHT, settings.search.fusion)
+        self.entries = Index(cache, self.catalog, grounds.models, ENTRY_VECTOR_WEIGHT, settings.search.fusion)
+        self.relevance = Relevance(grounds.models)
+        self.finder = Finder(self.passages, self.relevance)
+        self.judge = Judge(lambda: grounds.engine, grounds.ledger)
+        self.ladder = Ladder(cache, self.judge, Relocator(self.poller, self.passages))
+        self.surveyor = Surveyor(cache, self.finder, self.judge)
+
+    @property
+    def engine(self) -> Engine:
+        return self.grounds.engine
+
+    @cached_property
+    def classifier(self) -> "Classifier":
+        from freshwiki.compiler.classify import Classifier
+
+        return Classifier(self.grounds.models, self.settings.categories, self.embed)
+
+    def embed(self, texts: Sequence[str]) -> "Matrix":
+        from freshwiki.compiler.retrieval.vectors import embed_cached
+
+        return embed_cached(self.cache, self.grounds.models, texts)
+
+    def close(self) -> None:
+        self.poller.close()
+        self.cache.close()

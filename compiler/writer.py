@@ -1,0 +1,132 @@
+"""Every write is first a row in the ledger, then a repeatable function from that row to one commit."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from freshwiki.compiler.evidence import Supported
+from freshwiki.compiler.live import Reading
+from freshwiki.compiler.record import Record, Said
+from freshwiki.compiler.results import Change
+from freshwiki.compiler.revalidate import Checked
+from freshwiki.compiler.survey import Survey
+from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.workspace import Workspace
+from freshwiki.errors import FreshwikiError, ServiceError
+
+
+class Distil(msgspec.Struct, frozen=True, tag=True):
+    answer: str
+    ups: int
+
+
+class Correct(msgspec.Struct, frozen=True, tag=True):
+    answer: str
+    correction: str
+
+
+class Recompile(msgspec.Struct, frozen=True, tag=True):
+    claim: str
+
+
+Job = Distil | Correct | Recompile
+NO_SUPPORT = "No source supports the correction, so it is kept for a person to look at, in the lint's report."
+
+
+def job_id(job: Job) -> str:
+    return f"recompile:{job.claim}" if isinstance(job, Recompile) else f"{type(job).__name__.lower()}:{job.answer}"
+
+
+class Writer:
+    def __init__(self, space: Workspace, defer: Callable[[str], None] | None) -> None:
+        """With `defer`, a stored write's id is handed to it, and someone else calls `run`."""
+        self._space, self._ledger = space, space.ledger
+        self._defer = defer
+
+    def submit(self, job: Job) -> Change:
+        self._ledger.add_write(job_id(job), msgspec.json.encode(job).decode())
+        if self._defer is None:
+            return self.run(job_id(job))
+        self._defer(job_id(job))
+        return Change("pending", message="It is stored, and will be written in a moment.")
+
+    def follow_up(self, checked: Checked) -> None:
+        """The only writes that a question causes."""
+        from freshwiki.compiler.recompile import is_newly_restricted
+
+        job, ours = Recompile(checked.claim.key), checked.claim.is_ours
+        if (ours and checked.state in ("changed", "unjudged")) or is_newly_restricted(self._space, checked):
+            row = self._ledger.write(job_id(job))
+            if checked.state == "unjudged":  # the engine has just failed, so this is for later
+                if row is None or row.due is None:
+                    self._ledger.add_write(job_id(job), msgspec.json.encode(job).decode())
+            elif row is None or checked.check == "judged":
+                self.submit(job)
+
+    def run(self, id: str) -> Change:
+        """Does the write, or leaves it pending and says why."""
+        row = self._ledger.write(id)
+        if row is None or row.due is None:
+            return self.outcome(id) or Change("nothing")
+        try:
+            change = self._do(msgspec.json.decode(row.job, type=Job), Reading(self._space.live, Meter()))
+        except (ServiceError, OSError) as error:
+            change = Change("pending", message=f"It is stored, and will be written by a later run. {error}")
+            self._ledger.postpone_write(id, msgspec.json.encode(change).decode(), row.attempts)
+            return change
+        except FreshwikiError as error:
+            change = Change("nothing", message=f"Nothing was kept. {error}")
+        self._ledger.finish_write(id, msgspec.json.encode(change).decode())
+        return change
+
+    def outcome(self, id: str) -> Change | None:
+        row = self._ledger.write(id)
+        if row is None:
+            return None
+        return msgspec.json.decode(row.outcome, type=Change) if row.outcome else Change("pending")
+
+    def catch_up(self, *, due_only: bool) -> list[Change]:
+        """What earlier runs left pending."""
+        return [self.run(write.id) for write in self._ledger.pending_writes(due_only=due_only)]
+
+    def _do(self, job: Job, reading: Reading) -> Change:
+        from freshwiki.compiler.distil import Distilling
+        from freshwiki.compiler.recompile import recompile
+
+        space = self._space
+        if isinstance(job, Recompile):
+            return recompile(space, job.claim, reading)
+        answer = self._ledger.answer(job.answer)
+        if answer is None or answer.category not in space.settings.categories:
+            return Change("nothing", message="Its category is no longer in the config.")
+        record = msgspec.json.decode(answer.record, type=Record)
+        if isinstance(job, Distil):
+            reason = "An answer was rated up" + (f" by {job.ups} people." if job.ups > 1 else ".")
+            distilling = Distilling(space, reading, answer.category, answer.question, answer.private, reason)
+            change = distilling.run(record.said)
+            if record.epoch == space.cache.epoch and len(distilling.served) == len(record.said):
+                self._carry_survey(record, distilling.served)
+            return change
+
+        from freshwiki.compiler.correction import support_for
+
+        reading = Reading(space.live, reading.meter, rehash=True)
+        changes = [recompile(space, said.claim, reading) for said in record.said if said.claim]
+        sources = [name for name in record.sources if name in space.settings.categories[answer.category].sources]
+        given = [said.statement.text for said in record.said]
+        support = support_for(space, job.correction, answer.question, given, sources, reading)
+        if support is None:
+            return next((change for change in changes if change.commit), Change("nothing", message=NO_SUPPORT))
+        reason = "An answer was rated down, and a source supports the correction."
+        change = Distilling(space, reading, answer.category, answer.question, answer.private, reason).run(
+            [Said(support)]
+        )
+        return next((one for one in (change, *changes) if one.commit), change)
+
+    def _carry_survey(self, record: Record, served: list[Supported]) -> None:
+        """The answer has looked at every passage up to its time, so its next asker need not."""
+        survey = record.survey
+        texts = {one.text for one in served}
+        conflicts = tuple(finding for finding in survey.findings if finding.against)
+        if all(finding.against in texts for finding in conflicts):
+            self._space.surveyor.keep(served, record.sources, Survey(survey.sequence, conflicts))

@@ -1,0 +1,321 @@
+"""The one front door. The CLI, the web app, Slack and MCP parse input, call this and show the result."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar, get_args
+
+from freshwiki.compiler import cache
+from freshwiki.compiler.ask import Asking
+from freshwiki.compiler.engines.protocol import Turn
+from freshwiki.compiler.inquiry import Inquiry
+from freshwiki.compiler.live import Reading
+from freshwiki.compiler.polling import Progress
+from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
+from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Step, Within
+from freshwiki.compiler.search import Search, search_sources, search_wiki
+from freshwiki.compiler.stores import SHARED
+from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.walk import index_lines
+from freshwiki.compiler.workspace import Grounds, Workspace
+from freshwiki.compiler.writer import Writer
+from freshwiki.config.load import load_config
+from freshwiki.config.tables import suggestion
+from freshwiki.errors import NotFoundError, ServiceError, UsageError
+from freshwiki.wiki_branch.indexes import IndexLine
+
+if TYPE_CHECKING:
+    from freshwiki.compiler.doctor import Diagnosis
+    from freshwiki.compiler.evaluate import Evaluation
+    from freshwiki.compiler.show import EntryView
+    from freshwiki.compiler.stats import Stats
+    from freshwiki.compiler.sync import Synced
+    from freshwiki.lint.report import Report
+    from freshwiki.lint.review import Review
+
+T = TypeVar("T")
+History = Sequence[Turn | Mapping[str, str] | str]
+MAX_HITS = 1000
+MAX_TURNS = 12
+RETRIEVERS: tuple[str, ...] = get_args(Retriever)
+
+
+class Wiki:
+    """Safe to share between threads. People are named by e-mail address; with no asker, only the team's sources count."""
+
+    def __init__(self, grounds: Grounds, defer: Callable[[str], None] | None = None) -> None:
+        self.config = grounds.config
+        self.ledger = grounds.ledger
+        self._grounds = grounds
+        self._defer = defer
+        self._space: Workspace | None = None
+        self._lock = threading.Lock()
+        self._has_caught_up = defer is not None
+
+    @classmethod
+    def open(
+        cls,
+        config: str | os.PathLike[str] | None = None,
+        *,
+        progress: Progress | None = None,
+        defer: Callable[[str], None] | None = None,
+    ) -> Self:
+        """`progress` is told of long work.
+
+        A server passes `defer`. It is then handed the id of each stored write, to give to `run_write` later, and it
+        calls `sync(force=False)` now and then, as questions no longer fetch the remote or retry pending writes.
+        """
+        loaded = load_config(config)
+        try:
+            return cls(Grounds(loaded, progress or (lambda *_: None)), defer)
+        except OSError as error:
+            raise _disk_failure(error) from error
+
+    def ask(
+        self,
+        question: str,
+        category: str | None = None,
+        use_wiki: bool = True,
+        *,
+        asker: str | None = None,
+        viewers: Iterable[str] = (),
+        history: History = (),
+        private: bool = False,
+        on_step: Callable[[Step], None] | None = None,
+    ) -> Answer:
+        """`viewers` will see the reply. With `private` the wording never enters git, and only the asker may rate it."""
+        question, turns, viewers = clean(question), _turns(history), _people(viewers)
+
+        def ask(space: Workspace) -> Answer:
+            inquiry = self._inquiry(space, question, category, asker, viewers)
+            inquiry.history, inquiry.on_step = turns, on_step
+            writer = Writer(space, self._defer)
+            if self._defer is None:
+                for failure in space.remotes.fetch(force=False):
+                    inquiry.warn(f"The wiki may be behind its remote. {failure}")
+            if not self._has_caught_up:
+                self._has_caught_up = True
+                writer.catch_up(due_only=True)
+            space.catalog.refresh()
+            return Asking(inquiry, writer).answer(use_wiki=use_wiki, asker=asker, private=private)
+
+        return self._run(ask)
+
+    def rate(
+        self, answer_id: str, rating: Rating, correction: str | None = None, *, asker: str | None = None
+    ) -> Change:
+        """An up rating is distilled and committed before this returns, or is stored and reported as pending."""
+        from freshwiki.compiler.rating import rate
+
+        return self._run(lambda space: rate(space, Writer(space, self._defer), answer_id, rating, correction, asker))
+
+    def outcome(self, answer_id: str, *, asker: str | None = None) -> Change:
+        """What has come of an answer's latest rating."""
+        from freshwiki.compiler.rating import outcome
+
+        return self._run(lambda space: outcome(space, Writer(space, self._defer), answer_id, asker))
+
+    def run_write(self, write_id: str) -> Change:
+        """Does a write that was handed to `defer`. Harmless if it is done already."""
+        return self._run(lambda space: Writer(space, self._defer).run(write_id))
+
+    def search(
+        self,
+        query: str,
+        within: Within = "wiki",
+        retriever: Retriever = "hybrid",
+        category: str | None = None,
+        limit: int = 10,
+        *,
+        type: str | None = None,
+        tag: str | None = None,
+        scope: str | None = None,
+        rerank: bool | None = None,
+        asker: str | None = None,
+        warn: Callable[[str], None] | None = None,
+    ) -> list[Hit]:
+        """Best first. `warn` is told if the search was degraded."""
+        query = clean(query, "query")
+        _choose("place to search", within, ("wiki", "sources"))
+        _choose("retriever", retriever, RETRIEVERS)
+        if not 1 <= limit <= MAX_HITS:
+            raise UsageError(f"The limit must be from 1 to {MAX_HITS:,}, not {limit}.")
+        search = Search(
+            retriever, limit, type, tag, scope, self.config.settings.search.rerank if rerank is None else rerank
+        )
+
+        def find(space: Workspace) -> list[Hit]:
+            inquiry = self._inquiry(space, query, category, asker)
+            space.catalog.refresh()
+            hits = (search_wiki if within == "wiki" else search_sources)(inquiry, search)
+            if warn:
+                for notice in inquiry.notices:
+                    warn(notice)
+            return hits
+
+        return self._run(find)
+
+    def classify(self, question: str, *, asker: str | None = None) -> str | None:
+        """The likeliest category, or None when none fits."""
+        from freshwiki.compiler.research import classify
+
+        return self._read(lambda space: classify(self._inquiry(space, clean(question), None, asker)))
+
+    def show(self, entry: str, *, asker: str | None = None) -> "EntryView":
+        """By path or id, with each claim checked. It writes nothing."""
+        from freshwiki.compiler.show import show
+
+        return self._read(lambda space: show(space, entry, space.audiences.of(asker)))
+
+    def browse(self, folder: str = "", *, asker: str | None = None) -> list[IndexLine]:
+        """The lines of a folder's index that this person may see."""
+        folder, access = folder.strip("/"), self._grounds.audiences.of(asker)
+        lines = self._read(lambda space: index_lines(space, folder, access)) if folder.isprintable() else []
+        if not lines and folder and folder not in access.categories:
+            raise NotFoundError(f"The wiki has no folder {folder[:200]!r}. Start from its root.")
+        return lines
+
+    def categories(self, *, asker: str | None = None) -> dict[str, str]:
+        """The name and description of each that this person may use."""
+        configured = self.config.settings.categories
+        return {name: configured[name].description for name in self._grounds.audiences.of(asker).categories}
+
+    def sync(self, *, embed: bool = True, force: bool = True) -> "Synced":
+        """Without `force`, only what is due."""
+        from freshwiki.compiler.sync import sync
+
+        return self._run(lambda space: sync(space, Writer(space, self._defer), embed=embed, force=force))
+
+    def lint(
+        self, fix: bool = False, *, withdraw_many: bool = False, budget: float | None = None, asker: str | None = None
+    ) -> "Report":
+        """Writes only with `fix`. `budget` is the dollars that this run may spend; the next run resumes."""
+        from freshwiki.lint.run import lint
+
+        return self._read(lambda space: lint(space, fix=fix, withdraw_many=withdraw_many, budget=budget, asker=asker))
+
+    def dismiss(self, finding_id: str, reason: str = "", *, asker: str | None = None) -> Change:
+        """Keeps a finding out of reports for as long as its claims are unchanged."""
+        from freshwiki.lint.run import dismiss
+
+        return self._read(lambda space: dismiss(space, finding_id, reason, asker))
+
+    def last_report(self) -> "Report | None":
+        """Of the latest lint, as the whole team may see it."""
+        from freshwiki.lint.run import last_report
+
+        return self._run(last_report)
+
+    def review(self, base: str, head: str, *, category: str | None = None, asker: str | None = None) -> "Review":
+        """The claims that differ between two commits, each checked. `category` picks a repository of its own."""
+        from freshwiki.lint.review import review
+
+        return self._read(lambda space: review(space, base, head, category, asker))
+
+    def stats(self, days: int = 30) -> "Stats":
+        from freshwiki.compiler.stats import stats
+
+        return self._read(lambda space: stats(space, days))
+
+    def evaluate(self, questions: str | os.PathLike[str] | None = None, within: Within = "wiki") -> "Evaluation":
+        """Scores every retriever on a file of labelled questions, or on the rated history."""
+        from freshwiki.compiler.evaluate import evaluate
+
+        return self._read(lambda space: evaluate(space, self.search, questions, within))
+
+    def doctor(self) -> "list[Diagnosis]":
+        from freshwiki.compiler.doctor import examine
+
+        return self._run(examine)
+
+    def export(self, folder: str | os.PathLike[str]) -> None:
+        """Writes the team's wiki as plain files."""
+        self._grounds.stores.by_name[SHARED].export(Path(folder))
+
+    def close(self) -> None:
+        if self._space:
+            self._space.close()
+        self._grounds.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _inquiry(
+        self, space: Workspace, question: str, category: str | None, asker: str | None, viewers: Sequence[str] = ()
+    ) -> Inquiry:
+        access = space.audiences.of(asker, viewers)
+        if category is not None:
+            _choose("category", category, access.categories)
+        return Inquiry(space, question, access, Reading(space.live, Meter()), category)
+
+    def _read(self, work: Callable[[Workspace], T]) -> T:
+        """Work on the wiki as it stands at its tip."""
+
+        def at_tip(space: Workspace) -> T:
+            space.catalog.refresh()
+            return work(space)
+
+        return self._run(at_tip)
+
+    def _run(self, work: Callable[[Workspace], T], *, may_rebuild: bool = True) -> T:
+        """If the cache is deleted or damaged, even halfway, the work is done again on a new one."""
+        space = self._space
+        try:
+            if space is None or not space.cache.is_intact():
+                space = self._replace(space)
+            return work(space)
+        except (sqlite3.Error, OSError, cache.DamagedCache) as error:
+            damaged = cache.is_damage(error)
+            if not may_rebuild or not (damaged or (space and not space.cache.is_intact())):
+                raise _disk_failure(error) from error
+            with self._lock:
+                if damaged and self._space is space:
+                    cache.discard(self.config.state / "cache")
+                    self._space = None
+        return self._run(work, may_rebuild=False)
+
+    def _replace(self, lost: Workspace | None) -> Workspace:
+        with self._lock:
+            if self._space is None or self._space is lost:
+                if lost:
+                    lost.close()
+                self._space = Workspace(self._grounds)
+            return self._space
+
+
+def _disk_failure(error: Exception) -> ServiceError:
+    return ServiceError(
+        f"Could not use the disk: {error or 'the cache is damaged'}. Check its free space and permissions."
+    )
+
+
+def _choose(what: str, value: str, choices: Iterable[str]) -> None:
+    if value not in choices:
+        raise UsageError(f"There is no {what} {value[:100]!r}. {suggestion(value[:100], choices)}")
+
+
+def _people(viewers: Iterable[str]) -> tuple[str, ...]:
+    return (viewers,) if isinstance(viewers, str) else tuple(viewers)
+
+
+def _turns(history: History) -> list[Turn]:
+    """A plain string is something that the user said."""
+
+    def turn(given: Turn | Mapping[str, str] | str) -> Turn:
+        if isinstance(given, str):
+            given = Turn("user", given)
+        elif isinstance(given, Mapping):
+            given = Turn(
+                "assistant" if given.get("role") == "assistant" else "user",
+                given.get("text") or given.get("content", ""),
+            )
+        elif not isinstance(given, Turn):
+            raise UsageError("Each item of history must be a Turn, a mapping with role and text, or a string.")
+        return Turn(given.role, given.text[:MAX_QUESTION_CHARS])
+
+    return [turn(given) for given in history[-MAX_TURNS:]]
