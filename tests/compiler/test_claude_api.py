@@ -217,6 +217,8 @@ def test_diagnose_tries_the_key_and_both_models(monkeypatch):
         (problem,) = engine.diagnose()
         assert "does not know claude-sonet" in problem
         assert len(api.requests) == 2
+        api.fail("junk")
+        assert "ignores the schema" in engine.diagnose()[0]
         monkeypatch.setenv("ANTHROPIC_API_KEY", "old")
         (problem,) = engine.diagnose()
         assert "rejected the key" in problem

@@ -63,6 +63,15 @@ def uses(*calls):
     return Says(made, "tool_use")
 
 
+def searched(*urls):
+    """A turn in which the server ran a web search."""
+    id = f"srvtoolu_{next(_ids)}"
+    hits = [{"type": "web_search_result", "url": url, "title": "A page", "encrypted_content": "x"} for url in urls]
+    call = {"type": "server_tool_use", "id": id, "name": "web_search", "input": {"query": "a query"}}
+    content = [call, {"type": "web_search_tool_result", "tool_use_id": id, "content": hits}, text("Done")]
+    return Says(content, usage={"server_tool_use": {"web_search_requests": 1, "web_fetch_requests": 0}})
+
+
 def error(status, message="Something went wrong.", **headers):
     body = {"type": "error", "error": {"type": ERRORS[status], "message": message}, "request_id": "req_1"}
     return Reply(body, status, {name.replace("_", "-"): value for name, value in headers.items()})

@@ -80,9 +80,12 @@ class ClaudeEngine:
                 "output_config": output_config(model, replies.Choose, "low"),
             }
             try:
-                self._api.send(request, Meter(TRIAL_BUDGET), even_if_down=True)
+                said = self._api.send(request, Meter(TRIAL_BUDGET), even_if_down=True).text.lstrip()
             except EngineError as error:
                 problems.append(str(error))
+            else:
+                if said and not said.startswith("{"):  # it may have spent so short a reply on thinking
+                    problems.append(f"{model} ignores the schema it is given. Use a server that has structured output.")
         return list(dict.fromkeys(problems))
 
     def close(self) -> None:
