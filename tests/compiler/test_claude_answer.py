@@ -119,6 +119,13 @@ def test_code_of_several_lines_keeps_its_block():
     assert said.text == "Undo it with:\n```sh\nshipit stop\nshipit revert\n```"
 
 
+def test_a_block_may_hold_backticks_and_must_still_be_the_documents():
+    body = "Count them with:\n```\nselect id from `orders`\n```"
+    assert [said.text for said in draft_of(body, body).statements] == [body]
+    with pytest.raises(EngineError):
+        draft_of(body, body.replace("select id", "delete"))
+
+
 def test_the_same_sentence_under_two_headings_is_cited_where_the_model_read_it():
     twice = page("# Leave\n\n## Staff\n\nYou get 25 days.\n\n## Interns\n\nYou get 25 days.\n")
     with claude(in_turn(answer(claimed("Interns get 25 days.", "You get 25 days.", section="d1.3")))) as (engine, _):

@@ -13,7 +13,7 @@ CLAIM_CHARS = 2000
 SHARED_WORDS = 0.3
 """Of a claim's words, the least share that its evidence must have. It stops a real quote from carrying any claim."""
 
-_CODE = re.compile(r"(```[\w+-]{0,20}\n[^`]+\n```|`[^`\n]+`)")
+_CODE = re.compile(r"(```[\w+-]{0,20}\n(?:[^`]|`(?!`))+\n```|`[^`\n]+`)")
 _CONTROLS = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
 _CITATION_MARK = re.compile(r" ?\[(?:\^[\w-]{1,40}|d?\d{1,3}(?:[.,] ?d?\d{1,3}){0,5})\](?!\()")
 _BOLD = re.compile(r"\*\*(?=\S)([^*]{1,300})\*\*")
@@ -45,6 +45,11 @@ def label(text: str, known: Sequence[str], most: int) -> str:
     text = _inert(text)
     if not any(map(str.isalnum, text)):
         raise Fault("it is empty.")
+    # Grounding reads a block that has backticks inside as prose, so such a block's lines are put to it as code.
+    for code in _CODE.findall(text):
+        if code.startswith("```") and "`" in code.strip("`"):
+            lines = code.partition("\n")[2].replace("`", "")
+            check_particulars(f"```\n{lines}```", [one.replace("`", "") for one in known])
     check_particulars(text, known)
     return text
 
