@@ -68,7 +68,7 @@ class ConfluenceSource:
         self._site = _wiki_root(settings.url)
         root = _wiki_root(settings.api_url or settings.url)
         self._api = Api(root, settings.email_env, settings.token_env, context.cache)
-        self._access = Access(self._api) if context.team_wide else None
+        self._access = Access(self._api, context.cache) if context.team_wide else None
         self._scope = f"{self._site} {sorted(settings.spaces)} {context.team_wide}"
 
     @staticmethod
@@ -253,8 +253,9 @@ class ConfluenceSource:
         for page in pages if bodies else self._with_live_bodies(pages, paced=True):
             found = self._read(page, bodies)
             if isinstance(found, Document):
-                documents[page.id] = found
-            tokens[page.id] = found.token if isinstance(found, Document) else found if isinstance(found, str) else None
+                documents[page.id], tokens[page.id] = found, found.token
+            elif isinstance(found, str) or found.reason == "unreadable":  # a blank live doc has nothing to mirror
+                tokens[page.id] = str(page.version.number)
         removed = [id for id, bar in barred.items() if bar == RESTRICTED]
         return Listing(tokens, removed, msgspec.json.encode(state).decode(), starts, completes, documents)
 

@@ -2,25 +2,27 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from freshwiki.sources.confluence_api import Api, Refused, batches
 from freshwiki.sources.http import HttpError, at_once
+from freshwiki.sources.notes import Notes
 from freshwiki.sources.protocol import Missing
 
 RESTRICTED = Missing("forbidden", "Only some people may view it in Confluence.")
 
 
 class Access:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, cache: Path) -> None:
         self._api = api
-        self._ancestors: dict[str, list[str]] = {}
+        self._ancestors = Notes(cache / "ancestors", list[str])
 
     def barred(self, ids: Sequence[str], paced: bool = False) -> dict[str, Missing]:
         """The pages that are restricted, or of which we could not tell, as of now.
 
         The ancestors last seen are asked about while the present ones are looked up, which saves a round trip.
         """
-        guessed = list({content for id in ids for content in (id, *self._ancestors.get(id, ()))})
+        guessed = list({content for id in ids for content in (id, *(self._ancestors.get(id) or ()))})
         calls = [partial(self._own, content, paced) for content in guessed]
         calls += [partial(self._above, id, paced) for id in ids]
         replies = at_once(lambda call: call(), calls)
@@ -43,7 +45,7 @@ class Access:
             for page in found:
                 if page.ancestors is None:
                     continue
-                self._ancestors[page.id] = [ancestor.id for ancestor in page.ancestors]
+                self._note(page.id, [ancestor.id for ancestor in page.ancestors])
                 said = {content.restrictions.read.restricted for content in (page, *page.ancestors)}
                 if True in said or None not in said:
                     restricted[page.id] = True in said
@@ -58,10 +60,15 @@ class Access:
 
     def _above(self, id: str, paced: bool) -> list[str] | Missing | None:
         try:
-            self._ancestors[id] = chain = self._api.ancestors(id, paced)
+            chain = self._api.ancestors(id, paced)
         except HttpError as error:
             return _missing(error)
+        self._note(id, chain)
         return chain
+
+    def _note(self, id: str, ancestors: list[str]) -> None:
+        if ancestors != (self._ancestors.get(id) or []):
+            self._ancestors.put(id, ancestors)
 
 
 def _missing(error: HttpError) -> Missing:

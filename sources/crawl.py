@@ -149,8 +149,9 @@ def _began(cursor: str | None) -> float | None:
 
 def _listing(visits: dict[str, Visit], cursor: str, starts: bool, *, completes: bool) -> Listing:
     """A page that cannot be reached keeps its last token, so that nothing is deleted for it."""
+    never_shown = {id for id, visit in visits.items() if isinstance(visit.found, Declined) and not visit.note.token}
     return Listing(
-        tokens={id: visit.note.token for id, visit in visits.items() if visit.note.exists},
+        tokens={id: visit.note.token for id, visit in visits.items() if visit.note.exists and id not in never_shown},
         removed=[id for id, visit in visits.items() if not visit.note.exists],
         cursor=cursor,
         starts=starts,

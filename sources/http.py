@@ -105,9 +105,9 @@ def bearer(variable: str) -> Callable[[], str]:
 
 
 @contextmanager
-def syncing() -> Iterator[None]:
+def syncing(paced: bool = True) -> Iterator[None]:
     """Paces this thread's requests, and those of its `at_once`. Wrap a sync's `fetch` calls in it."""
-    token = _syncing.set(True)
+    token = _syncing.set(paced)
     try:
         yield
     finally:
@@ -190,41 +190,41 @@ class Client:
 
         paced = paced or _syncing.get()
         seconds = deadline or (self._limits.sync_deadline if paced else self._limits.deadline)
-        try:
-            target = httpx.URL(self._base_url + url if url.startswith("/") else url)
-            target = target.copy_merge_params(params) if params else target
-            first = Origin.of(str(target))
-            wait = self._pacer(first, lane).take()
-            if paced and not self._breaker.resting(str(first)):
-                time.sleep(wait)
-            ends = time.monotonic() + seconds
-            for _ in range(self._limits.redirects + 1):
-                origin = Origin.of(str(target))
-                if origin != first and method not in ("GET", "HEAD"):
-                    raise HttpError(f"{first} passed a request on to {origin}. Check its address.")
-                sent = self._headers_for(origin, first, headers or {})
-                request = httpx.Request(method, target, headers=sent, json=json, data=form)
-                reply = self._send(request, origin, lane, ends, size or self._limits.size)
-                if not (follow and reply.status in REDIRECTS and "Location" in reply.headers):
-                    return reply
-                if reply.status < 307 and method != "HEAD":
-                    method, json, form = "GET", None, None
-                target = target.join(reply.headers["Location"])
-        except (httpx.InvalidURL, ValueError):
-            raise HttpError("That is not a web address, or it redirects to none. Correct it.", "unreadable") from None
+        target, first = _address(self._base_url + url if url.startswith("/") else url)
+        target, origin = target.copy_merge_params(params) if params else target, first
+        if not paced:
+            self._pacer(first, lane).count()
+        elif not self._breaker.resting(str(first)):
+            time.sleep(self._pacer(first, lane).take())
+        ends = time.monotonic() + seconds
+        at_first = True
+        for _ in range(self._limits.redirects + 1):
+            at_first = (
+                at_first and origin == first
+            )  # once another origin has chosen the URL, nothing of ours goes along
+            if not at_first and method not in ("GET", "HEAD"):
+                raise HttpError(f"{first} passed a request on to {origin}. Check its address.")
+            sent = self._headers | ({**(headers or {}), **self._credential(origin)} if at_first else {})
+            request = httpx.Request(method, target, headers=sent, json=json, data=form)
+            reply = self._send(request, origin, lane, ends, size or self._limits.size)
+            if not (follow and reply.status in REDIRECTS and "Location" in reply.headers):
+                return reply
+            if reply.status < 307 and method != "HEAD":
+                method, json, form = "GET", None, None
+            target, origin = _address(reply.headers["Location"], reply.url)
         raise HttpError(f"{first} redirects more than {self._limits.redirects} times. Check its address.")
 
     def close(self) -> None:
         if self._transport:
             self._transport.close()
 
-    def _headers_for(self, origin: Origin, first: Origin, given: Mapping[str, str]) -> dict[str, str]:
-        headers = self._headers | (dict(given) if origin == first else {})
-        if self._authorization and origin == first == self._home:
-            headers["Authorization"] = value = self._authorization()
-            if not (value.isascii() and value.isprintable()):
-                raise HttpError(f"The credential for {origin} has a line break or an odd letter in it. Copy it again.")
-        return headers
+    def _credential(self, origin: Origin) -> dict[str, str]:
+        if not self._authorization or origin != self._home:
+            return {}
+        value = self._authorization()
+        if not (value.isascii() and value.isprintable()):
+            raise HttpError(f"The credential for {origin} has a line break or an odd letter in it. Copy it again.")
+        return {"Authorization": value}
 
     def _send(self, request: "httpx.Request", origin: Origin, lane: str, ends: float, size: int) -> Response:
         from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
@@ -292,6 +292,18 @@ class Client:
 
     def _pacer(self, origin: Origin, lane: str) -> Pacer:
         return self._pacers.setdefault((origin, lane), Pacer(self._rate, self._burst))
+
+
+def _address(url: str, redirected_from: str = "") -> "tuple[httpx.URL, Origin]":
+    import httpx
+
+    try:
+        target = httpx.URL(redirected_from).join(url) if redirected_from else httpx.URL(url)
+        return target, Origin.of(str(target))
+    except (httpx.InvalidURL, ValueError):
+        if redirected_from:
+            raise HttpError(f"{Origin.of(redirected_from)} redirects to no web address. Check its address.") from None
+        raise HttpError("That is not a web address. Correct it.", "unreadable") from None
 
 
 def _retry_after(reply: Response) -> float | None:

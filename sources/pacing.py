@@ -9,6 +9,8 @@ from pathlib import Path
 
 FIRST_REST = 30.0
 LONGEST_REST = 300.0
+LONGEST_DEBT = 10.0
+"""Seconds by which questions may put a sync back, so that a busy hour does not starve it."""
 
 
 class Pacer:
@@ -22,12 +24,17 @@ class Pacer:
         self._lock = threading.Lock()
 
     def take(self) -> float:
-        """Counts one request, and gives the seconds for which a sync should wait before it."""
+        """Counts a sync's request, and gives the seconds to wait before it."""
         with self._lock:
             now = time.monotonic()
             start = max(self._spent_until, now)
             self._spent_until = start + self._interval
             return max(0.0, start - self._credit - now)
+
+    def count(self) -> None:
+        """Counts a question's request."""
+        if self._spent_until - self._credit - time.monotonic() < LONGEST_DEBT:
+            self.take()
 
     def hold(self, seconds: float) -> None:
         """The service asked for silence, which binds every thread."""

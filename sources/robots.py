@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from freshwiki.sources.addresses import Origin
-from freshwiki.sources.http import AGENT, Client, HttpError
+from freshwiki.sources.http import AGENT, Client, HttpError, syncing
 from freshwiki.sources.notes import Notes
 from freshwiki.sources.protocol import Missing
 
@@ -59,7 +59,8 @@ class Robots:
         file = self._files.get(url)
         if not (file and 0 <= time.time() - file.read_at < KEPT_FOR):
             try:
-                reply = self._client.get(url)
+                with syncing(paced=False):  # a question may be waiting for it
+                    reply = self._client.get(url)
             except HttpError as error:
                 return error.missing if error.missing.reason == "forbidden" else _unreadable(error), time.time()
             text = reply.body[:READ_BYTES].decode("utf-8-sig", "replace") if reply.status < 300 else ""

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta
 
-from freshwiki.config.settings import Count, Table
+from freshwiki.config.settings import Table
 from freshwiki.errors import SourceError
 from freshwiki.sources.addresses import Resolver, system_resolver
 from freshwiki.sources.crawl import WIDTH, Crawler
@@ -27,7 +27,7 @@ class WebSettings(Table, frozen=True):
     sitemap: str | None = None
     crawl: str | None = None
     exclude: tuple[str, ...] = ()  # prefixes
-    max_pages: Count = 2000
+    max_pages: Annotated[int, Meta(ge=1)] = 2000
     rate: Annotated[float, Meta(gt=0)] = RATE  # requests a second during a sync
     obey_robots: bool = True
 
