@@ -1,0 +1,238 @@
+"""The background work of a long-running process.
+
+Writes and the scheduled lint go through DBOS queues in the ledger's database, so each runs on one process among all
+that share it. Syncing and embedding fill this machine's cache, so every process does its own.
+"""
+
+import logging
+import os
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from croniter import croniter
+from dbos import DBOS, SetEnqueueOptions
+
+from freshwiki.errors import ConfigError
+from freshwiki.wiki import Wiki
+
+WRITES, LINT = "write", "lint"
+"""Each names a queue and its workflow."""
+BEAT_SECONDS = 1
+SILENCE_SECONDS = 8
+"""A process that has not marked its job for this long is taken for dead."""
+SYNC_SECONDS = 2
+FULL_SYNC_SECONDS = 3600
+EMBED_SECONDS = 10
+"""Embedding gives way to a sync this often."""
+DRAIN_SECONDS = 10
+KEEP_FINISHED = timedelta(days=1)
+_LINTED_AT = "scheduled-lint"
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def running(config_path: str | os.PathLike[str] | None = None) -> Iterator[Wiki]:
+    """A wiki whose writes, syncs and scheduled lint happen in the background. One a process, outside any event loop."""
+    queues, upkeep = _Queues(), _Upkeep()
+    with (
+        Wiki.open(config_path, progress=upkeep.pace, defer=queues.defer) as wiki,
+        queues.working(wiki),
+        upkeep.working(wiki),
+    ):
+        yield wiki
+
+
+@contextmanager
+def _repeating(work: Callable[[], None], seconds: float, stopping: threading.Event) -> Iterator[None]:
+    def repeat() -> None:
+        while not stopping.is_set():
+            try:
+                work()
+            except Exception:  # the database or the disk may be back by the next turn
+                log.exception("Background work failed, and will be tried again")
+            stopping.wait(seconds)
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join(2)  # what is cut short resumes on the next start
+
+
+class _Interrupted(Exception):
+    pass
+
+
+class _Upkeep:
+    def __init__(self) -> None:
+        self._stopping = threading.Event()
+        self._began = self._paced = self._fully_synced = time.monotonic()
+        self._failures: tuple[str, ...] = ()
+
+    @contextmanager
+    def working(self, wiki: Wiki) -> Iterator[None]:
+        with _repeating(lambda: self._sync(wiki), SYNC_SECONDS, self._stopping):
+            yield
+
+    def _sync(self, wiki: Wiki) -> None:
+        self._began = self._paced = time.monotonic()
+        if force := self._began - self._fully_synced > FULL_SYNC_SECONDS:
+            self._fully_synced = self._began
+        with suppress(_Interrupted):
+            synced = wiki.sync(force=force)
+            if synced.failures and synced.failures != self._failures:
+                fields = {"failures": len(synced.failures), "sources": [s.name for s in synced.sources if s.problem]}
+                log.warning("A source or remote is out of reach. `freshwiki sync` says why", extra={"fields": fields})
+            self._failures = synced.failures
+
+    def pace(self, work: str, done: int, total: int) -> None:
+        """Rests after each batch of embeddings for as long as it took, which leaves questions half of the machine."""
+        if work.startswith("Embedding") and done < total:
+            rest = min(time.monotonic() - self._paced, SYNC_SECONDS)
+            if self._stopping.wait(rest) or time.monotonic() - self._began > EMBED_SECONDS:
+                raise _Interrupted
+            self._paced = time.monotonic()
+
+
+class _Queues:
+    def __init__(self) -> None:
+        self._executor = secrets.token_hex(8)
+        self._jobs: set[threading.Event] = set()
+        """One for each job under way here. Setting it ends the wait for that job."""
+        self._beats: dict[str, tuple[object, float]] = {}
+        """For each job under way elsewhere: its latest mark, and when we first saw that."""
+        self._tidied = float("-inf")
+        self._was_busy = False
+
+    @contextmanager
+    def working(self, wiki: Wiki) -> Iterator[None]:
+        try:
+            self._launch(wiki)
+            with _repeating(self._watch, BEAT_SECONDS, threading.Event()):
+                try:
+                    yield
+                finally:
+                    self._drain()
+        finally:
+            DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=1 if self._was_busy else 0)
+            for job in tuple(self._jobs):
+                job.set()
+
+    def defer(self, write_id: str) -> None:
+        try:
+            with SetEnqueueOptions(deduplication_id=write_id, duplication_policy="return-existing"):
+                DBOS.enqueue_workflow(WRITES, self._write, write_id)
+            DBOS.wake_queue(WRITES)
+        except Exception:  # it is in the ledger, where a sync finds it
+            log.exception("A write could not be queued", extra={"fields": {"write": write_id}})
+
+    def _launch(self, wiki: Wiki) -> None:
+        settings = wiki.config.settings.lint
+        if not croniter.is_valid(settings.schedule, second_at_beginning=True):
+            raise ConfigError(f'[lint] schedule {settings.schedule!r} is not cron. Write it like "0 6 * * 1".')
+        DBOS(
+            config={
+                "name": "freshwiki",
+                "system_database_url": wiki.ledger.database.url.render_as_string(hide_password=False),
+                "application_version": "1",  # a job is only an id, so any release can finish another's
+                "executor_id": self._executor,
+                "log_level": "WARNING",
+                "sys_db_pool_size": 5,
+            }
+        )
+
+        def write(write_id: str) -> None:
+            self._await(lambda: _write(wiki, write_id))
+            DBOS.wake_queue(WRITES)
+
+        def lint(due: datetime, _: Any) -> None:
+            self._await(lambda: _lint(wiki, due))
+
+        self._write = DBOS.workflow(name=WRITES)(write)
+        scheduled = DBOS.workflow(name=LINT, max_recovery_attempts=3)(lint)
+        DBOS.launch()
+        DBOS.register_queue(WRITES, worker_concurrency=2)
+        DBOS.register_queue(LINT, global_concurrency=1)
+        if settings.owner != "bot":
+            DBOS.delete_schedule(LINT)
+            return
+        DBOS.apply_schedules(
+            [
+                {
+                    "schedule_name": LINT,
+                    "workflow_fn": scheduled,
+                    "schedule": settings.schedule,
+                    "queue_name": LINT,
+                    "automatic_backfill": True,
+                }
+            ]
+        )
+
+    def _await(self, work: Callable[[], None]) -> None:
+        """Python waits for DBOS's threads before it exits, so the work is done on one that it can leave behind."""
+        over, done = threading.Event(), threading.Event()
+
+        def run() -> None:
+            try:
+                work()
+            except Exception:  # a write stays pending in the ledger, and a sync tries it again
+                log.exception("A job failed")
+            done.set()
+            over.set()
+
+        self._jobs.add(over)
+        threading.Thread(target=run, daemon=True).start()
+        over.wait()
+        self._jobs.discard(over)
+        if not done.is_set():
+            raise SystemExit  # records no outcome, so the job is left for the next process
+
+    def _drain(self) -> None:
+        deadline, self._was_busy = time.monotonic() + DRAIN_SECONDS, bool(self._jobs)
+        for job in tuple(self._jobs):
+            job.wait(max(0, deadline - time.monotonic()))
+
+    def _watch(self) -> None:
+        """Marks our jobs as alive, and queues again those of a process that has stopped marking its own.
+
+        Silence is timed here, so it does not matter whether the machines' clocks agree.
+        """
+        now, beats, dead = time.monotonic(), {}, set()
+        for job in DBOS.list_workflows(status="PENDING", load_input=False, load_output=False):
+            if job.executor_id == self._executor:
+                DBOS.update_workflow_attributes(job.workflow_id, {"beat": now})
+                continue
+            mark, seen = (job.executor_id, job.attributes), self._beats.get(job.workflow_id)
+            beats[job.workflow_id] = seen if seen and seen[0] == mark else (mark, now)
+            if job.executor_id and now - beats[job.workflow_id][1] > SILENCE_SECONDS:
+                dead.add(job.executor_id)
+        self._beats = beats
+        if dead:
+            log.info("Taking over the jobs of a process that has stopped")
+            DBOS.recover_workflows([*dead])
+        if now - self._tidied > FULL_SYNC_SECONDS:
+            self._tidied, before = now, (datetime.now(UTC) - KEEP_FINISHED).isoformat()
+            finished = DBOS.list_workflows(name=WRITES, completed_before=before, limit=10_000, load_input=False)
+            DBOS.delete_workflows([job.workflow_id for job in finished])
+
+
+def _write(wiki: Wiki, write_id: str) -> None:
+    change = wiki.run_write(write_id)
+    log.info("write", extra={"fields": {"write": write_id, "status": change.status, "commit": change.commit}})
+
+
+def _lint(wiki: Wiki, due: datetime) -> None:
+    """One run stands for all that were missed while nothing was running."""
+    began = time.time()
+    if due.timestamp() > float(wiki.ledger.note(_LINTED_AT) or 0):
+        report = wiki.lint(fix=True)
+        wiki.ledger.put_note(_LINTED_AT, str(began))
+        log.info("lint", extra={"fields": {"findings": len(report.findings), "commit": report.commit}})
