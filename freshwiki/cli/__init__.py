@@ -1,0 +1,107 @@
+"""The command line. A command's module is imported only when that command is used."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from freshwiki.cli.common import config_option, warn
+from freshwiki.config.tables import suggestion
+from freshwiki.errors import FreshwikiError, ServiceError
+from freshwiki.version import VERSION
+
+MODULES = {
+    "init": "init",
+    "ask": "ask",
+    "rate": "ask",
+    "search": "browse",
+    "show": "browse",
+    "export": "browse",
+    "sync": "upkeep",
+    "doctor": "upkeep",
+    "lint": "lint",
+    "dismiss": "lint",
+    "review": "lint",
+    "stats": "measure",
+    "eval": "measure",
+    "serve": "serve",
+    "slack": "slack",
+    "mcp": "serve",
+    "demo": "demo",
+}
+"""The module of each command, in the order of the help."""
+INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            if ctx.resilient_parsing:  # the shell is completing a word
+                return None
+            ctx.fail(f"There is no command {cmd_name[:100]!r}. {suggestion(cmd_name[:100], MODULES)}")
+        members = vars(import_module(f"freshwiki.cli.{MODULES[cmd_name]}")).values()
+        return next(one for one in members if isinstance(one, click.Command) and one.name == cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Click would exit with 1 for either of these, which here means that there was no answer."""
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            raise click.Abort from None
+        except BrokenPipeError:
+            _abandon_stdout()
+            ctx.exit(PIPE_CLOSED)
+
+
+@click.group("freshwiki", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@config_option
+@click.version_option(VERSION, message="%(prog)s %(version)s")
+def commands() -> None:
+    """Answers questions from your documents, remembers the good answers on a git branch, and checks each
+    remembered claim against its source before using it again.
+
+    Start with `freshwiki demo`, or with `freshwiki init FOLDER`.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    sys.exit(_status(arguments))
+
+
+def _status(arguments: Sequence[str] | None) -> int:
+    try:
+        return int(commands.main(arguments, prog_name="freshwiki", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "freshwiki"
+        warn(f"{' '.join(error.format_message().split())} See `{command} --help`.")
+        return error.exit_code
+    except click.ClickException as error:
+        warn(error.format_message())
+        return error.exit_code
+    except FreshwikiError as error:
+        warn(str(error))
+        return error.exit_status
+    except OSError as error:
+        warn(
+            f"Could not use {error.filename or 'the disk'}: {error.strerror or error}. Check its space and permissions."
+        )
+        _abandon_stdout()
+        return ServiceError.exit_status
+    except (click.Abort, KeyboardInterrupt):
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C, while threads end, is quiet too
+        return INTERRUPTED
+
+
+def _abandon_stdout() -> None:
+    """Python flushes it on the way out, and would report the same failure again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,102 @@
+"""How an answer, its citations and the outcome of a rating are shown."""
+
+import re
+from collections.abc import Iterator
+
+from freshwiki.cli.common import count, one_line
+from freshwiki.cli.screen import Part, Screen
+from freshwiki.compiler.results import Answer, Change, Check, Citation
+
+CHECKS: dict[Check, str] = {
+    "token": "source unchanged",
+    "digest": "text unchanged",
+    "section": "section unchanged",
+    "judged": "checked against the new text",
+    "live": "read just now",
+    "unverified": "NOT VERIFIED",
+}
+ORIGINS = {"wiki": "From the wiki", "sources": "From the sources", "mixed": "From the wiki and the sources"}
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+_CODE_OR_MARK = re.compile(r"(`[^`]+`|\[\d+\])")
+
+
+def print_answer(screen: Screen, answer: Answer) -> None:
+    print_prose(screen, answer.text)
+    for number, citation in enumerate(answer.citations, 1):
+        screen.say()
+        print_citation(screen, citation, f"[{number}] ")
+    for conflict in answer.conflicts:
+        screen.say()
+        screen.say(("Conflict: ", "bold red"), conflict.summary)
+        for citation in conflict.citations:
+            print_citation(screen, citation, "  - ")
+    if answer.notices:
+        screen.say()
+    for notice in answer.notices:
+        screen.say(notice, lead=("Note: ", "yellow"))
+    screen.say()
+    screen.say((_provenance(answer), "dim"))
+
+
+def print_steps(screen: Screen, answer: Answer) -> None:
+    screen.heading("How it was answered")
+    screen.say(answer.category or "none", lead=("  category  ", "dim"))
+    for step in answer.steps:
+        screen.say(step.detail, lead=(f"  {step.stage:<10}", "dim"))
+    usage = answer.usage
+    work = [count(usage.fetches, "document") + " read", count(usage.judgements, "judgement")]
+    work += [count(usage.model_calls, "model call"), count(usage.input_tokens + usage.output_tokens, "token")]
+    screen.say(", ".join(work), lead=("  work      ", "dim"))
+
+
+def print_prose(screen: Screen, text: str, lead: str = "", style: str = "") -> None:
+    """Wraps sentences, and leaves the lines of a fenced block as they are."""
+    fence = ""
+    for number, line in enumerate(text.split("\n")):
+        margin = " " * len(lead) if number else lead
+        marker = match[1] if (match := _FENCE.match(line)) else ""
+        if fence or marker:
+            screen.say((line, style or "cyan"), lead=margin, wrap=False)
+            fence = ("" if marker.startswith(fence) else fence) if fence else marker
+        else:
+            screen.say(*_highlighted(line, style), lead=margin)
+
+
+def print_citation(screen: Screen, citation: Citation, lead: str) -> None:
+    check = (CHECKS[citation.check], "bold yellow" if citation.check == "unverified" else "green")
+    place = f" ({citation.source})" if citation.source else ""
+    screen.say((one_line(citation.title), "bold"), place, " · ", check, lead=(lead, "cyan"))
+    indent = " " * len(lead)
+    if citation.quote:
+        print_prose(screen, citation.quote if "\n" in citation.quote else f"“{citation.quote}”", indent, "italic")
+    if citation.url:
+        screen.say((one_line(citation.url), "blue"), lead=indent, wrap=False)
+
+
+def print_change(screen: Screen, change: Change) -> None:
+    screen.say((change.message or "Nothing changed.", "yellow" if change.status == "pending" else ""))
+    for path in change.entries:
+        screen.say(one_line(path), lead=("  entry   ", "dim"), wrap=False)
+    if change.commit:
+        screen.say(change.commit[:12], lead=("  commit  ", "dim"))
+    if change.pull_request:
+        screen.say((one_line(change.pull_request), "blue"), lead=("  review  ", "dim"), wrap=False)
+
+
+def duration(ms: float) -> str:
+    if ms < 1000:
+        return f"{ms:.1f} ms" if ms < 10 else f"{ms:.0f} ms"
+    return f"{ms / 1000:.1f} s" if ms < 120_000 else f"{ms / 60_000:,.0f} min"
+
+
+def _provenance(answer: Answer) -> str:
+    parts = [ORIGINS[answer.origin] if answer.origin else "No answer"]
+    entries = dict.fromkeys(citation.entry for citation in answer.citations if citation.entry)
+    parts += entries or ([answer.category] if answer.category else [])
+    parts += ["restricted"] * answer.restricted + [duration(answer.usage.ms)]
+    return " · ".join(parts + ([f"${answer.usage.usd:.4f}"] if answer.usage.usd else []))
+
+
+def _highlighted(line: str, style: str) -> Iterator[Part]:
+    for at, piece in enumerate(_CODE_OR_MARK.split(line)):
+        yield piece, style or ("cyan" if at % 2 else "")

@@ -1,0 +1,100 @@
+"""Asking a question, and rating its answer."""
+
+import shlex
+from typing import TYPE_CHECKING
+
+import click
+
+from freshwiki.cli.answers import print_answer, print_change, print_steps
+from freshwiki.cli.common import (
+    as_option,
+    config_option,
+    config_path,
+    is_interactive,
+    json_option,
+    open_wiki,
+    print_json,
+)
+from freshwiki.cli.screen import Screen
+from freshwiki.compiler.results import Answer, Rating
+
+if TYPE_CHECKING:
+    from freshwiki.wiki import Wiki
+
+
+@click.command()
+@click.argument("words", metavar="QUESTION", nargs=-1, required=True)
+@click.option("--category", metavar="NAME", help="Use only this category's entries and sources.")
+@click.option("--no-wiki", is_flag=True, help="Ignore what is remembered, and answer from the sources.")
+@click.option("--explain", is_flag=True, help="Show the category, indexes, entries and checks on the way.")
+@click.option("--private", is_flag=True, help="Keep the question's wording out of git.")
+@as_option
+@json_option
+@config_option
+@click.pass_context
+def ask(
+    context: click.Context,
+    words: tuple[str, ...],
+    category: str | None,
+    no_wiki: bool,
+    explain: bool,
+    private: bool,
+    asker: str | None,
+    as_json: bool,
+) -> None:
+    """Answer a question, with citations.
+
+    In a terminal it then asks for your rating. It exits with 1 when the documents do not cover the question.
+    """
+    with open_wiki() as wiki:
+        answer = wiki.ask(" ".join(words), category, not no_wiki, asker=asker, private=private)
+        if as_json:
+            print_json(answer)
+        else:
+            screen = Screen()
+            print_answer(screen, answer)
+            if explain:
+                print_steps(screen, answer)
+            if answer.status == "answered":
+                screen.say((f"To rate it: {_rate_command(answer, asker)} up|down", "dim"), wrap=False)
+                if is_interactive():
+                    _offer_rating(screen, wiki, answer, asker)
+    context.exit(0 if answer.status == "answered" else 1)
+
+
+@click.command()
+@click.argument("answer_id")
+@click.argument("rating", metavar="up|down", type=click.Choice(["up", "down"], case_sensitive=False))
+@click.option("--correction", metavar="TEXT", help="With a down rating: what the answer should have said.")
+@as_option
+@json_option
+@config_option
+def rate(answer_id: str, rating: Rating, correction: str | None, asker: str | None, as_json: bool) -> None:
+    """Rate an answer, so that a good one is remembered.
+
+    Up checks the answer's claims again and commits them to the wiki before it returns. Down sends the question back
+    to the sources. A rating that cannot be acted on yet is stored, reported as pending and finished by a later run.
+    """
+    with open_wiki() as wiki:
+        change = wiki.rate(answer_id.strip(), rating, correction, asker=asker)
+    if as_json:
+        print_json(change)
+    else:
+        print_change(Screen(), change)
+
+
+def _rate_command(answer: Answer, asker: str | None) -> str:
+    options = [word for option in (("--config", config_path()), ("--as", asker)) if option[1] for word in option]
+    return shlex.join(["freshwiki", "rate", *filter(None, options), answer.id])
+
+
+def _offer_rating(screen: Screen, wiki: "Wiki", answer: Answer, asker: str | None) -> None:
+    screen.say()
+    choices = click.Choice(["y", "n", "yes", "no", "up", "down", ""], case_sensitive=False)
+    prompt = "Was this right? [y]es, [n]o, or Enter to skip"
+    said = click.prompt(prompt, "", type=choices, show_choices=False, show_default=False)
+    if said in ("y", "yes", "up"):
+        print_change(screen, wiki.rate(answer.id, "up", asker=asker))
+    elif said:
+        correction = click.prompt("What should it say? Enter to skip", "", show_default=False)
+        print_change(screen, wiki.rate(answer.id, "down", correction, asker=asker))

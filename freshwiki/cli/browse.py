@@ -1,0 +1,151 @@
+"""Reading the wiki: searching it, showing an entry, and writing it out as files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+import click
+
+from freshwiki.cli.answers import print_citation, print_prose
+from freshwiki.cli.common import as_option, config_option, json_option, one_line, open_wiki, print_json, warn
+from freshwiki.cli.screen import Screen
+from freshwiki.compiler.results import Retriever, Within
+
+if TYPE_CHECKING:
+    from freshwiki.compiler.revalidate import ClaimState
+    from freshwiki.compiler.show import ClaimView, EntryView
+
+STATES: dict["ClaimState", tuple[str, str]] = {
+    "holds": ("Holds", "green"),
+    "changed": ("Changed", "yellow"),
+    "gone": ("Gone from its source", "red"),
+    "forbidden": ("Its document may not be read", "red"),
+    "unreachable": ("Its source could not be reached", "yellow"),
+    "unjudged": ("Its source has changed, and it could not be judged", "yellow"),
+    "uncited": ("It has no source", "yellow"),
+    "disallowed": ("Its source is not one of this category's", "red"),
+}
+
+
+@click.command()
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option("--in", "within", type=click.Choice(get_args(Within)), default="wiki", help="What to search.")
+@click.option("--retriever", type=click.Choice(get_args(Retriever)), default="hybrid", help="How to search.")
+@click.option("--category", metavar="NAME", help="Only this category.")
+@click.option("--type", "type_", metavar="TYPE", help="Only entries of this type, such as Fact, Fix or Decision.")
+@click.option("--tag", metavar="TAG", help="Only entries with this tag.")
+@click.option("--scope", metavar="SCOPE", help="Only entries with this scope, or with none.")
+@click.option("--limit", metavar="N", default=10, help="The most hits to print.")
+@click.option("--rerank/--no-rerank", default=None, help="Reorder the hits with the reranker. The config decides.")
+@as_option
+@json_option
+@config_option
+@click.pass_context
+def search(
+    context: click.Context,
+    words: tuple[str, ...],
+    within: Within,
+    retriever: Retriever,
+    category: str | None,
+    type_: str | None,
+    tag: str | None,
+    scope: str | None,
+    limit: int,
+    rerank: bool | None,
+    asker: str | None,
+    as_json: bool,
+) -> None:
+    """Search the wiki or the sources.
+
+    With --json it prints one hit a line. It exits with 1 when nothing is found.
+    """
+    with open_wiki() as wiki:
+        hits = wiki.search(
+            *(" ".join(words), within, retriever, category, limit),
+            type=type_,
+            tag=tag,
+            scope=scope,
+            rerank=rerank,
+            asker=asker,
+            warn=warn,
+        )
+    if not hits:
+        hint = " It holds only answers that were rated up; try --in sources." if within == "wiki" else ""
+        warn(f"Nothing was found in the {within}.{hint}")
+        context.exit(1)
+    if as_json:
+        for hit in hits:
+            print_json(hit)
+        return
+    screen = Screen()
+    for number, hit in enumerate(hits, 1):
+        lead = f"{number:>{len(str(len(hits)))}}. "
+        screen.say((one_line(hit.title), "bold"), (f"  {hit.score:.2f}", "dim"), lead=(lead, "cyan"))
+        place = f"{hit.source}: {hit.path}" if hit.source else hit.path
+        screen.say((one_line(place), "blue"), lead=" " * len(lead), wrap=False)
+        screen.say(one_line(hit.snippet), lead=" " * len(lead))
+
+
+@click.command()
+@click.argument("entry")
+@as_option
+@json_option
+@config_option
+def show(entry: str, asker: str | None, as_json: bool) -> None:
+    """Show an entry, with each claim checked and its history.
+
+    ENTRY is its path or its id. Nothing is written to the wiki.
+    """
+    with open_wiki() as wiki:
+        view = wiki.show(entry, asker=asker)
+    if as_json:
+        print_json(view)
+    else:
+        _print_entry(Screen(), view)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@config_option
+def export(folder: Path) -> None:
+    """Write the team's wiki to a folder, as plain files.
+
+    Any editor or agent can read them, starting at index.md. They are a copy: nothing checks their claims.
+    """
+    with open_wiki() as wiki:
+        wiki.export(folder)
+    Screen().say(f"Wrote the wiki to {folder}. Start at {folder / 'index.md'}.")
+
+
+def _print_entry(screen: Screen, view: "EntryView") -> None:
+    screen.say((one_line(view.title), "bold"))
+    if view.description and view.description != view.title:
+        screen.say(view.description)
+    facts = [view.path, view.type, view.status, view.id and f"id {view.id}", *(f"#{tag}" for tag in view.tags)]
+    screen.say((one_line(" · ".join(filter(None, facts))), "dim"))
+    for claim in view.claims:
+        screen.say()
+        _print_claim(screen, claim)
+    if not view.claims:
+        screen.say()
+        print_prose(screen, view.body.strip())
+    for title, lines in (("Answers", view.questions), ("Linked from", view.linked_from)):
+        if lines:
+            screen.heading(title)
+        for line in lines:
+            screen.say(line, lead="  ")
+    if view.history:
+        screen.heading("History")
+    for revision in view.history:
+        screen.say(str(revision), lead="  ")
+
+
+def _print_claim(screen: Screen, claim: "ClaimView") -> None:
+    print_prose(screen, claim.text, "- ")
+    words, colour = STATES[claim.state]
+    withheld = "" if claim.now else ", so it is withheld"
+    screen.say((f"{words}{withheld}.", colour), f" {claim.detail}", lead="  ")
+    if claim.now and claim.now != claim.text:
+        print_prose(screen, claim.now, "  Now: ")
+    for citation in claim.citations:
+        if citation.source:
+            print_citation(screen, citation, "    ")

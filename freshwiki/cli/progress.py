@@ -1,0 +1,66 @@
+"""Progress on stderr, for work that turns out to be long: a bar in a terminal, and a line now and then in a log."""
+
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING, Self
+
+import click
+
+if TYPE_CHECKING:
+    import rich.progress
+
+QUIET_SECONDS = 1.0
+SECONDS_A_LOG_LINE = 10.0
+
+
+class Progress:
+    """Safe to update from many threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._next = time.monotonic() + QUIET_SECONDS
+        self._bar: rich.progress.Progress | None = None
+
+    def update(self, what: str, done: int, total: int) -> None:
+        with self._lock:
+            if done >= total:
+                self._clear()
+            elif time.monotonic() < self._next:
+                return
+            elif sys.stderr.isatty():
+                self._draw(what, done, total)
+            else:
+                click.echo(f"{what}: {done:,} of {total:,}", err=True)
+                self._next = time.monotonic() + SECONDS_A_LOG_LINE
+
+    def _draw(self, what: str, done: int, total: int) -> None:
+        if self._bar is None:
+            from rich import progress
+            from rich.console import Console
+
+            self._bar = progress.Progress(
+                progress.TextColumn("{task.description}", markup=False),
+                progress.BarColumn(),
+                progress.MofNCompleteColumn(),
+                progress.TimeRemainingColumn(),
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._bar.add_task(what, total=total, completed=done)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], description=what, completed=done, total=total)
+
+    def _clear(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._next = float("inf")  # a listing in the background may outlive the command
+            self._clear()

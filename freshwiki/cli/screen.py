@@ -1,0 +1,59 @@
+"""Results for people: wrapped and coloured in a terminal, plain in a pipe. Whatever is printed stays text."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from freshwiki.cli.common import one_line, safe
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Part = str | tuple[str, str]
+"""Text, or text with a style such as "bold green"."""
+READABLE_WIDTH = 110
+NARROWEST = 20
+
+
+class Screen:
+    def __init__(self) -> None:
+        self._console: Console | None = None
+        if sys.stdout.isatty():
+            from rich import console
+
+            self._console = console.Console(markup=False, highlight=False, emoji=False)
+
+    def say(self, *parts: Part, lead: Part = "", wrap: bool = True) -> None:
+        """A paragraph whose later lines are indented as far as its `lead`. Code and links should not `wrap`."""
+        (margin, margin_style), *styled = [_styled(part) for part in (lead, *parts)]
+        indent = " " * len(margin)
+        if self._console is None:
+            click.echo((margin + "".join(text for text, _ in styled).replace("\n", "\n" + indent)).rstrip())
+            return
+        from rich.text import Text
+
+        text = Text.assemble(*styled)
+        width = max(min(self._console.width, READABLE_WIDTH) - len(margin), NARROWEST)
+        lines = text.wrap(self._console, width, overflow="fold") if wrap else text.split(allow_blank=True)
+        for number, line in enumerate(lines):
+            line.rstrip()
+            self._console.print(Text.assemble(indent if number else (margin, margin_style), line), soft_wrap=True)
+
+    def heading(self, text: str) -> None:
+        self.say()
+        self.say((text, "bold"))
+
+    def table(self, head: Sequence[str], rows: Sequence[Sequence[str]], *, words: int = 1) -> None:
+        """The first columns, `words` of them, are aligned left; the rest hold figures and are aligned right."""
+        cells = [[one_line(cell) for cell in row] for row in (head, *rows)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        for number, row in enumerate(cells):
+            padded = (cell.ljust(widths[at]) if at < words else cell.rjust(widths[at]) for at, cell in enumerate(row))
+            self.say(("  ".join(padded), "" if number else "dim"), lead="  ", wrap=False)
+
+
+def _styled(part: Part) -> tuple[str, str]:
+    text, style = (part, "") if isinstance(part, str) else part
+    return safe(text), style
