@@ -3,12 +3,13 @@
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import TypeVar
 
 from freshwiki.compiler.mirror import Copy, Mirror
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import SourceSettings
+from freshwiki.sources import http
 from freshwiki.sources.page import Page
 from freshwiki.sources.protocol import Document, Missing, Source, Token
 
@@ -24,10 +25,8 @@ R = TypeVar("R")
 
 
 def each(work: Callable[[T], R], items: Sequence[T], *, at_once: bool) -> list[R]:
-    if not at_once or len(items) < 2:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(min(len(items), PARALLEL)) as pool:
-        return list(pool.map(work, items))
+    """Threads only slow down what never waits on a network."""
+    return http.at_once(work, items, PARALLEL) if at_once else [work(item) for item in items]
 
 
 class Live:

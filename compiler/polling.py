@@ -11,6 +11,7 @@ from freshwiki.compiler.live import Live
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import SourceSettings
 from freshwiki.errors import SourceError
+from freshwiki.sources.http import syncing
 from freshwiki.sources.protocol import Listable, Listing, Missing, Token
 
 Progress = Callable[[str, int, int], None]
@@ -134,7 +135,8 @@ class Poller:
                 break
             ids = moved[at : at + size]
             unread = [id for id in ids if id not in listing.documents]
-            results = dict(zip(unread, self._live.fetch(name, unread), strict=True))
+            with syncing():
+                results = dict(zip(unread, self._live.fetch(name, unread), strict=True))
             with self._cache.writing():
                 for id in ids:
                     state = self._live.keep(

@@ -13,6 +13,7 @@ from freshwiki.compiler.show import invalid_entries
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.compiler.writer import Writer
+from freshwiki.sources.http import syncing
 
 REHASHED_A_RUN = 500
 
@@ -56,7 +57,8 @@ def sync(space: Workspace, writer: Writer, *, embed: bool, force: bool) -> Synce
     failures += [f"Could not reach {name}. {problem}" for name, problem in space.poller.problems.items()]
     if force:
         for name in set(names) - space.poller.problems.keys():
-            _recheck(space, writer, name, Reading(space.live, meter))
+            with syncing():
+                _recheck(space, writer, name, Reading(space.live, meter))
         space.ledger.forget_expired()
     notices = [change.message for change in writer.catch_up(due_only=not force) if change.status == "pending"]
     notices += [f"Skipped {id} in {name}. {why}" for name in team.sources for id, why in space.mirror.problems(name)]

@@ -44,7 +44,7 @@ class Grounds:
         self.sources = {name: open_source(name, config) for name in settings.sources}
         self.audiences = Audiences(settings)
         self.stores = Stores(config)
-        self.models = Models(settings.models)
+        self.models = Models(settings.models, config.root)
         config.state.mkdir(mode=0o700, exist_ok=True)  # it holds copies of restricted documents
         if not (ignore := config.state / ".gitignore").exists():
             ignore.write_text("*\n", encoding="utf-8")

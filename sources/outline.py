@@ -16,6 +16,7 @@ _STRUCTURE = re.compile(
     r"| {0,3}(?P<underline>=++|-++)[ \t]*"
     r")(?=\n|\Z)"
 )
+_ATTRIBUTES = re.compile(r" \{:? ?[#.][^{}]*\}$")
 _NOT_A_TITLE = re.compile(r"\s|[-+*>|#`~<=]|\d+[.)]\s|$")
 
 
@@ -66,7 +67,7 @@ def _headings(text: str) -> Iterator[tuple[int, str, int, int]]:
         elif fence:
             continue
         elif match["hashes"]:
-            yield len(match["hashes"]), _without_closing_hashes(match["heading"] or ""), start, end
+            yield len(match["hashes"]), _bare_heading(match["heading"] or ""), start, end
         elif start > floor:
             above = max(text.rfind("\n", floor, start - 1) + 1, floor)
             stands_alone = above == floor or text.startswith("\n\n", above - 2)
@@ -77,8 +78,10 @@ def _headings(text: str) -> Iterator[tuple[int, str, int, int]]:
         floor = max(floor, end)
 
 
-def _without_closing_hashes(heading: str) -> str:
+def _bare_heading(heading: str) -> str:
     heading = heading.rstrip()
+    if heading.endswith("}") and (attributes := _ATTRIBUTES.search(heading[-300:])):
+        heading = heading.removesuffix(attributes[0])
     bare = heading.rstrip("#")
     return bare.rstrip() if not bare or bare[-1] in " \t" else heading
 

@@ -18,3 +18,11 @@ def no_real_credentials():
             patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         yield
+
+
+@pytest.fixture
+def project(tmp_path):
+    from tests.project import Project
+
+    with Project(tmp_path / "team") as project:
+        yield project

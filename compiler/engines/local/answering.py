@@ -7,19 +7,24 @@ from freshwiki.compiler.engines.protocol import Disagreement, Draft, Passage, St
 from freshwiki.compiler.extract import ALIKE, Candidate, candidates, likeness, side, touches, verbatim
 from freshwiki.compiler.models import Models
 from freshwiki.compiler.retrieval.relevance import Relevance
+from freshwiki.sources.page import Page, Quote
 
 COVERED = -2.0
 """The logit below which the documents are taken not to cover a question."""
+HOPELESS = -7.0
+"""A passage below this is not even read for its sentences."""
 MAX_STATEMENTS = 3
 MAX_WORDS = 110
 RUNNER_UP_REACH = 2.0
 """Logits below the best sentence within which another may be the real answer, and is given too."""
+NEIGHBOUR_REACH = 4.0
+"""The same for a sentence of the same section, which scores low because it does not name the subject again."""
 RIVAL_REACH = 3.0
 REPEATS = 0.85
 
 
 def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
-    if not passages or passages[0].score < COVERED - RUNNER_UP_REACH * 2:
+    if not passages or passages[0].score < HOPELESS:
         return Draft()
     found = candidates(question, passages, Relevance(models))
     if not found or max(found[0].score, passages[0].score) < COVERED:
@@ -30,15 +35,26 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
     disagreements = _disagreements(statements[0], best, others, models)
     rivals = [disagreement.sides[1].quotes[0] for disagreement in disagreements]
     for candidate in others:
-        if candidate.standing < best.standing - RUNNER_UP_REACH or len(statements) == MAX_STATEMENTS:
-            break
+        is_beside = _section(candidate.quote) == _section(best.quote)
+        if candidate.standing < best.standing - (NEIGHBOUR_REACH if is_beside else RUNNER_UP_REACH):
+            continue
         statement = verbatim(candidate.quote)
         given = [quote for given in statements for quote in given.quotes]
         fits = sum(len(one.text.split()) for one in (*statements, statement)) <= MAX_WORDS
         is_new = all(likeness(statement.text, one.text) < REPEATS for one in statements)
-        if fits and is_new and not touches(candidate.quote, given + rivals):
+        if fits and is_new and len(statements) < MAX_STATEMENTS and not touches(candidate.quote, given + rivals):
             statements.append(statement)
-    return Draft(tuple(statements), disagreements)
+    return Draft(_in_reading_order(statements), disagreements)
+
+
+def _section(quote: Quote) -> tuple[Page, int]:
+    return quote.page, quote.page.section_at(quote.start)
+
+
+def _in_reading_order(statements: Sequence[Statement]) -> tuple[Statement, ...]:
+    """The best section first, and each section's sentences as its author ordered them."""
+    sections = [_section(statement.quotes[0]) for statement in statements]
+    return tuple(sorted(statements, key=lambda one: (sections.index(_section(one.quotes[0])), one.quotes[0].start)))
 
 
 def _disagreements(

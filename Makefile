@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test benchmarks install constraints
+
+demo: install  ## the whole loop on a sample handbook
+	@$(BIN)/freshwiki demo
+
+test: .venv/.dev  ## lint, types, layer rules and tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -q -n auto
+
+benchmarks: .venv/.dev  ## needs DATA=folder; see docs/benchmarks.md
+	$(BIN)/python -m benchmarks --data "$(DATA)" $(ARGS)
+
+install: .venv/.installed
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[all,dev]"
+	@touch $@ .venv/.installed
+
+constraints:  ## pin the newest versions that fit pyproject.toml
+	scratch=$$(mktemp -d) && $(PYTHON) -m venv $$scratch && $$scratch/bin/pip install --quiet ".[all,dev]" \
+		&& $$scratch/bin/pip freeze --exclude freshwiki > constraints.txt && rm -rf $$scratch build

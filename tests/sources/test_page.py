@@ -1,0 +1,158 @@
+"""Sections, units and fingerprints, against what real authors do to a page."""
+
+import pyromark
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from freshwiki.compiler.library import passages_of
+from freshwiki.sources.page import Page, Quote
+from freshwiki.sources.protocol import Document
+
+FACT = "Staff get 25 days a year."
+PAGE = f"""---
+owner: people
+updated: 2026-01-01
+---
+# Leave
+
+These rules cover everyone.
+
+## United States
+
+Federal law applies.
+
+### Holiday
+
+{FACT} See [the form][form].
+
+- Book early
+- Tell your team
+
+| Grade | Extra |
+|---|---|
+| Senior | 2 |
+
+### Sickness
+
+Call before 10am.
+
+[form]: https://example.com/form
+"""
+
+
+def page(text, id="leave.md"):
+    return Page("hr", Document(id, "Leave", text, "", None, id))
+
+
+def quote(text, excerpt=FACT):
+    return page(text).locate(excerpt)[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("25 days a", "25\ndays  a"),
+        ("25 days", "**25 days**"),
+        ("a year.", "a year\\."),
+        ("- Book early\n- Tell", "* Book early\n\n* Tell"),
+        ("| Senior | 2 |", "|Senior    |  2|"),
+        ("10am", "11am"),
+        ("2026-01-01", "2027-01-01"),
+        ("# Leave\n", "Leave\n=====\n"),
+        ("### Sickness", "### Parents\n\nTake a year.\n\n### Sickness"),
+    ],
+)
+def test_the_section_fingerprint_survives(old, new):
+    assert old in PAGE and quote(PAGE.replace(old, new)).fingerprint == quote(PAGE).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("United States", "Canada"),
+        ("everyone", "contractors"),
+        ("Federal law applies.", "Until 2020:"),
+        ("owner: people", "owner: people\noutdated: true"),
+        (FACT, f"~~{FACT}~~"),
+        ("| 2 |", "| 3 |"),
+        ("- Tell your team", "  - Tell your team"),
+        ("example.com/form", "example.com/new"),
+        ("Call before 10am.", "The holiday rules above are superseded."),
+    ],
+)
+def test_the_section_fingerprint_notices(old, new):
+    assert old in PAGE and quote(PAGE.replace(old, new)).fingerprint != quote(PAGE).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("markdown", "excerpt", "wording"),
+    [
+        ("| Grade | Days |\n|-|-|\n| Junior | 20 |\n| Senior | 27 |", "27", "Grade: Senior; Days: 27"),
+        ("Never share:\n\n- Passwords\n- Keys", "Keys", "Never share: Keys"),
+        ("- Canada\n  - 20 days", "20 days", "Canada: 20 days"),
+        ("To revert, run:\n\n```sh\nshipit revert\n```", "shipit", "To revert, run: `shipit revert`"),
+        ("Set:\n\n```\na:\n  b: 1\n```", "b: 1", "Set:\n```\na:\n  b: 1\n```"),
+        ("For contractors only:\n\nLeave is unpaid.", "unpaid", "For contractors only: Leave is unpaid."),
+        ('=== "Windows"\n\n    Use the installer.', "installer", "Windows: Use the installer."),
+        ("Ask Dr. Lee, e.g. by mail. Then wait.", "mail", "Ask Dr. Lee, e.g. by mail."),
+        ("Café é. 休暇は年25日です。申請は不要です。", "25日", "休暇は年25日です。"),
+        ("It is ~~20~~ 25 days.", "25", "It is (struck out: 20) 25 days."),
+    ],
+)
+def test_a_quote_is_worded_with_what_it_needs(markdown, excerpt, wording):
+    assert quote(f"# T\n\n{markdown}\n", excerpt).wording() == wording
+
+
+def test_an_excerpt_is_not_found_inside_a_longer_figure():
+    assert not page("It takes 125 days.").locate("25 days")
+    assert not page("It takes 2.5 days.").locate("takes 25 days")
+
+
+@pytest.mark.parametrize(
+    ("text", "outdated"),
+    [
+        (f"---\nstatus: deprecated\n---\n# T\n\n{FACT}", True),
+        (f"---\noutdated: false\n---\n# T\n\n{FACT}", False),
+        (f"# T (archived)\n\n## A\n\n{FACT}", True),
+        (f"# T\n\n**DEPRECATED:** see the new page.\n\n## A\n\n{FACT}", True),
+        (f"# T\n\n## A\n\n{FACT}\n\n## B\n\nThis page has been superseded.", True),
+        (f"# T\n\n## A\n\nThis section no longer applies.\n\n### B\n\n{FACT}", True),
+        (f"# T\n\n## A\n\n{FACT}\n\n## B\n\nThis section no longer applies.", False),
+        (f"# T\n\nDelete a lockfile that is\noutdated. The `-x` flag is deprecated.\n\n{FACT}", False),
+    ],
+)
+def test_a_page_that_calls_itself_outdated_is_known(text, outdated):
+    assert quote(text).is_outdated == outdated
+
+
+PIECES = ["# A", "## B c ##", "Title\n===", "```", "~~~", "- x", "  - y:", "1. z", "> q", "| a | b |\n|-|-|\n| 1 | 2 |"]
+PIECES += ["    code", "Say:", "One. Two é。", "<p>h</p>", "!!! note", "---", "[a](b)", "\\#", "word " * 300, ""]
+pages = st.lists(st.sampled_from(PIECES) | st.text(max_size=20), max_size=25).flatmap(
+    lambda pieces: st.sampled_from(["\n", "\n\n"]).map(lambda gap: gap.join(pieces))
+)
+
+
+@given(pages)
+def test_any_text_is_covered_by_its_sections_and_every_unit_can_be_found_again(text):
+    read = page(text)
+    assert "".join(text[section.start : section.end] for section in read.sections) == text
+    in_passages = "".join(passage.text for passage in passages_of(read))
+    assert "".join(in_passages.split()) == "".join("".join(text[s.body : s.end] for s in read.sections).split())
+    for at, section in enumerate(read.sections):
+        for unit in read.units(at):
+            found = Quote(read, unit.start, unit.end)
+            assert section.body <= unit.start < unit.end <= section.end
+            assert isinstance(found.wording(), str)
+            assert read.locate(found.text) or not any(map(str.isalnum, found.text))
+
+
+@given(
+    st.lists(
+        st.sampled_from(["# A", "### B #", "T\n===", "U\n---", "```\n# no\n```", "~~~\n```\n~~~", "#x", "Text", "- a"])
+    )
+)
+def test_the_line_scan_finds_the_headings_that_a_parser_does(blocks):
+    text = "\n\n".join(blocks)
+    starts = [span["start"] for event, span in pyromark.events_with_range(text) if "'Start': {'Heading'" in repr(event)]
+    assert [section.start for section in page(text).sections[1:]] == starts
