@@ -2,9 +2,11 @@
 
 import click
 
-from freshwiki.cli.common import config_option, count, json_option, open_wiki, print_json, warn
+from freshwiki.cli.common import config_option, count, json_option, one_line, open_wiki, print_json, warn
 from freshwiki.cli.screen import Screen
 from freshwiki.errors import ServiceError
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
 
 @click.command()
@@ -35,3 +37,28 @@ def sync(context: click.Context, no_embed: bool, as_json: bool) -> None:
     for message in (*synced.notices, *synced.failures):
         warn(message)
     context.exit(ServiceError.exit_status if synced.failures else 0)
+
+
+@click.command()
+@json_option
+@config_option
+@click.pass_context
+def doctor(context: click.Context, as_json: bool) -> None:
+    """Check the set-up, and say how to mend what is wrong.
+
+    It tries git, each repository, source and model, the engine and the ledger. With the Claude engine that is one
+    tiny paid call a model. It exits with 1 if something cannot work; a warning does not count.
+    """
+    with open_wiki() as wiki:
+        diagnoses = wiki.doctor()
+    problems = sum(one.level == "problem" for one in diagnoses)
+    if as_json:
+        print_json({"ok": not problems, "diagnoses": diagnoses})
+    else:
+        screen, width = Screen(), max(len(one.subject) for one in diagnoses)
+        for one in diagnoses:
+            screen.say(one_line(one.message), lead=(f"{one.level:<9}{one.subject:<{width}}  ", _COLOURS[one.level]))
+        warnings = sum(one.level == "warning" for one in diagnoses)
+        found = f"{count(problems, 'problem')} and {count(warnings, 'warning')}."
+        screen.heading(found if problems or warnings else "All is well.")
+    context.exit(1 if problems else 0)

@@ -1,0 +1,180 @@
+"""A first config, built up from the folders and URLs that a person names."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import urlsplit
+
+from freshwiki.cli.topics import GENERAL, name_for, propose
+from freshwiki.config.load import FILE_NAME
+from freshwiki.config.settings import Config, Settings, SourceSettings
+from freshwiki.errors import UsageError
+from freshwiki.sources.formats import format_of
+from freshwiki.sources.protocol import Document, Listable, Source
+from freshwiki.sources.registry import open_source, source_for_location
+
+Table = dict[str, Any]
+Readers = tuple[str, ...]
+"""E-mail addresses. With none, the whole team."""
+SENT_TO_ANTHROPIC = "questions, the passages of your documents that bear on them, and wiki entries"
+_HEAD = """\
+# Paths are relative to this file. `freshwiki doctor` checks it.
+# Answers that people rate up are committed to the git branch `wiki`. To share it and review its changes:
+# [wiki]
+# remote = "origin"
+# review = "pull-request"
+"""
+_ENGINES = {
+    "local": '# "local" quotes the documents and sends nothing anywhere. "claude" reads ANTHROPIC_API_KEY.',
+    "claude": f"# Reads ANTHROPIC_API_KEY. It sends Anthropic {SENT_TO_ANTHROPIC}.",
+}
+_SOURCES = "# Where answers come from. A folder also takes include and exclude, written as in .gitignore."
+_CATEGORIES = """\
+# Each category is a folder of the wiki, and its answers draw on its sources alone.
+# A question goes to the one whose description, or examples = ["…"], fits it best."""
+
+
+class Draft:
+    def __init__(self, root: Path) -> None:
+        """`root` is the folder that the config will be in."""
+        self._root = root.resolve()
+        self.sources: dict[str, Table] = {}
+        self.categories: dict[str, Table] = {}
+        self.groups: dict[str, Readers] = {}
+        self.documents: dict[str, int] = {}
+        """How many each folder holds."""
+
+    def add(self, location: str, readers: Readers | None, ask_readers: Callable[[str], Readers]) -> None:
+        """Without `readers`, a source that needs a credential asks who they are."""
+        table = _table_for(location)
+        name = name_for(_label(table, location), self.sources, table["kind"])
+        written = table | {key: self._from_root(table[key]) for key in _local_keys(table)}
+        if any(written.items() <= other.items() for other in self.sources.values()):
+            return
+        with _opened(name, table) as source:
+            if readers is None and not source.traits.team_by_default:
+                readers = ask_readers(f"{table['kind']} source {location}")
+            paths = _documents(source, location) if table["kind"] == "folder" else []
+            # A description is shown to the whole team, so the titles of restricted documents stay out of it.
+            is_described = paths and not readers
+            about = f"Documents in {_label(table, location) if paths or readers else _address(table, location)}"
+            proposed = propose(name, _prose(paths), lambda id: _title(source, id)) if is_described else [(name, about)]
+        self.sources[name] = written | ({} if readers is None else {"audience": self._audience(name, readers)})
+        if paths:
+            self.documents[name] = len(paths)
+        for label, description in proposed:
+            category = name_for(f"{name}-{label}" if label in self.categories else label, self.categories, GENERAL)
+            self.categories[category] = {"description": description, "sources": [name]}
+            if readers:
+                self.categories[category]["repo"] = f".freshwiki/restricted/{category}"
+
+    def render(self, engine: str) -> str:
+        parts = [_HEAD, f"{_ENGINES[engine]}\n{_table('engine', {'kind': engine})}"]
+        if self.groups:
+            parts.append(f"# Who may read the restricted sources.\n{_table('groups', self.groups)}")
+        for kind, comment, tables in (
+            ("sources", _SOURCES, self.sources),
+            ("categories", _CATEGORIES, self.categories),
+        ):
+            parts.append(f"{comment}\n" + "\n".join(_table(f"{kind}.{_key(name)}", tables[name]) for name in tables))
+        return "\n".join(parts)
+
+    def _audience(self, source: str, readers: Readers) -> str | list[str]:
+        if not readers:
+            return "team"
+        group = next((name for name, people in self.groups.items() if people == readers), f"{source}-readers")
+        self.groups[group] = readers
+        return [group]
+
+    def _from_root(self, path: str) -> str:
+        """A path that was given from the root of the disk or from home stays so, unless it is beside the config."""
+        folder = Path(os.path.expanduser(path)).resolve()
+        if os.path.isabs(os.path.expanduser(path)) and not folder.is_relative_to(self._root):
+            return os.path.normpath(path)
+        return Path(os.path.relpath(folder, self._root)).as_posix()
+
+
+def _table_for(location: str) -> Table:
+    if re.search("[\ud800-\udfff]", location):
+        raise UsageError(f"The name {location!r} is not UTF-8, so a config cannot hold it. Rename it.")
+    if os.path.isfile(os.path.expanduser(location)):
+        folder, name = os.path.split(location)
+        return {"kind": "folder", "path": folder or ".", "include": ["/" + re.sub(r"[*?\[\\]", r"\\\g<0>", name)]}
+    if table := source_for_location(location):
+        return table
+    raise UsageError(f"{location[:200]!r} is neither a folder nor a URL. Check it; a URL begins with https://.")
+
+
+def _local_keys(table: Table) -> list[str]:
+    """Those that hold a path of this machine."""
+    if table["kind"] == "git":
+        return ["repo"] if os.path.isdir(table["repo"]) else []
+    return ["path"] if table["kind"] == "folder" else []
+
+
+def _label(table: Table, location: str) -> str:
+    if table["kind"] == "folder":
+        path = Path(os.path.abspath(os.path.expanduser(location)))
+        return path.stem if "include" in table else path.name
+    if table["kind"] == "git":
+        return PurePosixPath(table["repo"].replace(":", "/")).name.removesuffix(".git")
+    return (urlsplit(location).hostname or "").removeprefix("www.") if table["kind"] == "web" else str(table["kind"])
+
+
+def _address(table: Table, location: str) -> str:
+    """Without the user name, password and query that a pasted URL may carry."""
+    if table["kind"] != "web":
+        return _label(table, location)
+    return f"{_label(table, location)}{urlsplit(location).path}".rstrip("/")
+
+
+@contextmanager
+def _opened(name: str, table: Table) -> Iterator[Source]:
+    """In a scratch folder, so that nothing is left behind if no config is written after all."""
+    options = {key: value for key, value in table.items() if key != "kind"}
+    options |= {key: os.path.abspath(os.path.expanduser(table[key])) for key in _local_keys(table)}
+    settings = Settings({name: SourceSettings(table["kind"], "team", options=options)})
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(open_source(name, Config(Path(scratch, FILE_NAME), settings))) as source,
+    ):
+        yield source
+
+
+def _documents(source: Source, location: str) -> list[str]:
+    assert isinstance(source, Listable)
+    if paths := [id for listing in source.changes(None) for id in listing.tokens]:
+        return paths
+    raise UsageError(
+        f"{location} holds no documents. Name a folder of Markdown, text, code, HTML, PDF or Office files."
+    )
+
+
+def _prose(paths: list[str]) -> list[str]:
+    """Source code says little of a repository's topics, unless it is all there is."""
+    return [path for path in paths if format_of(path) != "code"] or paths
+
+
+def _title(source: Source, id: str) -> str:
+    """Converting a PDF or a workbook for its title would take too long."""
+    document = source.fetch(id) if format_of(id) in ("markdown", "text") else None
+    stem = PurePosixPath(id).stem
+    return document.title if isinstance(document, Document) and document.title != stem else re.sub(r"[-_]", " ", stem)
+
+
+def _table(header: str, values: Mapping[str, Any]) -> str:
+    return f"[{header}]\n" + "".join(f"{_key(key)} = {_value(value)}\n" for key, value in values.items())
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+
+
+def _value(value: object) -> str:
+    """JSON's strings and lists are TOML's, but for one character."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
