@@ -11,7 +11,9 @@ from freshwiki.sources.slack_thread import SPOKEN, Message
 
 class _Us(NamedTuple):
     reader: Identity
-    bots: tuple[Identity, ...]
+    ids: frozenset[str]
+    """Those under which our bots post."""
+    knows_chat_bot: bool
 
 
 class People:
@@ -28,7 +30,8 @@ class People:
         if not self._us:
             other = self._bot.token_env != self._reader.token_env and self._bot.has_token
             identities = at_once(SlackApi.identity, [self._reader, self._bot] if other else [self._reader])
-            self._us = _Us(identities[0], tuple(identity for identity in identities if identity.bot_id))
+            ids = frozenset(id for it in identities if it.bot_id for id in (it.bot_id, it.user_id))
+            self._us = _Us(identities[0], ids, self._bot.has_token and bool(identities[-1].bot_id))
         return self._us
 
     @property
@@ -37,17 +40,15 @@ class People:
 
     def evidence(self, thread: Sequence[Message]) -> list[Message]:
         """Leaves out notices and our own answers, which must never come back as a source."""
-        bots = self.meet().bots
-        ours = {id for bot in bots for id in (bot.bot_id, bot.user_id)}
+        us = self.meet()
 
         def may_be_ours(message: Message) -> bool:
-            # With only a user token, any bot may be ours.
-            return bool(ours & {message.bot_id, message.user}) or bool(message.bot_id and not bots)
+            return bool(us.ids & {message.bot_id, message.user}) or bool(message.bot_id and not us.knows_chat_bot)
 
         said = [message for message in thread if message.subtype in SPOKEN and message.mrkdwn.strip()]
         said = [message for message in said if not may_be_ours(message)]
         # A question that was put to us would otherwise be the best match for itself.
-        return [] if len(said) == 1 and ours.intersection(said[0].people) else said
+        return [] if len(said) == 1 and us.ids.intersection(said[0].people) else said
 
     def names(self, messages: Sequence[Message]) -> dict[str, str]:
         people = {person for message in messages for person in message.people}

@@ -14,7 +14,7 @@ from freshwiki.sources import slack, slack_api
 from freshwiki.sources.plain import plain
 from freshwiki.sources.registry import source_for_location
 from freshwiki.sources.slack_thread import markdown
-from tests.fakes.slack_api import BOT_TOKEN, BOT_USER, DANA, KENJI, USER_TOKEN, FakeSlack
+from tests.fakes.slack_api import BOT_TOKEN, BOT_USER, DANA, KENJI, USER_TOKEN, Caller, FakeSlack
 from tests.sources.test_conformance import Mirror
 from tests.sources.worlds.base import open_table
 
@@ -106,6 +106,30 @@ def test_a_user_token_reads_its_owner_but_never_our_bot(
     text = connect(token_env="SLACK_USER_TOKEN").fetch(f"{channel}/{ts}").text
     assert "Mine." in text and "Ours" not in text
     assert ("**CI**" in text and "Deployed v2\n\nRegion\n\nOsaka" in text) == others_are_read
+
+
+def test_another_apps_token_never_reads_our_bot(fake, channel, connect, monkeypatch):
+    fake.callers["xoxb-reader"] = Caller(KENJI, "B0000READER")
+    monkeypatch.setenv("SLACK_READER", "xoxb-reader")
+    monkeypatch.delenv("SLACK_BOT_TOKEN")
+    assert (
+        connect(token_env="SLACK_READER").fetch(f"{channel}/{fake.post(channel, 'Ours.', BOT_USER)}").reason == "gone"
+    )
+
+
+def test_a_listing_is_paced_and_a_question_between_its_batches_is_not(fake, channel, connect, monkeypatch):
+    fake.page_size, waits = 100, []
+    threads = [fake.post(channel, "Question") for _ in range(55)]
+    for ts in threads:
+        fake.post(channel, "Answer", thread=ts)
+    monkeypatch.setattr(time, "sleep", waits.append)
+    source = connect()
+    listings = source.changes(None)
+    assert sum(len(listing.documents) for listing in islice(listings, 6)) == 50
+    assert any(waits)
+    waits.clear()
+    assert "Answer" in source.fetch(f"{channel}/{threads[0]}").text
+    assert not any(waits)
 
 
 def test_a_long_thread_is_read_whole_up_to_the_limit(fake, channel, connect, monkeypatch):
