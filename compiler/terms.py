@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -40,30 +41,30 @@ _MEASURES = {  # spellings: what is measured, and how much of it
     "month": ("month", 1), "yr year": ("month", 12), "% percent": ("percent", 1),
     "byte": ("byte", 1), "kb kib kilobyte": ("byte", 2**10), "mb mib megabyte": ("byte", 2**20),
     "gb gib gigabyte": ("byte", 2**30), "tb tib terabyte": ("byte", 2**40),
-    "usd cad aud dollar": ("dollar", 1), "eur euro": ("euro", 1), "gbp pound": ("pound", 1), "jpy yen": ("yen", 1),
+    "dollar": ("dollar", 1), "usd": ("dollar usd", 1), "cad": ("dollar cad", 1), "aud": ("dollar aud", 1),
+    "eur euro": ("euro", 1), "gbp pound": ("pound", 1), "jpy yen": ("yen", 1),
 }  # fmt: skip
 _UNITS = {name: (of, Decimal(size)) for names, (of, size) in _MEASURES.items() for name in names.split()}
 
 
-def _any(words: object) -> str:
-    return "(?:" + "|".join(sorted(map(re.escape, words), key=len, reverse=True)) + ")"  # type: ignore[call-overload]
+def _any(words: Iterable[str]) -> str:
+    return "(?:" + "|".join(sorted(map(re.escape, words), key=len, reverse=True)) + ")"
 
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 _ALNUM = rf"[^\W{_UNSPACED}]"
 _END = rf"(?!{_ALNUM})"
-_MONTH = rf"(?=[A-Z])(?i:{_any(_MONTHS)}){_END}"
+_MONTH = rf"(?!may|mar|dec\b)(?i:{_any(_MONTHS)}){_END}"  # in lower case, those are other words
 _DAY = rf"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?{_END}(?![.:,]\d)"
 _YEAR = rf"[12]\d\d\d{_END}"
 _SPELLED = rf"(?:{_any(_TENS.split())}[- ])?{_any(_VALUES)}{_END}"
 _SCALE = rf"{_any(_SCALES)}{_END}"
-_UNIT = rf"(?i:(?:(?:business|working|calendar) )?(?P<unit>{_any(_UNITS)})(?:(?<=\w\w)s)?)(?!{_ALNUM})"
-_QUOTED = r"""
-    (?P<code>```[^`]*```|(?<!`)`[^`\n]+`(?!`))
-  | (?P<link>(?:https?://|www\.)[^\s<>"`\]\[)(]*[^\s<>"`\]\[)(.,;:!?'] | \w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+)
-  |
-"""
+_UNIT = rf"(?i:(?:(?P<working>business |working )|calendar )?(?P<unit>{_any(_UNITS)})(?:(?<=\w\w)s)?)(?!{_ALNUM})"
+_MARKUP = (
+    r"(?P<code>```(?:[^`]|`(?!``))*+```|(?<!`)`[^`\n]+`(?!`))"
+    r"""|(?P<link>(?:https?://|www\.)[^\s<>"`\]\[)(]*[^\s<>"`\]\[)(.,;:!?']|\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+)"""
+)
 _PLAIN = "|".join([
     rf"(?P<date>{_YEAR}-\d\d-\d\d(?!\d)|\d\d?[/.]\d\d?[/.]{_YEAR}|\d{{4}}年\d\d?月\d\d?日"
     rf"|{_DAY} (?:of )?{_MONTH}(?:\.? ?,? {_YEAR})?|{_MONTH}\.?,? (?:{_DAY}(?: ?,? {_YEAR})?|{_YEAR}))",
@@ -73,11 +74,12 @@ _PLAIN = "|".join([
     rf"(?:st|nd|rd|th|x|(?P<short>{_any(_SHORT_SCALES)}){_END}| (?P<scale>(?i:{_SCALE})))?"
     rf"|(?P<spelled>(?i:(?:a(?= {_SCALE})|{_SPELLED})(?: {_SCALE}(?: (?:and )?{_SPELLED})?){{0,4}})))"
     rf"(?: \(\d+\))?(?:\)?[ -]?{_UNIT}|{_END}))",
-    rf"(?P<word>(?:[A-Z]\.){{2,}}|(?<![\w-])--?[a-z][\w-]*|{_ALNUM}+(?:(?:\.(?=[a-z\d])|'(?=t\b)){_ALNUM}+)*|[{_UNSPACED}])",
+    rf"(?P<word>(?:[A-Z]\.){{2,}}|[<>≤≥]=?|[CF](?:#|\+\+)|(?<![\w-])--?[a-z][\w-]*|"
+    rf"{_ALNUM}+(?:(?:\.(?=[a-z\d])|'(?=t\b)){_ALNUM}+)*|[{_UNSPACED}])",
     r"(?P<mark>[.!?:;,|\n。])",
 ])  # fmt: skip
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ie[sd]|ing|ed|(?<![su])s|ly)$")
-_ENDING = re.compile(r"(?<=\w{3})(?:[ey]|(?<=([^\Wsl]))\1)$")
+_ENDING = re.compile(r"(?<=\w{3})(?<!^no[tn])(?:[ey]|(?<=([^\Wsl]))\1)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,13 +89,21 @@ class Term:
     key: str
     """A word's stem, a number's digits, a time as HH:MM, a date as Y-M-D with `?` for a part that is not given."""
     unit: str = ""
-    """What a number measures, if that is known."""
+    """What a number measures, if that is known. "dollar cad" is a kind of "dollar"."""
     amount: Decimal | None = None
     """A number in that unit, so that two weeks equal 14 days."""
 
     @property
+    def value(self) -> str:
+        return f"{self.amount.normalize():f} {self.unit}" if self.unit and self.amount is not None else self.key
+
+    @property
     def is_figure(self) -> bool:
         return self.kind in ("number", "time", "date")
+
+    @property
+    def is_negation(self) -> bool:
+        return self.kind == "word" and self.text.lower() in NEGATIONS
 
     @property
     def is_content(self) -> bool:
@@ -144,7 +154,7 @@ def same_figure(one: Term, other: Term) -> bool:
     if one.kind == "date":
         return any(_same_date(a, b) for a in one.key.split() for b in other.key.split())
     if one.unit and other.unit:
-        return (one.unit, one.amount) == (other.unit, other.amount)
+        return one.amount == other.amount and (one.unit.startswith(other.unit) or other.unit.startswith(one.unit))
     return one.key == other.key
 
 
@@ -157,7 +167,7 @@ def stem(word: str) -> str:
 
 @lru_cache(maxsize=2)
 def _pattern(markup: bool) -> re.Pattern[str]:
-    return re.compile(f"(?x:{_QUOTED.rstrip().removesuffix('|')})|{_PLAIN}" if markup else _PLAIN)
+    return re.compile(f"{_MARKUP}|{_PLAIN}" if markup else _PLAIN)
 
 
 def _same_date(one: str, other: str) -> bool:
@@ -182,6 +192,7 @@ def _words(written: str, opens_sentence: bool) -> list[Term]:
 
 def _number(match: re.Match[str]) -> Term:
     unit, size = _UNITS.get((match["unit"] or "").lower(), (_CURRENCIES.get(match["currency"], ""), Decimal(1)))
+    unit += " working" if match["working"] else ""
     if match["spelled"]:
         value = Decimal(_spelled(match["spelled"]))
         if not unit and match["spelled"].lower() in ("one", "first", "second"):  # "one of them", "first, run"

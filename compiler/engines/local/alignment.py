@@ -1,10 +1,11 @@
 """Lines two sentences up, to find what one says in the place where the other says something else."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from freshwiki.compiler.terms import NEGATIONS, Term, same_figure, stem, terms, word_set
+from freshwiki.compiler.terms import Term, same_figure, stem, terms, word_set
 
 MAX_TERMS = 400  # of a sentence; lining up takes time with the square of this
 
@@ -12,10 +13,14 @@ MAX_TERMS = 400  # of a sentence; lining up takes time with the square of this
 _SCOPES = """us,usa,america,american canada,canadian uk,britain,british,england eu,europe,european,emea asia,apac
     australia,australian brazil,brazilian china,chinese france,french germany,german india,indian ireland,irish
     italy,italian japan,japanese mexico,mexican netherlands,dutch poland,polish singapore spain,spanish sweden,swedish
-    windows,powershell linux,ubuntu,debian macos,mac ios,iphone android production,prod staging sandbox
+    windows,powershell,pc linux,ubuntu,debian macos,mac ios,iphone android production,prod staging sandbox
     contractor,freelancer"""
 SCOPES = {stem(word): group for group in _SCOPES.split() for word in group.split(",")}
-VERBS = word_set("is are was were has have had do does did can could may might must shall should will would")
+VERBS = word_set("""is are was were has have had do does did can could may might must shall should will would
+    get gets got go goes went take takes took make makes made give gives gave pay pays paid need needs uses
+    requires includes contains receives expires lasts costs starts ends begins opens closes runs listens defaults
+    supports allows accepts returns means becomes became won sold gave began""")
+PRONOUNS = word_set("it they he she we you i")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +36,42 @@ class Sentence:
         return [self.terms[position] for position in self.content]
 
     @property
+    def wording(self) -> list[str]:
+        """The same for sentences that differ only in case, punctuation and how figures are written."""
+        return [
+            term.text.lower() if term.kind in ("word", "name") else term.value
+            for term in self.terms
+            if term.kind != "mark"
+        ]
+
+    @property
     def scopes(self) -> set[str]:
         return {SCOPES[key] for key in self.keys if key in SCOPES}
 
     @property
     def negations(self) -> list[int]:
-        return [position for position, term in enumerate(self.terms) if term.key in _NEGATIONS]
+        return [position for position, term in enumerate(self.terms) if term.is_negation]
+
+    @property
+    def verb(self) -> int | None:
+        """Where its subject ends, as far as can be told with no parser."""
+        plain = [at for at, term in enumerate(self.terms) if term.text in VERBS or term.text.lower() in PRONOUNS]
+        inflected = [at for at in self.content if at and re.search(r"^[a-z]+(?:s|ed)$", self.terms[at].text)]
+        governing = [at for at in inflected if self.before(at + 2) in ("a", "an", "the", "that")]
+        return min(plain + governing or [at for at in inflected if self.terms[at].text.endswith("ed")], default=None)
+
+    def size(self, other: "Sentence") -> int:
+        """How many things it says. A name that the other lacks is one, however many its words."""
+        is_own_name = [term.kind == "name" and term.key not in other.keys for term in self.terms]
+        return len({self.terms[at].key for at in self.content if not (at and is_own_name[at] and is_own_name[at - 1])})
+
+    def before(self, position: int, count: int = 1) -> str:
+        return " ".join(term.text.lower() for term in self.terms[max(0, position - count) : position])
+
+    def clause(self, position: int) -> list[str]:
+        """The words from the last punctuation up to a position."""
+        start = max((at + 1 for at in range(position) if self.terms[at].kind == "mark"), default=0)
+        return [term.text.lower() for term in self.terms[start:position]]
 
     def has(self, term: Term) -> bool:
         if term.is_figure:
@@ -52,20 +87,20 @@ class Gap:
     right: tuple[int, ...]
     shared_before: int
     shared_after: int
-
-
-_NEGATIONS = {stem(word) for word in NEGATIONS}
+    has_values: bool
+    """Both have a figure, code or a link there."""
 
 
 def read(text: str, *, markup: bool = True) -> Sentence:
     found = tuple(terms(text[: MAX_TERMS * 20], markup=markup)[:MAX_TERMS])
-    content = tuple(at for at, term in enumerate(found) if term.is_content and term.key not in _NEGATIONS)
+    content = tuple(at for at, term in enumerate(found) if term.is_content and not term.is_negation)
     return Sentence(found, content, frozenset(found[at].key for at in content))
 
 
 def gaps(left: Sentence, right: Sentence) -> list[Gap]:
     """A word that has only moved makes no gap. A figure does, since it may now count something else."""
-    matcher = SequenceMatcher(None, _keys(left.words), _keys(right.words), autojunk=False)
+    values = [[term.value for term in sentence.words] for sentence in (left, right)]
+    matcher = SequenceMatcher(None, values[0], values[1], autojunk=False)
     total = sum(block.size for block in matcher.get_matching_blocks())
     found, shared = [], 0
     for tag, left_start, left_end, right_start, right_end in matcher.get_opcodes():
@@ -75,12 +110,13 @@ def gaps(left: Sentence, right: Sentence) -> list[Gap]:
         ones, others = left.content[left_start:left_end], right.content[right_start:right_end]
         own = (_own(left, ones, right, others), _own(right, others, left, ones))
         if any(own):
-            found.append(Gap(*own, shared, total - shared))
+            has_values = _has_value(left, own[0]) and _has_value(right, own[1])
+            found.append(Gap(*own, shared, total - shared, has_values))
     return found
 
 
-def _keys(words: Sequence[Term]) -> list[object]:
-    return [(term.unit, term.amount) if term.unit else term.key for term in words]
+def _has_value(sentence: Sentence, positions: Sequence[int]) -> bool:
+    return any(sentence.terms[at].kind not in ("word", "name") for at in positions)
 
 
 def _own(sentence: Sentence, positions: Sequence[int], other: Sentence, facing: Sequence[int]) -> tuple[int, ...]:

@@ -1,37 +1,38 @@
 """Whether two claims contradict each other, say the same, or can both stand.
 
 Two claims contradict when they are about one thing and differ in what they say of it. Rules find where they
-differ and whether that is the thing or what is said. The entailment model is asked only what rules cannot know:
-whether two words exclude each other, and whether two wordings mean the same.
+differ. The entailment model is asked only what rules cannot know: whether two wordings exclude each other, or
+mean the same.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from freshwiki.compiler.engines.local.alignment import SCOPES, VERBS, Gap, Sentence, gaps, read
+from freshwiki.compiler.engines.local.alignment import Gap, Sentence, gaps, read
+from freshwiki.compiler.engines.local.parallel import Reading, is_conditional, subjects_differ, topics_differ
 from freshwiki.compiler.engines.protocol import Comparison, Side
 from freshwiki.compiler.models import Entailment, Models, ModelsUnavailable
-from freshwiki.compiler.terms import Term, stem, word_set
+from freshwiki.compiler.terms import Term, word_set
 
 COMPATIBLE = Comparison("compatible")
-MIN_OVERLAP = 0.5  # of the shorter claim's words
-CONTRADICTS = 0.8
-ENTAILS = 0.9
+RELATED = 0.5  # the share of the shorter claim's words that the other must have
+# The share of the longer claim's words from which two claims are:
+REWORDED = 0.35  # perhaps one statement in other words
+ALIKE = 0.5  # one sentence with changes
+TWINS = 0.7  # one sentence with few changes
+CONTRADICTS = 0.5
+FOLLOWS = 0.5
+ENTAILS = 0.95
+REASON_WORDS = 5
 
-# Words of a title that say what kind of page it is, and nothing of its subject.
-PAGE_WORDS = {
-    stem(word)
-    for word in word_set("""update policy faq guide overview note new news change handbook introduction summary general
-        readme index doc documentation reference announcement detail rule info information page md old current""")
-}
-CONDITIONS = word_set("if when unless while where after before once for with on in to under as")
-POINTERS = word_set("it its this these that those they their he she his her")
-BOUNDS = re.compile(
-    r"(?P<above>more than|greater than|higher than|over|above|after|least|minimum of|since)$"
-    r"|(?P<below>less than|fewer than|lower than|under|below|before|most|up to|maximum of|within)$"
-    r"|(?P<near>about|around|approximately|roughly|nearly|almost)$"
+MODALS = word_set("can could may might must shall should or")
+ILLUSTRATIONS = word_set("see refer example e.g")  # such a sentence gives one of many
+BOUND = re.compile(
+    r"\b(?:(?P<above>(?:more|greater|higher) than|over|above|after|least)"
+    r"|(?P<below>(?:less|fewer|lower) than|under|below|before|most|up to|top)"
+    r"|(?P<near>about|around|approximately|roughly|nearly|almost))$"
 )
 
 
@@ -39,128 +40,170 @@ BOUNDS = re.compile(
 class _Doubt:
     """A finding that stands only if the entailment model agrees."""
 
-    finding: Comparison
-    texts: tuple[str, str]
+    reason: str = ""
+    """Why they would contradict, if they may."""
+    may_be_same: bool = False
+    is_revision: bool = False
+    """One reads as an edit of the other, so they conflict unless one follows from the other."""
 
     def settle(self, forth: Entailment, back: Entailment) -> Comparison:
-        if self.finding.relation == "same":
-            return self.finding if min(forth.entails, back.entails) >= ENTAILS else COMPATIBLE
-        return self.finding if min(forth.contradicts, back.contradicts) >= CONTRADICTS else COMPATIBLE
+        is_unreconciled = self.is_revision and max(forth.entails, back.entails) < FOLLOWS
+        if self.reason and (is_unreconciled or max(forth.contradicts, back.contradicts) >= CONTRADICTS):
+            return Comparison("contradicts", self.reason)
+        if self.may_be_same and min(forth.entails, back.entails) >= ENTAILS:
+            return Comparison("same", "the same in other words")
+        return COMPATIBLE
 
 
 def compare(pairs: Sequence[tuple[Side, Side]], models: Models) -> list[Comparison]:
     """Without the entailment model, what only it could settle counts as compatible."""
-    sentence = cache(read)
-    findings = [
-        _Pair(sentence(a.text), sentence(b.text), sentence(a.context), sentence(b.context), (a.text, b.text)).find()
-        for a, b in pairs
-    ]
-    doubts = [finding.texts for finding in findings if isinstance(finding, _Doubt)]
+    reading = cache(lambda side: Reading(read(side.text), read(side.context, markup=False)))
+    findings = [_find(reading(one), reading(other)) for one, other in pairs]
+    doubts = [(a.text, b.text) for (a, b), found in zip(pairs, findings, strict=True) if isinstance(found, _Doubt)]
     try:
-        verdicts = iter(models.entail([pair for a, b in doubts for pair in ((a, b), (b, a))]))
+        verdicts = iter(models.entail([texts for a, b in doubts for texts in ((a, b), (b, a))]))
     except ModelsUnavailable:
-        return [COMPATIBLE if isinstance(finding, _Doubt) else finding for finding in findings]
-    return [f.settle(next(verdicts), next(verdicts)) if isinstance(f, _Doubt) else f for f in findings]
+        return [COMPATIBLE if isinstance(found, _Doubt) else found for found in findings]
+    return [found.settle(next(verdicts), next(verdicts)) if isinstance(found, _Doubt) else found for found in findings]
+
+
+def _find(one: Reading, other: Reading) -> Comparison | _Doubt:
+    left, right = one.sentence, other.sentence
+    shared = len(left.keys & right.keys)
+    shorter, longer = sorted((left.size(right), right.size(left)))
+    if not shared or shared < RELATED * shorter or topics_differ(one, other):
+        return COMPATIBLE
+    if left.wording == right.wording:
+        return Comparison("same", "the same words")
+    found = gaps(left, right)
+    if _illustrates(left) or _illustrates(right) or subjects_differ(one, other, found):
+        return COMPATIBLE
+    pair = _Pair(
+        left, right, found, shared / longer, has_one_topic=frozenset() != one.context.keys == other.context.keys
+    )
+    if bool(left.negations) != bool(right.negations):
+        return pair.negation()
+    return pair.figures() or pair.words()
 
 
 @dataclass(frozen=True, slots=True)
 class _Pair:
+    """Two claims about one thing."""
+
     left: Sentence
     right: Sentence
-    left_context: Sentence
-    right_context: Sentence
-    texts: tuple[str, str]
+    gaps: Sequence[Gap]
+    likeness: float
+    has_one_topic: bool
 
     @property
-    def shared(self) -> int:
-        return len(self.left.keys & self.right.keys)
+    def are_alike(self) -> bool:
+        return self.likeness >= ALIKE
 
-    def find(self) -> Comparison | _Doubt:
-        if self.shared < MIN_OVERLAP * min(len(self.left.keys), len(self.right.keys)) or self._topics_differ():
+    @property
+    def swaps(self) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.left and gap.right]
+
+    def negation(self) -> Comparison | _Doubt:
+        denial = self.left if self.left.negations else self.right
+        at = denial.negations[0]
+        if self.swaps or self.likeness < TWINS or is_conditional(denial, at):
             return COMPATIBLE
-        found = gaps(self.left, self.right)
-        swaps = [gap for gap in found if gap.left and gap.right]
-        if not self.shared or any(self._changes_subject(gap, swaps) for gap in found):
-            return COMPATIBLE
-        return self._figures(found) or self._negation(found) or self._words(found) or self._sameness(found)
+        reason = f'only one says "{_phrase(denial.terms[max(0, at - 1) : at + 3])}"'
+        return _Doubt(reason) if self.gaps else Comparison("contradicts", reason)
 
-    def _topics_differ(self) -> bool:
-        """Whether the claims stand under headings that make them parallel facts."""
-        if self.left_context.keys == self.right_context.keys:
-            return False
-        if self.left.scopes | self.left_context.scopes != self.right.scopes | self.right_context.scopes:
-            return True
-        ones = _distinctive(self.left_context, self.right_context, self.right)
-        others = _distinctive(self.right_context, self.left_context, self.left)
-        if not ones or not others:
-            return False
-        common = (self.left_context.keys & self.right_context.keys) - PAGE_WORDS
-        are_siblings = bool(common)  # "Sprint demo" and "Sprint retrospective"
-        return are_siblings or self.shared < 5 or any(_opening(side) in POINTERS for side in (self.left, self.right))
-
-    def _changes_subject(self, gap: Gap, swaps: Sequence[Gap]) -> bool:
-        """Whether a difference lies in what the claims are about, or in when they hold."""
-        if not gap.left or not gap.right:
-            return False
-        ones, others = self._terms(gap)
-        if all(term.is_figure for term in ones + others):
-            return len(swaps) > 1 and gap is swaps[0] and _is_in_subject(self.left, gap.left[0], gap)
-        if len(swaps) > 1 and all(any(term.key in SCOPES for term in side) for side in (ones, others)):
-            return True
-        return _is_in_subject(self.left, gap.left[0], gap) and _is_in_subject(self.right, gap.right[0], gap)
-
-    def _figures(self, found: Sequence[Gap]) -> Comparison | _Doubt | None:
-        for gap in found:
-            for one, other in self._clashes(gap):
-                return Comparison("contradicts", f"{one.text} against {other.text}")
+    def figures(self) -> Comparison | _Doubt | None:
+        for gap in self.swaps if self.are_alike else ():
+            ones = [at for at in gap.left if self.left.terms[at].is_figure]
+            others = [at for at in gap.right if self.right.terms[at].is_figure]
+            is_in_place = max(len(gap.left), len(gap.right)) <= 2 or self.likeness >= TWINS
+            for one, other in zip(ones, others, strict=False):
+                if self._exclude(one, other) and (is_in_place or self._count_alike(one, other)):
+                    return Comparison("contradicts", self._reason([one], [other]))
+        # In another order or other words: each has one figure for the same thing, and it is not the other's.
+        ones, others = _lone_figures(self.left, self.right), _lone_figures(self.right, self.left)
+        if len(ones) == len(others) == 1 and self.likeness >= REWORDED:
+            (one,), (other,) = ones, others
+            if self._count_alike(one, other) and self._exclude(one, other):
+                return _Doubt(self._reason(ones, others))
         return None
 
-    def _clashes(self, gap: Gap) -> Iterator[tuple[Term, Term]]:
-        ones = [at for at in gap.left if self.left.terms[at].is_figure]
-        others = [at for at in gap.right if self.right.terms[at].is_figure]
-        for one, other in zip(ones, others, strict=False):
-            if _exclude(self.left, one, self.right, other):
-                yield self.left.terms[one], self.right.terms[other]
+    def words(self) -> Comparison | _Doubt:
+        if not self.are_alike:
+            return COMPATIBLE
+        swaps = [
+            gap for gap in self.swaps if not (_has_figure(self.left, gap.left) and _has_figure(self.right, gap.right))
+        ]
+        may_be_same = len(swaps) == len(self.gaps) and _particulars(self.left) == _particulars(self.right)
+        is_tight = len(self.gaps) == 1 or (self.has_one_topic and (self.likeness >= TWINS or len(self.gaps) == 2))
+        is_permission = any(term.text in ("can", "may") for term in self.left.terms)  # allowing one thing bars no other
+        if not swaps or not is_tight or is_permission:
+            return _Doubt(may_be_same=True) if may_be_same else COMPATIBLE
+        for gap in swaps:
+            if _is_named(self.left, gap.left) and _is_named(self.right, gap.right):
+                return Comparison("contradicts", self._reason(gap.left, gap.right))
+        is_revision = self.has_one_topic and self.likeness >= TWINS
+        return _Doubt(self._reason(swaps[0].left, swaps[0].right), may_be_same, is_revision)
 
-    def _negation(self, found: Sequence[Gap]) -> Comparison | _Doubt | None:
-        if bool(self.left.negations) == bool(self.right.negations) or found:
-            return None
-        return Comparison("contradicts", "one denies what the other says")
+    def _count_alike(self, one: int, other: int) -> bool:
+        """Whether two figures have the same unit, or stand beside the same word."""
+        if unit := self.left.terms[one].unit:
+            return unit.split()[:1] == self.right.terms[other].unit.split()[:1]
+        return not _neighbours(self.left, one).isdisjoint(_neighbours(self.right, other))
 
-    def _words(self, found: Sequence[Gap]) -> Comparison | _Doubt | None:
-        swaps = [gap for gap in found if gap.left and gap.right]
-        if not swaps or self.shared < 0.6 * max(len(self.left.keys), len(self.right.keys)):
-            return None
-        ones, others = (" ".join(term.text for term in side[:5]) for side in self._terms(swaps[0]))
-        return _Doubt(Comparison("contradicts", f"{ones} against {others}"), self.texts)
+    def _exclude(self, one: int, other: int) -> bool:
+        """Whether two differing figures cannot both be right. "Over 150" and "154" can."""
+        first, second = self.left.terms[one], self.right.terms[other]
+        if first.kind != second.kind or _is_ordinal(first) != _is_ordinal(second):
+            return False
+        bounds = (_bound(self.left, one), _bound(self.right, other))
+        if bounds[0] == bounds[1]:
+            return bounds[0] is None or len(self.gaps) <= 2
+        if first.amount is None or second.amount is None:
+            return False
+        if "near" in bounds:
+            return abs(first.amount - second.amount) * 10 > abs(first.amount)
+        larger, smaller = bounds if first.amount > second.amount else bounds[::-1]
+        return larger != "below" and smaller != "above"
 
-    def _sameness(self, found: Sequence[Gap]) -> Comparison | _Doubt:
-        if [term.key for term in self.left.terms] == [term.key for term in self.right.terms]:
-            return Comparison("same", "the same words")
-        return COMPATIBLE if found else _Doubt(Comparison("same", "the same in other words"), self.texts)
-
-    def _terms(self, gap: Gap) -> tuple[list[Term], list[Term]]:
-        return [self.left.terms[at] for at in gap.left], [self.right.terms[at] for at in gap.right]
-
-
-def _distinctive(context: Sentence, *others: Sentence) -> list[Term]:
-    return [term for term in context.words if term.key not in PAGE_WORDS and not any(o.has(term) for o in others)]
-
-
-def _opening(sentence: Sentence) -> str:
-    return sentence.terms[0].text.lower() if sentence.terms else ""
+    def _reason(self, ones: Sequence[int], others: Sequence[int]) -> str:
+        sides = (self.left.terms[ones[0] : ones[-1] + 1], self.right.terms[others[0] : others[-1] + 1])
+        return " against ".join(map(_phrase, sides))
 
 
-def _is_in_subject(sentence: Sentence, position: int, gap: Gap) -> bool:
-    before = sentence.terms[:position]
-    return gap.shared_before < 2 and gap.shared_after > 0 and not any(term.text in VERBS for term in before)
+def _phrase(words: Sequence[Term]) -> str:
+    return " ".join(term.text for term in words[:REASON_WORDS] if term.kind != "mark")
+
+
+def _particulars(sentence: Sentence) -> list[str]:
+    """What a rewording must keep, in order."""
+    return [term.value for term in sentence.terms if term.kind not in ("word", "mark") or term.text in MODALS]
+
+
+def _illustrates(sentence: Sentence) -> bool:
+    return any(term.text.lower() in ILLUSTRATIONS for term in sentence.terms)
+
+
+def _has_figure(sentence: Sentence, positions: Sequence[int]) -> bool:
+    return any(sentence.terms[at].is_figure for at in positions)
+
+
+def _is_named(sentence: Sentence, positions: Sequence[int]) -> bool:
+    return all(sentence.terms[at].kind in ("name", "code", "link") for at in positions)
+
+
+def _lone_figures(sentence: Sentence, other: Sentence) -> list[int]:
+    return [at for at in sentence.content if sentence.terms[at].is_figure and not other.has(sentence.terms[at])]
+
+
+def _neighbours(sentence: Sentence, position: int) -> set[str]:
+    return {sentence.terms[at].key for at in (position - 1, position + 1) if at in sentence.content}
+
+
+def _is_ordinal(figure: Term) -> bool:
+    return figure.kind == "number" and re.search(r"\d(?:st|nd|rd|th)$", figure.text) is not None
 
 
 def _bound(sentence: Sentence, position: int) -> str | None:
-    found = BOUNDS.search(" ".join(term.text.lower() for term in sentence.terms[max(0, position - 2) : position]))
+    found = BOUND.search(sentence.before(position, 2))
     return found.lastgroup if found else None
-
-
-def _exclude(left: Sentence, left_at: int, right: Sentence, right_at: int) -> bool:
-    one, other = left.terms[left_at], right.terms[right_at]
-    return one.kind == other.kind and _bound(left, left_at) == _bound(right, right_at)

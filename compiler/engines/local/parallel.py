@@ -1,0 +1,124 @@
+"""Tells parallel facts, which are alike in form but about different things, from claims about one thing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from freshwiki.compiler.engines.local.alignment import SCOPES, Gap, Sentence
+from freshwiki.compiler.terms import stem, word_set
+
+SUBJECT_WORDS = 6
+SELF_CONTAINED = 4  # words that two claims must share to be about one thing whatever their headings
+DETAILED = 6  # the same, when none of those words is in either's headings
+
+# Words of a title that say what kind of page it is, and nothing of its subject.
+PAGE_WORDS = frozenset(
+    map(stem, word_set("""update policy faq guide overview note new news change handbook introduction summary general
+        readme index doc documentation reference announcement memo detail rule info information page old current"""))
+)  # fmt: skip
+POINTERS = word_set("it its this these that those they their he she his her")
+CONDITIONS = word_set("if when unless while during except after until")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A claim under its headings."""
+
+    sentence: Sentence
+    context: Sentence
+
+    @property
+    def scopes(self) -> set[str]:
+        return self.sentence.scopes | self.context.scopes
+
+
+def topics_differ(one: Reading, other: Reading) -> bool:
+    """Whether their headings set them apart."""
+    if one.context.keys == other.context.keys:
+        return False
+    if one.scopes != other.scopes:
+        return True
+    ones, others = _own_topic(one, other), _own_topic(other, one)
+    if not ones or not others:
+        return False
+    for heading in _headings(one.context):
+        if heading & ones and any(heading & rival and rival & others for rival in _headings(other.context)):
+            return True  # "Sprint demo" and "Sprint retrospective"
+    shared = one.sentence.keys & other.sentence.keys
+    names_its_topic = len(shared) >= DETAILED or not shared.isdisjoint(one.context.keys | other.context.keys)
+    return len(shared) < SELF_CONTAINED or not names_its_topic or _leans(one.sentence) or _leans(other.sentence)
+
+
+def subjects_differ(one: Reading, other: Reading, gaps: Sequence[Gap]) -> bool:
+    """Whether they differ in what they are about, or in when they hold, rather than in what they say of it."""
+    swaps = [gap for gap in gaps if gap.left and gap.right]
+    for gap in gaps:
+        rest = [swap for swap in swaps if swap is not gap]
+        if gap.left and gap.right:
+            picks = (_picks_out(one, gap.left, other, gap, rest), _picks_out(other, gap.right, one, gap, rest))
+            if all(picks) or (any(picks) and gap.shared_before == 0 and not gap.has_values):
+                return True
+        elif rest and _narrows(one.sentence if gap.left else other.sentence, gap.left or gap.right, gap):
+            return True
+    return False
+
+
+def is_conditional(sentence: Sentence, position: int) -> bool:
+    return not CONDITIONS.isdisjoint(sentence.clause(position + 1))
+
+
+def _own_topic(one: Reading, other: Reading) -> set[str]:
+    own = (term for term in one.context.words if not other.context.has(term) and not other.sentence.has(term))
+    return {term.key for term in own} - PAGE_WORDS
+
+
+def _headings(context: Sentence) -> list[set[str]]:
+    runs = groupby(context.terms, key=lambda term: term.kind == "mark")
+    return [{term.key for term in run if term.is_content} - PAGE_WORDS for is_mark, run in runs if not is_mark]
+
+
+def _leans(sentence: Sentence) -> bool:
+    """Whether it leaves its subject to its headings, as "It listens" and "The service listens" do."""
+    verb = sentence.verb or 0
+    return sentence.before(1) in POINTERS or sentence.before(verb, 2).partition(" ")[0] in POINTERS | {"the"}
+
+
+def _is_in_subject(sentence: Sentence, position: int, gap: Gap) -> bool:
+    verb = sentence.verb
+    if verb is None:
+        return gap.shared_before < 2 and gap.shared_after > 0
+    leads_to_verb = len(sentence.clause(verb)) >= verb - position and gap.shared_before <= SUBJECT_WORDS
+    return position < verb and (gap.shared_before < 2 or leads_to_verb)
+
+
+def _picks_out(own: Reading, positions: Sequence[int], other: Reading, gap: Gap, rest: Sequence[Gap]) -> bool:
+    """Whether these words, for which the other claim has others, say which case is meant. `rest` differ too."""
+    sentence, first = own.sentence, positions[0]
+    words = [sentence.terms[at] for at in positions]
+    if any(own.context.has(term) and not other.context.has(term) for term in words):
+        return True
+    is_in_subject = _is_in_subject(sentence, first, gap)
+    if any(term.is_figure for term in words) and len(words) < 3:
+        if sentence.before(first, 2) == "as of":  # a later figure does replace an earlier one
+            return False
+        is_label = first - 1 in sentence.content and words[0].kind == "number" and not words[0].unit  # "Tier 2"
+        is_threshold = is_in_subject or is_conditional(sentence, first) or sentence.before(first) in ("for", "with")
+        return (is_in_subject and is_label) or (is_threshold and any(at.left[0] > gap.left[0] for at in rest))
+    if is_in_subject:
+        return True
+    is_case = any(term.key in SCOPES for term in words) or sentence.before(first) in ("for", "on", "in", "with")
+    is_counted = any(term.is_figure for term in sentence.terms[max(0, first - 3) : first])  # "25 days of holiday"
+    is_case = is_case or (is_counted and "of" in sentence.before(first, 2).split())
+    return (bool(rest) and is_conditional(sentence, first)) or (is_case and any(swap.has_values for swap in rest))
+
+
+def _narrows(sentence: Sentence, positions: Sequence[int], gap: Gap) -> bool:
+    """Whether words that only this claim has make it an exception to the other."""
+    first, verb = positions[0], sentence.verb
+    is_set_off = verb is not None and len(sentence.clause(verb)) < verb - first  # "From January, staff get"
+    return (
+        sentence.terms[first].text.lower() in CONDITIONS
+        or sentence.before(first) in CONDITIONS
+        or any(sentence.terms[at].key in SCOPES for at in positions)
+        or (len(positions) < 3 and not is_set_off and _is_in_subject(sentence, first, gap))
+    )
