@@ -46,7 +46,7 @@ def convert(format: Format, data: bytes) -> str:
 def html_to_markdown(html: str | bytes, *, main_only: bool) -> str:
     """With `main_only`, a whole page's content without its navigation; without, all of a fragment.
 
-    Bytes are decoded as the page itself declares, else as UTF-8. Raises Unreadable.
+    Bytes that are not UTF-8 are decoded as the page itself declares. Raises Unreadable.
     """
     from freshwiki.sources.html_pages import page_to_markdown
 

@@ -53,20 +53,25 @@ class Selection:
 
     def file_format(self, path: str, name: str) -> Format | None:
         """The same, for a file in a folder that was entered."""
-        lower = name.lower()
-        format = format_of(lower) or ("code" if self._include and lower.endswith(self._asked_for) else None)
-        if format is None or lower.startswith(_SKIPPED_STARTS) or lower.endswith(_SKIPPED_ENDS):
+        # Most files are pages, which no rule about names can touch, and a listing asks about every one.
+        format: Format | None
+        format = "markdown" if name.endswith(".md") and name[0].isalnum() else self._format_by_name(name.lower())
+        if format is None or _UNFIT_CHARACTER.search(name):
             return None
-        if _UNFIT_CHARACTER.search(name) or is_secret_file(name):
-            return None
-        if (self._include and not self._include.match(path)) or (self._exclude and self._exclude.match(path)):
+        if (self._include and not self._include.covers(path)) or (self._exclude and self._exclude.covers(path)):
             return None
         return format
 
     def enters(self, path: str, name: str) -> bool:
         """Whether a folder can hold documents."""
         exclude = self._exclude
-        return _is_fit_folder(name) and not (exclude and not exclude.has_exceptions and exclude.match(f"{path}/"))
+        return _is_fit_folder(name) and not (exclude and not exclude.has_exceptions and exclude.covers(f"{path}/"))
+
+    def _format_by_name(self, name: str) -> Format | None:
+        format = format_of(name) or ("code" if name.endswith(self._asked_for) else None)
+        if format is None or name.startswith(_SKIPPED_STARTS) or name.endswith(_SKIPPED_ENDS) or is_secret_file(name):
+            return None
+        return format
 
     @cached_property
     def _asked_for(self) -> tuple[str, ...]:

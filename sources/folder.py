@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
@@ -13,7 +13,7 @@ from urllib.parse import quote as percent_encode
 from freshwiki.errors import SourceError
 from freshwiki.sources.convert import convert
 from freshwiki.sources.files import DELETED, OUT_OF_SCOPE, FileSettings, Selection, file_title, resource_prefix
-from freshwiki.sources.folder_rules import Ignore, RuleBook, Rules, folders_above, inherit, is_ignored
+from freshwiki.sources.folder_rules import Ignore, RuleBook, Rules, folders_above, ignores_root, inherit, is_ignored
 from freshwiki.sources.formats import Format, Unreadable, check_size
 from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
 from freshwiki.sources.stamps import Stamps
@@ -144,7 +144,7 @@ class FolderSource:
     ) -> Iterator[tuple[str, tuple[Ignore, ...]]]:
         """Adds one folder's documents to `tokens`, and yields the folders in it."""
         format_of, stamp_of = self._selection.file_format, self._stamps.of
-        with suppress(FileNotFoundError, PermissionError), os.scandir(f"{self._root}/{prefix}") as entries:
+        with suppress(FileNotFoundError, PermissionError), _scan(f"{self._root}/{prefix}") as entries:
             for entry in entries:
                 path = prefix + entry.name
                 try:
@@ -187,7 +187,7 @@ class FolderSource:
             raise self._outage(error) from error
         if is_wiki:
             raise SourceError(f"The folder {self._path} holds the wiki, which is no source. Check out the documents.")
-        if ignores and self._is_ignored(ignores, ""):
+        if ignores and ignores_root(ignores):
             ignores = ()  # the config names this folder, which outweighs a checkout that ignores all of it
         return inherit(ignores, own)
 
@@ -224,6 +224,17 @@ class FolderSource:
             case OSError():
                 return Missing("unreachable", str(self._outage(error)))
         return Missing("unreachable", str(error))
+
+
+@contextmanager
+def _scan(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Through a descriptor where there are such, so that each entry's stat does not walk the whole path again."""
+    with ExitStack() as stack:
+        target: str | int = folder
+        if os.name == "posix":
+            target = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, target)
+        yield stack.enter_context(os.scandir(target))
 
 
 class _Vacant(SourceError):

@@ -1,19 +1,20 @@
 """What the folders on the way to a file say about it: their ignore files, and whether one is the wiki itself."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from freshwiki.sources.files import FORMAT_FILE, STATE_FOLDER
 from freshwiki.sources.patterns import Patterns
 from freshwiki.sources.stamps import Stamps
 
 
-@dataclass(frozen=True, slots=True)
-class Ignore:
+class Ignore(NamedTuple):
     """One ignore file, and how a path from the source's root becomes a path from that file's folder."""
 
     patterns: Patterns
@@ -34,8 +35,20 @@ class Rules:
 
 def is_ignored(ignores: Sequence[Ignore], path: str) -> bool:
     for ignore in ignores:
-        if (verdict := ignore.patterns.match(ignore.add + path[ignore.drop :])) is not None:
+        if (verdict := ignore.patterns.names(ignore.add + path[ignore.drop :])) is not None:
             return verdict
+    return False
+
+
+@lru_cache(maxsize=64)
+def ignores_root(ignores: tuple[Ignore, ...]) -> bool:
+    """Whether the ignore files above the root ignore it, or a folder that holds it."""
+    way_down = ignores[-1].add
+    for slash in re.finditer("/", way_down):
+        below = len(way_down) - slash.end()
+        above = [one._replace(add=one.add[: len(one.add) - below]) for one in ignores if len(one.add) > below]
+        if is_ignored(above, ""):
+            return True
     return False
 
 

@@ -87,8 +87,8 @@ class Repository:
             search = ("rev-list", "-1", commit, "--", path)  # the last commit to touch it is the one that removed it
             if not (removal := self.git.text("--literal-pathspecs", *search)):
                 return
-            renames = ("diff-tree", "-rmz", "-M", "--no-commit-id", "--name-status", "--diff-filter=R", removal)
-            fields = self.git.text(*renames).split("\0")
+            renames = ("-M", "--diff-filter=R", "--name-status", "--no-commit-id")
+            fields = self.git.text("diff-tree", "-r", "-m", "-z", *renames, removal).split("\0")
             if not (path := dict(zip(fields[1::3], fields[2::3], strict=True)).get(path, "")):
                 return
             yield path

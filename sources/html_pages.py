@@ -32,7 +32,11 @@ _UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 
 def page_to_markdown(html: str | bytes, *, main_only: bool) -> str:
     check_size("html", len(html))
-    text = html if isinstance(html, str) else UnicodeDammit(html, is_html=True).unicode_markup or ""
+    text = (
+        html
+        if isinstance(html, str)
+        else UnicodeDammit(html, user_encodings=["utf-8"], is_html=True).unicode_markup or ""
+    )
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         soup = BeautifulSoup(re.sub(r"[\ud800-\udfff]", "\ufffd", text), "lxml")
     main = _main_content(soup) if main_only else None
@@ -81,6 +85,8 @@ class _Converter(MarkdownConverter):
         self.has_title |= node.name == "h1"
         if node.name == "table" and "_inline" not in parent_tags and not _is_layout(node):
             return self._table(node, parent_tags)
+        if node.name in ("td", "th") and "_inline" not in parent_tags:
+            node.name = "div"  # a cell of a layout table holds blocks
         markdown: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
         return markdown
 

@@ -28,14 +28,15 @@ _VENDOR_TOKEN = r"""(?x)(?<![\w-])(?:
 )"""
 _URL_PASSWORD = r"://[^\s/:@]{0,100}:([^\s/@]{3,200})@"
 _LABELLED = r"""(?ix)
-    (?: (?P<password>pass(?:word|wd|phrase|code))
+    (?: (?P<password>pass(?:word|wd(?!\ )|phrase|code))
+      | (?P<cursor>next|page|starting|continuation|block|client|request|idempotency|sync)[ _-]?token
       | secret | token | (?:api|access|secret|private|account|licen[cs]e|signing|encryption)[ _-]?key )
     (?: [\s"'`*]{0,4}(?:=>?|:=?) | (?:\ (?:for|of|to)(?:\ [\w.-]{1,30}){1,4})?\ is(?:\ now)?:?\s | \  )
     [\s"'`*]{0,5}(?=(?P<value>[^\s"'`,;]{6,200}))
 """
 _AUTHORIZATION = r"\b(?:Bearer|Basic) ([\w+/.~=-]{16,})"
-_PLACEHOLDER = r"(?i)example|sample|your|dummy|fake|placeholder|redacted|change.?(?:me|it)|x{4}|\*{3}|\.{3}|…"
-_NOT_A_VALUE = r"^[$%<{\[(/~#-]|://|^arn:|[<{(\[]\w|\]\(|^\w+(?:\.[A-Za-z_]\w*)+$|^[A-Z]+(?:_[A-Z0-9]+)+$"
+_PLACEHOLDER = r"(?i)xample|sample|your|dummy|fake|placeholder|redacted|change.?(?:me|it)|x{4}|\*{3}|\.{3}|…"
+_NOT_A_VALUE = r"^[$%<{\[(/~#-]|://|^arn:|[<{(\[]\w|\]\(|\.[a-z]{2,4}$|^\w+(?:\.[A-Za-z_]\w*)+$|^[A-Z]+(?:_[A-Z0-9]+)+$"
 _PASSWORD_PLACEHOLDER = r"(?i)pass|pwd|secret|token|key|^[$%<{\[]"
 
 
@@ -61,7 +62,8 @@ def _candidates(text: str) -> Iterator[str]:
             yield password
     for match in re.finditer(_LABELLED, text):
         value = match["value"].rstrip(".:)*")
-        if not re.search(_NOT_A_VALUE, value) and (_is_password if match["password"] else _is_random)(value):
+        is_secret = _is_password if match["password"] else _is_random
+        if not match["cursor"] and not re.search(_NOT_A_VALUE, value) and is_secret(value):
             yield value
 
 

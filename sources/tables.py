@@ -12,12 +12,14 @@ from freshwiki.sources.formats import Unreadable
 MAX_CELLS = 2_000_000
 TOO_MANY_CELLS = f"It has over {MAX_CELLS:,} cells. Split it, or exclude it."
 _SAMPLED_ROWS = 50
-_INLINE_MARKUP = re.compile(r"[*`]|\\(?![\w ])|(?<![^\W_])_|_(?![^\W_])|<(?=[A-Za-z/!?])|&(?=#?\w+;)|~(?=~)|(?<=\])\(")
-_BLOCK_MARKUP = re.compile(r"^(?=#+(?:\s|$)|>|[-=]{2,}$|[-+]\s|\[\^)")
+_MAX_TITLES = 10
+_INLINE_MARKUP = re.compile(r"[*`]|\\(?![\w ])|(?<![^\W_])_|_(?![^\W_])|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<=\])\(")
+_BLOCK_MARKUP = re.compile(r"^(?=#+(?:\s|$)|>|[-=]+$|[-+](?:\s|$)|\[\^)")
 
 
 def escape_inline(text: str) -> str:
-    return _INLINE_MARKUP.sub(r"\\\g<0>", text)
+    text = _INLINE_MARKUP.sub(r"\\\g<0>", text)
+    return text.replace("~", "\\~") if text.count("~") > 1 else text
 
 
 def escape_start(line: str) -> str:
@@ -41,12 +43,13 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
 def sheet_to_markdown(cells: Iterable[Sequence[str]]) -> str:
     """A sheet as people lay one out: titles above the header become prose, and empty rows and columns go."""
     rows = list(_filled_cells(cells))
-    titles = next((number for number, row in enumerate(rows) if len(row) > 1), 0)
+    widest = max(map(len, rows[:_SAMPLED_ROWS]), default=0)
+    titles = next((number for number, row in enumerate(rows[:_MAX_TITLES]) if 2 * len(row) > widest), 0)
     columns = sorted({column for row in rows[titles:] for column in row})
     if len(columns) * len(rows) > MAX_CELLS:
         raise Unreadable(TOO_MANY_CELLS)
     table = markdown_table([[row.get(column, "") for column in columns] for row in rows[titles:]])
-    return "\n\n".join([*(escape_start(title) for row in rows[:titles] for title in row.values()), table])
+    return "\n\n".join([*(escape_start(" ".join(row.values())) for row in rows[:titles]), table])
 
 
 def csv_to_markdown(text: str) -> str:

@@ -1,7 +1,7 @@
 """Finds a page's title."""
 
 import re
-from itertools import dropwhile, takewhile
+from typing import Any
 
 import pyromark
 
@@ -38,10 +38,15 @@ def _declared_title(front_matter: str) -> str:
 
 
 def _first_heading(markdown: str) -> str:
-    def is_heading(event: object, edge: str) -> bool:
-        return isinstance(event, dict) and "Heading" in event.get(edge, ())
-
-    rest = dropwhile(lambda event: not is_heading(event, "Start"), pyromark.events(markdown))
-    inside = takewhile(lambda event: not is_heading(event, "End"), rest)
-    words = (str(event.get("Text") or event.get("Code") or "") if isinstance(event, dict) else " " for event in inside)
-    return _ANCHOR.sub("", "".join(words).strip()).strip()
+    words: list[str] | None = None
+    event: Any
+    for event in pyromark.events(markdown):
+        if words is None:
+            words = [] if "Start" in event and "Heading" in event["Start"] else None
+        elif isinstance(event, str):  # a line break
+            words.append(" ")
+        elif "Heading" in event.get("End", ()):
+            break
+        else:
+            words.append(event.get("Text") or event.get("Code") or "")
+    return _ANCHOR.sub("", "".join(words or ()).strip()).strip()

@@ -128,10 +128,10 @@ def test_added(world, seen):
 def test_moved(world, seen):
     moved = world.move("leave", "holiday")
     revision = seen.revision()
-    if moved == seen.id:
-        assert not isinstance(revision, Missing)
-    else:
-        assert reason(revision) == "gone" and revision.moved_to in (moved, None)
+    if isinstance(revision, Missing):
+        assert moved != seen.id and revision.reason == "gone" and revision.moved_to in (moved, None)
+    else:  # its id does not depend on its place, or the old one redirects
+        assert OLD in seen.source.fetch(seen.id).text
     assert OLD in seen.source.fetch(moved).text
     assert Mirror(seen.source).sync() & {seen.id, moved} == {moved}
 

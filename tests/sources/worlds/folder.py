@@ -66,7 +66,7 @@ class FolderWorld(World):
         fail(self.monkeypatch, "open", page, errno.EACCES)
 
     def cut_listing(self):
-        fail(self.monkeypatch, "scandir", self.docs / "pages", errno.EIO)
+        fail(self.monkeypatch, "open", self.docs / "pages", errno.EIO)
 
 
 WORLDS = [FolderWorld]
