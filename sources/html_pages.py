@@ -73,7 +73,7 @@ def _holds_most_of(soup: BeautifulSoup, article: Tag) -> bool:
 
 class _Converter(MarkdownConverter):
     def __init__(self, *, skips_navigation: bool, skips_frame: bool) -> None:
-        super().__init__(heading_style=ATX, bullets="-")
+        super().__init__(heading_style=ATX)
         self._skips_navigation = skips_navigation
         self._skips_frame = skips_frame
         self._cells = 0
@@ -85,6 +85,9 @@ class _Converter(MarkdownConverter):
         self.has_title |= node.name == "h1"
         if node.name == "table" and "_inline" not in parent_tags and not _is_layout(node):
             return self._table(node, parent_tags)
+        if node.name == "ol":
+            for number, item in enumerate(node.find_all("li", recursive=False), _number(node, "start")):
+                item["value"] = str(number)
         if node.name in ("td", "th") and "_inline" not in parent_tags:
             node.name = "div"  # a cell of a layout table holds blocks
         markdown: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
@@ -135,12 +138,12 @@ class _Converter(MarkdownConverter):
             cells.update((column, text) for column, (_, text) in spanning.items())
             free: Iterator[int] = (column for column in count() if column not in cells)
             for cell in row.find_all(("td", "th"), recursive=False):
-                text, across = " ".join(self.process_tag(cell, inline).split()), _span(cell, "colspan")
+                text, across = " ".join(self.process_tag(cell, inline).split()), _number(cell, "colspan")
                 repeated = text if len(text) <= 100 else ""
                 self._count_cells(across)
                 for place in range(across):
                     cells[column := next(free)] = repeated if place else text
-                    spanning[column] = (number + _span(cell, "rowspan"), repeated)
+                    spanning[column] = (number + _number(cell, "rowspan"), repeated)
             self._count_cells(width := max(cells, default=-1) + 1)
             if any(cells.values()):
                 rows.append([cells.get(column, "") for column in range(width)])
@@ -171,6 +174,12 @@ class _Converter(MarkdownConverter):
             return text
         return text.replace(label, f"[{label}]({quote(target, safe=':/?#@!$&+,;=%~')})", 1)
 
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """markdownify's own counts the items before each one, which is quadratic in a long list."""
+        marker = f"{el['value']}. " if el.parent and el.parent.name == "ol" else "- "
+        indented = re.sub(r"\n(?=.)", "\n" + " " * len(marker), text.strip())
+        return indented and f"{marker}{indented}\n"
+
     def convert_br(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return " " if "_inline" in parent_tags else "\n" if "pre" in parent_tags else "  \n"
 
@@ -200,6 +209,6 @@ def _is_layout(table: Tag) -> bool:
     return len(table.find_all("tr", limit=2)) < 2
 
 
-def _span(cell: Tag, attribute: str) -> int:
+def _number(cell: Tag, attribute: str) -> int:
     value = str(cell.get(attribute, ""))
     return max(1, int(value)) if re.fullmatch(r"[0-9]{1,3}", value) else 1

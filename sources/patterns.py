@@ -76,7 +76,8 @@ def _parse(number: int, text: str) -> _Line:
     regex, _ = GitIgnoreSpecPattern.pattern_to_regex(body if body.startswith("/") else f"/{body}")
     if not body or regex is None:
         raise ValueError(text)
-    regex = _DESCENDANTS.sub("(?!)", regex)
+    # The few expressions with no anchor, such as that for `**/*/**`, are meant to be searched for.
+    regex = _DESCENDANTS.sub("(?!)", regex) if regex.startswith("^") else ".*" + _DESCENDANTS.sub("/", regex)
     if "[" in body:
         re.compile(regex)  # a range such as [z-a] would spoil the whole expression
     return _Line(number, regex, by_name="/" not in body, folders_only=body != text)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from statistics import median
 from typing import NamedTuple
 
 import pypdfium2
@@ -13,6 +14,7 @@ from freshwiki.sources.tables import as_line
 
 _HEADING_SCALE = 1.12  # of the body's type
 _MAX_HEADING = 150
+_SAMPLED_LETTERS = 7
 _BULLET = re.compile(r"[•◦▪●■‣\uf0b7\uf0a7]\s*")
 
 
@@ -30,7 +32,7 @@ def read_pdf(data: bytes) -> str:
             raise Unreadable(PASSWORD) from error
         raise
     pages = [_lines(page, number) for number, page in enumerate(document, 1)]
-    lines = [line for page in pages for line in page]
+    lines = list(_without_margins(pages))
     characters: Counter[int] = Counter()
     for line in lines:
         characters[line.size] += len(line.text) if line.size else 0
@@ -47,10 +49,11 @@ def _lines(page: pypdfium2.PdfPage, number: int) -> list[_Line]:
     lines: list[_Line] = []
     last_bottom = None
     for found in re.finditer(r"\S[^\r\n]*", text_page.get_text_range()):
-        # A bullet or a drop capital is set in another size, so the line's last letter is measured.
-        first, last = found.start(), found.start() + len(found[0].rstrip()) - 1
-        (_, _, _, top), (_, bottom, _, last_top) = _box(text_page, first), _box(text_page, last)
-        size = max(1, round(last_top - bottom))
+        # A bullet, a footnote mark or a word of code is set in another size, so several letters are measured.
+        letters = [found.start() + at for at, letter in enumerate(found[0]) if not letter.isspace()]
+        boxes = [_box(text_page, offset) for offset in letters[:: len(letters) // _SAMPLED_LETTERS + 1]]
+        bottom, top = median(box[0] for box in boxes), median(box[1] for box in boxes)
+        size = max(1, round(top - bottom))
         spaced = last_bottom is None or not -size < last_bottom - top < 0.7 * size
         lines.append(_Line(found[0].replace("\ufffe", "").replace("\x02", ""), size, spaced))  # soft hyphens
         last_bottom = bottom
@@ -60,10 +63,31 @@ def _lines(page: pypdfium2.PdfPage, number: int) -> list[_Line]:
     return lines
 
 
-def _box(text_page: pypdfium2.PdfTextPage, offset: int) -> tuple[float, float, float, float]:
+def _box(text_page: pypdfium2.PdfTextPage, offset: int) -> tuple[float, float]:
     index = max(0, raw.FPDFText_GetCharIndexFromTextIndex(text_page, offset))
-    left, bottom, right, top = text_page.get_charbox(index, loose=True)
-    return left, bottom, right, top
+    _, bottom, _, top = text_page.get_charbox(index, loose=True)
+    return bottom, top
+
+
+def _without_margins(pages: list[list[_Line]]) -> Iterator[_Line]:
+    """Drops page numbers and running heads, which would stand in the middle of a sentence that runs over a page."""
+
+    def likeness(line: _Line, page_number: int) -> tuple[str, int]:
+        # Counted from its page's own number, a printed page number is the same on every page.
+        return re.sub(r"\d{1,5}", lambda digits: str(int(digits[0]) - page_number), line.text, count=1), line.size
+
+    def forms(line: _Line, page_number: int) -> set[tuple[str, int]]:
+        return {(line.text, line.size), likeness(line, page_number)} if line.size else set()
+
+    edges = Counter(
+        form for number, page in enumerate(pages) for line in {*page[:1], *page[-1:]} for form in forms(line, number)
+    )
+    running = {form for form, count in edges.items() if count >= max(3, len(pages) / 2)}
+    for number, page in enumerate(pages):
+        for at, line in enumerate(page):
+            # The first page keeps its head, which may be the only place that names the document or its status.
+            if 0 < at < len(page) - 1 or number == at == 0 or running.isdisjoint(forms(line, number)):
+                yield line
 
 
 def _blocks(lines: list[_Line]) -> Iterator[tuple[str, int]]:

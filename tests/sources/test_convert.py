@@ -121,6 +121,7 @@ def test_a_page_is_decoded_as_it_declares_and_titled_by_its_head():
             '<a href="/x?s=1">Near</a> <a href="https://example.com/(x)">far</a>',
             "Near [far](https://example.com/%28x%29)",
         ),
+        ("<ol start=9><li>a<ul><li>b</ul><li>c</ol>", "9. a\n   - b\n10. c"),
         ("10<sup>6</sup> in snake_case", "10^6 in snake_case"),
         (
             "<h2><button>Why?</button></h2><div role=tabpanel hidden>Because.<button>Copy</button></div>",

@@ -60,6 +60,12 @@ def test_a_pdf_gets_its_headings_and_paragraphs_back():
     ]
 
 
+def test_page_numbers_and_running_heads_do_not_split_a_sentence():
+    words = ["Staff get", "twenty days", "a year."]
+    pages = [typeset((9, 780, "Handbook"), (11, 700, text), (9, 20, f"Page {n}")) for n, text in enumerate(words, 1)]
+    assert to_markdown("a.pdf", pdf(*pages)) == "Handbook\n\nStaff get twenty days a year.\n"
+
+
 def test_word():
     def paragraph(text, style="Normal"):
         return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>'

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -63,6 +64,20 @@ def test_a_plugin_is_found_by_its_entry_point(tmp_path, install):
     assert source.settings.project == "OPS" and not source.context.team_wide
     assert source.context.cache == tmp_path / ".freshwiki/cache/sources/docs"
     assert source_for_location("https://tickets.example.com/OPS") == {"kind": "tickets", "project": "OPS"}
+
+
+def test_the_manuals_example_works(tmp_path, install):
+    manual = (Path(__file__).parents[2] / "docs/sources/custom.md").read_text(encoding="utf-8")
+    example = manual.split("```python\n")[1].split("```")[0]
+    write(tmp_path, {"glossary_source.py": example, "terms.json": '{"SLA": "A promise of uptime."}'})
+    install("glossary_source:GlossarySource")
+    source = open_table(tmp_path, "tickets", file="terms.json")
+    (listing,) = source.changes(None)
+    assert source.fetch("SLA").text == "# SLA\n\nA promise of uptime.\n"
+    assert source.revisions(listing.tokens) == listing.tokens == {"SLA": source.fetch("SLA").token}
+    assert source.fetch("KPI").reason == "gone" and not source.diagnose()
+    (tmp_path / "terms.json").unlink()
+    assert source.revisions(listing.tokens)["SLA"].reason == "unreachable" and source.diagnose()
 
 
 def test_a_broken_plugin_is_named(tmp_path, install):
