@@ -9,10 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.terms import keywords
+from freshwiki.compiler.terms import terms
 from freshwiki.config.settings import CategorySettings
 
 if TYPE_CHECKING:
@@ -22,11 +23,12 @@ if TYPE_CHECKING:
     Array = NDArray[np.float32]
     Embed = Callable[[Sequence[str]], Array]
 
-MAX_LEARNED = 1500  # questions in all, shared among the categories: a fit takes time with the cube of this
+MAX_LEARNED = 600  # questions in all, shared among the categories: a fit takes time with the cube of this
 KEPT_FITS = 8  # askers who may use different categories need a fit each
 RIDGE = 0.1
-WORD_WEIGHT = 0.15
-SURE_LEAD = 0.2
+WORD_WEIGHT = 0.07
+SURE_LEAD = 0.1
+SURE_LEAD_BY_WORDS = 0.5
 MAX_CHANCE_COSINE = 0.24
 
 
@@ -81,6 +83,13 @@ def _texts(name: str, category: CategorySettings, learned: Sequence[str]) -> lis
     return list(dict.fromkeys(text.strip() for text in texts if text.strip()))
 
 
+@lru_cache(maxsize=4096)
+def _fragments(text: str) -> frozenset[str]:
+    """Runs of four letters, which match across endings, compounds and slips of spelling."""
+    words = [f" {term.text.casefold()} " for term in terms(text, markup=False) if term.kind != "mark"]
+    return frozenset(word[at : at + 4] for word in words for at in range(max(1, len(word) - 3)))
+
+
 class _Words:
     """The TF-IDF cosine of a text with each of a fixed list."""
 
@@ -88,7 +97,7 @@ class _Words:
         import numpy as np
 
         self._count = len(texts)
-        bags = [set(keywords(text)) for text in texts]
+        bags = [_fragments(text) for text in texts]
         self._holders = Counter(word for bag in bags for word in bag)
         postings: defaultdict[str, dict[int, float]] = defaultdict(dict)
         for position, bag in enumerate(bags):
@@ -100,16 +109,41 @@ class _Words:
         import numpy as np
 
         cosines = np.zeros(self._count, dtype=np.float32)
-        for word, weight in self._weigh(set(keywords(text))).items():
+        for word, weight in self._weigh(_fragments(text)).items():
             if word in self._postings:
                 positions, weights = self._postings[word]
                 cosines[positions] += weight * weights
         return cosines
 
-    def _weigh(self, bag: set[str]) -> dict[str, float]:
+    def _weigh(self, bag: frozenset[str]) -> dict[str, float]:
         weights = {word: math.log(1 + self._count / max(1, self._holders[word])) for word in bag}
         length = math.hypot(*weights.values())
         return {word: weight / length for word, weight in weights.items()}
+
+
+class _Meanings:
+    """How alike in meaning a vector is to each of a fixed list."""
+
+    def __init__(self, vectors: Array) -> None:
+        self._vectors = vectors
+        self._common = vectors.mean(axis=0) / 2  # what all the texts share says little about any category
+        self._centred = self._centre(vectors)
+        # The more texts there are, the nearer the nearest comes by chance, and the more they say of what is covered.
+        self._chance = min(MAX_CHANCE_COSINE, 0.04 * math.log(len(vectors)))
+
+    def likeness(self, vectors: Array) -> Array:
+        """The powers let a near neighbour count for much more than a vague likeness to many."""
+        cosines = self._centre(vectors) @ self._centred.T
+        likeness: Array = cosines * cosines * (1 + cosines) / 2
+        return likeness
+
+    def covers(self, vector: Array) -> bool:
+        return bool((self._vectors @ vector).max() >= self._chance)
+
+    def _centre(self, vectors: Array) -> Array:
+        moved: Array = vectors - self._common
+        moved /= (moved * moved).sum(axis=-1, keepdims=True) ** 0.5
+        return moved
 
 
 class _Fit:
@@ -118,27 +152,23 @@ class _Fit:
 
         self._names = tuple(examples)
         texts = [text for own in examples.values() for text in own]
+        vectors = embed(texts) if embed else None
         self._words = _Words(texts)
-        self._vectors = embed(texts) if embed else None
-        cosines = None if self._vectors is None else self._vectors @ self._vectors.T
-        likeness = _likeness(np.stack([self._words.cosines(text) for text in texts]), cosines)
+        self._meanings = None if vectors is None else _Meanings(vectors)
+        likeness = self._likeness(np.stack([self._words.cosines(text) for text in texts]), vectors)
         labels = np.repeat(np.eye(len(examples)), [len(own) for own in examples.values()], axis=0)
         self._weights = np.linalg.solve(likeness + RIDGE * np.eye(len(texts)), labels)
-        # The more texts there are, the nearer the nearest comes by chance, and the more they say of what is covered.
-        self._chance = min(MAX_CHANCE_COSINE, 0.04 * math.log(len(texts)))
 
     def rank(self, question: str, vector: Array | None) -> Ranking:
-        words = self._words.cosines(question)
-        cosines = None if self._vectors is None or vector is None else self._vectors @ vector
-        scores = (_likeness(words, cosines) @ self._weights).tolist()
+        scores = (self._likeness(self._words.cosines(question), vector) @ self._weights).tolist()
         order = sorted(range(len(scores)), key=lambda position: -scores[position])
-        return Ranking(
-            tuple(self._names[position] for position in order),
-            sure=scores[order[0]] - scores[order[1]] >= (SURE_LEAD if cosines is not None else 2 * SURE_LEAD),
-            fits=cosines is None or bool(cosines.max() >= self._chance),
-        )
+        names = tuple(self._names[position] for position in order)
+        lead = scores[order[0]] - 2 * max(0, scores[order[1]])  # a weak score with no rival is clear too
+        if self._meanings is None or vector is None:
+            return Ranking(names, sure=lead >= SURE_LEAD_BY_WORDS, fits=True)
+        return Ranking(names, sure=lead >= SURE_LEAD, fits=self._meanings.covers(vector))
 
-
-def _likeness(words: Array, cosines: Array | None) -> Array:
-    """The cube lets near neighbours count for much more than a vague likeness to many."""
-    return words if cosines is None else cosines**3 + WORD_WEIGHT * words
+    def _likeness(self, words: Array, vectors: Array | None) -> Array:
+        if self._meanings is None or vectors is None:
+            return words
+        return self._meanings.likeness(vectors) + WORD_WEIGHT * words

@@ -35,7 +35,7 @@ _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "bi
 _SHORT_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9}
 _MONTHS = {name: number for number, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3])} | {"sept": 9}
 _CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
-_MEASURES = {  # spellings: what is measured, and how much of it
+_MEASURES: dict[str, tuple[str, int | str]] = {  # spellings: what is measured, and how much of it
     "ms millisecond": ("second", "0.001"), "s sec second": ("second", 1), "min minute": ("second", 60),
     "h hr hour": ("second", 3600), "day": ("second", 86400), "week": ("second", 604800),
     "month": ("month", 1), "yr year": ("month", 12), "% percent": ("percent", 1),
@@ -68,7 +68,8 @@ _MARKUP = (
 _PLAIN = "|".join([
     rf"(?P<date>{_YEAR}-\d\d-\d\d(?!\d)|\d\d?[/.]\d\d?[/.]{_YEAR}|\d{{4}}年\d\d?月\d\d?日"
     rf"|{_DAY} (?:of )?{_MONTH}(?:\.? ?,? {_YEAR})?|{_MONTH}\.?,? (?:{_DAY}(?: ?,? {_YEAR})?|{_YEAR}))",
-    rf"(?P<time>(?i:[01]?\d(?:[:.][0-5]\d)? ?[ap](?:m|\.m\.?)|[012]?\d:[0-5]\d(?::[0-5]\d)?|noon|midday|midnight){_END})",
+    rf"(?P<time>(?i:[01]?\d(?:[:.][0-5]\d)? ?[ap](?:m|\.m\.?)|[012]?\d:[0-5]\d(?::[0-5]\d)?"
+    rf"|noon|midday|midnight){_END})",
     rf"(?P<number>(?:(?P<currency>[$€£¥]) ?)?"
     rf"(?:[vV]?(?P<digits>(?:(?<![^\s(=])-)?(?:\d{{1,3}}(?:,\d{{3}}){{1,8}}(?!\d)|\d{{1,30}})(?:\.\d{{1,30}}){{0,8}}+)"
     rf"(?:st|nd|rd|th|x|(?P<short>{_any(_SHORT_SCALES)}){_END}| (?P<scale>(?i:{_SCALE})))?"
@@ -184,7 +185,8 @@ def _words(written: str, opens_sentence: bool) -> list[Term]:
     if written.isupper() and lower in NEGATIONS:
         return [Term("word", written, lower)]
     is_identifier = lower not in ("e.g", "i.e") and re.search(r"[\d_.]|^-", written) is not None
-    is_capitalised = written[0].isupper() and not opens_sentence and lower not in FUNCTION_WORDS | NEGATIONS
+    is_small = written != "May" and (lower in FUNCTION_WORDS or lower in NEGATIONS)
+    is_capitalised = written[0].isupper() and not opens_sentence and not is_small
     if is_identifier:
         return [Term("name", written, lower)]
     return [Term("name" if is_capitalised or written[1:] != lower[1:] else "word", written, stem(written))]

@@ -18,12 +18,13 @@ def download(origin: Origin) -> Path:
     except RemoteEntryNotFoundError as error:
         raise origin.unavailable(f"it lacks one of {CONFIG}, {TOKENIZER} and {WEIGHTS}") from error
     except HfHubHTTPError as error:
-        raise origin.unavailable(f"the hub answered {error.response.status_code}") from error
+        status = error.response.status_code
+        raise origin.unavailable(f"the hub answered {status}", "try again later" if status >= 429 else "") from error
     except ValueError as error:
         raise origin.unavailable("it is neither a folder nor a name on the hub") from error
     except Exception as error:  # the hub's client passes on whatever its HTTP and storage libraries raise
         mend = f"check the network, or set models.{origin.role} in freshwiki.toml to a folder that holds it"
-        raise origin.unavailable(f"the download failed ({error or type(error).__name__})", mend) from error
+        raise origin.unavailable(f"the download failed with {type(error).__name__}: {error}", mend) from error
 
 
 def _cached(origin: Origin) -> Path | None:

@@ -27,7 +27,7 @@ FOLLOWS = 0.5
 ENTAILS = 0.95
 REASON_WORDS = 5
 
-MODALS = word_set("can could may might must shall should or")
+BINDING = word_set("can could may might must shall should will was were or if to from by")  # small words that matter
 ILLUSTRATIONS = word_set("see refer example e.g")  # such a sentence gives one of many
 BOUND = re.compile(
     r"\b(?:(?P<above>(?:more|greater|higher) than|over|above|after|least)"
@@ -41,8 +41,7 @@ class _Doubt:
     """A finding that stands only if the entailment model agrees."""
 
     reason: str = ""
-    """Why they would contradict, if they may."""
-    may_be_same: bool = False
+    """Why they would contradict, or nothing if they would be the same."""
     is_revision: bool = False
     """One reads as an edit of the other, so they conflict unless one follows from the other."""
 
@@ -50,7 +49,7 @@ class _Doubt:
         is_unreconciled = self.is_revision and max(forth.entails, back.entails) < FOLLOWS
         if self.reason and (is_unreconciled or max(forth.contradicts, back.contradicts) >= CONTRADICTS):
             return Comparison("contradicts", self.reason)
-        if self.may_be_same and min(forth.entails, back.entails) >= ENTAILS:
+        if not self.reason and min(forth.entails, back.entails) >= ENTAILS:
             return Comparison("same", "the same in other words")
         return COMPATIBLE
 
@@ -122,28 +121,26 @@ class _Pair:
                     return Comparison("contradicts", self._reason([one], [other]))
         # In another order or other words: each has one figure for the same thing, and it is not the other's.
         ones, others = _lone_figures(self.left, self.right), _lone_figures(self.right, self.left)
-        if len(ones) == len(others) == 1 and self.likeness >= REWORDED:
-            (one,), (other,) = ones, others
-            if self._count_alike(one, other) and self._exclude(one, other):
-                return _Doubt(self._reason(ones, others))
+        rivals = [(one, other) for one in ones for other in others if self._count_alike(one, other)]
+        if len(rivals) == 1 and self.likeness >= REWORDED and self._exclude(*rivals[0]):
+            return _Doubt(self._reason(rivals[0][:1], rivals[0][1:]))
         return None
 
     def words(self) -> Comparison | _Doubt:
-        if not self.are_alike:
-            return COMPATIBLE
+        if not self.gaps:
+            return _Doubt() if _is_rearranged(self.left, self.right) else COMPATIBLE
         swaps = [
             gap for gap in self.swaps if not (_has_figure(self.left, gap.left) and _has_figure(self.right, gap.right))
         ]
-        may_be_same = len(swaps) == len(self.gaps) and _particulars(self.left) == _particulars(self.right)
         is_tight = len(self.gaps) == 1 or (self.has_one_topic and (self.likeness >= TWINS or len(self.gaps) == 2))
         is_permission = any(term.text in ("can", "may") for term in self.left.terms)  # allowing one thing bars no other
-        if not swaps or not is_tight or is_permission:
-            return _Doubt(may_be_same=True) if may_be_same else COMPATIBLE
+        if not swaps or not self.are_alike or not is_tight or is_permission:
+            return COMPATIBLE
         for gap in swaps:
             if _is_named(self.left, gap.left) and _is_named(self.right, gap.right):
                 return Comparison("contradicts", self._reason(gap.left, gap.right))
         is_revision = self.has_one_topic and self.likeness >= TWINS
-        return _Doubt(self._reason(swaps[0].left, swaps[0].right), may_be_same, is_revision)
+        return _Doubt(self._reason(swaps[0].left, swaps[0].right), is_revision)
 
     def _count_alike(self, one: int, other: int) -> bool:
         """Whether two figures have the same unit, or stand beside the same word."""
@@ -175,9 +172,13 @@ def _phrase(words: Sequence[Term]) -> str:
     return " ".join(term.text for term in words[:REASON_WORDS] if term.kind != "mark")
 
 
-def _particulars(sentence: Sentence) -> list[str]:
-    """What a rewording must keep, in order."""
-    return [term.value for term in sentence.terms if term.kind not in ("word", "mark") or term.text in MODALS]
+def _is_rearranged(one: Sentence, other: Sentence) -> bool:
+    """Whether at most a phrase has moved from one end to the other. The model is blind to other changes of order,
+    and takes "import" for "export", so it is never asked whether different words mean the same."""
+    ones, others = (
+        [term.value for term in side.terms if term.is_content or term.text.lower() in BINDING] for side in (one, other)
+    )
+    return any(ones[at:] + ones[:at] == others for at in range(len(ones)))
 
 
 def _illustrates(sentence: Sentence) -> bool:

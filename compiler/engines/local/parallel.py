@@ -9,7 +9,6 @@ from freshwiki.compiler.terms import stem, word_set
 
 SUBJECT_WORDS = 6
 SELF_CONTAINED = 4  # words that two claims must share to be about one thing whatever their headings
-DETAILED = 6  # the same, when none of those words is in either's headings
 
 # Words of a title that say what kind of page it is, and nothing of its subject.
 PAGE_WORDS = frozenset(
@@ -45,7 +44,8 @@ def topics_differ(one: Reading, other: Reading) -> bool:
         if heading & ones and any(heading & rival and rival & others for rival in _headings(other.context)):
             return True  # "Sprint demo" and "Sprint retrospective"
     shared = one.sentence.keys & other.sentence.keys
-    names_its_topic = len(shared) >= DETAILED or not shared.isdisjoint(one.context.keys | other.context.keys)
+    is_copy = len(shared) > SELF_CONTAINED and len(one.sentence.keys ^ other.sentence.keys) <= 2
+    names_its_topic = is_copy or not shared.isdisjoint(one.context.keys | other.context.keys)
     return len(shared) < SELF_CONTAINED or not names_its_topic or _leans(one.sentence) or _leans(other.sentence)
 
 

@@ -22,18 +22,29 @@ MIN_COSINE = 0.25
 NEAR_WORDING = 0.6
 ANSWERING_LOGIT = 2  # of the reranker, for a claim with no known question
 
-WEIGHTS = {"bias": -2.75, "agreement": 0.48, "cosine": 8.78, "wording": -7.65, "strange_name": -1.36}
+# Fitted to model-labelled questions about a company handbook and a tool's manual, with the default models.
+WEIGHTS = {"bias": -4.2, "agreement": 0.5, "cosine": 10.5, "wording": -3.4, "swap": -3.8, "strange_name": -1.2}
 
+_AUXILIARY = "(?:is|are|was|were|do|does|did|will|must|should|can|may)"
 ASKS_FOR = {
-    "frequency": r"how (?:often|frequently)",
-    "amount": r"how (?:much|many|long|big|large)",
-    "time": r"when (?:is|are|was|were|do|does|did|will|must|should|can)|what time|how soon",
-    "place": r"where",
-    "person": r"who|whom|whose",
-    "reason": r"why",
-    "method": r"how (?:do|can|to|should)",
+    "frequency": "how (?:often|frequently)",
+    "duration": "how (?:long|much (?:time|notice)|many (?:minutes|hours|days|weeks|months|years))",
+    "amount": "how (?:much|many|big|large)",
+    "time": f"when {_AUXILIARY}|what time|how soon",
+    "place": "where",
+    "person": "who|whom|whose",
+    "reason": "why",
+    "method": "how (?:do|can|to|should)",
+    "whether": _AUXILIARY,
 }
-OVERLAPPING = ({"amount", "time"}, {"frequency", "time"}, {"place", "method"})
+OVERLAPPING = (
+    {"duration", "amount"},
+    {"duration", "time"},
+    {"frequency", "time"},
+    {"frequency", "amount"},
+    {"method", "place"},
+    {"method", "whether"},
+)
 ASKING_WORDS = frozenset(map(stem, word_set("much many long often get need use tell know please")))
 OPPOSITE_PREFIXES = ("", "un", "dis", "de", "non", "in", "im", "en", "ex", "out", "up", "down")
 
@@ -47,6 +58,7 @@ class _Candidate:
     cosine: float
     """Of the new question with the claim."""
     wording: float
+    has_swap: bool
     has_strange_name: bool
 
     def signals(self, forth: Entailment, back: Entailment) -> dict[str, float]:
@@ -56,6 +68,7 @@ class _Candidate:
             "agreement": agreement,
             "cosine": self.cosine,
             "wording": self.wording,
+            "swap": self.has_swap,
             "strange_name": self.has_strange_name,
         }
 
@@ -95,10 +108,11 @@ def _candidates(question: str, claims: dict[int, Remembered], models: Models) ->
         possible = [known for known in possible if not _plainly_differ(asked, _read(known), strange)]
         for known in sorted(possible, key=cosines.__getitem__)[-QUESTIONS_WEIGHED:]:
             wording = _likeness(asked, _read(known))
-            if not strange:  # no word was swapped in, so like wording is no cause for suspicion
-                wording = min(wording, NEAR_WORDING)
+            lost = _read(known).keys - asked.keys
+            replaces_topic = len(strange) == 1 and not lost.isdisjoint(_read(f"{claim.title}, {claim.context}").keys)
+            has_swap = replaces_topic or (wording >= NEAR_WORDING and bool(strange or lost))
             has_name = any(term.kind == "name" for term in strange)
-            candidates.append(_Candidate(position, known, cosines[_passage(claim)], wording, has_name))
+            candidates.append(_Candidate(position, known, cosines[_passage(claim)], wording, has_swap, has_name))
     return candidates
 
 

@@ -1,0 +1,111 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from freshwiki.compiler.engines.local.compare import compare
+from freshwiki.compiler.engines.protocol import Comparison, Side
+from tests.compiler.small_models import no_models, real_models
+
+HOLIDAY = "Full-time staff get 28 days of paid holiday a year. @ Leave, Holiday"
+
+
+def both_ways(one, other, models):
+    """A side is written as `text @ context`."""
+    one, other = (Side(*side.split(" @ ")) for side in (one, other))
+    forth, back = compare([(one, other), (other, one)], models)
+    assert forth.relation == back.relation
+    return forth
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "reason"),
+    [
+        (HOLIDAY, "Full-time staff get 30 days of paid holiday a year. @ Holiday update", "28 days against 30 days"),
+        (HOLIDAY, "From May, full-time staff get 30 days of paid holiday. @ Benefits", "28 days against 30 days"),
+        ("Send receipts within two weeks.", "Send receipts within two days.", "two weeks against two days"),
+        ("The office opens at 8am.", "The office opens at 09:00.", "8am against 09:00"),
+        ("The freeze starts on 1 April.", "The freeze starts on May 1.", "1 April against May 1"),
+        ("Releases go out on Tuesdays.", "Releases go out on Mondays.", "Tuesdays against Mondays"),
+        ("To roll back, run `ship revert`.", "To roll back, run `ship undo`.", "`ship revert` against `ship undo`"),
+        ("Dogs are allowed inside.", "Dogs aren't allowed inside.", 'only one says "are not allowed inside"'),
+        ("The team has 12 members.", "The team has more than 20 members.", "12 against 20"),
+        ("有給休暇は年間25日です。 @ 休暇", "有給休暇は年間30日です。 @ 休暇", "25 against 30"),
+    ],
+)
+def test_rules_find_a_contradiction_without_models(one, other, reason):
+    assert both_ways(one, other, no_models()) == Comparison("contradicts", reason)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "relation"),
+    [
+        (HOLIDAY, "30 days is the holiday allowance that full-time staff now receive. @ Holiday update", "contradicts"),
+        (
+            "A second factor is required for all accounts.",
+            "A second factor is optional for all accounts.",
+            "contradicts",
+        ),
+        ("Releases go out on Tuesdays.", "On Tuesdays, releases go out.", "same"),
+    ],
+)
+def test_the_model_settles_what_rules_cannot(one, other, relation):
+    assert both_ways(one, other, real_models()).relation == relation
+    assert both_ways(one, other, no_models()).relation == "compatible"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("The amount is $1027. @ US tech stipend", "The amount is $1287. @ Canada tech stipend"),
+        ("Staff get 20 days of paid holiday a year. @ Germany", "Staff get 25 days of paid holiday a year. @ Canada"),
+        (
+            "Staff get 20 days of holiday. @ Lisbon office, Holiday",
+            "Staff get 25 days of holiday. @ Oslo office, Holiday",
+        ),
+        ("The payroll service listens on port 4100.", "The billing service listens on port 4101."),
+        ("The payroll service listens on port 4100.", "The billing service listens on port 4100."),
+        ("The service listens on port 4100. @ Payroll, Port", "The service listens on port 4101. @ Billing, Port"),
+        (HOLIDAY, "Part-time staff get 15 days of paid holiday a year. @ Leave, Holiday"),
+        (HOLIDAY, "Full-time staff get 30 days of paid holiday a year after five years. @ Leave, Holiday"),
+        (HOLIDAY, "Full-time staff get 10 days of paid sick leave a year. @ Leave, Holiday"),
+        (HOLIDAY, "Full-time staff get 28 days of paid holiday a year, plus their birthday. @ Leave, Holiday"),
+        ("Staff with 5 years of service get 28 days.", "Staff with 10 years of service get 30 days."),
+        ("Plan: Free; Requests a minute: 60 @ Limits", "Plan: Pro; Requests a minute: 600 @ Limits"),
+        ("Tier: 1; Response time: 4 hours @ Support", "Tier: 2; Response time: 8 hours @ Support"),
+        ("`--quiet` prints less output. @ Flags", "`--verbose` prints more output. @ Flags"),
+        ("The timeout is 30 seconds for uploads.", "The timeout is 60 seconds for downloads."),
+        ("Python 3.11 is supported.", "Python 3.12 is supported."),
+        ("The team has 154 members.", "The team has more than 150 members."),
+        ("Staff can expense books. @ Budget", "Staff can expense courses. @ Budget"),
+        ("Staff may work remotely.", "Staff must work remotely."),
+        ("Contacts can be imported from a file.", "Contacts can be exported to a file."),
+        ("", ""),
+    ],
+)
+def test_parallel_facts_and_added_detail_can_both_stand(one, other):
+    assert both_ways(one, other, real_models()).relation == "compatible"
+
+
+def test_claims_are_the_same_only_if_a_merge_loses_nothing():
+    def is_same(one, other):
+        return both_ways(one, other, real_models()).relation == "same"
+
+    assert is_same("Send receipts within two weeks.", "send receipts within 14 days")
+    assert not is_same("It needs Python >= 3.11.", "It needs Python < 3.11.")
+    assert not is_same("Copy files from the server to the laptop.", "Copy files from the laptop to the server.")
+    assert not is_same("The fee is 50 USD.", "The fee is 50 CAD.")
+    assert not is_same("Reply within 5 days.", "Reply within 5 business days.")
+    assert not is_same("`a.toml` overrides `b.toml`.", "`b.toml` overrides `a.toml`.")
+    assert not is_same("It listens on port 80. @ Payroll service", "It listens on port 80. @ Billing service")
+
+
+WORDS = "the staff get is not 25 30 1.2.3 days over Alice Canada if for , . `x` 1 May 9am as of"
+texts = st.lists(st.sampled_from(WORDS.split()), max_size=9).map(" ".join)
+sides = st.builds(Side, texts | st.text(), texts)
+
+
+@given(sides, sides)
+def test_nothing_contradicts_itself_and_every_finding_has_a_reason(one, other):
+    itself, found = compare([(one, one), (one, other)], no_models())
+    assert itself.relation != "contradicts"
+    assert bool(found.reason) == (found.relation != "compatible")
