@@ -1,0 +1,98 @@
+"""The wiki as one lint sees it: each entry, who may see it, and what the ladder says of its claims."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+
+from freshwiki.compiler.engines.protocol import Side
+from freshwiki.compiler.live import Reading
+from freshwiki.compiler.mirror import source_label
+from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR
+from freshwiki.compiler.revalidate import Checked, Ladder, Subject
+from freshwiki.compiler.workspace import Workspace
+from freshwiki.wiki_branch.model import Claim, Entry
+
+BATCH = 96
+"""Claims to a climb. Each batch's verdicts are stored, so a run that is killed loses one batch at most."""
+
+
+class Stock:
+    def __init__(self, space: Workspace, reading: Reading) -> None:
+        self.space, self.reading = space, reading
+        self.entries: dict[str, Entry] = {}
+        self._guards: dict[str, frozenset[str]] = {}
+        self._checked: dict[str, list[Checked]] = {}
+        self._take(dict(space.catalog.every()))
+
+    def retake(self, paths: Collection[str]) -> None:
+        """After a commit to these paths."""
+        catalog, found = self.space.catalog, {}
+        for path in paths:
+            self.entries.pop(path, None)
+            self._checked.pop(path, None)
+            if (id := catalog.id_of(path)) is not None and (entry := catalog.entry(id)):
+                found[id] = entry
+        self._take(found)
+
+    def _take(self, entries: dict[int, Entry]) -> None:
+        space, restricted = self.space, self.space.audiences.restricted
+        self.entries |= {entry.path: entry for entry in entries.values()}
+        for card in space.catalog.cards(list(entries)) if restricted else ():
+            labels = card.labels.split(LABEL_SEPARATOR)
+            self._guards[card.path] = frozenset(name for name in restricted if source_label(name) in labels)
+        allowed = space.audiences.everything.categories
+        subjects = [
+            Subject(entry, claim, allowed.get(entry.category, ()))
+            for entry in entries.values()
+            if entry.status != "deprecated"  # it is kept for links and history, and answers nothing
+            for claim in entry.claims
+        ]
+        checked = climb(space, space.ladder, subjects, self.reading)
+        self._checked |= {path: [*group] for path, group in groupby(checked, key=lambda one: one.entry.path)}
+
+    def claims(self, path: str | None = None) -> Iterator[Checked]:
+        """Of one entry, or of all."""
+        for at in sorted(self._checked) if path is None else [path]:
+            yield from self._checked.get(at, ())
+
+    def guards(self, paths: Iterable[str]) -> frozenset[str]:
+        """The restricted sources that someone must be able to read to be told of these files."""
+        stores = self.space.stores
+        each = (self._guards.get(path, stores.guarded_by(path.partition("/")[0])) for path in paths)
+        return frozenset().union(*each)
+
+
+def climb(
+    space: Workspace, ladder: Ladder, subjects: Sequence[Subject], reading: Reading, *, trust: bool = True
+) -> list[Checked]:
+    """The ladder, in batches. A claim counts as gone only once all of its source has been searched for it."""
+    named = {cited.source for one in subjects for cited in one.claim.cites if cited.source in one.sources}
+    unlisted = [name for name in sorted(named) if reading.first_time(f"list {name}")]
+    space.poller.refresh(unlisted, reading.meter, patience=None, force=True)
+    results: dict[int, Checked] = {}
+    # Claims of one document go together, so that it is parsed once and shown to a model once.
+    order = sorted(range(len(subjects)), key=lambda at: [(c.source, c.document) for c in subjects[at].claim.cites])
+    for start in range(0, len(order), BATCH):
+        batch = order[start : start + BATCH]
+        results.update(zip(batch, ladder.check([subjects[at] for at in batch], reading, trust=trust), strict=True))
+        space.grounds.progress("Checking claims", len(results), len(order))
+    return [_unless_unlisted(results[at], space) for at in range(len(subjects))]
+
+
+def _unless_unlisted(checked: Checked, space: Workspace) -> Checked:
+    if checked.state == "gone":
+        for cited in checked.claim.cites:
+            if problem := space.poller.problems.get(cited.source):
+                return Checked(checked.entry, checked.claim, "unreachable", detail=problem)
+    return checked
+
+
+def side_of(checked: Checked) -> Side:
+    """What a claim says now, and what it is about."""
+    entry, claim, now = checked.entry, checked.claim, checked.now
+    if not (now and now.evidence):
+        return stored_side(entry, claim)
+    return Side(now.text if checked.state == "changed" else claim.text, now.evidence[0].place)
+
+
+def stored_side(entry: Entry, claim: Claim) -> Side:
+    return Side(claim.text, claim.cites[0].title if claim.is_ours else entry.title)

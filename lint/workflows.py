@@ -1,0 +1,105 @@
+"""Writes the GitHub workflows: the weekly lint, and the check on wiki pull requests."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+import msgspec
+
+from freshwiki.config.settings import Config
+from freshwiki.errors import ConfigError, UsageError
+from freshwiki.sources.registry import open_source
+
+LINT, REVIEW = "freshwiki-lint.yml", "freshwiki-review.yml"
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_IS_NO_FORK = "github.event.pull_request.head.repo.full_name == github.repository"
+
+
+class _Workflow(Template):
+    delimiter = "%"  # both GitHub and the shell use $
+
+
+def write_workflows(root: Path, config: Config) -> list[Path]:
+    """Into the repository that holds `root`. Gives those that it wrote: one that is there already is left alone."""
+    top = _repository(root)
+    if _repository(config.resolve(config.settings.wiki.repo)) != top:
+        raise UsageError("The workflows need the wiki in the repository that holds the config. Lint it from cron.")
+    if len(config.settings.lint.schedule.split()) != 5:
+        raise ConfigError('GitHub takes a [lint] schedule of five fields. Write it like "0 6 * * 1".')
+    written = []
+    for name, text in _workflows(top, config).items():
+        path = top / ".github" / "workflows" / name
+        if not os.path.lexists(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8", newline="\n")
+            written.append(path)
+    return written
+
+
+def _repository(folder: Path) -> Path:
+    folder = folder.resolve()
+    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
+
+
+def _workflows(top: Path, config: Config) -> dict[str, str]:
+    settings, secrets = config.settings, _source_secrets(config)
+    # A fork's pull request can restore a cache, and this one holds copies of the sources' documents.
+    may_save = "always() && github.event.repository.private" if secrets else "always()"
+    if settings.engine.kind == "claude":
+        secrets |= _secrets([settings.engine.key_env])
+    values = {
+        "schedule": _quoted(settings.lint.schedule),
+        "branch": _quoted(settings.wiki.branch),
+        "config": _quoted(config.path.relative_to(top).as_posix()),
+        "state": _quoted(config.state.relative_to(top).as_posix()),
+        "setup": _template("setup.yml").rstrip(),
+        "may_save": may_save,
+    }
+    (token,) = _secrets([settings.wiki.github_token_env])
+    environments = {
+        # What is opened with the job's own token starts no workflow, so a team may supply another.
+        LINT: {token: "secrets.FRESHWIKI_GITHUB_TOKEN || github.token"} | secrets,
+        REVIEW: {token: "github.token"} | {name: f"{_IS_NO_FORK} && {it} || ''" for name, it in secrets.items()},
+    }
+    return {
+        name: _Workflow(_template(name)).substitute(values, environment=_environment(environment))
+        for name, environment in environments.items()
+    }
+
+
+def _source_secrets(config: Config) -> dict[str, str]:
+    """Of the sources that the whole team may read. A runner is given no way into the others."""
+    names = []
+    for name, table in config.settings.sources.items():
+        if not isinstance(table.audience, tuple):
+            with closing(open_source(name, config)) as source:
+                fields = [field for field in msgspec.structs.fields(source.Settings) if field.name.endswith("_env")]
+            names += [table.options.get(field.name, field.default) for field in fields]
+    return _secrets([name for name in names if isinstance(name, str)])
+
+
+def _secrets(variables: list[str]) -> dict[str, str]:
+    """The expression that fills each variable. GitHub keeps the prefix GITHUB_ for its own secrets."""
+    for name in variables:
+        if not _VARIABLE.fullmatch(name):
+            raise ConfigError(f"{name!r} cannot name a GitHub secret. Use letters, digits and '_'.")
+    return {name: f"secrets.{'FRESHWIKI_' * name.upper().startswith('GITHUB_')}{name}" for name in variables}
+
+
+def _environment(expressions: Mapping[str, str]) -> str:
+    return "\n".join(f"          {name}: ${{{{ {expression} }}}}" for name, expression in expressions.items())
+
+
+def _quoted(text: str) -> str:
+    if "${{" in text:
+        raise ConfigError(f"GitHub would run {text!r} as an expression. Rename it.")
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _template(name: str) -> str:
+    return (files("freshwiki.lint") / "templates" / name).read_text(encoding="utf-8")
