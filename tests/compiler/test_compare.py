@@ -22,6 +22,7 @@ def both_ways(one, other, models):
     [
         (HOLIDAY, "Full-time staff get 30 days of paid holiday a year. @ Holiday update", "28 days against 30 days"),
         (HOLIDAY, "From May, full-time staff get 30 days of paid holiday. @ Benefits", "28 days against 30 days"),
+        (HOLIDAY, "All full-time employees now get 30 days of holiday, not 28. @ News", "28 days against 30 days"),
         ("Send receipts within two weeks.", "Send receipts within two days.", "two weeks against two days"),
         ("The office opens at 8am.", "The office opens at 09:00.", "8am against 09:00"),
         ("The freeze starts on 1 April.", "The freeze starts on May 1.", "1 April against May 1"),
@@ -69,6 +70,8 @@ def test_the_model_settles_what_rules_cannot(one, other, relation):
         (HOLIDAY, "Full-time staff get 30 days of paid holiday a year after five years. @ Leave, Holiday"),
         (HOLIDAY, "Full-time staff get 10 days of paid sick leave a year. @ Leave, Holiday"),
         (HOLIDAY, "Full-time staff get 28 days of paid holiday a year, plus their birthday. @ Leave, Holiday"),
+        (HOLIDAY, "Full-time staff get 8 days of public holiday a year. @ Holiday FAQ"),
+        (HOLIDAY, "Full-time staff must book paid holiday 14 days ahead. @ Holiday FAQ"),
         ("Staff with 5 years of service get 28 days.", "Staff with 10 years of service get 30 days."),
         ("Plan: Free; Requests a minute: 60 @ Limits", "Plan: Pro; Requests a minute: 600 @ Limits"),
         ("Tier: 1; Response time: 4 hours @ Support", "Tier: 2; Response time: 8 hours @ Support"),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from freshwiki.compiler.terms import Term, same_figure, stem, terms, word_set
@@ -16,9 +16,14 @@ _SCOPES = """us,usa,america,american canada,canadian uk,britain,british,england 
     windows,powershell,pc linux,ubuntu,debian macos,mac ios,iphone android production,prod staging sandbox
     contractor,freelancer"""
 SCOPES = {stem(word): group for group in _SCOPES.split() for word in group.split(",")}
+_SYNONYMS = "staff,employee,worker get,receive,entitled need,require year,annually,yearly,annum"
+SYNONYMS = {stem(word): stem(group.split(",")[0]) for group in _SYNONYMS.split() for word in group.split(",")}
+# Words that an announcement adds to a fact without changing what it is about.
+FILLERS = word_set("now currently still effective immediately starting longer all each every per")
 VERBS = word_set("""is are was were has have had do does did can could may might must shall should will would
     get gets got go goes went take takes took make makes made give gives gave pay pays paid need needs uses
-    requires includes contains receives expires lasts costs starts ends begins opens closes runs listens defaults
+    require requires includes contains receive receives expires lasts costs starts
+    ends begins opens closes runs listens defaults
     supports allows accepts returns means becomes became won sold gave began""")
 PRONOUNS = word_set("it they he she we you i")
 
@@ -50,7 +55,11 @@ class Sentence:
 
     @property
     def negations(self) -> list[int]:
-        return [position for position, term in enumerate(self.terms) if term.is_negation]
+        """Their positions. "Not 28" and "no more than 28" deny nothing but a figure."""
+        found = [at for at, term in enumerate(self.terms) if term.is_negation]
+        return [
+            at for at in found if not re.match(r"\W*\d|\w+ than", " ".join(t.text for t in self.terms[at + 1 : at + 3]))
+        ]
 
     @property
     def verb(self) -> int | None:
@@ -92,8 +101,13 @@ class Gap:
 
 
 def read(text: str, *, markup: bool = True) -> Sentence:
-    found = tuple(terms(text[: MAX_TERMS * 20], markup=markup)[:MAX_TERMS])
-    content = tuple(at for at, term in enumerate(found) if term.is_content and not term.is_negation)
+    written = terms(text[: MAX_TERMS * 20], markup=markup)[:MAX_TERMS]
+    found = tuple(replace(term, key=SYNONYMS[term.key]) if term.key in SYNONYMS else term for term in written)
+    content = tuple(
+        at
+        for at, term in enumerate(found)
+        if term.is_content and not term.is_negation and term.text.lower() not in FILLERS
+    )
     return Sentence(found, content, frozenset(found[at].key for at in content))
 
 

@@ -117,12 +117,15 @@ class _Pair:
             others = [at for at in gap.right if self.right.terms[at].is_figure]
             is_in_place = max(len(gap.left), len(gap.right)) <= 2 or self.likeness >= TWINS
             for one, other in zip(ones, others, strict=False):
+                if _counts_own(self.left, one, gap.left) and _counts_own(self.right, other, gap.right):
+                    return COMPATIBLE
                 if self._exclude(one, other) and (is_in_place or self._count_alike(one, other)):
                     return Comparison("contradicts", self._reason([one], [other]))
         # In another order or other words: each has one figure for the same thing, and it is not the other's.
         ones, others = _lone_figures(self.left, self.right), _lone_figures(self.right, self.left)
         rivals = [(one, other) for one in ones for other in others if self._count_alike(one, other)]
-        if len(rivals) == 1 and self.likeness >= REWORDED and self._exclude(*rivals[0]):
+        adds_little = min(len(self.left.keys - self.right.keys), len(self.right.keys - self.left.keys)) <= 2
+        if len(rivals) == 1 and self.likeness >= REWORDED and adds_little and self._exclude(*rivals[0]):
             return _Doubt(self._reason(rivals[0][:1], rivals[0][1:]))
         return None
 
@@ -191,6 +194,11 @@ def _has_figure(sentence: Sentence, positions: Sequence[int]) -> bool:
 
 def _is_named(sentence: Sentence, positions: Sequence[int]) -> bool:
     return all(sentence.terms[at].kind in ("name", "code", "link") for at in positions)
+
+
+def _counts_own(sentence: Sentence, figure: int, own: Sequence[int]) -> bool:
+    """Whether a figure counts what the other claim does not speak of, as in "8 days of public holiday"."""
+    return sentence.before(figure + 2) == "of" and figure + 2 in own and sentence.terms[figure + 2].kind == "word"
 
 
 def _lone_figures(sentence: Sentence, other: Sentence) -> list[int]:

@@ -114,11 +114,12 @@ def _picks_out(own: Reading, positions: Sequence[int], other: Reading, gap: Gap,
 
 def _narrows(sentence: Sentence, positions: Sequence[int], gap: Gap) -> bool:
     """Whether words that only this claim has make it an exception to the other."""
-    first, verb = positions[0], sentence.verb
-    is_set_off = verb is not None and len(sentence.clause(verb)) < verb - first  # "From January, staff get"
+    first = positions[0]
+    is_set_off = sentence.before(positions[-1] + 2) == ","  # "From January, staff get"
+    is_qualifier = len(positions) < 3 and not is_set_off and not any(sentence.terms[at].is_figure for at in positions)
     return (
         sentence.terms[first].text.lower() in CONDITIONS
         or sentence.before(first) in CONDITIONS
         or any(sentence.terms[at].key in SCOPES for at in positions)
-        or (len(positions) < 3 and not is_set_off and _is_in_subject(sentence, first, gap))
+        or (is_qualifier and _is_in_subject(sentence, first, gap))
     )

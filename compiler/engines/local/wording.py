@@ -20,6 +20,7 @@ from freshwiki.compiler.terms import Term, stem, word_set
 QUESTIONS_WEIGHED = 2  # of a claim's known questions, the nearest
 MIN_COSINE = 0.25
 NEAR_WORDING = 0.6
+TERSE_WORDS = 4
 ANSWERING_LOGIT = 2  # of the reranker, for a claim with no known question
 
 # Fitted to model-labelled questions about a company handbook and a tool's manual, with the default models.
@@ -109,7 +110,9 @@ def _candidates(question: str, claims: dict[int, Remembered], models: Models) ->
         for known in sorted(possible, key=cosines.__getitem__)[-QUESTIONS_WEIGHED:]:
             wording = _likeness(asked, _read(known))
             lost = _read(known).keys - asked.keys
-            replaces_topic = len(strange) == 1 and not lost.isdisjoint(_read(f"{claim.title}, {claim.context}").keys)
+            # A terse question shares too few words to be near in wording, yet may swap its topic for another.
+            loses_topic = not lost.isdisjoint(_read(f"{claim.title}, {claim.context}").keys)
+            replaces_topic = len(strange) == 1 and len(asked.words) <= TERSE_WORDS and loses_topic
             has_swap = replaces_topic or (wording >= NEAR_WORDING and bool(strange or lost))
             has_name = any(term.kind == "name" for term in strange)
             candidates.append(_Candidate(position, known, cosines[_passage(claim)], wording, has_swap, has_name))
