@@ -192,7 +192,7 @@ def _trade_places(asked: Sentence, known: Sentence) -> bool:
 
 
 def _likeness(asked: Sentence, known: Sentence) -> float:
-    ones, others = ([term.key for term in side.terms if term.kind != "mark"] for side in (asked, known))
+    ones, others = ([stem(term.text) for term in side.terms if term.kind != "mark"] for side in (asked, known))
     return SequenceMatcher(None, ones, others, autojunk=False).ratio()
 
 
