@@ -9,6 +9,7 @@ from freshwiki.compiler.mirror import source_label
 from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR
 from freshwiki.compiler.revalidate import Checked, Ladder, Subject
 from freshwiki.compiler.workspace import Workspace
+from freshwiki.sources.protocol import Missing
 from freshwiki.wiki_branch.model import Claim, Entry
 
 BATCH = 96
@@ -60,6 +61,10 @@ class Stock:
         each = (self._guards.get(path, stores.guarded_by(path.partition("/")[0])) for path in paths)
         return frozenset().union(*each)
 
+    def is_reviewed(self, category: str) -> bool:
+        """Whether a person sees a change there before it counts."""
+        return self.space.settings.wiki.review == "pull-request" and self.space.stores.has_remote(category)
+
 
 def climb(
     space: Workspace, ladder: Ladder, subjects: Sequence[Subject], reading: Reading, *, trust: bool = True
@@ -75,14 +80,17 @@ def climb(
         batch = order[start : start + BATCH]
         results.update(zip(batch, ladder.check([subjects[at] for at in batch], reading, trust=trust), strict=True))
         space.grounds.progress("Checking claims", len(results), len(order))
-    return [_unless_unlisted(results[at], space) for at in range(len(subjects))]
+    return [_unless_unseen(results[at], space, reading) for at in range(len(subjects))]
 
 
-def _unless_unlisted(checked: Checked, space: Workspace) -> Checked:
-    if checked.state == "gone":
-        for cited in checked.claim.cites:
-            if problem := space.poller.problems.get(cited.source):
-                return Checked(checked.entry, checked.claim, "unreachable", detail=problem)
+def _unless_unseen(checked: Checked, space: Workspace, reading: Reading) -> Checked:
+    """A source that could not be listed, or a file that this machine cannot convert, proves nothing."""
+    for cited in checked.claim.cites if checked.state == "gone" else ():
+        address = (cited.source, cited.document)
+        state = reading.check([]).get(address)
+        unreadable = isinstance(state, Missing) and state.reason == "unreadable" and state.detail
+        if problem := unreadable or space.poller.problems.get(cited.source):
+            return Checked(checked.entry, checked.claim, "unreachable", detail=problem)
     return checked
 
 

@@ -1,0 +1,128 @@
+"""A report in words, as Markdown and as GitHub annotations. Whatever a wiki or a source says stays text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from urllib.parse import quote
+
+from freshwiki.lint.problem import counted
+from freshwiki.lint.report import Exhibit, Finding, Report, Severity
+from freshwiki.sources.markup import escape
+
+MAX_MARKDOWN_CHARS = 60_000
+"""The body of a GitHub issue holds 65,536."""
+PATHS_SHOWN, EXHIBITS_SHOWN, TEXT_CHARS = 4, 6, 600
+_LEVELS: dict[Severity, str] = {"error": "error", "warning": "warning", "note": "notice"}
+_ALIVE = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)")
+
+
+def sections(report: Report) -> Iterator[tuple[str, list[Finding]]]:
+    """Headings and their findings. Refreshed fingerprints are only counted, in `closing`."""
+    grouped: dict[str, list[Finding]] = {
+        heading: [] for heading in ("For a person", "For --fix", "Notes", "Proposed", "Fixed")
+    }
+    for finding in report.findings:
+        if not finding.is_open:
+            heading = "Fixed" if finding.fixed else "Proposed"
+        else:
+            heading = "For --fix" if finding.fixable else "Notes" if finding.severity == "note" else "For a person"
+        if finding.rule != "fingerprint":
+            grouped[heading].append(finding)
+    return ((f"{heading} ({len(findings):,})", findings) for heading, findings in grouped.items() if findings)
+
+
+def closing(report: Report) -> list[str]:
+    usage = report.usage
+    spent = counted(usage.judgements, "judgement") + (f" for ${usage.usd:.2f}" if usage.usd else "")
+    lines = [f"Checked {counted(report.claims, 'claim')} in {counted(report.entries, 'entry', 'entries')}, with {spent}."]
+    for is_open, number in Counter(one.is_open for one in report.findings if one.rule == "fingerprint").items():
+        lead = "--fix would refresh" if is_open else "Refreshed"
+        lines.append(f"{lead} the fingerprints of {counted(number, 'claim')} whose documents changed elsewhere.")
+    if report.dismissed:
+        lines.append(f"Left out {counted(report.dismissed, 'dismissed finding')}.")
+    if any(one.is_open and not one.fixable for one in report.findings):
+        lines.append("To set a finding aside until its claims change: freshwiki dismiss ID")
+    elif not (report.findings or report.failures):
+        lines.append("Nothing needs attention.")
+    return lines
+
+
+def paths(finding: Finding) -> str:
+    more = len(finding.entries) - PATHS_SHOWN
+    return ", ".join(finding.entries[:PATHS_SHOWN]) + f" and {more:,} more" * (more > 0)
+
+
+def tags(finding: Finding) -> str:
+    used = [f"used {counted(finding.uses, 'time')}"] * bool(finding.uses)
+    return ", ".join([*["new"] * finding.new, *used, f"id {finding.id}"])
+
+
+def clipped(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= TEXT_CHARS else line[: TEXT_CHARS - 1] + "…"
+
+
+def text(words: str) -> str:
+    """For Markdown, also in a table. A word joiner keeps GitHub from making a mention, a reference or a link."""
+    return _ALIVE.sub("\u2060", escape(clipped(words)).replace("|", "\\|"))
+
+
+def link(place: str, url: str) -> str:
+    """A file of this machine is no link for anyone else."""
+    if not url.startswith(("https://", "http://")):
+        return text(place)
+    return f"[{text(place or url)}]({quote(url, safe='%/:?#&=~@+,;!')})"
+
+
+def fitted(head: Sequence[str], parts: Sequence[str], foot: Sequence[str], command: str) -> str:
+    """Markdown that GitHub accepts: as many of the parts as there is room for."""
+    room, kept = MAX_MARKDOWN_CHARS - sum(len(line) + 1 for line in (*head, *foot)), []
+    for part in parts:
+        if (room := room - len(part) - 1) < 0:
+            kept.append(f"\nThere is no room for the rest. `{command}` lists everything.")
+            break
+        kept.append(part)
+    return "\n".join([*head, *kept, *foot]) + "\n"
+
+
+def markdown(report: Report) -> str:
+    head = ["## Wiki lint", *(f"\n**Not finished.** {text(failure)}" for failure in report.failures)]
+    parts = []
+    for heading, findings in sections(report):
+        parts += [f"\n### {heading}\n", *map(_item, findings)]
+    lines = [*map(text, (*closing(report), *report.notices)), *(link("Pull request", u) for u in report.pull_requests)]
+    return fitted(head, parts, [f"\n{line}" for line in lines], "freshwiki lint")
+
+
+def _item(finding: Finding) -> str:
+    where = f" in {text(paths(finding))}" if finding.entries else ""
+    lines = [f"- **{finding.rule}**{where}: {text(finding.message)}" + f" ({tags(finding)})" * finding.is_open]
+    lines += [f"  - {_exhibit(exhibit)}" for exhibit in finding.exhibits[:EXHIBITS_SHOWN]]
+    if finding.suggestion and finding.is_open:
+        lines.append(f"  - *{text(finding.suggestion)}*")
+    return "\n".join(lines)
+
+
+def _exhibit(exhibit: Exhibit) -> str:
+    about = ", ".join(filter(None, (link(exhibit.place, exhibit.url), exhibit.date)))
+    return f"{text(exhibit.label)}: “{text(exhibit.text)}”" + f" ({about})" * bool(about)
+
+
+def annotations(report: Report) -> Iterator[str]:
+    for finding in report.findings:
+        if finding.is_open and finding.rule != "fingerprint":
+            shown = [f"{exhibit.label}: {clipped(exhibit.text)}" for exhibit in finding.exhibits[:EXHIBITS_SHOWN]]
+            message = "\n".join(filter(None, (finding.message, *shown, finding.suggestion)))
+            title = f"{finding.rule} ({finding.id})"
+            yield annotation(_LEVELS[finding.severity], title, message, *finding.entries[:1])
+    yield from (annotation("error", "The lint did not finish", failure) for failure in report.failures)
+    yield from (annotation("notice", "Lint", notice) for notice in report.notices)
+
+
+def annotation(level: str, title: str, message: str, path: str = "") -> str:
+    def data(value: str) -> str:
+        return value.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+    properties = {"file": path, "title": title}
+    given = (f"{key}={data(it).replace(':', '%3A').replace(',', '%2C')}" for key, it in properties.items() if it)
+    return f"::{level} {','.join(given)}::{data(message)}"
