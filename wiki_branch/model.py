@@ -5,6 +5,8 @@ from datetime import datetime
 from functools import cached_property
 from hashlib import blake2b
 
+MAX_FILE_BYTES = 512 * 1024
+
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:

@@ -1,0 +1,60 @@
+"""What reviewers read: a commit's message, and a table of claims. Source text stays text in both."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from freshwiki.wiki_branch.changes import ClaimChange, Edit
+from freshwiki.wiki_branch.markup import defuse, escape, one_line
+
+MAX_CELL = 500
+MAX_CLAIMS_IN_A_MESSAGE = 50
+PRIVATE_TRAILER = "Freshwiki-Private: true"
+
+
+def _line(text: str, limit: int = MAX_CELL) -> str:
+    line = one_line(re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text))
+    return defuse(line if len(line) <= limit else line[: limit - 1] + "…")
+
+
+def commit_message(edit: Edit, *, private: bool = False, moved: int = 0) -> str:
+    paragraphs = [_line(edit.subject, 100) or "Update the wiki", _line(edit.reason)]
+    for change in edit.claims[:MAX_CLAIMS_IN_A_MESSAGE]:
+        parts = {
+            "Was": _line(change.before),
+            "Quote": _line(change.quote) if one_line(change.quote) != one_line(change.text) else "",
+            "Source": _url(change.url) or _line(change.url),
+            "Entry": _line(change.entry),
+        }
+        details = "".join(f"\n  {name}: {value}" for name, value in parts.items() if value)
+        paragraphs.append(f"{change.kind.capitalize()}: {_line(change.text)}{details}")
+    if (more := len(edit.claims) - MAX_CLAIMS_IN_A_MESSAGE) > 0:
+        paragraphs.append(f"And {more} more claims.")
+    if moved:
+        paragraphs.append(f"A folder was full, so {moved} files moved into folders by topic.")
+    if private:
+        paragraphs.append(PRIVATE_TRAILER)
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def inert(text: str) -> str:
+    """Text for a table cell or a bullet on a git host."""
+    return re.sub(r"[|$]", r"\\\g<0>", escape(_line(text)))
+
+
+def _url(url: str) -> str:
+    return quote(url, safe="%/:?#&=@+,;~", errors="replace") if re.match(r"(?i)https?://", url) else ""
+
+
+def claim_table(changes: Sequence[ClaimChange], checks: Sequence[str] | None = None) -> str:
+    """A Markdown table with a row a claim. `checks` adds a column, with a result for each."""
+    columns = ["Change", "Claim", "Quote", "Entry"]
+    has_reasons = any(change.reason for change in changes)
+    columns += ["Why"] * has_reasons + ["Check"] * (checks is not None)
+    rows = [columns, ["---"] * len(columns)]
+    for at, change in enumerate(changes):
+        claim = inert(change.text) + (f"<br>**Was:** {inert(change.before)}" if change.before else "")
+        source = f"[source]({url})" if (url := _url(change.url)) else inert(change.url)
+        row = [change.kind, claim, "<br>".join(filter(None, [inert(change.quote), source])), inert(change.entry)]
+        rows.append(row + [inert(change.reason)] * has_reasons + ([] if checks is None else [inert(checks[at])]))
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
