@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, get_args
@@ -153,7 +154,8 @@ def stats(space: Workspace, days: int) -> Stats:
 
 
 def _pairs(database: Database, query: sa.Executable) -> dict[Any, Any]:
-    return {row[0]: row[1] for row in database.rows(query)}
+    rows: Sequence[Any] = database.rows(query)
+    return dict(rows)
 
 
 def _tallies(database: Database, period: Period, start: int) -> dict[tuple[int, str | None], _Tally]:
@@ -162,7 +164,8 @@ def _tallies(database: Database, period: Period, start: int) -> dict[tuple[int, 
     rows = sa.select(day, *answers.c["origin", "ms", "usd", "stale"]).where(period).subquery()
     sums = [sa.func.sum(column) for column in rows.c["ms", "usd", "stale"]]
     query = sa.select(rows.c.day, rows.c.origin, sa.func.count(), *sums).group_by(rows.c.day, rows.c.origin)
-    return defaultdict(_Tally, {(int(day), origin): _Tally(*rest) for day, origin, *rest in database.rows(query)})
+    summed: Sequence[Any] = database.rows(query)
+    return defaultdict(_Tally, {(int(day), origin): _Tally(*rest) for day, origin, *rest in summed})
 
 
 def _saved(reused: _Tally, sources: _Tally) -> tuple[float, float] | None:
@@ -176,7 +179,7 @@ def _saved(reused: _Tally, sources: _Tally) -> tuple[float, float] | None:
 def _rungs(database: Database, period: Period) -> tuple[Rung, ...]:
     counts: Counter[str] = Counter()
     query = sa.select(answers.c.checks, sa.func.count()).where(period).group_by(answers.c.checks)
-    for checks, times in database.rows(query):
+    for checks, times in _pairs(database, query).items():
         for check in checks.split():
             counts[check] += times
     total = sum(counts[check] for check in RUNGS)
@@ -194,4 +197,4 @@ def _unanswered(database: Database, period: Period) -> tuple[Unanswered, ...]:
         .having(last_missed == sa.func.max(answers.c.at))
         .order_by(times.desc(), last_missed.desc())
     )
-    return tuple(Unanswered(*row) for row in database.rows(query.limit(UNANSWERED_SHOWN)))
+    return tuple(Unanswered(*pair) for pair in _pairs(database, query.limit(UNANSWERED_SHOWN)).items())

@@ -60,7 +60,7 @@ class Commands(click.Group):
             ctx.exit(PIPE_CLOSED)
 
 
-@click.group("freshwiki", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group("freshwiki", cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @config_option
 @click.version_option(VERSION, message="%(prog)s %(version)s")
 def commands() -> None:
@@ -103,5 +103,8 @@ def _status(arguments: Sequence[str] | None) -> int:
 
 
 def _abandon_stdout() -> None:
-    """Python flushes it on the way out, and would report the same failure again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    """If it cannot be written. Python flushes it on the way out, and would report the same failure again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

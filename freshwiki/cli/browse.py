@@ -136,7 +136,8 @@ def _print_entry(screen: Screen, view: "EntryView") -> None:
     if view.history:
         screen.heading("History")
     for revision in view.history:
-        screen.say(str(revision), lead="  ")
+        lead = (f"  {revision.commit[:8]}  {revision.at:%Y-%m-%d}  ", "dim")
+        screen.say(one_line(revision.subject), (f" ({one_line(revision.author)})", "dim"), lead=lead)
 
 
 def _print_claim(screen: Screen, claim: "ClaimView") -> None:
