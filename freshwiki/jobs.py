@@ -76,6 +76,7 @@ class _Upkeep:
         self._stopping = threading.Event()
         self._began = self._paced = self._fully_synced = time.monotonic()
         self._failures: tuple[str, ...] = ()
+        self._thread: int | None = None
 
     @contextmanager
     def working(self, wiki: Wiki) -> Iterator[None]:
@@ -83,6 +84,7 @@ class _Upkeep:
             yield
 
     def _sync(self, wiki: Wiki) -> None:
+        self._thread = threading.get_ident()
         self._began = self._paced = time.monotonic()
         if force := self._began - self._fully_synced > FULL_SYNC_SECONDS:
             self._fully_synced = self._began
@@ -95,7 +97,7 @@ class _Upkeep:
 
     def pace(self, work: str, done: int, total: int) -> None:
         """Rests after each batch of embeddings for as long as it took, which leaves questions half of the machine."""
-        if work.startswith("Embedding") and done < total:
+        if threading.get_ident() == self._thread and work.startswith("Embedding") and done < total:
             rest = min(time.monotonic() - self._paced, SYNC_SECONDS)
             if self._stopping.wait(rest) or time.monotonic() - self._began > EMBED_SECONDS:
                 raise _Interrupted
@@ -235,4 +237,4 @@ def _lint(wiki: Wiki, due: datetime) -> None:
     if due.timestamp() > float(wiki.ledger.note(_LINTED_AT) or 0):
         report = wiki.lint(fix=True)
         wiki.ledger.put_note(_LINTED_AT, str(began))
-        log.info("lint", extra={"fields": {"findings": len(report.findings), "commit": report.commit}})
+        log.info("lint", extra={"fields": {"due": due, "findings": len(report.findings), "commit": report.commit}})

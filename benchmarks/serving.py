@@ -1,0 +1,80 @@
+"""Known questions a second from one `freshwiki serve`, while new questions wait on a slow model.
+
+Run it from the repository's root: python -m benchmarks.serving
+"""
+
+import asyncio
+import json
+import re
+import time
+from dataclasses import asdict, dataclass
+from itertools import count, cycle
+from pathlib import Path
+from statistics import quantiles
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+from tests.doors.servers import Server
+from tests.fakes.anthropic_api import anthropic_api
+from tests.fakes.scripted_model import cooperate
+from tests.project import HANDBOOK, HOLIDAY, ILL, ROLLBACK, Project
+
+KNOWN = (HOLIDAY, ILL, ROLLBACK)
+
+
+@dataclass(frozen=True)
+class Serving:
+    per_second: float
+    p50_ms: float
+    p99_ms: float
+    known_answered: int
+    new_answered: int
+
+
+def measure(seconds: float = 10, clients: int = 32, slow_clients: int = 16, model_seconds: float = 3) -> Serving:
+    """Each client asks again as soon as it is answered. The model is a fake, which takes `model_seconds` to answer."""
+
+    def slowly(call: object) -> object:
+        time.sleep(model_seconds * (call.task == "answer"))
+        return cooperate(call)
+
+    with TemporaryDirectory() as folder, anthropic_api(cooperate) as api:
+        engine = f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\ndaily_budget = 1000\n'
+        project = Project(Path(folder), HANDBOOK.replace("poll = 0\n", "") + engine)
+        with Server(project) as server:
+            for question in KNOWN:
+                server.http.learn(question)
+            project.settle()
+            api.model = slowly
+            return asyncio.run(_load(server.url, seconds, clients, slow_clients))
+
+
+async def _load(url: str, seconds: float, clients: int, slow_clients: int) -> Serving:
+    address, deadline = urlsplit(url), time.perf_counter() + seconds
+    known, new = cycle(KNOWN), (f"Where do I send receipts for expenses, for trip {number}?" for number in count())
+
+    async def client(is_known: bool) -> list[float]:
+        """On a bare socket: an HTTP library would use more of the machine than the server does."""
+        reader, writer = await asyncio.open_connection(address.hostname, address.port)
+        head = f"POST /api/ask HTTP/1.1\r\nHost: {address.netloc}\r\nContent-Type: application/json\r\n"
+        times = []
+        while (began := time.perf_counter()) < deadline:
+            body = json.dumps({"question": next(known if is_known else new)})
+            writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
+            length = re.findall(rb"content-length: (\d+)", await reader.readuntil(b"\r\n\r\n"))[0]
+            answer = json.loads(await reader.readexactly(int(length)))
+            times.append(time.perf_counter() - began)
+            if "origin" not in answer or (answer["origin"] == "wiki") != is_known:
+                raise RuntimeError(f"A question was not answered as it should be: {answer}")
+        writer.close()
+        return times
+
+    slow = asyncio.gather(*(client(is_known=False) for _ in range(slow_clients)))
+    times = [one for each in await asyncio.gather(*(client(is_known=True) for _ in range(clients))) for one in each]
+    elapsed, centiles = time.perf_counter() - deadline + seconds, quantiles(times, n=100)
+    figures = (len(times) / elapsed, 1000 * centiles[49], 1000 * centiles[98])
+    return Serving(*(round(figure, 1) for figure in figures), len(times), sum(map(len, await slow)))
+
+
+if __name__ == "__main__":
+    print(json.dumps(asdict(measure())))

@@ -1,0 +1,89 @@
+"""The long-running commands: the web app with its API, and MCP."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import click
+
+from freshwiki.cli.common import as_option, config_option, config_path, warn
+from freshwiki.errors import NotSetUpError
+
+if TYPE_CHECKING:
+    from freshwiki.wiki import Wiki
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around the imports of an extra's libraries."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise NotSetUpError(
+            f"This needs the {extra} extra, for {error.name}. Install freshwiki with it: `pip install '.[{extra}]'`."
+        ) from error
+
+
+@contextmanager
+def long_running(extra: str) -> Iterator["Wiki"]:
+    """A wiki with its background jobs and JSON logs. SIGTERM ends the block, and the process with status 0."""
+    from freshwiki.logs import log_to_stderr
+
+    with needing(extra):
+        from freshwiki.jobs import running
+
+    log_to_stderr()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with running(config_path()) as wiki:
+        yield wiki
+
+
+@click.command()
+@config_option
+@click.option("--host", help="The address to listen on. Any but loopback needs sign-in.  [default: 127.0.0.1]")
+@click.option("--port", type=click.IntRange(0, 65535), help="0 takes any free one.  [default: 8000]")
+@click.option("--slack", "with_slack", is_flag=True, help="Run the Slack bot too.")
+def serve(host: str | None, port: int | None, with_slack: bool) -> None:
+    """Serve the web chat, the HTTP API and MCP."""
+    with needing("server"):
+        from freshwiki.web.app import create_app
+        from freshwiki.web.policy import Policy
+        from freshwiki.web.server import address_of, listen, run
+    from freshwiki.config.load import load_config
+    from freshwiki.lanes import Lanes
+
+    settings = load_config(config_path()).settings
+    host = host or settings.server.host
+    policy = Policy(settings, host, os.environ)
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(host, settings.server.port if port is None else port))
+        wiki = stack.enter_context(long_running("server"))
+        lanes, mcp_app = Lanes(wiki), None
+        if find_spec("mcp"):
+            from freshwiki.mcp_server import OverHttp
+
+            mcp_app = OverHttp(wiki, lanes)
+        if with_slack:
+            with needing("slack"):
+                from freshwiki.slack_bot import connected
+
+                stack.enter_context(connected(wiki))
+        app = create_app(wiki, policy, lanes, mcp_app)
+        warn(f"Serving at {settings.server.url or address_of(listener)}")
+        run(app, listener)
+
+
+@click.command()
+@config_option
+@as_option
+def mcp(asker: str | None) -> None:
+    """Serve MCP on stdin and stdout, for a coding agent."""
+    with needing("mcp"):
+        from freshwiki.mcp_server import serve_stdio
+
+    with long_running("mcp") as wiki:
+        serve_stdio(wiki, asker)

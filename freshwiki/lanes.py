@@ -1,0 +1,64 @@
+"""Runs questions for an event loop, so that slow ones never take the threads that known ones need."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+
+import anyio
+
+from freshwiki.compiler.results import Answer, Step
+from freshwiki.errors import ServiceError
+from freshwiki.wiki import History, Wiki
+
+MAX_QUESTIONS = 256
+MAX_NEW_QUESTIONS = 64
+_RESEARCH = ("classify", "walk", "search")
+"""The stages that a known question never reaches."""
+
+
+class BusyError(ServiceError):
+    pass
+
+
+class Lanes:
+    def __init__(self, wiki: Wiki) -> None:
+        self._wiki = wiki
+        self._threads = anyio.CapacityLimiter(MAX_QUESTIONS)
+        self._slow = threading.BoundedSemaphore(MAX_NEW_QUESTIONS)
+
+    @property
+    def in_flight(self) -> int:
+        return self._threads.borrowed_tokens
+
+    async def ask(
+        self,
+        question: str,
+        category: str | None = None,
+        use_wiki: bool = True,
+        *,
+        asker: str | None,
+        history: History = (),
+        private: bool = False,
+        on_step: Callable[[Step], None] | None = None,
+    ) -> Answer:
+        """As `Wiki.ask`. `on_step` is called on the question's thread."""
+        ask = partial(self._wiki.ask, question, category, use_wiki, asker=asker, history=history, private=private)
+        return await anyio.to_thread.run_sync(
+            self._in_lane, ask, on_step, limiter=self._threads, abandon_on_cancel=True
+        )
+
+    def _in_lane(self, ask: Callable[..., Answer], on_step: Callable[[Step], None] | None) -> Answer:
+        is_slow = False
+
+        def watch(step: Step) -> None:
+            nonlocal is_slow
+            if step.stage in _RESEARCH and not is_slow and not (is_slow := self._slow.acquire(blocking=False)):
+                raise BusyError("Too many new questions are being answered. Ask again in a moment.")
+            if on_step:
+                on_step(step)
+
+        try:
+            return ask(on_step=watch)
+        finally:
+            if is_slow:
+                self._slow.release()

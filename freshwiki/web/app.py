@@ -1,0 +1,83 @@
+"""Puts the app together."""
+
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Protocol
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from freshwiki.errors import FreshwikiError
+from freshwiki.lanes import Lanes
+from freshwiki.version import VERSION
+from freshwiki.web import api, chat, oidc, pages
+from freshwiki.web.guard import MAX_BODY_BYTES, Guard
+from freshwiki.web.observe import Metrics, Observer
+from freshwiki.web.policy import Policy
+from freshwiki.web.views import problem, status_of
+from freshwiki.wiki import Wiki
+
+
+class Mcp(Protocol):
+    def running(self) -> AbstractAsyncContextManager[None]: ...
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None: ...
+
+
+def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp | None = None) -> ASGIApp:
+    metrics = Metrics(wiki, lanes)
+    app = FastAPI(
+        title="freshwiki",
+        version=VERSION,
+        description=api.DESCRIPTION,
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # these two load from a CDN
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        lifespan=(lambda _: mcp.running()) if mcp else None,
+        middleware=[
+            Middleware(Observer, metrics),
+            *([oidc.sessions(policy, policy.oidc)] if policy.oidc else []),
+            Middleware(Guard, policy),
+            Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES),  # for a body that does not declare its size
+        ],
+        exception_handlers={FreshwikiError: _refused, HTTPException: _failed, RequestValidationError: _malformed},
+    )
+    app.state.policy = policy
+    app.include_router(api.routes(wiki, policy, lanes, metrics))
+    app.include_router(api.probes(wiki, metrics))
+    app.include_router(chat.routes(wiki, lanes, metrics))
+    app.include_router(pages.routes(wiki, policy))
+    if policy.oidc:
+        app.include_router(oidc.routes(policy, policy.oidc))
+    app.router.add_route("/mcp", mcp or _without_mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    return app
+
+
+async def _without_mcp(request: Request) -> Response:
+    return problem(request, 501, "This server has no MCP. Install freshwiki with the mcp extra, and restart it.")
+
+
+async def _refused(request: Request, error: FreshwikiError) -> Response:
+    status = status_of(error)
+    return problem(request, status, str(error), {"Retry-After": "5"} if status == 503 else None)
+
+
+async def _failed(request: Request, error: HTTPException) -> Response:
+    message = "There is nothing at this address." if error.status_code == 404 else error.detail
+    return problem(request, error.status_code, message, error.headers)
+
+
+async def _malformed(request: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own reply would echo the input."""
+    first = error.errors()[0]
+    where = ".".join(map(str, first["loc"]))[:100].encode(errors="replace").decode()
+    return problem(request, 422, f"{where}: {first['msg']}.")

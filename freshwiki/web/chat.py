@@ -1,0 +1,73 @@
+"""The page for asking, and the stream that answers it: a JSON line for each step, then one with the answer as HTML."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+import msgspec
+from fastapi import APIRouter, Request
+from starlette.responses import Response, StreamingResponse
+
+from freshwiki.compiler.questions import MAX_QUESTION_CHARS
+from freshwiki.compiler.results import Step
+from freshwiki.errors import FreshwikiError
+from freshwiki.lanes import Lanes
+from freshwiki.web.api import Question
+from freshwiki.web.observe import Metrics
+from freshwiki.web.views import page, render, told
+from freshwiki.wiki import MAX_TURNS, Wiki
+
+EXAMPLES_SHOWN = 2
+KEEP_ALIVE_SECONDS = 15
+
+
+def routes(wiki: Wiki, lanes: Lanes, metrics: Metrics) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+
+    @router.get("/")
+    async def home(request: Request) -> Response:
+        configured = wiki.config.settings.categories
+        categories = wiki.categories(asker=request.state.asker)
+        examples = {name: configured[name].examples[:EXAMPLES_SHOWN] for name in categories}
+        limits = {"chars": MAX_QUESTION_CHARS, "turns": MAX_TURNS}
+        return page(request, "ask.html", categories=categories, examples=examples, limits=limits)
+
+    @router.post("/chat")
+    async def chat(request: Request, body: Question) -> Response:
+        lines = (msgspec.json.encode(event) + b"\n" async for event in events(body, request.state.asker))
+        return StreamingResponse(lines, media_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"})
+
+    async def events(body: Question, asker: str | None) -> AsyncIterator[object]:
+        loop, steps = asyncio.get_running_loop(), asyncio.Queue[Step | None]()
+
+        def on_step(step: Step) -> None:
+            loop.call_soon_threadsafe(steps.put_nowait, step)
+
+        asking = asyncio.create_task(
+            lanes.ask(
+                *(body.question, body.category, body.use_wiki),
+                asker=asker,
+                history=body.turns,
+                private=True,
+                on_step=on_step,
+            )
+        )
+        asking.add_done_callback(lambda _: steps.put_nowait(None))
+        try:
+            while True:
+                try:
+                    step = await asyncio.wait_for(steps.get(), KEEP_ALIVE_SECONDS)
+                except TimeoutError:
+                    yield {}  # or a proxy hangs up
+                    continue
+                if step is None:
+                    break
+                yield {"step": told(step)}
+            answer = metrics.count(await asking)
+            html = render("answer.html", answer=answer, max_chars=MAX_QUESTION_CHARS)
+            yield {"html": html, "question": answer.question, "text": answer.text}
+        except FreshwikiError as error:
+            yield {"error": str(error)}
+        finally:
+            asking.cancel()
+
+    return router

@@ -1,0 +1,32 @@
+"""What the health page shows."""
+
+from dataclasses import replace
+
+from freshwiki.compiler.stats import Stats
+from freshwiki.web.charts import Chart, bar_chart
+from freshwiki.web.policy import Policy
+from freshwiki.web.views import dollars, duration
+from freshwiki.wiki import Wiki
+
+
+def stats_for(wiki: Wiki, policy: Policy, asker: str | None, days: int) -> Stats:
+    stats = wiki.stats(days)
+    return stats if policy.is_admin(asker) else replace(stats, commonest_unanswered=())
+
+
+def charts_of(stats: Stats) -> list[Chart]:
+    days, labels = stats.series, [day.day for day in stats.series]
+    questions = {
+        "From the wiki": [day.from_wiki for day in days],
+        "Needed the sources": [day.questions - day.from_wiki - day.unanswered for day in days],
+        "Unanswered": [day.unanswered for day in days],
+    }
+    hit_rates = [100 * day.from_wiki / (day.questions or 1) for day in days]
+    return [
+        bar_chart("Questions", labels, {**questions}, "{:,g}".format),
+        bar_chart("Hit rate", labels, {"Answered by the wiki alone": hit_rates}, "{:.0f}%".format),
+        bar_chart("Stale claims caught", labels, {"Changed or gone": [d.stale_caught for d in days]}, "{:,g}".format),
+        bar_chart("Time saved", labels, {"Estimated": [day.saved_seconds for day in days]}, duration),
+        bar_chart("Spend", labels, {"On the model": [day.usd for day in days]}, dollars),
+        bar_chart("Money saved", labels, {"Estimated": [day.saved_usd for day in days]}, dollars),
+    ]

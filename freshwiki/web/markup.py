@@ -1,0 +1,93 @@
+"""Untrusted text as HTML. Raw HTML and images are never markup, and a link leads only to the web or to our own wiki."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+from urllib.parse import quote, unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from freshwiki.wiki_branch.body import scan
+
+_MARK = re.compile(r"\[(\d{1,4})\]")
+_COMMENT = re.compile(r"<!--[^<>]*-->")
+_WEB = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
+
+
+def web_url(url: str | None) -> str | None:
+    """The URL if a page may link to it."""
+    return url if url and _WEB.fullmatch(url) else None
+
+
+def wiki_url(path: str) -> str:
+    return f"/wiki/{quote(path)}"
+
+
+@cache
+def _plain() -> MarkdownIt:
+    def text(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any]) -> str:
+        def link(mark: re.Match[str]) -> str:
+            if not 1 <= int(mark[1]) <= env["citations"]:
+                return mark[0]
+            return f'<a class="mark" href="#{env["prefix"]}-{mark[1]}" aria-label="Source {mark[1]}">{mark[1]}</a>'
+
+        return _MARK.sub(link, escape(tokens[at].content))
+
+    parser = MarkdownIt("zero", {"breaks": True}).enable(["fence", "backticks", "newline"])
+    parser.add_render_rule("text", text)
+    return parser
+
+
+def prose(text: str, prefix: str = "", citations: int = 0) -> Markup:
+    """Text in which only `code` and fenced blocks are markup. `[n]` links to the element with the id `prefix-n`."""
+    return Markup(_plain().render(text, {"prefix": escape(prefix), "citations": citations}))
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    return MarkdownIt("js-default").disable("image")
+
+
+def notes(body: str, path: str) -> Markup:
+    """An entry's Markdown, less the claims and footnotes, which its page shows as they were checked."""
+    parser = _markdown()
+    tokens = parser.parse(_without_claims(body))
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
+        token.attrs.pop("style", None)  # a table's alignment, which the content security policy would refuse
+        for child in token.children or ():
+            if child.type == "link_open":
+                target = _target(str(child.attrs["href"]), path)
+                child.attrs = {"href": target, "rel": "nofollow noreferrer"} if target else {}
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _without_claims(body: str) -> str:
+    parts, source = scan(body), body.encode()
+    spans = [(claim.start, claim.end) for claim in parts.claims]
+    spans += [(footnote.start, footnote.outer_end) for footnote in parts.footnotes.values()]
+    kept, at = [], 0
+    for start, end in sorted(spans):
+        kept.append(source[at:start])
+        at = max(at, end)
+    return _COMMENT.sub("", b"".join([*kept, source[at:]]).decode())
+
+
+def _target(href: str, here: str) -> str | None:
+    if ":" in href or href.startswith(("//", "#")):
+        return web_url(href)
+    target = posixpath.normpath(posixpath.join("/", posixpath.dirname(here), unquote(href.partition("#")[0])))
+    return wiki_url(target.lstrip("/"))
+
+
+def diff_lines(diff: str) -> list[tuple[str, str]]:
+    """The hunks of a unified diff, each line with its kind."""
+    kinds = {"+": "added", "-": "removed", "@": "hunk"}
+    lines = diff.splitlines()
+    first = next((at for at, line in enumerate(lines) if line.startswith("@@")), len(lines))
+    return [(kinds.get(line[:1], "same"), line) for line in lines[first:]]

@@ -1,0 +1,72 @@
+"""The pages for reading: indexes, entries, search, health and the API's reference."""
+
+from math import ceil
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from starlette.responses import Response
+
+from freshwiki.compiler.results import Retriever, Within
+from freshwiki.errors import UsageError
+from freshwiki.web.health import charts_of, stats_for
+from freshwiki.web.policy import Policy
+from freshwiki.web.views import page
+from freshwiki.wiki import Wiki
+
+LINES_A_PAGE = 200
+HITS_SHOWN = 25
+FINDINGS_SHOWN = 100
+PERIODS = (7, 30, 90, 365)
+
+
+def routes(wiki: Wiki, policy: Policy) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+
+    @router.get("/wiki")
+    @router.get("/wiki/{path:path}")
+    def read(request: Request, path: str = "", number: Annotated[int, Query(alias="page", ge=1)] = 1) -> Response:
+        folder, _, name = path.rpartition("/")
+        if name.lower().endswith(".md") and name != "index.md":
+            entry = wiki.show(path, asker=request.state.asker)
+            return page(request, "entry.html", entry=entry, folder=folder)
+        folder = (folder if name == "index.md" else path).strip("/")
+        lines = wiki.browse(folder, asker=request.state.asker)
+        pages = max(1, ceil(len(lines) / LINES_A_PAGE))
+        number = min(number, pages)
+        shown = lines[(number - 1) * LINES_A_PAGE : number * LINES_A_PAGE]
+        return page(request, "index.html", folder=folder, lines=shown, number=number, pages=pages)
+
+    @router.get("/search")
+    def search(
+        request: Request, q: str = "", within: Within = "wiki", retriever: Retriever = "hybrid", category: str = ""
+    ) -> Response:
+        asker, hits, status = request.state.asker, None, 200
+        notices: list[str] = []
+        try:
+            if q.strip():
+                hits = wiki.search(q, within, retriever, category or None, HITS_SHOWN, asker=asker, warn=notices.append)
+        except UsageError as error:  # beside the form, where it can be mended
+            notices, status = [str(error)], 400
+        form = {"q": q, "within": within, "retriever": retriever, "category": category}
+        categories = wiki.categories(asker=asker)
+        return page(request, "search.html", status, form=form, categories=categories, hits=hits, notices=notices)
+
+    @router.get("/health")
+    def health(request: Request, days: Annotated[int, Query(ge=1, le=PERIODS[-1])] = 30) -> Response:
+        stats = stats_for(wiki, policy, request.state.asker, days)
+        return page(
+            request,
+            "health.html",
+            stats=stats,
+            charts=charts_of(stats),
+            periods=PERIODS,
+            report=wiki.last_report(),
+            findings_shown=FINDINGS_SHOWN,
+            is_admin=policy.is_admin(request.state.asker),
+        )
+
+    @router.get("/api/docs")
+    def reference(request: Request) -> Response:
+        return page(request, "api.html", spec=request.app.openapi())
+
+    return router

@@ -1,0 +1,107 @@
+"""Who may call, and under which names. An unsafe [server] table is refused here, before anything listens."""
+
+import hashlib
+import ipaddress
+import re
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from freshwiki.config.server import OidcSettings
+from freshwiki.config.settings import Settings
+from freshwiki.config.tables import suggestion
+from freshwiki.errors import ConfigError
+
+MIN_SECRET_CHARS = 32
+_AUTHORITY = re.compile(r"(?:\[(?P<ip6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::\d{1,5})?")
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def _is_loopback(host: str) -> bool:
+    return host in ("127.0.0.1", "localhost") or bool((address := _address(host)) and address.is_loopback)
+
+
+def _host_in(authority: str) -> str:
+    match = _AUTHORITY.fullmatch(authority.lower())
+    return (match["ip6"] or match["name"]) if match else ""
+
+
+def _secret(environ: Mapping[str, str], name: str, shortest: int = MIN_SECRET_CHARS) -> str:
+    if not (secret := environ.get(name, "").strip()):
+        raise ConfigError(f"{name} is not set, and [server] needs it. Set it in the environment.")
+    if len(secret) < shortest:
+        raise ConfigError(f"{name} has fewer than {shortest} characters. Make one with `openssl rand -hex 32`.")
+    return secret
+
+
+def _digest(token: str) -> bytes:
+    """Tokens are looked up by hash, so the time of a lookup says nothing about them."""
+    return hashlib.sha256(token.encode()).digest()
+
+
+class Policy:
+    def __init__(self, settings: Settings, host: str, environ: Mapping[str, str]) -> None:
+        server = settings.server
+        self.oidc = server.oidc
+        self.requests_per_minute = server.requests_per_minute
+        self.needs_sign_in = bool(server.oidc or server.tokens)
+        self.url = _origin(server.url) if server.url else None
+        self._public_host = _host_in(self.url.partition("://")[2]) if self.url else None
+        for name in (host, self._public_host or host):
+            if not self.needs_sign_in and not _is_loopback(name):
+                raise ConfigError(
+                    f"Anyone who reached {name!r} could read the team's documents. "
+                    "Add [server.oidc] or [server.tokens.NAME] to the config, or stay on 127.0.0.1."
+                )
+        self._bearers = {
+            _digest(_secret(environ, token.token_env)): (token.person or f"token:{name}").casefold()
+            for name, token in server.tokens.items()
+        }
+        if len(self._bearers) < len(server.tokens):
+            raise ConfigError("Two of [server.tokens] have the same secret. Give each its own.")
+        for group in {admin for admin in server.admins if "@" not in admin} - settings.groups.keys():
+            raise ConfigError(f"[server] admins names no group {group!r}. {suggestion(group, settings.groups)}")
+        self._admins = {person.casefold() for one in server.admins for person in settings.groups.get(one, (one,))}
+        if self.oidc:
+            _check_transport(self.oidc, self.url)
+            self.client_secret = _secret(environ, self.oidc.client_secret_env, 1)
+            self.session_secret = _secret(environ, self.oidc.session_secret_env)
+
+    def is_our_host(self, authority: str) -> bool:
+        """Probes and scrapers call a replica by its address. Only a name can be rebound by another site."""
+        host = _host_in(authority)
+        return _is_loopback(host) or host == self._public_host or (self.needs_sign_in and bool(_address(host)))
+
+    def is_our_origin(self, origin: str, authority: str) -> bool:
+        return origin == self.url or (origin == f"http://{authority}" and _is_loopback(_host_in(authority)))
+
+    def bearer_of(self, token: str) -> str | None:
+        return self._bearers.get(_digest(token))
+
+    def admits(self, email: str) -> bool:
+        domains = {domain.casefold() for domain in self.oidc.domains} if self.oidc else ()
+        return email.count("@") == 1 and email.partition("@")[2] in domains
+
+    def is_admin(self, asker: str | None) -> bool:
+        return asker in self._admins
+
+
+def _origin(url: str) -> str:
+    scheme, _, authority = url.lower().rstrip("/").partition("://")
+    if scheme not in ("http", "https") or not _host_in(authority):
+        raise ConfigError(f'[server] url cannot be {url!r}. Write it with no path, like "https://wiki.example.com".')
+    return f"{scheme}://{authority.removesuffix(':443' if scheme == 'https' else ':80')}"
+
+
+def _check_transport(oidc: OidcSettings, url: str | None) -> None:
+    if url is None:
+        raise ConfigError('[server.oidc] needs an address to return to. Add url = "https://…" to [server].')
+    for key, value in (("[server] url", url), ("[server.oidc] issuer", oidc.issuer)):
+        parts = urlsplit(value)
+        if parts.scheme != "https" and not (parts.scheme == "http" and _is_loopback(parts.hostname or "")):
+            raise ConfigError(f"{key} is not https, so sign-ins could be read on the way. Use an https:// address.")

@@ -1,0 +1,122 @@
+"""Templates, and how an error is shown to a person or a program."""
+
+import time
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache
+from http import HTTPStatus
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+
+from freshwiki.compiler.results import Check, Step
+from freshwiki.compiler.revalidate import ClaimState
+from freshwiki.errors import FreshwikiError, NotFoundError, UsageError
+from freshwiki.web import markup
+
+CHECKS: dict[Check, str] = {
+    "token": "Source unchanged",
+    "digest": "Text unchanged",
+    "section": "Section unchanged",
+    "judged": "Checked against new text",
+    "live": "Read from source",
+    "unverified": "Not verified",
+}
+STATES: dict[ClaimState, tuple[str, str]] = {
+    "holds": ("Holds", "good"),
+    "changed": ("Changed", "warn"),
+    "gone": ("Gone from its source", "bad"),
+    "forbidden": ("May not be read", "bad"),
+    "unreachable": ("Source out of reach", "warn"),
+    "unjudged": ("Changed, not yet judged", "warn"),
+    "uncited": ("No source", "warn"),
+    "disallowed": ("Source not allowed here", "bad"),
+}
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def counted(number: float, noun: str, plural: str = "") -> str:
+    return f"{number:,.0f} {noun if round(number) == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if abs(seconds) < 1:
+        return f"{seconds * 1000:.1f} ms" if 0 < seconds < 0.01 else f"{seconds * 1000:.0f} ms"
+    return (
+        f"{seconds:.1f} s"
+        if seconds < 90
+        else f"{seconds / 60:.0f} min"
+        if seconds < 5400
+        else f"{seconds / 3600:,.1f} h"
+    )
+
+
+def dollars(usd: float) -> str:
+    return f"{'−' * (usd < 0)}${abs(usd):,.{4 if 0 < abs(usd) < 0.01 else 2}f}"
+
+
+def told(step: Step) -> str:
+    return {"classify": "Category: ", "check": "Checked "}.get(step.stage, "") + step.detail
+
+
+def _moment(at: float | datetime) -> datetime:
+    return at.astimezone(UTC) if isinstance(at, datetime) else datetime.fromtimestamp(at, UTC)
+
+
+def _ago(at: float | datetime) -> str:
+    age = time.time() - _moment(at).timestamp()
+    if age > 14 * 86400:
+        return f"on {_moment(at):%Y-%m-%d}"
+    return next((f"{counted(age // size, unit)} ago" for unit, size in _UNITS if age >= size), "just now")
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("freshwiki.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = (
+        markup.prose,
+        markup.notes,
+        markup.web_url,
+        markup.wiki_url,
+        markup.diff_lines,
+        counted,
+        duration,
+        dollars,
+    )
+    templates.filters |= {one.__name__: one for one in filters} | {"told": told, "ago": _ago, "moment": _moment}
+    templates.globals |= {"CHECKS": CHECKS, "STATES": STATES}
+    return templates
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(values)
+
+
+def page(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
+    asker, has_sign_in = getattr(request.state, "asker", None), bool(request.app.state.policy.oidc)
+    section = request.scope["path"].strip("/").partition("/")[0]
+    return HTMLResponse(render(template, asker=asker, has_sign_in=has_sign_in, section=section, **values), status)
+
+
+def is_for_a_person(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
+def status_of(error: FreshwikiError) -> int:
+    return 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, UsageError) else 503
+
+
+def problem(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    if not is_for_a_person(request):
+        return JSONResponse({"detail": message}, status, headers)
+    response = page(request, "error.html", status, code=HTTPStatus(status), message=message)
+    response.headers.update(headers or {})
+    return response
