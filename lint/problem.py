@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from freshwiki.compiler.editor import Editor
+
 from freshwiki.compiler.evidence import key_of
+from freshwiki.lint.records import RecordEditor
 from freshwiki.lint.report import Exhibit, Rule, Severity
 from freshwiki.wiki_branch.model import Entry
 
@@ -26,7 +27,7 @@ class Kind:
 class Fix:
     kind: Kind
     category: str
-    apply: Callable[[Editor], bool]
+    apply: Callable[[RecordEditor], bool]
     """False if what it mends is not in this commit. It may raise Deferred before its first edit."""
     sources: Collection[str] = ()
     """Those whose words it writes."""

@@ -1,0 +1,213 @@
+"""The lint, and the review of a change to the wiki."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from freshwiki.cli.common import (
+    as_option,
+    config_option,
+    count,
+    is_interactive,
+    json_option,
+    one_line,
+    open_wiki,
+    print_json,
+    safe,
+    warn,
+)
+from freshwiki.cli.screen import Screen
+from freshwiki.errors import ServiceError, UsageError
+
+if TYPE_CHECKING:
+    from freshwiki.lint.report import Exhibit, Finding, Report
+    from freshwiki.lint.review import Review
+
+T = TypeVar("T")
+_COLOURS = {"error": "bold red", "warning": "yellow", "note": "cyan"}
+_VERDICTS = {"passes": "green", "fails": "bold red", "unchecked": "yellow", "unverified": "yellow", "": "dim"}
+
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json", "github"]),
+    default="text",
+    help="github prints annotations for a workflow.",
+)
+summary_option = click.option(
+    "--summary",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also write the result to this file, as Markdown.",
+)
+
+
+@click.command()
+@click.option("--fix", is_flag=True, help="Mend what needs no judgement, and record open contradictions.")
+@click.option("--withdraw-many", is_flag=True, help="With --fix, withdraw many claims of one source without asking.")
+@click.option(
+    "--budget", metavar="USD", type=click.FloatRange(0), help="The most to spend on a model. By default [lint] budget."
+)
+@format_option
+@summary_option
+@json_option
+@as_option
+@config_option
+@click.pass_context
+def lint(
+    context: click.Context,
+    fix: bool,
+    withdraw_many: bool,
+    budget: float | None,
+    form: str,
+    summary: Path | None,
+    as_json: bool,
+    asker: str | None,
+) -> None:
+    """Check every claim against its source and against the rest of the wiki.
+
+    It writes only with --fix. It exits with 1 if an error or a warning is left, and with 4 if it could not finish,
+    as when the budget runs out. The next run resumes.
+    """
+    from freshwiki.lint import render
+
+    if withdraw_many and not fix:
+        raise UsageError("--withdraw-many changes the wiki, so it goes with --fix. Add that, or leave it out.")
+    form = "json" if as_json else form
+    while True:
+        with open_wiki() as wiki:
+            report = wiki.lint(fix, withdraw_many=withdraw_many, budget=budget, asker=asker)
+        _print(report, form, summary, _show_report, render.markdown, render.annotations)
+        may_ask = fix and report.held_back and not withdraw_many and form == "text" and is_interactive()
+        if not (withdraw_many := bool(may_ask) and click.confirm(f"\nWithdraw {count(report.held_back, 'claim')}?")):
+            break
+        budget = budget and max(budget - report.usage.usd, 0)
+    for message in (*report.notices, *report.failures):
+        warn(message)
+    context.exit(ServiceError.exit_status if report.failures else int(report.needs_a_person))
+
+
+@click.command()
+@click.argument("finding_id", metavar="ID")
+@click.option("--reason", default="", help="Why, for whoever reads the record.")
+@json_option
+@as_option
+@config_option
+def dismiss(finding_id: str, reason: str, as_json: bool, asker: str | None) -> None:
+    """Keep a finding out of the lint's reports for as long as its claims are unchanged.
+
+    The dismissal is a file on the wiki branch. Delete that file to undo it.
+    """
+    with open_wiki() as wiki:
+        change = wiki.dismiss(finding_id, reason, asker=asker)
+    if as_json:
+        print_json(change)
+    else:
+        Screen().say(" ".join(filter(None, (change.message, change.pull_request))))
+
+
+@click.command()
+@click.argument("base")
+@click.argument("head")
+@click.option("--category", help="For a category that has a repository of its own.")
+@format_option
+@summary_option
+@json_option
+@as_option
+@config_option
+@click.pass_context
+def review(
+    context: click.Context,
+    base: str,
+    head: str,
+    category: str | None,
+    form: str,
+    summary: Path | None,
+    as_json: bool,
+    asker: str | None,
+) -> None:
+    """List the claims that differ between two commits of the wiki, and check each new or edited one.
+
+    It exits with 1 if a claim fails, and with 4 if none fails but one could not be checked. It writes nothing.
+    """
+    from freshwiki.lint import review_render
+
+    with open_wiki() as wiki:
+        result = wiki.review(base, head, category=category, asker=asker)
+    _print(result, "json" if as_json else form, summary, _show_review, review_render.markdown, review_render.annotations)
+    for notice in result.notices:
+        warn(notice)
+    context.exit({"passes": 0, "fails": 1, "unchecked": ServiceError.exit_status}[result.verdict])
+
+
+def _print(
+    result: T,
+    form: str,
+    summary: Path | None,
+    show: Callable[[Screen, T], None],
+    markdown: Callable[[T], str],
+    annotations: Callable[[T], Iterable[str]],
+) -> None:
+    if form == "json":
+        print_json(result)
+    elif form == "markdown":
+        click.echo(safe(markdown(result)).encode(), nl=False)
+    elif form == "github":
+        for line in annotations(result):
+            click.echo(safe(line).encode())
+    else:
+        show(Screen(), result)
+    if summary:
+        summary.write_text(safe(markdown(result)), encoding="utf-8")
+
+
+def _show_report(screen: Screen, report: "Report") -> None:
+    from freshwiki.lint import render
+
+    for heading, findings in render.sections(report):
+        screen.say((heading, "bold"))
+        for finding in findings:
+            _show_finding(screen, finding)
+        screen.say()
+    for line in render.closing(report):
+        screen.say((line, "dim"))
+    for url in report.pull_requests:
+        screen.say(url, lead="Pull request: ", wrap=False)
+
+
+def _show_finding(screen: Screen, finding: "Finding") -> None:
+    from freshwiki.lint import render
+
+    rule = (finding.rule, _COLOURS[finding.severity] if finding.is_open else "green")
+    tags = f"  ({render.tags(finding)})" if finding.is_open else ""
+    screen.say()
+    screen.say(rule, f"  {one_line(render.paths(finding))}" * bool(finding.entries), (tags, "dim"), lead="  ")
+    screen.say(one_line(finding.message), lead="    ")
+    _show_exhibits(screen, finding.exhibits[: render.EXHIBITS_SHOWN])
+    if finding.is_open and finding.suggestion:
+        screen.say((one_line(finding.suggestion), "italic"), lead="    → ")
+
+
+def _show_exhibits(screen: Screen, exhibits: "Iterable[Exhibit]") -> None:
+    from freshwiki.lint.render import clipped
+
+    for exhibit in exhibits:
+        screen.say((f"{one_line(exhibit.label)}: ", "dim"), f"“{clipped(exhibit.text)}”", lead="    ")
+        if about := ", ".join(filter(None, (exhibit.place, exhibit.date, exhibit.url))):
+            screen.say((one_line(about), "dim"), lead="      ", wrap=False)
+
+
+def _show_review(screen: Screen, result: "Review") -> None:
+    from freshwiki.lint import review_render
+
+    for row in review_render.listed(result):
+        verdict = (f"  {row.verdict}", _VERDICTS[row.verdict])
+        screen.say((row.change, "bold"), f"  {one_line(row.entry)}", verdict)
+        _show_exhibits(screen, review_render.exhibits(row))
+        if row.reason:
+            screen.say((one_line(row.reason), _VERDICTS[row.verdict]), lead="    → ")
+        screen.say()
+    for line in review_render.closing(result):
+        screen.say(one_line(line))

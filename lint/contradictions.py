@@ -1,0 +1,120 @@
+"""Claims that cannot both hold, though each still does by its own source. No winner is picked."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from freshwiki.compiler.disputes import Dispute, Party
+from freshwiki.compiler.engines.protocol import Comparison
+from freshwiki.compiler.revalidate import Checked
+from freshwiki.lint import records
+from freshwiki.lint.neighbours import Node, Pair, compare_new
+from freshwiki.lint.problem import Fix, Kind, Problem, name_of
+from freshwiki.lint.report import Exhibit
+from freshwiki.lint.stock import Stock, side_of
+
+RECORD = Kind(
+    "Update the record of {}", ("contradiction", "contradictions"), "Answers show a contradiction while it is open."
+)
+STANDING = ("holds", "changed", "uncited", "unreachable", "unjudged")
+"""An outage settles nothing."""
+
+
+class Related(NamedTuple):
+    one: Checked
+    other: Checked
+    comparison: Comparison
+
+
+def related(stock: Stock) -> tuple[list[Related], str]:
+    """Standing claims that contradict or repeat each other, and why some could not be compared, if so."""
+    claims: dict[str, list[Checked]] = defaultdict(list)
+    nodes: dict[str, Node] = {}
+    for one in stock.claims():
+        if one.state in STANDING:
+            node = Node(one.entry.path, side_of(one), one.entry.scope)
+            nodes[key := node.key] = node
+            claims[key].append(one)
+    compared = compare_new(stock.space, nodes, stock.reading.meter)
+    found = [Related(first, again, Comparison("same")) for first, *rest in claims.values() for again in rest]
+    return found + [*_pairs(compared.related, claims)], compared.failure
+
+
+def _pairs(verdicts: Mapping[Pair, Comparison], claims: Mapping[str, Sequence[Checked]]) -> Iterator[Related]:
+    for pair, comparison in sorted(verdicts.items()):
+        one, other = sorted((claims[key][0] for key in pair), key=lambda it: (it.entry.path, it.claim.text))
+        yield Related(one, other, comparison)
+
+
+class Contradictions:
+    def __init__(self, stock: Stock, pairs: Sequence[Related], on_record: Sequence[records.OnRecord]) -> None:
+        """One that is on record stays open while both claims stand, whatever this machine's engine would say."""
+        self._stock, self._on_record = stock, on_record
+        self._open: dict[str, tuple[Problem, Related]] = {}
+        for pair in (*pairs, *self._still_open()):
+            if pair.comparison.relation == "contradicts":
+                problem = self._problem(pair)
+                self._open[problem.id] = problem, pair
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem for problem, _ in self._open.values()]
+
+    def fixes(self, dismissed: Collection[str]) -> Iterator[Fix]:
+        """Those that bring the files on the branch into line."""
+        stock, wanted = self._stock, {}
+        for id, (problem, pair) in self._open.items():
+            category = records.home(stock.space, problem.entries, stock.guards(problem.entries))
+            if category and id not in dismissed:
+                dispute = Dispute(pair.comparison.reason, (_party(pair.one), _party(pair.other)))
+                sources = {cited.source for one in (pair.one, pair.other) for cited in one.claim.cites}
+                wanted[records.OnRecord(category, records.dispute_path(id), dispute)] = sources
+        kept = {(record.category, record.path) for record in wanted}
+        for category, path, dispute in self._on_record:
+            if dispute and (category, path) not in kept:
+                yield _fix(records.OnRecord(category, path, None), ())
+        for record in sorted(wanted.keys() - self._on_record):
+            yield _fix(record, wanted[record].intersection(stock.space.live.sources))
+
+    def _still_open(self) -> Iterator[Related]:
+        for _, _, dispute in self._on_record:
+            if dispute:
+                one, other = map(self._standing, dispute.sides)
+                if one and other:
+                    yield Related(one, other, Comparison("contradicts", dispute.summary))
+
+    def _standing(self, party: Party) -> Checked | None:
+        claims = (one for one in self._stock.claims(party.entry) if one.state in STANDING)
+        return next((one for one in claims if side_of(one).text == party.text), None)
+
+    def _problem(self, pair: Related) -> Problem:
+        sides, reason = (pair.one, pair.other), pair.comparison.reason.rstrip(".")
+        is_checked = all(one.state in ("holds", "changed") for one in sides)
+        return Problem(
+            "contradiction",
+            tuple(dict.fromkeys(one.entry.path for one in sides)),
+            f"Two claims disagree: {reason}." if reason else "Two claims disagree.",
+            sorted(f"{name_of(one.entry)}\0{side_of(one).text}" for one in sides),
+            "Their sources say so today. Correct the document that is wrong, or dismiss this if both are right."
+            if is_checked
+            else "Not both could be checked against a source. Correct the wrong one, or dismiss this if both are right.",
+            tuple(map(exhibit, sides)),
+        )
+
+
+def exhibit(checked: Checked) -> Exhibit:
+    """In the source's own words, where there is one."""
+    entry, side = checked.entry, side_of(checked)
+    date = entry.generated_at.date().isoformat() if entry.generated_at else ""
+    if not (checked.now and checked.now.evidence):
+        return Exhibit(entry.path, side.text, date=date)
+    evidence = checked.now.evidence[0]
+    return Exhibit(entry.path, evidence.quote, evidence.place, evidence.url, date)
+
+
+def _party(checked: Checked) -> Party:
+    return Party(checked.entry.path, checked.claim.key, side_of(checked).text)
+
+
+def _fix(record: records.OnRecord, sources: Collection[str]) -> Fix:
+    return Fix(RECORD, record.category, lambda editor: editor.record(record.path, record.dispute), sources)

@@ -1,0 +1,40 @@
+"""Moves claims between entries together with the questions that they answer."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from freshwiki.compiler.editor import Editor
+from freshwiki.compiler.questions import NO_QUESTION, claims_answering, question_key, questions_of
+from freshwiki.wiki_branch import edits
+from freshwiki.wiki_branch.model import Claim, Entry
+
+
+def answering(claim: Claim, questions: Iterable[str]) -> Claim:
+    """The claim, marked as the answer to these questions and no others."""
+    keys = tuple(dict.fromkeys(map(question_key, questions))) or (NO_QUESTION,)
+    return replace(claim, cites=tuple(replace(cited, answers=keys) for cited in claim.cites))
+
+
+def add_questions(editor: Editor, path: str, questions: Iterable[str]) -> None:
+    """A claim of ours with no marks answers whatever its entry lists, so it is first tied to what that was."""
+    entry = editor.entry(path)
+    listed = {question_key(question) for question in entry.questions} if entry else set()
+    added = [question for question in questions if question_key(question) not in listed]
+    for claim in entry.claims if entry and added else ():
+        if entry and claim.is_ours and not claim.cites[0].answers:
+            editor.apply(path, edits.replace_claim, claim, answering(claim, questions_of(entry, claim)))
+    for question in added:
+        editor.apply(path, edits.add_question, question)
+
+
+def drop_unanswered(editor: Editor, before: Entry) -> None:
+    """Takes off the questions whose claims have all left the entry."""
+    if entry := editor.entry(before.path):
+        left = {claim.key for claim in before.claims} - {claim.key for claim in entry.claims}
+
+        def has_left(question: str) -> bool:
+            keys = {claim.key for claim in claims_answering(before, question_key(question))}
+            return bool(keys) and keys <= left
+
+        if any(map(has_left, entry.questions)):
+            editor.apply(entry.path, edits.set_field, "questions", [q for q in entry.questions if not has_left(q)])
