@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 from freshwiki.compiler import admission
 from freshwiki.compiler.results import Change
 from freshwiki.errors import ServiceError
+from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.problem import Fix, Kind, counted
-from freshwiki.lint.records import RecordEditor
 from freshwiki.lint.stock import Stock
-from freshwiki.wiki_branch.store import Deferred, Edit, Snapshot
+from freshwiki.wiki_branch.entry import InvalidEntry
+from freshwiki.wiki_branch.store import Deferred, Edit, Refused, Snapshot
 
 
 class Outcome(NamedTuple):
@@ -21,44 +22,55 @@ class Outcome(NamedTuple):
 class Mender:
     def __init__(self, stock: Stock) -> None:
         self._stock = stock
-        self.changes: list[Change] = []
+        self.outcomes: dict[Fix, Outcome] = {}
+        self.changes: list[tuple[str, Change]] = []
+        """Each with its category."""
         self.failures: list[str] = []
 
-    def apply(self, fixes: Iterable[Fix]) -> dict[Fix, Outcome]:
+    def apply(self, fixes: Iterable[Fix]) -> None:
         groups: dict[tuple[Kind, str], list[Fix]] = defaultdict(list)
         for fix in fixes:
             groups[fix.kind, fix.category].append(fix)
-        outcomes: dict[Fix, Outcome] = {}
         for (kind, category), group in groups.items():
             try:
-                outcomes |= self._commit(kind, category, group)
-            except ServiceError as error:
+                self._commit(_Batch(kind, group), category)
+            except (ServiceError, Refused) as error:
                 self.failures.append(str(error))
-        return outcomes
+        self._stock.follow()
 
-    def _commit(self, kind: Kind, category: str, fixes: Sequence[Fix]) -> dict[Fix, Outcome]:
-        applied: list[Fix] = []
-        waiting: dict[Fix, Outcome] = {}
+    def _commit(self, batch: "_Batch", category: str) -> None:
+        space = self._stock.space
+        change = admission.write(space, category, {name for fix in batch.fixes for name in fix.sources}, batch.build)
+        self.changes.append((category, change))
+        # A fix that found nothing to mend was forestalled: by the open proposal, or by another writer.
+        done = Outcome("proposed" if self._stock.is_reviewed(category) else "fixed")
+        self.outcomes |= dict.fromkeys(batch.fixes, done)
+        if change.status == "nothing" and change.message:
+            self.outcomes |= dict.fromkeys(batch.applied, Outcome("open", change.message))
+        self.outcomes |= {fix: Outcome("open", why) for fix, why in batch.failed.items()}
 
-        def build(snapshot: Snapshot) -> Edit | None:
-            editor = RecordEditor(snapshot)
-            applied.clear()  # a write that loses a race is built again
-            for fix in fixes:
-                try:
-                    if fix.apply(editor):
-                        applied.append(fix)
-                except Deferred as error:
-                    waiting[fix] = Outcome("open", str(error))
-            return editor.edit(kind.subject.format(counted(len(applied), *kind.nouns)), kind.reason)
 
-        stock = self._stock
-        change = admission.write(stock.space, category, {name for fix in fixes for name in fix.sources}, build)
-        self.changes.append(change)
-        if change.status == "committed":
-            stock.retake(change.entries)
-        if stock.is_reviewed(category):
-            # What a fix did not find there, the proposal has mended already.
-            done = dict.fromkeys(fixes, Outcome("proposed"))
-        else:
-            done = dict.fromkeys(applied, Outcome("fixed"))
-        return done | (dict.fromkeys(applied, Outcome("open", change.message)) if not change.commit else {}) | waiting
+class _Batch:
+    def __init__(self, kind: Kind, fixes: Sequence[Fix]) -> None:
+        self._kind, self.fixes = kind, fixes
+        self.applied: list[Fix] = []
+        self.failed: dict[Fix, str] = {}
+
+    def build(self, snapshot: Snapshot) -> Edit | None:
+        while (editor := self._attempt(snapshot)) is None:
+            pass
+        return editor.edit(self._kind.subject.format(counted(len(self.applied), *self._kind.nouns)), self._kind.reason)
+
+    def _attempt(self, snapshot: Snapshot) -> FixEditor | None:
+        """None if a fix failed halfway. The next attempt leaves it out."""
+        editor, self.applied = FixEditor(snapshot), []
+        for fix in self.fixes:
+            try:
+                if fix not in self.failed and fix.apply(editor):
+                    self.applied.append(fix)
+            except Deferred as error:
+                self.failed[fix] = str(error)
+            except InvalidEntry as error:
+                self.failed[fix] = str(error)
+                return None
+        return editor

@@ -1,12 +1,42 @@
 """Moves claims between entries together with the questions that they answer."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+import sqlalchemy as sa
+
 from freshwiki.compiler.editor import Editor
+from freshwiki.compiler.ledger.ledger import Ledger
+from freshwiki.compiler.ledger.tables import marks
 from freshwiki.compiler.questions import NO_QUESTION, claims_answering, question_key, questions_of
+from freshwiki.lint.problem import name_of
 from freshwiki.wiki_branch import edits
+from freshwiki.wiki_branch.entry import lay_out
 from freshwiki.wiki_branch.model import Claim, Entry
+
+_OUR_KEYS = frozenset(
+    {
+        "type",
+        "title",
+        "description",
+        "id",
+        "symptom",
+        "decision",
+        "tags",
+        "read_when",
+        "questions",
+        "generated",
+        "sources",
+    }
+)
+_COMMENT = re.compile(r"(?:^|\s)#\s|^\s*#", re.MULTILINE)
+
+
+def has_additions(entry: Entry) -> bool:
+    """Whether its front matter holds a person's key or comment, which would be lost with the file."""
+    layout = lay_out(entry.path, entry.text.encode())
+    return not (entry.generated_at and _OUR_KEYS.issuperset(layout.root.plain())) or bool(_COMMENT.search(layout.head))
 
 
 def answering(claim: Claim, questions: Iterable[str]) -> Claim:
@@ -38,3 +68,14 @@ def drop_unanswered(editor: Editor, before: Entry) -> None:
 
         if any(map(has_left, entry.questions)):
             editor.apply(entry.path, edits.set_field, "questions", [q for q in entry.questions if not has_left(q)])
+
+
+def keep_wordings(ledger: Ledger, old: tuple[Entry, Claim], new: tuple[Entry, Claim]) -> None:
+    """Questions that were asked in private are known only to the ledger, which ties them to a claim's place."""
+    (was, claim_was), (entry, claim) = ((name_of(one), held.cites[0].id) for one, held in (old, new))
+    tied = (marks.c.kind == "wording") & (marks.c.entry == was) & (marks.c.claim == claim_was)
+    with ledger.database.transaction() as connection:
+        for row in connection.execute(sa.select(marks).where(tied)).mappings().all():
+            connection.execute(ledger.database.upsert(marks, replace=True), {**row, "entry": entry, "claim": claim})
+        if (was, claim_was) != (entry, claim):
+            connection.execute(marks.delete().where(tied))

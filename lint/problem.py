@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-
 from freshwiki.compiler.evidence import key_of
-from freshwiki.lint.records import RecordEditor
+from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.report import Exhibit, Rule, Severity
 from freshwiki.wiki_branch.model import Entry
 
@@ -23,11 +22,11 @@ class Kind:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Fix:
     kind: Kind
     category: str
-    apply: Callable[[RecordEditor], bool]
+    apply: Callable[[FixEditor], bool]
     """False if what it mends is not in this commit. It may raise Deferred before its first edit."""
     sources: Collection[str] = ()
     """Those whose words it writes."""

@@ -23,7 +23,9 @@ def quality(stock: Stock) -> Iterator[Problem]:
         if entry.stale_after and entry.stale_after <= now:
             day = entry.stale_after.date().isoformat()
             suggestion = "Read it again, then move or remove `stale_after`."
-            yield Problem("expired", (entry.path,), f"It was due for a look on {day}.", [name_of(entry), day], suggestion)
+            yield Problem(
+                "expired", (entry.path,), f"It was due for a look on {day}.", [name_of(entry), day], suggestion
+            )
         if uncited := [one.claim.text for one in stock.claims(entry.path) if one.state == "uncited"]:
             yield Problem(
                 "uncited",
@@ -42,6 +44,6 @@ def _vague(entry: Entry, empty: set[str]) -> Iterator[Problem]:
     if empty.issuperset(terms(entry.description)):
         faults.insert(0, f"“{entry.description}” describes nothing." if entry.description else "It has no description.")
         example = f", such as “{entry.questions[0]}”" if entry.questions else ""
-        suggestion = f"Say in one sentence what it answers{example}"  + "." * (not example)
+        suggestion = f"Say in one sentence what it answers{example}" + "." * (not example)
     if faults:
         yield Problem("vague", (entry.path,), " ".join(faults), [name_of(entry), *faults], suggestion)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import msgspec
 
 from freshwiki.compiler.disputes import DISPUTES, Dispute
-from freshwiki.compiler.editor import Editor
 from freshwiki.compiler.workspace import Workspace
 
 DISMISSALS = ".freshwiki/dismissed/"
@@ -27,15 +26,6 @@ class OnRecord(NamedTuple):
     path: str
     dispute: Dispute | None
     """None if the file does not parse."""
-
-
-class RecordEditor(Editor):
-    def record(self, path: str, value: Dispute | Dismissal | None) -> bool:
-        """None removes the file. Gives whether that changes anything."""
-        data = value and msgspec.json.format(msgspec.json.encode(value)) + b"\n"
-        if differs := data != self.snapshot.read(path):
-            self._files[path] = data.decode() if data else None
-        return differs
 
 
 def dispute_path(finding_id: str) -> str:
@@ -77,6 +67,6 @@ def category_in(space: Workspace, store: str, paths: Sequence[str]) -> str | Non
 
 def _files(space: Workspace, folder: str) -> Iterator[tuple[str, str]]:
     for name, store in space.stores.by_name.items():
-        for file, is_folder in store.snapshot().listing(folder.rstrip("/")):
+        for file, is_folder in store.snapshot().listing(folder).items():
             if not is_folder and file.endswith(".json"):
                 yield name, folder + file

@@ -1,19 +1,17 @@
 """A report in words, as Markdown and as GitHub annotations. Whatever a wiki or a source says stays text."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from freshwiki.lint.problem import counted
 from freshwiki.lint.report import Exhibit, Finding, Report, Severity
-from freshwiki.sources.markup import escape
+from freshwiki.wiki_branch.messages import inert
 
 MAX_MARKDOWN_CHARS = 60_000
 """The body of a GitHub issue holds 65,536."""
-PATHS_SHOWN, EXHIBITS_SHOWN, TEXT_CHARS = 4, 6, 600
+PATHS_SHOWN, EXHIBITS_SHOWN, TEXT_CHARS = 4, 6, 500
 _LEVELS: dict[Severity, str] = {"error": "error", "warning": "warning", "note": "notice"}
-_ALIVE = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)")
 
 
 def sections(report: Report) -> Iterator[tuple[str, list[Finding]]]:
@@ -34,7 +32,9 @@ def sections(report: Report) -> Iterator[tuple[str, list[Finding]]]:
 def closing(report: Report) -> list[str]:
     usage = report.usage
     spent = counted(usage.judgements, "judgement") + (f" for ${usage.usd:.2f}" if usage.usd else "")
-    lines = [f"Checked {counted(report.claims, 'claim')} in {counted(report.entries, 'entry', 'entries')}, with {spent}."]
+    lines = [
+        f"Checked {counted(report.claims, 'claim')} in {counted(report.entries, 'entry', 'entries')}, with {spent}."
+    ]
     for is_open, number in Counter(one.is_open for one in report.findings if one.rule == "fingerprint").items():
         lead = "--fix would refresh" if is_open else "Refreshed"
         lines.append(f"{lead} the fingerprints of {counted(number, 'claim')} whose documents changed elsewhere.")
@@ -62,16 +62,11 @@ def clipped(text: str) -> str:
     return line if len(line) <= TEXT_CHARS else line[: TEXT_CHARS - 1] + "…"
 
 
-def text(words: str) -> str:
-    """For Markdown, also in a table. A word joiner keeps GitHub from making a mention, a reference or a link."""
-    return _ALIVE.sub("\u2060", escape(clipped(words)).replace("|", "\\|"))
-
-
 def link(place: str, url: str) -> str:
     """A file of this machine is no link for anyone else."""
     if not url.startswith(("https://", "http://")):
-        return text(place)
-    return f"[{text(place or url)}]({quote(url, safe='%/:?#&=~@+,;!')})"
+        return inert(place)
+    return f"[{inert(place or url)}]({quote(url, safe='%/:?#&=~@+,;!')})"
 
 
 def fitted(head: Sequence[str], parts: Sequence[str], foot: Sequence[str], command: str) -> str:
@@ -86,26 +81,26 @@ def fitted(head: Sequence[str], parts: Sequence[str], foot: Sequence[str], comma
 
 
 def markdown(report: Report) -> str:
-    head = ["## Wiki lint", *(f"\n**Not finished.** {text(failure)}" for failure in report.failures)]
+    head = ["## Wiki lint", *(f"\n**Not finished.** {inert(failure)}" for failure in report.failures)]
     parts = []
     for heading, findings in sections(report):
         parts += [f"\n### {heading}\n", *map(_item, findings)]
-    lines = [*map(text, (*closing(report), *report.notices)), *(link("Pull request", u) for u in report.pull_requests)]
+    lines = [*map(inert, (*closing(report), *report.notices)), *(link("Pull request", u) for u in report.pull_requests)]
     return fitted(head, parts, [f"\n{line}" for line in lines], "freshwiki lint")
 
 
 def _item(finding: Finding) -> str:
-    where = f" in {text(paths(finding))}" if finding.entries else ""
-    lines = [f"- **{finding.rule}**{where}: {text(finding.message)}" + f" ({tags(finding)})" * finding.is_open]
+    where = f" in {inert(paths(finding))}" if finding.entries else ""
+    lines = [f"- **{finding.rule}**{where}: {inert(finding.message)}" + f" ({tags(finding)})" * finding.is_open]
     lines += [f"  - {_exhibit(exhibit)}" for exhibit in finding.exhibits[:EXHIBITS_SHOWN]]
     if finding.suggestion and finding.is_open:
-        lines.append(f"  - *{text(finding.suggestion)}*")
+        lines.append(f"  - *{inert(finding.suggestion)}*")
     return "\n".join(lines)
 
 
 def _exhibit(exhibit: Exhibit) -> str:
     about = ", ".join(filter(None, (link(exhibit.place, exhibit.url), exhibit.date)))
-    return f"{text(exhibit.label)}: “{text(exhibit.text)}”" + f" ({about})" * bool(about)
+    return f"{inert(exhibit.label)}: “{inert(exhibit.text)}”" + f" ({about})" * bool(about)
 
 
 def annotations(report: Report) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The wiki as one lint sees it: each entry, who may see it, and what the ladder says of its claims."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from freshwiki.compiler.engines.protocol import Side
@@ -22,11 +22,16 @@ class Stock:
         self.entries: dict[str, Entry] = {}
         self._guards: dict[str, frozenset[str]] = {}
         self._checked: dict[str, list[Checked]] = {}
+        self._tips = {name: space.catalog.tip(name) for name in space.stores.by_name}
         self._take(dict(space.catalog.every()))
 
-    def retake(self, paths: Collection[str]) -> None:
-        """After a commit to these paths."""
-        catalog, found = self.space.catalog, {}
+    def follow(self) -> None:
+        """Takes in what has been committed since."""
+        catalog, found, paths = self.space.catalog, {}, []
+        for name, store in self.space.stores.by_name.items():
+            old, new = self._tips[name], catalog.tip(name)
+            self._tips[name] = new
+            paths += [path for path, _ in store.changed(old, new)] if new and new != old else []
         for path in paths:
             self.entries.pop(path, None)
             self._checked.pop(path, None)

@@ -136,7 +136,9 @@ def review(
 
     with open_wiki() as wiki:
         result = wiki.review(base, head, category=category, asker=asker)
-    _print(result, "json" if as_json else form, summary, _show_review, review_render.markdown, review_render.annotations)
+    _print(
+        result, "json" if as_json else form, summary, _show_review, review_render.markdown, review_render.annotations
+    )
     for notice in result.notices:
         warn(notice)
     context.exit({"passes": 0, "fails": 1, "unchecked": ServiceError.exit_status}[result.verdict])

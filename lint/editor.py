@@ -1,0 +1,36 @@
+"""The edits that only the lint makes."""
+
+import msgspec
+
+from freshwiki.compiler.editor import Editor
+from freshwiki.wiki_branch.store import Edit, Snapshot
+
+
+class FixEditor(Editor):
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__(snapshot)
+        self._reindexed: list[str] = []
+        self._split: list[str] = []
+
+    def record(self, path: str, value: msgspec.Struct | None) -> bool:
+        """Keeps a value as a JSON file, or removes the file. Gives whether that changes anything."""
+        data = None if value is None else msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+        if differs := data != self.snapshot.read(path):
+            self._files[path] = data.decode() if data else None
+        return differs
+
+    def reindex(self, folder: str) -> bool:
+        self._reindexed.append(folder)
+        return True
+
+    def split(self, folder: str) -> bool:
+        self._split.append(folder)
+        return True
+
+    def is_taken(self, path: str) -> bool:
+        return self.exists(path) or self.snapshot.taken(path)
+
+    def edit(self, subject: str, reason: str = "") -> Edit | None:
+        if not (self._files or self._reindexed or self._split):
+            return None
+        return Edit(self._files, subject, self._claims, reason, self._reindexed, self._split)
