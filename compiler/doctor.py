@@ -11,7 +11,6 @@ import msgspec
 from freshwiki.compiler.models import Role
 from freshwiki.compiler.results import Change
 from freshwiki.compiler.show import invalid_entries
-from freshwiki.compiler.stores import SHARED
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import FreshwikiError, NotSetUpError
@@ -32,7 +31,7 @@ class Diagnosis:
 
 
 def examine(space: Workspace) -> list[Diagnosis]:
-    """It calls each source, remote and model, and writes nothing of its own to the wiki."""
+    """It calls each source, remote and model, and writes nothing to the wiki."""
     checks: dict[str, Callable[[Workspace], Findings]] = {"config": _config, "git": _git}
     checks |= {f"wiki {name}".strip(): partial(_store, name=name) for name in space.stores.by_name}
     checks |= {"entries": _entries}
@@ -76,15 +75,11 @@ def _git(space: Workspace) -> Findings:
 
 def _store(space: Workspace, name: str) -> Findings:
     store, wiki = space.stores.by_name[name], space.settings.wiki
-    repo = space.grounds.config.resolve(wiki.repo if name == SHARED else space.settings.categories[name].repo or "")
-    if store in space.stores.with_remotes:
-        store.sync()
-    tip = store.tip()
-    state = f"at {tip[:12]}" if tip else "to be made by the first up rating"
-    yield (
-        "ok",
-        f"Branch {wiki.branch} of {repo}, {state}" + "; its remote answers" * (store in space.stores.with_remotes),
-    )
+    problems = store.diagnose()
+    yield from (("problem", problem) for problem in problems)
+    if not problems:
+        state = f"at {tip[:12]}" if (tip := store.tip()) else "to be made by the first up rating"
+        yield "ok", f"Branch {wiki.branch} for {store.repo}, {state}"
 
 
 def _entries(space: Workspace) -> Findings:

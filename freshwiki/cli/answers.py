@@ -16,6 +16,12 @@ CHECKS: dict[Check, str] = {
     "unverified": "NOT VERIFIED",
 }
 ORIGINS = {"wiki": "From the wiki", "sources": "From the sources", "mixed": "From the wiki and the sources"}
+OUTCOMES = {
+    "committed": "Committed to the wiki.",
+    "proposed": "Proposed for review. The wiki answers with it once it is merged.",
+    "pending": "It is stored, and will be written by a later run.",
+    "nothing": "There was nothing new to keep.",
+}
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _CODE_OR_MARK = re.compile(r"(`[^`]+`|\[\d+\])")
 
@@ -74,7 +80,8 @@ def print_citation(screen: Screen, citation: Citation, lead: str) -> None:
 
 
 def print_change(screen: Screen, change: Change) -> None:
-    screen.say((change.message or "Nothing changed.", "yellow" if change.status == "pending" else ""))
+    message = change.message if change.message and not change.commit else f"{OUTCOMES[change.status]} {change.message}"
+    screen.say((message, "yellow" if change.status == "pending" else ""))
     for path in change.entries:
         screen.say(one_line(path), lead=("  entry   ", "dim"), wrap=False)
     if change.commit:

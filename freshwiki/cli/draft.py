@@ -15,12 +15,15 @@ from freshwiki.config.load import FILE_NAME
 from freshwiki.config.settings import Config, Settings, SourceSettings
 from freshwiki.errors import UsageError
 from freshwiki.sources.formats import format_of
+from freshwiki.sources.outline import sections
+from freshwiki.sources.plain import plain
 from freshwiki.sources.protocol import Document, Listable, Source
 from freshwiki.sources.registry import open_source, source_for_location
 
 Table = dict[str, Any]
 Readers = tuple[str, ...]
 """E-mail addresses. With none, the whole team."""
+HEADINGS_READ = 12
 SENT_TO_ANTHROPIC = "questions, the passages of your documents that bear on them, and wiki entries"
 _HEAD = """\
 # Paths are relative to this file. `freshwiki doctor` checks it.
@@ -43,6 +46,7 @@ class Draft:
     def __init__(self, root: Path) -> None:
         """`root` is the folder that the config will be in."""
         self._root = root.resolve()
+        self._added: list[Table] = []
         self.sources: dict[str, Table] = {}
         self.categories: dict[str, Table] = {}
         self.groups: dict[str, Readers] = {}
@@ -54,16 +58,20 @@ class Draft:
         table = _table_for(location)
         name = name_for(_label(table, location), self.sources, table["kind"])
         written = table | {key: self._from_root(table[key]) for key in _local_keys(table)}
-        if any(written.items() <= other.items() for other in self.sources.values()):
+        resolved = table | {key: os.path.realpath(os.path.expanduser(table[key])) for key in _local_keys(table)}
+        if resolved in self._added:
             return
-        with _opened(name, table) as source:
+        self._added.append(resolved)
+        with _opened(name, resolved) as source:
             if readers is None and not source.traits.team_by_default:
                 readers = ask_readers(f"{table['kind']} source {location}")
             paths = _documents(source, location) if table["kind"] == "folder" else []
             # A description is shown to the whole team, so the titles of restricted documents stay out of it.
             is_described = paths and not readers
             about = f"Documents in {_label(table, location) if paths or readers else _address(table, location)}"
-            proposed = propose(name, _prose(paths), lambda id: _title(source, id)) if is_described else [(name, about)]
+            proposed = (
+                propose(name, _prose(paths), lambda id: _outline(source, id)) if is_described else [(name, about)]
+            )
         self.sources[name] = written | ({} if readers is None else {"audience": self._audience(name, readers)})
         if paths:
             self.documents[name] = len(paths)
@@ -137,7 +145,6 @@ def _address(table: Table, location: str) -> str:
 def _opened(name: str, table: Table) -> Iterator[Source]:
     """In a scratch folder, so that nothing is left behind if no config is written after all."""
     options = {key: value for key, value in table.items() if key != "kind"}
-    options |= {key: os.path.abspath(os.path.expanduser(table[key])) for key in _local_keys(table)}
     settings = Settings({name: SourceSettings(table["kind"], "team", options=options)})
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -160,11 +167,14 @@ def _prose(paths: list[str]) -> list[str]:
     return [path for path in paths if format_of(path) != "code"] or paths
 
 
-def _title(source: Source, id: str) -> str:
+def _outline(source: Source, id: str) -> list[str]:
     """Converting a PDF or a workbook for its title would take too long."""
-    document = source.fetch(id) if format_of(id) in ("markdown", "text") else None
-    stem = PurePosixPath(id).stem
-    return document.title if isinstance(document, Document) and document.title != stem else re.sub(r"[-_]", " ", stem)
+    document, stem = source.fetch(id) if format_of(id) in ("markdown", "text") else None, PurePosixPath(id).stem
+    if not isinstance(document, Document):
+        return [re.sub(r"[-_]", " ", stem)]
+    headings = [section.headings[-1] for section in sections(document.text) if 0 < len(section.headings) <= 2]
+    title = re.sub(r"[-_]", " ", stem) if document.title == stem else document.title
+    return [title, *map(plain, headings[:HEADINGS_READ])]
 
 
 def _table(header: str, values: Mapping[str, Any]) -> str:

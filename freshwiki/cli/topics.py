@@ -8,6 +8,10 @@ from collections.abc import Callable, Collection, Sequence
 
 from freshwiki.compiler.terms import keywords
 
+Outliner = Callable[[str], Sequence[str]]
+"""Gives a document's title, and then its main headings."""
+Topics = dict[str, float]
+"""Phrases, each with how much it counts."""
 MAX_CATEGORIES = 20
 SMALLEST_SHARE = 0.01
 """Of the documents, that a folder needs to be a category."""
@@ -17,6 +21,8 @@ TITLES_READ = 120
 DESCRIPTION_CHARS = 240
 TOPIC_CHARS = 48
 NAME_CHARS = 56
+HEADING_WEIGHT = 0.3
+"""Against a title's 1. Headings fill the description of a folder with few pages."""
 GENERAL = "general"
 _ORDINAL = re.compile(r"^\d{1,3}[-_. ]+(?=\D)")
 _VAGUE = re.compile(r"readme|index|home|overview|introduction|licen[cs]e|summary|contents|(step )?\d.*|\S+\.\w+", re.I)
@@ -32,12 +38,12 @@ def name_for(text: str, taken: Collection[str], fallback: str) -> str:
     return name
 
 
-def propose(root_name: str, paths: Sequence[str], title_of: Callable[[str], str]) -> list[tuple[str, str]]:
+def propose(root_name: str, paths: Sequence[str], outline_of: Outliner) -> list[tuple[str, str]]:
     """A label and a description for each category. Every document falls under one of them."""
     prefix, groups = _by_folder(paths)
     if len(groups) < 2:
         prefix, groups = "", {"": list(paths)}
-    topics = {folder: _topics(prefix + folder, held, title_of) for folder, held in groups.items()}
+    topics = {folder: _topics(prefix + folder, held, outline_of) for folder, held in groups.items()}
     spread = Counter(word for own in topics.values() for word in {word for topic in own for word in keywords(topic)})
     rarity = {word: math.log((len(groups) + 1) / holders) for word, holders in spread.items()}
     labels = {folder: folder or (GENERAL if len(groups) > 1 else root_name) for folder in groups}
@@ -64,24 +70,30 @@ def _by_folder(paths: Sequence[str], prefix: str = "") -> tuple[str, dict[str, l
     return prefix, groups | ({"": rest} if rest else {})
 
 
-def _topics(folder: str, paths: Sequence[str], title_of: Callable[[str], str]) -> list[str]:
-    """The title of each of a sample of its documents, and with it the name of the subfolder that holds it."""
-    topics = []
+def _topics(folder: str, paths: Sequence[str], outline_of: Outliner) -> Topics:
+    """The titles, headings and subfolders of a sample of its documents."""
+    topics: defaultdict[str, float] = defaultdict(float)
     for path in sorted(paths)[:: math.ceil(len(paths) / TITLES_READ)]:
         subfolder, slash, _ = path.removeprefix(f"{folder.rstrip('/')}/").partition("/")
-        topics += [_words(subfolder)] * bool(slash and not subfolder.startswith(".")) + [title_of(path)]
-    tidy = (" ".join(re.sub(r"[,;:]", " ", topic).split()).rstrip(".?!") for topic in topics)
-    return [t for t in tidy if 0 < len(t) <= TOPIC_CHARS and t.isprintable() and not _VAGUE.fullmatch(t)]
+        title, *headings = outline_of(path)
+        found = dict.fromkeys(headings, HEADING_WEIGHT / math.sqrt(len(headings) or 1)) | {title: 1.0}
+        found |= {_words(subfolder): 1.0} if slash and not subfolder.startswith(".") else {}
+        for phrase, weight in found.items():
+            topic = " ".join(re.sub(r"[,;:]", " ", phrase).split()).rstrip(".?!")
+            if 0 < len(topic) <= TOPIC_CHARS and topic.isprintable() and not _VAGUE.fullmatch(topic):
+                topics[topic] += weight
+    return topics
 
 
-def _describe(label: str, topics: Sequence[str], rarity: dict[str, float]) -> str:
+def _describe(label: str, topics: Topics, rarity: dict[str, float]) -> str:
     """Takes, again and again, the topic that says most for its length of what is common here and rare elsewhere."""
     words = {topic: set(keywords(topic)) for topic in topics}
     times = Counter(word for topic in topics for word in words[topic])
     said, chosen, room = set(keywords(label)), [], DESCRIPTION_CHARS - len(label)
 
     def worth(topic: str) -> float:
-        return sum(math.sqrt(times[word]) * rarity[word] for word in sorted(words[topic] - said)) / (len(topic) + 10)
+        news = math.fsum(math.sqrt(times[word]) * rarity[word] for word in words[topic] - said)
+        return math.sqrt(topics[topic]) * news / (len(topic) + 10)
 
     while fitting := [topic for topic in words if len(topic) + 2 <= room and words[topic] - said]:
         chosen.append(best := max(fitting, key=worth))

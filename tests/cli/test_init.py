@@ -1,0 +1,132 @@
+"""`init`: the config that it writes must load, cover every document and leak nothing."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from freshwiki.cli.draft import Draft
+from freshwiki.cli.topics import MAX_CATEGORIES, name_for
+from freshwiki.config.load import NAME, load_config
+from tests.project import HOLIDAY, LEAVE, RELEASES, git
+
+NOTION = "https://www.notion.so/Team-0123456789abcdef0123456789abcdef"
+DOCS = {"docs/people/leave.md": LEAVE, "docs/engineering/releases.md": RELEASES}
+
+
+def write(files):
+    for path, text in files.items():
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(text, encoding="utf-8")
+
+
+def descriptions():
+    return {name: category.description for name, category in load_config().settings.categories.items()}
+
+
+def test_subfolders_become_categories_and_loose_and_later_pages_are_covered(run):
+    write(DOCS | {"docs/wifi.md": "# Wifi\n\nThe guest wifi network is called Heron.\n"})
+    assert "freshwiki ask" in run("init").out
+    assert descriptions() == {
+        "engineering": "Engineering: Releases, Rolling back",
+        "people": "People: Leave, Holiday, Sickness",
+        "general": "General: Wifi",
+    }
+    assert run("ask", HOLIDAY, "--json").json()["category"] == "people"
+    assert "Heron" in run("ask", "What is the guest wifi network called?").out
+    Path("docs/people").rename("docs/staff")
+    assert "25 days" in run("ask", HOLIDAY).out
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        (["a.md", "b.md"], ["notes"]),
+        (["only/a.md", "only/b.md"], ["notes"]),
+        (["README.md", *(f"docs/{one}/{n}.md" for one in "ab" for n in range(3))], ["a", "b", "general"]),
+        ([f"ticket-{n}/page.md" for n in range(300)], ["notes"]),
+        (
+            ["01 Café & Bar/a.md", "café_bar/a.md", "人事/a.md", "+++/a.md"],
+            ["general", "café-bar", "café-bar-2", "人事"],
+        ),
+        (["a/x.md", "b/x.md", ".github/x.md", "src/x.py"], ["a", "b", "general"]),
+    ],
+)
+def test_layouts(run, paths, names):
+    write({f"notes/{path}": "Some text.\n" for path in paths})
+    assert run("init", "notes", "--json").json()["categories"] == names
+
+
+def test_many_folders_make_a_bounded_number_of_categories(run):
+    write({f"docs/team {team}/{n}.md": "Text.\n" for team in range(30) for n in range(3)})
+    assert len(run("init", "--json").json()["categories"]) == MAX_CATEGORIES + 1
+
+
+def test_paths_are_written_from_the_config(run, tmp_path):
+    write(DOCS | {"one [1].md": LEAVE, "other.md": RELEASES})
+    done = run("init", tmp_path / "docs", "docs/", "one [1].md", "--config", "set up/freshwiki.toml")
+    assert "--config 'set up/freshwiki.toml' ask" in done.out
+    sources = load_config("set up").settings.sources
+    assert (list(sources), sources["one-1"].options["path"]) == (["docs", "one-1"], "..")
+    synced = run("--config", "set up", "sync", "--no-embed", "--json").json()
+    assert [source["documents"] for source in synced["sources"]] == [2, 1]
+
+
+def test_nothing_is_overwritten_and_nothing_is_left_by_a_refusal(run, tmp_path):
+    Path("empty").mkdir()
+    assert "no documents" in run("init", "empty").refusal()
+    assert "neither a folder nor a URL" in run("init", "absent").refusal()
+    assert "--audience team" in run("init", NOTION).refusal()
+    assert "e-mail" in run("init", NOTION, "--audience", "managers").refusal()
+    assert [path.name for path in tmp_path.iterdir()] == ["empty"]
+    write(DOCS | {"freshwiki.toml": "# mine"})
+    assert "exists already" in run("init", "docs", "--github").refusal()
+    assert Path("freshwiki.toml").read_text() == "# mine"
+
+
+def test_urls_are_recognised_and_their_secrets_are_not_kept(run):
+    urls = [NOTION, "https://user:hunter2@github.com/acme/handbook", "https://example.com/help/"]
+    assert "freshwiki doctor" in run("init", *urls, "--audience", "team").out
+    kinds = {name: (source.kind, source.audience) for name, source in load_config().settings.sources.items()}
+    assert kinds == {"notion": ("notion", "team"), "handbook": ("git", "team"), "example-com": ("web", "team")}
+    assert "hunter2" not in Path("freshwiki.toml").read_text()
+
+
+def test_a_restricted_folder_is_remembered_apart_from_the_teams_repository(run, tmp_path):
+    write(DOCS)
+    git(tmp_path, "init", "-q")
+    run("init", "docs", "--audience", "dana@example.com")
+    assert "Leave" not in Path("freshwiki.toml").read_text() and run("ask", HOLIDAY).status == 1
+    answer = run("ask", HOLIDAY, "--as", "dana@example.com", "--json").json()
+    assert run("rate", answer["id"], "up", "--as", "dana@example.com", "--json").json()["status"] == "committed"
+    assert "25 days" not in git(tmp_path, "log", "--all", "--patch")
+    assert git(tmp_path, "status", "--porcelain").split() == ["??", "docs/", "??", "freshwiki.toml"]
+
+
+def test_a_key_alone_never_turns_claude_on_in_a_pipe(run, monkeypatch):
+    write(DOCS)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "not-a-key")
+    done = run("init", "--json")
+    assert done.json()["engine"] == "local" and "stays off" in done.err
+    done = run("init", "--engine", "claude", "--config", "other.toml", "--json")
+    assert done.json()["engine"] == "claude" and "sends Anthropic" in done.err
+
+
+def test_github_adds_workflows_to_an_existing_config(run, tmp_path):
+    write(DOCS)
+    git(tmp_path, "init", "-q")
+    run("init")
+    config = Path("freshwiki.toml").read_text()
+    workflows = run("init", "--github", "--json").json()["workflows"]
+    assert len(workflows) == 2 and all(Path(path).is_file() for path in workflows)
+    assert Path("freshwiki.toml").read_text() == config
+
+
+@given(st.text(), st.text())
+def test_any_name_and_description_can_be_written(label, description):
+    name = name_for(label, {name_for(label, (), "general")}, "general")
+    draft = Draft(Path())
+    draft.categories[name] = {"description": description, "sources": [name]}
+    assert NAME.fullmatch(name) and tomllib.loads(draft.render("local"))["categories"] == draft.categories
