@@ -37,7 +37,7 @@ def related(stock: Stock) -> tuple[list[Related], str]:
             claims[key].append(one)
     compared = compare_new(stock.space, nodes, stock.reading.meter)
     found = [Related(first, again, Comparison("same")) for first, *rest in claims.values() for again in rest]
-    return found + [*_pairs(compared.related, claims)], compared.failure
+    return [*found, *_pairs(compared.related, claims)], compared.failure
 
 
 def _pairs(verdicts: Mapping[Pair, Comparison], claims: Mapping[str, Sequence[Checked]]) -> Iterator[Related]:
@@ -53,7 +53,7 @@ class Contradictions:
         self._open: dict[str, tuple[Problem, Related]] = {}
         for pair in (*pairs, *self._still_open()):
             if pair.comparison.relation == "contradicts":
-                problem = self._problem(pair)
+                problem = contradiction(pair)
                 self._open[problem.id] = problem, pair
 
     @property
@@ -87,19 +87,20 @@ class Contradictions:
         claims = (one for one in self._stock.claims(party.entry) if one.state in STANDING)
         return next((one for one in claims if side_of(one).text == party.text), None)
 
-    def _problem(self, pair: Related) -> Problem:
-        sides, reason = (pair.one, pair.other), pair.comparison.reason.rstrip(".")
-        is_checked = all(one.state in ("holds", "changed") for one in sides)
-        return Problem(
-            "contradiction",
-            tuple(dict.fromkeys(one.entry.path for one in sides)),
-            f"Two claims disagree: {reason}." if reason else "Two claims disagree.",
-            sorted(f"{name_of(one.entry)}\0{side_of(one).text}" for one in sides),
-            "Their sources say so today. Correct the document that is wrong, or dismiss this if both are right."
-            if is_checked
-            else "Not both could be checked against a source. Correct the wrong one, or dismiss this if both are right.",
-            tuple(map(exhibit, sides)),
-        )
+
+def contradiction(pair: Related) -> Problem:
+    sides, reason = (pair.one, pair.other), pair.comparison.reason.rstrip(".")
+    is_checked = all(one.state in ("holds", "changed") for one in sides)
+    return Problem(
+        "contradiction",
+        tuple(dict.fromkeys(one.entry.path for one in sides)),
+        f"Two claims disagree: {reason}." if reason else "Two claims disagree.",
+        sorted(f"{name_of(one.entry)}\0{side_of(one).text}" for one in sides),
+        "Their sources say so today. Correct the document that is wrong, or dismiss this if both are right."
+        if is_checked
+        else "Not both were checked against a source. Correct the wrong one, or dismiss this if both are right.",
+        tuple(map(exhibit, sides)),
+    )
 
 
 def exhibit(checked: Checked) -> Exhibit:

@@ -1,0 +1,225 @@
+"""Checks a change to the wiki claim by claim. Nothing in the change is trusted, and nothing of it is kept."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from freshwiki.compiler import admission
+from freshwiki.compiler.access import Access
+from freshwiki.compiler.catalog import visible_to
+from freshwiki.compiler.evidence import Supported
+from freshwiki.compiler.judging import Judge
+from freshwiki.compiler.ledger.ledger import Ledger
+from freshwiki.compiler.live import Reading
+from freshwiki.compiler.relocate import Relocator
+from freshwiki.compiler.results import Usage
+from freshwiki.compiler.revalidate import Checked, Ladder, Pin, Subject
+from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.workspace import Workspace
+from freshwiki.config.tables import suggestion
+from freshwiki.errors import UsageError
+from freshwiki.lint import records
+from freshwiki.lint.contradictions import STANDING, Related, contradiction
+from freshwiki.lint.difference import Difference, Held, Kind, differences
+from freshwiki.lint.neighbours import Node, compare
+from freshwiki.lint.stock import climb, side_of, stored_side
+from freshwiki.wiki_branch.entry import InvalidEntry, is_entry_path, parse_entry
+from freshwiki.wiki_branch.model import Claim, Entry
+from freshwiki.wiki_branch.paths import INDEX
+from freshwiki.wiki_branch.store import Deferred
+
+Verdict = Literal["passes", "fails", "unchecked", "unverified", ""]
+NOT_SHOWN = "(not shown)"
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    change: Kind | Literal["invalid"]
+    entry: str
+    text: str
+    before: str = ""
+    quote: str = ""
+    """From the live source."""
+    place: str = ""
+    url: str = ""
+    verdict: Verdict = ""
+    """`unverified` has no source to check, which is allowed. A withdrawal has no verdict."""
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    base: str
+    head: str
+    verdict: Literal["passes", "fails", "unchecked"]
+    claims: tuple[Row, ...]
+    other_files: tuple[str, ...]
+    """Changed, but in no claim. Indexes are left out."""
+    notices: tuple[str, ...]
+    usage: Usage
+
+
+class _Forgetful(Ladder):
+    """Answers believe a pin, and this ladder reads what anyone may have written."""
+
+    def pin(self, pins: Iterable[tuple[Claim, Pin]]) -> None:
+        pass
+
+
+class _ReviewLedger(Ledger):
+    """Keeps its verdicts apart from those that answers use: a change's titles and questions can sway a judge."""
+
+    def verdicts(self, keys: Sequence[str]) -> dict[str, str]:
+        found = super().verdicts([f"review:{key}" for key in keys])
+        return {key.removeprefix("review:"): verdict for key, verdict in found.items()}
+
+    def record_verdicts(self, reached: Mapping[str, str]) -> None:
+        super().record_verdicts({f"review:{key}": verdict for key, verdict in reached.items()})
+
+
+def review(space: Workspace, base: str, head: str, category: str | None, asker: str | None) -> Review:
+    access, stores = space.audiences.of(asker), space.stores
+    open_to = [name for name in access.categories if access.hidden.isdisjoint(stores.guarded_by(name))]
+    if category is not None and category not in open_to:
+        raise UsageError(f"There is no category {category[:100]!r}. {suggestion(category[:100], open_to)}")
+    store = stores.of(category or "")
+    # The names are resolved before a fetch can move them.
+    old, new = store.snapshot(base), store.snapshot(head)
+    assert old.commit and new.commit
+    notices = [f"The wiki may be behind its remote. {failure}" for failure in space.remotes.fetch(force=True)]
+    space.catalog.refresh()
+    files = dict(store.changed(old.commit, new.commit))
+    after, invalid = _parsed(files)
+    found = list(differences(filter(None, map(old.entry, files)), after))
+    reviewer = _Reviewer(space, access, stores.name_of(category or ""))
+    rows = [*invalid, *reviewer.rows(found, [*after, *_rest(space, access, files)])]
+    verdicts = {row.verdict for row in rows}
+    told = {row.entry for row in rows} | {one.old.entry.path for one in found if one.old}
+    return Review(
+        old.commit,
+        new.commit,
+        "fails" if "fails" in verdicts else "unchecked" if "unchecked" in verdicts else "passes",
+        tuple(sorted(rows, key=lambda row: (row.verdict != "fails", row.verdict != "unchecked", row.entry))),
+        tuple(sorted(path for path in files if path not in told and path.rpartition("/")[2] != INDEX)),
+        tuple(notices),
+        reviewer.reading.meter.read(),
+    )
+
+
+def _parsed(files: Mapping[str, bytes | None]) -> tuple[list[Entry], list[Row]]:
+    entries, invalid = [], []
+    for path, data in files.items():
+        if data is not None and is_entry_path(path):
+            try:
+                entries.append(parse_entry(path, data))
+            except InvalidEntry as error:
+                invalid.append(Row("invalid", path, "", verdict="fails", reason=str(error)))
+    return entries, invalid
+
+
+def _rest(space: Workspace, access: Access, changed: Mapping[str, object]) -> Iterator[Entry]:
+    """The wiki as it is today, which is what the change would join."""
+    entries, only = dict(space.catalog.every()), visible_to(access)
+    cards = space.catalog.cards(list(entries))
+    return (entries[card.id] for card in cards if card.path not in changed and only.passes(card.labels))
+
+
+class _Reviewer:
+    def __init__(self, space: Workspace, access: Access, store: str) -> None:
+        self._space, self._access, self._store = space, access, store
+        self.reading = Reading(space.live, Meter(space.settings.lint.budget), rehash=True)
+        self._judge = Judge(lambda: space.engine, _ReviewLedger(space.ledger.database))
+        self._ladder = _Forgetful(space.cache, self._judge, Relocator(space.poller, space.passages))
+
+    def rows(self, found: Sequence[Difference], wiki: Sequence[Entry]) -> list[Row]:
+        arrivals = [(one, one.new) for one in found if one.new]
+        checked = self._check([held for _, held in arrivals], trust=False)
+        rows = [self._row(one, result) for (one, _), result in zip(arrivals, checked, strict=True)]
+        # A claim that only moved, or was refreshed, brings no disagreement that the wiki did not have.
+        worded = {
+            at: checked[at]
+            for at, row in enumerate(rows)
+            if row.change in ("added", "changed") and row.verdict in ("passes", "unverified")
+        }
+        for at, (verdict, reason) in self._clashes(worded, wiki):
+            if rows[at].verdict != "fails":
+                rows[at] = replace(rows[at], verdict=verdict, reason=reason)
+        gone = [one.old for one in found if one.old and not one.new]
+        return rows + [Row("withdrawn", held.entry.path, self._shown(held.claim)) for held in gone]
+
+    def _check(self, claims: Sequence[Held], *, trust: bool) -> list[Checked]:
+        subjects = [Subject(entry, claim, self._sources(entry.category)) for entry, claim in claims]
+        return climb(self._space, self._ladder, subjects, self.reading, trust=trust)
+
+    def _sources(self, category: str) -> Sequence[str]:
+        """By our own config. Whoever reads a review of the team's wiki is never quoted a restricted source."""
+        space = self._space
+        barred = space.audiences.restricted if space.stores.is_shared(category) else ()
+        return [name for name in self._access.categories.get(category, ()) if name not in barred]
+
+    def _shown(self, claim: Claim) -> str:
+        return claim.text if self._access.hidden.isdisjoint(cited.source for cited in claim.cites) else NOT_SHOWN
+
+    def _row(self, difference: Difference, checked: Checked) -> Row:
+        old, entry, now = difference.old, checked.entry, checked.now
+        before = self._shown(old.claim) if old and difference.kind == "changed" else ""
+        if self._space.stores.name_of(entry.category) != self._store:
+            verdict: tuple[Verdict, str] = "fails", "Its folder is that of a category in another repository."
+        elif checked.state == "uncited" and old and any(cited.source for cited in old.claim.cites):
+            verdict = "fails", "It has lost its source."
+        else:
+            verdict = self._verdict(checked)
+        evidence = now.evidence[0] if now and now.evidence and checked.state != "unreachable" else None
+        source = (evidence.quote, evidence.place, evidence.url) if evidence else ("", "", "")
+        return Row(difference.kind, entry.path, self._shown(checked.claim), before, *source, *verdict)
+
+    def _verdict(self, checked: Checked) -> tuple[Verdict, str]:
+        if checked.state == "uncited":
+            return "unverified", "It cites no source that can be checked."
+        if checked.state in ("unreachable", "unjudged"):
+            return "unchecked", checked.detail
+        if checked.state == "changed":
+            return "fails", "Its source says otherwise."
+        if checked.state != "holds" or not checked.now:
+            return "fails", checked.detail or "Its document may not be read."
+        return self._objection(checked, checked.now) or ("passes", "")
+
+    def _objection(self, checked: Checked, now: Supported) -> tuple[Verdict, str] | None:
+        claim = checked.claim
+        # Answers give a fingerprinted claim word for word, so those very words must be what was vouched for.
+        if claim.is_ours and not " ".join(now.text.split()).endswith(" ".join(claim.text.split())):
+            return "fails", "It has a fingerprint, but is not in its source's words. Remove the fingerprint."
+        if barred := {cited.source for cited in claim.cites} - {"", *self._sources(checked.entry.category)}:
+            return "fails", f"Its category may not draw on the source {min(barred)!r}."
+        try:
+            objection = admission.objection(self._space, checked.entry.category, Supported(claim.text, now.evidence))
+        except Deferred as error:
+            return "unchecked", str(error)
+        return ("fails", objection) if objection else None
+
+    def _clashes(
+        self, worded: Mapping[int, Checked], wiki: Sequence[Entry]
+    ) -> Iterator[tuple[int, tuple[Verdict, str]]]:
+        """With claims that still stand by their own sources, unless the wiki has dismissed that very pair."""
+        if not worded:
+            return
+        new = {Node(one.entry.path, side_of(one), one.entry.scope): at for at, one in worded.items()}
+        own = {(one.entry.path, one.claim.key) for one in worded.values()}
+        held = {node: Held(worded[at].entry, worded[at].claim) for node, at in new.items()} | {
+            Node(entry.path, stored_side(entry, claim), entry.scope): Held(entry, claim)
+            for entry in wiki
+            for claim in entry.claims
+            if entry.status != "deprecated" and (entry.path, claim.key) not in own and self._shown(claim) != NOT_SHOWN
+        }
+        nodes, dismissed = {node.key: node for node in held}, records.dismissed(self._space)
+        compared = compare(self._space, self._judge, nodes, {node.key for node in new}, self.reading.meter)
+        for key in compared.unsettled:
+            yield new[nodes[key]], ("unchecked", f"It was not compared with the rest of the wiki. {compared.failure}")
+        for pair, comparison in compared.related.items():
+            for ours, theirs in (pair, pair[::-1]) if comparison.relation == "contradicts" else ():
+                if (at := new.get(nodes[ours])) is not None:
+                    (rival,) = self._check([held[nodes[theirs]]], trust=True)
+                    stands = rival.state in STANDING and rival.state != "changed"
+                    if stands and contradiction(Related(worded[at], rival, comparison)).id not in dismissed:
+                        reason = f"It contradicts {rival.entry.path} ({comparison.reason}): “{rival.claim.text}”"
+                        yield at, ("fails", reason)
