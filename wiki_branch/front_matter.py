@@ -12,6 +12,7 @@ MAX_NESTING = 20
 MAX_VALUES = 50_000  # counted with every alias expanded
 
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 Splice = tuple[int, int, str]
 """Where to start, where to stop, and what to put there."""
 
@@ -99,7 +100,7 @@ class _Reader:
             raise ValueError(f"its front matter is nested more than {MAX_NESTING} deep")
         members: list[Node] = []
         size = 1
-        while not isinstance(event := self.next_event(), yaml.CollectionEndEvent):
+        while type(event := self.next_event()) not in _ENDS:
             members.append(member := self.node(event, depth))
             size += member.size
             if size > MAX_VALUES:

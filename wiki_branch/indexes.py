@@ -164,7 +164,7 @@ class _Indexer:
             if line:
                 while missing and _order(missing[-1]) < _order(line):
                     written.append(_render_line(missing.pop()) + newline)
-                if new := wanted.get(line.target):
+                if new := wanted.pop(line.target, None):
                     written.append(row if new == line else _render_line(new) + newline)
                 end = len(written)
             else:

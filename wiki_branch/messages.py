@@ -1,7 +1,9 @@
 """What reviewers read: a commit's message, and a table of claims. Source text stays text in both."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from urllib.parse import quote
 
 from freshwiki.wiki_branch.changes import ClaimChange, Edit
@@ -9,7 +11,10 @@ from freshwiki.wiki_branch.markup import defuse, escape, one_line
 
 MAX_CELL = 500
 MAX_CLAIMS_IN_A_MESSAGE = 50
+MAX_DESCRIPTION = 55_000  # GitHub takes 65,536 characters
 PRIVATE_TRAILER = "Freshwiki-Private: true"
+
+_OPENING, _CLOSING = "<!-- freshwiki: rewritten on each change -->", "<!-- /freshwiki -->"
 
 
 def _line(text: str, limit: int = MAX_CELL) -> str:
@@ -58,3 +63,18 @@ def claim_table(changes: Sequence[ClaimChange], checks: Sequence[str] | None = N
         row = [change.kind, claim, "<br>".join(filter(None, [inert(change.quote), source])), inert(change.entry)]
         rows.append(row + [inert(change.reason)] * has_reasons + ([] if checks is None else [inert(checks[at])]))
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def pull_description(changes: Sequence[ClaimChange], others: Sequence[str], around: str = "") -> str:
+    """`around` is the present description. What a reviewer wrote above or below our part stays."""
+    bullets = [f"- {inert(subject)}\n" for subject in dict.fromkeys(others)]
+    rows = claim_table(changes).splitlines(keepends=True) if changes else []
+    lines = [*rows, *(["\nOther changes:\n\n"] if rows and bullets else []), *bullets]
+    fitting = bisect_right(list(accumulate(map(len, lines))), MAX_DESCRIPTION)
+    cut = f"\nAnd {len(lines) - fitting} more: see the commits.\n" if fitting < len(lines) else ""
+    above, _, rest = around.replace("\r\n", "\n").partition(_OPENING)
+    return (
+        f"{above.rstrip()}\n\n{_OPENING}\n\n{''.join(lines[:fitting])}{cut}\n"
+        "To turn a claim down, delete it on this branch. To turn all down, close this pull request. "
+        f"Either way it is not proposed again until its source changes.\n\n{_CLOSING}{rest.partition(_CLOSING)[2]}"
+    ).strip()

@@ -104,6 +104,12 @@ class Refs:
         names = (name, name.removeprefix("refs/heads/"))
         return any(_read(tree / marker) in names for tree in self._trees() for marker in markers)
 
+    def clear_locks(self, *prefixes: str) -> None:
+        """Of every ref whose name starts with one of these."""
+        for prefix in prefixes:
+            for lock in (*self.git_dir.glob(f"{prefix}*.lock"), *self.git_dir.glob(f"{prefix}*/*.lock")):
+                self.clear_lock(lock.relative_to(self.git_dir).as_posix().removesuffix(".lock"))
+
     def clear_lock(self, name: str) -> None:
         """Waits for a live git to finish with a ref, and removes the lock that a killed one left."""
         lock = Path(f"{self._prefix}{name}.lock")

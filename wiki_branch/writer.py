@@ -1,35 +1,182 @@
-"""Commits to the wiki branch."""
+"""Commits or proposes a change, and keeps the local branch in step with the remote. One lives for one job."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property
 
 from freshwiki.config.settings import WikiSettings
-from freshwiki.wiki_branch.changes import Deferred, Edit, Written
-from freshwiki.wiki_branch.drafting import prepare
+from freshwiki.wiki_branch.branches import NETWORK_SECONDS, LocalBranches, RemoteBranches, attempts
+from freshwiki.wiki_branch.changes import Deferred, Edit, Refused, Written
+from freshwiki.wiki_branch.drafting import first_files, prepare
+from freshwiki.wiki_branch.github import GitHub, find
+from freshwiki.wiki_branch.merging import merge
+from freshwiki.wiki_branch.messages import PRIVATE_TRAILER
+from freshwiki.wiki_branch.plumbing import GitError
+from freshwiki.wiki_branch.proposals import Proposal
 from freshwiki.wiki_branch.refs import Names
-from freshwiki.wiki_branch.snapshot import Objects, Snapshot, check_is_wiki
+from freshwiki.wiki_branch.review_state import load_state
+from freshwiki.wiki_branch.snapshot import Draft, Objects, Snapshot, check_is_wiki
+
+Build = Callable[[Snapshot], Edit | None]
 
 
 class Writer:
     def __init__(self, objects: Objects, settings: WikiSettings, categories: Mapping[str, str]) -> None:
         self.objects, self.git, self.settings, self.categories = objects, objects.git, settings, categories
         self.names = Names(settings.branch, settings.remote)
+        self.local = LocalBranches(self.git, self.names)
+        self.branches = RemoteBranches(self.git, self.names, settings.remote) if settings.remote else self.local
+        self.is_reviewed = settings.review == "pull-request"
+        self.notes: list[str] = []
 
-    def write(self, category: str, build: Callable[[Snapshot], Edit | None], *, private: bool) -> Written:
-        if self.settings.remote or self.settings.review != "none":
-            raise Deferred("Remotes and review are not written yet.")
-        while True:
-            old = self.git.ref(self.names.local)
-            base = check_is_wiki(Snapshot(self.objects, old or self.git.ref(self.names.tracking)), self.names.branch)
-            if (prepared := prepare(base, build(base), self.categories, private=private)) is None:
-                return Written("nothing")
-            if place := self.git.checkout_of(self.names.local):
-                raise Deferred(f"The wiki branch is checked out in {place}: switch to another branch there.")
-            commit = self.git.commit([base.commit] if base.commit else [], prepared.draft.files, prepared.message)
-            if self.git.swap({self.names.local: (old, commit)}):
-                return Written("committed", commit, prepared.paths)
+    @cached_property
+    def github(self) -> GitHub | None:
+        return find(self.branches.urls(), self.settings) if isinstance(self.branches, RemoteBranches) else None
+
+    def write(self, category: str, build: Build, *, private: bool) -> Written:
+        if private:
+            self.refuse_public()
+        for _ in attempts():
+            if not self.follow():
+                continue
+            written = self.propose(category, build, private) if self.is_reviewed else self.commit(build, private)
+            if written:
+                return written
+        raise AssertionError("attempts() raises when they run out")
 
     def sync(self) -> list[str]:
-        return []
+        for _ in attempts():
+            if self.follow() and self.settle_proposals():
+                break
+        with suppress(GitError):  # each commit leaves loose objects, and nobody else may ever run git here
+            self.git.run("gc", "--auto", "--quiet")
+        return self.notes
+
+    def wiki(self, commit: str | None) -> Snapshot:
+        return check_is_wiki(Snapshot(self.objects, commit), self.names.branch)
+
+    def refuse_public(self) -> None:
+        if self.github and self.github.is_public():
+            raise Refused(
+                f"{self.github.full_name} is public, and these claims come from a source that needs a credential: "
+                "make it private, or give their category a private `repo` of its own."
+            )
+
+    def commit(self, build: Build, private: bool) -> Written | None:
+        old = self.branches.get(self.names.local)
+        base = self.wiki(old or self.branches.wiki())
+        if (prepared := prepare(base, build(base), self.categories, private=private)) is None:
+            return Written("nothing", note=" ".join(self.notes))
+        commit = self.git.commit([base.commit] if base.commit else [], prepared.draft.files, prepared.message)
+        if not self.branches.publish({self.names.local: (old, commit)}):
+            return None
+        if self.settings.remote and self.git.ref(self.names.local) == old:
+            self.move_local(old, commit)
+        return Written("committed", commit, prepared.paths, note=" ".join(self.notes))
+
+    def propose(self, category: str, build: Build, private: bool) -> Written | None:
+        base = self.wiki(self.branches.wiki()).commit
+        if base is None:
+            # Proposals need a base to be merged into, and this one holds nothing to review.
+            files = first_files(Draft(self.wiki(None)), self.categories).files
+            base = self.git.commit([], files, "Start the wiki\n")
+            if not self.branches.publish({self.names.local: (None, base)}):
+                return None
+        proposal = Proposal(category, self.objects, self.branches, self.github, self.categories)
+        proposal.notes += self.notes
+        return proposal.add(base, build, private=private) if proposal.settle(base) else None
+
+    def settle_proposals(self) -> bool:
+        base = self.wiki(self.branches.wiki()).commit
+        if not self.is_reviewed or base is None:
+            return True
+        records = self.git.text("for-each-ref", "--format=%(objectname)", self.branches.kept_at(self.names.states))
+        for record in records.split():
+            proposal = Proposal(
+                load_state(self.git, record).category, self.objects, self.branches, self.github, self.categories
+            )
+            if not proposal.settle(base):
+                return False
+            proposal.announce()
+            self.notes += proposal.notes
+        return True
+
+    def follow(self) -> bool:
+        """Fetches, pushes a person's commits, and moves the local branch to the remote's. False on a lost race."""
+        self.notes = []
+        if not self.settings.remote:
+            return True
+        self.branches.refresh()
+        local = self.wiki(self.git.ref(self.names.local)).commit
+        remote = self.wiki(self.branches.wiki()).commit
+        if local == remote:
+            return True
+        fork = self.git.fork_point(self.names.tracking, local) if local and remote else None
+        if local and fork != local:
+            if (joined := self.join(fork, local, remote)) is None:
+                return True
+            if self.git.text(
+                "log", "-1", "--format=%H", f"--grep=^{PRIVATE_TRAILER}$", local, *([f"^{fork}"] if fork else []), "--"
+            ):
+                self.refuse_public()
+            if joined != remote and not self.branches.publish({self.names.local: (remote, joined)}):
+                return False
+            remote = joined
+        if remote and remote != local:
+            self.move_local(local, remote)
+        return True
+
+    def join(self, fork: str | None, local: str, remote: str | None) -> str | None:
+        """The remote's wiki with the commits that only the local branch has; None if those must wait for a person."""
+        branch = self.names.branch
+        if remote is None or (fork == remote and not self.is_reviewed):
+            return local
+        if self.is_reviewed:
+            self.notes.append(f"The local branch {branch} has commits that the remote lacks: push them for review.")
+            return None
+        # As a parent, the local branch would bring back whatever a force-push purged.
+        is_rewritten = fork is not None and not self.git.is_ancestor(fork, remote)
+        merged = merge(self.objects, fork, local, remote, self.categories)
+        if merged.conflicts or (is_rewritten and self.git.checkout_of(self.names.local)):
+            cause = f"conflicts with the remote's in {merged.conflicts[0]}" if merged.conflicts else "was force-pushed"
+            self.notes.append(f"The branch {branch} {cause}, so its local commits are not served: rebase them by hand.")
+            return None
+        if is_rewritten and not merged.draft.files:
+            return remote
+        parents = [remote] if is_rewritten else [remote, local]
+        return self.git.commit(parents, merged.draft.files, f"Bring in the local commits up to {local[:12]}\n")
+
+    def move_local(self, old: str | None, new: str) -> None:
+        """Where a person has the branch checked out it stays put, and the remote's is served."""
+        if self.git.checkout_of(self.names.local):
+            return
+        if old and not self.git.is_ancestor(old, new):
+            kept = self.local.rescue(old)
+            self.notes.append(f"The remote's {self.names.branch} was force-pushed. What it held is kept at {kept}.")
+        self.git.swap({self.names.local: (old, new)})
 
     def diagnose(self) -> list[str]:
-        return []
+        branch, remote = self.names.branch, self.settings.remote
+        if not remote:
+            place = self.git.checkout_of(self.names.local)
+            return (
+                [f"The branch {branch} is checked out in {place}, so writes wait: switch branch there."]
+                if place
+                else []
+            )
+        try:
+            self.git.run("ls-remote", "--", remote, self.names.local, deadline=NETWORK_SECONDS)
+        except GitError as error:
+            return [f"The wiki's remote cannot be read: {error}. Check [wiki] remote and git's credentials."]
+        problems = []
+        local = self.git.ref(self.names.local)
+        if local and self.branches.wiki() and self.git.fork_point(self.names.tracking, local) != local:
+            problems.append(f"The local branch {branch} has commits that the remote lacks: run `freshwiki sync`.")
+        if self.is_reviewed and self.github:
+            if not self.github.has_token:
+                return [*problems, f"No pull request can be opened: set {self.github.token_env} to a GitHub token."]
+            try:
+                self.github.latest_pull(self.names.proposal("").removeprefix("refs/heads/"), branch)
+            except Deferred as error:
+                problems.append(str(error))
+        return problems

@@ -1,0 +1,118 @@
+"""The little of GitHub's API that proposals need."""
+
+import os
+import re
+import time
+from collections.abc import Iterable
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+
+from freshwiki.config.settings import WikiSettings
+from freshwiki.version import VERSION
+from freshwiki.wiki_branch.changes import Deferred
+
+API_SECONDS = 20
+MAX_REPLY_BYTES = 8 * 1024 * 1024
+
+_REMOTE = re.compile(r"(?:\w+://)?(?:[^/]*@)?([\w.-]+)(?::\d+/|[:/]/?)([\w-][\w.-]*)/([\w.-]+?)(?:\.git)?/?")
+_GITHUB_HOST = re.compile(r"(?:ssh\.|www\.)?github\.com(?:-[\w-]+)?")  # github.com-work is a common ssh alias
+T = TypeVar("T")
+
+
+class Head(msgspec.Struct, frozen=True):
+    sha: str
+
+
+class PullRequest(msgspec.Struct, frozen=True):
+    number: int
+    html_url: str
+    state: str
+    title: str
+    head: Head
+    body: str | None = None
+    merged_at: str | None = None
+
+
+class _Repository(msgspec.Struct, frozen=True):
+    private: bool
+
+
+def find(urls: Iterable[str], settings: WikiSettings) -> "GitHub | None":
+    """The GitHub repository behind a remote's URLs, if it is one."""
+    api = (settings.github_api or "https://api.github.com").rstrip("/")
+    for match in filter(None, map(_REMOTE.fullmatch, urls)):
+        host = match[1].lower()
+        if _GITHUB_HOST.fullmatch(host) or urlsplit(api).hostname in (host, f"api.{host}"):
+            return GitHub(api, match[2], match[3], settings.github_token_env)
+    return None
+
+
+class GitHub:
+    """Every method raises Deferred when GitHub gives no usable reply."""
+
+    def __init__(self, api: str, owner: str, name: str, token_env: str) -> None:
+        self.owner, self.full_name, self.token_env = owner, f"{owner}/{name}", token_env
+        self._url = f"{api}/repos/{self.full_name}"
+        self._token = os.environ.get(token_env, "").strip()
+
+    @property
+    def has_token(self) -> bool:
+        return bool(self._token)
+
+    def is_public(self) -> bool:
+        return not self._call("GET", "", _Repository).private
+
+    def latest_pull(self, head: str, base: str) -> PullRequest | None:
+        """The open one, or else the newest."""
+        query = {"head": f"{self.owner}:{head}", "base": base, "state": "all", "sort": "created", "direction": "desc"}
+        pulls = self._call("GET", "/pulls", list[PullRequest], params=query | {"per_page": "5"})
+        return min(pulls, key=lambda pull: pull.state != "open", default=None)
+
+    def open_pull(self, head: str, base: str, title: str, body: str) -> PullRequest:
+        try:
+            return self._call(
+                "POST", "/pulls", PullRequest, json={"head": head, "base": base, "title": title, "body": body}
+            )
+        except Deferred:
+            # Another replica opened it first, or our own request landed and its reply was lost.
+            if (pull := self.latest_pull(head, base)) and pull.state == "open":
+                return pull
+            raise
+
+    def describe(self, pull: PullRequest, body: str) -> None:
+        self._call("PATCH", f"/pulls/{pull.number}", PullRequest, json={"body": body})
+
+    def _call(self, method: str, path: str, shape: type[T], **request: Any) -> T:
+        import httpx
+
+        headers = {"Accept": "application/vnd.github+json", "User-Agent": f"freshwiki/{VERSION}"}
+        if self._token:
+            headers["Authorization"] = f"Bearer {self._token}"
+        deadline, reply = time.monotonic() + API_SECONDS, bytearray()
+        try:
+            # A renamed repository redirects. httpx drops the token if that leads to another origin.
+            options = {"headers": headers, "timeout": API_SECONDS, "follow_redirects": True, **request}
+            with httpx.stream(method, self._url + path, **options) as response:
+                for chunk in response.iter_bytes():
+                    reply += chunk
+                    if len(reply) > MAX_REPLY_BYTES or time.monotonic() > deadline:
+                        raise Deferred("GitHub's reply was too long or too slow: try again later.")
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            # Only its kind: the message of a bad header would show the token.
+            raise Deferred(f"GitHub could not be reached ({type(error).__name__}): try again later.") from None
+        status = response.status_code
+        if status == 429 or "retry-after" in response.headers or (status == 403 and b"rate limit" in reply.lower()):
+            raise Deferred("GitHub is limiting our requests: try again later.")
+        if status in (401, 403, 404):
+            raise Deferred(
+                f"GitHub answered {status} for {self.full_name}: set {self.token_env} to a token that can read "
+                "that repository and write its pull requests."
+            )
+        try:
+            if response.is_success:
+                return msgspec.json.decode(reply, type=shape)
+        except msgspec.DecodeError as error:
+            raise Deferred("GitHub's reply made no sense: check [wiki] github_api.") from error
+        raise Deferred(f"GitHub answered {status} for {self.full_name}: try again later.")

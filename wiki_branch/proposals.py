@@ -1,0 +1,190 @@
+"""One rolling proposal branch, and one pull request, for each category."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from hashlib import blake2b
+
+from msgspec.structs import replace as amended
+
+from freshwiki.wiki_branch.branches import LocalBranches
+from freshwiki.wiki_branch.changes import Deferred, Edit, Written
+from freshwiki.wiki_branch.drafting import prepare
+from freshwiki.wiki_branch.github import GitHub
+from freshwiki.wiki_branch.merging import merge
+from freshwiki.wiki_branch.messages import commit_message, pull_description
+from freshwiki.wiki_branch.review_state import (
+    ReviewState,
+    accumulate,
+    follow_moves,
+    is_made,
+    key_of,
+    load_state,
+    without_declined,
+)
+from freshwiki.wiki_branch.snapshot import Draft, Objects, Snapshot
+
+
+class Proposal:
+    """A category's proposal as it stood at the last fetch. Make a new one after losing a race."""
+
+    def __init__(
+        self,
+        category: str,
+        objects: Objects,
+        branches: LocalBranches,
+        github: GitHub | None,
+        categories: Mapping[str, str],
+    ) -> None:
+        self.category, self.objects, self.git = category, objects, objects.git
+        self.branches, self.github, self.categories = branches, github, categories
+        self.ref, self.state_ref = branches.names.proposal(category), branches.names.state(category)
+        self.branch, self.base_branch = self.ref.removeprefix("refs/heads/"), branches.names.branch
+        self.head, self.state_commit = branches.get(self.ref), branches.get(self.state_ref)
+        self.state = load_state(self.git, self.state_commit) if self.state_commit else ReviewState(category)
+        self.notes: list[str] = []
+
+    def at(self, commit: str | None) -> Snapshot:
+        """Empty if the commit is one that only another replica saw."""
+        return Snapshot(self.objects, self.git.commit_id(commit or ""))
+
+    def save(self, head: str | None, state: ReviewState) -> bool:
+        """Publishes the branch and its record together."""
+        state = amended(state, head=head)
+        if (head, state) == (self.head, self.state):
+            return True
+        state_commit = state.commit(self.git)
+        moves = {self.state_ref: (self.state_commit, state_commit), self.ref: (self.head, head)}
+        if not self.branches.publish({name: move for name, move in moves.items() if move[0] != move[1]}):
+            return False
+        self.head, self.state, self.state_commit = head, state, state_commit
+        return True
+
+    def settle(self, base: str) -> bool:
+        """Takes in what reviewers did and how the wiki moved. False if we lost a race."""
+        if self.head is None:
+            return self.state.head is None or self.finish(base, is_merged=self.has_landed(base))
+        if self.git.is_ancestor(self.head, base):
+            return self.finish(base, is_merged=True)
+        pull = self.github.latest_pull(self.branch, self.base_branch) if self.github and self.github.has_token else None
+        if pull and pull.state != "open":
+            if pull.merged_at and pull.head.sha == self.head:
+                return self.finish(base, is_merged=True)
+            # A closed pull request stays at the commit it was closed on, whatever is pushed afterwards.
+            if (
+                not pull.merged_at
+                and self.git.is_ancestor(pull.head.sha, self.head)
+                and not self.git.is_ancestor(pull.head.sha, base)
+            ):
+                return self.finish(base, is_merged=False)
+        state = self.after_review(self.head)
+        if state.base == base:
+            return self.save(self.head, state)
+        return self.catch_up(self.head, base, state)
+
+    def has_landed(self, base: str) -> bool:
+        """Whether a branch that is gone was merged first."""
+        head, old = self.at(self.state.head).commit, self.at(self.state.base).commit
+        if base == self.state.base or head is None or old is None:
+            return base != self.state.base
+        return not merge(self.objects, old, head, base, self.categories).draft.files
+
+    def finish(self, base: str, *, is_merged: bool) -> bool:
+        """Whatever did not reach the wiki was turned down."""
+        state, wiki = self.state, self.at(base)
+        claims = follow_moves(state.claims, self.at(state.head), wiki)
+        old = self.at(state.base)
+        declined = [key_of(c) for c in claims if not is_made(c, wiki) or (not is_merged and is_made(c, old))]
+        declined += [key for key, _ in state.others if not is_merged]
+        if self.head and not is_merged:
+            self.branches.rescue(self.head)
+        return self.save(None, ReviewState(self.category, declined=state.declining(declined).declined))
+
+    def after_review(self, head: str) -> ReviewState:
+        """A claim that a reviewer deleted or reworded is turned down."""
+        if head == self.state.head:
+            return self.state
+        old, new = self.at(self.state.head), self.at(head)
+        pairs = list(zip(self.state.claims, follow_moves(self.state.claims, old, new), strict=True))
+        undone = {now for was, now in pairs if not is_made(now, new) and (old.commit is None or is_made(was, old))}
+        kept = tuple(now for _, now in pairs if now not in undone)
+        return amended(self.state, claims=kept).declining(sorted(map(key_of, undone)))
+
+    def catch_up(self, head: str, base: str, state: ReviewState) -> bool:
+        if self.git.is_ancestor(base, head) and self.git.is_ancestor(state.base or base, base):
+            return self.save(head, amended(state, base=base))  # a reviewer has done it
+        old = self.at(state.base)
+        is_rewritten = old.commit is not None and not self.git.is_ancestor(old.commit, base)
+        fork = old.commit if is_rewritten else self.git.merge_base(head, base)
+        merged = merge(self.objects, fork, head, base, self.categories)
+        if not merged.draft.files and not merged.conflicts:
+            self.state = state
+            return self.finish(base, is_merged=True)
+        # Merging into a rewritten wiki would bring back the history that was purged from it.
+        if merged.conflicts or (is_rewritten and merged.by_people):
+            cause = f"conflicts in {merged.conflicts[0]}" if merged.conflicts else "was force-pushed"
+            self.notes.append(
+                f"{self.branch} has a reviewer's commits and {self.base_branch} {cause}: rebase it by hand."
+            )
+            return self.save(head, state)
+        new, wiki = self.at(self.git.commit([base], merged.draft.files, "Preview\n")), self.at(base)
+        claims = follow_moves(state.claims, self.at(head), new)
+        landed = {claim for claim in claims if is_made(claim, wiki) and not is_made(claim, old)}
+        state = amended(state, base=base, claims=tuple(c for c in claims if c not in landed and is_made(c, new)))
+        if merged.by_people or not (merged.overlaps or is_rewritten):
+            files = self.git.diff(head, new.commit or base)
+            return self.save(
+                self.git.commit([head, base], files, f"Merge {self.base_branch} into {self.branch}\n"), state
+            )
+        # All of its commits are ours, and as they stand a rebase merge would fail on them.
+        message = commit_message(Edit({}, f"Update {self.category or 'the wiki'}", state.claims))
+        return self.save(self.git.commit([base], merged.draft.files, message), state)
+
+    def add(self, base: str, build: Callable[[Snapshot], Edit | None], *, private: bool) -> Written | None:
+        """None if we lost a race."""
+        old, declined = Snapshot(self.objects, self.head or base), frozenset(self.state.declined)
+        wanted = build(old)
+        edit = wanted and without_declined(wanted, old, declined)
+        prepared = prepare(old, edit, self.categories, private=private, reach=self.category)
+        key = _edit_key(prepared.draft) if prepared and not prepared.edit.claims else ""
+        if edit is not wanted or key in declined:
+            self.notes.append("What a reviewer turned down is not proposed again until its source changes.")
+        if prepared is None or key in declined:
+            return Written("nothing", pull_request=self.announce(), note=" ".join(self.notes))
+        head = self.git.commit([self.head or base], prepared.draft.files, prepared.message)
+        added = [replace(claim, reason=claim.reason or prepared.edit.reason) for claim in prepared.edit.claims]
+        state = amended(
+            self.state,
+            base=self.state.base if self.head else base,
+            claims=accumulate(self.state.claims, added, old, self.at(head)),
+            others=(*self.state.others, (key, prepared.edit.subject)) if key else self.state.others,
+        )
+        if not self.save(head, state):
+            return None
+        return Written("proposed", head, prepared.paths, self.announce(), " ".join(self.notes))
+
+    def announce(self) -> str | None:
+        """Opens the pull request or brings its description up to date, and gives its address."""
+        if self.head is None:
+            return None
+        if self.github is None or not self.github.has_token:
+            mend = f", or set {self.github.token_env} to have a pull request opened" if self.github else ""
+            self.notes.append(f"The branch {self.branch} awaits review: merge it into {self.base_branch}{mend}.")
+            return None
+        try:
+            pull = self.github.latest_pull(self.branch, self.base_branch)
+            pull = pull if pull and pull.state == "open" else None
+            others = [subject for _, subject in self.state.others]
+            body = pull_description(self.state.claims, others, around=(pull and pull.body) or "")
+            if pull is None:
+                pull = self.github.open_pull(self.branch, self.base_branch, f"Wiki: {self.category or 'upkeep'}", body)
+            if body != (pull.body or "").replace("\r\n", "\n"):
+                self.github.describe(pull, body)
+        except Deferred as error:  # the change itself is safe on the branch
+            self.notes.append(f"{self.branch} was pushed, and its pull request awaits the next sync. {error}")
+            return None
+        return pull.html_url
+
+
+def _edit_key(draft: Draft) -> str:
+    change = [(path, draft.base.content(path), content) for path, content in sorted(draft.files.items())]
+    return blake2b(ascii(change).encode(), digest_size=8).hexdigest()
