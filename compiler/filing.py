@@ -56,9 +56,7 @@ class Filing:
         if plan.question:
             _tie(editor, plan.question, homes, [entry.path for entry in entries])
         self.homes = [
-            (entry, claim)
-            for path, key in homes
-            if (entry := editor.entry(path)) and (claim := editor.claim(path, key))
+            (entry, kept) for path, key in homes if (entry := editor.entry(path)) and (kept := editor.claim(path, key))
         ]
         first = self.homes[0][0]
         verb = "Extend" if snapshot.exists(first.path) else "Add"

@@ -83,7 +83,7 @@ def _ruling(verdict: Verdict | None, reading: Reading) -> Ruling | None:
     from freshwiki.compiler.grounding import unsupported
 
     if verdict is None or verdict.state == "gone":
-        return verdict and Ruling("gone")
+        return Ruling("gone") if verdict else None
     statement = verdict.statement
     if not statement or not statement.quotes:
         return None

@@ -1,13 +1,11 @@
 """Stores a rating, and starts what follows from it."""
 
-from typing import Any
-
 import msgspec
-from sqlalchemy import Row
 
 from freshwiki.compiler.access import Access
 from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.evidence import key_of
+from freshwiki.compiler.ledger.database import Row
 from freshwiki.compiler.ledger.ledger import Mark
 from freshwiki.compiler.questions import claims_answering, clean
 from freshwiki.compiler.record import Record
@@ -19,7 +17,7 @@ from freshwiki.errors import NotFoundError, UsageError
 MAX_ID_CHARS = 64
 
 
-def _rateable(space: Workspace, id: str, asker: str | None, access: Access) -> tuple[Row[Any], Record]:
+def _rateable(space: Workspace, id: str, asker: str | None, access: Access) -> tuple[Row, Record]:
     """An answer that this person could not have been shown does not exist for them."""
     row = space.ledger.answer(id) if id.isalnum() and id.isascii() else None
     if row is not None:

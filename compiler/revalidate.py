@@ -117,7 +117,7 @@ class Ladder:
         entry, claim, _ = subject
         if not states:
             return _unchecked(subject)
-        missing = {state.reason: state for state in states.values() if isinstance(state, Missing)}
+        missing: dict[str, Missing] = {state.reason: state for state in states.values() if isinstance(state, Missing)}
         if "forbidden" in missing and all(isinstance(state, Missing) for state in states.values()):
             return Checked(entry, claim, "forbidden", detail=missing["forbidden"].detail)
         if outage := missing.get("unreachable"):

@@ -28,7 +28,7 @@ class Stores:
                 remote = settings.categories[store].remote
                 wiki = msgspec.structs.replace(wiki, remote=remote, review=wiki.review if remote else "none")
             held = {name: settings.categories[name].description for name, at in self._names.items() if at == store}
-            self.by_name[store] = Store(repo, wiki, held)
+            self.by_name[store] = Store(repo, wiki, held, own_repo=store != SHARED)
             self._remote[store] = bool(wiki.remote)
         self.with_remotes = [store for name, store in self.by_name.items() if self._remote[name]]
         restricted = restricted_sources(settings)

@@ -25,9 +25,10 @@ def index_lines(space: Workspace, folder: str, access: Access) -> list[IndexLine
     prefix = f"{folder}/" if folder else ""
     # A folder's line is made of the titles beneath it.
     may_summarise = access.hidden.isdisjoint(getattr(space.settings.categories.get(category), "sources", ()))
+    listing = snapshot.listing(folder)
     index = snapshot.read(f"{prefix}index.md") or b""
     written = {line.target.rstrip("/"): line for line in parse_index(folder, index.decode("utf-8-sig", "replace"))}
-    folders = {prefix + name for name, is_folder in snapshot.listing(folder) if is_folder and name[0] != "."}
+    folders = {prefix + name for name, is_folder in listing.items() if is_folder and name[0] != "."}
     if not folder:
         folders = {
             name for name in folders if space.stores.name_of(name) == SHARED and name not in space.settings.categories
@@ -38,7 +39,7 @@ def index_lines(space: Workspace, folder: str, access: Access) -> list[IndexLine
         line, configured = written.get(path), space.settings.categories.get(path)
         description = configured.description if configured else line.description if line and may_summarise else ""
         lines.append(IndexLine(line.title if line else path.rpartition("/")[2], path, description, True))
-    paths = [prefix + name for name, is_folder in snapshot.listing(folder) if not is_folder and is_entry_path(name)]
+    paths = [prefix + name for name, is_folder in listing.items() if not is_folder and is_entry_path(name)]
     only = visible_to(access)
     for card in space.catalog.cards([id for path in paths if (id := space.catalog.id_of(path))]):
         if only.passes(card.labels):

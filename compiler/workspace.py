@@ -67,8 +67,10 @@ class Grounds:
     def close(self) -> None:
         if "engine" in vars(self):
             self.engine.close()
-        for part in (*self.sources.values(), self.stores, self.ledger.database):
-            part.close()
+        for source in self.sources.values():
+            source.close()
+        self.stores.close()
+        self.ledger.database.close()
 
 
 class Workspace:

@@ -13,6 +13,7 @@ from freshwiki.compiler.cache import use_wal
 from freshwiki.compiler.ledger import tables
 from freshwiki.errors import ConfigError, NotSetUpError, ServiceError
 
+Row = sa.Row[*tuple[Any, ...]]
 _MIGRATION_LOCK = 0x66726573  # any number, so long as every replica uses the same
 _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
 
@@ -57,11 +58,11 @@ class Database:
         except (DBAPIError, TimeoutError) as error:
             raise self._failure(error) from error
 
-    def rows(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[sa.Row[Any]]:
+    def rows(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Row]:
         with self.transaction() as connection:
             return list(connection.execute(statement, parameters))
 
-    def quickly(self, statement: sa.Executable, parameters: dict[str, Any]) -> list[sa.Row[Any]]:
+    def quickly(self, statement: sa.Executable, parameters: dict[str, Any]) -> list[Row]:
         """For what every question runs. A write survives a killed process, though maybe not a power cut."""
         with self._lock:
             try:
@@ -76,7 +77,7 @@ class Database:
                 self._release()
                 raise self._failure(error) from error
 
-    def _on_held_connection(self, statement: sa.Executable, parameters: dict[str, Any]) -> list[sa.Row[Any]]:
+    def _on_held_connection(self, statement: sa.Executable, parameters: dict[str, Any]) -> list[Row]:
         if self._held is None:
             self._held = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
             self._held.detach()  # the pool must not hand on its weaker settings

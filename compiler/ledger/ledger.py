@@ -4,11 +4,11 @@ import secrets
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from freshwiki.compiler.ledger.database import Database
+from freshwiki.compiler.ledger.database import Database, Row
 from freshwiki.compiler.ledger.tables import answers, marks, notes, ratings, spend, verdicts, writes
 from freshwiki.compiler.results import Answer, Rating
 
@@ -63,7 +63,7 @@ class Ledger:
         row["checks"] = " ".join([citation.check for citation in answer.citations])
         self.database.quickly(_RECORD_ANSWER, row)
 
-    def answer(self, id: str) -> sa.Row[Any] | None:
+    def answer(self, id: str) -> Row | None:
         return next(iter(self.database.rows(answers.select().where(answers.c.id == id))), None)
 
     def record_rating(self, answer: str, rater: str, rating: Rating, subject: str, correction: str | None) -> int:
@@ -115,7 +115,7 @@ class Ledger:
         with self.database.transaction() as connection:
             connection.execute(self.database.upsert(writes, replace=True), row)
 
-    def write(self, id: str) -> sa.Row[Any] | None:
+    def write(self, id: str) -> Row | None:
         return next(iter(self.database.rows(writes.select().where(writes.c.id == id))), None)
 
     def pending_writes(self, *, due_only: bool = False) -> list[PendingWrite]:
