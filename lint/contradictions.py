@@ -70,9 +70,9 @@ class Contradictions:
                 sources = {cited.source for one in (pair.one, pair.other) for cited in one.claim.cites}
                 wanted[records.OnRecord(category, records.dispute_path(id), dispute)] = sources
         kept = {(record.category, record.path) for record in wanted}
-        for category, path, dispute in self._on_record:
-            if dispute and (category, path) not in kept:
-                yield _fix(records.OnRecord(category, path, None), ())
+        for record in self._on_record:
+            if record.dispute and (record.category, record.path) not in kept:
+                yield _fix(record._replace(dispute=None), ())
         for record in sorted(wanted.keys() - self._on_record):
             yield _fix(record, wanted[record].intersection(stock.space.live.sources))
 

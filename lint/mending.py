@@ -13,6 +13,8 @@ from freshwiki.lint.stock import Stock
 from freshwiki.wiki_branch.entry import InvalidEntry
 from freshwiki.wiki_branch.store import Deferred, Edit, Refused, Snapshot
 
+TURNED_DOWN = "A reviewer turned its fix down. Mend it by hand, or dismiss this."
+
 
 class Outcome(NamedTuple):
     status: Literal["fixed", "proposed", "open"]
@@ -43,11 +45,19 @@ class Mender:
         change = admission.write(space, category, {name for fix in batch.fixes for name in fix.sources}, batch.build)
         self.changes.append((category, change))
         # A fix that found nothing to mend was forestalled: by the open proposal, or by another writer.
-        done = Outcome("proposed" if self._stock.is_reviewed(category) else "fixed")
-        self.outcomes |= dict.fromkeys(batch.fixes, done)
-        if change.status == "nothing" and change.message:
-            self.outcomes |= dict.fromkeys(batch.applied, Outcome("open", change.message))
+        is_reviewed = self._stock.is_reviewed(category)
+        self.outcomes |= dict.fromkeys(batch.fixes, Outcome("proposed" if is_reviewed else "fixed"))
+        if is_reviewed:
+            store = space.stores.of(category)
+            head = store.snapshot(change.commit or batch.built_on)
+            left = [fix for fix in batch.applied if head.commit == store.tip() or _would_edit(fix, head)]
+            self.outcomes |= dict.fromkeys(left, Outcome("open", TURNED_DOWN))
         self.outcomes |= {fix: Outcome("open", why) for fix, why in batch.failed.items()}
+
+
+def _would_edit(fix: Fix, snapshot: Snapshot) -> bool:
+    edit = _Batch(fix.kind, [fix]).build(snapshot)
+    return bool(edit and edit.files)
 
 
 class _Batch:
@@ -55,8 +65,10 @@ class _Batch:
         self._kind, self.fixes = kind, fixes
         self.applied: list[Fix] = []
         self.failed: dict[Fix, str] = {}
+        self.built_on: str | None = None
 
     def build(self, snapshot: Snapshot) -> Edit | None:
+        self.built_on = snapshot.commit
         while (editor := self._attempt(snapshot)) is None:
             pass
         return editor.edit(self._kind.subject.format(counted(len(self.applied), *self._kind.nouns)), self._kind.reason)
