@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from freshwiki.config.settings import Count, EngineSettings, Seconds, Table
+from freshwiki.config.base import Count, Seconds, Table
+from freshwiki.config.settings import EngineSettings
 from freshwiki.errors import SourceError
 from freshwiki.sources.addresses import Origin
 from freshwiki.sources.http import Client, Limits, at_once, bearer
