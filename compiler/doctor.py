@@ -102,7 +102,7 @@ def _source(space: Workspace, name: str) -> Findings:
     yield from (("problem", problem) for problem in problems)
     if not problems:
         documents = space.mirror.count(name)
-        held = f"documents: {documents:,}" if documents or source.traits.local else "reachable"
+        held = f"{documents:,} document" + "s" * (documents != 1) if documents or source.traits.local else "reachable"
         yield "ok", f"{kind}, {held}"
     unreadable = [f"{id}: {why}" for id, why in space.mirror.problems(name)]
     if unreadable and name in space.audiences.restricted:  # even their names are restricted

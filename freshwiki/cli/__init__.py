@@ -1,5 +1,7 @@
 """The command line. A command's module is imported only when that command is used."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -34,6 +36,7 @@ MODULES = {
     "demo": "demo",
 }
 """The module of each command, in the order of the help."""
+ALLOCATIONS_A_COLLECTION = 100_000
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
@@ -60,7 +63,11 @@ class Commands(click.Group):
             ctx.exit(PIPE_CLOSED)
 
 
-@click.group("freshwiki", cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.group(
+    "freshwiki",
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
+)
 @config_option
 @click.version_option(VERSION, message="%(prog)s %(version)s")
 def commands() -> None:
@@ -72,6 +79,9 @@ def commands() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    # Collecting garbage among the imports' objects, and again at exit, is a third of a known question's time.
+    gc.set_threshold(ALLOCATIONS_A_COLLECTION)
+    atexit.register(gc.freeze)
     sys.exit(_status(arguments))
 
 

@@ -1,7 +1,6 @@
 """Asking a question, and rating its answer."""
 
 import shlex
-from typing import TYPE_CHECKING
 
 import click
 
@@ -15,11 +14,9 @@ from freshwiki.cli.common import (
     open_wiki,
     print_json,
 )
+from freshwiki.cli.progress import Progress
 from freshwiki.cli.screen import Screen
-from freshwiki.compiler.results import Answer, Rating
-
-if TYPE_CHECKING:
-    from freshwiki.wiki import Wiki
+from freshwiki.compiler.results import Answer, Change, Rating
 
 
 @click.command()
@@ -46,19 +43,25 @@ def ask(
 
     In a terminal it then asks for your rating. It exits with 1 when the documents do not cover the question.
     """
-    with open_wiki() as wiki:
-        answer = wiki.ask(" ".join(words), category, not no_wiki, asker=asker, private=private)
-        if as_json:
-            print_json(answer)
-        else:
-            screen = Screen()
-            print_answer(screen, answer)
-            if explain:
-                print_steps(screen, answer)
-            if answer.status == "answered":
-                screen.say((f"To rate it: {_rate_command(answer, asker)} up|down", "dim"), wrap=False)
-                if is_interactive():
-                    _offer_rating(screen, wiki, answer, asker)
+    progress = Progress()
+    with open_wiki(progress) as wiki:
+        answer = wiki.ask(
+            *(" ".join(words), category, not no_wiki),
+            asker=asker,
+            private=private,
+            on_step=lambda _: progress.doing("Working on the answer"),
+        )
+    if as_json:
+        print_json(answer)
+    else:
+        screen = Screen()
+        print_answer(screen, answer)
+        if answer.status == "answered":
+            screen.say((f"To rate it: {_rate_command(answer, asker)} up|down", "dim"), wrap=False)
+        if explain:
+            print_steps(screen, answer)
+        if answer.status == "answered" and is_interactive():
+            _offer_rating(screen, answer, asker)
     context.exit(0 if answer.status == "answered" else 1)
 
 
@@ -75,12 +78,18 @@ def rate(answer_id: str, rating: Rating, correction: str | None, asker: str | No
     Up checks the answer's claims again and commits them to the wiki before it returns. Down sends the question back
     to the sources. A rating that cannot be acted on yet is stored, reported as pending and finished by a later run.
     """
-    with open_wiki() as wiki:
-        change = wiki.rate(answer_id.strip(), rating, correction, asker=asker)
+    change = _rate(answer_id.strip(), rating, correction, asker)
     if as_json:
         print_json(change)
     else:
         print_change(Screen(), change)
+
+
+def _rate(answer_id: str, rating: Rating, correction: str | None, asker: str | None) -> Change:
+    progress = Progress()
+    with open_wiki(progress) as wiki:
+        progress.doing("Checking the sources")
+        return wiki.rate(answer_id, rating, correction, asker=asker)
 
 
 def _rate_command(answer: Answer, asker: str | None) -> str:
@@ -88,13 +97,13 @@ def _rate_command(answer: Answer, asker: str | None) -> str:
     return shlex.join(["freshwiki", "rate", *filter(None, options), answer.id])
 
 
-def _offer_rating(screen: Screen, wiki: "Wiki", answer: Answer, asker: str | None) -> None:
+def _offer_rating(screen: Screen, answer: Answer, asker: str | None) -> None:
     screen.say()
     choices = click.Choice(["y", "n", "yes", "no", "up", "down", ""], case_sensitive=False)
     prompt = "Was this right? [y]es, [n]o, or Enter to skip"
     said = click.prompt(prompt, "", type=choices, show_choices=False, show_default=False)
     if said in ("y", "yes", "up"):
-        print_change(screen, wiki.rate(answer.id, "up", asker=asker))
+        print_change(screen, _rate(answer.id, "up", None, asker))
     elif said:
         correction = click.prompt("What should it say? Enter to skip", "", show_default=False)
-        print_change(screen, wiki.rate(answer.id, "down", correction, asker=asker))
+        print_change(screen, _rate(answer.id, "down", correction, asker))

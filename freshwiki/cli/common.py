@@ -6,7 +6,7 @@ Results for people are printed with `freshwiki.cli.screen`.
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -50,11 +50,11 @@ def config_path() -> str | None:
 
 
 @contextmanager
-def open_wiki(*, defer: Callable[[str], None] | None = None) -> Iterator["Wiki"]:
+def open_wiki(progress: Progress | None = None) -> Iterator["Wiki"]:
     """Long work shows its progress on stderr. Print results after the block, when the progress is gone."""
     from freshwiki.wiki import Wiki
 
-    with Progress() as progress, Wiki.open(config_path(), progress=progress.update, defer=defer) as wiki:
+    with progress or Progress() as shown, Wiki.open(config_path(), progress=shown.update) as wiki:
         yield wiki
 
 

@@ -127,9 +127,9 @@ def _report(screen: Screen, file: Path, draft: "Draft | None", workflows: list[s
     screen.say(", ".join(draft.categories), lead=("  categories  ", "dim"))
     command = shlex.join(["freshwiki", *(["--config", safe(str(file))] if config_path() else [])])
     person = "".join(f" --as {shlex.quote(people[0])}" for people in list(draft.groups.values())[:1])
+    steps = {"doctor": "names any credential that is missing"} if draft.sources.keys() - draft.documents.keys() else {}
+    steps[f'ask{person} "your question"'] = "works at once, by keywords"
+    steps["sync"] = "adds search by meaning; it may take minutes"
     screen.heading("Next")
-    if draft.sources.keys() - draft.documents.keys():
-        screen.say(
-            (f"{command} doctor", "cyan"), ("  # names any credential that is missing", "dim"), lead="  ", wrap=False
-        )
-    screen.say((f'{command} ask{person} "your question"', "cyan"), lead="  ", wrap=False)
+    for step, why in steps.items():
+        screen.say((f"{command} {step:<{max(map(len, steps))}}", "cyan"), (f"  # {why}", "dim"), lead="  ", wrap=False)

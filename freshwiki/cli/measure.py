@@ -45,7 +45,7 @@ def stats(days: int, as_json: bool) -> None:
 @json_option
 @config_option
 def evaluate(questions: str | None, within: Within | None, as_json: bool) -> None:
-    """Score every retriever on labelled questions, or on the rated history.
+    """Score every retriever on labelled or rated questions.
 
     Each line of the file is like {"question": "…", "path": "leave.md"}. The path may be a list.
     """
@@ -78,7 +78,9 @@ def _print_evaluation(screen: Screen, evaluation: "Evaluation") -> None:
             rows.append([score.retriever * is_first, str(at.k), *figures, *times])
     screen.table(["retriever", "at", "recall", "hit rate", "gold missed", "junk", "nDCG", "median", "p95"], rows)
     screen.say()
-    screen.say(("Gold missed and junk are hits a question: the right ones left out, and the others let in.", "dim"))
+    screen.say(
+        ("For the mean question, gold missed counts the right hits left out, and junk the others let in.", "dim")
+    )
 
 
 def _print_stats(screen: Screen, stats: "Stats") -> None:

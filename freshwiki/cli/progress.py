@@ -20,6 +20,7 @@ class Progress:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._next = time.monotonic() + QUIET_SECONDS
+        self._timer: threading.Timer | None = None
         self._bar: rich.progress.Progress | None = None
 
     def update(self, what: str, done: int, total: int) -> None:
@@ -34,7 +35,24 @@ class Progress:
                 click.echo(f"{what}: {done:,} of {total:,}", err=True)
                 self._next = time.monotonic() + SECONDS_A_LOG_LINE
 
-    def _draw(self, what: str, done: int, total: int) -> None:
+    def doing(self, what: str) -> None:
+        """Work of unknown length, such as a model's. Only a terminal is told, and only if it goes on."""
+
+        def show() -> None:
+            with self._lock:
+                if time.monotonic() >= self._next:
+                    self._clear()
+                    self._draw(what, 0, None)
+
+        if sys.stderr.isatty():
+            with self._lock:
+                if self._timer:
+                    self._timer.cancel()
+                self._timer = threading.Timer(QUIET_SECONDS, show)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def _draw(self, what: str, done: int, total: int | None) -> None:
         if self._bar is None:
             from rich import progress
             from rich.console import Console
@@ -42,11 +60,12 @@ class Progress:
             self._bar = progress.Progress(
                 progress.TextColumn("{task.description}", markup=False),
                 progress.BarColumn(),
-                progress.MofNCompleteColumn(),
-                progress.TimeRemainingColumn(),
+                progress.TaskProgressColumn("{task.completed:,} of {task.total:,}"),
+                progress.TimeElapsedColumn(),
                 console=Console(stderr=True),
                 transient=True,
                 redirect_stdout=False,
+                redirect_stderr=False,  # a model's download draws its own bar
             )
             self._bar.add_task(what, total=total, completed=done)
             self._bar.start()

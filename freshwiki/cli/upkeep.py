@@ -15,7 +15,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 @config_option
 @click.pass_context
 def sync(context: click.Context, no_embed: bool, as_json: bool) -> None:
-    """Bring the wiki, the sources' mirrors and the embeddings up to date.
+    """Bring the wiki, the mirrors and the embeddings up to date.
 
     It also finishes pending writes. If a source or a remote cannot be reached it does the rest, and exits with 4.
     """
