@@ -137,7 +137,7 @@ class _Scanner:
             return
         if tag == "CodeBlock":
             block.pieces.append(("" if block.pieces[-1].endswith("\n") else "\n") + self.fence + "\n")
-            block.end = end - self.source[:end].endswith(b"\n")
+            block.end = end - self.source.endswith(b"\n", 0, end)
         elif tag in _INLINE:
             block.end = end
         elif len(self.open) == block.depth:

@@ -91,13 +91,13 @@ def repoint_links(entry: Entry, moves: Mapping[str, str]) -> str:
     folder = parent(moves.get(entry.path, entry.path))
     body, links = file.entry.body, file.layout.body.links
     ends = sorted(file.place(link.end) for link in links)
-    splices = []
+    targets, splices = set(entry.links), []
     for match in _DESTINATION.finditer(body):
         url, (start, end) = match[match.lastindex or 0], match.span(match.lastindex or 0)
         target = link_target(entry.path, url)
         closing = bisect_left(ends, end)
         is_link = not match[0].startswith("]") or (closing < len(ends) and ends[closing] <= line_end(body, end))
-        if target not in entry.links or target is None or not is_link:
+        if target is None or target not in targets or not is_link:
             continue  # such as a sample in a code block
         moved = moves.get(target, target)
         if url.startswith("/"):

@@ -85,6 +85,7 @@ class _Reader:
             if event.style in ("|", ">"):
                 end = start + len(self.text[start:end].rstrip("\n"))
             node = Node(None if not event.style and event.value in NULLS else event.value, start, end)
+            node.size += len(event.value) // 32  # or aliases could multiply one long text
         elif kind is yaml.AliasEvent:
             if (target := self.anchors.get(event.anchor)) is None:
                 raise ValueError(f"its front matter uses *{event.anchor} before that is defined")

@@ -2,18 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from freshwiki.errors import UsageError
 from freshwiki.wiki_branch.markup import escape, one_line, unescape
-from freshwiki.wiki_branch.model import MAX_FILE_BYTES, Entry
+from freshwiki.wiki_branch.model import Entry
 from freshwiki.wiki_branch.paths import INDEX, ancestors, is_entry_path, join, link_target, link_url, parent
 from freshwiki.wiki_branch.snapshot import Draft, Snapshot
 from freshwiki.wiki_branch.topics import topic_words
 
 MAX_LINES = 200
 MAX_DESCRIPTION = 400
+MAX_INDEX_BYTES = 32 * 1024 * 1024
 MAX_SAMPLED_ENTRIES = 200
 """How many entries a write reads in all to describe folders that it does not touch and that have no line yet."""
 
@@ -87,6 +89,13 @@ def _summary(lines: list[IndexLine]) -> str:
     return COVERS + summary
 
 
+def _read(snapshot: Snapshot, folder: str) -> bytes | None:
+    data = snapshot.read(path := join(folder, INDEX), MAX_INDEX_BYTES)
+    if data and len(data) > MAX_INDEX_BYTES:
+        raise UsageError(f"{path} is over {MAX_INDEX_BYTES >> 20} MiB: delete it, and it will be regenerated.")
+    return data
+
+
 def _order(line: IndexLine) -> tuple[bool, str]:
     return not line.is_folder, line.target
 
@@ -96,13 +105,14 @@ class _Indexer:
 
     def __init__(self, snapshot: Snapshot, categories: Mapping[str, str], fresh: set[str] | None) -> None:
         self.snapshot, self.categories, self.fresh = snapshot, categories, fresh
+        self.is_unchanged: Callable[[str], bool] = lambda path: False
         self.known: dict[str, list[IndexLine]] = {}
         self.rows: dict[str, list[tuple[str, IndexLine | None]]] = {}
 
     def written(self, folder: str) -> list[tuple[str, IndexLine | None]]:
         """Each row of the present index, with its meaning if it is one of ours."""
         if folder not in self.rows:
-            text = (self.snapshot.read(join(folder, INDEX)) or b"").decode(errors="surrogateescape")
+            text = (_read(self.snapshot, folder) or b"").decode(errors="surrogateescape")
             rows = ((row, _parse_line(folder, row)) for row in re.findall(r".*\n|.+", text))
             self.rows[folder] = [(row, line if line and parent(line.target) == folder else None) for row, line in rows]
         return self.rows[folder]
@@ -119,6 +129,8 @@ class _Indexer:
         for path, is_folder in members.items():
             if is_folder:
                 lines.append(self.folder_line(path, old.get(path), share))
+            elif len(members) > MAX_LINES and path in old and self.is_unchanged(path):
+                lines.append(old[path])  # rereading an overfull folder would make every write to it slow
             elif is_entry_path(path):
                 entry = self.snapshot.entry(path)
                 lines.append(_entry_line(entry) if entry else old.get(path))
@@ -148,12 +160,8 @@ class _Indexer:
 
     def index(self, folder: str) -> bytes | None:
         """The file as it should be; None where there should be none."""
-        old, rows = self.snapshot.read(join(folder, INDEX)), self.written(folder)
-        if old and len(old) > MAX_FILE_BYTES and sum(line is None for _, line in rows) > 4:
-            return old  # we have seen only part of what a person wrote
+        old, rows = _read(self.snapshot, folder), self.written(folder)
         wanted = {line.target: line for line in self.lines(folder)}
-        if old and len(old) > MAX_FILE_BYTES:
-            rows = []
         if folder and not wanted and all(line or row.startswith("# ") or not row.strip() for row, line in rows):
             return None if not rows or any(line for _, line in rows) else old
         newline = "\r\n" if rows and rows[0][0].endswith("\r\n") else "\n"
@@ -170,8 +178,8 @@ class _Indexer:
             else:
                 written.append(row)
         if missing:
-            if not written[-1:] or not written[-1].endswith("\n"):
-                written[-1:] = ["".join(written[-1:]) + newline] if written else []
+            if end in (None, len(written)) and written and not written[-1].endswith("\n"):
+                written[-1] += newline
             if end is None:
                 written += [newline] if written[-1].strip() else []
                 end = len(written)
@@ -191,9 +199,11 @@ def index_lines(snapshot: Snapshot, folder: str, categories: Mapping[str, str]) 
 
 def reindex(draft: Draft, categories: Mapping[str, str], folders: Iterable[str] = ()) -> None:
     """Regenerates the index of these folders, of each one that the draft changes, and of all above them."""
-    touched = [*filter(is_entry_path, draft.files), *(join(folder, INDEX) for folder in folders)]
+    asked = set(folders)
+    touched = [*filter(is_entry_path, draft.files), *(join(folder, INDEX) for folder in asked)]
     fresh = {folder for path in touched for folder in ancestors(path)}
     indexer = _Indexer(draft, categories, fresh)
+    indexer.is_unchanged = lambda path: path not in draft.files and parent(path) not in asked
     for folder in sorted(fresh, reverse=True):  # deepest first: a folder that is emptied loses its line above
         draft.put(join(folder, INDEX), indexer.index(folder))
 
@@ -206,7 +216,7 @@ def _folders(snapshot: Snapshot) -> list[str]:
 def wrong_indexes(snapshot: Snapshot, categories: Mapping[str, str]) -> list[str]:
     """The folders whose index is missing or out of date: what to pass as `Edit.reindex`. Reads each entry once."""
     indexer = _Indexer(snapshot, categories, None)
-    return [folder for folder in _folders(snapshot) if indexer.index(folder) != snapshot.read(join(folder, INDEX))]
+    return [folder for folder in _folders(snapshot) if indexer.index(folder) != _read(snapshot, folder)]
 
 
 def is_overfull(snapshot: Snapshot, folder: str) -> bool:

@@ -118,7 +118,7 @@ def run(
     raise GitError(f"git {verb} failed ({cause[:400] or f'status {process.returncode}'})")
 
 
-def read_object(stream: IO[bytes]) -> tuple[str, bytes] | None:
+def read_object(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> tuple[str, bytes] | None:
     """The next reply of `cat-file --batch`. A blob is cut off one byte past the limit, so it still shows as too big."""
     header = stream.readline().split()
     if not header:
@@ -126,7 +126,7 @@ def read_object(stream: IO[bytes]) -> tuple[str, bytes] | None:
     if not header[-1].isdigit():
         return None
     size = int(header[2])
-    data = stream.read(min(size, MAX_FILE_BYTES + 1) if header[1] == b"blob" else size)
+    data = stream.read(min(size, limit + 1) if header[1] == b"blob" else size)
     left = size - len(data) + 1
     while left:
         if not (skipped := stream.read(min(left, 1 << 20))):
@@ -157,7 +157,7 @@ class Git:
             return self.refs.read(name)
         return self.text("rev-parse", "--verify", "--quiet", name, allow=[1]) or None
 
-    def object(self, name: str) -> tuple[str, bytes] | None:
+    def object(self, name: str, limit: int = MAX_FILE_BYTES) -> tuple[str, bytes] | None:
         """The id and content of whatever git knows by this name."""
         with self._lock:
             if self._reader is None:
@@ -168,7 +168,7 @@ class Git:
                 with suppress(BrokenPipeError):  # reading reports it
                     process.stdin.write(encode(name) + b"\n")
                     process.stdin.flush()
-                return read_object(process.stdout)
+                return read_object(process.stdout, limit)
             except BaseException:
                 self._reader = None  # it is out of step with its replies
                 raise

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from freshwiki.errors import ConfigError
-from freshwiki.wiki_branch.model import Entry
+from freshwiki.wiki_branch.model import MAX_FILE_BYTES, Entry
 from freshwiki.wiki_branch.paths import INDEX, ancestors, is_entry_path, join, parent
 from freshwiki.wiki_branch.plumbing import Content, Git, GitError, Item, decode
 
@@ -38,8 +38,8 @@ class Objects:
         self.tree = lru_cache(CACHED_TREES)(self._tree)
         self.entry = lru_cache(CACHED_ENTRIES)(self._entry)
 
-    def read(self, name: str) -> bytes:
-        if (found := self.git.object(name)) is None:
+    def read(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        if (found := self.git.object(name, limit)) is None:
             raise GitError(f"The wiki's repository lacks the object {name}: run `git fsck` in it.")
         return found[1]
 
@@ -75,11 +75,11 @@ class Snapshot:
         item = self._members(folder).get(name)
         return item if item and not item.is_folder else None
 
-    def read(self, path: str) -> bytes | None:
-        """A file over the size limit is cut off one byte past it."""
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
+        """A file over the limit is cut off one byte past it."""
         content = self.content(path)
         if isinstance(content, Item):
-            return self.objects.read(content.oid) if self.objects else None
+            return self.objects.read(content.oid, limit) if self.objects else None
         return content
 
     def entry(self, path: str) -> Entry | None:
@@ -126,7 +126,7 @@ class Draft(Snapshot):
         self._touched: dict[str, set[str]] = {}
 
     def put(self, path: str, content: Content) -> None:
-        old = self.base.read(path) if isinstance(content, bytes) else self.base.content(path)
+        old = self.base.read(path, len(content)) if isinstance(content, bytes) else self.base.content(path)
         if content == old:
             self.files.pop(path, None)
             return
