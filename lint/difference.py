@@ -54,3 +54,15 @@ def _likest(held: Held, rivals: list[Held], least: float) -> int | None:
     text = held.claim.text
     scores = [1 if it.claim.text == text else likeness(text, it.claim.text) for it in rivals[:MAX_REWORDING_CANDIDATES]]
     return scores.index(max(scores)) if scores and max(scores) >= least else None
+
+
+def reframed(before: Iterable[Entry], after: Iterable[Entry]) -> set[str]:
+    """The entries with new prose, or with a change to when they are used."""
+    blank = Entry("", "", "")
+    old = {entry.path: entry for entry in before}
+
+    def frame(entry: Entry) -> object:
+        prose = [line for line in entry.body.splitlines() if line.strip() and "[^" not in line and line[0] != " "]
+        return prose, entry.status, entry.scope, entry.skip_when, entry.stale_after
+
+    return {entry.path for entry in after if frame(entry) != frame(old.get(entry.path, blank))}

@@ -91,7 +91,7 @@ def _merge(stock: Stock, keeper: Checked, repeat: Checked, editor: FixEditor) ->
         return False
     going = others[0]
     questions = [*questions_of(home, kept), *questions_of(before, going)]
-    editor.withdraw(before.path, going)
+    editor.withdraw_because(before.path, going, f"{home.path} says the same.")
     if before.path != home.path:
         drop_unanswered(editor, before)
     add_questions(editor, home.path, questions)

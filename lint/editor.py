@@ -1,8 +1,11 @@
 """The edits that only the lint makes."""
 
+from dataclasses import replace
+
 import msgspec
 
 from freshwiki.compiler.editor import Editor
+from freshwiki.wiki_branch.model import Claim
 from freshwiki.wiki_branch.store import Edit, Snapshot
 
 
@@ -11,6 +14,11 @@ class FixEditor(Editor):
         super().__init__(snapshot)
         self._reindexed: list[str] = []
         self._split: list[str] = []
+
+    def withdraw_because(self, path: str, claim: Claim, reason: str) -> None:
+        """Tells the reviewer why, and where the claim came from."""
+        self.withdraw(path, claim)
+        self._claims[-1] = replace(self._claims[-1], url=claim.cites[0].resource, reason=reason)
 
     def record(self, path: str, value: msgspec.Struct | None) -> bool:
         """Keeps a value as a JSON file, or removes the file. Gives whether that changes anything."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from urllib.parse import quote
 
 from freshwiki.lint.problem import counted
@@ -11,6 +12,9 @@ from freshwiki.wiki_branch.messages import inert
 MAX_MARKDOWN_CHARS = 60_000
 """The body of a GitHub issue holds 65,536."""
 PATHS_SHOWN, EXHIBITS_SHOWN, TEXT_CHARS = 4, 6, 500
+ALIKE = 0.5
+Runs = list[tuple[str, bool]]
+"""Runs of words, and whether each stands out."""
 _LEVELS: dict[Severity, str] = {"error": "error", "warning": "warning", "note": "notice"}
 
 
@@ -19,12 +23,16 @@ def sections(report: Report) -> Iterator[tuple[str, list[Finding]]]:
     grouped: dict[str, list[Finding]] = {
         heading: [] for heading in ("For a person", "For --fix", "Notes", "Proposed", "Fixed")
     }
+    seen: set[object] = set()
     for finding in report.findings:
         if not finding.is_open:
             heading = "Fixed" if finding.fixed else "Proposed"
         else:
             heading = "For --fix" if finding.fixable else "Notes" if finding.severity == "note" else "For a person"
-        if finding.rule != "fingerprint":
+        # Several claims of one entry often move together.
+        told = (heading, finding.entries, finding.message, finding.exhibits, heading == "For a person" and finding.id)
+        if finding.rule != "fingerprint" and told not in seen:
+            seen.add(told)
             grouped[heading].append(finding)
     return ((f"{heading} ({len(findings):,})", findings) for heading, findings in grouped.items() if findings)
 
@@ -62,6 +70,18 @@ def clipped(text: str) -> str:
     return line if len(line) <= TEXT_CHARS else line[: TEXT_CHARS - 1] + "…"
 
 
+def contrasted(exhibits: Sequence[Exhibit]) -> list[tuple[Exhibit, Runs]]:
+    """Those to show. Where there are two, and they are alike, the words in which they differ are marked."""
+    shown = exhibits[:EXHIBITS_SHOWN]
+    words = [clipped(exhibit.text).split() for exhibit in shown]
+    if len(shown) != 2 or (matcher := SequenceMatcher(None, words[0], words[1])).ratio() < ALIKE:
+        return [(exhibit, [(clipped(exhibit.text), False)]) for exhibit in shown]
+    steps = matcher.get_opcodes()
+    first = [(" ".join(words[0][a:b]), tag != "equal") for tag, a, b, _, _ in steps if a < b]
+    second = [(" ".join(words[1][a:b]), tag != "equal") for tag, _, _, a, b in steps if a < b]
+    return [(shown[0], first), (shown[1], second)]
+
+
 def link(place: str, url: str) -> str:
     """A file of this machine is no link for anyone else."""
     if not url.startswith(("https://", "http://")):
@@ -92,15 +112,16 @@ def markdown(report: Report) -> str:
 def _item(finding: Finding) -> str:
     where = f" in {inert(paths(finding))}" if finding.entries else ""
     lines = [f"- **{finding.rule}**{where}: {inert(finding.message)}" + f" ({tags(finding)})" * finding.is_open]
-    lines += [f"  - {_exhibit(exhibit)}" for exhibit in finding.exhibits[:EXHIBITS_SHOWN]]
+    lines += [f"  - {_exhibit(*shown)}" for shown in contrasted(finding.exhibits)]
     if finding.suggestion and finding.is_open:
         lines.append(f"  - *{inert(finding.suggestion)}*")
     return "\n".join(lines)
 
 
-def _exhibit(exhibit: Exhibit) -> str:
+def _exhibit(exhibit: Exhibit, runs: Runs) -> str:
+    said = " ".join(f"**{inert(words)}**" if stands_out else inert(words) for words, stands_out in runs)
     about = ", ".join(filter(None, (link(exhibit.place, exhibit.url), exhibit.date)))
-    return f"{inert(exhibit.label)}: “{inert(exhibit.text)}”" + f" ({about})" * bool(about)
+    return f"{inert(exhibit.label)}: “{said}”" + f" ({about})" * bool(about)
 
 
 def annotations(report: Report) -> Iterator[str]:

@@ -20,7 +20,7 @@ from freshwiki.config.tables import suggestion
 from freshwiki.errors import UsageError
 from freshwiki.lint import records
 from freshwiki.lint.contradictions import STANDING, Related, contradiction
-from freshwiki.lint.difference import Difference, Held, Kind, differences
+from freshwiki.lint.difference import Difference, Held, Kind, differences, reframed
 from freshwiki.lint.neighbours import Node, compare
 from freshwiki.lint.stock import climb, side_of, stored_side
 from freshwiki.wiki_branch.entry import InvalidEntry, is_entry_path, parse_entry
@@ -54,7 +54,7 @@ class Review:
     verdict: Literal["passes", "fails", "unchecked"]
     claims: tuple[Row, ...]
     other_files: tuple[str, ...]
-    """Changed, but in no claim. Indexes are left out."""
+    """Changed in something other than a claim, such as prose or a status. Indexes are left out."""
     notices: tuple[str, ...]
     usage: Usage
 
@@ -90,11 +90,12 @@ def review(space: Workspace, base: str, head: str, category: str | None, asker: 
     space.catalog.refresh()
     files = dict(store.changed(old.commit, new.commit))
     after, invalid = _parsed(files)
-    found = list(differences(filter(None, map(old.entry, files)), after))
+    before = [*filter(None, map(old.entry, files))]
+    found = list(differences(before, after))
     reviewer = _Reviewer(space, access, stores.name_of(category or ""))
     rows = [*invalid, *reviewer.rows(found, [*after, *_rest(space, access, files)])]
     verdicts = {row.verdict for row in rows}
-    told = {row.entry for row in rows} | {one.old.entry.path for one in found if one.old}
+    told = ({row.entry for row in rows} | {one.old.entry.path for one in found if one.old}) - reframed(before, after)
     return Review(
         old.commit,
         new.commit,

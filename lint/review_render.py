@@ -7,6 +7,7 @@ from freshwiki.lint.problem import counted
 from freshwiki.lint.render import annotation, clipped, fitted
 from freshwiki.lint.report import Exhibit
 from freshwiki.lint.review import Review, Row
+from freshwiki.sources.plain import plain
 from freshwiki.wiki_branch.messages import claim_table, inert
 from freshwiki.wiki_branch.store import ClaimChange
 
@@ -22,7 +23,7 @@ def listed(review: Review) -> list[Row]:
 def exhibits(row: Row) -> Iterator[Exhibit]:
     if row.before:
         yield Exhibit("was", row.before)
-    is_verbatim = row.verdict == "passes" and clipped(row.text).endswith(clipped(row.quote))
+    is_verbatim = row.verdict != "fails" and row.text.endswith(plain(row.quote, urls=True))
     if row.text:
         yield Exhibit("claim", row.text, *((row.place, row.url) if is_verbatim else ()))
     if row.quote and not is_verbatim:
@@ -35,7 +36,7 @@ def closing(review: Review) -> list[str]:
     lines = [f"Claims: {told}." if told else "No claim differs."]
     if files := review.other_files:
         more = f" and {len(files) - FILES_SHOWN:,} more" * (len(files) > FILES_SHOWN)
-        lines.append(f"Also changed, and not checked: {', '.join(files[:FILES_SHOWN])}{more}.")
+        lines.append(f"Changed outside the claims, so read the diff of: {', '.join(files[:FILES_SHOWN])}{more}.")
     if verdicts["fails"]:
         lines.append(f"{counted(verdicts['fails'], 'fails', 'fail')}.")
     if verdicts["unchecked"]:

@@ -9,6 +9,7 @@ from freshwiki.compiler.editor import Editor
 from freshwiki.compiler.evidence import Supported
 from freshwiki.compiler.recompile import is_newly_restricted, rewrite
 from freshwiki.compiler.revalidate import Checked
+from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.moves import drop_unanswered
 from freshwiki.lint.problem import Fix, Kind, Problem, counted, name_of
 from freshwiki.lint.report import Exhibit, Rule
@@ -71,13 +72,17 @@ def _is_withdrawn(stock: Stock, checked: Checked) -> bool:
 
 def _gone(stock: Stock, checked: Checked) -> Problem:
     entry, claim, is_secret = checked.entry, checked.claim, checked.state == "forbidden"
-    cited = claim.cites[0]
 
-    def withdraw(editor: Editor) -> bool:
-        if held := editor.claim(entry.path, claim.key):
-            editor.withdraw(entry.path, held, quietly=is_secret)
-            drop_unanswered(editor, entry)
-        return bool(held)
+    def withdraw(editor: FixEditor) -> bool:
+        before, held = editor.entry(entry.path), editor.claim(entry.path, claim.key)
+        if not (before and held):
+            return False
+        if is_secret:
+            editor.withdraw(entry.path, held, quietly=True)
+        else:
+            editor.withdraw_because(entry.path, held, checked.detail)
+        drop_unanswered(editor, before)
+        return True
 
     return Problem(
         "stale",
@@ -85,9 +90,13 @@ def _gone(stock: Stock, checked: Checked) -> Problem:
         "A claim quotes a document that is no longer open to the team." if is_secret else checked.detail,
         [name_of(entry), claim.key],
         "Answers leave it out. Remove it, or cite a document that says so.",
-        () if is_secret else (Exhibit("wiki", claim.text, f"{cited.source}: {cited.document}"),),
+        () if is_secret else (_as_cited(checked),),
         Fix(WITHDRAW, entry.category, withdraw) if _is_withdrawn(stock, checked) else None,
     )
+
+
+def _as_cited(checked: Checked) -> Exhibit:
+    return Exhibit("wiki", checked.claim.text, checked.claim.cites[0].resource)
 
 
 def _changed(stock: Stock, checked: Checked, now: Supported) -> Problem:
@@ -152,4 +161,6 @@ def _of_source(rule: Rule, source: str, claims: Sequence[Checked]) -> Problem:
         message = f"{source} is not among the sources of the category of {many}."
         suggestion = "Answers leave them out. Add it to the category's sources, or remove the claims."
     entries = tuple(dict.fromkeys(one.entry.path for one in claims))
-    return Problem(rule, entries, message.strip(), [source, *sorted(one.claim.key for one in claims)], suggestion)
+    basis = [source, *sorted(one.claim.key for one in claims)]
+    shown = tuple(_as_cited(one) for one in claims if one.state == "gone")
+    return Problem(rule, entries, message.strip(), basis, suggestion, shown)

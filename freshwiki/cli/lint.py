@@ -1,6 +1,6 @@
 """The lint, and the review of a change to the wiki."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -187,16 +187,17 @@ def _show_finding(screen: Screen, finding: "Finding") -> None:
     screen.say()
     screen.say(rule, f"  {one_line(render.paths(finding))}" * bool(finding.entries), (tags, "dim"), lead="  ")
     screen.say(one_line(finding.message), lead="    ")
-    _show_exhibits(screen, finding.exhibits[: render.EXHIBITS_SHOWN])
+    _show_exhibits(screen, finding.exhibits)
     if finding.is_open and finding.suggestion:
         screen.say((one_line(finding.suggestion), "italic"), lead="    → ")
 
 
-def _show_exhibits(screen: Screen, exhibits: "Iterable[Exhibit]") -> None:
-    from freshwiki.lint.render import clipped
+def _show_exhibits(screen: Screen, exhibits: "Sequence[Exhibit]") -> None:
+    from freshwiki.lint.render import contrasted
 
-    for exhibit in exhibits:
-        screen.say((f"{one_line(exhibit.label)}: ", "dim"), f"“{clipped(exhibit.text)}”", lead="    ")
+    for exhibit, runs in contrasted(exhibits):
+        parts = [part for words, stands_out in runs for part in ((words, "bold" * stands_out), " ")]
+        screen.say((f"{one_line(exhibit.label)}: ", "dim"), "“", *parts[:-1], "”", lead="    ")
         if about := ", ".join(filter(None, (exhibit.place, exhibit.date, exhibit.url))):
             screen.say((one_line(about), "dim"), lead="      ", wrap=False)
 
@@ -207,7 +208,7 @@ def _show_review(screen: Screen, result: "Review") -> None:
     for row in review_render.listed(result):
         verdict = (f"  {row.verdict}", _VERDICTS[row.verdict])
         screen.say((row.change, "bold"), f"  {one_line(row.entry)}", verdict)
-        _show_exhibits(screen, review_render.exhibits(row))
+        _show_exhibits(screen, [*review_render.exhibits(row)])
         if row.reason:
             screen.say((one_line(row.reason), _VERDICTS[row.verdict]), lead="    → ")
         screen.say()

@@ -1,0 +1,51 @@
+"""With review = "pull-request", against a real bare remote."""
+
+import pytest
+
+from tests.lint.kit import found, stated
+from tests.project import LEAVE, Project, by_hand, git
+
+SENTENCE = "Full-time staff get 25 days of paid holiday a year."
+
+
+@pytest.fixture
+def remote(project, tmp_path):
+    """A wiki with a stale claim of a person's, and another of ours."""
+    bays = stated(project, "bays.md", "Parking", "The car park has 40 bays.")
+    project.commit({"people/days.md": by_hand("Holiday", SENTENCE, "leave.md"), "people/bays.md": bays})
+    project.wiki.lint(fix=True)
+    project.write("hr/leave.md", LEAVE.replace("25", "28"))
+    project.write("hr/bays.md", "# Parking\n\nThe car park has 45 bays.\n")
+    project.git("add", "hr", "runbooks")
+    project.git("commit", "-m", "Add the handbook")
+    remote = Project(tmp_path / "remote")
+    remote.git("config", "core.bare", "true")
+    project.git("remote", "add", "origin", str(remote.root))
+    project.git("push", "origin", "main", "wiki")
+    project.configure('[wiki]\nreview = "pull-request"\nremote = "origin"\n')
+    return remote
+
+
+def proposal(remote):
+    (name,) = set(git(remote.root, "branch", "--format=%(refname:short)").split()) - {"main", "wiki"}
+    return name
+
+
+def test_fixes_are_proposed_once_and_pass_their_review(project, remote):
+    base = remote.tip()
+    for commits in (1, 0):
+        report = project.wiki.lint(fix=True)
+        assert [(one.proposed, one.fixed) for one in found(report, "stale")] == [(True, False)] * 2
+        assert (len(report.commits), report.needs_a_person, remote.tip()) == (commits, False, base)
+    review = project.wiki.review("wiki", proposal(remote))
+    assert [(row.change, row.verdict) for row in review.claims] == [("changed", "passes")] * 2
+    remote.git("branch", "-f", "wiki", proposal(remote))
+    assert not found(project.wiki.lint(fix=True), "stale")
+
+
+def test_a_fix_that_a_reviewer_undid_goes_back_to_a_person(project, remote):
+    project.wiki.lint(fix=True)
+    remote.commit({"people/days.md": by_hand("Holiday", SENTENCE, "leave.md")}, proposal(remote))
+    left, waiting = found(project.wiki.lint(fix=True), "stale")
+    assert (left.entries, left.is_open, waiting.proposed) == (("people/days.md",), True, True)
+    assert "turned" in left.suggestion
