@@ -16,14 +16,15 @@ from typing import Any
 
 from croniter import croniter
 from dbos import DBOS, SetEnqueueOptions
+from sqlalchemy.exc import SQLAlchemyError
 
-from freshwiki.errors import ConfigError
+from freshwiki.errors import ConfigError, ServiceError
 from freshwiki.wiki import Wiki
 
 WRITES, LINT = "write", "lint"
 """Each names a queue and its workflow."""
 BEAT_SECONDS = 1
-SILENCE_SECONDS = 8
+SILENCE_SECONDS = 5
 """A process that has not marked its job for this long is taken for dead."""
 SYNC_SECONDS = 2
 FULL_SYNC_SECONDS = 3600
@@ -160,7 +161,11 @@ class _Queues:
 
         self._write = DBOS.workflow(name=WRITES)(write)
         scheduled = DBOS.workflow(name=LINT, max_recovery_attempts=3)(lint)
-        DBOS.launch()
+        try:
+            DBOS.launch()
+        except SQLAlchemyError as error:
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            raise ServiceError(f"Could not set up the queues: {cause}. Let freshwiki create a schema there.") from error
         DBOS.register_queue(WRITES, worker_concurrency=2)
         DBOS.register_queue(LINT, global_concurrency=1)
         if settings.owner != "bot":

@@ -1,5 +1,6 @@
 """The wiki as MCP tools and resources, on stdio or behind the web app's sign-in."""
 
+import threading
 from collections.abc import Awaitable, Callable, Iterator, MutableMapping
 from contextlib import AbstractAsyncContextManager, contextmanager
 from contextvars import ContextVar
@@ -11,7 +12,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import Field, RootModel
 
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Within
 from freshwiki.errors import FreshwikiError
@@ -47,28 +48,28 @@ def create_server(wiki: Wiki, lanes: Lanes) -> MCPServer:
     async def ask(
         question: Annotated[str, Field(description="One self-contained question, with no secrets or personal details")],
         category: Annotated[str | None, Field(description="Leave it out unless you know it")] = None,
-    ) -> Answer:
+    ) -> RootModel[Answer]:  # the SDK makes no schema of a bare dataclass with slots
         """Answer a question from the team's documents. `[n]` in the text is the nth citation.
 
         Remembered claims are checked against their sources first. Pass on any `conflicts` and `notices`, and any
         citation whose `check` is `unverified`. The status `unknown` means that the documents do not say.
         """
         with _reported():
-            return await lanes.ask(question, category, asker=_asker.get())
+            return RootModel[Answer](await lanes.ask(question, category, asker=_asker.get()))
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True))
     def rate(
         answer_id: Annotated[str, Field(description="The `id` that `ask` gave")],
         rating: Rating,
         correction: Annotated[str | None, Field(description="With `down`: what is true instead")] = None,
-    ) -> Change:
+    ) -> RootModel[Change]:
         """Rate an answer. `up` adds it to the team's wiki, with its question, so confirm it first.
 
         `down` sends the question back to the sources. A correction is kept only if a source supports it.
         The status `pending` means that the rating is safely stored.
         """
         with _reported():
-            return wiki.rate(answer_id, rating, correction, asker=_asker.get())
+            return RootModel[Change](wiki.rate(answer_id, rating, correction, asker=_asker.get()))
 
     @server.tool(annotations=_READS)
     def search(
@@ -133,8 +134,16 @@ def _without_arguments(read: Callable[[str], str], folder: str) -> Callable[[], 
 
 
 def serve_stdio(wiki: Wiki, asker: str | None) -> None:
-    _asker.set(asker)
-    create_server(wiki, Lanes(wiki)).run()
+    """Until stdin closes. A read of stdin cannot be cancelled, so it is kept off the thread that signals interrupt."""
+    server = create_server(wiki, Lanes(wiki))
+
+    def run() -> None:
+        _asker.set(asker)
+        server.run()
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join()
 
 
 class OverHttp:

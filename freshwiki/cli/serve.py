@@ -1,5 +1,6 @@
 """The long-running commands: the web app with its API, and MCP."""
 
+import logging
 import os
 import signal
 import sys
@@ -73,7 +74,8 @@ def serve(host: str | None, port: int | None, with_slack: bool) -> None:
 
                 stack.enter_context(connected(wiki))
         app = create_app(wiki, policy, lanes, mcp_app)
-        warn(f"Serving at {settings.server.url or address_of(listener)}")
+        tell = warn if sys.stderr.isatty() else logging.getLogger(__name__).info
+        tell(f"Serving at {settings.server.url or address_of(listener)}")
         run(app, listener)
 
 

@@ -20,7 +20,6 @@ from freshwiki.web.health import stats_for
 from freshwiki.web.observe import Metrics
 from freshwiki.web.policy import Policy
 from freshwiki.wiki import MAX_TURNS, Wiki
-from freshwiki.wiki_branch.indexes import IndexLine
 
 DESCRIPTION = (
     "Ask questions of the team's documents, rate the answers, and read the wiki that the good ones become. "
@@ -54,6 +53,13 @@ class Question(_Body):
 class Verdict(_Body):
     rating: Rating
     correction: str | None = Field(None, max_length=MAX_QUESTION_CHARS, description="With `down`: what is true.")
+
+
+class Line(BaseModel):
+    title: str
+    target: str = Field(description="The path of the folder or entry.")
+    description: str
+    is_folder: bool
 
 
 class Problem(BaseModel):
@@ -142,10 +148,10 @@ def routes(wiki: Wiki, policy: Policy, lanes: Lanes, metrics: Metrics) -> APIRou
         """One entry, with each claim checked against its source, and its history."""
         return _json(wiki.show(path, asker=request.state.asker))
 
-    @router.get("/index", response_model=list[IndexLine])
+    @router.get("/index", response_model=list[Line])
     def index(request: Request, folder: str = "") -> Response:
         """The folders and entries in one folder of the wiki. The root's are the categories."""
-        return _json(wiki.browse(folder, asker=request.state.asker))
+        return _json([line._asdict() for line in wiki.browse(folder, asker=request.state.asker)])
 
     @router.get("/stats", response_model=Stats)
     def stats(request: Request, days: Annotated[int, Query(ge=1, le=MAX_DAYS)] = 30) -> Response:
@@ -173,7 +179,7 @@ def probes(wiki: Wiki, metrics: Metrics) -> APIRouter:
             raise ServiceError("Not ready. Run `freshwiki doctor` on the server.") from error
         return Alive()
 
-    @router.get("/metrics", response_class=PlainTextResponse, responses=_problems(401, 429, 503))
+    @router.get("/metrics", response_class=PlainTextResponse, responses=_problems(401, 429))
     def prometheus() -> Response:
         """This process's metrics, for Prometheus."""
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)

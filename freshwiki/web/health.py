@@ -1,5 +1,6 @@
 """What the health page shows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from freshwiki.compiler.stats import Stats
@@ -14,18 +15,23 @@ def stats_for(wiki: Wiki, policy: Policy, asker: str | None, days: int) -> Stats
     return stats if policy.is_admin(asker) else replace(stats, commonest_unanswered=())
 
 
+def _whole(number: float) -> str:
+    """A count has no tick at a half."""
+    return f"{number:,.0f}" if number == int(number) else ""
+
+
 def charts_of(stats: Stats) -> list[Chart]:
     days, labels = stats.series, [day.day for day in stats.series]
-    questions = {
-        "From the wiki": [day.from_wiki for day in days],
-        "Needed the sources": [day.questions - day.from_wiki - day.unanswered for day in days],
+    questions: dict[str, Sequence[float]] = {
+        "Wiki": [day.from_wiki for day in days],
+        "Sources": [day.questions - day.from_wiki - day.unanswered for day in days],
         "Unanswered": [day.unanswered for day in days],
     }
     hit_rates = [100 * day.from_wiki / (day.questions or 1) for day in days]
     return [
-        bar_chart("Questions", labels, {**questions}, "{:,g}".format),
+        bar_chart("Questions", labels, questions, _whole),
         bar_chart("Hit rate", labels, {"Answered by the wiki alone": hit_rates}, "{:.0f}%".format),
-        bar_chart("Stale claims caught", labels, {"Changed or gone": [d.stale_caught for d in days]}, "{:,g}".format),
+        bar_chart("Stale claims caught", labels, {"Changed or gone": [d.stale_caught for d in days]}, _whole),
         bar_chart("Time saved", labels, {"Estimated": [day.saved_seconds for day in days]}, duration),
         bar_chart("Spend", labels, {"On the model": [day.usd for day in days]}, dollars),
         bar_chart("Money saved", labels, {"Estimated": [day.saved_usd for day in days]}, dollars),

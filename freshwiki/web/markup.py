@@ -86,8 +86,8 @@ def _target(href: str, here: str) -> str | None:
 
 
 def diff_lines(diff: str) -> list[tuple[str, str]]:
-    """The hunks of a unified diff, each line with its kind."""
+    """The hunks of a unified diff, each line with its kind. Fingerprints mean nothing to a reader."""
     kinds = {"+": "added", "-": "removed", "@": "hunk"}
-    lines = diff.splitlines()
+    lines = [line for line in diff.split("\n") if not line[1:].lstrip().startswith("fingerprint: {")]
     first = next((at for at, line in enumerate(lines) if line.startswith("@@")), len(lines))
     return [(kinds.get(line[:1], "same"), line) for line in lines[first:]]

@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from freshwiki.compiler.results import Answer
+from freshwiki.errors import ServiceError
 from freshwiki.lanes import Lanes
 from freshwiki.web.views import problem
 from freshwiki.wiki import Wiki
@@ -29,6 +30,13 @@ _POLLED = ("/healthz", "/readyz", "/metrics")
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120)
 
 log = logging.getLogger("freshwiki.web")
+
+
+def _pending_writes(wiki: Wiki) -> float:
+    try:
+        return len(wiki.ledger.pending_writes())
+    except ServiceError:  # the other metrics matter most when the database is down
+        return float("nan")
 
 
 class Metrics:
@@ -52,7 +60,7 @@ class Metrics:
         in_flight = Gauge("freshwiki_questions_in_flight", "Questions being answered", registry=registry)
         in_flight.set_function(lambda: lanes.in_flight)
         pending = Gauge("freshwiki_pending_writes", "Writes stored and not yet made, on any replica", registry=registry)
-        pending.set_function(lambda: len(wiki.ledger.pending_writes()))
+        pending.set_function(lambda: _pending_writes(wiki))
 
     def count(self, answer: Answer) -> Answer:
         self._answers.labels(answer.origin or "unknown").inc()

@@ -70,7 +70,7 @@ class Server(ExitStack):
         self.callback(self.process.kill)
         eventually(lambda: "Serving at" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
-        self.url = re.search(r"Serving at (\S+)", self.log)[1]
+        self.url = re.search(r'Serving at ([^"]+)', self.log)[1]
         self.http = self.caller()
         self.http.get("/healthz").raise_for_status()
 
@@ -116,7 +116,7 @@ class HeldModel:
 def held_model(project):
     model = HeldModel()
     with anthropic_api(model) as api:
-        project.configure(f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\n')
+        project.configure(f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\ndaily_budget = 1000\n')
         try:
             yield model
         finally:

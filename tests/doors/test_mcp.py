@@ -56,6 +56,17 @@ def test_the_loop_on_stdio(tmp_path):
     asyncio.run(session())
 
 
+def test_it_stops_on_a_signal_though_stdin_stays_open(tmp_path):
+    Project(tmp_path)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([COMMAND, "mcp"], cwd=tmp_path, bufsize=0, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.terminate()
+        assert server.wait(30) == 0
+        assert server.stderr.read() == b""
+
+
 async def sees_restricted(client, entry):
     calls = {"ask": {"question": BONUS}, "search": {"query": "bonus", "within": "sources"}, "read": {"path": entry}}
     seen = [SECRET in str((await client.call_tool(name, arguments)).content) for name, arguments in calls.items()]
