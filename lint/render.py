@@ -86,7 +86,8 @@ def link(place: str, url: str) -> str:
     """A file of this machine is no link for anyone else."""
     if not url.startswith(("https://", "http://")):
         return inert(place)
-    return f"[{inert(place or url)}]({quote(url, safe='%/:?#&=~@+,;!')})"
+    label = inert(place or url).replace("]", r"\]")
+    return f"[{label}]({quote(url, safe='%/:?#&=~@+,;!')})"
 
 
 def fitted(head: Sequence[str], parts: Sequence[str], foot: Sequence[str], command: str) -> str:

@@ -134,7 +134,8 @@ class _Reviewer:
 
     def rows(self, found: Sequence[Difference], wiki: Sequence[Entry]) -> list[Row]:
         arrivals = [(one, one.new) for one in found if one.new]
-        checked = self._check([held for _, held in arrivals], trust=False)
+        subjects = [Subject(*held, self._sources(held.entry.category)) for _, held in arrivals]
+        checked = climb(self._space, self._ladder, subjects, self.reading, trust=False)
         rows = [self._row(one, result) for (one, _), result in zip(arrivals, checked, strict=True)]
         # A claim that only moved, or was refreshed, brings no disagreement that the wiki did not have.
         worded = {
@@ -148,13 +149,15 @@ class _Reviewer:
         gone = [one.old for one in found if one.old and not one.new]
         return rows + [Row("withdrawn", held.entry.path, self._shown(held.claim)) for held in gone]
 
-    def _check(self, claims: Sequence[Held], *, trust: bool) -> list[Checked]:
-        subjects = [Subject(entry, claim, self._sources(entry.category)) for entry, claim in claims]
-        return climb(self._space, self._ladder, subjects, self.reading, trust=trust)
+    def _recheck(self, rival: Held) -> Checked:
+        subject = Subject(*rival, self._access.categories.get(rival.entry.category, ()))
+        return climb(self._space, self._ladder, [subject], self.reading)[0]
 
     def _sources(self, category: str) -> Sequence[str]:
         """By our own config. Whoever reads a review of the team's wiki is never quoted a restricted source."""
         space = self._space
+        if space.stores.name_of(category) != self._store:
+            return ()
         barred = space.audiences.restricted if space.stores.is_shared(category) else ()
         return [name for name in self._access.categories.get(category, ()) if name not in barred]
 
@@ -219,7 +222,7 @@ class _Reviewer:
         for pair, comparison in compared.related.items():
             for ours, theirs in (pair, pair[::-1]) if comparison.relation == "contradicts" else ():
                 if (at := new.get(nodes[ours])) is not None:
-                    (rival,) = self._check([held[nodes[theirs]]], trust=True)
+                    rival = self._recheck(held[nodes[theirs]])
                     stands = rival.state in STANDING and rival.state != "changed"
                     if stands and contradiction(Related(worded[at], rival, comparison)).id not in dismissed:
                         reason = f"It contradicts {rival.entry.path} ({comparison.reason}): “{rival.claim.text}”"

@@ -24,12 +24,12 @@ board = ["dana@example.com"]
 
 [sources.code]
 kind = "git"
-url = "https://example.com/code.git"
+repo = "https://example.com/code.git"
 token_env = "CODE_TOKEN"
 
 [sources.minutes]
 kind = "git"
-url = "https://example.com/minutes.git"
+repo = "https://example.com/minutes.git"
 token_env = "BOARD_TOKEN"
 audience = ["board"]
 """
