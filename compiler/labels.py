@@ -1,5 +1,6 @@
 """Questions with the paths that answer them, from a file or from the ratings, and what those paths name."""
 
+import io
 import os
 import unicodedata
 from collections import defaultdict
@@ -52,7 +53,8 @@ def from_file(path: str | os.PathLike[str]) -> list[Labelled]:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise UsageError(f"{name} is over {MAX_FILE_BYTES // 1_000_000} MB. Use a sample of it.")
-        lines = [(at, line) for at, line in enumerate(data.decode("utf-8-sig").split("\n"), 1) if line.strip()]
+        text = io.StringIO(data.decode("utf-8-sig"), newline=None)
+        lines = [(at, line) for at, line in enumerate(text, 1) if line.strip()]
     except OSError as error:
         raise UsageError(f"Could not read {path}: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:

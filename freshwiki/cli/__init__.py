@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -82,6 +83,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Collecting garbage among the imports' objects, and again at exit, is a third of a known question's time.
     gc.set_threshold(ALLOCATIONS_A_COLLECTION)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # its encoding may lack a source's characters
     sys.exit(_status(arguments))
 
 

@@ -20,7 +20,7 @@ NARROWEST = 20
 class Screen:
     def __init__(self) -> None:
         self._console: Console | None = None
-        if sys.stdout.isatty():
+        if sys.stdout and sys.stdout.isatty():
             from rich import console
 
             self._console = console.Console(markup=False, highlight=False, emoji=False)

@@ -47,7 +47,7 @@ def test_changes_and_conflicts_are_shown(project, run):
     project.learn()
     project.write("hr/leave.md", LEAVE.replace("25", "28"))
     assert "Note: The source has changed" in run("ask", HOLIDAY).out
-    project.write("hr/new.md", "# Update\n\nFull-time staff get 30 days of paid holiday a year.\n")
+    project.write("hr/new.md", "# Holiday update\n\nFull-time staff get 30 days of paid holiday a year.\n")
     conflict = run("ask", HOLIDAY).out.partition("Conflict: ")[2]
     assert "hr/new.md" in conflict and "hr/leave.md" in conflict
 
@@ -157,6 +157,13 @@ def test_a_closed_pipe_is_quiet(project):
     done = subprocess.run([*COMMAND, "stats"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_an_encoding_that_lacks_a_character_is_no_crash(project):
+    project.write("hr/leave.md", LEAVE.replace("# Leave", "# 休暇"))
+    environment = os.environ | {"PYTHONIOENCODING": "latin-1"}
+    done = subprocess.run([*COMMAND, "search", "holiday", "--in", "sources"], capture_output=True, env=environment)
+    assert done.returncode == 0 and done.stdout.startswith(b"1. ??")
 
 
 def test_a_known_question_in_a_pipe_imports_nothing_heavy(project):

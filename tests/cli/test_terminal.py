@@ -66,6 +66,21 @@ def test_only_long_work_shows_progress(capsys, monkeypatch):
     assert capsys.readouterr() == ("", "Reading docs: 1,000 of 2,000\n")
 
 
+def test_a_terminal_is_shown_a_bar_that_is_then_wiped(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress.Progress() as shown:
+        shown.update("Reading [bold]docs", 1500, 2000)
+        shown.doing("Thinking")
+        drawn, deadline = "", time.monotonic() + 30
+        while "Thinking" not in drawn and time.monotonic() < deadline:
+            time.sleep(0.05)
+            drawn += capsys.readouterr().err
+    assert "Reading [bold]docs" in drawn and "1,500 of 2,000" in drawn and "Thinking" in drawn
+    assert capsys.readouterr().err.endswith("\x1b[2K")
+
+
 @given(st.text(st.characters(max_codepoint=0x2100) | st.characters()))
 def test_safe_text_has_no_control_characters(text):
     assert not any((char < " " and char not in "\t\n") or "\x7f" <= char <= "\x9f" for char in safe(text))
