@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -40,6 +41,7 @@ def parse_index(folder: str, text: str) -> list[IndexLine]:
     return [line for row in text.removeprefix("\ufeff").split("\n") if (line := _parse_line(folder, row))]
 
 
+@lru_cache(4096)  # each write reads the same few indexes again
 def _parse_line(folder: str, row: str) -> IndexLine | None:
     if not (match := _BULLET.match(row)):
         return None
@@ -106,6 +108,7 @@ class _Indexer:
     def __init__(self, snapshot: Snapshot, categories: Mapping[str, str], fresh: set[str] | None) -> None:
         self.snapshot, self.categories, self.fresh = snapshot, categories, fresh
         self.is_unchanged: Callable[[str], bool] = lambda path: False
+        self.parsed: Mapping[str, Entry] = {}
         self.known: dict[str, list[IndexLine]] = {}
         self.rows: dict[str, list[tuple[str, IndexLine | None]]] = {}
 
@@ -132,7 +135,7 @@ class _Indexer:
             elif len(members) > MAX_LINES and path in old and self.is_unchanged(path):
                 lines.append(old[path])  # rereading an overfull folder would make every write to it slow
             elif is_entry_path(path):
-                entry = self.snapshot.entry(path)
+                entry = self.parsed.get(path) or self.snapshot.entry(path)
                 lines.append(_entry_line(entry) if entry else old.get(path))
         self.known[folder] = sorted(filter(None, lines), key=_order)
         return self.known[folder]
@@ -213,9 +216,15 @@ def _folders(snapshot: Snapshot) -> list[str]:
     return sorted({folder for inner in set(map(parent, paths)) for folder in ancestors(join(inner, INDEX))})
 
 
-def wrong_indexes(snapshot: Snapshot, categories: Mapping[str, str]) -> list[str]:
-    """The folders whose index is missing or out of date: what to pass as `Edit.reindex`. Reads each entry once."""
+def wrong_indexes(
+    snapshot: Snapshot, categories: Mapping[str, str], parsed: Mapping[str, Entry] | None = None
+) -> list[str]:
+    """The folders whose index is missing or out of date: what to pass as `Edit.reindex`.
+
+    Reads each entry once, except those of this snapshot that the caller has `parsed` already, by path.
+    """
     indexer = _Indexer(snapshot, categories, None)
+    indexer.parsed = parsed or {}
     return [folder for folder in _folders(snapshot) if indexer.index(folder) != _read(snapshot, folder)]
 
 

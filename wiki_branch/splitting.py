@@ -31,11 +31,14 @@ def split_folder(
         folder = waiting.pop()
         if not is_overfull(draft, folder):
             continue
+        members = draft.listing(folder)
+        if not thorough and (len(members) > MAX_MOVED_BY_A_WRITE or sum(members.values()) > CROWDED):
+            continue
         lines = index_lines(draft, folder, categories)
         subfolders = [line for line in lines if line.is_folder]
         is_crowded = len(subfolders) > CROWDED
-        if len(lines) <= MAX_LINES // 2 or (not thorough and (is_crowded or len(lines) > MAX_MOVED_BY_A_WRITE)):
-            continue  # the first is long from a person's prose, which no split would mend
+        if len(lines) <= MAX_LINES // 2:
+            continue  # it is long from a person's prose, which no split would mend
         items = lines if is_crowded else [line for line in lines if not line.is_folder]
         groups = _group(draft, items, [] if is_crowded else subfolders)
         moves = _move(draft, folder, groups, reach)

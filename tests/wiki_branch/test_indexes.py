@@ -2,7 +2,7 @@ import pytest
 
 from freshwiki.wiki_branch.indexes import MAX_LINES, IndexLine, long_indexes, parse_index, wrong_indexes
 from freshwiki.wiki_branch.store import Edit
-from tests.wiki_branch.kit import CATEGORIES, by_hand, entry_text, init, store
+from tests.wiki_branch.kit import CATEGORIES, by_hand, entry_text, init, parsed, store
 
 TOPICS = ["holiday", "payroll", "pension", "laptop", "travel"]
 
@@ -59,6 +59,7 @@ def test_only_the_levels_written_are_regenerated_until_the_lint_asks(wiki):
     put(wiki, {"people/t0/new.md": plain("New")})
     wrong = wrong_indexes(wiki.snapshot(), CATEGORIES)
     assert wrong == ["people/t1", "people/t2"]
+    assert "people/t0" in wrong_indexes(wiki.snapshot(), CATEGORIES, {"people/t0/new.md": parsed(plain("Other"))})
     assert put(wiki, {}, reindex=wrong).status == "committed"
     assert wrong_indexes(wiki.snapshot(), CATEGORIES) == []
     assert put(wiki, {}, reindex=wrong).status == "nothing"

@@ -57,7 +57,8 @@ def test_the_tip_is_found_in_every_kind_of_repository_without_git(repo, tmp_path
 import sys, pathlib
 from freshwiki.config.settings import WikiSettings
 from freshwiki.wiki_branch.store import Store
-print(*{Store(pathlib.Path(path), WikiSettings(), {}).tip() for path in sys.argv[1:]}, *{"git", "yaml"} & set(sys.modules))
+tips = {Store(pathlib.Path(path), WikiSettings(), {}).tip() for path in sys.argv[1:]}
+print(*tips, *{"git", "yaml"} & set(sys.modules))
 """
     places = [repo, *(tmp_path / name for name in ("linked", "clone", "bare"))]
     assert subprocess.check_output([sys.executable, "-c", script, *places], text=True).strip() == commit
@@ -133,7 +134,7 @@ def test_a_lock_left_by_a_killed_git_is_cleared(repo):
 
 def test_a_write_that_git_cannot_store_stays_pending(repo):
     script = """
-import resource, signal, sys, pathlib
+import resource, sys, pathlib
 from tests.wiki_branch.kit import learn, store
 from freshwiki.wiki_branch.store import Deferred
 resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
@@ -184,7 +185,8 @@ def test_names_that_differ_only_in_case_collide(repo):
 def test_export_writes_whole_files_and_no_links(repo, tmp_path):
     big = "x" * 2 * MAX_FILE_BYTES
     by_hand(repo, {"a/big.txt": big, HOLIDAY: "small"})
-    link = "commit refs/heads/wiki\ncommitter D <d@example.com> 0 +0000\ndata 0\nfrom wiki^0\nM 120000 inline l.md\ndata 2\n..\n"
+    link = "commit refs/heads/wiki\ncommitter D <d@example.com> 0 +0000\ndata 0\nfrom wiki^0\n"
+    link += "M 120000 inline l.md\ndata 2\n..\n"
     git(repo, "fast-import", "--quiet", stdin=link)
     store(repo).export(out := tmp_path / "out")
     assert {path.name: path.read_text() for path in out.rglob("*.*")} == {"big.txt": big, "holiday.md": "small"}
