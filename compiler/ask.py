@@ -20,7 +20,7 @@ from freshwiki.compiler.recall import Recalled
 from freshwiki.compiler.record import Record
 from freshwiki.compiler.results import Answer
 from freshwiki.compiler.revalidate import Checked, Subject
-from freshwiki.compiler.survey import Finding, Survey
+from freshwiki.compiler.survey import Drift, Finding, Survey
 from freshwiki.compiler.writer import Writer
 from freshwiki.errors import SourceError
 
@@ -120,9 +120,10 @@ class Asking:
         elif said := [one.now for one in served if one.now and one.now.evidence and one.state != "unreachable"]:
             inquiry = self._inquiry
             sources = inquiry.access.categories[served[0].entry.category]
-            moved = any(one.check in ("section", "judged") or one.state == "changed" for one in served)
-            survey = self._space.surveyor.survey
-            self._show(survey(inquiry.question, said, sources, inquiry.reading, inquiry.warn, pages_moved=moved))
+            drift = max(map(_drift, served))
+            self._show(
+                self._space.surveyor.survey(inquiry.question, said, sources, inquiry.reading, inquiry.warn, drift)
+            )
         self._show_disputes(served)
 
     def _research(self, category: str | None) -> Draft:
@@ -203,6 +204,12 @@ class Asking:
             answer, key, msgspec.json.encode(record).decode(), private=private, stale=self._stale
         )
         return answer
+
+
+def _drift(checked: Checked) -> Drift:
+    if checked.state == "changed":
+        return Drift.FACT_CHANGED
+    return Drift.PAGE_EDITED if checked.check in ("section", "judged") else Drift.NONE
 
 
 def _load_reranker(models: Models) -> None:

@@ -55,8 +55,10 @@ create index links_by_target on links (target);
 create index disputes_by_claim on disputes (claim);
 
 create table removed (seq integer primary key autoincrement, shelf text, id integer);
-create trigger passage_removed after delete on passages begin insert into removed (shelf, id) values ('passages', old.id); end;
-create trigger entry_removed after delete on entries begin insert into removed (shelf, id) values ('entries', old.id); end;
+create trigger passage_removed after delete on passages
+    begin insert into removed (shelf, id) values ('passages', old.id); end;
+create trigger entry_removed after delete on entries
+    begin insert into removed (shelf, id) values ('entries', old.id); end;
 
 create table vectors (model text, hash integer, vector blob, unique (model, hash));
 create table pins (claim text primary key, pin blob);

@@ -48,9 +48,8 @@ class Reply:
             if checked.state == "uncited":
                 warn(f"Someone wrote {entry.path} without a source that can be checked, so it is unverified.")
             elif checked.state == "unreachable" and checked.checked_at:
-                warn(
-                    f"This answer is unverified. It last held on {datetime.fromtimestamp(checked.checked_at, UTC):%Y-%m-%d at %H:%M} UTC."
-                )
+                held = datetime.fromtimestamp(checked.checked_at, UTC)
+                warn(f"This answer is unverified. It last held on {held:%Y-%m-%d at %H:%M} UTC.")
             if entry.stale_after and entry.stale_after <= datetime.now(UTC):
                 warn(f"{entry.path} was due for review on {entry.stale_after:%Y-%m-%d}.")
 

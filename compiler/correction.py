@@ -19,7 +19,7 @@ FOUND_WORDS = 0.5
 def support_for(
     space: Workspace, correction: str, question: str, given: Sequence[str], sources: Collection[str], reading: Reading
 ) -> Supported | None:
-    """A source's own sentence that answers the question as the correction does. The correction's words are never kept."""
+    """A source's own sentence that answers the question as the correction does. Its own words are never kept."""
     new_words = set(terms(correction)) - set(terms(" ".join([question, *given])))
     if not new_words:
         return None

@@ -27,7 +27,7 @@ class Editor:
         return self._entries[path]
 
     def exists(self, path: str) -> bool:
-        return self._files.get(path) is not None or self.snapshot.exists(path)
+        return self._files.get(path) is not None or self.snapshot.taken(path)
 
     def create(self, entry: Entry) -> None:
         self._put(entry.path, edits.new_entry(entry, datetime.now(UTC)))

@@ -4,8 +4,8 @@ import re
 from typing import Literal
 
 _SYMPTOM = re.compile(
-    r"(?i)\b(?:errors?|exception|traceback|fail(?:s|ed|ing)?|crash\w*|broken|hangs?|stuck|denied|refused|tim(?:ed|es) out"
-    r"|(?:won|doesn|isn|can)['’]?t (?:work|start|load|connect|build|run|log)\w*|not working|fix)\b"
+    r"(?i)\b(?:errors?|exception|traceback|fail(?:s|ed|ing)?|crash\w*|broken|hangs?|stuck|denied|refused"
+    r"|tim(?:ed|es) out|(?:won|doesn|isn|can)['’]?t (?:work|start|load|connect|build|run|log)\w*|not working|fix)\b"
 )
 _REASON = re.compile(r"(?i)^\W*why\b|\b(?:rationale|reason for|decided?|decision)\b")
 

@@ -5,7 +5,7 @@ import time
 
 from freshwiki.compiler.cache import Cache
 from freshwiki.compiler.stores import Stores
-from freshwiki.errors import ServiceError
+from freshwiki.errors import FreshwikiError
 
 
 class Remotes:
@@ -18,17 +18,21 @@ class Remotes:
         """The last attempt is kept in the cache, so that each short-lived command does not make its own."""
         return bool(self._stores) and not 0 <= time.time() - (self._cache.get("fetched") or 0) < self._poll
 
-    def fetch(self, *, force: bool) -> list[str]:
-        """Gives what went wrong. Unless forced, it does not wait for another thread that is at it."""
+    def fetch(self, *, force: bool) -> tuple[list[str], list[str]]:
+        """Gives what went wrong, and what else a person should know.
+
+        Unless forced, it does not wait for another thread that is at it.
+        """
         failures: list[str] = []
+        notes: list[str] = []
         if self._stores and (force or self.is_due()) and self._lock.acquire(blocking=force):
             try:
                 self._cache.put("fetched", time.time())
                 for store in self._stores:
                     try:
-                        store.sync()
-                    except ServiceError as error:
+                        notes += store.sync()
+                    except FreshwikiError as error:
                         failures.append(str(error))
             finally:
                 self._lock.release()
-        return failures
+        return failures, notes

@@ -1,15 +1,18 @@
 """Answers from the sources: chooses the category, and has the engine read within it."""
 
+import re
+
 from freshwiki.compiler.classify import Ranking
 from freshwiki.compiler.engines.protocol import Draft
 from freshwiki.compiler.inquiry import Inquiry
 from freshwiki.compiler.library import SourceLibrary
+from freshwiki.wiki_branch.paths import slug
 
 LEARNED_QUESTIONS = 200
 CATEGORIES_TRIED = 2
 RELEVANT = -2.0
 LEADS = {True: 3.0, False: 1.0}
-"""Logits by which another category's best passage must beat the likeliest one's, when the guess is sure and when not."""
+"""Logits by which another category's best passage must beat the likeliest one's, after a sure guess and an unsure."""
 
 
 def rank_categories(inquiry: Inquiry) -> Ranking:
@@ -34,8 +37,16 @@ def research(inquiry: Inquiry, library: SourceLibrary, category: str | None = No
         within = library.within(sources)
         draft = inquiry.consult(lambda engine: engine.answer(inquiry.question, within, inquiry.reading.meter))  # noqa: B023
         if draft.statements:
-            return name, draft
+            return (name if category else _named_after_its_folder(inquiry, name, draft) or name), draft
     return (names[0] if len(inquiry.categories) == 1 else None), Draft()
+
+
+def _named_after_its_folder(inquiry: Inquiry, guess: str, draft: Draft) -> str | None:
+    """Categories that share their sources are often its folders. Where an answer was found then beats the guess."""
+    sources = inquiry.access.categories
+    folders = draft.statements[0].quotes[0].page.document.id.split("/")[:-1]
+    names = (slug(re.sub(r"^\d+[-_. ]+", "", folder)) for folder in folders)
+    return next((name for name in names if name in inquiry.categories and sources[name] == sources[guess]), None)
 
 
 def _worth_trying(inquiry: Inquiry, library: SourceLibrary) -> list[str]:

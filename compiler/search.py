@@ -147,7 +147,7 @@ def _grep_sources(inquiry: Inquiry, sources: Sequence[str]) -> dict[Address, tup
 
 
 def _exact(query: str) -> tuple[str, Callable[[str], list[re.Match[str]]]]:
-    """A word to narrow by, and a finder of the string despite Markdown's escapes and wrapping. Capitals make case count."""
+    """A word to narrow by, and a finder of the string despite escapes and wrapping. Capitals make case count."""
     parts = [
         r"\s+" if char == " " else re.escape(char) if char.isalnum() else r"\\?" + re.escape(char) for char in query
     ]

@@ -1,6 +1,7 @@
 """What fingerprints cannot see: a passage elsewhere, new to a remembered answer, that disagrees or answers better."""
 
 from collections.abc import Callable, Collection, Sequence
+from enum import IntEnum
 
 import msgspec
 
@@ -17,9 +18,18 @@ from freshwiki.errors import EngineError
 MAX_COMPARED = 4
 RIVAL_REACH = 6.0
 """Logits below the remembered answer within which a new sentence in like words is compared with it."""
-BETTER_BY, BETTER_ELSEWHERE_BY = 0.0, 1.0
-"""Logits by which a new sentence must beat the remembered answer, on its own page and on another, to be added."""
+LEAD_ELSEWHERE, LEAD_AFTER_CHANGE = 1.0, -2.0
+"""Logits by which a sentence must beat the remembered answer to be added to it: from another page, and from its own
+page once the fact has changed, since a rewritten fact often takes more than one sentence."""
 MAX_ADDED = 2
+
+
+class Drift(IntEnum):
+    """How far an answer's own pages have moved since it was rated."""
+
+    NONE = 0
+    PAGE_EDITED = 1
+    FACT_CHANGED = 2
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -59,23 +69,23 @@ class Surveyor:
         sources: Collection[str],
         reading: Reading,
         warn: Callable[[str], None],
-        *,
-        pages_moved: bool,
+        drift: Drift,
     ) -> Survey:
         """Costs one lookup when nothing is new. Findings are told to every asker for as long as they stand."""
         sequence = reading.live.mirror.sequence
         stored = self._cache.one("select survey from surveys where key = ?", _key(said, sources))
         last = _read_survey(stored) if stored else Survey()
         if last.findings and not all(_stands(finding, reading) for finding in last.findings):
-            last, pages_moved = Survey(), True
+            last, drift = Survey(), max(drift, Drift.PAGE_EDITED)
         if last.sequence >= sequence:
             return last
-        # With no earlier survey all is new, and an unchanged page cannot have gained anything since it was rated.
+        # With no earlier survey all counts as new, yet an unchanged page has gained nothing since it was rated.
+        drift = max(drift, Drift.PAGE_EDITED) if last.sequence else drift
         new = self._new_sentences(question, said, sources, last.sequence, reading, warn)
         known = [finding.found for finding in last.findings]
         new = [one for one in new if not any(Supported.of(verbatim(one.quote), reading).overlaps(k) for k in known)]
         try:
-            findings, is_whole = self._weigh(question, said, new, reading, may_add=pages_moved or last.sequence > 0)
+            findings, is_whole = self._weigh(question, said, new, reading, drift)
         except EngineError as error:
             warn(f"Newer passages could not be compared with this answer. {error}")
             return last
@@ -105,7 +115,7 @@ class Surveyor:
         return [one for one in found if not one.quote.is_outdated and not touches(one.quote, ours)]
 
     def _weigh(
-        self, question: str, said: Sequence[Supported], new: Sequence[Candidate], reading: Reading, *, may_add: bool
+        self, question: str, said: Sequence[Supported], new: Sequence[Candidate], reading: Reading, drift: Drift
     ) -> tuple[list[Finding], bool]:
         """The findings, and whether every comparison was made."""
         if not new:
@@ -122,11 +132,8 @@ class Surveyor:
             is_alike = likeness(nearest.text, statement.text) >= ALIKE
             if is_elsewhere and candidate.score >= own - (RIVAL_REACH if is_alike else 0) and candidate.score > 0:
                 pairs.append((nearest, statement))
-            if (
-                may_add
-                and not page.chat
-                and candidate.score > own + (BETTER_ELSEWHERE_BY if is_elsewhere else BETTER_BY)
-            ):
+            lead = LEAD_ELSEWHERE if is_elsewhere else LEAD_AFTER_CHANGE if drift == Drift.FACT_CHANGED else 0
+            if drift and not page.chat and candidate.score > own + lead:
                 better.append(statement)
         pairs = pairs[:MAX_COMPARED]
         sides = [(Side(ours.text, ours.evidence[0].place), side(theirs)) for ours, theirs in pairs]

@@ -51,7 +51,7 @@ def source_states(space: Workspace, names: tuple[str, ...]) -> tuple[SourceState
 def sync(space: Workspace, writer: Writer, *, embed: bool, force: bool) -> Synced:
     """Without `force`, only the sources, remotes and writes that are due."""
     meter, names, team = Meter(), space.audiences.everything.sources, space.audiences.team
-    failures = space.remotes.fetch(force=force)
+    failures, notices = space.remotes.fetch(force=force)
     space.catalog.refresh()
     space.poller.refresh(names, meter, patience=None, force=force)
     failures += [f"Could not reach {name}. {problem}" for name, problem in space.poller.problems.items()]
@@ -60,7 +60,7 @@ def sync(space: Workspace, writer: Writer, *, embed: bool, force: bool) -> Synce
             with syncing():
                 _recheck(space, writer, name, Reading(space.live, meter))
         space.ledger.forget_expired()
-    notices = [change.message for change in writer.catch_up(due_only=not force) if change.status == "pending"]
+    notices += [change.message for change in writer.catch_up(due_only=not force) if change.status == "pending"]
     notices += [f"Skipped {id} in {name}. {why}" for name in team.sources for id, why in space.mirror.problems(name)]
     notices += [problem for _, problem in invalid_entries(space, team)]
     embedded = 0

@@ -179,7 +179,7 @@ def _words(written: str, opens_sentence: bool) -> list[Term]:
     lower = written.lower()
     if lower == "cannot" or lower.endswith("n't"):
         verb = {"cannot": "can", "can't": "can", "won't": "will"}.get(lower, lower[:-3])
-        return [Term("word", verb, stem(verb)), Term("word", "not", "not")]
+        return [Term("word", word, stem(word)) for word in (verb, "not") if word]
     if re.fullmatch(r"(?:[A-Z]\.)+", written):
         return [Term("name", written, lower.replace(".", ""))]
     if written.isupper() and lower in NEGATIONS:

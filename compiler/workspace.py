@@ -62,7 +62,7 @@ class Grounds:
             return self.local_engine
         from freshwiki.compiler.engines.claude import ClaudeEngine
 
-        return ClaudeEngine(self.settings.engine, self.ledger)
+        return ClaudeEngine(self.settings.engine, self.ledger, self.config.state / "cache" / "engine")
 
     def close(self) -> None:
         if "engine" in vars(self):

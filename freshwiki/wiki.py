@@ -43,7 +43,7 @@ RETRIEVERS: tuple[str, ...] = get_args(Retriever)
 
 
 class Wiki:
-    """Safe to share between threads. People are named by e-mail address; with no asker, only the team's sources count."""
+    """Safe to share between threads. An asker is an e-mail address; with none, only the team's sources count."""
 
     def __init__(self, grounds: Grounds, defer: Callable[[str], None] | None = None) -> None:
         self.config = grounds.config
@@ -93,7 +93,7 @@ class Wiki:
             inquiry.history, inquiry.on_step = turns, on_step
             writer = Writer(space, self._defer)
             if self._defer is None:
-                for failure in space.remotes.fetch(force=False):
+                for failure in space.remotes.fetch(force=False)[0]:
                     inquiry.warn(f"The wiki may be behind its remote. {failure}")
             if not self._has_caught_up:
                 self._has_caught_up = True

@@ -3,6 +3,7 @@
 import re
 
 from freshwiki.sources.outline import FRONT_MATTER
+from freshwiki.sources.plain import without_tags
 
 _OLD = r"(?:deprecated|superseded|outdated|out[- ]of[- ]date|archived|obsolete|retired|rescinded|withdrawn)"
 _HINT = re.compile(rf"{_OLD}|no\s+longer|replaced\s+by|not\s+(?:current|maintained)|historical")
@@ -26,6 +27,7 @@ _IN_FRONT_MATTER = re.compile(
 )
 _IN_PATH = re.compile(rf"(?i)(?:^|/)_?(?:archives?|{_OLD})/")
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n|\n\s*[-+*#|]")
+_LINK_TARGET = re.compile(r"\]\([^()\s]{0,500}\)")
 _REACH = 400
 
 
@@ -33,6 +35,8 @@ def warnings(text: str) -> list[str]:
     """Every sentence that speaks of age, whatever it is about."""
     found: list[str] = []
     lowered, covered = text.lower(), 0
+    if _HINT.search(lowered):
+        lowered = _LINK_TARGET.sub("]", without_tags(lowered))
     for hint in _HINT.finditer(lowered):
         if hint.start() >= covered:
             before = _SENTENCE_END.split(lowered[max(covered, hint.start() - _REACH) : hint.start()])[-1]

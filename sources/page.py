@@ -13,7 +13,8 @@ from freshwiki.sources.protocol import Document
 from freshwiki.sources.units import Unit, units, wording
 
 MAX_OCCURRENCES = 20
-_FORMATTING = r"[\s*_`\\]"
+_TAG = r"</?(?:a|b|i|p|em|strong|span|code|br|dl|dt|dd|ul|ol|li)(?:\s[^<>]{0,300})?/?>"
+_FORMATTING = rf"[\s*_`\\]|{_TAG}"
 
 
 class Page:
@@ -58,8 +59,8 @@ class Page:
         if excerpt in self.text:
             pattern = re.escape(excerpt)
         else:
-            words = re.findall(r"[^\W_]+|[^\s*_`\\]", excerpt)
-            if max(words, key=len) not in self.text:
+            words = re.findall(r"[^\W_]+|[^\s*_`\\]", re.sub(_TAG, " ", excerpt))
+            if not words or max(words, key=len) not in self.text:
                 return []
             pattern = rf"(?:{_FORMATTING}|(?<=\n)>)*+".join(map(re.escape, words))
         found = (match.span() for match in re.finditer(pattern, self.text))
@@ -105,7 +106,9 @@ class Quote:
     def fingerprint(self) -> str:
         page = self.page
         own = [page.sections[at] for at in self._sections]
-        return fingerprint.section_fingerprint(page.text, page.sections, own, page.warnings)
+        every = [unit for at in self._sections for unit in page.units(at)]
+        near = fingerprint.surroundings(page.text, every, self.start, self.end)
+        return fingerprint.section_fingerprint(page.text, page.sections, own, near, page.warnings)
 
     @cached_property
     def is_outdated(self) -> bool:

@@ -9,7 +9,8 @@ import pyromark
 
 OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
 _MARKUP = re.compile(r"[\\`*_\[<&~>#|]|^\s*(?:[-+]|\d+[.)])\s")
-_TAG = re.compile(r"<!--.{0,4000}?-->|</?([a-zA-Z][\w-]*)(?:\s[^<>]{0,2000})?/?>", re.DOTALL)
+_TAG = re.compile(r"<!--.{0,4000}?-->|</?([a-zA-Z][\w-]*)(?:/?>|\s[^<>]{0,2000}+(?:>|(?=<)))", re.DOTALL)
+_ADDRESS = re.compile(r"""(?:href|src)=["']([a-z]+:[^"']*)""")
 _SILENT_TAGS = {"a", "b", "i", "u", "em", "strong", "span", "sup", "sub", "kbd", "small", "abbr", "mark", "font", "img"}
 _SPACING_TAGS = {
     "p",
@@ -60,7 +61,7 @@ def plain(markdown: str, *, urls: bool = False) -> str:
             case {"Code": str(code)}:
                 parts.append(f"`{code}`")
             case {"InlineHtml": str(markup)} | {"Html": str(markup)}:
-                parts.append(html.unescape(_TAG.sub(_tag_as_text, markup)))
+                parts.append(without_tags(markup))
             case {"Start": {"Link": {"dest_url": str(url)}}}:
                 links.append((len(parts), url))
             case {"End": "Link"}:
@@ -79,6 +80,10 @@ def plain(markdown: str, *, urls: bool = False) -> str:
     return " ".join("".join(parts).split())
 
 
+def without_tags(markup: str) -> str:
+    return html.unescape(_TAG.sub(_tag_as_text, markup))
+
+
 def _tag_as_text(tag: re.Match[str]) -> str:
     name = (tag[1] or "a").lower()
     if name == "code":
@@ -90,22 +95,24 @@ def _tag_as_text(tag: re.Match[str]) -> str:
 
 
 def canonical(markdown: str) -> str:
-    """The same for texts that differ only in wrapping, emphasis, escapes, bullet signs or table padding."""
+    """The same for texts that differ only in wrapping, emphasis, escapes, bullet signs, padding, anchors or relative links."""
     parts: list[str] = []
     in_code = False
     for event in pyromark.events(markdown, options=OPTIONS):
         match event:
             case {"Text": str(text)} if in_code:
                 parts.append("\x01".join(line.rstrip().replace(" ", "\x02") for line in text.split("\n")))
-            case {"Text": str(text)} | {"Code": str(text)} | {"InlineHtml": str(text)} | {"Html": str(text)}:
+            case {"Text": str(text)} | {"Code": str(text)}:
                 parts.append(text)
+            case {"InlineHtml": str(markup)} | {"Html": str(markup)}:
+                parts.append("".join(_ADDRESS.findall(markup)) + without_tags(markup).replace("`", ""))
             case {"Start": {"Link": {"dest_url": str(url)}}} | {"Start": {"Image": {"dest_url": str(url)}}}:
-                parts.append(f"<{url}>")
+                parts.append(f"<{url}>" if ":" in url else "")  # a relative link changes whenever pages are moved
             case {"Start": tag} | {"End": tag}:
                 name = tag_name(tag)
                 in_code = name == "CodeBlock" and "Start" in event
-                if name not in _EMPHASIS:
-                    parts.append(" " if name == "Paragraph" else f" \x03{name} ")
+                if name not in (*_EMPHASIS, "Link", "Image"):
+                    parts.append(" " if name in ("Paragraph", "HtmlBlock") else f" \x03{name} ")
             case {"TaskListMarker": done}:
                 parts.append(f"[{done}]")
             case _:

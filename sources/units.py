@@ -10,7 +10,7 @@ from typing import Literal
 import pyromark
 
 from freshwiki.sources.outline import FRONT_MATTER
-from freshwiki.sources.plain import OPTIONS, plain, tag_name
+from freshwiki.sources.plain import OPTIONS, plain, tag_name, without_tags
 
 SENTENCE_CHARS = 700
 BLOCK_CHARS = 700
@@ -130,7 +130,7 @@ def _pieces(text: str, start: int, end: int, most: int, gaps: tuple[str, ...]) -
             found = (text.rfind(gap, start + most // 3, start + most) for gap in gaps)
             cut = next((at + 1 for at in found if at > 0), start + most)
         piece = text[start:cut]
-        if any(map(str.isalnum, piece)):
+        if any(map(str.isalnum, without_tags(piece) if "<" in piece else piece)):
             yield cut - len(piece.lstrip()), start + len(piece.rstrip())
         start = cut
 

@@ -103,7 +103,9 @@ class Database:
         values = {column.name: insert.excluded[column.name] for column in table.columns if not column.primary_key}
         keys = table.primary_key.columns
         statement: sa.Insert = (
-            insert.on_conflict_do_update(keys, set_=values) if replace else insert.on_conflict_do_nothing()
+            insert.on_conflict_do_update(index_elements=keys, set_=values)
+            if replace
+            else insert.on_conflict_do_nothing()
         )
         return statement
 

@@ -156,3 +156,23 @@ def test_the_line_scan_finds_the_headings_that_a_parser_does(blocks):
     text = "\n\n".join(blocks)
     starts = [span["start"] for event, span in pyromark.events_with_range(text) if "'Start': {'Heading'" in repr(event)]
     assert [section.start for section in page(text).sections[1:]] == starts
+
+
+OPTIONS = "".join(f"<dt><code>--flag{n}</code></dt><dd>Turns on feature {n} of the tool.</dd>\n\n" for n in range(60))
+LONG = f"# Tool\n\nA tool.\n\n## Options\n\nThese apply to builds.\n\nOn Linux:\n\n{OPTIONS}{FACT}\n\n{OPTIONS.upper()}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "noticed"),
+    [
+        ("feature 20 ", "nothing ", False),
+        ("<dt>", '<dt id="x"><a href="#x">', False),
+        ("feature 58 ", "nothing ", True),
+        ("FEATURE 1 ", "nothing ", True),
+        ("to builds", "to tests", True),
+        ("On Linux:", "On Windows:", True),
+        ("feature 20 ", "a deprecated feature ", True),
+    ],
+)
+def test_in_a_long_section_only_what_is_near_or_governs_counts(old, new, noticed):
+    assert (quote(LONG.replace(old, new)).fingerprint != quote(LONG).fingerprint) == noticed

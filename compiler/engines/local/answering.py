@@ -15,12 +15,12 @@ HOPELESS = -7.0
 """A passage below this is not even read for its sentences."""
 MAX_STATEMENTS = 3
 MAX_WORDS = 110
-RUNNER_UP_REACH = 2.0
-"""Logits below the best sentence within which another may be the real answer, and is given too."""
-NEIGHBOUR_REACH = 4.0
+RUNNER_UP_REACH = 0.7
+"""Logits below the best sentence within which one from another section may be the real answer, and is given too."""
+NEIGHBOUR_REACH = 3.0
 """The same for a sentence of the same section, which scores low because it does not name the subject again."""
 RIVAL_REACH = 3.0
-REPEATS = 0.85
+REPEATS = 0.75
 
 
 def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
@@ -36,12 +36,14 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
     rivals = [disagreement.sides[1].quotes[0] for disagreement in disagreements]
     for candidate in others:
         is_beside = _section(candidate.quote) == _section(best.quote)
-        if candidate.standing < best.standing - (NEIGHBOUR_REACH if is_beside else RUNNER_UP_REACH):
+        has_runner_up = any(_section(one.quotes[0]) != _section(best.quote) for one in statements)
+        reach = NEIGHBOUR_REACH if is_beside else 0 if has_runner_up else RUNNER_UP_REACH
+        if candidate.standing <= best.standing - reach:
             continue
         statement = verbatim(candidate.quote)
         given = [quote for given in statements for quote in given.quotes]
         fits = sum(len(one.text.split()) for one in (*statements, statement)) <= MAX_WORDS
-        is_new = all(likeness(statement.text, one.text) < REPEATS for one in statements)
+        is_new = all(likeness(candidate.quote.wording(), quote.wording()) < REPEATS for quote in given)
         if fits and is_new and len(statements) < MAX_STATEMENTS and not touches(candidate.quote, given + rivals):
             statements.append(statement)
     return Draft(_in_reading_order(statements), disagreements)

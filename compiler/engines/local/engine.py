@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from freshwiki.compiler.engines.local.answering import answer
 from freshwiki.compiler.engines.local.compare import compare
+from freshwiki.compiler.engines.local.confirming import confirm
 from freshwiki.compiler.engines.local.planning import plan
 from freshwiki.compiler.engines.local.refinding import refind
-from freshwiki.compiler.engines.local.wording import same_question
 from freshwiki.compiler.engines.protocol import (
     Case,
     Comparison,
@@ -55,16 +55,7 @@ class LocalEngine:
         return [at for score, at in ranked if score >= ranked[0][0] - LINE_REACH]
 
     def confirm(self, question: str, claims: Sequence[Remembered], library: Library, meter: Meter) -> Confirmation:
-        beliefs = same_question(question, claims, self._models)
-        best = max(range(len(claims)), key=beliefs.__getitem__)
-        if beliefs[best] < 0.5:
-            return Confirmation()
-        # Claims that were rated up as one answer are served as one.
-        together = (claims[best].title, claims[best].questions)
-        others = [
-            at for at, claim in enumerate(claims) if claim.questions and (claim.title, claim.questions) == together
-        ]
-        return Confirmation(tuple(others or [best]), complete=True)
+        return confirm(question, claims, library, self._models)
 
     def answer(self, question: str, library: Library, meter: Meter) -> Draft:
         return answer(question, library.search(question), self._models)
