@@ -35,9 +35,6 @@ class FixEditor(Editor):
         self._split.append(folder)
         return True
 
-    def is_taken(self, path: str) -> bool:
-        return self.exists(path) or self.snapshot.taken(path)
-
     def edit(self, subject: str, reason: str = "") -> Edit | None:
         if not (self._files or self._reindexed or self._split):
             return None

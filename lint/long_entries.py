@@ -75,7 +75,7 @@ def _part(entry: Entry, claims: Sequence[Claim], editor: FixEditor) -> Entry:
     questions = tuple(dict.fromkeys(question for claim in claims for question in questions_of(entry, claim)))
     return replace(
         entry,
-        path=free_path(join(parent(entry.path), slug(title)), editor.is_taken),
+        path=free_path(join(parent(entry.path), slug(title)), editor.exists),
         id=None,
         title=title,
         description=f"From {places[0]}" + (f". Answers: {questions[0]}" if questions else "."),

@@ -60,6 +60,11 @@ def paths(finding: Finding) -> str:
     return ", ".join(finding.entries[:PATHS_SHOWN]) + f" and {more:,} more" * (more > 0)
 
 
+def unshown(finding: Finding) -> list[str]:
+    more = len(finding.exhibits) - EXHIBITS_SHOWN
+    return [f"and {more:,} more, which --json lists"] * (more > 0)
+
+
 def tags(finding: Finding) -> str:
     used = [f"used {counted(finding.uses, 'time')}"] * bool(finding.uses)
     return ", ".join([*["new"] * finding.new, *used, f"id {finding.id}"])
@@ -114,6 +119,7 @@ def _item(finding: Finding) -> str:
     where = f" in {inert(paths(finding))}" if finding.entries else ""
     lines = [f"- **{finding.rule}**{where}: {inert(finding.message)}" + f" ({tags(finding)})" * finding.is_open]
     lines += [f"  - {_exhibit(*shown)}" for shown in contrasted(finding.exhibits)]
+    lines += [f"  - {line}" for line in unshown(finding)]
     if finding.suggestion and finding.is_open:
         lines.append(f"  - *{inert(finding.suggestion)}*")
     return "\n".join(lines)

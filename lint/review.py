@@ -86,7 +86,7 @@ def review(space: Workspace, base: str, head: str, category: str | None, asker: 
     # The names are resolved before a fetch can move them.
     old, new = store.snapshot(base), store.snapshot(head)
     assert old.commit and new.commit
-    notices = [f"The wiki may be behind its remote. {failure}" for failure in space.remotes.fetch(force=True)]
+    failures, _ = space.remotes.fetch(force=True)
     space.catalog.refresh()
     files = dict(store.changed(old.commit, new.commit))
     after, invalid = _parsed(files)
@@ -102,7 +102,7 @@ def review(space: Workspace, base: str, head: str, category: str | None, asker: 
         "fails" if "fails" in verdicts else "unchecked" if "unchecked" in verdicts else "passes",
         tuple(sorted(rows, key=lambda row: (row.verdict != "fails", row.verdict != "unchecked", row.entry))),
         tuple(sorted(path for path in files if path not in told and path.rpartition("/")[2] != INDEX)),
-        tuple(notices),
+        tuple(f"The wiki may be behind its remote. {failure}" for failure in failures),
         reviewer.reading.meter.read(),
     )
 

@@ -82,8 +82,7 @@ def dismiss(space: Workspace, finding_id: str, reason: str, asker: str | None) -
         left = tuple(finding for finding in report.findings if finding.id != id)
         report = replace(report, findings=left, dismissed=report.dismissed + len(report.findings) - len(left))
         space.ledger.put_note(_REPORT, msgspec.json.encode(report).decode())
-    told = "Dismissed until its claims change." if change.status == "committed" else "The dismissal waits for review."
-    return replace(change, message=change.message or told)
+    return replace(change, message="Dismissed until its claims change.") if change.status == "committed" else change
 
 
 def _sightings(space: Workspace) -> dict[str, _Sighting]:
@@ -93,7 +92,7 @@ def _sightings(space: Workspace) -> dict[str, _Sighting]:
 class _Run:
     def __init__(self, space: Workspace, meter: Meter, *, fix: bool) -> None:
         self._space, self._meter, self._fix, self._at = space, meter, fix, time.time()
-        self._failures = space.remotes.fetch(force=True)
+        self._failures, self._notes = space.remotes.fetch(force=True)
         space.catalog.refresh()
         self._stock = Stock(space, Reading(space.live, meter, rehash=True))
         self._mender = Mender(self._stock)
@@ -155,7 +154,7 @@ class _Run:
         entries = [entry for path, entry in stock.entries.items() if stock.guards([path]).isdisjoint(access.hidden)]
         changes = [one for name, one in self._mender.changes if access.hidden.isdisjoint(space.stores.guarded_by(name))]
         commits = tuple(change.commit for change in changes if change.commit)
-        notices = [change.message for change in changes if change.message]
+        notices = self._notes + [one.message for one in changes if one.message and one.status != "committed"]
         return Report(
             findings=tuple(sorted(findings, key=_rank)),
             commit=commits[-1] if commits else None,

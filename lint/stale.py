@@ -46,7 +46,7 @@ def stale(stock: Stock, held: Collection[str], disputed: Collection[str]) -> Ite
             rule = "stale"
         elif one.state == "gone" or _is_withdrawn(stock, one):
             yield _gone(stock, one)
-        elif one.state == "changed" and one.now:
+        elif one.now and (one.state == "changed" or (one.state == "holds" and _is_reworded(one, one.now))):
             yield _changed(stock, one, one.now)
         elif one.state == "holds" and one.now:
             yield from _shifted(stock, one, one.now, is_disputed=one.claim.key in disputed)
@@ -64,6 +64,11 @@ def _source(checked: Checked) -> str:
 
 def _may_edit(stock: Stock, checked: Checked) -> bool:
     return checked.claim.is_ours or stock.is_reviewed(checked.entry.category)
+
+
+def _is_reworded(checked: Checked, now: Supported) -> bool:
+    """So that a commit which refreshes fingerprints changes no words."""
+    return checked.claim.is_ours and now.text != checked.claim.text
 
 
 def _is_withdrawn(stock: Stock, checked: Checked) -> bool:

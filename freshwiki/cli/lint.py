@@ -188,6 +188,8 @@ def _show_finding(screen: Screen, finding: "Finding") -> None:
     screen.say(rule, f"  {one_line(render.paths(finding))}" * bool(finding.entries), (tags, "dim"), lead="  ")
     screen.say(one_line(finding.message), lead="    ")
     _show_exhibits(screen, finding.exhibits)
+    for line in render.unshown(finding):
+        screen.say((line, "dim"), lead="    ")
     if finding.is_open and finding.suggestion:
         screen.say((one_line(finding.suggestion), "italic"), lead="    → ")
 
