@@ -1,0 +1,25 @@
+"""The Slack bot's command."""
+
+import threading
+
+import click
+
+from freshwiki.cli.common import config_option, warn
+from freshwiki.cli.serve import long_running, needing
+from freshwiki.slack_bot import manifest
+
+
+@click.command()
+@config_option
+@click.option("--manifest", "only_manifest", is_flag=True, help="Print the manifest to create the Slack app from.")
+def slack(only_manifest: bool) -> None:
+    """Run the Slack bot, over Socket Mode."""
+    if only_manifest:
+        click.echo(manifest(), nl=False)
+        return
+    with needing("slack"):
+        from freshwiki.slack_bot.app import listening
+
+    with long_running("slack") as wiki, listening(wiki):
+        warn("Connected to Slack. Mention the bot in a channel that it is in, or send it a message.")
+        threading.Event().wait()

@@ -1,0 +1,144 @@
+"""Connects to Slack, and hands each thing that it sends to the part that deals with it."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from slack_bolt import Ack, App
+from slack_bolt.adapter.socket_mode import SocketModeHandler
+from slack_bolt.authorization import AuthorizeResult
+
+from freshwiki.config.settings import Settings
+from freshwiki.config.tables import suggestion
+from freshwiki.errors import ConfigError, FreshwikiError, NotSetUpError
+from freshwiki.slack_bot.api import Place, Posted, Slack, SlackError, translated
+from freshwiki.slack_bot.asking import WORKING, Questions
+from freshwiki.slack_bot.context import Reader
+from freshwiki.slack_bot.gate import Gate, Identity
+from freshwiki.slack_bot.rating import Ratings
+from freshwiki.slack_bot.rich_text import Json
+from freshwiki.slack_bot.views import CORRECTION
+from freshwiki.slack_bot.work import Work, report
+from freshwiki.sources.slack_thread import SPOKEN
+from freshwiki.wiki import Wiki
+
+DRAIN_SECONDS = 15
+_CHANNEL_ID = re.compile(r"[CG][A-Z0-9]{6,}")
+
+
+@contextmanager
+def listening(wiki: Wiki) -> Iterator[None]:
+    settings = wiki.config.settings.slack
+    _check_channels(wiki.config.settings)
+    bot_token = _token(settings.bot_token_env, "xoxb-", "the Bot User OAuth Token, under OAuth & Permissions")
+    app_token = _token(settings.app_token_env, "xapp-", "an App-Level Token with the scope connections:write")
+    library_log = logging.getLogger("slack_bolt")
+    library_log.setLevel(logging.ERROR)  # below that it logs payloads, and advice to programmers
+    slack, work = Slack.at(settings.api, bot_token, library_log), Work()
+    with _blaming(settings.bot_token_env):
+        us = slack.read("auth.test", Identity)
+    gate = Gate(slack, us, settings)
+    ratings = Ratings(wiki, slack, gate, work)
+    questions = Questions(wiki, slack, gate, Reader(slack, gate, us), ratings, work)
+    authorized = AuthorizeResult(
+        enterprise_id=us.enterprise_id,
+        team_id=us.team_id,
+        bot_user_id=us.user_id,
+        bot_id=us.bot_id,
+        bot_token=bot_token,
+    )
+    app = App(
+        name="freshwiki",
+        client=slack.client,
+        authorize=lambda: authorized,
+        logger=library_log,
+        process_before_response=True,  # a listener stores or hands on what it got, and only then is that acknowledged
+        request_verification_enabled=False,  # there are no requests: the socket is one that we opened
+    )
+    _route(app, questions, ratings)
+    try:
+        with closing(SocketModeHandler(app, app_token, concurrency=16)) as socket:
+            with _blaming(settings.app_token_env), translated("apps.connections.open"):
+                socket.client.connect()
+            if not socket.client.is_connected():
+                raise SlackError("Could not open a WebSocket to Slack. Check that the network lets one through.")
+            yield
+    finally:
+        work.drain(DRAIN_SECONDS)
+        questions.abandon()
+
+
+def _route(app: App, questions: Questions, ratings: Ratings) -> None:
+    @app.event("app_mention")
+    @app.event("message")
+    def on_message(event: Json) -> None:
+        is_for_us = event["type"] == "app_mention" or event.get("channel_type") == "im"
+        if is_for_us and event.get("subtype") in SPOKEN and event.get("user") and not event.get("bot_id"):
+            channel, ts = event["channel"], event["ts"]
+            # Named by the message, not the event: one message can come as two events, and again when it is edited.
+            place = Place(event["user"], channel, event.get("thread_ts") or ts)
+            questions.take(f"{channel}:{ts}", place, event.get("text", ""), ts)
+
+    @app.command(re.compile(""))  # whatever the team has named it
+    def on_command(ack: Ack, command: Json) -> None:
+        place = Place(command["user_id"], command["channel_id"], response_url=command["response_url"])
+        questions.take(command["trigger_id"], place, command.get("text", ""))
+        ack(WORKING)
+
+    @app.event("reaction_added")
+    def on_reaction(event: Json) -> None:
+        if (item := event["item"])["type"] == "message":
+            ratings.react(event["user"], Posted(item["channel"], item["ts"]), event["reaction"], event["event_ts"])
+
+    @app.action("up")
+    @app.action("down")
+    def on_button(ack: Ack, body: Json, action: Json) -> None:
+        container = body["container"]
+        thread = container.get("thread_ts") or body.get("message", {}).get("thread_ts")
+        response_url = body["response_url"] if container.get("is_ephemeral") and not thread else None
+        place = Place(body["user"]["id"], container["channel_id"], thread, response_url)
+        ratings.rate(place, action["value"], action["action_id"], action["action_ts"], body["trigger_id"])
+        ack()
+
+    @app.view(CORRECTION)
+    def on_correction(ack: Ack, body: Json, view: Json) -> None:
+        correction = view["state"]["values"][CORRECTION][CORRECTION]["value"] or ""
+        try:
+            ratings.correct(body["user"]["id"], view["id"], view["private_metadata"], correction)
+        except FreshwikiError as error:
+            ack(response_action="errors", errors={CORRECTION: str(error)})
+        else:
+            ack()
+
+    app.error(report)
+
+
+def _token(variable: str, prefix: str, what: str) -> str:
+    token = os.environ.get(variable, "").strip()
+    if not re.fullmatch(rf"{prefix}[!-~]+", token):
+        raise NotSetUpError(f"{variable} holds no token that starts with {prefix}. Set it to {what}.")
+    return token
+
+
+@contextmanager
+def _blaming(variable: str) -> Iterator[None]:
+    try:
+        yield
+    except SlackError as error:
+        if error.code in ("", "ratelimited"):
+            raise
+        raise SlackError(
+            f"Slack rejects the token in {variable} ({error.code}). Copy it again from the app's settings."
+        ) from error
+
+
+def _check_channels(settings: Settings) -> None:
+    for channel in (*settings.slack.channels, *settings.slack.external_channels):
+        if not _CHANNEL_ID.fullmatch(channel):
+            raise ConfigError(f"[slack] {channel!r} is not a channel's id. Copy it from the foot of its About tab.")
+    for category in set(settings.slack.channels.values()) - settings.categories.keys():
+        raise ConfigError(
+            f"[slack.channels] names no category {category!r}. {suggestion(category, settings.categories)}"
+        )

@@ -1,0 +1,26 @@
+"""Where a person can read an entry."""
+
+from urllib.parse import quote
+
+from git import Git, GitError
+
+from freshwiki.config.settings import Config
+from freshwiki.sources.forges import site_of
+
+
+def entry_url(config: Config, path: str) -> str | None:
+    """In the web app if that has an address, or else on the site of the wiki's remote."""
+    settings = config.settings
+    if settings.server.url:
+        return f"{settings.server.url.rstrip('/')}/wiki/{quote(path)}"
+    category = settings.categories.get(path.partition("/")[0])
+    repo, remote = settings.wiki.repo, settings.wiki.remote
+    if category and category.repo and config.resolve(category.repo) != config.resolve(repo):
+        repo, remote = category.repo, category.remote
+    if not remote:
+        return None
+    try:  # it only reads the config, and gives an address back as it is
+        site = site_of(str(Git(config.resolve(repo)).ls_remote("--get-url", "--", remote)), None)
+    except GitError:
+        return None
+    return site.latest(settings.wiki.branch, path) if site else None

@@ -1,0 +1,92 @@
+"""Whatever an answer holds, its messages fit Slack, and only our own links are links."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from freshwiki.compiler.results import Answer, Change, Citation, Conflict, Usage
+from freshwiki.slack_bot.rich_text import link
+from freshwiki.slack_bot.views import answer_view, change_view
+from tests.fakes.slack_socket import MAX_RESPONSES, check_message, links, nodes, shown
+
+URL = "https://docs.example.com/leave#:~:text=25"
+LEAVE = Citation("hr", "leave.md", "Leave", URL, "Staff get 25 days.", None, "token", 1_800_000_000)
+ANSWER = Answer("a1", "How long?", "people", "answered", "wiki", "Staff get 25 days. [1]", (LEAVE,), (), (), Usage())
+OUR_TYPES = {"text", "link", "date", "plain_text", "button", "actions", "context"}
+MARKUP = [
+    "<!here>",
+    "<@U1>",
+    "<https://other.example|x>",
+    "[1]",
+    "`",
+    "```\n",
+    "\n",
+    "&",
+    '"',
+    "😀",
+    "日",
+    " ",
+    "\ud800",
+]
+texts = st.builds(
+    lambda parts, times: "".join(parts) * times,
+    st.lists(st.sampled_from(MARKUP) | st.text(max_size=8), max_size=8),
+    st.sampled_from([1, 1, 30, 1500]),
+)
+citations = st.builds(lambda title, quote, tail: replace(LEAVE, title=title, quote=quote, url=URL + tail), *[texts] * 3)
+
+
+def messages(**fields):
+    return [{"text": post.text, "blocks": post.blocks} for post in answer_view(replace(ANSWER, **fields)).posts]
+
+
+@settings(max_examples=60)
+@given(texts, st.lists(citations, max_size=3), texts, st.sampled_from([1, 20]))
+def test_any_answer_fits_and_stays_text(text, cited, remark, times):
+    cited = tuple(cited) * times
+    sent = messages(text=f"So {text}", citations=cited, notices=(remark,), conflicts=(Conflict(remark, cited[:2]),))
+    assert len(sent) <= MAX_RESPONSES
+    for message in sent:
+        check_message(message)
+        assert not set("<>") & set(message["text"])
+        assert {
+            node["type"] for node in nodes(message) if "rich_text" not in node.get("type", "rich_text")
+        } <= OUR_TYPES
+    assert all(url.startswith("https://docs.example.com/leave") and not set("<>| ") & set(url) for url in links(*sent))
+
+
+def test_the_largest_answer_keeps_its_warnings_and_sources_and_cannot_be_rated():
+    wide = "😀" * 50_000
+    cited = (replace(LEAVE, title=wide, url=URL + "a" * 1950),) * 50
+    sent = messages(text=wide, notices=("It changed.", wide), citations=cited)
+    assert len(sent) <= MAX_RESPONSES and not list(nodes(sent, "button"))
+    assert all(part in shown(*sent) for part in ("too long for Slack", "It changed.", "[1] 😀", "More sources"))
+
+
+def test_marks_are_links_except_in_code():
+    (sent,) = messages(text="Run `a[1]` *now* [1][2]\n````sh\nb[1]\n```\n````\nDone.")
+    (block,) = nodes(sent, "rich_text_preformatted")
+    assert shown({"blocks": block}) == "b[1]\n```" and "Run a[1] *now* [1][2]" in shown(sent)
+    assert [node["text"] for node in nodes(sent, "link")] == ["[1]", "Leave"]
+
+
+def test_a_conflict_links_both_sides_and_the_unverified_is_not_called_checked():
+    other = replace(LEAVE, title="Memo", url="https://docs.example.com/memo")
+    (sent,) = messages(conflicts=(Conflict("Memo says 30", (LEAVE, other)),))
+    assert "Sources disagree. Memo says 30" in shown(sent) and other.url in links(sent)
+    (sent,) = messages(citations=(replace(LEAVE, check="unverified"),))
+    assert "not verified, last held" in shown(sent) and "checked" not in shown(sent)
+
+
+@pytest.mark.parametrize(
+    "url", ["file:///a.md", "javascript:x", "slack://open", "https://a:b@example.com", "", "!here"]
+)
+def test_only_the_web_is_linked(url):
+    assert link("Leave", url) == [{"type": "text", "text": "Leave"}]
+
+
+def test_a_proposal_is_answered_with_its_pull_request():
+    post = change_view(Change("proposed", "c0", ("people/a.md",), "https://git.example.com/pull/7"), {})
+    assert links({"blocks": post.blocks}) == ["https://git.example.com/pull/7"]
