@@ -32,7 +32,10 @@ class Serving:
 
 
 def measure(seconds: float = 10, clients: int = 32, slow_clients: int = 16, model_seconds: float = 3) -> Serving:
-    """Each client asks again as soon as it is answered. The model is a fake, which takes `model_seconds` to answer."""
+    """Each client asks again as soon as it is answered.
+
+    The model is a fake, which takes `model_seconds` to answer. The slow clients' starts are spread over that time.
+    """
 
     def slowly(call: object) -> object:
         time.sleep(model_seconds * (call.task == "answer"))
@@ -46,15 +49,16 @@ def measure(seconds: float = 10, clients: int = 32, slow_clients: int = 16, mode
                 server.http.learn(question)
             project.settle()
             api.model = slowly
-            return asyncio.run(_load(server.url, seconds, clients, slow_clients))
+            return asyncio.run(_load(server.url, seconds, clients, slow_clients, model_seconds))
 
 
-async def _load(url: str, seconds: float, clients: int, slow_clients: int) -> Serving:
+async def _load(url: str, seconds: float, clients: int, slow_clients: int, model_seconds: float) -> Serving:
     address, deadline = urlsplit(url), time.perf_counter() + seconds
     known, new = cycle(KNOWN), (f"Where do I send receipts for expenses, for trip {number}?" for number in count())
 
-    async def client(is_known: bool) -> list[float]:
+    async def client(is_known: bool, delay: float = 0) -> list[float]:
         """On a bare socket: an HTTP library would use more of the machine than the server does."""
+        await asyncio.sleep(delay)
         reader, writer = await asyncio.open_connection(address.hostname, address.port)
         head = f"POST /api/ask HTTP/1.1\r\nHost: {address.netloc}\r\nContent-Type: application/json\r\n"
         times = []
@@ -69,8 +73,8 @@ async def _load(url: str, seconds: float, clients: int, slow_clients: int) -> Se
         writer.close()
         return times
 
-    slow = asyncio.gather(*(client(is_known=False) for _ in range(slow_clients)))
-    times = [one for each in await asyncio.gather(*(client(is_known=True) for _ in range(clients))) for one in each]
+    slow = asyncio.gather(*(client(False, at * model_seconds / slow_clients) for at in range(slow_clients)))
+    times = [one for each in await asyncio.gather(*(client(True) for _ in range(clients))) for one in each]
     elapsed, centiles = time.perf_counter() - deadline + seconds, quantiles(times, n=100)
     figures = (len(times) / elapsed, 1000 * centiles[49], 1000 * centiles[98])
     return Serving(*(round(figure, 1) for figure in figures), len(times), sum(map(len, await slow)))

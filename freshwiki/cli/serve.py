@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
@@ -51,6 +50,7 @@ def long_running(extra: str) -> Iterator["Wiki"]:
 def serve(host: str | None, port: int | None, with_slack: bool) -> None:
     """Serve the web chat, the HTTP API and MCP."""
     with needing("server"):
+        from freshwiki.mcp_server import OverHttp
         from freshwiki.web.app import create_app
         from freshwiki.web.policy import Policy
         from freshwiki.web.server import address_of, listen, run
@@ -63,17 +63,13 @@ def serve(host: str | None, port: int | None, with_slack: bool) -> None:
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, settings.server.port if port is None else port))
         wiki = stack.enter_context(long_running("server"))
-        lanes, mcp_app = Lanes(wiki), None
-        if find_spec("mcp"):
-            from freshwiki.mcp_server import OverHttp
-
-            mcp_app = OverHttp(wiki, lanes)
+        lanes = Lanes(wiki)
         if with_slack:
             with needing("slack"):
                 from freshwiki.slack_bot import connected
 
                 stack.enter_context(connected(wiki))
-        app = create_app(wiki, policy, lanes, mcp_app)
+        app = create_app(wiki, policy, lanes, OverHttp(wiki, lanes))
         tell = warn if sys.stderr.isatty() else logging.getLogger(__name__).info
         tell(f"Serving at {settings.server.url or address_of(listener)}")
         run(app, listener)

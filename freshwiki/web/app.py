@@ -29,7 +29,7 @@ class Mcp(Protocol):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None: ...
 
 
-def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp | None = None) -> ASGIApp:
+def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp) -> ASGIApp:
     metrics = Metrics(wiki, lanes)
     app = FastAPI(
         title="freshwiki",
@@ -41,7 +41,7 @@ def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp | None = None)
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False},
-        lifespan=(lambda _: mcp.running()) if mcp else None,
+        lifespan=lambda _: mcp.running(),
         middleware=[
             Middleware(Observer, metrics),
             *([oidc.sessions(policy, policy.oidc)] if policy.oidc else []),
@@ -57,13 +57,9 @@ def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp | None = None)
     app.include_router(pages.routes(wiki, policy))
     if policy.oidc:
         app.include_router(oidc.routes(policy, policy.oidc))
-    app.router.add_route("/mcp", mcp or _without_mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
+    app.router.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app
-
-
-async def _without_mcp(request: Request) -> Response:
-    return problem(request, 501, "This server has no MCP. Install freshwiki with the mcp extra, and restart it.")
 
 
 async def _refused(request: Request, error: FreshwikiError) -> Response:

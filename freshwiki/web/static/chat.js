@@ -95,7 +95,9 @@ async function rate(answer, rating, correction) {
     if (!box.hidden) box.elements.correction.focus();
     else if (correction) field.focus();
     for (let wait = 150; answer.attempt === attempt; wait *= 1.4) {
+      const isFirst = !status.hasChildNodes();
       tell(status, change);
+      if (isFirst) status.scrollIntoView({ block: "nearest" }); // or it may be behind the question box
       if (change.status !== "pending" || wait > 30000) break;
       await new Promise((resolve) => setTimeout(resolve, wait));
       change = await call(`${path}/outcome`).then((response) => response.json(), () => change);
