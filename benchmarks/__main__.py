@@ -1,0 +1,79 @@
+"""Runs parts of the benchmarks, and regenerates the table and the chart in the docs."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable, Iterable
+from datetime import date
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
+
+from benchmarks import figures
+from benchmarks.figures import Figure, Result
+
+ROOT = Path(__file__).parents[1]
+RESULTS, PAGE, CHART = ROOT / "benchmarks/results.json", ROOT / "docs/benchmarks.md", ROOT / "docs/images/freshness.svg"
+
+
+class Part(NamedTuple):
+    title: str
+    function: str
+    """Takes the data folder and a scratch folder, and gives figures."""
+    run: Literal["default", "large", "by name"] = "default"
+
+
+PARTS = {
+    "freshness": Part("Freshness", "freshness.figures"),
+    "cost": Part("Cost", "cost.figures"),
+    "speed": Part("10,000 entries, 2,757 pages", "speed.medium"),
+    "speed-small": Part("100 entries, 100 pages", "speed.small"),
+    "speed-large": Part("100,000 entries, 25,000 pages", "speed.large", "large"),
+    "lint": Part("Lint", "linting.figures"),
+    "lint-large": Part("Lint of 100,000 entries", "linting.large", "by name"),
+    "serving": Part("Serving", "throughput.figures"),
+    "live": Part("Live sources", "live.figures"),
+    "cranfield": Part("Retrieval on Cranfield", "retrieval.cranfield"),
+    "scifact": Part("Retrieval on SciFact", "retrieval.scifact", "by name"),
+}
+
+
+def measure(part: Part, data: Path) -> Result:
+    module, function = part.function.split(".")
+    run: Callable[[Path, Path], Iterable[Figure]] = getattr(import_module(f"benchmarks.{module}"), function)
+    found, start = [], time.monotonic()
+    with TemporaryDirectory() as scratch:
+        for figure in run(data, Path(scratch)):
+            print(f"{time.monotonic() - start:4.0f} s {figure.row}", flush=True)
+            found.append(figure)
+    return Result(part.title, figures.machine(), date.today(), found)
+
+
+def record(name: str, result: Result) -> None:
+    kept = figures.load(RESULTS) | {name: result}
+    results = {name: kept[name] for name in PARTS if name in kept}
+    figures.save(RESULTS, results)
+    figures.publish(PAGE, results)
+    if name == "freshness":
+        CHART.write_text(import_module("benchmarks.chart").draw(result.figures), encoding="utf-8")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, metavar="FOLDER", help="see docs/benchmarks.md")
+    chosen = parser.add_mutually_exclusive_group()
+    chosen.add_argument("--only", nargs="+", choices=PARTS, metavar="PART", help=", ".join(PARTS))
+    chosen.add_argument("--large", action="store_true", help="run the largest sizes, and nothing else")
+    options = parser.parse_args()
+    if not (options.data / "drift").is_dir():
+        parser.error(f"{options.data} does not hold the data sets. docs/benchmarks.md says how to lay them out.")
+    run = "large" if options.large else "default"
+    for name in options.only or [name for name, part in PARTS.items() if part.run == run]:
+        print(f"{name}: {PARTS[name].title}", flush=True)
+        record(name, measure(PARTS[name], options.data.resolve()))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

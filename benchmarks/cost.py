@@ -1,0 +1,59 @@
+"""What ten askings of each question cost after a month of edits, with a scripted model behind the real SDK."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from benchmarks.drift import MONTH, replays
+from benchmarks.figures import Figure, amount
+from benchmarks.kit import require, settle
+from freshwiki.compiler.engines.claude.budget import Tokens, cost
+from freshwiki.config.settings import EngineSettings
+from tests.fakes.anthropic_api import FakeAnthropic
+from tests.fakes.scripted_model import KEY, scripted_model
+
+ASKINGS = 10
+OURS, REJUDGE, NO_WIKI = WAYS = ("fingerprints", "rejudge every claim", "no wiki")
+_COUNTS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+@contextmanager
+def _billed(api: FakeAnthropic, bill: Counter[str], times: int = 1) -> Iterator[None]:
+    """Counts at the API, so that a recompile or a comparison is paid for too."""
+    before = len(api.replies)
+    yield
+    for reply in api.replies[before:]:
+        require("usage" in reply, f"the model refused a call: {reply}")
+        tokens = Tokens(*(reply["usage"][count] for count in _COUNTS))
+        price = cost(EngineSettings(), reply["model"], tokens)
+        bill.update({"model calls": times, "input tokens": times * tokens.prompt, "price": times * price})
+
+
+def figures(data: Path, scratch: Path) -> Iterator[Figure]:
+    bills: dict[str, Counter[str]] = {way: Counter() for way in WAYS}
+    asked = 0
+    with scripted_model() as api, patch.dict(os.environ, ANTHROPIC_API_KEY=KEY):
+        for replay in replays(
+            data, scratch, f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\ndaily_budget = 1000\n'
+        ):
+            questions = [fact.question for fact in replay.learn()]
+            asked += len(questions)
+            with replay.at(MONTH) as wiki, replay.rejudging() as rejudger:
+                settle()
+                with _billed(api, bills[OURS]):
+                    for question in questions * ASKINGS:
+                        wiki.ask(question)
+                with _billed(api, bills[REJUDGE]):
+                    for question in questions * ASKINGS:
+                        rejudger.check(question)
+                with _billed(api, bills[NO_WIKI], times=ASKINGS):
+                    for question in questions:
+                        require(wiki.ask(question, use_wiki=False).origin != "wiki", "the wiki was used")
+    require(bills[REJUDGE]["model calls"] and bills[NO_WIKI]["model calls"], "a baseline did not use the model")
+    for what, unit in (("model calls", ""), ("input tokens", ""), ("price", "$")):
+        yield Figure(f"{what}, {ASKINGS} askings of {asked} questions", {way: bills[way][what] for way in WAYS}, unit)
+    ours, rejudging = bills[OURS]["price"], bills[REJUDGE]["price"]
+    yield Figure("our price, as a share of rejudging", {"": 100 * ours / rejudging}, "%", amount(rejudging, "$"), 5)

@@ -1,0 +1,114 @@
+"""The same verbs through Python, the command line, HTTP and MCP."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import mcp
+from anyio.from_thread import start_blocking_portal
+
+from benchmarks.kit import require
+from freshwiki import Wiki
+from tests.doors.servers import COMMAND, Server
+
+# A child's peak starts from its parent's size, so a small process stands between us.
+_PEAK = """import resource, subprocess, sys, time
+start = time.perf_counter()
+done = subprocess.run(sys.argv[1:])
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+sys.exit(done.returncode)"""
+
+
+@dataclass(frozen=True)
+class Door:
+    """Results have the attributes that Python's do."""
+
+    name: str
+    ask: Callable[[str], Any]
+    rate_up: Callable[[str], Any]
+    search: Callable[[str, str, str], Any]
+    """Takes a query, where to search and a retriever."""
+    peak_mb: Callable[[], float] | None = None
+
+
+def _parsed(text: str | bytes) -> Any:
+    return json.loads(text, object_hook=lambda keys: SimpleNamespace(**keys))
+
+
+def _run(root: Path, *command: str) -> subprocess.CompletedProcess[bytes]:
+    done = subprocess.run([*command, "--json"], cwd=root, capture_output=True)
+    require(done.returncode in (0, 1) and done.stdout, f"{command[-2:]} failed: {done.stderr[-500:]!r}")
+    return done
+
+
+def shell(root: Path, *arguments: str) -> Any:
+    return _parsed(_run(root, COMMAND, *arguments).stdout)
+
+
+def weighed(root: Path, *arguments: str) -> tuple[float, float, Any]:
+    """A command's seconds, peak megabytes and result."""
+    done = _run(root, sys.executable, "-c", _PEAK, COMMAND, *arguments)
+    seconds, kilobytes = map(float, done.stderr.split()[-2:])
+    return seconds, kilobytes / 1024, _parsed(done.stdout)
+
+
+def in_python(wiki: Wiki) -> Door:
+    return Door("Python", wiki.ask, lambda id: wiki.rate(id, "up"), wiki.search)
+
+
+@contextmanager
+def in_shell(root: Path) -> Iterator[Door]:
+    def search(query: str, within: str, retriever: str) -> Any:
+        return shell(root, "search", query, "--in", within, "--retriever", retriever).hits
+
+    yield Door("CLI", lambda question: shell(root, "ask", question), lambda id: shell(root, "rate", id, "up"), search)
+
+
+@contextmanager
+def over_http(root: Path) -> Iterator[Door]:
+    with Server(SimpleNamespace(root=root)) as server:
+
+        def call(method: str, path: str, **given: Any) -> Any:
+            return _parsed(server.http.request(method, f"/api/{path}", **given).raise_for_status().content)
+
+        def peak_mb() -> float:
+            status = Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8")
+            return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+
+        yield Door(
+            "HTTP",
+            lambda question: call("POST", "ask", json={"question": question}),
+            lambda id: call("POST", f"answers/{id}/rating", json={"rating": "up"}),
+            lambda q, within, by: call("GET", "search", params={"q": q, "within": within, "retriever": by}),
+            peak_mb,
+        )
+
+
+@contextmanager
+def over_mcp(root: Path) -> Iterator[Door]:
+    server = mcp.StdioServerParameters(command=COMMAND, args=["mcp"], cwd=root, env=dict(os.environ))
+    with (
+        (root / "mcp.log").open("w", encoding="utf-8") as log,
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(mcp.Client(mcp.stdio_client(server, log))) as client,
+    ):
+
+        def call(tool: str, **given: str) -> Any:
+            result = portal.call(client.call_tool, tool, given)
+            require(not result.is_error, f"{tool} failed: {result.content}")
+            return _parsed(json.dumps(result.structured_content))
+
+        yield Door(
+            "MCP",
+            lambda question: call("ask", question=question),
+            lambda id: call("rate", answer_id=id, rating="up"),
+            lambda query, within, by: call("search", query=query, within=within, retriever=by).result,
+        )

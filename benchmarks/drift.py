@@ -1,0 +1,109 @@
+"""Replays a corpus's history: learn its facts from the oldest snapshot, then put later snapshots in its place."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.kit import configure, pages_of, records, require, write
+from freshwiki import Wiki
+from freshwiki.compiler.judging import Judge
+from freshwiki.compiler.ledger.ledger import Ledger
+from freshwiki.compiler.live import Reading
+from freshwiki.compiler.questions import claims_answering, question_key
+from freshwiki.compiler.relocate import Relocator
+from freshwiki.compiler.retrieval.shelf import Filter
+from freshwiki.compiler.revalidate import Checked, Ladder, Pin, Subject
+from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.workspace import Grounds, Workspace
+from freshwiki.config.load import load_config
+from freshwiki.wiki_branch.model import Claim
+
+MONTH, END = "after-30d", "after"
+
+
+@dataclass(frozen=True)
+class Fact:
+    question: str
+    kind: str
+    quote: str
+    old: str
+    new: str | None
+
+
+def holds(text: str, part: str) -> bool:
+    """Whole words in order, whatever their case and markup."""
+    whole, wanted = (" ".join(re.split(r"[\W_]+", f" {one.casefold()} ")) for one in (text, part))
+    return wanted in whole
+
+
+class _Amnesiac(Ledger):
+    def verdicts(self, keys: Sequence[str]) -> dict[str, str]:
+        return {}
+
+
+class _Unpinned(Ladder):
+    def pin(self, pins: Iterable[tuple[Claim, Pin]]) -> None:
+        pass
+
+
+class Rejudger:
+    """The wiki as it was learned, and our own judge, with no fingerprint believed and no verdict kept."""
+
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        judge = Judge(lambda: space.engine, _Amnesiac(space.ledger.database))
+        self._ladder = _Unpinned(space.cache, judge, Relocator(space.poller, space.passages))
+        space.catalog.refresh()
+
+    def check(self, question: str) -> tuple[list[Checked], int]:
+        """Each claim that answers it, and the judgements spent."""
+        key, reading = question_key(question), Reading(self._space.live, Meter())
+        entries = self._space.catalog.listing(key, Filter())
+        subjects = [Subject(entry, claim, ["docs"]) for entry in entries for claim in claims_answering(entry, key)]
+        checked = self._ladder.check(subjects, reading, trust=False)
+        require(checked and all(one.check == "judged" or not one.now for one in checked), f"unjudged: {question}")
+        return checked, reading.meter.judgements
+
+
+class Replay:
+    def __init__(self, corpus: Path, scratch: Path, config: str = "") -> None:
+        self._corpus, self._folder = corpus, scratch / corpus.name
+        self._config = configure(self._folder / "live", config, docs=self._folder / "docs")
+        self.pages: Mapping[str, str] = {}
+        self.facts = [
+            Fact(row["question"], row["kind"], row["quote"], row["old"], row["new"])
+            for row in records(corpus / "facts.jsonl")
+        ]
+
+    def learn(self) -> list[Fact]:
+        """Rates the right answers up, and gives the facts that the wiki then lists."""
+        with self.at("before") as wiki:
+            answers = [(fact, wiki.ask(fact.question, use_wiki=False)) for fact in self.facts]
+            right = [(fact, answer) for fact, answer in answers if holds(answer.text, fact.old)]
+            learned = [fact for fact, answer in right if wiki.rate(answer.id, "up").commit]
+        require(learned, f"nothing was learned from {self._corpus.name}")
+        shutil.copytree(self._folder / "live", self._folder / "learned", ignore=shutil.ignore_patterns(".freshwiki"))
+        return learned
+
+    @contextmanager
+    def at(self, snapshot: str) -> Iterator[Wiki]:
+        """Writes only the files that differ, as a `git pull` would."""
+        docs, old, self.pages = self._folder / "docs", self.pages, pages_of(self._corpus / snapshot)
+        for path in old.keys() - self.pages.keys():
+            (docs / path).unlink()
+        write(docs, {path: text for path, text in self.pages.items() if old.get(path) != text})
+        with Wiki.open(self._config) as wiki:
+            yield wiki
+
+    @contextmanager
+    def rejudging(self) -> Iterator[Rejudger]:
+        config = load_config(self._folder / "learned")
+        with closing(Grounds(config, lambda *_: None)) as grounds, closing(Workspace(grounds)) as space:
+            yield Rejudger(space)
+
+
+def replays(data: Path, scratch: Path, config: str = "") -> list[Replay]:
+    return [Replay(facts.parent, scratch, config) for facts in sorted(data.glob("drift/*/facts.jsonl"))]

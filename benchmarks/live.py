@@ -1,0 +1,84 @@
+"""Revalidation against services that take 100 ms to reply: loopback fakes of Notion, Drive and Slack."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import median
+from unittest.mock import patch
+
+from benchmarks.corpus import PLANTED
+from benchmarks.figures import Figure, amount
+from benchmarks.kit import clock, commit, require, write
+from freshwiki import Wiki
+from freshwiki.wiki_branch.edits import new_entry
+from freshwiki.wiki_branch.model import Cited, Claim, Entry
+from tests.fakes.vendor import Vendor
+from tests.sources.worlds.drive import DriveFolderWorld
+from tests.sources.worlds.notion import NotionWorld
+from tests.sources.worlds.slack import SlackWorld
+
+LATENCY, PEOPLE, ROUNDS = 0.1, 50, 5
+REST = 1.5
+"""Seconds between rounds, in which the clients earn back their services' rate limits."""
+SERVICES = {NotionWorld: 3, DriveFolderWorld: 3, SlackWorld: 2}
+DOCUMENTS = sum(SERVICES.values())
+QUESTION = "How long are each service's backups kept?"
+
+
+@contextmanager
+def _cited_everywhere(root: Path) -> Iterator[tuple[Wiki, Sequence[Vendor]]]:
+    """A wiki whose one answer cites every document."""
+    with ExitStack() as stack:
+        config, claims, fakes, facts = "", [], [], iter(PLANTED)
+        for make, documents in SERVICES.items():
+            world = make(root, stack, None)
+            world.start()
+            for name in [next(facts).service for _ in range(documents)]:
+                text = f"Backups of the {name} service are kept for 30 days."
+                claims.append(Claim(text, (Cited(name.lower(), name, world.kind, world.put(name, text), text, name),)))
+            table = {"kind": world.kind, "audience": "team", **world.table()}
+            config += f"[sources.{world.kind}]\n" + "".join(f"{key} = {json.dumps(table[key])}\n" for key in table)
+            stack.enter_context(patch.dict(os.environ, world.env()))
+            fakes.append(world.fake)
+        sources = json.dumps([world.kind for world in SERVICES])
+        write(root, {"freshwiki.toml": f"{config}[categories.team]\nsources = {sources}\n"})
+        entry = Entry("team/backups.md", "Fact", "Backups", questions=(QUESTION,), claims=tuple(claims))
+        commit(root, {entry.path: new_entry(entry, datetime.now(UTC))})
+        wiki = stack.enter_context(Wiki.open(root))
+        require(not (failures := wiki.sync().failures), f"a fake was not read: {failures}")
+        wiki.ask(QUESTION)
+        for fake in fakes:
+            fake.latency = LATENCY
+        yield wiki, fakes
+
+
+def figures(_: Path, scratch: Path, rounds: int = ROUNDS) -> Iterator[Figure]:
+    with _cited_everywhere(scratch) as (wiki, fakes), ThreadPoolExecutor(PEOPLE) as pool:
+
+        def ask(together: threading.Barrier) -> float:
+            together.wait()
+            ms, answer = clock(wiki.ask, QUESTION)
+            checked = {(one.source, one.document) for one in answer.citations if one.check in ("token", "digest")}
+            require(answer.origin == "wiki" and len(checked) == DOCUMENTS, f"not all were revalidated: {answer}")
+            return ms
+
+        def crowd(people: int) -> tuple[float, int]:
+            """The longest wait, and the requests made."""
+            time.sleep(REST)
+            before = sum(len(fake.exchanges) for fake in fakes)
+            longest = max(pool.map(ask, [threading.Barrier(people)] * people))
+            return longest, sum(len(fake.exchanges) for fake in fakes) - before
+
+        ms, alone = map(median, zip(*(crowd(1) for _ in range(rounds)), strict=True))
+        longest, requests = map(median, zip(*(crowd(PEOPLE) for _ in range(rounds)), strict=True))
+    name = f"one answer that revalidates {DOCUMENTS} documents in {len(SERVICES)} services"
+    yield Figure(name, {"": ms}, "ms", f"one request {amount(LATENCY * 1000, 'ms')}", at_most=250)
+    name = f"requests a document when {PEOPLE} people ask at once"
+    yield Figure(name, {"": requests / DOCUMENTS}, "", f"one person {amount(alone / DOCUMENTS)}", at_most=1)
+    yield Figure("the longest wait among them", {"": longest}, "ms")
