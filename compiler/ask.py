@@ -98,7 +98,7 @@ class Asking:
             inquiry.warn(
                 f"The source has changed since this was learned. It used to say: “{one.claim.text[:NOTICE_CHARS]}”"
             )
-        elif one.state in ("gone", "forbidden", "disallowed"):
+        elif one.state in ("gone", "forbidden", "disallowed", "unreachable") and not one.now:
             why = "Its document may no longer be read." if one.state == "forbidden" else one.detail
             inquiry.warn(f"A remembered claim was withheld. {why}")
         elif one.state == "unjudged":
@@ -178,11 +178,14 @@ class Asking:
         sources = inquiry.access.categories[self._category] if self._category else inquiry.access.sources
         if not reply.origin and sources and inquiry.outages.keys() >= set(sources):
             raise SourceError(f"Could not reach {sources[0]}. {inquiry.outages[sources[0]]}")
+        if not reply.origin and (skipped := sum(len(space.mirror.problems(source)) for source in sources)):
+            inquiry.warn(f"{skipped:,} of the documents could not be read. `freshwiki doctor` says which, and why.")
         text, citations = reply.render()
         cited = {citation.source for conflict in reply.conflicts for citation in conflict.citations}
         cited.update(
             [citation.source for citation in citations], [f.found.evidence[0].source for f in self._survey.findings]
         )
+        cited.update(inquiry.outages)
         if any(not citation.source for citation in citations) or not reply.origin or self._stale:
             cited.update(sources)  # what it says, or was asked, may come from any of them
         answer = Answer(

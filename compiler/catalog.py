@@ -199,6 +199,11 @@ class Catalog:
             from json_each(?) as wanted join entries on entries.id = wanted.value order by wanted.key"""
         return [Card(*row) for row in self._cache.rows(query, listed(ids))]
 
+    def beneath(self, folder: str) -> list[Card]:
+        """Some of the entries in and below it."""
+        query = "select id from entries where path > ?1 || '/' and path < ?1 || '0' limit 200"
+        return self.cards([id for (id,) in self._cache.rows(query, folder)])
+
     def containing(self, word: str) -> list[tuple[int, str]]:
         return self._cache.rows("select id, text from entries where text like ?", f"%{word}%")
 

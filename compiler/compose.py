@@ -74,7 +74,9 @@ class Reply:
             if all(e.chat for e in theirs.evidence) and not all(e.chat for e in said.statement.evidence):
                 self._inquiry.warn(f"A remark in chat says otherwise: “{theirs.text}” ({citations[0].url})")
             else:
-                summary = f"{own[0].title} says “{ours}”, but {citations[0].title} says “{theirs.text}”"
+                sides = (own[0], citations[0])
+                one, other = (side.document if sides[0].title == sides[1].title else side.title for side in sides)
+                summary = f"{one} says “{ours}”, but {other} says “{theirs.text}”"
                 self.conflicts.append(Conflict(f"{summary} ({reason})" if reason else summary, (*own, *citations)))
 
     def render(self) -> tuple[str, tuple[Citation, ...]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Concatenate, ParamSpec
 
-from freshwiki.compiler.evidence import Supported, key_of
+from freshwiki.compiler.evidence import Evidence, Supported, key_of
 from freshwiki.wiki_branch import edits
 from freshwiki.wiki_branch.entry import parse_entry
 from freshwiki.wiki_branch.model import Claim, Entry
@@ -54,13 +54,15 @@ class Editor:
 
     def note_added(self, path: str, support: Supported) -> None:
         first = support.evidence[0]
-        self._claims.append(ClaimChange("added", path, support.text, "", first.quote, first.url, _key(support)))
+        self._claims.append(ClaimChange("added", path, support.text, "", first.quote, _shown(first), _key(support)))
 
     def replace(self, path: str, old: Claim, new: Claim, support: Supported) -> None:
         self.apply(path, edits.replace_claim, old, new)
         if new.text != old.text:
             first = support.evidence[0]
-            self._claims.append(ClaimChange("changed", path, new.text, old.text, first.quote, first.url, _key(support)))
+            self._claims.append(
+                ClaimChange("changed", path, new.text, old.text, first.quote, _shown(first), _key(support))
+            )
 
     def withdraw(self, path: str, claim: Claim, *, quietly: bool = False) -> None:
         """An entry of ours that is left with nothing goes too. `quietly` keeps the claim's words out of the message."""
@@ -72,6 +74,11 @@ class Editor:
 
     def edit(self, subject: str, reason: str = "") -> Edit | None:
         return Edit(self._files, subject, self._claims, reason) if self._files else None
+
+
+def _shown(evidence: Evidence) -> str:
+    """A file's URL is a path of one machine."""
+    return evidence.resource if evidence.url.startswith("file:") else evidence.url
 
 
 def _key(support: Supported) -> str:

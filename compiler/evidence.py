@@ -68,7 +68,7 @@ class Supported(Struct, frozen=True):
             token = evidence.token if reading.live.sources[evidence.source].traits.portable_tokens else None
             cites.append(
                 Cited(
-                    id=inherited[at].id if at < len(inherited) else slug(evidence.place)[:40].strip("-"),
+                    id=inherited[at].id if at < len(inherited) else _label(evidence),
                     resource=evidence.resource,
                     source=evidence.source,
                     document=evidence.document,
@@ -88,6 +88,11 @@ class Supported(Struct, frozen=True):
             for one in self.evidence
             for two in other.evidence
         )
+
+
+def _label(evidence: Evidence) -> str:
+    """Short, since it stands in the claim's line."""
+    return "-".join(slug(evidence.place.rpartition(", ")[2]).split("-")[:3])
 
 
 def key_of(parts: Sequence[str]) -> str:

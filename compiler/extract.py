@@ -70,6 +70,12 @@ def side(statement: Statement) -> Side:
     return Side(statement.text, statement.quotes[0].place)
 
 
+def without_heading(side: Side) -> Side:
+    """A claim may open with the heading that it stood under, which is its context and not its subject."""
+    heading, colon, rest = side.text.partition(": ")
+    return Side(rest, side.context) if colon and side.context.endswith(heading) else side
+
+
 def likeness(one: str, other: str) -> float:
     """The share of their words that two texts have in common."""
     ours, theirs = set(terms(one)), set(terms(other))

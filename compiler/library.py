@@ -1,6 +1,6 @@
 """Finds passages for a question in some sources, and checks each against its live document before anyone reads it."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from freshwiki.compiler.engines.protocol import Passage
@@ -14,6 +14,7 @@ from freshwiki.sources.page import Page, Quote
 from freshwiki.sources.protocol import Listable, Searchable
 
 RERANKED = 20
+BY_WORDS = 8
 KEPT = 8
 SEARCHED_PAGES = 5
 
@@ -26,11 +27,14 @@ class Finder:
     relevance: Relevance
 
     def shortlist(
-        self, query: str, sources: Iterable[str], reading: Reading, warn: Callable[[str], None]
+        self, query: str, sources: Collection[str], reading: Reading, warn: Callable[[str], None]
     ) -> list[Span]:
-        return reading.live.mirror.spans(list(self.passages.hybrid(query, among(sources), warn))[:RERANKED])
+        fused = list(self.passages.hybrid(query, among(sources), warn))[:RERANKED]
+        # Embeddings blur identifiers, so the best by words alone are always read.
+        exact = [id for id in self.passages.keywords.search(query, among(sources), BY_WORDS) if id not in fused]
+        return reading.live.mirror.spans(fused[: RERANKED - len(exact)] + exact)
 
-    def by_words(self, query: str, sources: Iterable[str], reading: Reading) -> list[Span]:
+    def by_words(self, query: str, sources: Collection[str], reading: Reading) -> list[Span]:
         """The same with no model."""
         return reading.live.mirror.spans(list(self.passages.keywords.search(query, among(sources), RERANKED)))
 

@@ -2,12 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, wait
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from freshwiki.compiler.cache import Cache, content_hash
 from freshwiki.compiler.live import Live
+from freshwiki.compiler.retrieval.keywords import Keywords
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import SourceSettings
 from freshwiki.errors import SourceError
@@ -27,9 +29,11 @@ class _Poll:
 
 
 class Poller:
-    def __init__(self, cache: Cache, live: Live, settings: Mapping[str, SourceSettings], progress: Progress) -> None:
+    def __init__(
+        self, cache: Cache, live: Live, keywords: Keywords, settings: Mapping[str, SourceSettings], progress: Progress
+    ) -> None:
         self._cache, self._live, self._mirror = cache, live, live.mirror
-        self._progress = progress
+        self._keywords, self._progress = keywords, progress
         self._lock = threading.Lock()
         self._polls: dict[str, _Poll] = {}
         self._closed = False
@@ -128,25 +132,33 @@ class Poller:
     def _read(self, name: str, listing: Listing, known: dict[str, Token], meter: Meter) -> Missing | None:
         """Mirrors what moved. Gives an outage, if it met one."""
         moved = [id for id, token in listing.tokens.items() if token is None or known.get(id) != token]
-        size = LOCAL_BATCH if self._live.sources[name].traits.local else REMOTE_BATCH
+        is_local = self._live.sources[name].traits.local
+        size = LOCAL_BATCH if is_local else REMOTE_BATCH
         failure = None
-        for at in range(0, len(moved), size):
-            if self._closed:
-                break
-            ids = moved[at : at + size]
-            unread = [id for id in ids if id not in listing.documents]
-            with syncing():
-                results = dict(zip(unread, self._live.fetch(name, unread), strict=True))
-            with self._cache.writing():
-                for id in ids:
-                    state = self._live.keep(
-                        name, id, results.get(id) or listing.documents[id], meter, listing.tokens[id]
-                    )
-                    if not isinstance(state, Missing):
-                        known[id] = state.token
-                    elif state.reason == "unreachable":
-                        failure = state
-            self._progress(f"Reading {name}", at + len(ids), len(moved))
+        # A first answer waits for the index, so a large local load is indexed while it is read.
+        with self._keywords.following() if is_local and len(moved) > size else nullcontext(lambda: None) as index:
+            for at in range(0, len(moved), size):
+                if self._closed:
+                    break
+                failure = self._read_batch(name, moved[at : at + size], listing, known, meter) or failure
+                index()
+                self._progress(f"Reading {name}", min(at + size, len(moved)), len(moved))
+        return failure
+
+    def _read_batch(
+        self, name: str, ids: Sequence[str], listing: Listing, known: dict[str, Token], meter: Meter
+    ) -> Missing | None:
+        unread = [id for id in ids if id not in listing.documents]
+        with syncing():
+            results = dict(zip(unread, self._live.fetch(name, unread), strict=True))
+        failure = None
+        with self._cache.writing():
+            for id in ids:
+                state = self._live.keep(name, id, results.get(id) or listing.documents[id], meter, listing.tokens[id])
+                if not isinstance(state, Missing):
+                    known[id] = state.token
+                elif state.reason == "unreachable":
+                    failure = state
         return failure
 
     def _gone(self, name: str, listing: Listing, known: Mapping[str, Token]) -> Iterable[str]:

@@ -1,8 +1,9 @@
 """Stores a rating, and starts what follows from it."""
 
+from typing import NamedTuple
+
 import msgspec
 
-from freshwiki.compiler.access import Access
 from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.evidence import key_of
 from freshwiki.compiler.ledger.database import Row
@@ -17,31 +18,34 @@ from freshwiki.errors import NotFoundError, UsageError
 MAX_ID_CHARS = 64
 
 
-def _rateable(space: Workspace, id: str, asker: str | None, access: Access) -> tuple[Row, Record]:
+class Rater(NamedTuple):
+    address: str | None
+    was_shown: bool
+
+
+def _rateable(space: Workspace, id: str, rater: Rater) -> tuple[Row, Record]:
     """An answer that this person could not have been shown does not exist for them."""
     row = space.ledger.answer(id) if id.isalnum() and id.isascii() else None
     if row is not None:
         record = msgspec.json.decode(row.record, type=Record)
-        is_theirs = not row.private or (record.asker or "").casefold() == (asker or "").casefold()
-        if is_theirs and access.hidden.isdisjoint(record.cited):
+        is_theirs = rater.was_shown or (record.asker or "").casefold() == (rater.address or "").casefold()
+        if (is_theirs or not row.private) and space.audiences.of(rater.address).hidden.isdisjoint(record.cited):
             return row, record
     raise NotFoundError(f"There is no answer {id[:MAX_ID_CHARS]!r}. Use the id that `ask` gave.")
 
 
-def rate(
-    space: Workspace, writer: Writer, id: str, rating: Rating, correction: str | None, asker: str | None
-) -> Change:
+def rate(space: Workspace, writer: Writer, id: str, rating: Rating, correction: str | None, rater: Rater) -> Change:
     if rating not in ("up", "down"):
         raise UsageError(f"A rating is 'up' or 'down', not {rating!r}.")
     correction = clean(correction, "correction") if correction and correction.strip() else None
     if correction and rating == "up":
         raise UsageError("A correction goes with a down rating. Leave it out, or rate the answer down.")
-    access = space.audiences.of(asker)
-    answer, record = _rateable(space, id, asker, access)
+    access = space.audiences.of(rater.address)
+    answer, record = _rateable(space, id, rater)
     texts = [said.statement.text for said in record.said]
     quotes = [evidence.quote for said in record.said for evidence in said.statement.evidence]
     subject = key_of([answer.question_key, *sorted(quotes or texts)])
-    ups = space.ledger.record_rating(id, (asker or "").casefold(), rating, subject, correction)
+    ups = space.ledger.record_rating(id, (rater.address or "").casefold(), rating, subject, correction)
 
     if rating == "down":
         key = answer.question_key
@@ -65,8 +69,8 @@ def rate(
     return writer.submit(Distil(id, ups))
 
 
-def outcome(space: Workspace, writer: Writer, id: str, asker: str | None) -> Change:
+def outcome(space: Workspace, writer: Writer, id: str, rater: Rater) -> Change:
     """What has come of an answer's latest rating."""
-    _rateable(space, id, asker, space.audiences.of(asker))
+    _rateable(space, id, rater)
     rows = [row for job in (Distil(id, 0), Correct(id, "")) if (row := space.ledger.write(job_id(job)))]
     return (writer.outcome(max(rows, key=lambda row: row.at).id) if rows else None) or Change("nothing")

@@ -80,7 +80,7 @@ def nominated(inquiry: Inquiry, library: Library) -> Recalled | None:
     scored = _scored(inquiry, entries)
     best = scored[0][0] if scored else HOPELESS
     if space.settings.engine.walk == "always" or HOPELESS < best < LIKELY:
-        walked = [entry for entry in walk(inquiry, _layers(inquiry)) if entry.status != "deprecated"]
+        walked = walk(inquiry, _layers(inquiry), only)
         scored = [(LIKELY, entry, claim) for _, entry, claim in _scored(inquiry, walked)] + scored
     pairs = list({claim.key: (entry, claim) for score, entry, claim in scored if score > HOPELESS}.values())
     if not (pairs := pairs[:NOMINATED_CLAIMS]):

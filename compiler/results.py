@@ -85,3 +85,5 @@ class Hit:
     score: float
     snippet: str
     source: str | None = None
+    url: str | None = None
+    """With `source`, for a document."""

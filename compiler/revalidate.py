@@ -120,7 +120,7 @@ class Ladder:
         missing: dict[str, Missing] = {state.reason: state for state in states.values() if isinstance(state, Missing)}
         if "forbidden" in missing and all(isinstance(state, Missing) for state in states.values()):
             return Checked(entry, claim, "forbidden", detail=missing["forbidden"].detail)
-        if outage := missing.get("unreachable"):
+        if outage := missing.get("unreachable") or missing.get("unreadable"):
             return self._last_known(subject, pin, outage, reading)
         if pin and not missing and (same := _same_documents(pin, states)):
             check, now, checked_at = same
@@ -132,7 +132,7 @@ class Ladder:
                     now = Supported.of(Statement(baseline.text, quotes), reading)
                     state: Literal["changed", "holds"] = "changed" if baseline.changed else "holds"
                     return Checked(entry, claim, state, _rung(baseline.marks, now.evidence), now, time.time())
-        return self._case(subject, pin, reading) or Checked(entry, claim, "gone", detail=_why_gone(missing))
+        return self._case(subject, pin, reading) or Checked(entry, claim, "gone", detail="Its document is gone.")
 
     def _same_section(self, mark: _Mark, reading: Reading) -> Quote | None:
         """A copy elsewhere counts only once the document itself is gone: it may be the version before an edit."""
@@ -232,8 +232,3 @@ def _after(ruling: Ruling | str, subject: Subject) -> Checked:
         return Checked(entry, claim, "unjudged", detail=ruling)
     detail = "Its source no longer says so." if ruling.state == "gone" else ""
     return Checked(entry, claim, ruling.state, "judged", ruling.now, time.time(), detail)
-
-
-def _why_gone(missing: Mapping[str, Missing]) -> str:
-    unreadable = missing.get("unreadable")
-    return unreadable.detail if unreadable else "Its document is gone."

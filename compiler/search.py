@@ -52,7 +52,7 @@ def search_wiki(inquiry: Inquiry, search: Search) -> list[Hit]:
         word, count = _exact(query)
         scores = best_first({id: hits for id, text in space.catalog.containing(word) if (hits := len(count(text)))})
     elif search.retriever == "walk":
-        ids = [space.catalog.id_of(entry.path) for entry in walk(inquiry, [inquiry.category or ""])]
+        ids = [space.catalog.id_of(entry.path) for entry in walk(inquiry, [inquiry.category or ""], only)]
         scores = {id: 1 / rank for rank, id in enumerate(ids, 1) if id}
     elif search.retriever == "hybrid":
         scores = rank_entries(inquiry, only, search.limit)
@@ -60,7 +60,7 @@ def search_wiki(inquiry: Inquiry, search: Search) -> list[Hit]:
         scores = _retrieve(inquiry, space.entries, only, search, search.limit)
     if search.rerank:
         scores = _reranked(inquiry, space.catalog.readable(list(scores)[: max(ADJUSTED, search.limit)]))
-    if search.retriever in ("grep", "walk"):
+    if search.retriever == "grep":
         cards = [card for card in space.catalog.cards(list(scores)) if only.passes(card.labels)][: search.limit]
     else:
         cards = space.catalog.cards(list(scores)[: search.limit])
@@ -113,7 +113,15 @@ def search_sources(inquiry: Inquiry, search: Search) -> list[Hit]:
                 category = next(name for name in inquiry.categories if copy.source in inquiry.access.categories[name])
                 score, markdown = found[address]
                 hits.append(
-                    Hit(copy.id, copy.title, category, score, _snippet(inquiry.question, markdown), copy.source)
+                    Hit(
+                        copy.id,
+                        copy.title,
+                        category,
+                        score,
+                        _snippet(inquiry.question, markdown),
+                        copy.source,
+                        copy.url,
+                    )
                 )
     return hits
 

@@ -112,7 +112,8 @@ class Surveyor:
         found = candidates(question, sorted(passages, key=lambda passage: -passage.score), self._finder.relevance)
         cited = [evidence for one in said for evidence in one.evidence]
         ours = [q for e in cited if (page := reading.page(e.source, e.document)) for q in page.locate(e.quote)]
-        return [one for one in found if not one.quote.is_outdated and not touches(one.quote, ours)]
+        found = [one for one in found if not (one.quote.is_outdated or one.quote.is_front_matter)]
+        return [one for one in found if not touches(one.quote, ours)]
 
     def _weigh(
         self, question: str, said: Sequence[Supported], new: Sequence[Candidate], reading: Reading, drift: Drift

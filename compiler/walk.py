@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from freshwiki.compiler.access import Access
-from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.inquiry import Inquiry
-from freshwiki.compiler.stores import SHARED
+from freshwiki.compiler.retrieval.shelf import Filter
 from freshwiki.compiler.workspace import Workspace
-from freshwiki.wiki_branch.entry import is_entry_path
 from freshwiki.wiki_branch.indexes import IndexLine, parse_index
 from freshwiki.wiki_branch.model import Entry
+from freshwiki.wiki_branch.paths import INDEX, join
 
 MAX_LEVELS = 8
 MAX_OPEN_FOLDERS = 3
@@ -18,48 +17,41 @@ READ_UNSEEN = 3
 """Up to this many entries are read without a look at their front matter first."""
 
 
-def index_lines(space: Workspace, folder: str, access: Access) -> list[IndexLine]:
+def index_lines(space: Workspace, folder: str, access: Access, only: Filter) -> list[IndexLine]:
     """What a folder holds that this reader may see: as its index says it, or as it is where the index is silent."""
-    category = folder.partition("/")[0]
+    category, configured = folder.partition("/")[0], space.settings.categories
     snapshot = space.stores.of(category).snapshot()
-    prefix = f"{folder}/" if folder else ""
-    # A folder's line is made of the titles beneath it.
-    may_summarise = access.hidden.isdisjoint(getattr(space.settings.categories.get(category), "sources", ()))
     listing = snapshot.listing(folder)
-    index = snapshot.read(f"{prefix}index.md") or b""
-    written = {line.target.rstrip("/"): line for line in parse_index(folder, index.decode("utf-8-sig", "replace"))}
-    folders = {prefix + name for name, is_folder in listing.items() if is_folder and name[0] != "."}
-    if not folder:
-        folders = {
-            name for name in folders if space.stores.name_of(name) == SHARED and name not in space.settings.categories
-        }
-        folders |= access.categories.keys()
-    lines = []
-    for path in sorted(folders):
-        line, configured = written.get(path), space.settings.categories.get(path)
-        description = configured.description if configured else line.description if line and may_summarise else ""
-        lines.append(IndexLine(line.title if line else path.rpartition("/")[2], path, description, True))
-    paths = [prefix + name for name, is_folder in listing.items() if not is_folder and is_entry_path(name)]
-    only = visible_to(access)
+    index = (snapshot.read(join(folder, INDEX)) or b"").decode("utf-8-sig", "replace")
+    written = {line.target: line for line in parse_index(folder, index)}
+    # A folder's written line is made of the titles beneath it, whoever may see them.
+    sees_all = access.hidden.isdisjoint(configured[category].sources) if category in configured else not access.hidden
+    lines = [IndexLine(name, name, configured[name].description, True) for name in access.categories if not folder]
+    for path in sorted(join(folder, name) for name, is_folder in listing.items() if is_folder and name[0] != "."):
+        if path in written and sees_all and path not in configured:
+            lines.append(written[path])
+        elif path not in configured and (cards := [c for c in space.catalog.beneath(path) if only.passes(c.labels)]):
+            lines.append(IndexLine(path.rpartition("/")[2], path, "; ".join(card.title for card in cards[:8]), True))
+    paths = [join(folder, name) for name, is_folder in listing.items() if not is_folder]
     for card in space.catalog.cards([id for path in paths if (id := space.catalog.id_of(path))]):
         if only.passes(card.labels):
             lines.append(written.get(card.path) or IndexLine(card.title, card.path, card.snippet, False))
     return lines
 
 
-def walk(inquiry: Inquiry, roots: Sequence[str]) -> list[Entry]:
+def walk(inquiry: Inquiry, roots: Sequence[str], only: Filter) -> list[Entry]:
     """Index lines, then front matter; reading the entries that survive is the caller's pass. One judgement a level."""
     space, folders = inquiry.space, list(roots)
     paths: list[str] = []
     for _ in range(MAX_LEVELS):
-        lines = [line for folder in folders for line in index_lines(space, folder, inquiry.access)]
+        lines = [line for folder in folders for line in index_lines(space, folder, inquiry.access, only)]
         if not lines:
             break
         inquiry.step("walk", "Read " + ", ".join(f"{folder}/index.md".lstrip("/") for folder in folders))
         chosen = [lines[at] for at in _choose(inquiry, [f"{line.title}: {line.description}" for line in lines])]
         paths += [line.target for line in chosen if not line.is_folder]
-        folders = [line.target.rstrip("/") for line in chosen if line.is_folder][:MAX_OPEN_FOLDERS]
-    entries = [entry for path in paths if (entry := space.catalog.find(path, visible_to(inquiry.access)))]
+        folders = [line.target for line in chosen if line.is_folder][:MAX_OPEN_FOLDERS]
+    entries = [entry for path in paths if (entry := space.catalog.find(path, only))]
     if len(entries) > READ_UNSEEN:
         entries = [entries[at] for at in _choose(inquiry, [*map(_front_matter, entries)])]
     return entries[:MAX_ENTRIES]

@@ -30,8 +30,7 @@ if TYPE_CHECKING:
     from freshwiki.compiler.classify import Classifier
     from freshwiki.compiler.retrieval.vectors import Matrix
 
-PASSAGE_VECTOR_WEIGHT = 0.5
-ENTRY_VECTOR_WEIGHT = 0.7
+PASSAGE_FEEDBACK = 0.5
 
 
 class Grounds:
@@ -83,11 +82,11 @@ class Workspace:
         self.cache = cache = Cache(grounds.config.state / "cache")
         self.mirror = Mirror(cache)
         self.live = Live(grounds.sources, settings.sources, self.mirror)
-        self.poller = Poller(cache, self.live, settings.sources, grounds.progress)
         self.catalog = Catalog(cache, grounds.stores)
         self.remotes = Remotes(cache, grounds.stores, settings.wiki.poll)
-        self.passages = Index(cache, self.mirror, grounds.models, PASSAGE_VECTOR_WEIGHT, settings.search.fusion)
-        self.entries = Index(cache, self.catalog, grounds.models, ENTRY_VECTOR_WEIGHT, settings.search.fusion)
+        self.passages = Index(cache, self.mirror, grounds.models, settings.search.fusion, PASSAGE_FEEDBACK)
+        self.entries = Index(cache, self.catalog, grounds.models, settings.search.fusion)
+        self.poller = Poller(cache, self.live, self.passages.keywords, settings.sources, grounds.progress)
         self.relevance = Relevance(grounds.models)
         self.finder = Finder(self.passages, self.relevance)
         self.judge = Judge(lambda: grounds.engine, grounds.ledger)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self, TypeVar, get_args
 
 from freshwiki.compiler import cache
 from freshwiki.compiler.ask import Asking
+from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.engines.protocol import Turn
 from freshwiki.compiler.inquiry import Inquiry
 from freshwiki.compiler.live import Reading
@@ -104,18 +105,28 @@ class Wiki:
         return self._run(ask)
 
     def rate(
-        self, answer_id: str, rating: Rating, correction: str | None = None, *, asker: str | None = None
+        self,
+        answer_id: str,
+        rating: Rating,
+        correction: str | None = None,
+        *,
+        asker: str | None = None,
+        was_shown: bool = False,
     ) -> Change:
-        """An up rating is distilled and committed before this returns, or is stored and reported as pending."""
-        from freshwiki.compiler.rating import rate
+        """An up rating is distilled and committed before this returns, or is stored and reported as pending.
 
-        return self._run(lambda space: rate(space, Writer(space, self._defer), answer_id, rating, correction, asker))
+        `was_shown` vouches that this person saw the answer, which lets them rate a private one of someone else's.
+        """
+        from freshwiki.compiler.rating import Rater, rate
 
-    def outcome(self, answer_id: str, *, asker: str | None = None) -> Change:
+        rater = Rater(asker, was_shown)
+        return self._run(lambda space: rate(space, Writer(space, self._defer), answer_id, rating, correction, rater))
+
+    def outcome(self, answer_id: str, *, asker: str | None = None, was_shown: bool = False) -> Change:
         """What has come of an answer's latest rating."""
-        from freshwiki.compiler.rating import outcome
+        from freshwiki.compiler.rating import Rater, outcome
 
-        return self._run(lambda space: outcome(space, Writer(space, self._defer), answer_id, asker))
+        return self._run(lambda space: outcome(space, Writer(space, self._defer), answer_id, Rater(asker, was_shown)))
 
     def run_write(self, write_id: str) -> Change:
         """Does a write that was handed to `defer`. Harmless if it is done already."""
@@ -172,7 +183,11 @@ class Wiki:
     def browse(self, folder: str = "", *, asker: str | None = None) -> list[IndexLine]:
         """The lines of a folder's index that this person may see."""
         folder, access = folder.strip("/"), self._grounds.audiences.of(asker)
-        lines = self._read(lambda space: index_lines(space, folder, access)) if folder.isprintable() else []
+        lines = (
+            self._read(lambda space: index_lines(space, folder, access, visible_to(access)))
+            if folder.isprintable()
+            else []
+        )
         if not lines and folder and folder not in access.categories:
             raise NotFoundError(f"The wiki has no folder {folder[:200]!r}. Start from its root.")
         return lines

@@ -9,7 +9,6 @@ from freshwiki.compiler.mirror import source_label
 from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR
 from freshwiki.compiler.revalidate import Checked, Ladder, Subject
 from freshwiki.compiler.workspace import Workspace
-from freshwiki.sources.protocol import Missing
 from freshwiki.wiki_branch.model import Claim, Entry
 
 BATCH = 96
@@ -85,16 +84,13 @@ def climb(
         batch = order[start : start + BATCH]
         results.update(zip(batch, ladder.check([subjects[at] for at in batch], reading, trust=trust), strict=True))
         space.grounds.progress("Checking claims", len(results), len(order))
-    return [_unless_unseen(results[at], space, reading) for at in range(len(subjects))]
+    return [_unless_unseen(results[at], space) for at in range(len(subjects))]
 
 
-def _unless_unseen(checked: Checked, space: Workspace, reading: Reading) -> Checked:
-    """A source that could not be listed, or a file that this machine cannot convert, proves nothing."""
+def _unless_unseen(checked: Checked, space: Workspace) -> Checked:
+    """In a source that could not be listed, the document may only have moved."""
     for cited in checked.claim.cites if checked.state == "gone" else ():
-        address = (cited.source, cited.document)
-        state = reading.check([]).get(address)
-        unreadable = isinstance(state, Missing) and state.reason == "unreadable" and state.detail
-        if problem := unreadable or space.poller.problems.get(cited.source):
+        if problem := space.poller.problems.get(cited.source):
             return Checked(checked.entry, checked.claim, "unreachable", detail=problem)
     return checked
 

@@ -1,6 +1,7 @@
 """Notices when a page says that it is no longer current."""
 
 import re
+import unicodedata
 
 from freshwiki.sources.outline import FRONT_MATTER
 from freshwiki.sources.plain import without_tags
@@ -34,7 +35,7 @@ _REACH = 400
 def warnings(text: str) -> list[str]:
     """Every sentence that speaks of age, whatever it is about."""
     found: list[str] = []
-    lowered, covered = text.lower(), 0
+    lowered, covered = unicodedata.normalize("NFC", text).lower(), 0
     if _HINT.search(lowered):
         lowered = _LINK_TARGET.sub("]", without_tags(lowered))
     for hint in _HINT.finditer(lowered):

@@ -46,7 +46,7 @@ def section_fingerprint(
 
 
 def surroundings(text: str, units: Sequence[Unit], start: int, end: int) -> str | None:
-    """In a long section, what bears on a span: its opening, the labels above the span, and the text on either side.
+    """What bears on a span in a long section: its opening, the labels above, and the text on either side.
 
     A reference page may keep a hundred options under one heading, and an edit to one says nothing of the rest.
     """

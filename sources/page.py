@@ -1,6 +1,7 @@
 """A document as it was just read, and quotes from it."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,6 +57,8 @@ class Page:
         excerpt = excerpt.strip()
         if not any(map(str.isalnum, excerpt)):
             return []
+        if not excerpt.isascii() and excerpt not in self.text:  # a Mac may save an accent as two characters
+            excerpt = unicodedata.normalize("NFC" if unicodedata.is_normalized("NFC", self.text) else "NFD", excerpt)
         if excerpt in self.text:
             pattern = re.escape(excerpt)
         else:
@@ -88,6 +91,11 @@ class Quote:
         first = self.page.text.count("\n", 0, self.start) + 1
         return first, first + self.text.count("\n")
 
+    @property
+    def is_front_matter(self) -> bool:
+        front = outline.FRONT_MATTER.match(self.page.text)
+        return front is not None and self.start < front.end()
+
     @cached_property
     def _sections(self) -> range:
         return range(self.page.section_at(self.start), self.page.section_at(max(self.start, self.end - 1)) + 1)
@@ -100,7 +108,8 @@ class Quote:
     @property
     def place(self) -> str:
         """Its page and headings, as in "Leave, Holiday"."""
-        return ", ".join(dict.fromkeys((self.page.document.title, *self.headings)))
+        names = {name.casefold(): name for name in (self.page.document.title, *self.headings)}
+        return ", ".join(names.values())
 
     @cached_property
     def fingerprint(self) -> str:

@@ -95,7 +95,7 @@ def _tag_as_text(tag: re.Match[str]) -> str:
 
 
 def canonical(markdown: str) -> str:
-    """The same for texts that differ only in wrapping, emphasis, escapes, bullet signs, padding, anchors or relative links."""
+    """Blind to wrapping, emphasis, escapes, bullet signs, padding, anchors and the targets of relative links."""
     parts: list[str] = []
     in_code = False
     for event in pyromark.events(markdown, options=OPTIONS):

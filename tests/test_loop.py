@@ -156,7 +156,7 @@ def test_a_missing_folder_is_unreachable_and_not_empty(project):
 
 def test_a_new_page_that_disagrees_is_a_conflict_until_one_side_changes(project):
     project.learn()
-    project.write("hr/update.md", "# Update\n\nFull-time staff get 30 days of paid holiday a year.\n")
+    project.write("hr/update.md", "# Benefits\n\nFull-time staff get 30 days of paid holiday a year.\n")
     for judgements in (1, 0):
         answer = project.ask()
         assert [{c.document for c in conflict.citations} for conflict in answer.conflicts] == [

@@ -10,7 +10,7 @@ from freshwiki.compiler.retrieval.keywords import Keywords
 from freshwiki.compiler.retrieval.shelf import Filter, Scores, Shelf
 
 if TYPE_CHECKING:
-    from freshwiki.compiler.retrieval.vectors import Vectors
+    from freshwiki.compiler.retrieval.vectors import Matrix, Vectors
 
 Fusion = Literal["weighted", "rrf"]
 DEPTH = 100
@@ -18,6 +18,8 @@ DEPTH = 100
 EMBED_AT_ONCE = 64
 """A search embeds up to this many waiting rows. More are left to `sync`, so that a first answer is quick."""
 MIN_COVERAGE = 0.9
+VECTOR_WEIGHT = 0.7
+FEEDBACK_HITS = 3
 RRF_K = 60
 CHANCE_COSINE = 0.15
 """Unrelated texts score up to about this, and are no hit."""
@@ -40,9 +42,10 @@ def fuse(rankings: Sequence[tuple[float, Scores]], fusion: Fusion = "weighted") 
 
 
 class Index:
-    def __init__(self, cache: Cache, shelf: Shelf, models: Models, vector_weight: float, fusion: Fusion) -> None:
+    def __init__(self, cache: Cache, shelf: Shelf, models: Models, fusion: Fusion, feedback: float = 0) -> None:
+        """`feedback` is how far a hybrid search leans towards the meaning of its own first hits, in a second pass."""
         self._cache, self._shelf, self._models = cache, shelf, models
-        self._vector_weight = vector_weight
+        self._feedback = feedback
         self._fusion = fusion
         self.keywords = Keywords(cache, shelf)
 
@@ -55,10 +58,22 @@ class Index:
     def embed_all(self, progress: Callable[[str, int, int], None]) -> int:
         return self.vectors.fill(progress=lambda done, total: progress(f"Embedding {self._shelf.table}", done, total))
 
-    def similar(self, query: str, only: Filter, limit: int, also: Sequence[int] = ()) -> Scores:
+    def similar(self, query: str, only: Filter, limit: int) -> Scores:
         """Among the rows that are embedded."""
-        scores = self.vectors.search(self._models.embed([query])[0], only, limit, also)
+        return self._near(self._models.embed([query])[0], only, limit, {})
+
+    def _near(self, vector: "Matrix", only: Filter, limit: int, also: Scores) -> Scores:
+        scores = self.vectors.search(vector, only, limit, list(also))
         return {id: score for id, score in scores.items() if score >= CHANCE_COSINE or id in also}
+
+    def _fused(self, query: str, by_words: Scores, only: Filter, depth: int) -> Scores:
+        def with_meaning(vector: "Matrix") -> Scores:
+            by_meaning = self._near(vector, only, depth, by_words)
+            return fuse([(1 - VECTOR_WEIGHT, by_words), (VECTOR_WEIGHT, by_meaning)], self._fusion)
+
+        scores = with_meaning(vector := self._models.embed([query])[0])
+        centre = self.vectors.centre(list(scores)[:FEEDBACK_HITS]) if self._feedback else None
+        return scores if centre is None else with_meaning(vector + self._feedback * centre)
 
     def hybrid(self, query: str, only: Filter, warn: Callable[[str], None], depth: int = DEPTH) -> Scores:
         """Falls back on words alone, and says so, while embeddings are missing."""
@@ -67,8 +82,7 @@ class Index:
             embedded, waiting = self.vectors.coverage()
             if waiting <= EMBED_AT_ONCE or embedded >= MIN_COVERAGE * (embedded + waiting):
                 self.vectors.fill(None if waiting <= EMBED_AT_ONCE else list(by_words)[:EMBED_AT_ONCE])
-                by_meaning = self.similar(query, only, depth, list(by_words)) if embedded + waiting else {}
-                return fuse([(1 - self._vector_weight, by_words), (self._vector_weight, by_meaning)], self._fusion)
+                return self._fused(query, by_words, only, depth) if embedded + waiting else {}
             warn(f"Searched by keywords alone: {waiting:,} {self._shelf.table} are not embedded. Run `freshwiki sync`.")
         except ModelsUnavailable as error:
             warn(without_models(error))

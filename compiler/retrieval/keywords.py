@@ -1,7 +1,9 @@
 """BM25 over a shelf, with tantivy. The index follows the cache's tables, and catches up before a search."""
 
+import errno
+import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import tantivy
@@ -57,10 +59,22 @@ class Keywords:
         )
 
     def catch_up(self) -> None:
-        state = self._cache.rows(_STATE, self._shelf.table)[0]
-        if state != self._state:
-            with self._lock, self._opened() as index:
-                self._write(index, state[0] or 0, state[1] or 0)
+        if self._cache.rows(_STATE, self._shelf.table)[0] != self._state:
+            with self.following():
+                pass
+
+    @contextmanager
+    def following(self) -> Iterator[Callable[[], None]]:
+        """Catches up at its end. Call what it gives after adding rows, and tantivy's threads index them meanwhile."""
+        with self._lock, self._opened() as index:
+            batch = _Batch(index, self._cache, self._shelf)
+            try:
+                yield batch.add_new_rows
+                state = self._cache.rows(_STATE, self._shelf.table)[0]
+                batch.commit()
+            finally:
+                batch.close()
+            with _translated():
                 index.reload()
                 self._searcher, self._state = index.searcher(), state
 
@@ -70,43 +84,68 @@ class Keywords:
         from filelock import FileLock
 
         with FileLock(self._folder.with_suffix(".lock")):
-            try:
-                if not (self._folder / "meta.json").exists():
-                    self._folder.mkdir(exist_ok=True)
-                    self._cache.put(f"indexed:{self._shelf.table}", "0 0")
-                    self._index = None
-                if self._index is None:
+            if not (self._folder / "meta.json").exists():
+                self._folder.mkdir(exist_ok=True)
+                self._cache.put(f"indexed:{self._shelf.table}", "0 0")
+                self._index = None
+            if self._index is None:
+                with _translated():
                     self._index = tantivy.Index(self._schema, str(self._folder))
-                    self._index.register_tokenizer("words", analyzer())
-                    self._index.config_reader("manual")
-                yield self._index
-            except ValueError as error:  # tantivy raises nothing else
-                if "No space left" in str(error):
-                    raise OSError(28, "No space left on device", str(self._folder)) from error
-                raise DamagedCache from error
+                self._index.register_tokenizer("words", analyzer())
+                self._index.config_reader("manual")
+            yield self._index
 
-    def _write(self, index: tantivy.Index, last_id: int, last_removal: int) -> None:
-        table = self._shelf.table
-        indexed, pruned = map(int, (self._cache.get(f"indexed:{table}") or "0 0").split())
-        removed = self._cache.rows(
-            "select id from removed where seq > ? and shelf = ? and id <= ?", pruned, table, indexed
-        )
-        if last_id <= indexed and not removed:
-            return
-        # One thread makes one segment, which is the quickest to search; more pay only for a large load.
-        writer = index.writer(WRITER_BYTES, 2 if last_id - indexed > 20_000 else 1)
-        # A run that was killed may have committed more than it recorded.
-        writer.delete_documents_by_query(Query.range_query(self._schema, "id", tantivy.FieldType.Unsigned, indexed + 1))
-        for (id,) in removed:
-            writer.delete_documents_by_term("id", id)
-        for id, labels, text in self._shelf.texts_after(indexed):
-            document = tantivy.Document()
-            document.add_unsigned("id", id)
-            document.add_text("text", spaced(text))
-            for label in labels.split(LABEL_SEPARATOR):
-                document.add_text("label", label)
-            writer.add_document(document)
-            last_id = max(last_id, id)
-        writer.commit()
-        writer.wait_merging_threads()
-        self._cache.put(f"indexed:{table}", f"{max(last_id, indexed)} {max(last_removal, pruned)}")
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:  # tantivy raises nothing else
+        if full := re.search(r"No space left|File too large|quota exceeded", str(error)):
+            raise OSError(errno.ENOSPC, full[0]) from error
+        raise DamagedCache from error
+
+
+class _Batch:
+    """What the index lacks, as one commit."""
+
+    def __init__(self, index: tantivy.Index, cache: Cache, shelf: Shelf) -> None:
+        self._index, self._cache, self._shelf = index, cache, shelf
+        self._key = f"indexed:{shelf.table}"
+        self._last_id, self._last_removal = map(int, (cache.get(self._key) or "0 0").split())
+        self._open: tantivy.IndexWriter | None = None
+
+    def _writer(self) -> tantivy.IndexWriter:
+        if self._open is None:
+            self._open = self._index.writer(WRITER_BYTES, 1)  # one thread makes one segment, the quickest to search
+            # A run that was killed may have committed more than it recorded.
+            later = Query.range_query(self._index.schema, "id", tantivy.FieldType.Unsigned, self._last_id + 1)
+            self._open.delete_documents_by_query(later)
+        return self._open
+
+    def add_new_rows(self) -> None:
+        with _translated():
+            for id, labels, text in self._shelf.texts_after(self._last_id):
+                document = tantivy.Document()
+                document.add_unsigned("id", id)
+                document.add_text("text", spaced(text))
+                for label in labels.split(LABEL_SEPARATOR):
+                    document.add_text("label", label)
+                self._writer().add_document(document)
+                self._last_id = id
+
+    def commit(self) -> None:
+        self.add_new_rows()
+        query = "select seq, id from removed where seq > ? and shelf = ?"
+        with _translated():
+            for seq, id in self._cache.rows(query, self._last_removal, self._shelf.table):
+                self._writer().delete_documents_by_term("id", id)
+                self._last_removal = seq
+            if self._open:
+                self._open.commit()
+                self._cache.put(self._key, f"{self._last_id} {self._last_removal}")
+
+    def close(self) -> None:
+        if self._open:
+            with _translated():
+                self._open.wait_merging_threads()  # also gives up the writer's lock

@@ -81,6 +81,11 @@ class Vectors:
         rows = sorted({*nearest, *extra}, key=lambda row: -scores[row])
         return {ids[row]: float(scores[row]) for row in rows if mask[row]}
 
+    def centre(self, ids: Sequence[int]) -> Matrix | None:
+        with self._lock:
+            rows = [self._row_of[id] for id in ids if id in self._row_of]
+            return np.asarray(self._matrix[rows].mean(axis=0)) if rows else None
+
     def _mask(self, only: Filter) -> NDArray[np.bool_]:
         def any_of(labels: Sequence[str]) -> NDArray[np.bool_]:
             mask = np.zeros(len(self._ids), bool)

@@ -118,6 +118,8 @@ def _choose_engine(engine: str | None, *, may_ask: bool) -> str:
 def _report(screen: Screen, file: Path, draft: "Draft | None", workflows: list[str]) -> None:
     for path in [*([str(file)] if draft else []), *workflows]:
         screen.say("Wrote ", (path, "bold"))
+    if workflows:
+        screen.say('They need `remote` in [wiki], and `install` and owner = "ci" in [lint]: see docs/lint.md.')
     if draft is None:
         screen.say("Commit them to your default branch." if workflows else "The workflows are there already.")
         return

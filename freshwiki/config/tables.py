@@ -16,7 +16,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     names = sorted(known)
-    nearest = get_close_matches(word, names, n=1)
+    nearest = get_close_matches(word.lower(), names, n=1)
     if nearest:
         return f"Did you mean {nearest[0]!r}?"
     return f"Choose from: {', '.join(names)}." if names else "None is defined."

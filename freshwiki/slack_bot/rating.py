@@ -78,7 +78,7 @@ class Ratings:
         if not email:
             raise Refused("Only members of the workspace that I belong to can rate my answers.")
         try:
-            return email, self._wiki.rate(answer, rating, correction, asker=email)
+            return email, self._wiki.rate(answer, rating, correction, asker=email, was_shown=True)
         except NotFoundError as error:
             raise Refused("You cannot rate this answer. Ask me the question yourself, and rate that one.") from error
 
@@ -107,7 +107,7 @@ class Ratings:
         began, is_stopping = time.monotonic(), False
         while change.status == "pending" and not is_stopping and (waited := time.monotonic() - began) < seconds:
             is_stopping = self._work.stopping.wait(min(0.1 + waited / 4, 5))
-            now = self._wiki.outcome(answer, asker=email)
+            now = self._wiki.outcome(answer, asker=email, was_shown=True)
             change = now if now.message or now.status != "pending" else change
         return change
 

@@ -59,7 +59,7 @@ def test_a_restricted_answer_and_its_link_go_to_the_asker_alone(team):
     )
 
     team.ask("And of a manager?", slack.direct(), thread=question["ts"])
-    assert f"{BONUS} And of a manager?" in [row.question for row in team.rows(answers) if row.private]
+    assert BONUS.replace("director", "manager") in [row.question for row in team.rows(answers) if row.private]
     assert "do not cover" in shown(team.ask(BONUS, user=KENJI))
     assert "25 days" in shown(team.ask())
     sent = slack.calls("chat.postMessage") + slack.calls("chat.update") + slack.whispers
@@ -90,9 +90,7 @@ def test_private_wording_stays_out_of_git(team):
     assert "It is in the wiki" in shown(eventually(lambda: slack.ours(slack.direct())[1:])[0])
     answer = team.ask(channel=slack.channel("leads", is_private=True))
     slack.click(answer, "up", KENJI)
-    assert "Ask me the question yourself" in shown(team.whisper())
-    slack.click(answer, "up")
-    team.whisper()
+    assert "cannot rate" not in shown(team.whisper())
     assert "25 days" in team.project.text() and HOLIDAY not in team.project.history()
 
 

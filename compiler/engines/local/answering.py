@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from freshwiki.compiler.engines.local.compare import compare
 from freshwiki.compiler.engines.protocol import Disagreement, Draft, Passage, Statement
-from freshwiki.compiler.extract import ALIKE, Candidate, candidates, likeness, side, touches, verbatim
+from freshwiki.compiler.extract import ALIKE, Candidate, as_read, candidates, likeness, side, touches, verbatim
 from freshwiki.compiler.models import Models
 from freshwiki.compiler.retrieval.relevance import Relevance
+from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.sources.page import Page, Quote
 
 COVERED = -2.0
@@ -29,8 +30,10 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
     found = candidates(question, passages, Relevance(models))
     if not found or max(found[0].score, passages[0].score) < COVERED:
         return Draft()
-    best, *others = found
+    best = next((one for one in found if _is_asked_for(question, one, found[0])), found[0])
+    others = [one for one in found if one is not best]
     others = [one for one in others if best.quote.is_outdated or not one.quote.is_outdated]
+    others = [one for one in others if not one.quote.is_front_matter]
     statements = [verbatim(best.quote)]
     disagreements = _disagreements(statements[0], best, others, models)
     rivals = [disagreement.sides[1].quotes[0] for disagreement in disagreements]
@@ -47,6 +50,15 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
         if fits and is_new and len(statements) < MAX_STATEMENTS and not touches(candidate.quote, given + rivals):
             statements.append(statement)
     return Draft(_in_reading_order(statements), disagreements)
+
+
+def _is_asked_for(question: str, candidate: Candidate, top: Candidate) -> bool:
+    """The reranker favours any figure, even one about the US when a heading of the same page says Canada."""
+    quote = candidate.quote
+    if quote.page is not top.quote.page or not quote.headings or candidate.standing < top.standing - NEIGHBOUR_REACH:
+        return False
+    heading = set(terms(quote.headings[-1]))
+    return bool(heading) and heading <= set(terms(question)) and heading.isdisjoint(terms(as_read(top.quote)))
 
 
 def _section(quote: Quote) -> tuple[Page, int]:

@@ -13,6 +13,7 @@ from functools import cache
 from freshwiki.compiler.engines.local.alignment import Gap, Sentence, gaps, read
 from freshwiki.compiler.engines.local.parallel import Reading, is_conditional, subjects_differ, topics_differ
 from freshwiki.compiler.engines.protocol import Comparison, Side
+from freshwiki.compiler.extract import without_heading
 from freshwiki.compiler.models import Entailment, Models, ModelsUnavailable
 from freshwiki.compiler.terms import Term, word_set
 
@@ -56,7 +57,7 @@ class _Doubt:
 
 def compare(pairs: Sequence[tuple[Side, Side]], models: Models) -> list[Comparison]:
     """Without the entailment model, what only it could settle counts as compatible."""
-    pairs = [(_without_heading(one), _without_heading(other)) for one, other in pairs]
+    pairs = [(without_heading(one), without_heading(other)) for one, other in pairs]
     reading = cache(lambda side: Reading(read(side.text), read(side.context, markup=False)))
     findings = [_find(reading(one), reading(other)) for one, other in pairs]
     doubts = [(a.text, b.text) for (a, b), found in zip(pairs, findings, strict=True) if isinstance(found, _Doubt)]
@@ -65,12 +66,6 @@ def compare(pairs: Sequence[tuple[Side, Side]], models: Models) -> list[Comparis
     except ModelsUnavailable:
         return [COMPATIBLE if isinstance(found, _Doubt) else found for found in findings]
     return [found.settle(next(verdicts), next(verdicts)) if isinstance(found, _Doubt) else found for found in findings]
-
-
-def _without_heading(side: Side) -> Side:
-    """A claim may open with the heading that it stood under, which is its context and not its subject."""
-    heading, colon, rest = side.text.partition(": ")
-    return Side(rest, side.context) if colon and side.context.endswith(heading) else side
 
 
 def _find(one: Reading, other: Reading) -> Comparison | _Doubt:

@@ -1,6 +1,5 @@
 """The Engine protocol, on the small local models."""
 
-import re
 from collections.abc import Sequence
 
 from freshwiki.compiler.engines.local.answering import answer
@@ -8,6 +7,7 @@ from freshwiki.compiler.engines.local.compare import compare
 from freshwiki.compiler.engines.local.confirming import confirm
 from freshwiki.compiler.engines.local.planning import plan
 from freshwiki.compiler.engines.local.refinding import refind
+from freshwiki.compiler.engines.local.restating import restate
 from freshwiki.compiler.engines.protocol import (
     Case,
     Comparison,
@@ -27,10 +27,6 @@ from freshwiki.compiler.usage import Meter
 from freshwiki.wiki_branch.model import Entry
 
 LINES_SCORED, LINES_CHOSEN, LINE_REACH = 30, 5, 6.0
-_FOLLOW_UP = re.compile(r"(?i)(?:and|but|also|what about|how about|what if|same)\b")
-_POINTS_BACK = re.compile(
-    r"(?i)\b(?:it|that|those|they|them|there)\W*$|\b(?:is|does|do|are|can) (?:it|that|they|those)\b"
-)
 
 
 class LocalEngine:
@@ -41,9 +37,7 @@ class LocalEngine:
         self._relevance = Relevance(models)
 
     def restate(self, question: str, history: Sequence[Turn], meter: Meter) -> str:
-        """It cannot write, so a follow-up is put behind the last question that stood by itself."""
-        asked = [turn.text for turn in history if turn.role == "user" and not _is_follow_up(turn.text)]
-        return f"{asked[-1]} {question}" if asked and _is_follow_up(question) else question
+        return restate(question, history, self._models)
 
     def classify(self, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:
         return None  # it knows nothing that the classifier does not
@@ -85,8 +79,3 @@ class LocalEngine:
 
     def close(self) -> None:
         """The models are the process's, not ours."""
-
-
-def _is_follow_up(question: str) -> bool:
-    words = len(question.split())
-    return bool((words <= 8 and _FOLLOW_UP.match(question)) or (words <= 6 and _POINTS_BACK.search(question)))

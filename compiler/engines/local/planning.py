@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from freshwiki.compiler.engines.protocol import Plan, Statement
 from freshwiki.compiler.intent import intended_type
+from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.wiki_branch.model import Entry
 
 MAX_CLAIMS = 8
@@ -23,7 +24,7 @@ def plan(question: str | None, statements: Sequence[Statement], neighbours: Sequ
     if question and (_PERSONAL.search(question) or len(question.split()) > MAX_QUESTION_WORDS):
         question = None
     heading = quote.headings[-1] if quote.headings else document.title
-    title = heading if document.title.casefold() in heading.casefold() else f"{document.title}: {heading}"
+    title = heading if set(terms(document.title)) <= set(terms(heading)) else f"{document.title}: {heading}"
     same_topic = (
         at
         for at, entry in enumerate(neighbours)

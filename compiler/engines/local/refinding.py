@@ -1,7 +1,7 @@
 """Judges a claim without vouching for it: finds its passage again, and quotes what stands there now."""
 
-from freshwiki.compiler.engines.protocol import Case, Statement, Verdict
-from freshwiki.compiler.extract import as_read, likeness, units_of, verbatim
+from freshwiki.compiler.engines.protocol import Case, Side, Statement, Verdict
+from freshwiki.compiler.extract import as_read, likeness, units_of, verbatim, without_heading
 from freshwiki.compiler.grounding import unsupported
 from freshwiki.compiler.library import passages_of
 from freshwiki.compiler.retrieval.relevance import Relevance, coverage
@@ -36,6 +36,8 @@ def _whole(quote: Quote) -> Quote:
 
 def _says_the_same(case: Case, now: Statement, stands: bool) -> bool:
     quote = now.quotes[0]
+    if quote.wording(urls=True).split() == without_heading(Side(case.claim, case.headings)).text.split():
+        return True  # a renamed heading is no change of fact, and the answer has its new name
     if case.claim.split() in (now.text.split(), quote.wording(urls=True).split()):
         return True
     if not stands or case.claim.endswith(plain(quote.text, urls=True)):

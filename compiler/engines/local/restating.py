@@ -1,0 +1,41 @@
+"""Makes a follow-up whole without being able to write: its new subject takes the place of the old one."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from freshwiki.compiler.engines.protocol import Turn
+from freshwiki.compiler.models import Models, ModelsUnavailable
+from freshwiki.compiler.retrieval.terms import terms
+
+MIN_COSINE = 0.3
+_OPENING = re.compile(
+    r"(?i)(?:(?:and|but|also|what about|how about|what if|same)\b[ ,]*)+(?:(?:for|in|on|of|at|with|the|an?) )*"
+)
+_POINTS_BACK = re.compile(
+    r"(?i)\b(?:it|that|those|they|them|there)\W*$|\b(?:is|does|do|are|can) (?:it|that|they|those)\b"
+)
+
+
+def _is_follow_up(question: str) -> bool:
+    words = len(question.split())
+    return bool((words <= 8 and _OPENING.match(question)) or (words <= 6 and _POINTS_BACK.search(question)))
+
+
+def restate(question: str, history: Sequence[Turn], models: Models) -> str:
+    asked = [turn.text for turn in history if turn.role == "user" and not _is_follow_up(turn.text)]
+    if not asked or not _is_follow_up(question):
+        return question
+    opening = _OPENING.match(question)
+    subject = question[opening.end() :].strip("?!. ") if opening else ""
+    runs = groupby(asked[-1].rstrip("?!. ").split(), key=lambda word: bool(terms(word)))
+    phrases = [" ".join(words) for has_meaning, words in runs if has_meaning]
+    if phrases and 0 < len(subject.split()) <= 3:
+        try:
+            vectors = models.embed([subject, *phrases])
+        except ModelsUnavailable:
+            return f"{asked[-1]} {question}"
+        cosine, phrase = max(zip((vectors[1:] @ vectors[0]).tolist(), phrases, strict=True))
+        if cosine >= MIN_COSINE:
+            return asked[-1].replace(phrase, subject, 1)
+    return f"{asked[-1]} {question}"

@@ -1,0 +1,213 @@
+"""What the local engine and the pipeline do beyond the loop that both engines share."""
+
+import subprocess
+import sys
+import unicodedata
+
+import pytest
+
+from freshwiki import Turn, Wiki
+from freshwiki.errors import ConfigError, NotFoundError, SourceError, UsageError
+from tests.project import HOLIDAY, ILL, LEAVE, ROLLBACK, by_hand, checks
+
+
+def test_a_new_wording_finds_its_entry_and_is_known_once_rated(project):
+    (path,) = project.learn().entries
+    answer = project.ask("What is the yearly holiday allowance for full-time employees?")
+    assert (answer.origin, answer.citations[0].entry) == ("wiki", path)
+    project.wiki.rate(answer.id, "up")
+    assert project.text().count("- Full-time staff get") == 1
+    assert project.ask(answer.question).steps[0].detail == "A known question"
+
+
+@pytest.mark.parametrize(
+    ("page", "known", "alike", "wanted"),
+    [
+        (
+            "# Alerts\n\nTo enable alerts, run `notify on`.\n\nTo disable alerts, run `notify mute`.\n",
+            "How do I enable alerts?",
+            "How do I disable alerts?",
+            "notify mute",
+        ),
+        (
+            "# Stipend\n\n## US\n\nThe stipend is 900 dollars.\n\n## Canada\n\nThe stipend is 1200 dollars.\n",
+            "How much is the stipend in the US?",
+            "How much is the stipend in Canada?",
+            "1200",
+        ),
+    ],
+)
+def test_a_look_alike_is_answered_from_the_sources(project, page, known, alike, wanted):
+    project.write("hr/page.md", page)
+    project.learn(known)
+    answer = project.ask(alike)
+    assert answer.origin == "sources" and wanted in answer.text
+
+
+def test_a_wrong_guess_at_the_category_loses_no_answer(project):
+    project.write("hr/party.md", "# Party\n\nThe release party for each deployment is held on the roof.\n")
+    question = "Where is the release party for a deployment held?"
+    answer = project.ask(question)
+    assert (project.wiki.classify(question), answer.category) == ("engineering", "people") and "roof" in answer.text
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "question", "now"),
+    [
+        (
+            "| Grade | Days |\n|-|-|\n| Junior | 20 |\n| Senior | 27 |",
+            ("27", "29"),
+            "Days for a senior?",
+            "Senior; Days: 29",
+        ),
+        (
+            "Remote work is allowed on:\n\n- Fridays",
+            ("allowed", "banned"),
+            "Is remote work allowed on Fridays?",
+            "banned",
+        ),
+        ("Book a desk with:\n\n```\ndesk book --v1\n```", ("v1", "v2"), "How do I book a desk?", "desk book --v2"),
+    ],
+    ids=["a cell", "a lead-in", "code"],
+)
+def test_an_edit_to_what_a_claim_leans_on_changes_it(project, before, after, question, now):
+    project.write("hr/page.md", f"# Rules\n\n{before}\n")
+    assert project.learn(question).status == "committed"
+    project.write("hr/page.md", f"# Rules\n\n{before.replace(*after)}\n")
+    assert now in project.ask(question).text and now in project.text()
+
+
+def test_an_answer_whose_page_gained_a_better_passage_is_not_served_as_whole(project):
+    project.write("hr/parking.md", "# Parking\n\nParking costs depend on the site.\n")
+    question = "How much does parking cost?"
+    project.learn(question)
+    project.write(
+        "hr/parking.md", "# Parking\n\nParking costs depend on the site.\n\n## Fees\n\nParking costs $4 a day.\n"
+    )
+    for _ in range(2):
+        answer = project.ask(question)
+        assert answer.origin == "mixed" and "$4" in answer.text
+    project.wiki.rate(answer.id, "up")
+    assert project.ask(question).origin == "wiki" and "$4" in project.text()
+
+
+def test_a_follow_up_is_read_with_its_conversation(project):
+    project.write("hr/leave.md", LEAVE + "\n## Contractors\n\nContractors get no paid holiday.\n")
+    answer = project.ask("and contractors?", history=[Turn("user", HOLIDAY), Turn("assistant", "25 days.")])
+    assert "Contractors get no paid holiday" in answer.text
+
+
+def test_a_team_can_require_two_people(project):
+    project.configure("[wiki]\nup_ratings = 2\n")
+    for _ in range(2):
+        assert project.learn(asker="kim@example.com").status == "nothing"
+    assert project.learn(asker="dana@example.com").status == "committed"
+
+
+def test_a_correction_is_kept_only_if_a_source_supports_it(project):
+    project.learn()
+    learned = project.tip()
+    assert project.wiki.rate(project.ask().id, "down", "It is 99 days").status == "nothing"
+    assert project.tip() == learned and "99" not in project.ask().text
+    answer = project.ask()
+    project.write("hr/extra.md", "# Holiday\n\nFull-time staff get 3 extra days of paid holiday in December.\n")
+    change = project.wiki.rate(answer.id, "down", "There are 3 extra days in December")
+    assert change.status == "committed" and "3 extra days" in project.ask().text
+
+
+def test_a_checked_out_wiki_is_left_alone_and_the_write_waits(project):
+    project.learn()
+    project.git("worktree", "add", "-q", "reading", "wiki")
+    learned = project.tip()
+    assert (project.learn(ILL).status, project.tip()) == ("pending", learned)
+    project.git("worktree", "remove", "reading")
+    project.restart()
+    project.ask(ROLLBACK)
+    assert "10am" in project.text()
+
+
+def test_a_claim_with_no_source_is_unverified(project):
+    project.commit({"people/lore.md": "---\ntype: Fact\nquestions: [Who has the spare key?]\n---\n- Ask reception.\n"})
+    answer = project.ask("Who has the spare key?")
+    assert "Ask reception" in answer.text and checks(answer) == {"unverified"} and answer.notices
+
+
+@pytest.mark.parametrize(("source", "document"), [("runbooks", "releases.md"), ("hr", "../outside.md")])
+def test_an_entry_cannot_reach_beyond_its_categorys_sources(project, source, document):
+    claim = "To roll back a release, run `shipit revert` from the main branch."
+    project.write("outside.md", f"# Outside\n\n{claim}\n")
+    project.commit({"people/x.md": by_hand("X", claim, document, source, keys=f"questions: ['{ROLLBACK}']\n")})
+    assert "shipit" not in project.ask(ROLLBACK, category="people").text
+
+
+def test_an_entry_that_will_not_parse_is_reported_and_the_rest_are_served(project):
+    project.learn()
+    project.commit({"people/broken.md": "---\ntitle: [unclosed\n---\nMine."})
+    assert project.ask().origin == "wiki"
+    assert any("people/broken.md" in notice for notice in project.wiki.sync().notices)
+    project.learn(ILL)
+    assert project.git("show", "wiki:people/broken.md") == "---\ntitle: [unclosed\n---\nMine."
+
+
+def test_accents_are_the_same_however_they_are_encoded(project):
+    page = "# Café\n\nThe café on the first floor opens at 8am.\n"
+    project.write("hr/café menu.md", page)
+    project.learn("When does the café open?")
+    project.write("hr/café menu.md", unicodedata.normalize("NFD", page))
+    answer = project.ask(unicodedata.normalize("NFD", "When does the café open?"))
+    assert answer.origin == "wiki" and answer.usage.judgements == 0
+    assert answer.citations[0].quote in unicodedata.normalize("NFD", page)
+
+
+def test_without_models_it_answers_by_keywords_and_says_so(project):
+    roles = ("embedder", "reranker", "entailment")
+    project.configure("[models]\n" + "".join(f'{role} = "./absent"\n' for role in roles))
+    answer = project.ask()
+    assert "25 days" in answer.text and any("BM25" in notice for notice in answer.notices)
+    assert project.ask("Who won the 1998 World Cup?").status == "unknown"
+    assert project.wiki.rate(answer.id, "up").status == "committed"
+
+
+def test_a_known_question_loads_nothing_heavy(project):
+    project.learn()
+    heavy = "anthropic ctranslate2 numpy git httpx alembic huggingface_hub pydantic rich"
+    script = f"import sys, freshwiki; a = freshwiki.Wiki.open().ask({HOLIDAY!r}); print(a.origin, *sys.modules)"
+    origin, *modules = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True).split()
+    assert origin == "wiki" and not set(heavy.split()) & set(modules)
+
+
+@pytest.mark.parametrize(("question", "cause"), [(" \n", "empty"), ("why " * 1000, "Shorten"), (7, "must be text")])
+def test_a_bad_question_is_refused(project, question, cause):
+    with pytest.raises(UsageError, match=cause):
+        project.ask(question)
+
+
+def test_an_unknown_answer_or_category_is_refused(project):
+    with pytest.raises(NotFoundError, match="no answer"):
+        project.wiki.rate("nonesuch", "up")
+    with pytest.raises(UsageError, match="Did you mean 'people'"):
+        project.ask(category="peple")
+
+
+def test_a_missing_folder_is_an_outage_and_no_reason_to_say_unknown(project):
+    (project.root / "hr").rename(project.root / "elsewhere")
+    with pytest.raises(SourceError, match="Could not reach hr"):
+        project.ask(category="people")
+
+
+@pytest.mark.parametrize(
+    ("extra", "mend"),
+    [
+        ('[wiki]\nbrnch = "x"', "Did you mean 'branch'"),
+        ('[engine]\nkind = "LOCAL"', "Did you mean 'local'"),
+        ('[sources.x]\nkind = "folder"\npth = "x"', "Did you mean 'path'"),
+        ('[categories.x]\nsources = ["hrr"]', "Did you mean 'hr'"),
+        ('[categories."../x"]\nsources = ["hr"]', "cannot be a name"),
+        ("[wiki]\nup_ratings = 0", "wiki.up_ratings"),
+        ("[wiki", "not valid TOML"),
+    ],
+)
+def test_a_mistyped_config_names_the_mend(project, extra, mend):
+    project.configure(extra)
+    with pytest.raises(ConfigError, match=mend):
+        Wiki.open(project.config)
