@@ -103,8 +103,8 @@ def embed_by_title(root: Path) -> None:
     """Gives each passage the vector of its page's title. A search costs the same, and it saves minutes."""
     config = load_config(root)
     cache, models = Cache(config.state / "cache"), Models(config.settings.models, root)
-    query = """select hash, title from passages
-        join documents on documents.source = passages.source and documents.id = document where passages.source = 'docs'"""
+    query = """select hash, title from passages join documents
+        on documents.source = passages.source and documents.id = document where passages.source = 'docs'"""
     title_of = dict(cache.rows(query))
     require(title_of, "the sources were not read")
     titles = sorted(set(title_of.values()))

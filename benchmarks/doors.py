@@ -67,7 +67,8 @@ def in_python(wiki: Wiki) -> Door:
 @contextmanager
 def in_shell(root: Path) -> Iterator[Door]:
     def search(query: str, within: str, retriever: str) -> Any:
-        return shell(root, "search", query, "--in", within, "--retriever", retriever).hits
+        lines = _run(root, COMMAND, "search", query, "--in", within, "--retriever", retriever).stdout.splitlines()
+        return [_parsed(line) for line in lines]
 
     yield Door("CLI", lambda question: shell(root, "ask", question), lambda id: shell(root, "rate", id, "up"), search)
 

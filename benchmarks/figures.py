@@ -54,7 +54,8 @@ def machine() -> str:
     model = re.search(r"model name\s*: (.+)", info.read_text(encoding="utf-8")) if info.exists() else None
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     processor = model[1] if model else platform.machine()
-    return f"{os.cpu_count()} cores of {processor}, {memory:.0f} GB, {platform.system()}, Python {platform.python_version()}"
+    software = f"{platform.system()}, Python {platform.python_version()}"
+    return f"{os.cpu_count()} cores of {processor}, {memory:.0f} GB, {software}"
 
 
 def load(file: Path) -> dict[str, Result]:

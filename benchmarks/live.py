@@ -28,6 +28,7 @@ REST = 1.5
 """Seconds between rounds, in which the clients earn back their services' rate limits."""
 SERVICES = {NotionWorld: 3, DriveFolderWorld: 3, SlackWorld: 2}
 DOCUMENTS = sum(SERVICES.values())
+CHANNEL_CHECK = "/api/conversations.info"
 QUESTION = "How long are each service's backups kept?"
 
 
@@ -58,7 +59,7 @@ def _cited_everywhere(root: Path) -> Iterator[tuple[Wiki, Sequence[Vendor]]]:
         yield wiki, fakes
 
 
-def figures(_: Path, scratch: Path, rounds: int = ROUNDS) -> Iterator[Figure]:
+def figures(_data: Path, scratch: Path, rounds: int = ROUNDS) -> Iterator[Figure]:
     with _cited_everywhere(scratch) as (wiki, fakes), ThreadPoolExecutor(PEOPLE) as pool:
 
         def ask(together: threading.Barrier) -> float:
@@ -68,17 +69,19 @@ def figures(_: Path, scratch: Path, rounds: int = ROUNDS) -> Iterator[Figure]:
             require(answer.origin == "wiki" and len(checked) == DOCUMENTS, f"not all were revalidated: {answer}")
             return ms
 
-        def crowd(people: int) -> tuple[float, int]:
-            """The longest wait, and the requests made."""
+        def crowd(people: int) -> tuple[float, float, float]:
+            """The longest wait, and the requests a document, without and with the checks of channels."""
             time.sleep(REST)
-            before = sum(len(fake.exchanges) for fake in fakes)
+            before = [len(fake.exchanges) for fake in fakes]
             longest = max(pool.map(ask, [threading.Barrier(people)] * people))
-            return longest, sum(len(fake.exchanges) for fake in fakes) - before
+            paths = [path for fake, seen in zip(fakes, before, strict=True) for path in fake.paths[seen:]]
+            return longest, (len(paths) - paths.count(CHANNEL_CHECK)) / DOCUMENTS, len(paths) / DOCUMENTS
 
-        ms, alone = map(median, zip(*(crowd(1) for _ in range(rounds)), strict=True))
-        longest, requests = map(median, zip(*(crowd(PEOPLE) for _ in range(rounds)), strict=True))
+        ms, _, alone = map(median, zip(*(crowd(1) for _ in range(rounds)), strict=True))
+        longest, reads, requests = map(median, zip(*(crowd(PEOPLE) for _ in range(rounds)), strict=True))
     name = f"one answer that revalidates {DOCUMENTS} documents in {len(SERVICES)} services"
     yield Figure(name, {"": ms}, "ms", f"one request {amount(LATENCY * 1000, 'ms')}", at_most=250)
     name = f"requests a document when {PEOPLE} people ask at once"
-    yield Figure(name, {"": requests / DOCUMENTS}, "", f"one person {amount(alone / DOCUMENTS)}", at_most=1)
+    values = {"": reads, "with the check that each Slack channel is still public": requests}
+    yield Figure(name, values, "", f"one person, in all, {amount(alone)}", at_most=1)
     yield Figure("the longest wait among them", {"": longest}, "ms")
