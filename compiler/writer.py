@@ -1,10 +1,13 @@
 """Every write is first a row in the ledger, then a repeatable function from that row to one commit."""
 
+import sqlite3
 from collections.abc import Callable
 
 import msgspec
 
+from freshwiki.compiler.cache import DamagedCache
 from freshwiki.compiler.evidence import Supported
+from freshwiki.compiler.ledger.database import Row
 from freshwiki.compiler.live import Reading
 from freshwiki.compiler.record import Record, Said
 from freshwiki.compiler.results import Change
@@ -12,7 +15,9 @@ from freshwiki.compiler.revalidate import Checked
 from freshwiki.compiler.survey import Survey
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
-from freshwiki.errors import FreshwikiError, ServiceError
+from freshwiki.errors import FreshwikiError, UsageError
+from freshwiki.wiki_branch.changes import Refused
+from freshwiki.wiki_branch.entry import InvalidEntry
 
 
 class Distil(msgspec.Struct, frozen=True, tag=True):
@@ -35,6 +40,10 @@ NO_SUPPORT = "No source supports the correction, so it is kept for a person to l
 
 def job_id(job: Job) -> str:
     return f"recompile:{job.claim}" if isinstance(job, Recompile) else f"{type(job).__name__.lower()}:{job.answer}"
+
+
+def _outcome(row: Row) -> Change:
+    return msgspec.json.decode(row.outcome, type=Change) if row.outcome else Change("pending")
 
 
 class Writer:
@@ -60,7 +69,8 @@ class Writer:
             if checked.state == "unjudged":  # the engine has just failed, so this is for later
                 if row is None or row.due is None:
                     self._ledger.add_write(job_id(job), msgspec.json.encode(job).decode())
-            elif row is None or checked.check == "judged":
+            elif row is None or checked.check == "judged" or _outcome(row).status == "committed":
+                # A claim that is here though it was replaced has come back, by a force-push or a revert.
                 self.submit(job)
 
     def run(self, id: str) -> Change:
@@ -70,24 +80,30 @@ class Writer:
             return self.outcome(id) or Change("nothing")
         try:
             change = self._do(msgspec.json.decode(row.job, type=Job), Reading(self._space.live, Meter()))
-        except (ServiceError, OSError) as error:
-            change = Change("pending", message=f"It is stored, and will be written by a later run. {error}")
-            self._ledger.postpone_write(id, msgspec.json.encode(change).decode(), row.attempts)
-            return change
-        except FreshwikiError as error:
+        except (Refused, InvalidEntry, UsageError) as error:
             change = Change("nothing", message=f"Nothing was kept. {error}")
-        self._ledger.finish_write(id, msgspec.json.encode(change).decode())
+        except (DamagedCache, sqlite3.Error):
+            raise  # the caller makes a new cache, and tries again
+        except Exception as error:  # even a bug of ours must not lose this write, or hold up those behind it
+            why = error if isinstance(error, FreshwikiError | OSError) else f"This release cannot do it: {error!r}."
+            change = Change("pending", message=f"It is stored, and will be written by a later run. {why}")
+            self._ledger.postpone_write(row, msgspec.json.encode(change).decode())
+            return change
+        self._ledger.finish_write(row, msgspec.json.encode(change).decode())
         return change
 
     def outcome(self, id: str) -> Change | None:
         row = self._ledger.write(id)
-        if row is None:
-            return None
-        return msgspec.json.decode(row.outcome, type=Change) if row.outcome else Change("pending")
+        return None if row is None else _outcome(row)
 
     def catch_up(self, *, due_only: bool) -> list[Change]:
-        """What earlier runs left pending."""
-        return [self.run(write.id) for write in self._ledger.pending_writes(due_only=due_only)]
+        """What earlier runs left pending. A server queues those that are due, or each replica would pay for each."""
+        pending = self._ledger.pending_writes(due_only=due_only)
+        if self._defer is None or not due_only:
+            return [self.run(write.id) for write in pending]
+        for write in pending:
+            self._defer(write.id)
+        return []
 
     def _do(self, job: Job, reading: Reading) -> Change:
         from freshwiki.compiler.distil import Distilling

@@ -9,11 +9,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, TimeoutError
 
-from freshwiki.compiler.cache import use_wal
+from freshwiki.compiler.cache import is_damage, use_wal
 from freshwiki.compiler.ledger import tables
 from freshwiki.errors import ConfigError, NotSetUpError, ServiceError
 
 Row = sa.Row[*tuple[Any, ...]]
+POOL_SIZE = 10
 _MIGRATION_LOCK = 0x66726573  # any number, so long as every replica uses the same
 _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
 
@@ -30,24 +31,41 @@ def database_url(configured: str | None, state: Path) -> sa.URL:
     return url.set(drivername="postgresql+psycopg")
 
 
+def _sqlite_engine(url: sa.URL) -> sa.Engine:
+    engine = sa.create_engine(url, connect_args={"timeout": 60}, hide_parameters=True)
+    sa.event.listen(engine, "connect", lambda connection, _: use_wal(connection))
+    return engine
+
+
+def _postgres_engine(url: sa.URL) -> sa.Engine:
+    try:
+        from freshwiki.compiler.ledger import postgres
+    except ImportError as error:
+        raise NotSetUpError("PostgreSQL needs its driver. Install freshwiki with the `postgres` extra.") from error
+    engine = sa.create_engine(
+        url,
+        pool_size=POOL_SIZE,
+        max_overflow=0,
+        pool_timeout=postgres.REPLY_SECONDS,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+    sa.event.listen(engine, "do_connect", postgres.connect)
+    return engine
+
+
 class Database:
     def __init__(self, url: sa.URL) -> None:
         self.url = url
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._lock = threading.Lock()
         self._held: sa.Connection | None = None
+        self._engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
         try:
-            self._engine = sa.create_engine(
-                url,
-                connect_args={"timeout": 60} if self.is_sqlite else {"connect_timeout": 5},
-                pool_pre_ping=not self.is_sqlite,
-                hide_parameters=True,
-            )
-        except ImportError as error:
-            raise NotSetUpError("PostgreSQL needs its driver. Install freshwiki with the `postgres` extra.") from error
-        if self.is_sqlite:
-            sa.event.listen(self._engine, "connect", lambda connection, _: use_wal(connection))
-        self._migrate()
+            self._migrate()
+        except BaseException:
+            self._engine.dispose()
+            raise
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
@@ -60,36 +78,25 @@ class Database:
 
     def rows(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Row]:
         with self.transaction() as connection:
-            return list(connection.execute(statement, parameters))
+            return _rows(connection, statement, parameters)
 
-    def quickly(self, statement: sa.Executable, parameters: dict[str, Any]) -> list[Row]:
-        """For what every question runs. A write survives a killed process, though maybe not a power cut."""
-        with self._lock:
-            try:
-                try:
-                    return self._on_held_connection(statement, parameters)
-                except DBAPIError as error:
-                    if not error.connection_invalidated:
-                        raise
-                    self._release()  # the server has restarted since the last question
-                    return self._on_held_connection(statement, parameters)
-            except DBAPIError as error:
-                self._release()
-                raise self._failure(error) from error
+    def quickly(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Row]:
+        """One statement, with no transaction around it. On SQLite it survives a kill, maybe not a power cut."""
+        try:
+            if not self.is_sqlite:  # a shared connection would queue every question behind each round trip
+                with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                    return _rows(connection, statement, parameters)
+            with self._lock:
+                return _rows(self._held or self._hold(), statement, parameters)
+        except (DBAPIError, TimeoutError) as error:
+            raise self._failure(error) from error
 
-    def _on_held_connection(self, statement: sa.Executable, parameters: dict[str, Any]) -> list[Row]:
-        if self._held is None:
-            self._held = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-            self._held.detach()  # the pool must not hand on its weaker settings
-            if self.is_sqlite:
-                self._held.exec_driver_sql("pragma synchronous = normal")
-        result = self._held.execute(statement, parameters)
-        return list(result.fetchall()) if result.returns_rows else []
-
-    def _release(self) -> None:
-        if self._held is not None:
-            self._held.close()
-            self._held = None
+    def _hold(self) -> sa.Connection:
+        """SQLite writes one at a time anyway, and taking a connection from the pool costs more than the statement."""
+        self._held = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        self._held.detach()  # the pool must not hand on its weaker settings
+        self._held.exec_driver_sql("pragma synchronous = normal")
+        return self._held
 
     def upsert(self, table: sa.Table, *, replace: bool) -> sa.Insert:
         """An insert that replaces, or leaves alone, a row with the same key."""
@@ -110,11 +117,15 @@ class Database:
         return statement
 
     def _failure(self, error: Exception) -> ServiceError:
-        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-        mend = (
-            "Free some disk space, or restore .freshwiki/ledger.db." if self.is_sqlite else "Check the database server."
-        )
-        return ServiceError(f"The ledger failed: {cause}. {mend}")
+        origin = getattr(error, "orig", error)
+        cause = "every connection is busy" if isinstance(error, TimeoutError) else str(origin).partition("\n")[0]
+        if not self.is_sqlite:
+            mend = "Check the database server, and the password in PGPASSWORD or PGPASSFILE."
+        elif is_damage(origin):
+            mend = f"Restore {self.url.database} from a backup, or move it away to start a new one; the wiki is safe."
+        else:
+            mend = f"Check the free space and permissions of {self.url.database}."
+        return ServiceError(f"The ledger failed: {cause.rstrip('.')}. {mend}")
 
     def _migrate(self) -> None:
         with self.transaction() as connection:
@@ -124,19 +135,25 @@ class Database:
             connection.exec_driver_sql(
                 "begin immediate" if self.is_sqlite else f"select pg_advisory_xact_lock({_MIGRATION_LOCK})"
             )
-            if (
-                _revision(connection) is None
-            ):  # a new ledger needs no history, nor the time that importing Alembic takes
+            revision = _revision(connection)
+            if revision is None:  # a new ledger needs no history, nor the time that importing Alembic takes
                 tables.metadata.create_all(connection)
                 _version.create(connection, checkfirst=True)
                 connection.execute(_version.insert().values(version_num=tables.REVISION))
-            elif _revision(connection) != tables.REVISION:
+            elif revision != tables.REVISION:
                 upgrade(connection)
 
     def close(self) -> None:
         with self._lock:
-            self._release()
+            if self._held is not None:
+                self._held.close()
+                self._held = None
         self._engine.dispose()
+
+
+def _rows(connection: sa.Connection, statement: sa.Executable, parameters: dict[str, Any] | None) -> list[Row]:
+    result = connection.execute(statement, parameters)
+    return list(result.fetchall()) if result.returns_rows else []
 
 
 def _revision(connection: sa.Connection) -> str | None:

@@ -125,30 +125,29 @@ class Ledger:
         query = sa.select(writes.c.id, writes.c.outcome).where(is_due if due_only else writes.c.due.is_not(None))
         return [PendingWrite(*row) for row in self.database.rows(query.order_by(writes.c.at))]
 
-    def finish_write(self, id: str, outcome: str) -> None:
-        with self.database.transaction() as connection:
-            unfinished = writes.update().where(writes.c.id == id, writes.c.due.is_not(None))
-            connection.execute(unfinished.values(due=None, outcome=outcome))
+    def finish_write(self, write: Row, outcome: str) -> None:
+        self._conclude(write, due=None, outcome=outcome)
 
-    def postpone_write(self, id: str, outcome: str, attempts: int) -> None:
-        due = time.time() + min(5 * attempts**2, MAX_BACKOFF_SECONDS)
-        with self.database.transaction() as connection:
-            unfinished = writes.update().where(writes.c.id == id, writes.c.due.is_not(None))
-            connection.execute(unfinished.values(due=due, attempts=attempts + 1, outcome=outcome))
+    def postpone_write(self, write: Row, outcome: str) -> None:
+        due = time.time() + min(5 * write.attempts**2, MAX_BACKOFF_SECONDS)
+        self._conclude(write, due=due, attempts=write.attempts + 1, outcome=outcome)
+
+    def _conclude(self, write: Row, **values: object) -> None:
+        """Not if it was stored again while this attempt ran: that is a new job, still to be done."""
+        same = writes.update().where(writes.c.id == write.id, writes.c.at == write.at, writes.c.due.is_not(None))
+        self.database.rows(same.values(**values))
 
     def reserve(self, usd: float, limit: float) -> bool:
+        """Every replica needs the day's row, so none holds it across a round trip."""
         today = _today()
         within = spend.update().where(spend.c.day == today, spend.c.usd + usd <= limit)
-        with self.database.transaction() as connection:
-            connection.execute(self.database.upsert(spend, replace=False), {"day": today, "usd": 0})
-            return connection.execute(within.values(usd=spend.c.usd + usd)).rowcount == 1
+        self.database.quickly(self.database.upsert(spend, replace=False), {"day": today, "usd": 0})
+        return bool(self.database.quickly(within.values(usd=spend.c.usd + usd).returning(spend.c.day)))
 
     def settle(self, reserved: float, spent: float) -> None:
         total = spend.c.usd + (spent - reserved)
-        with self.database.transaction() as connection:  # never below nothing: the day may have turned since `reserve`
-            connection.execute(
-                spend.update().where(spend.c.day == _today()).values(usd=sa.case((total > 0, total), else_=0))
-            )
+        at_least_nothing = sa.case((total > 0, total), else_=0)  # the day may have turned since `reserve`
+        self.database.quickly(spend.update().where(spend.c.day == _today()).values(usd=at_least_nothing))
 
     def note(self, key: str) -> str | None:
         rows = self.database.rows(sa.select(notes.c.value).where(notes.c.key == key))
