@@ -71,8 +71,12 @@ class DamagedCache(Exception):
 
 
 def is_damage(error: BaseException) -> bool:
-    name = getattr(error, "sqlite_errorname", "")
-    return isinstance(error, DamagedCache) or name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+    # A short read is of a database that was deleted from beside a log that another process has open.
+    names = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ")
+    if isinstance(error, sqlite3.Error):
+        is_garbled = str(error).startswith(("Could not decode", "no such table"))  # these have no code of their own
+        return is_garbled or getattr(error, "sqlite_errorname", "").startswith(names)
+    return isinstance(error, DamagedCache)
 
 
 def content_hash(text: str) -> int:
@@ -108,6 +112,7 @@ class Cache:
         self.epoch = str(self.get("epoch"))
         """Sequence numbers mean something only within one epoch."""
         self._inode = os.stat(self._file).st_ino
+        self._anchor: object = self._connection  # while the file is open, no new cache can be given its inode
 
     def _create(self) -> None:
         with self.writing() as db:
@@ -164,6 +169,7 @@ class Cache:
             yield connection
 
     def close(self) -> None:
+        self._anchor = None
         self._local = threading.local()  # each thread's connection closes when its last use ends
 
 

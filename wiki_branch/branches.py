@@ -12,6 +12,8 @@ from freshwiki.wiki_branch.refs import Names
 NETWORK_SECONDS = 60
 FIRST_FETCH_SECONDS = 600
 MAX_ATTEMPTS = 20
+MAX_BLOCKED = 8
+"""After this many pushes that find a ref locked and unmoved, the lock is taken for a leftover and reported."""
 
 Moves = Mapping[str, tuple[str | None, str | None]]
 """By ref: the commit that it must still point to, and the one it is to point to. None is an absent ref."""
@@ -62,6 +64,7 @@ class RemoteBranches(LocalBranches):
     def __init__(self, git: Git, names: Names, remote: str) -> None:
         super().__init__(git, names)
         self.remote = remote
+        self._blocked = 0
 
     def kept_at(self, name: str) -> str:
         return self.names.tracked(name)
@@ -94,9 +97,12 @@ class RemoteBranches(LocalBranches):
                 self.refresh()
             if all(self.get(name) == new for name, (_, new) in moves.items()):
                 return True
-            is_contended = "cannot lock ref" in str(error)  # by a push that has not landed yet
-            if is_contended or any(self.get(name) != old for name, (old, _) in moves.items()):
+            if any(self.get(name) != old for name, (old, _) in moves.items()):
+                self._blocked = 0
                 return False
+            self._blocked += 1
+            if "cannot lock ref" in str(error) and self._blocked < MAX_BLOCKED:
+                return False  # by a push that has not landed yet
             raise
         behind = {name: new for name, (_, new) in moves.items() if self.get(name) != new}
         if behind:

@@ -15,8 +15,8 @@ from freshwiki.cli import main
 from tests.cli.shell import Done
 
 KILLED = -signal.SIGKILL
-_forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(
+forks = multiprocessing.get_context("forkserver")
+forks.set_forkserver_preload(
     [__name__, "freshwiki.wiki", "freshwiki.compiler.distil", "freshwiki.wiki_branch.writer", "git", "filelock"]
 )
 
@@ -27,7 +27,7 @@ class Running:
         self._folder = TemporaryDirectory()
         self._outputs = [Path(self._folder.name, name) for name in ("out", "err")]
         given = (project.root, arguments, dict(os.environ), self._outputs, fault)
-        self._process = _forks.Process(target=_child, args=given)
+        self._process = forks.Process(target=_child, args=given)
         self._process.start()
 
     def wait(self):
