@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from benchmarks.figures import Figure
-from benchmarks.freshness import JUDGED, MOMENTS, OURS, POLICIES, STALE
+from benchmarks.freshness import COMPARED, JUDGED, MOMENTS, OURS, POLICIES, STALE
 
 INK, GREY, RED, GREEN = "#767d87", "#8c959f", "#e5534b", "#2da44e"
-WIDTH, LABELS, COLUMN, BAR, LINE = 640, 130, 260, 200, 22
+WIDTH, LABELS, COLUMN, BAR, LINE = 680, 130, 250, 200, 22
 PANEL = (len(POLICIES) + 1) * LINE + 18
 
 
@@ -27,16 +27,18 @@ def draw(figures: Sequence[Figure]) -> str:
             left, counts = LABELS + column * COLUMN, values[f"{what} {when}"]
             parts.append(_text(left, top, what.capitalize(), bold=True))
             for at, name in enumerate(POLICIES, 1):
-                fill = GREEN if name == OURS and what == JUDGED else colour
-                parts += _bar(left, top + at * LINE, counts[name], longest, fill, name == OURS)
+                fill, label = colour, f"{counts[name]:.0f}"
+                if (name, what) == (OURS, JUDGED):
+                    fill, label = GREEN, f"{label} + {values[f'{COMPARED} {when}']['']:.0f} comparisons"
+                parts += _bar(left, top + at * LINE, counts[name] / longest, label, fill, name == OURS)
     return "\n".join([*parts, "</svg>\n"])
 
 
-def _bar(left: int, baseline: int, count: float, longest: float, fill: str, is_ours: bool) -> Iterator[str]:
-    length = round(BAR * count / longest)
+def _bar(left: int, baseline: int, share: float, label: str, fill: str, is_ours: bool) -> Iterator[str]:
+    length = round(BAR * share)
     if length:
         yield f'<rect x="{left}" y="{baseline - 11}" width="{length}" height="13" rx="2" fill="{fill}"/>'
-    yield _text(left + length + (6 if length else 0), baseline, f"{count:.0f}", is_ours)
+    yield _text(left + length + (6 if length else 0), baseline, label, is_ours)
 
 
 def _text(x: int, y: int, text: str, is_ours: bool = False, *, bold: bool = False) -> str:

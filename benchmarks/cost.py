@@ -46,9 +46,10 @@ def figures(data: Path, scratch: Path) -> Iterator[Figure]:
                 with _billed(api, bills[OURS]):
                     for question in questions * ASKINGS:
                         wiki.ask(question)
-                with _billed(api, bills[REJUDGE]):
-                    for question in questions * ASKINGS:
-                        rejudger.check(question)
+                for times in (1, ASKINGS - 1):  # only the first round can pay to fill the prompt cache
+                    with _billed(api, bills[REJUDGE], times):
+                        for question in questions:
+                            rejudger.check(question)
                 with _billed(api, bills[NO_WIKI], times=ASKINGS):
                     for question in questions:
                         require(wiki.ask(question, use_wiki=False).origin != "wiki", "the wiki was used")

@@ -58,12 +58,15 @@ class Rejudger:
         self._ladder = _Unpinned(space.cache, judge, Relocator(space.poller, space.passages))
         space.catalog.refresh()
 
+    def subjects(self, question: str) -> list[Subject]:
+        key = question_key(question)
+        entries = self._space.catalog.listing(key, Filter())
+        return [Subject(entry, claim, ["docs"]) for entry in entries for claim in claims_answering(entry, key)]
+
     def check(self, question: str) -> tuple[list[Checked], int]:
         """Each claim that answers it, and the judgements spent."""
-        key, reading = question_key(question), Reading(self._space.live, Meter())
-        entries = self._space.catalog.listing(key, Filter())
-        subjects = [Subject(entry, claim, ["docs"]) for entry in entries for claim in claims_answering(entry, key)]
-        checked = self._ladder.check(subjects, reading, trust=False)
+        reading = Reading(self._space.live, Meter())
+        checked = self._ladder.check(self.subjects(question), reading, trust=False)
         require(checked and all(one.check == "judged" or not one.now for one in checked), f"unjudged: {question}")
         return checked, reading.meter.judgements
 
@@ -83,9 +86,12 @@ class Replay:
         with self.at("before") as wiki:
             answers = [(fact, wiki.ask(fact.question, use_wiki=False)) for fact in self.facts]
             right = [(fact, answer) for fact, answer in answers if holds(answer.text, fact.old)]
-            learned = [fact for fact, answer in right if wiki.rate(answer.id, "up").commit]
-        require(learned, f"nothing was learned from {self._corpus.name}")
+            for _, answer in right:
+                wiki.rate(answer.id, "up")
         shutil.copytree(self._folder / "live", self._folder / "learned", ignore=shutil.ignore_patterns(".freshwiki"))
+        with self.rejudging() as rejudger:
+            learned = [fact for fact, _ in right if rejudger.subjects(fact.question)]
+        require(learned, f"nothing was learned from {self._corpus.name}")
         return learned
 
     @contextmanager

@@ -11,7 +11,7 @@ from freshwiki.compiler.revalidate import Checked
 
 OURS, HASH, REJUDGE, BLIND = POLICIES = ("our ladder", "whole-file hash", "rejudge always", "trust blindly")
 MOMENTS = {MONTH: "after a month", END: "at the end"}
-STALE, JUDGED = "stale answers", "claims judged"
+STALE, JUDGED, COMPARED = "stale answers", "claims judged", "new passages that we also compared with an answer"
 Shown = Sequence[tuple[str, str]]
 """The document and quote of each citation in an answer."""
 
@@ -60,7 +60,7 @@ def _replay(replay: Replay, tally: Counter[tuple[str, ...]]) -> None:
                 tally[JUDGED, moment, HASH] += sum(
                     one.check == "judged" for one in checked if _differs(one, earlier, pages)
                 )
-                tally["compared", moment] += max(0, answer.usage.judgements - judged)
+                tally[COMPARED, moment] += max(0, answer.usage.judgements - judged)
                 if moment == END and fact.kind == "changed":
                     tally.update({("changed",): 1, ("renewed",): holds(answer.text, fact.new or "")})
         earlier = pages
@@ -79,5 +79,5 @@ def figures(data: Path, scratch: Path) -> Iterator[Figure]:
     for moment, when in MOMENTS.items():
         yield Figure(f"{STALE} {when}", {name: tally[STALE, moment, name] for name in POLICIES}, at_most=0)
         yield Figure(f"{JUDGED} {when}", {name: tally[JUDGED, moment, name] for name in POLICIES})
-        yield Figure(f"new passages that we also compared with an answer {when}", {"": tally["compared", moment]})
+        yield Figure(f"{COMPARED} {when}", {"": tally[COMPARED, moment]})
     yield Figure(f"changed facts that we gave in their new form, of {tally['changed',]}", {"": tally["renewed",]})

@@ -1,0 +1,66 @@
+"""The benchmarks' own logic, on tiny data. Nothing here is timed."""
+
+import json
+from datetime import date
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmarks import chart, cost, figures, freshness, kit
+from benchmarks.figures import Figure, Result
+from tests.project import HOLIDAY, ILL, LEAVE, RELEASES, ROLLBACK
+
+FACTS = [
+    (HOLIDAY, "changed", "get 25 days of paid holiday", "25 days", "28 days"),
+    (ILL, "unchanged", "before 10am", "10am", "10am"),
+    (ROLLBACK, "unchanged", "shipit revert", "shipit revert", "shipit revert"),
+]
+
+
+@pytest.fixture
+def data(tmp_path, monkeypatch):
+    """After a month the holiday section is edited, and at the end its fact changes."""
+    monkeypatch.setattr(kit, "SETTLE_NS", 0)  # a digest spares a judgement as well as a token does
+    leave = {
+        "before": LEAVE,
+        "after-30d": LEAVE.replace("a year.", "a year. Book it early."),
+        "after": LEAVE.replace("25", "28"),
+    }
+    files = {f"{when}/leave.md": text for when, text in leave.items()}
+    files |= {f"{when}/releases.md": RELEASES for when in leave}
+    rows = [dict(zip(("question", "kind", "quote", "old", "new"), fact, strict=True)) for fact in FACTS]
+    kit.write(tmp_path / "data/drift/handbook", files | {"facts.jsonl": "\n".join(map(json.dumps, rows))})
+    return tmp_path / "data"
+
+
+def test_the_policies_differ_as_their_names_say(data, tmp_path):
+    found = list(freshness.figures(data, tmp_path))
+    values = {figure.name: [figure.values.get(name) for name in freshness.POLICIES] for figure in found}
+    assert values["stale answers after a month"] == [0, 0, 0, 0]
+    assert values["stale answers at the end"] == [0, 0, 0, 1]
+    assert values["claims judged after a month"] == values["claims judged at the end"] == [1, 2, 3, 0]
+    assert "Trust blindly" in ElementTree.fromstring(chart.draw(found)).itertext()
+
+
+def test_rejudging_pays_for_every_asking_and_fingerprints_for_the_edit(data, tmp_path):
+    calls = next(cost.figures(data, tmp_path)).values
+    assert calls[cost.REJUDGE] == len(FACTS) * cost.ASKINGS
+    assert 0 < calls[cost.OURS] < cost.ASKINGS
+
+
+def test_an_operation_that_did_something_else_stops_the_run():
+    with pytest.raises(RuntimeError, match="'b' gave 'B'"):
+        kit.in_turn("ab", kit.Timed(str.upper, "A".__eq__))
+
+
+def test_results_are_kept_and_replace_only_the_table(tmp_path):
+    rows = [Figure("quick", {"Python": 0.51234, "CLI": 1234.5}, "ms", at_most=5), Figure("few", {"": 9}, at_least=10)]
+    results = {"speed": Result("Speed", "a laptop", date(2027, 1, 1), rows)}
+    page, file = tmp_path / "page.md", tmp_path / "results.json"
+    page.write_text(f"Above\n{figures.BEGIN}\nold table\n{figures.END}\nBelow\n", encoding="utf-8")
+    figures.save(file, results)
+    figures.publish(page, figures.load(file))
+    text = page.read_text(encoding="utf-8")
+    assert text.startswith("Above\n") and text.endswith("\nBelow\n") and "old table" not in text
+    assert "| quick | Python 0.512 ms · CLI 1,234 ms |  | ≤ 5 ms: met |" in text
+    assert "| few | 9 |  | ≥ 10: **missed** |" in text
