@@ -192,3 +192,33 @@ def test_any_title_gets_a_safe_and_free_path(title, folder):
 
 def test_a_path_keeps_its_script():
     assert entry_path("people", "Congés", "休暇: what's new?", lambda _: False) == "people/congés/休暇-whats-new.md"
+
+
+SCRAPS = [
+    b"---\n",
+    b"type: Fact\n",
+    b"sources:\n",
+    b"  - ",
+    b"- ",
+    b"[^s]",
+    b": ",
+    b"&a ",
+    b"*a",
+    b"!!",
+    b"{",
+    b"\r",
+    b"\n",
+]
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from([b"", b"---\ntype: Fact\n", b"---\ntype: Fact\n---\n"]),
+    st.lists(st.binary(max_size=12) | st.sampled_from(SCRAPS) | st.text(max_size=6).map(str.encode)).map(b"".join),
+    st.sampled_from([b"", b"\n---\n- A claim.[^s]\n"]),
+)
+def test_any_bytes_are_an_entry_or_are_refused_in_one_line(start, middle, end):
+    try:
+        assert parse_entry("people/any.md", start + middle + end).type
+    except InvalidEntry as error:
+        assert str(error).startswith("people/any.md ") and "\n" not in str(error)

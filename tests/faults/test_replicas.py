@@ -1,0 +1,158 @@
+"""Three `freshwiki serve`, each with its own folder and cache, on one PostgreSQL and one bare remote."""
+
+import os
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from freshwiki import Wiki
+from tests.doors.servers import HeldModel, Server, eventually
+from tests.fakes.anthropic_api import anthropic_api
+from tests.faults.kit import Remote, bullets, commits, is_sound, use_database
+from tests.faults.processes import forks
+from tests.project import ILL, LEAVE, ROLLBACK, Project
+
+DAILY_BUDGET = 1000
+ROOMS = {"Amber": 11, "Birch": 12, "Cedar": 13, "Dune": 14, "Ember": 15, "Fjord": 16}
+
+
+def line_of(number, model):
+    """Each replica has an address of its own for the model, so that we know which one is distilling."""
+
+    def reply(call):
+        if call.task == "distil":
+            model.distiller = number
+        return model(call)
+
+    return anthropic_api(reply)
+
+
+@pytest.fixture(scope="module")
+def fleet(postgres, tmp_path_factory):
+    root, model, url = tmp_path_factory.mktemp("fleet"), HeldModel(), postgres.new_database()
+    remote = Remote(root / "remote.git")
+    with ExitStack() as stack:
+        stack.enter_context(pytest.MonkeyPatch.context()).setenv("PGPASSWORD", postgres.password)
+        projects = [stack.enter_context(Project(root / name)) for name in "abc"]
+        for number, project in enumerate(projects):
+            api = stack.enter_context(line_of(number, model))
+            use_database(project, url)
+            remote.serve(project, poll=1)
+            project.configure(f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\ndaily_budget = {DAILY_BUDGET}\n')
+            project.configure('[lint]\nschedule = "*/4 * * * * *"\n')
+            for name, seats in ROOMS.items():
+                project.write(f"hr/{name}.md", f"# {name}\n\nThe {name} room seats {seats} people.\n")
+        stack.callback(model.release)
+        with ThreadPoolExecutor() as pool:  # at once, so that they race to make the tables
+            servers = list(pool.map(lambda project: stack.enter_context(Server(project)), projects))
+        yield SimpleNamespace(servers=servers, remote=remote, model=model, url=url, stack=stack)
+
+
+def events(fleet, name):
+    return [event for server in fleet.servers for event in server.events(name)]
+
+
+def test_an_answer_from_one_is_rated_on_another_and_served_by_the_third(fleet):
+    one, other, third = (server.http for server in fleet.servers)
+    other.rate(answer := one.ask()).raise_for_status()
+    assert third.outcome(answer)["status"] == "committed"
+    eventually(lambda: third.ask()["origin"] == "wiki")
+
+
+def test_ratings_given_everywhere_at_once_each_land_once(fleet):
+    callers = [server.http for server in fleet.servers]
+    questions = [f"How many people does the {name} room seat?" for name in ROOMS]
+    with ThreadPoolExecutor(18) as pool:
+        answers = list(
+            pool.map(lambda pair: pair[0].ask(pair[1], category="people"), zip(callers * 2, questions, strict=True))
+        )
+        ratings = [pool.submit(caller.rate, answer) for answer in answers for caller in callers]
+    for rating in ratings:
+        rating.result().raise_for_status()
+    for answer in answers:
+        callers[0].outcome(answer)
+    for name in ROOMS:
+        assert (bullets(fleet.remote, f"{name} room seats"), commits(fleet.remote, f"{name} room seats")) == (1, 1)
+    assert is_sound(fleet.remote)
+
+
+def test_the_daily_budget_holds_across_all(fleet, postgres):
+    def ask(server):
+        return server.http.ask(ROLLBACK, category="engineering", use_wiki=False)
+
+    with postgres.connect(fleet.url) as database, ThreadPoolExecutor(9) as pool:
+
+        def spent():
+            return database.execute("select coalesce(sum(usd), 0) from spend").fetchone()[0]
+
+        fleet.model.hold("answer")
+        before, first = spent(), pool.submit(ask, fleet.servers[0])
+        eventually(lambda: fleet.model.waiting)
+        a_call = spent() - before
+        database.execute("update spend set usd = %s", [DAILY_BUDGET - 1.5 * a_call])
+        try:
+            crowd = [pool.submit(ask, server) for server in fleet.servers * 2]
+            eventually(lambda: sum(one.done() for one in crowd) + fleet.model.waiting == 7)
+            assert fleet.model.waiting == 2 and spent() <= DAILY_BUDGET
+        finally:
+            fleet.model.release()
+            answers = [one.result() for one in (first, *crowd)]
+            database.execute("update spend set usd = 0")
+    assert all("shipit" in answer["text"] for answer in answers)
+    assert sum(any("budget" in notice for notice in answer["notices"]) for answer in answers) == 5
+
+
+def firsts(config, environment):
+    os.environ.update(environment)
+    with Wiki.open(config) as wiki:
+        return [number for number in range(200) if wiki.ledger.is_first(f"Ev{number}")]
+
+
+def test_each_slack_event_is_first_for_exactly_one(fleet):
+    with ProcessPoolExecutor(3, forks) as pool:
+        taken = pool.map(firsts, [server.project.config for server in fleet.servers], [dict(os.environ)] * 3)
+        assert sorted(number for numbers in taken for number in numbers) == list(range(200))
+
+
+def test_each_scheduled_lint_runs_once(fleet):
+    fleet.servers[0].http.learn()
+    for server in fleet.servers:
+        server.project.write("hr/leave.md", LEAVE.replace("25", "28"))
+    eventually(lambda: bullets(fleet.remote, "28 days"))  # nobody has asked, so this is the lint's doing
+    eventually(lambda: len(events(fleet, "lint")) >= 2)
+    due = [run["due"] for run in events(fleet, "lint")]
+    assert len(due) == len(set(due)) and commits(fleet.remote, "28 days") == 1
+    for server in fleet.servers:
+        server.project.write("hr/leave.md", LEAVE)
+
+
+def test_a_rating_outlives_a_crash_of_the_database(fleet, postgres):
+    one, other, _ = fleet.servers
+    fleet.model.hold("distil")
+    one.http.rate(answer := one.http.ask(ROLLBACK)).raise_for_status()
+    eventually(lambda: fleet.model.waiting)
+    with postgres.down():
+        assert other.http.post("/api/ask", json={"question": ILL}).status_code == 503
+        assert (other.http.get("/readyz").status_code, other.http.get("/healthz").status_code) == (503, 200)
+    fleet.model.release()
+    other.http.outcome(answer)
+    assert (bullets(fleet.remote, "shipit"), commits(fleet.remote, "shipit")) == (1, 1)
+
+
+def test_a_replica_killed_while_distilling_loses_nothing(fleet):
+    fleet.model.hold("distil")
+    fleet.servers[0].http.rate(answer := fleet.servers[0].http.ask(ILL)).raise_for_status()
+    eventually(lambda: fleet.model.waiting)
+    at = fleet.model.distiller
+    doomed, survivor = fleet.servers[at], fleet.servers[at - 1]
+    doomed.process.kill()
+    doomed.process.wait()
+    fleet.model.release()
+    try:
+        assert survivor.http.outcome(answer)["status"] == "committed"
+        assert (bullets(fleet.remote, "10am"), commits(fleet.remote, "10am")) == (1, 1)
+    finally:
+        fleet.servers[at] = fleet.stack.enter_context(Server(doomed.project))
+    eventually(lambda: fleet.servers[at].http.ask(ILL)["origin"] == "wiki")
