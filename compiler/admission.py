@@ -9,8 +9,6 @@ from freshwiki.sources.protocol import Drafted
 from freshwiki.sources.secrets import looks_like_credential
 from freshwiki.wiki_branch.store import Deferred, Edit, Snapshot
 
-_TOLD = {"committed": "It is in the wiki now.", "proposed": "It waits for review.", "nothing": ""}
-
 
 def objection(space: Workspace, category: str, support: Supported) -> str | None:
     """Why this statement may never be written there, or None. Raises Deferred if it may not be written yet."""
@@ -32,8 +30,7 @@ def write(space: Workspace, category: str, sources: Iterable[str], build: Callab
     private = any(live[name].traits.credential or name in space.audiences.restricted for name in sources)
     written = space.stores.of(category).write(category, build, private_claims=private)
     space.catalog.refresh()
-    message = written.note or _TOLD[written.status]
-    return Change(written.status, written.commit, tuple(written.paths), written.pull_request, message)
+    return Change(written.status, written.commit, tuple(written.paths), written.pull_request, written.note)
 
 
 def sources_of(statements: Sequence[Supported]) -> set[str]:
