@@ -7,6 +7,9 @@ from freshwiki.compiler.cache import Cache
 from freshwiki.compiler.stores import Stores
 from freshwiki.errors import FreshwikiError
 
+PATIENCE_SECONDS = 10
+"""For a fetch that nobody asked for, as a question may be waiting behind it."""
+
 
 class Remotes:
     def __init__(self, cache: Cache, stores: Stores, poll: float) -> None:
@@ -30,9 +33,10 @@ class Remotes:
                 self._cache.put("fetched", time.time())
                 for store in self._stores:
                     try:
-                        notes += store.sync()
+                        notes += store.sync(None if force else PATIENCE_SECONDS)
                     except FreshwikiError as error:
                         failures.append(str(error))
+                        self._cache.put("fetched", time.time())  # or a slow failure would leave the next one due
             finally:
                 self._lock.release()
         return failures, notes

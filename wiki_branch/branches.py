@@ -61,9 +61,10 @@ class LocalBranches:
 
 
 class RemoteBranches(LocalBranches):
-    def __init__(self, git: Git, names: Names, remote: str) -> None:
+    def __init__(self, git: Git, names: Names, remote: str, patience: float | None = None) -> None:
         super().__init__(git, names)
         self.remote = remote
+        self._patience = patience
         self._blocked = 0
 
     def kept_at(self, name: str) -> str:
@@ -77,7 +78,7 @@ class RemoteBranches(LocalBranches):
             *("fetch", "--quiet", "--prune", "--no-prune-tags", "--no-tags", "--no-write-fetch-head", "--no-auto-gc"),
             *("--no-recurse-submodules", "--refmap=", "--", self.remote),
             *(f"+{name}*:{self.kept_at(name)}*" for name in wanted),
-            deadline=NETWORK_SECONDS if self.wiki() else FIRST_FETCH_SECONDS,
+            deadline=(self._patience or NETWORK_SECONDS) if self.wiki() else FIRST_FETCH_SECONDS,
         )
 
     def publish(self, moves: Moves) -> bool:

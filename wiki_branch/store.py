@@ -121,27 +121,31 @@ class Store:
         with self._writer() as writer:
             return writer.write(category, build, private=private_claims)
 
-    def sync(self) -> list[str]:
-        """Follows the remote and brings proposals up to date. Gives what a person should know. Raises Deferred."""
+    def sync(self, patience: float | None = None) -> list[str]:
+        """Follows the remote and brings proposals up to date. Gives what a person should know. Raises Deferred.
+
+        `patience` shortens the wait, in seconds, for another process and for any fetch but the first.
+        """
         if self._open() is None and not self.settings.remote:
             return []
-        with self._writer() as writer:
+        with self._writer(patience) as writer:
             return writer.sync()
 
     @contextmanager
-    def _writer(self) -> Iterator["Writer"]:
+    def _writer(self, patience: float | None = None) -> Iterator["Writer"]:
         """The lock only spares local writers from racing. What keeps the branch safe is the compare-and-swap."""
         from filelock import FileLock, Timeout
 
         from freshwiki.wiki_branch.writer import Writer
 
+        seconds = patience or LOCK_SECONDS
         try:
             with self._writing:
                 objects = self._open() or self._create()
-                with FileLock(objects.git.refs.git_dir / "freshwiki.flock", timeout=LOCK_SECONDS, poll_interval=0.01):
-                    yield Writer(objects, self.settings, self.categories)
+                with FileLock(objects.git.refs.git_dir / "freshwiki.flock", timeout=seconds, poll_interval=0.01):
+                    yield Writer(objects, self.settings, self.categories, patience)
         except Timeout as error:
-            raise Deferred(f"Another freshwiki has been writing for {LOCK_SECONDS} s: try again later.") from error
+            raise Deferred(f"Another freshwiki has been writing for {seconds:g} s: try again later.") from error
         except (GitError, OSError) as error:
             cause = str(error).rstrip(".")
             raise Deferred(f"The wiki cannot be updated now: {cause}. Mend that, then run `freshwiki sync`.") from error

@@ -21,11 +21,14 @@ Build = Callable[[Snapshot], Edit | None]
 
 
 class Writer:
-    def __init__(self, objects: Objects, settings: WikiSettings, categories: Mapping[str, str]) -> None:
+    def __init__(
+        self, objects: Objects, settings: WikiSettings, categories: Mapping[str, str], patience: float | None = None
+    ) -> None:
         self.objects, self.git, self.settings, self.categories = objects, objects.git, settings, categories
         self.names = Names(settings.branch, settings.remote)
         self.local = LocalBranches(self.git, self.names)
-        self.branches = RemoteBranches(self.git, self.names, settings.remote) if settings.remote else self.local
+        remote = settings.remote
+        self.branches = RemoteBranches(self.git, self.names, remote, patience) if remote else self.local
         self.is_reviewed = settings.review == "pull-request"
         self.notes: list[str] = []
 

@@ -1,5 +1,6 @@
 """A remote that refuses, vanishes or is rewritten, and writes that wait for it."""
 
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 from freshwiki import Wiki
@@ -40,6 +41,15 @@ def test_with_the_remote_down_answers_stay_current_and_writes_wait(project, remo
     away.rename(remote.root)
     assert project.wiki.sync(embed=False).pending == 0
     assert (bullets(remote), bullets(remote, "28 days"), bullets(remote, "10am")) == (0, 1, 1)
+
+
+def test_a_silent_remote_holds_up_a_question_only_briefly(project, remote, monkeypatch):
+    project.learn()
+    monkeypatch.setattr("freshwiki.compiler.remotes.PATIENCE_SECONDS", 0.5)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        project.git("remote", "set-url", "origin", f"git://127.0.0.1:{silent.getsockname()[1]}/wiki.git")
+        answer = project.ask()
+    assert answer.origin == "wiki" and any("within 0.5 s" in notice for notice in answer.notices)
 
 
 def test_a_force_push_is_followed_and_what_it_purged_stays_out(project, remote):
