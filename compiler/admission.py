@@ -26,8 +26,7 @@ def objection(space: Workspace, category: str, support: Supported) -> str | None
 
 def write(space: Workspace, category: str, sources: Iterable[str], build: Callable[[Snapshot], Edit | None]) -> Change:
     """One commit or proposal, of claims from these sources."""
-    live = space.live.sources
-    private = any(live[name].traits.credential or name in space.audiences.restricted for name in sources)
+    private = any(name in space.live.credentialed or name in space.audiences.restricted for name in sources)
     written = space.stores.of(category).write(category, build, private_claims=private)
     space.catalog.refresh()
     return Change(written.status, written.commit, tuple(written.paths), written.pull_request, written.note)

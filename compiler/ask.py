@@ -86,18 +86,18 @@ class Asking:
             if one.state != "holds":
                 self._account_for(one)
         doubted = {mark.claim for mark in marks if mark.kind == "doubt"}
-        if doubted and any(one.claim.key in doubted and one.state != "changed" for one in checked):
+        trusted = [one for one in checked if one.claim.key not in doubted or one.state == "changed"]
+        if not trusted:
             inquiry.warn("The remembered answer was rated down, so this one is from the sources.")
-            return []
-        return checked
+        return trusted
 
     def _account_for(self, one: Checked) -> None:
         inquiry = self._inquiry
         self._stale += one.state in ("changed", "gone") and (one.check == "judged" or not one.now)
         if one.state == "changed":
-            inquiry.warn(
-                f"The source has changed since this was learned. It used to say: “{one.claim.text[:NOTICE_CHARS]}”"
-            )
+            ours = "The source has changed since this was learned. It used to say"
+            what = ours if one.claim.is_ours else "The source does not say what someone wrote in the wiki"
+            inquiry.warn(f"{what}: “{one.claim.text[:NOTICE_CHARS]}”")
         elif one.state in ("gone", "forbidden", "disallowed", "unreachable") and not one.now:
             why = "Its document may no longer be read." if one.state == "forbidden" else one.detail
             inquiry.warn(f"A remembered claim was withheld. {why}")
@@ -212,7 +212,9 @@ class Asking:
 def _drift(checked: Checked) -> Drift:
     if checked.state == "changed":
         return Drift.FACT_CHANGED
-    return Drift.PAGE_EDITED if checked.check in ("section", "judged") else Drift.NONE
+    rated = {kept.digest for cited in checked.claim.cites if (kept := cited.fingerprint)}
+    is_same = checked.now is None or all(evidence.digest in rated for evidence in checked.now.evidence)
+    return Drift.NONE if is_same else Drift.PAGE_EDITED
 
 
 def _load_reranker(models: Models) -> None:

@@ -1,12 +1,13 @@
 """Turns a well-rated answer into claims of the wiki. It keeps the claims, not the reply, and can be run twice."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from freshwiki.compiler import admission
 from freshwiki.compiler.catalog import label
 from freshwiki.compiler.engines.protocol import Plan
 from freshwiki.compiler.evidence import Supported
+from freshwiki.compiler.extract import verbatim
 from freshwiki.compiler.filing import Filing, holder
 from freshwiki.compiler.ledger.ledger import Mark
 from freshwiki.compiler.live import Reading
@@ -14,6 +15,7 @@ from freshwiki.compiler.questions import claims_answering, question_key
 from freshwiki.compiler.record import Said
 from freshwiki.compiler.results import Change
 from freshwiki.compiler.retrieval.shelf import Filter
+from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.compiler.revalidate import Pin, Subject
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.sources.secrets import looks_like_credential
@@ -59,7 +61,7 @@ class Distilling:
         nearby = list({entry.path: entry for entry in near if entry}.values())
         keys = {one.statement.text: one.claim for one in said}
         held = {one: pair for one in statements if (pair := holder(one, nearby, keys.get(one.text)))}
-        new = [one for one in statements if one not in held]
+        new = [safe for one in statements if one not in held for safe in self._without_private_words(one)]
         self.served, self._homes = statements, [*held.values(), *uncited]
 
         change = Change("nothing", entries=tuple({entry.path: None for entry, _ in self._homes}))
@@ -135,6 +137,20 @@ class Distilling:
         cited = [(entry, claim) for entry, claim in self._homes if claim.cites]
         marks = [] if in_git else [Mark("wording", entry.id or entry.path, claim.cites[0].id) for entry, claim in cited]
         self.space.ledger.mark(key, marks, instead_of=["wording"])
+        lift_doubts(self.space, key, {claim.key for _, claim in self._homes})
+
+    def _without_private_words(self, one: Supported) -> list[Supported]:
+        """A model may echo the question in its claim. The source's own sentences cannot."""
+        quoted = terms(" ".join(f"{evidence.place} {evidence.quote}" for evidence in one.evidence))
+        echoes = self.private and set(terms(one.text)).intersection(terms(self.question)).difference(quoted)
+        statement = one.find(self.reading) if echoes else None
+        return [Supported.of(verbatim(quote), self.reading) for quote in statement.quotes] if statement else [one]
+
+
+def lift_doubts(space: Workspace, question: str, claims: Collection[str]) -> None:
+    doubts = [mark for mark in space.ledger.marks(question) if mark.kind == "doubt"]
+    if any(doubt.claim in claims for doubt in doubts):
+        space.ledger.mark(question, [doubt for doubt in doubts if doubt.claim not in claims], instead_of=["doubt"])
 
 
 def _sources(entry: Entry) -> set[str]:

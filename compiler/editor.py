@@ -70,6 +70,9 @@ class Editor:
         entry = self.entry(path)
         if entry and entry.generated_at and not entry.body.strip():
             self.delete(path)
+        elif entry and entry.generated_at and quietly and not entry.claims:  # only a person's own notes stay
+            for key in ("title", "description", "questions", "read_when", "tags", "symptom", "decision"):
+                self.apply(path, edits.set_field, key, None)
         self._claims.append(ClaimChange("withdrawn", path, "(not shown)" if quietly else claim.text, key=claim.key))
 
     def edit(self, subject: str, reason: str = "") -> Edit | None:

@@ -82,6 +82,11 @@ def likeness(one: str, other: str) -> float:
     return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
 
+def may_disagree(quote: Quote, is_on_another_page: bool) -> bool:
+    """Within one page, items and rows that look alike are parallel facts."""
+    return is_on_another_page or all(unit.kind == "sentence" for unit in quote.units)
+
+
 def touches(quote: Quote, others: Iterable[Quote]) -> bool:
     here = (quote.page.source, quote.page.document.id)
     return any(

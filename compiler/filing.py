@@ -101,7 +101,9 @@ def _tie(editor: Editor, question: str, homes: Sequence[tuple[str, str]], others
         keys = {question_key(listed): listed for listed in entry.questions}
         if is_home and key not in keys:
             editor.apply(path, edits.add_question, question)
-        elif not is_home and key in keys:
+        if not (is_home or entry.generated_at):
+            continue  # a person's own entry keeps its questions
+        if not is_home and key in keys:
             editor.apply(path, edits.set_field, "questions", [listed for k, listed in keys.items() if k != key])
         for claim in entry.claims:
             before = claim.cites[0].answers if claim.cites else ()

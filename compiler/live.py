@@ -12,6 +12,7 @@ from freshwiki.config.settings import SourceSettings
 from freshwiki.sources import http
 from freshwiki.sources.page import Page
 from freshwiki.sources.protocol import Document, Missing, Source, Token
+from freshwiki.wiki_branch.model import Entry
 
 Address = tuple[str, str]
 """A source's name and a document's id."""
@@ -32,6 +33,7 @@ def each(work: Callable[[T], R], items: Sequence[T], *, at_once: bool) -> list[R
 class Live:
     def __init__(self, sources: Mapping[str, Source], settings: Mapping[str, SourceSettings], mirror: Mirror) -> None:
         self.sources = sources
+        self.credentialed = frozenset(name for name, source in sources.items() if source.traits.credential)
         self.mirror = mirror
         self._settings = settings
         self._in_flight: dict[Address, Future[dict[str, State]]] = {}
@@ -138,6 +140,24 @@ class Reading:
         if isinstance(state, Missing):
             return None
         return self.live.mirror.page(state, chat=self.live.sources[source].traits.chat)
+
+    def still_open(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Leaves out those that quote a document which its service no longer shows us. It may now be a secret."""
+        guarded = self.live.credentialed
+        cited = [
+            [
+                (c.source, c.document)
+                for claim in entry.claims
+                for c in claim.cites
+                if c.source in guarded and c.document
+            ]
+            for entry in entries
+        ]
+        states = self.check([address for addresses in cited for address in addresses])
+        closed = {
+            at for addresses in cited for at in addresses if getattr(states[at], "reason", "") in ("gone", "forbidden")
+        }
+        return [entry for entry, addresses in zip(entries, cited, strict=True) if closed.isdisjoint(addresses)]
 
     def unreachable(self) -> dict[str, str]:
         """The sources that did not answer, and why."""

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -111,7 +112,10 @@ class Mirror:
         with self._cache.writing() as db:
             before = self.copy(source, id)
             db.execute("insert or replace into documents values (?, ?, ?, ?, ?, ?, ?, ?, ?, null)", copy)
-            if not before or before.title != document.title or self.text(source, id) != document.text:
+            old = self.text(source, id) if before else None
+            if not before or before.title != document.title or old != document.text:
+                if old and _is_outdated(source, replace(document, text=old)) and not _is_outdated(source, document):
+                    db.execute("delete from passages where source = ? and document = ?", (source, id))  # new again
                 db.execute("insert or replace into texts values (?, ?, ?)", (source, id, document.text))
                 self._split(source, document, is_new=before is None)
         return copy
@@ -177,6 +181,10 @@ class Mirror:
     def readable(self, ids: Sequence[int]) -> dict[int, str]:
         text_of = lru_cache(maxsize=8)(self.text)
         return {s.id: readable(s.place, text_of(s.source, s.document)[s.start : s.end]) for s in self.spans(ids)}
+
+
+def _is_outdated(source: str, document: Document) -> bool:
+    return Page(source, document).is_outdated
 
 
 def readable(place: str, markdown: str) -> str:

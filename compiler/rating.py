@@ -5,6 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from freshwiki.compiler.catalog import visible_to
+from freshwiki.compiler.distil import lift_doubts
 from freshwiki.compiler.evidence import key_of
 from freshwiki.compiler.ledger.database import Row
 from freshwiki.compiler.ledger.ledger import Mark
@@ -65,7 +66,7 @@ def rate(space: Workspace, writer: Writer, id: str, rating: Rating, correction: 
         return Change("nothing", message="That answer has no claims to keep.")
     if ups < needed:
         return Change("nothing", message=f"Noted. It is kept once {needed} people have rated it up; {ups} so far.")
-    space.ledger.mark(answer.question_key, (), instead_of=["doubt"])
+    lift_doubts(space, answer.question_key, {said.claim for said in record.said if said.claim})
     return writer.submit(Distil(id, ups))
 
 

@@ -16,7 +16,6 @@ from freshwiki.wiki_branch.model import Claim, Entry
 
 NOMINATED_ENTRIES = 5
 NOMINATED_CLAIMS = 12
-MAX_SERVED = 8
 LIKELY, HOPELESS = -4.0, -9.0
 """Relevance logits. When the best nominee lies between them, fast retrieval is unsure and the indexes are walked."""
 
@@ -53,7 +52,7 @@ def _together(inquiry: Inquiry, pairs: Sequence[tuple[Entry, Claim]], *, complet
     category = min((entry.category for entry, _ in pairs), key=inquiry.space.stores.is_shared)
     sources = inquiry.access.categories[category]
     subjects = {claim.key: Subject(entry, claim, sources) for entry, claim in pairs if entry.category == category}
-    return Recalled(category, [*subjects.values()][:MAX_SERVED], complete)
+    return Recalled(category, [*subjects.values()], complete)
 
 
 def known(inquiry: Inquiry, key: str, marks: Sequence[Mark]) -> Recalled | None:
@@ -76,19 +75,29 @@ def nominated(inquiry: Inquiry, library: Library) -> Recalled | None:
     if not space.catalog.has_entries():
         return None
     ranked = list(rank_entries(inquiry, only, NOMINATED_ENTRIES))[:NOMINATED_ENTRIES]
-    entries = [entry for id in ranked if (entry := space.catalog.entry(id))]
+    entries = inquiry.reading.still_open([entry for id in ranked if (entry := space.catalog.entry(id))])
     scored = _scored(inquiry, entries)
     best = scored[0][0] if scored else HOPELESS
     if space.settings.engine.walk == "always" or HOPELESS < best < LIKELY:
         walked = walk(inquiry, _layers(inquiry), only)
         scored = [(LIKELY, entry, claim) for _, entry, claim in _scored(inquiry, walked)] + scored
     pairs = list({claim.key: (entry, claim) for score, entry, claim in scored if score > HOPELESS}.values())
-    if not (pairs := pairs[:NOMINATED_CLAIMS]):
+    if not (pairs := _with_companions(pairs[:NOMINATED_CLAIMS])):
         return None
     inquiry.step("recall", "Nominated " + ", ".join(dict.fromkeys(entry.path for entry, _ in pairs)))
     claims = [_remembered(entry, claim) for entry, claim in pairs]
     confirmed = inquiry.consult(lambda engine: engine.confirm(inquiry.question, claims, library, inquiry.reading.meter))
     return _together(inquiry, [pairs[at] for at in confirmed.chosen], complete=confirmed.complete)
+
+
+def _with_companions(pairs: Sequence[tuple[Entry, Claim]]) -> list[tuple[Entry, Claim]]:
+    """The claims that answer the same questions as these, in their entry's order: half of a procedure is no answer."""
+    found = []
+    for entry in {entry.path: entry for entry, _ in pairs}.values():
+        nominees = [claim for held, claim in pairs if held.path == entry.path]
+        asked = {question for claim in nominees for question in questions_of(entry, claim)}
+        found += [(entry, c) for c in entry.claims if c in nominees or not asked.isdisjoint(questions_of(entry, c))]
+    return found
 
 
 def _remembered(entry: Entry, claim: Claim) -> Remembered:

@@ -11,10 +11,18 @@ from freshwiki.wiki_branch.store import Deferred, Edit, Snapshot
 
 
 def is_newly_restricted(space: Workspace, checked: Checked) -> bool:
-    """Whether a service says that the team may no longer read its document. A file's mode says no such thing."""
-    sources = space.live.sources
-    cited = (sources[cited.source] for cited in checked.claim.cites if cited.source in sources)
-    return checked.state == "forbidden" and any(source.traits.credential for source in cited)
+    """Whether a service, or the config, now keeps its document from the team. A file's mode says no such thing."""
+    cited = {cited.source for cited in checked.claim.cites}
+    if space.stores.is_shared(checked.entry.category) and not cited.isdisjoint(space.audiences.restricted):
+        return True
+    return checked.state == "forbidden" and not cited.isdisjoint(space.live.credentialed)
+
+
+def may_be_restricted(space: Workspace, checked: Checked) -> bool:
+    """Some services say "not found" of a document that is no longer shared, so its words are not repeated."""
+    cited = (cited for cited in checked.claim.cites if cited.source in space.live.credentialed)
+    is_hidden = checked.state == "gone" and any(not space.mirror.copy(one.source, one.document) for one in cited)
+    return is_hidden or is_newly_restricted(space, checked)
 
 
 def rewrite(space: Workspace, editor: Editor, checked: Checked, reading: Reading) -> bool:
@@ -23,8 +31,10 @@ def rewrite(space: Workspace, editor: Editor, checked: Checked, reading: Reading
     old = editor.claim(path, checked.claim.key)
     if not (old and now and old.is_ours):
         return False
-    if admission.objection(space, checked.entry.category, now):
-        editor.withdraw(path, old)  # its new form may not be kept, and its old one is wrong
+    entry = editor.entry(path)
+    is_held = entry and any(claim is not old and claim.text == now.text != old.text for claim in entry.claims)
+    if is_held or admission.objection(space, checked.entry.category, now):
+        editor.withdraw(path, old)  # its old form is wrong, and its new one need not or may not be kept
     else:
         new = now.claim(reading, like=old)
         editor.replace(path, old, new, now)
@@ -44,12 +54,12 @@ def recompile(space: Workspace, key: str, reading: Reading) -> Change:
 
         def build(snapshot: Snapshot, checked: Checked = checked) -> Edit | None:
             editor, path = Editor(snapshot), checked.entry.path
-            if checked.state == "changed":
-                rewrite(space, editor, checked, reading)
-                return editor.edit(f"Update “{checked.entry.title}”", "Its source has changed.")
             if is_newly_restricted(space, checked) and (held := editor.claim(path, key)):
                 editor.withdraw(path, held, quietly=True)
-            return editor.edit("Withdraw a claim", "Its document is no longer open to the team.")
+                return editor.edit("Withdraw a claim", "Its document is no longer open to the team.")
+            if checked.state == "changed":
+                rewrite(space, editor, checked, reading)
+            return editor.edit(f"Update “{checked.entry.title}”", "Its source has changed.")
 
         change = admission.write(
             space, entry.category, admission.sources_of([checked.now] if checked.now else []), build

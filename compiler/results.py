@@ -7,7 +7,7 @@ Check = Literal["token", "digest", "section", "judged", "live", "unverified"]
 Origin = Literal["wiki", "sources", "mixed"]
 Rating = Literal["up", "down"]
 Retriever = Literal["grep", "bm25", "vector", "walk", "hybrid"]
-Stage = Literal["sync", "classify", "recall", "walk", "check", "search", "compare"]
+Stage = Literal["classify", "recall", "walk", "check", "search", "compare"]
 Within = Literal["wiki", "sources"]
 
 

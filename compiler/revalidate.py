@@ -49,6 +49,8 @@ class Pin(msgspec.Struct, frozen=True):
 
     now: Supported
     changed: bool = False
+    left: tuple[str, ...] = ()
+    """Digests of the cited documents that it has moved out of. If one comes back or changes, the pin is void."""
 
 
 class _Mark(NamedTuple):
@@ -80,14 +82,16 @@ class Ladder:
     def check(self, subjects: Sequence[Subject], reading: Reading, *, trust: bool = True) -> list[Checked]:
         """One result a subject. Without `trust`, stored fingerprints vouch for nothing, as a reviewer needs."""
         pins = [self._pinned(subject) if trust else None for subject in subjects]
-        wanted = [_addresses(subject, pin) for subject, pin in zip(subjects, pins, strict=True)]
+        cited = [_cited(subject) for subject in subjects]
+        wanted = [[*cited[at], *_addresses(pin.now)] if pin else cited[at] for at, pin in enumerate(pins)]
         states = reading.check([address for addresses in wanted for address in addresses])
         results: dict[int, Checked] = {}
         cases: dict[int, Case] = {}
-        for at, subject in enumerate(subjects):
-            outcome = self._climb(
-                subject, pins[at], {address: states[address] for address in wanted[at]}, reading, trust
-            )
+        for at, (subject, pin) in enumerate(zip(subjects, pins, strict=True)):
+            if pin and pin.left != _left(cited[at], pin.now, states):
+                pin = pins[at] = None
+            read = {address: states[address] for address in (wanted if pin else cited)[at]}
+            outcome = self._climb(subject, pin, read, reading, trust)
             if isinstance(outcome, Case):
                 cases[at] = outcome
             else:
@@ -96,9 +100,12 @@ class Ladder:
             for at, ruling in zip(cases, self._judge.rule([*cases.values()], reading), strict=True):
                 results[at] = _after(ruling, subjects[at])
         checked = [results[at] for at in range(len(subjects))]
-        settled = [(one, pin) for one, pin in zip(checked, pins, strict=True) if one.state in ("holds", "changed")]
-        fresh = [(one, Pin(one.now, one.state == "changed"), pin) for one, pin in settled if one.now]
-        self.pin((one.claim, new) for one, new, old in fresh if new != old)
+        settled = [
+            (at, Pin(one.now, one.state == "changed", _left(cited[at], one.now, states)))
+            for at, one in enumerate(checked)
+            if one.now and one.state in ("holds", "changed")
+        ]
+        self.pin((subjects[at].claim, pin) for at, pin in settled if pin != pins[at])
         return checked
 
     def pin(self, pins: Iterable[tuple[Claim, Pin]]) -> None:
@@ -118,11 +125,11 @@ class Ladder:
         if not states:
             return _unchecked(subject)
         missing: dict[str, Missing] = {state.reason: state for state in states.values() if isinstance(state, Missing)}
-        if "forbidden" in missing and all(isinstance(state, Missing) for state in states.values()):
+        if "forbidden" in missing:
             return Checked(entry, claim, "forbidden", detail=missing["forbidden"].detail)
         if outage := missing.get("unreachable") or missing.get("unreadable"):
             return self._last_known(subject, pin, outage, reading)
-        if pin and not missing and (same := _same_documents(pin, states)):
+        if pin and (same := _same_documents(pin, states)):
             check, now, checked_at = same
             return Checked(entry, claim, "changed" if pin.changed else "holds", check, now, checked_at)
         for baseline in _baselines(claim, pin) if trust else ():
@@ -144,7 +151,7 @@ class Ladder:
     def _case(self, subject: Subject, pin: Pin | None, reading: Reading) -> Case | None:
         entry, claim, sources = subject
         cites = [cited for cited in claim.cites if cited.source in sources and cited.document]
-        followed = {evidence.source: evidence.document for evidence in pin.now.evidence} if pin else {}
+        followed = dict(_addresses(pin.now)) if pin else {}
         pages: dict[Address, Page] = {}
         standing: list[Quote] = []
         for cited in cites:
@@ -152,11 +159,14 @@ class Ladder:
             own = reading.page(cited.source, cited.document)
             own = own or reading.page(cited.source, followed.get(cited.source, cited.document))
             near = [own] if own else []
-            if not (own and own.locate(excerpt)):
+            quotes = own.locate(excerpt) if own else []
+            if own and _has_section(own, cited.title):  # so the same words elsewhere are an old copy, or another fact
+                quotes = [quote for quote in quotes if quote.place == cited.title]
+            elif not quotes:
                 others = self._relocator.candidates(cited.source, cited.document, excerpt, reading)
                 near += [page for page in others if not own or page.locate(excerpt)][:2]
-            quotes = next((quotes for page in near if (quotes := page.locate(excerpt))), [])
-            standing += sorted(quotes, key=lambda quote: quote.place != cited.title)[:1]
+                quotes = next((found for page in near if (found := page.locate(excerpt))), [])
+            standing += quotes[:1]
             pages |= {(page.source, page.document.id): page for page in near}
         if not pages:
             return None
@@ -181,10 +191,21 @@ class Ladder:
         return Checked(entry, claim, "unreachable", detail=outage.detail)
 
 
-def _addresses(subject: Subject, pin: Pin | None) -> list[Address]:
-    if pin:
-        return [(evidence.source, evidence.document) for evidence in pin.now.evidence]
+def _cited(subject: Subject) -> list[Address]:
     return [(c.source, c.document) for c in subject.claim.cites if c.source in subject.sources and c.document]
+
+
+def _addresses(now: Supported) -> list[Address]:
+    return [(evidence.source, evidence.document) for evidence in now.evidence]
+
+
+def _left(cited: Sequence[Address], now: Supported, states: Mapping[Address, State]) -> tuple[str, ...]:
+    followed = _addresses(now)
+    return tuple([getattr(states[address], "digest", "") for address in cited if address not in followed])
+
+
+def _has_section(page: Page, place: str) -> bool:
+    return any(Quote(page, section.start, section.end).place == place for section in page.sections if section.headings)
 
 
 def _unchecked(subject: Subject) -> Checked:

@@ -64,6 +64,10 @@ def search_wiki(inquiry: Inquiry, search: Search) -> list[Hit]:
         cards = [card for card in space.catalog.cards(list(scores)) if only.passes(card.labels)][: search.limit]
     else:
         cards = space.catalog.cards(list(scores)[: search.limit])
+    if space.live.credentialed:
+        entries = [entry for card in cards if (entry := space.catalog.entry(card.id))]
+        open_paths = {entry.path for entry in inquiry.reading.still_open(entries)}
+        cards = [card for card in cards if card.path in open_paths]
     return [Hit(card.path, card.title, card.category or None, scores[card.id], card.snippet) for card in cards]
 
 

@@ -6,6 +6,7 @@ from freshwiki.compiler.access import Access
 from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.compose import citations_of
 from freshwiki.compiler.live import Reading
+from freshwiki.compiler.recompile import may_be_restricted
 from freshwiki.compiler.results import Check, Citation
 from freshwiki.compiler.revalidate import Checked, ClaimState, Subject
 from freshwiki.compiler.usage import Meter
@@ -52,9 +53,9 @@ def show(space: Workspace, path_or_id: str, access: Access) -> EntryView:
         raise NotFoundError(problem or f"There is no entry {wanted[:200]!r}. Find its path with `freshwiki search`.")
     subjects = [Subject(entry, claim, access.categories.get(entry.category, ())) for claim in entry.claims]
     checked = space.ladder.check(subjects, Reading(space.live, Meter()))
-    if any(one.state == "forbidden" for one in checked):
+    if any(one.state in ("forbidden", "gone") and may_be_restricted(space, one) for one in checked):
         raise NotFoundError(
-            f"{entry.path} quotes a document that may no longer be read. `freshwiki sync` withdraws it."
+            f"{entry.path} quotes a document that may no longer be read. `freshwiki lint --fix` withdraws it."
         )
     # An earlier version may have quoted any of the category's sources.
     sees_all = access.hidden.isdisjoint(getattr(space.settings.categories.get(entry.category), "sources", ()))

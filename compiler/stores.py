@@ -20,6 +20,7 @@ class Stores:
             name: names.setdefault(config.resolve(category.repo), name) if category.repo else SHARED
             for name, category in settings.categories.items()
         }
+        restricted = restricted_sources(settings)
         self.by_name: dict[str, Store] = {}
         self._remote: dict[str, bool] = {}
         for repo, store in names.items():
@@ -27,11 +28,15 @@ class Stores:
             if store != SHARED:
                 remote = settings.categories[store].remote
                 wiki = msgspec.structs.replace(wiki, remote=remote, review=wiki.review if remote else "none")
-            held = {name: settings.categories[name].description for name, at in self._names.items() if at == store}
+            # The root index lists these, so the team's must not name a category that is all secret.
+            held = {
+                name: category.description
+                for name, category in settings.categories.items()
+                if self._names[name] == store and not (store == SHARED and restricted.issuperset(category.sources))
+            }
             self.by_name[store] = Store(repo, wiki, held, own_repo=store != SHARED)
             self._remote[store] = bool(wiki.remote)
         self.with_remotes = [store for name, store in self.by_name.items() if self._remote[name]]
-        restricted = restricted_sources(settings)
         self._guards = {
             name: sorted(restricted.intersection(category.sources))
             for name, category in settings.categories.items()

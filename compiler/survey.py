@@ -1,5 +1,6 @@
 """What fingerprints cannot see: a passage elsewhere, new to a remembered answer, that disagrees or answers better."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from enum import IntEnum
 
@@ -8,7 +9,7 @@ import msgspec
 from freshwiki.compiler.cache import Cache
 from freshwiki.compiler.engines.protocol import Side
 from freshwiki.compiler.evidence import Supported, key_of
-from freshwiki.compiler.extract import ALIKE, Candidate, candidates, likeness, side, touches, verbatim
+from freshwiki.compiler.extract import ALIKE, Candidate, candidates, likeness, may_disagree, side, touches, verbatim
 from freshwiki.compiler.judging import Judge
 from freshwiki.compiler.library import Finder, SourceLibrary
 from freshwiki.compiler.live import Reading
@@ -18,9 +19,6 @@ from freshwiki.errors import EngineError
 MAX_COMPARED = 4
 RIVAL_REACH = 6.0
 """Logits below the remembered answer within which a new sentence in like words is compared with it."""
-LEAD_ELSEWHERE, LEAD_AFTER_CHANGE = 1.0, -2.0
-"""Logits by which a sentence must beat the remembered answer to be added to it: from another page, and from its own
-page once the fact has changed, since a rewritten fact often takes more than one sentence."""
 MAX_ADDED = 2
 
 
@@ -30,6 +28,11 @@ class Drift(IntEnum):
     NONE = 0
     PAGE_EDITED = 1
     FACT_CHANGED = 2
+
+
+LEADS = {Drift.NONE: (1.5, math.inf), Drift.PAGE_EDITED: (0.0, 1.0), Drift.FACT_CHANGED: (-2.0, 1.0)}
+"""Logits by which a sentence on the answer's own page, and on another, must beat the answer to be added to it.
+A rewritten fact often takes more than one sentence."""
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -79,7 +82,7 @@ class Surveyor:
             last, drift = Survey(), max(drift, Drift.PAGE_EDITED)
         if last.sequence >= sequence:
             return last
-        # With no earlier survey all counts as new, yet an unchanged page has gained nothing since it was rated.
+        # With no earlier survey all counts as new, though most of it was there when the answer was rated.
         drift = max(drift, Drift.PAGE_EDITED) if last.sequence else drift
         new = self._new_sentences(question, said, sources, last.sequence, reading, warn)
         known = [finding.found for finding in last.findings]
@@ -131,10 +134,10 @@ class Surveyor:
                 continue
             is_elsewhere = (page.source, page.document.id) not in pages
             is_alike = likeness(nearest.text, statement.text) >= ALIKE
-            if is_elsewhere and candidate.score >= own - (RIVAL_REACH if is_alike else 0) and candidate.score > 0:
+            is_rival = may_disagree(candidate.quote, is_elsewhere) and (is_elsewhere or is_alike)
+            if is_rival and candidate.score > max(0, own - RIVAL_REACH * is_alike):
                 pairs.append((nearest, statement))
-            lead = LEAD_ELSEWHERE if is_elsewhere else LEAD_AFTER_CHANGE if drift == Drift.FACT_CHANGED else 0
-            if drift and not page.chat and candidate.score > own + lead:
+            if not page.chat and candidate.score > own + LEADS[drift][is_elsewhere]:
                 better.append(statement)
         pairs = pairs[:MAX_COMPARED]
         sides = [(Side(ours.text, ours.evidence[0].place), side(theirs)) for ours, theirs in pairs]

@@ -52,6 +52,7 @@ def walk(inquiry: Inquiry, roots: Sequence[str], only: Filter) -> list[Entry]:
         paths += [line.target for line in chosen if not line.is_folder]
         folders = [line.target for line in chosen if line.is_folder][:MAX_OPEN_FOLDERS]
     entries = [entry for path in paths if (entry := space.catalog.find(path, only))]
+    entries = inquiry.reading.still_open(entries)
     if len(entries) > READ_UNSEEN:
         entries = [entries[at] for at in _choose(inquiry, [*map(_front_matter, entries)])]
     return entries[:MAX_ENTRIES]

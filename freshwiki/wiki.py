@@ -320,17 +320,16 @@ def _people(viewers: Iterable[str]) -> tuple[str, ...]:
 
 def _turns(history: History) -> list[Turn]:
     """A plain string is something that the user said."""
-
-    def turn(given: Turn | Mapping[str, str] | str) -> Turn:
-        if isinstance(given, str):
-            given = Turn("user", given)
-        elif isinstance(given, Mapping):
-            given = Turn(
-                "assistant" if given.get("role") == "assistant" else "user",
-                given.get("text") or given.get("content", ""),
-            )
-        elif not isinstance(given, Turn):
-            raise UsageError("Each item of history must be a Turn, a mapping with role and text, or a string.")
-        return Turn(given.role, given.text[:MAX_QUESTION_CHARS])
-
-    return [turn(given) for given in history[-MAX_TURNS:]]
+    turns = []
+    for given in history[-MAX_TURNS:]:
+        role: object
+        text: object
+        if isinstance(given, Mapping):
+            role, text = given.get("role"), given.get("text", given.get("content"))
+        else:
+            role, text = (given.role, given.text) if isinstance(given, Turn) else ("user", given)
+        if not isinstance(text, str):
+            raise UsageError("Each item of history must be a Turn, a string, or a mapping with a role and its text.")
+        if any(map(str.isalnum, text := text[:MAX_QUESTION_CHARS])):
+            turns.append(Turn("assistant" if role == "assistant" else "user", clean(text)))
+    return turns

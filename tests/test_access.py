@@ -120,3 +120,18 @@ def test_a_credential_is_never_committed(project):
     project.write("runbooks/keys.md", f"# Keys\n\nThe access key for the backup bucket is {key}.\n")
     change = project.learn("What is the access key for the backup bucket?")
     assert change.status == "nothing" and "credential" in change.message and key not in project.history()
+
+
+def test_the_teams_index_does_not_name_a_secret_category(team):
+    team.configure('[categories.heron]\ndescription = "Project Heron"\nsources = ["salaries"]\n')
+    assert team.learn().status == "committed" and not leaks(team.history())
+
+
+def test_narrowing_an_audience_takes_its_claims_off_the_teams_tip(team):
+    closed = team.config.read_text(encoding="utf-8")
+    team.write("freshwiki.toml", closed.replace('audience = ["managers"]', ""))
+    assert team.learn(BONUS).status == "committed"
+    team.write("freshwiki.toml", closed)
+    team.restart()
+    assert not leaks((team.ask(BONUS).text, team.wiki.search("bonus"), team.wiki.lint(fix=True)))
+    assert not leaks(team.text())

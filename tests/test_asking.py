@@ -211,3 +211,64 @@ def test_a_mistyped_config_names_the_mend(project, extra, mend):
     project.configure(extra)
     with pytest.raises(ConfigError, match=mend):
         Wiki.open(project.config)
+
+
+def test_a_neighbouring_fact_does_not_take_the_place_of_a_deleted_one(project):
+    part_time = "Part-time staff get 12 days of paid holiday a year."
+    project.learn()
+    learned = project.tip()
+    project.write("hr/leave.md", LEAVE.replace("Full-time staff get 25 days of paid holiday a year.", part_time))
+    assert "judged" not in checks(project.ask()) and project.tip() == learned
+
+
+def test_the_same_words_under_another_heading_are_another_fact(project):
+    page = (
+        "# Notice\n\n## Employees\n\nThe notice period is four weeks.\n\n## Contractors\n\nThe notice period is {}.\n"
+    )
+    project.write("hr/notice.md", page.format("four weeks"))
+    question = "What is the notice period for contractors?"
+    project.learn(question)
+    project.write("hr/notice.md", page.format("one week"))
+    assert "one week" in project.ask(question).text.split("\n")[0] and "one week" in project.text()
+
+
+def test_a_better_passage_is_added_on_a_new_machine_after_the_lint(project):
+    project.write("hr/parking.md", page := "# Parking\n\n## Sites\n\nParking is at each site.\n")
+    question = "How much does parking cost?"
+    project.commit(
+        {"people/p.md": by_hand("P", "Parking is at each site.", "parking.md", keys=f"questions: ['{question}']\n")}
+    )
+    project.write("hr/parking.md", page + "\n## Fees\n\nParking costs $4 a day.\n")
+    project.wiki.lint(fix=True)
+    assert "$4" in project.ask(question).text
+
+
+def test_a_long_procedure_is_served_whole_and_keeps_its_question(project):
+    steps = "".join(f"- Do step {number} of the rollback.\n" for number in range(1, 15))
+    project.commit({"engineering/mine.md": (mine := f"---\ntype: Fact\nquestions: ['{ROLLBACK}']\n---\n{steps}")})
+    assert "step 14" in project.ask(ROLLBACK).text
+    project.wiki.rate(project.ask(ROLLBACK).id, "down")
+    project.learn(ROLLBACK)
+    answer = project.ask(ROLLBACK)
+    assert answer.origin == "wiki" and "shipit" in answer.text and "step 1" not in answer.text
+    assert project.git("show", "wiki:engineering/mine.md") == mine.strip()
+
+
+@pytest.mark.parametrize(
+    ("claim", "state"),
+    [
+        ("Full-time staff get 25 days of holiday.", "holds"),
+        ("Full-time staff get 25 days of unpaid holiday.", "changed"),
+    ],
+)
+def test_a_persons_wording_holds_only_if_its_excerpt_says_so(project, claim, state):
+    excerpt = "Full-time staff get 25 days of paid holiday a year."
+    project.commit({"people/mine.md": by_hand("Holiday", claim, "leave.md", excerpt=excerpt)})
+    (shown,) = project.wiki.show("people/mine.md").claims
+    assert (shown.state, shown.now) == (state, excerpt)
+
+
+def test_a_history_that_is_not_text_is_refused(project):
+    with pytest.raises(UsageError, match="history"):
+        project.ask(history=[{"role": "user", "content": None}])
+    assert "25 days" in project.ask(history=["\ud800 hello", ""]).text

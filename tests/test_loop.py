@@ -242,3 +242,35 @@ def test_private_wording_is_known_without_entering_git(project):
     assert "25 days" in project.text() and "zebra" not in project.history()
     answer = project.ask(question)
     assert (answer.origin, answer.usage.model_calls, answer.steps[0].detail) == ("wiki", 0, "A known question")
+
+
+def test_an_old_page_that_kept_the_sentence_does_not_vouch_for_a_rewritten_section(project):
+    project.learn()
+    project.write("hr/welcome.md", "# Welcome pack\n\nFull-time staff get 25 days of paid holiday a year.\n")
+    project.write("hr/leave.md", LEAVE.replace("Full-time staff get 25 days of paid holiday a year.", "No limit."))
+    answer = project.ask()
+    assert "judged" not in checks(answer) and any("withheld" in notice for notice in answer.notices)
+
+
+def test_a_page_that_comes_back_speaks_before_the_copy_that_stood_in_for_it(project):
+    project.learn()
+    (project.root / "hr/leave.md").rename(project.root / "hr/copy.md")
+    assert project.ask().citations[0].document == "copy.md"
+    project.write("hr/leave.md", LEAVE.replace("25", "30"))
+    answer = project.ask()
+    assert answer.citations[0].document == "leave.md" and "30 days" in answer.text
+
+
+def test_a_contradiction_added_to_the_same_page_is_a_conflict(project):
+    project.learn()
+    project.write("hr/leave.md", LEAVE + "\n## Update\n\nFull-time staff get 30 days of paid holiday a year.\n")
+    assert "30 days" in project.ask().conflicts[0].summary
+
+
+def test_a_rival_page_that_stops_being_outdated_is_new(project):
+    rival = "---\nstatus: {}\n---\n# Update\n\nFull-time staff get 30 days of paid holiday a year.\n"
+    project.write("hr/update.md", rival.format("archived"))
+    project.learn()
+    assert not project.ask().conflicts
+    project.write("hr/update.md", rival.format("current"))
+    assert project.ask().conflicts

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 
 from freshwiki.compiler.engines.local.compare import compare
 from freshwiki.compiler.engines.protocol import Disagreement, Draft, Passage, Statement
-from freshwiki.compiler.extract import ALIKE, Candidate, as_read, candidates, likeness, side, touches, verbatim
+from freshwiki.compiler.extract import (
+    ALIKE,
+    Candidate,
+    as_read,
+    candidates,
+    likeness,
+    may_disagree,
+    side,
+    touches,
+    verbatim,
+)
 from freshwiki.compiler.models import Models
 from freshwiki.compiler.retrieval.relevance import Relevance
 from freshwiki.compiler.retrieval.terms import terms
@@ -74,7 +84,8 @@ def _in_reading_order(statements: Sequence[Statement]) -> tuple[Statement, ...]:
 def _disagreements(
     said: Statement, best: Candidate, others: Sequence[Candidate], models: Models
 ) -> tuple[Disagreement, ...]:
-    near = (one for one in others if one.quote.page is not best.quote.page and one.score >= best.score - RIVAL_REACH)
+    near = [one for one in others if one.score >= best.score - RIVAL_REACH and not touches(one.quote, [best.quote])]
+    near = [one for one in near if may_disagree(one.quote, one.quote.page is not best.quote.page)]
     rivals = [rival for one in near if likeness((rival := verbatim(one.quote)).text, said.text) >= ALIKE][:3]
     comparisons = compare([(side(said), side(rival)) for rival in rivals], models) if rivals else []
     pairs = zip(rivals, comparisons, strict=True)

@@ -55,7 +55,7 @@ class LocalEngine:
         return answer(question, library.search(question), self._models)
 
     def judge(self, cases: Sequence[Case], meter: Meter) -> Sequence[Verdict | None]:
-        return [refind(case, self._relevance) for case in cases]
+        return [refind(case, self._models) for case in cases]
 
     def distil(
         self,

@@ -4,7 +4,9 @@ from freshwiki.compiler.engines.protocol import Case, Side, Statement, Verdict
 from freshwiki.compiler.extract import as_read, likeness, units_of, verbatim, without_heading
 from freshwiki.compiler.grounding import unsupported
 from freshwiki.compiler.library import passages_of
+from freshwiki.compiler.models import Models, ModelsUnavailable
 from freshwiki.compiler.retrieval.relevance import Relevance, coverage
+from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.compiler.terms import NEGATIONS
 from freshwiki.sources.page import Quote
 from freshwiki.sources.plain import plain
@@ -16,16 +18,25 @@ SAME_PLACE_BONUS = 0.15
 RELEVANCE_WEIGHT = 0.04
 MAX_RELEVANCE_LOSS = 4.0
 """Logits. A sentence that answers the question this much worse has lost the fact, however alike it looks."""
+ENTAILED = 0.8
 
 
-def refind(case: Case, relevance: Relevance) -> Verdict:
-    own = case.pages[0]
-    quote = next((quote for quote in case.standing if quote.page is own), None)
-    quote = quote or _successor(case, relevance) or next(iter(case.standing), None)
-    if quote is None:
+def refind(case: Case, models: Models) -> Verdict:
+    found = [quote for excerpt in case.excerpts if (quote := _find(case, excerpt, Relevance(models)))]
+    if not found:
         return Verdict("gone")
-    statement = verbatim(_whole(quote))
-    return Verdict("holds" if _says_the_same(case, statement, quote in case.standing) else "changed", statement)
+    parts = {part.text: part for part in (verbatim(_whole(quote)) for quote in found)}
+    statement = Statement("\n".join(parts) if "```" in "".join(parts) else " ".join(parts), tuple(map(_whole, found)))
+    stands = all(quote in case.standing for quote in found)
+    return Verdict("holds" if _says_the_same(case, statement, stands, models) else "changed", statement)
+
+
+def _find(case: Case, excerpt: str, relevance: Relevance) -> Quote | None:
+    standing = next((quote for quote in case.standing if quote in quote.page.locate(excerpt)), None)
+    if standing and (standing.page is case.pages[0] or len(case.excerpts) > 1):
+        return standing
+    # Another page may keep a copy of the old words. An edit of our own page speaks before it.
+    return _successor(case, plain(excerpt), relevance) or standing
 
 
 def _whole(quote: Quote) -> Quote:
@@ -34,26 +45,34 @@ def _whole(quote: Quote) -> Quote:
     return Quote(quote.page, min(unit.start for unit in units), max(unit.end for unit in units)) if units else quote
 
 
-def _says_the_same(case: Case, now: Statement, stands: bool) -> bool:
+def _says_the_same(case: Case, now: Statement, stands: bool, models: Models) -> bool:
     quote = now.quotes[0]
-    if quote.wording(urls=True).split() == without_heading(Side(case.claim, case.headings)).text.split():
-        return True  # a renamed heading is no change of fact, and the answer has its new name
-    if case.claim.split() in (now.text.split(), quote.wording(urls=True).split()):
+    # A renamed heading is no change of fact, and the answer has its new name.
+    ours = (case.claim.split(), without_heading(Side(case.claim, case.headings)).text.split())
+    if now.text.split() in ours or quote.wording(urls=True).split() in ours:
         return True
-    if not stands or case.claim.endswith(plain(quote.text, urls=True)):
+    if not stands or case.claim.endswith(f": {plain(quote.text, urls=True)}"):
         return False  # the words are new, or they are ours and what introduces them has changed
-    # Someone else's wording of an excerpt that stands. It is not served either way: the source's sentence is.
-    denials = [
-        bool(NEGATIONS.intersection(text.lower().replace("n't", " not").split())) for text in (case.claim, now.text)
-    ]
-    faults = unsupported(case.claim, [now.text, quote.text, quote.place])
-    return not faults and denials[0] == denials[1] and likeness(case.claim, now.text) >= 0.3
+    # Someone else's wording of excerpts that stand. It is not served either way: the source's sentences are.
+    evidence = [now.text, *(text for one in now.quotes for text in (one.text, one.place))]
+    if unsupported(case.claim, evidence) or _denies(case.claim) != _denies(now.text):
+        return False
+    try:
+        adds_words = not set(terms(case.claim)) <= set(terms(" ".join(evidence)))
+        return not adds_words or models.entail([(now.text, case.claim)])[0].entails >= ENTAILED
+    except ModelsUnavailable:
+        return False
 
 
-def _successor(case: Case, relevance: Relevance) -> Quote | None:
+def _denies(text: str) -> bool:
+    return not NEGATIONS.isdisjoint(text.lower().replace("n't", " not").split())
+
+
+def _successor(case: Case, old: str, relevance: Relevance) -> Quote | None:
     """The most alike sentence that still answers what the old one answered."""
-    old = plain(case.excerpts[0])
     passages = [quote for page in case.pages for quote in passages_of(page)]
+    if len(case.excerpts) == 1:  # while its section stands, like words under another heading are another fact
+        passages = [quote for quote in passages if quote.place == case.headings] or passages
     shares = coverage(f"{case.headings} {old}", [f"{quote.place} {quote.text}" for quote in passages])
     nearest = sorted(range(len(passages)), key=lambda at: -shares[at])[:PASSAGES_READ]
     alike = {
@@ -62,12 +81,13 @@ def _successor(case: Case, relevance: Relevance) -> Quote | None:
         for at in nearest
         for quote in units_of(passages[at])
     }
-    # Another page may keep a copy of the old words. An edit of our own page speaks before it.
-    own = [quote for quote in alike if quote.page is case.pages[0] and alike[quote] >= SUCCESSOR]
-    quotes = sorted(own or [quote for quote in alike if alike[quote] >= SUCCESSOR], key=lambda quote: -alike[quote])
-    if not quotes:
+    # A sentence that lacks what the old one was about is its neighbour, and not its new form.
+    asked = terms(case.questions[0]) if case.questions else terms(old)[:2]
+    about = set(asked) & set(terms(f"{case.headings} {case.claim}"))
+    quotes = [quote for quote in alike if alike[quote] >= SUCCESSOR and about <= set(terms(as_read(quote)))]
+    quotes = [quote for quote in quotes if quote.page is case.pages[0]] or quotes
+    if not (quotes := sorted(quotes, key=lambda quote: -alike[quote])[:UNITS_SCORED]):
         return None
-    quotes = quotes[:UNITS_SCORED]
     question = case.questions[0] if case.questions else old
     before, *scores = relevance.scores(question, [f"{case.headings}: {case.claim}", *map(as_read, quotes)])
     kept = [
