@@ -14,6 +14,7 @@ from freshwiki.compiler.show import invalid_entries
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import FreshwikiError, NotSetUpError
+from freshwiki.words import counted
 
 NAMED = 10
 """How many problems of one kind are spelled out."""
@@ -102,7 +103,7 @@ def _source(space: Workspace, name: str) -> Findings:
     yield from (("problem", problem) for problem in problems)
     if not problems:
         documents = space.mirror.count(name)
-        held = f"{documents:,} document" + "s" * (documents != 1) if documents or source.traits.local else "reachable"
+        held = counted(documents, "document") if documents or source.traits.local else "reachable"
         yield "ok", f"{kind}, {held}"
     unreadable = [f"{id}: {why}" for id, why in space.mirror.problems(name)]
     if unreadable and name in space.audiences.restricted:  # even their names are restricted

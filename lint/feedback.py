@@ -12,10 +12,11 @@ from freshwiki.compiler.ledger.tables import answers, ratings, writes
 from freshwiki.compiler.record import Record
 from freshwiki.compiler.results import Change
 from freshwiki.compiler.writer import NO_SUPPORT, Correct, job_id
-from freshwiki.lint.problem import Problem, counted, name_of
+from freshwiki.lint.problem import Problem, name_of
 from freshwiki.lint.report import Exhibit
 from freshwiki.lint.stock import Stock
 from freshwiki.sources.secrets import looks_like_credential
+from freshwiki.words import counted
 
 SKIPPED = "Skipped rated-down and correction, and ranked without use: this machine's ledger holds no answers."
 RECENT_SECONDS = 90 * 24 * 3600

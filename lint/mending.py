@@ -8,10 +8,11 @@ from freshwiki.compiler import admission
 from freshwiki.compiler.results import Change
 from freshwiki.errors import ServiceError
 from freshwiki.lint.editor import FixEditor
-from freshwiki.lint.problem import Fix, Kind, counted
+from freshwiki.lint.problem import Fix, Kind
 from freshwiki.lint.stock import Stock
 from freshwiki.wiki_branch.entry import InvalidEntry
 from freshwiki.wiki_branch.store import Deferred, Edit, Refused, Snapshot
+from freshwiki.words import counted
 
 TURNED_DOWN = "A reviewer turned its fix down. Mend it by hand, or dismiss this."
 

@@ -53,7 +53,3 @@ class Problem:
 def name_of(entry: Entry) -> str:
     """What still names it after a move, if anything does."""
     return entry.id or entry.path
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.lint.problem import Problem, counted, name_of
+from freshwiki.lint.problem import Problem, name_of
 from freshwiki.lint.report import Exhibit
 from freshwiki.lint.stock import Stock
 from freshwiki.wiki_branch.model import Entry
+from freshwiki.words import counted
 
 _EMPTY_WORDS = """all always answer anything applicable appropriate asked description details doc document entry etc
     everything fact general help helpful important info information misc miscellaneous necessary needed note other page

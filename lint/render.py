@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from urllib.parse import quote
 
-from freshwiki.lint.problem import counted
 from freshwiki.lint.report import Exhibit, Finding, Report, Severity
 from freshwiki.wiki_branch.messages import inert
+from freshwiki.words import clip, counted
 
 MAX_MARKDOWN_CHARS = 60_000
 """The body of a GitHub issue holds 65,536."""
@@ -71,8 +71,7 @@ def tags(finding: Finding) -> str:
 
 
 def clipped(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= TEXT_CHARS else line[: TEXT_CHARS - 1] + "…"
+    return clip(" ".join(text.split()), TEXT_CHARS)
 
 
 def contrasted(exhibits: Sequence[Exhibit]) -> list[tuple[Exhibit, Runs]]:

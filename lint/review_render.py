@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from freshwiki.lint.problem import counted
 from freshwiki.lint.render import annotation, clipped, fitted
 from freshwiki.lint.report import Exhibit
 from freshwiki.lint.review import Review, Row
 from freshwiki.sources.plain import plain
 from freshwiki.wiki_branch.messages import claim_table, inert
 from freshwiki.wiki_branch.store import ClaimChange
+from freshwiki.words import counted
 
 FILES_SHOWN = 20
 _LEVELS = {"fails": "error", "unchecked": "warning", "unverified": "notice"}

@@ -22,11 +22,12 @@ from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.links import broken_links
 from freshwiki.lint.long_entries import long_entries
 from freshwiki.lint.mending import Mender, Outcome
-from freshwiki.lint.problem import Problem, counted
+from freshwiki.lint.problem import Problem
 from freshwiki.lint.quality import quality
 from freshwiki.lint.report import SEVERITIES, Finding, Report, Rule
 from freshwiki.lint.stock import Stock
 from freshwiki.wiki_branch.store import Edit, Snapshot
+from freshwiki.words import counted
 
 NEW_SECONDS = 6 * 24 * 3600
 """A finding is new for just under a week, so that a run in between takes nothing from the weekly report."""

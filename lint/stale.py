@@ -11,9 +11,10 @@ from freshwiki.compiler.recompile import is_newly_restricted, rewrite
 from freshwiki.compiler.revalidate import Checked
 from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.moves import drop_unanswered
-from freshwiki.lint.problem import Fix, Kind, Problem, counted, name_of
+from freshwiki.lint.problem import Fix, Kind, Problem, name_of
 from freshwiki.lint.report import Exhibit, Rule
 from freshwiki.lint.stock import Stock
+from freshwiki.words import counted
 
 UPDATE = Kind("Update {}", ("claim", "claims"), "The lint found that their sources have changed.")
 WITHDRAW = Kind("Withdraw {}", ("claim", "claims"), "The lint found that their sources no longer support them.")

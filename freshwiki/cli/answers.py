@@ -3,19 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from freshwiki.cli.common import count, one_line
+from freshwiki.captions import CHECKS, ORIGINS
+from freshwiki.cli.common import one_line
 from freshwiki.cli.screen import Part, Screen
-from freshwiki.compiler.results import Answer, Change, Check, Citation
+from freshwiki.compiler.results import Answer, Change, Citation
+from freshwiki.words import counted
 
-CHECKS: dict[Check, str] = {
-    "token": "source unchanged",
-    "digest": "text unchanged",
-    "section": "section unchanged",
-    "judged": "checked against the new text",
-    "live": "read just now",
-    "unverified": "NOT VERIFIED",
-}
-ORIGINS = {"wiki": "From the wiki", "sources": "From the sources", "mixed": "From the wiki and the sources"}
 OUTCOMES = {
     "committed": "Committed to the wiki.",
     "proposed": "Proposed for review. The wiki answers with it once it is merged.",
@@ -50,8 +43,8 @@ def print_steps(screen: Screen, answer: Answer) -> None:
     for step in answer.steps:
         screen.say(step.detail, lead=(f"  {step.stage:<10}", "dim"))
     usage = answer.usage
-    work = [count(usage.fetches, "document") + " read", count(usage.judgements, "judgement")]
-    work += [count(usage.model_calls, "model call"), count(usage.input_tokens + usage.output_tokens, "token")]
+    work = [counted(usage.fetches, "document") + " read", counted(usage.judgements, "judgement")]
+    work += [counted(usage.model_calls, "model call"), counted(usage.input_tokens + usage.output_tokens, "token")]
     screen.say(", ".join(work), lead=("  work      ", "dim"))
 
 
@@ -69,7 +62,7 @@ def print_prose(screen: Screen, text: str, lead: str = "", style: str = "") -> N
 
 
 def print_citation(screen: Screen, citation: Citation, lead: str) -> None:
-    check = (CHECKS[citation.check], "bold yellow" if citation.check == "unverified" else "green")
+    check = (CHECKS[citation.check].phrase, "bold yellow" if citation.check == "unverified" else "green")
     place = f" ({citation.source})" if citation.source else ""
     screen.say((one_line(citation.title), "bold"), place, " · ", check, lead=(lead, "cyan"))
     indent = " " * len(lead)

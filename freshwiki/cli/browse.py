@@ -5,25 +5,16 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
+from freshwiki.captions import STATES, Tone
 from freshwiki.cli.answers import print_citation, print_prose
 from freshwiki.cli.common import as_option, config_option, json_option, one_line, open_wiki, print_json, warn
 from freshwiki.cli.screen import Screen
 from freshwiki.compiler.results import Retriever, Within
 
 if TYPE_CHECKING:
-    from freshwiki.compiler.revalidate import ClaimState
     from freshwiki.compiler.show import ClaimView, EntryView
 
-STATES: dict["ClaimState", tuple[str, str]] = {
-    "holds": ("Holds", "green"),
-    "changed": ("Changed", "yellow"),
-    "gone": ("Gone from its source", "red"),
-    "forbidden": ("Its document may not be read", "red"),
-    "unreachable": ("Its source could not be reached", "yellow"),
-    "unjudged": ("Its source has changed, and it could not be judged", "yellow"),
-    "uncited": ("It has no source", "yellow"),
-    "disallowed": ("Its source is not one of this category's", "red"),
-}
+_COLOURS: dict[Tone, str] = {"good": "green", "warn": "yellow", "bad": "red"}
 
 
 @click.command()
@@ -142,9 +133,9 @@ def _print_entry(screen: Screen, view: "EntryView") -> None:
 
 def _print_claim(screen: Screen, claim: "ClaimView") -> None:
     print_prose(screen, claim.text, "- ")
-    words, colour = STATES[claim.state]
+    state = STATES[claim.state]
     withheld = "" if claim.now else ", so it is withheld"
-    screen.say((f"{words}{withheld}.", colour), f" {claim.detail}", lead="  ")
+    screen.say((f"{state.phrase}{withheld}.", _COLOURS[state.tone]), f" {claim.detail}", lead="  ")
     if claim.now and claim.now != claim.text:
         print_prose(screen, claim.now, "  Now: ")
     for citation in claim.citations:

@@ -4,7 +4,6 @@ A command ends with a status through `click.get_current_context().exit(n)`, and 
 Results for people are printed with `freshwiki.cli.screen`.
 """
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,13 +13,12 @@ import click
 import msgspec
 
 from freshwiki.cli.progress import Progress
+from freshwiki.words import UNSHOWN
 
 if TYPE_CHECKING:
     from freshwiki.wiki import Wiki
 
 _CONFIG = "freshwiki.config"
-# Control characters but tab and line feed, the marks that reorder text, and the bytes of a name that is not UTF-8.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def _keep_config(context: click.Context, _: click.Parameter, path: str | None) -> None:
@@ -65,7 +63,7 @@ def print_json(value: object) -> None:
 
 def safe(text: str) -> str:
     """Text that a terminal only shows. Tabs and line breaks stay."""
-    return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
+    return UNSHOWN.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
@@ -80,7 +78,3 @@ def warn(message: str) -> None:
 def is_interactive() -> bool:
     """Whether a person is there to see a prompt and answer it."""
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

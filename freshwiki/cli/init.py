@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from freshwiki.cli.common import config_option, config_path, count, is_interactive, json_option, print_json, safe, warn
+from freshwiki.cli.common import config_option, config_path, is_interactive, json_option, print_json, safe, warn
 from freshwiki.cli.screen import Screen
 from freshwiki.config.load import FILE_NAME, load_config
 from freshwiki.config.settings import EngineSettings
 from freshwiki.errors import UsageError
+from freshwiki.words import counted
 
 if TYPE_CHECKING:
     from freshwiki.cli.draft import Draft, Readers
@@ -124,7 +125,7 @@ def _report(screen: Screen, file: Path, draft: "Draft | None", workflows: list[s
         screen.say("Commit them to your default branch." if workflows else "The workflows are there already.")
         return
     for name, table in draft.sources.items():
-        held = f", {count(draft.documents[name], 'document')}" if name in draft.documents else ""
+        held = f", {counted(draft.documents[name], 'document')}" if name in draft.documents else ""
         screen.say(f"{name} ({table['kind']}{held})", lead=("  source      ", "dim"))
     screen.say(", ".join(draft.categories), lead=("  categories  ", "dim"))
     command = shlex.join(["freshwiki", *(["--config", safe(str(file))] if config_path() else [])])

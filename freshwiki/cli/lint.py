@@ -9,7 +9,6 @@ import click
 from freshwiki.cli.common import (
     as_option,
     config_option,
-    count,
     is_interactive,
     json_option,
     one_line,
@@ -20,6 +19,7 @@ from freshwiki.cli.common import (
 )
 from freshwiki.cli.screen import Screen
 from freshwiki.errors import ServiceError, UsageError
+from freshwiki.words import counted
 
 if TYPE_CHECKING:
     from freshwiki.lint.report import Exhibit, Finding, Report
@@ -81,7 +81,7 @@ def lint(
             report = wiki.lint(fix, withdraw_many=withdraw_many, budget=budget, asker=asker)
         _print(report, form, summary, _show_report, render.markdown, render.annotations)
         may_ask = fix and report.held_back and not withdraw_many and form == "text" and is_interactive()
-        if not (withdraw_many := bool(may_ask) and click.confirm(f"\nWithdraw {count(report.held_back, 'claim')}?")):
+        if not (withdraw_many := bool(may_ask) and click.confirm(f"\nWithdraw {counted(report.held_back, 'claim')}?")):
             break
         budget = budget and max(budget - report.usage.usd, 0)
     for message in (*report.notices, *report.failures):

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from freshwiki.cli.answers import CHECKS, duration
-from freshwiki.cli.common import config_option, count, json_option, open_wiki, print_json, warn
+from freshwiki.captions import CHECKS
+from freshwiki.cli.answers import duration
+from freshwiki.cli.common import config_option, json_option, open_wiki, print_json, warn
 from freshwiki.cli.screen import Screen
 from freshwiki.compiler.results import Within
 from freshwiki.errors import NotFoundError
+from freshwiki.words import counted
 
 if TYPE_CHECKING:
     from freshwiki.compiler.evaluate import Evaluation
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--days", metavar="N", default=30, help="How many days to count, ending today.")
+@click.option("--days", metavar="N", default=30, help="How many days to ending today.")
 @json_option
 @config_option
 def stats(days: int, as_json: bool) -> None:
@@ -67,7 +69,7 @@ def _evaluate(wiki: "Wiki", questions: str | None, within: Within | None) -> "Ev
 
 
 def _print_evaluation(screen: Screen, evaluation: "Evaluation") -> None:
-    screen.say((f"{count(evaluation.questions, 'question')}, searched for in the {evaluation.within}", "bold"))
+    screen.say((f"{counted(evaluation.questions, 'question')}, searched for in the {evaluation.within}", "bold"))
     screen.say()
     rows = []
     for score in evaluation.scores:
@@ -109,7 +111,8 @@ def _print_stats(screen: Screen, stats: "Stats") -> None:
     if any(rung.count for rung in stats.rungs):
         screen.heading("Where remembered claims were settled")
         rows = [
-            [rung.check, CHECKS[rung.check].lower(), f"{rung.count:,}", f"{rung.share:.0%}"] for rung in stats.rungs
+            [rung.check, CHECKS[rung.check].phrase.lower(), f"{rung.count:,}", f"{rung.share:.0%}"]
+            for rung in stats.rungs
         ]
         screen.table(["rung", "", "checks", "share"], rows, words=2)
     if stats.commonest_unanswered:

@@ -2,9 +2,10 @@
 
 import click
 
-from freshwiki.cli.common import config_option, count, json_option, one_line, open_wiki, print_json, warn
+from freshwiki.cli.common import config_option, json_option, one_line, open_wiki, print_json, warn
 from freshwiki.cli.screen import Screen
 from freshwiki.errors import ServiceError
+from freshwiki.words import counted
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
@@ -26,14 +27,14 @@ def sync(context: click.Context, no_embed: bool, as_json: bool) -> None:
     else:
         screen = Screen()
         for source in synced.sources:
-            state = [count(source.documents, "document")]
+            state = [counted(source.documents, "document")]
             state += [f"{source.unreadable:,} unreadable"] * bool(source.unreadable)
             state += ["not reached"] * bool(source.problem)
             screen.say((source.name, "bold"), f" ({source.kind}): ", (", ".join(state), "red" * bool(source.problem)))
-        pending = f", {count(synced.pending, 'write')} pending" if synced.pending else ""
-        screen.say(("wiki", "bold"), f": {count(synced.entries, 'entry', 'entries')}{pending}")
+        pending = f", {counted(synced.pending, 'write')} pending" if synced.pending else ""
+        screen.say(("wiki", "bold"), f": {counted(synced.entries, 'entry', 'entries')}{pending}")
         if synced.embedded:
-            screen.say((f"Embedded {count(synced.embedded, 'text')}.", "dim"))
+            screen.say((f"Embedded {counted(synced.embedded, 'text')}.", "dim"))
     for message in (*synced.notices, *synced.failures):
         warn(message)
     context.exit(ServiceError.exit_status if synced.failures else 0)
@@ -59,6 +60,6 @@ def doctor(context: click.Context, as_json: bool) -> None:
         for one in diagnoses:
             screen.say(one_line(one.message), lead=(f"{one.level:<9}{one.subject:<{width}}  ", _COLOURS[one.level]))
         warnings = sum(one.level == "warning" for one in diagnoses)
-        found = f"{count(problems, 'problem')} and {count(warnings, 'warning')}."
+        found = f"{counted(problems, 'problem')} and {counted(warnings, 'warning')}."
         screen.heading(found if problems or warnings else "All is well.")
     context.exit(1 if problems else 0)

@@ -14,10 +14,11 @@ from freshwiki.slack_bot.api import Place, Posted, Slack, SlackError
 from freshwiki.slack_bot.context import Context, Reader
 from freshwiki.slack_bot.gate import Gate, Pass, Refused
 from freshwiki.slack_bot.rating import Ratings
-from freshwiki.slack_bot.rich_text import clip, notice
+from freshwiki.slack_bot.rich_text import notice
 from freshwiki.slack_bot.views import HELP, answer_view, question_view
 from freshwiki.slack_bot.work import Work, report
 from freshwiki.wiki import Wiki
+from freshwiki.words import clip
 
 MAX_QUESTIONS, MAX_QUESTIONS_EACH = 64, 4
 """Under way at once."""

@@ -11,10 +11,11 @@ from freshwiki.errors import FreshwikiError, NotFoundError
 from freshwiki.slack_bot.api import Place, Posted, Slack, SlackError
 from freshwiki.slack_bot.gate import Gate, Refused
 from freshwiki.slack_bot.links import entry_url
-from freshwiki.slack_bot.rich_text import clip, notice
+from freshwiki.slack_bot.rich_text import notice
 from freshwiki.slack_bot.views import change_view, correction_form, correction_offer
 from freshwiki.slack_bot.work import Work
 from freshwiki.wiki import Wiki
+from freshwiki.words import clip
 
 THUMBS: dict[str, Rating] = {"+1": "up", "thumbsup": "up", "-1": "down", "thumbsdown": "down"}
 QUIET_SECONDS = 2

@@ -16,6 +16,7 @@ from urllib.parse import quote
 import msgspec
 
 from freshwiki.sources.urls import LONGEST, canonical
+from freshwiki.words import UNSHOWN, clip
 
 Json = dict[str, Any]
 Kind = Literal["rich_text_section", "rich_text_preformatted", "rich_text_quote"]
@@ -28,8 +29,6 @@ _WRAPPER_BYTES = len('{"type":"rich_text_preformatted","elements":[]},')
 _PIECE = re.compile(r".{1,600}\Z|.{1,599}\n|.{1,599} |.{1,600}", re.DOTALL)
 _FENCED = re.compile(r"^(`{3,})[^`\n]*\n(.*?)(?:^\1`*[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 _CODE_OR_MARK = re.compile(r"`([^`\n]+)`|\[([0-9]{1,4})\]")
-# Control characters but tab and line feed, the marks that reorder text, and halves of a surrogate pair.
-_UNSHOWN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Paragraph(NamedTuple):
@@ -44,19 +43,15 @@ class Post:
     blocks: Sequence[Json]
 
 
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
-
-
 def words(text: str, style: Literal["bold", "italic", "code"] | None = None) -> list[Json]:
     """In pieces, between any two of which a message may end."""
     styled = {"style": {style: True}} if style else {}
-    return [{"type": "text", "text": piece, **styled} for piece in _PIECE.findall(_UNSHOWN.sub("", text))]
+    return [{"type": "text", "text": piece, **styled} for piece in _PIECE.findall(UNSHOWN.sub("", text))]
 
 
 def link(label: str, url: str | None) -> list[Json]:
     """Only the label, unless the address is on the web."""
-    label, url = clip(" ".join(_UNSHOWN.sub("", label).split()), LABEL_CHARS), _UNSHOWN.sub("", url or "").strip()
+    label, url = clip(" ".join(UNSHOWN.sub("", label).split()), LABEL_CHARS), UNSHOWN.sub("", url or "").strip()
     if not (page := canonical(url)):
         return words(label)
     url = quote(url, safe="%/:?#[]@!$&'()*+,;=")
@@ -99,7 +94,7 @@ def within(paragraphs: Iterable[Paragraph], size: int) -> tuple[list[Paragraph],
 
 def posts(summary: str, paragraphs: Iterable[Paragraph], block_id: str = "notice") -> list[Post]:
     """The first has the summary and the block's id."""
-    text = html.escape(clip(_UNSHOWN.sub("", summary), NOTIFICATION_CHARS), quote=False)
+    text = html.escape(clip(UNSHOWN.sub("", summary), NOTIFICATION_CHARS), quote=False)
     return [
         Post("(continued)" if number else text, [_block(part, "continued" if number else block_id)])
         for number, part in enumerate(_parts(paragraphs, MESSAGE_BYTES))

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from freshwiki.captions import ORIGINS
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Answer, Change, Citation
 from freshwiki.slack_bot.rich_text import (
     Json,
     Paragraph,
     Post,
-    clip,
     inline,
     link,
     moment,
@@ -19,6 +19,7 @@ from freshwiki.slack_bot.rich_text import (
     within,
     words,
 )
+from freshwiki.words import clip
 
 ANSWER, QUESTION, CORRECTION = "answer", "question", "correction"
 """Ids of blocks. By the first two, our messages are told apart when a thread is read back."""
@@ -29,7 +30,6 @@ HELP = (
     "Ask me what you would look up in the team's documents. Mention me in a channel, send me a message, or use my"
     " slash command. In a thread I read what came before. Rate an answer up, and I remember it."
 )
-ORIGINS = {"wiki": "From the wiki", "sources": "From the sources", "mixed": "From the wiki and the sources"}
 
 
 @dataclass(frozen=True, slots=True)

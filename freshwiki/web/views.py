@@ -10,34 +10,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from freshwiki.compiler.results import Check, Step
-from freshwiki.compiler.revalidate import ClaimState
+from freshwiki.captions import CHECKS, ORIGINS, STATES
+from freshwiki.compiler.results import Step
 from freshwiki.errors import FreshwikiError, NotFoundError, UsageError
 from freshwiki.web import markup
+from freshwiki.words import counted
 
-CHECKS: dict[Check, str] = {
-    "token": "Source unchanged",
-    "digest": "Text unchanged",
-    "section": "Section unchanged",
-    "judged": "Checked against new text",
-    "live": "Read from source",
-    "unverified": "Not verified",
-}
-STATES: dict[ClaimState, tuple[str, str]] = {
-    "holds": ("Holds", "good"),
-    "changed": ("Changed", "warn"),
-    "gone": ("Gone from its source", "bad"),
-    "forbidden": ("May not be read", "bad"),
-    "unreachable": ("Source out of reach", "warn"),
-    "unjudged": ("Changed, not yet judged", "warn"),
-    "uncited": ("No source", "warn"),
-    "disallowed": ("Source not allowed here", "bad"),
-}
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
-
-
-def counted(number: float, noun: str, plural: str = "") -> str:
-    return f"{number:,.0f} {noun if round(number) == 1 else plural or noun + 's'}"
 
 
 def duration(seconds: float) -> str:
@@ -68,7 +47,7 @@ def _ago(at: float | datetime) -> str:
     age = time.time() - _moment(at).timestamp()
     if age > 14 * 86400:
         return f"on {_moment(at):%Y-%m-%d}"
-    return next((f"{counted(age // size, unit)} ago" for unit, size in _UNITS if age >= size), "just now")
+    return next((f"{counted(int(age // size), unit)} ago" for unit, size in _UNITS if age >= size), "just now")
 
 
 @cache
@@ -92,7 +71,7 @@ def _templates() -> Environment:
         dollars,
     )
     templates.filters |= {one.__name__: one for one in filters} | {"told": told, "ago": _ago, "moment": _moment}
-    templates.globals |= {"CHECKS": CHECKS, "STATES": STATES}
+    templates.globals |= {"CHECKS": CHECKS, "ORIGINS": ORIGINS, "STATES": STATES}
     return templates
 
 

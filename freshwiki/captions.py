@@ -1,0 +1,42 @@
+"""What the doors call an answer's origin, a check and a claim's state."""
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from freshwiki.compiler.results import Check, Origin
+
+if TYPE_CHECKING:
+    from freshwiki.compiler.revalidate import ClaimState
+
+Tone = Literal["good", "warn", "bad"]
+
+
+class Caption(NamedTuple):
+    badge: str
+    phrase: str
+    """For a line of plain text, which has more room than a badge and may have no colour."""
+    tone: Tone
+
+
+ORIGINS: dict[Origin, str] = {
+    "wiki": "From the wiki",
+    "sources": "From the sources",
+    "mixed": "From the wiki and the sources",
+}
+CHECKS: dict[Check, Caption] = {
+    "token": Caption("Source unchanged", "source unchanged", "good"),
+    "digest": Caption("Text unchanged", "text unchanged", "good"),
+    "section": Caption("Section unchanged", "section unchanged", "good"),
+    "judged": Caption("Checked against new text", "checked against the new text", "good"),
+    "live": Caption("Read from source", "read just now", "good"),
+    "unverified": Caption("Not verified", "NOT VERIFIED", "warn"),
+}
+STATES: dict["ClaimState", Caption] = {
+    "holds": Caption("Holds", "Holds", "good"),
+    "changed": Caption("Changed", "Changed", "warn"),
+    "gone": Caption("Gone from its source", "Gone from its source", "bad"),
+    "forbidden": Caption("May not be read", "Its document may not be read", "bad"),
+    "unreachable": Caption("Source out of reach", "Its source could not be reached", "warn"),
+    "unjudged": Caption("Changed, not yet judged", "Its source has changed, and it could not be judged", "warn"),
+    "uncited": Caption("No source", "It has no source", "warn"),
+    "disallowed": Caption("Source not allowed here", "Its source is not one of this category's", "bad"),
+}
