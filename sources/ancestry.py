@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from freshwiki.sources.http import HttpError, at_once
-from freshwiki.sources.memo import Memo
+from freshwiki.sources.notes import Memo
 from freshwiki.sources.protocol import Missing
 
 DEEPEST = 64

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from freshwiki.config.settings import Table
+from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 from freshwiki.sources.addresses import Origin
 from freshwiki.sources.confluence_access import RESTRICTED, Access

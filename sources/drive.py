@@ -9,7 +9,7 @@ from zlib import crc32
 from msgspec import Meta, field
 from msgspec.structs import replace
 
-from freshwiki.config.settings import Table
+from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 from freshwiki.sources import drive_files
 from freshwiki.sources.ancestry import JUST_CHECKED, TRASHED, Ancestry, Link

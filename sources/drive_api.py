@@ -50,7 +50,6 @@ class Permission(Struct, frozen=True, rename="camel"):
 
 class Shortcut(Struct, frozen=True, rename="camel"):
     target_id: Id
-    target_mime_type: str = ""
     target_resource_key: Id | None = None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from freshwiki.config.settings import Table
+from freshwiki.config.base import Table
 from freshwiki.errors import ConfigError
 from freshwiki.sources.formats import Format, format_of
 from freshwiki.sources.patterns import Patterns

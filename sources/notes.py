@@ -1,9 +1,10 @@
-"""Small records, kept between processes. Losing one costs a request and nothing else."""
+"""What a source keeps between runs to save requests. Losing any of it costs time, and never a result."""
 
 import hashlib
-import os
 import tempfile
+import threading
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -13,6 +14,8 @@ T = TypeVar("T")
 
 
 class Notes(Generic[T]):
+    """A file for each record, so that one is read or written without the rest."""
+
     def __init__(self, folder: Path, shape: type[T]) -> None:
         self._folder, self._shape = folder, shape
 
@@ -23,10 +26,50 @@ class Notes(Generic[T]):
 
     def put(self, key: str, note: T) -> None:
         with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as draft:
-                draft.write(msgspec.msgpack.encode(note))
-            os.replace(draft.name, self._file(key))
+            _write_whole(self._file(key), msgspec.msgpack.encode(note))
 
     def _file(self, key: str) -> Path:
         return self._folder / hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+class Memo(Generic[T]):
+    """A small table in the source's cache. Of several processes, the last to save wins."""
+
+    def __init__(self, file: Path, shape: type[dict[str, T]]) -> None:
+        self._file, self._shape = file, shape
+        self._unsaved = False
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> T | None:
+        with self._lock:
+            return self._values.get(key)
+
+    def starting_with(self, prefix: str) -> list[str]:
+        with self._lock:
+            return [key for key in self._values if key.startswith(prefix)]
+
+    def set(self, key: str, value: T) -> None:
+        with self._lock:
+            self._unsaved |= self._values.get(key) != value
+            self._values[key] = value
+
+    def save(self) -> None:
+        with self._lock, suppress(OSError):
+            if self._unsaved:
+                _write_whole(self._file, msgspec.json.encode(self._values))
+                self._unsaved = False
+
+    @cached_property
+    def _values(self) -> dict[str, T]:
+        try:
+            return msgspec.json.decode(self._file.read_bytes(), type=self._shape)
+        except (OSError, ValueError):
+            return {}
+
+
+def _write_whole(file: Path, data: bytes) -> None:
+    """Another process sees the old file or the new one, and never a part."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
+        draft.write(data)
+    Path(draft.name).replace(file)

@@ -10,7 +10,7 @@ from uuid import UUID
 from msgspec import Meta
 from msgspec.structs import replace
 
-from freshwiki.config.settings import Table
+from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 from freshwiki.sources.ancestry import JUST_CHECKED, Ancestry, Link, is_withheld
 from freshwiki.sources.cursors import LapsedCursor, Progress, paced, resume

@@ -11,11 +11,11 @@ from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
 from msgspec import Meta
 from msgspec.structs import replace
 
-from freshwiki.config.settings import Table
+from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 from freshwiki.sources.cursors import Progress, paced, resume
 from freshwiki.sources.http import HttpError, at_once
-from freshwiki.sources.memo import Memo
+from freshwiki.sources.notes import Memo
 from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
 from freshwiki.sources.slack_api import Refusal, SlackApi
 from freshwiki.sources.slack_people import People

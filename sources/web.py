@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta
 
-from freshwiki.config.settings import Table
+from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 from freshwiki.sources.addresses import Resolver, system_resolver
 from freshwiki.sources.crawl import WIDTH, Crawler

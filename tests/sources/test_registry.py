@@ -10,7 +10,7 @@ from tests.fakes.git_host import write
 from tests.sources.worlds.base import open_table
 
 PLUGIN = """
-from freshwiki.config.settings import Table
+from freshwiki.config.base import Table
 from freshwiki.sources.protocol import Traits
 
 class Tickets:
