@@ -27,8 +27,8 @@ class Remote:
 
 def bullets(repository, words=FACT):
     """How many claims of the wiki's tip hold these words."""
-    lines = repository.git("grep", "-hF", words, "wiki", "--", ":!*index.md").splitlines()
-    return sum(line.startswith("- ") for line in lines)
+    lines = repository.git("grep", "-h", "^- ", "wiki", "--", ":!*index.md").splitlines()
+    return sum(words in line for line in lines)
 
 
 def commits(repository, words=FACT):

@@ -37,6 +37,8 @@ class Team(RuleBasedStateMachine):
         self.answers = []
         self.kept = set()
         """Sentences that were rated up, and that neither their source nor a person has taken back since."""
+        self.peoples = set()
+        """Entries in which a person worded a claim. Answers correct those, and leave the entry to the person."""
         for page in self.pages:
             self.save(page)
 
@@ -133,7 +135,8 @@ class Team(RuleBasedStateMachine):
         change = self.project.wiki.rate(answer.id, rating)
         assert change.status != "pending", change.message
         if rating == "up":
-            self.kept |= {one.quote for one in answer.citations if one.quote in self.stated(one.document)}
+            ours = [one for one in answer.citations if one.entry not in self.peoples]
+            self.kept |= {one.quote for one in ours if one.quote in self.stated(one.document)}
         self.check_ratings()
 
     @rule(fix=st.booleans())
@@ -147,6 +150,7 @@ class Team(RuleBasedStateMachine):
     def a_person_writes_an_entry(self, page, topic, figure):
         self.kept.discard(self.claim_in(path := f"people/by-hand-{topic.lower()}.md"))
         keys = f"questions: ['{TOPICS[topic][0]}']\n"
+        self.peoples.add(path)
         self.project.commit({path: by_hand(topic, sentence(topic, figure), page, keys=keys)})
 
     def claim_in(self, path):
@@ -161,6 +165,7 @@ class Team(RuleBasedStateMachine):
             text = self.project.git("show", f"wiki:{path}") + "\n"
             self.kept -= {kept for kept in self.kept if kept in text}
             lines = [line.replace("25", str(figure)) if line.startswith("- ") else line for line in text.split("\n")]
+            self.peoples.add(path)
             self.project.commit({path: figure and "\n".join(lines)})
 
     @rule()
@@ -178,3 +183,11 @@ TestTeam.settings = settings(
     stateful_step_count=30,
     phases=[Phase.generate],  # shrinking would take many minutes, and 30 steps can be read
 )
+
+
+def test_a_rating_does_not_say_that_the_wiki_holds_what_a_person_wrote_otherwise(project):
+    written = by_hand("Holiday", sentence("Holiday", 30), "leave.md", keys=f"questions: ['{HOLIDAY}']\n")
+    project.commit({"people/mine.md": written})
+    change = project.learn()
+    assert (bullets(project, "30 days"), bullets(project, "25 days")) == (1, 0)
+    assert "already holds" not in change.message and "people/mine.md" in change.message
