@@ -6,7 +6,7 @@ from benchmarks.figures import Figure
 from benchmarks.freshness import COMPARED, JUDGED, MOMENTS, OURS, POLICIES, STALE
 
 INK, GREY, RED, GREEN = "#767d87", "#8c959f", "#e5534b", "#2da44e"
-WIDTH, LABELS, COLUMN, BAR, LINE = 680, 130, 250, 200, 22
+WIDTH, LABELS, COLUMN, BAR, LINE = 710, 130, 250, 200, 22
 PANEL = (len(POLICIES) + 1) * LINE + 18
 
 

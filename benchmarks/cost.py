@@ -13,7 +13,7 @@ from benchmarks.kit import require, settle
 from freshwiki.compiler.engines.claude.budget import Tokens, cost
 from freshwiki.config.settings import EngineSettings
 from tests.fakes.anthropic_api import FakeAnthropic
-from tests.fakes.scripted_model import KEY, scripted_model
+from tests.fakes.scripted_model import KEY, TASKS, scripted_model
 
 ASKINGS = 10
 OURS, REJUDGE, NO_WIKI = WAYS = ("fingerprints", "rejudge every claim", "no wiki")
@@ -25,11 +25,12 @@ def _billed(api: FakeAnthropic, bill: Counter[str], times: int = 1) -> Iterator[
     """Counts at the API, so that a recompile or a comparison is paid for too."""
     before = len(api.replies)
     yield
-    for reply in api.replies[before:]:
+    for task, reply in zip(api.tasks[before:], api.replies[before:], strict=True):
         require("usage" in reply, f"the model refused a call: {reply}")
         tokens = Tokens(*(reply["usage"][count] for count in _COUNTS))
         price = cost(EngineSettings(), reply["model"], tokens)
         bill.update({"model calls": times, "input tokens": times * tokens.prompt, "price": times * price})
+        bill[task] += times * price
 
 
 def figures(data: Path, scratch: Path) -> Iterator[Figure]:
@@ -56,5 +57,8 @@ def figures(data: Path, scratch: Path) -> Iterator[Figure]:
     require(bills[REJUDGE]["model calls"] and bills[NO_WIKI]["model calls"], "a baseline did not use the model")
     for what, unit in (("model calls", ""), ("input tokens", ""), ("price", "$")):
         yield Figure(f"{what}, {ASKINGS} askings of {asked} questions", {way: bills[way][what] for way in WAYS}, unit)
-    ours, rejudging = bills[OURS]["price"], bills[REJUDGE]["price"]
-    yield Figure("our price, as a share of rejudging", {"": 100 * ours / rejudging}, "%", amount(rejudging, "$"), 5)
+    ours, rejudging = bills[OURS], bills[REJUDGE]["price"]
+    yield Figure("our price, by what the calls were for", {task: ours[task] for task in TASKS if ours[task]}, "$")
+    for name, price in (("our judging", ours["judge"]), ("our whole price", ours["price"])):
+        share = {"": 100 * price / rejudging}
+        yield Figure(f"{name}, as a share of rejudging", share, "%", amount(rejudging, "$"), at_most=5)

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks import chart, cost, figures, freshness, kit
+from benchmarks import chart, cost, figures, freshness, kit, retrieval
 from benchmarks.figures import Figure, Result
 from tests.project import HOLIDAY, ILL, LEAVE, RELEASES, ROLLBACK
 
@@ -64,3 +64,17 @@ def test_results_are_kept_and_replace_only_the_table(tmp_path):
     assert text.startswith("Above\n") and text.endswith("\nBelow\n") and "old table" not in text
     assert "| quick | Python 0.512 ms · CLI 1,234 ms |  | ≤ 5 ms: met |" in text
     assert "| few | 9 |  | ≥ 10: **missed** |" in text
+
+
+def test_retrieval_is_scored_by_the_labels(tmp_path, monkeypatch):
+    monkeypatch.setattr(kit, "SETTLE_NS", 0)
+    texts = {"leave": LEAVE, "releases": RELEASES}
+    files = {
+        "corpus.jsonl": "\n".join(json.dumps({"_id": id, "title": id, "text": text}) for id, text in texts.items()),
+        "queries.jsonl": "\n".join(json.dumps({"_id": id, "text": q}) for id, q in (("1", HOLIDAY), ("2", ROLLBACK))),
+        "qrels.tsv": "query-id\tcorpus-id\tscore\n1\tleave\t1\n2\tabsent\t1\n",
+    }
+    kit.write(tmp_path / "tiny", files)
+    found = list(retrieval.measure("tiny", tmp_path, tmp_path))
+    assert [score for figure in found for score in figure.values.values()] == [0.5] * 5
+    assert found[0].baseline == "FTS5 0.5"
