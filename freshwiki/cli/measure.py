@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--days", metavar="N", default=30, help="How many days to ending today.")
+@click.option("--days", metavar="N", default=30, help="How many days to count, ending today.")
 @json_option
 @config_option
 def stats(days: int, as_json: bool) -> None:
