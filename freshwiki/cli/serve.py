@@ -42,6 +42,14 @@ def long_running(extra: str) -> Iterator["Wiki"]:
         yield wiki
 
 
+def announce(message: str) -> None:
+    """Where stderr is a log, every line of it is JSON."""
+    if sys.stderr.isatty():
+        warn(message)
+    else:
+        logging.getLogger(__name__).info(message)
+
+
 @click.command()
 @config_option
 @click.option("--host", help="The address to listen on. Any but loopback needs sign-in.  [default: 127.0.0.1]")
@@ -66,12 +74,10 @@ def serve(host: str | None, port: int | None, with_slack: bool) -> None:
         lanes = Lanes(wiki)
         if with_slack:
             with needing("slack"):
-                from freshwiki.slack_bot import connected
-
-                stack.enter_context(connected(wiki))
+                from freshwiki.slack_bot.app import listening
+            stack.enter_context(listening(wiki))
         app = create_app(wiki, policy, lanes, OverHttp(wiki, lanes))
-        tell = warn if sys.stderr.isatty() else logging.getLogger(__name__).info
-        tell(f"Serving at {settings.server.url or address_of(listener)}")
+        announce(f"Serving at {settings.server.url or address_of(listener)}")
         run(app, listener)
 
 

@@ -4,8 +4,8 @@ import threading
 
 import click
 
-from freshwiki.cli.common import config_option, warn
-from freshwiki.cli.serve import long_running, needing
+from freshwiki.cli.common import config_option
+from freshwiki.cli.serve import announce, long_running, needing
 from freshwiki.slack_bot import manifest
 
 
@@ -21,5 +21,5 @@ def slack(only_manifest: bool) -> None:
         from freshwiki.slack_bot.app import listening
 
     with long_running("slack") as wiki, listening(wiki):
-        warn("Connected to Slack. Mention the bot in a channel that it is in, or send it a message.")
+        announce("Connected to Slack. Mention the bot in a channel that it is in, or send it a message.")
         threading.Event().wait()

@@ -30,6 +30,7 @@ _CHANNEL_ID = re.compile(r"[CG][A-Z0-9]{6,}")
 
 @contextmanager
 def listening(wiki: Wiki) -> Iterator[None]:
+    """Runs the bot for the length of the block. At its end, questions under way are given time to finish."""
     settings = wiki.config.settings.slack
     _check_channels(wiki.config.settings)
     bot_token = _token(settings.bot_token_env, "xoxb-", "the Bot User OAuth Token, under OAuth & Permissions")
@@ -50,7 +51,7 @@ def listening(wiki: Wiki) -> Iterator[None]:
         bot_token=bot_token,
     )
     app = App(
-        name="freshwiki",
+        name="slack_bolt.bot",  # Bolt gives the logger of this name the level of its own, so it must not be ours
         client=slack.client,
         authorize=lambda: authorized,
         logger=library_log,

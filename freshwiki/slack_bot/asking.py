@@ -154,7 +154,7 @@ class Questions:
 
         def tell(step: Step) -> None:
             nonlocal has_told
-            if step.stage in ("sync", "classify", "search") and not has_told:
+            if step.stage in ("classify", "search") and not has_told:
                 has_told = True
                 with suppress(SlackError):
                     self._slack.replace(status, notice(RESEARCHING))

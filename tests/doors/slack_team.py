@@ -3,7 +3,7 @@
 from contextlib import ExitStack, contextmanager
 
 from freshwiki import Wiki
-from freshwiki.slack_bot import connected
+from freshwiki.slack_bot.app import listening
 from freshwiki.slack_bot.asking import RESEARCHING, WORKING
 from tests.fakes.slack_api import BOT_TOKEN, DANA
 from tests.fakes.slack_socket import APP_TOKEN, FakeWorkspace, eventually
@@ -24,7 +24,7 @@ class Team:
         """One more bot, with a wiki of its own on the same ledger."""
         before = len(self.slack.sockets)
         self.wiki = self.bots.enter_context(Wiki.open(self.project.config, **options))
-        self.bots.enter_context(connected(self.wiki))
+        self.bots.enter_context(listening(self.wiki))
         eventually(lambda: len(self.slack.sockets) > before)
         return self
 

@@ -136,7 +136,7 @@ def test_a_thread_is_the_context_and_a_bystanders_words_stay_out_of_git(team):
     thread = team.ask()["thread_ts"]
     team.ask("And part-time staff?", thread=thread)
     assert (team.rows(answers)[-1].question, team.rows(answers)[-1].private) == (
-        f"{HOLIDAY} And part-time staff?",
+        HOLIDAY.replace("full-time", "part-time"),
         False,
     )
 
@@ -242,6 +242,7 @@ def test_the_command_runs_the_bot_with_its_queues_until_it_is_told_to_stop(team,
             bot.kill()
     assert bot.returncode == 0 and "25 days" in team.project.text()
     assert not any(word in log for word in ("holiday", "xoxb-", "xapp-", '"error"')), log
+    assert "write" in [json.loads(line)["event"] for line in log.splitlines()]
 
 
 @pytest.mark.parametrize(
