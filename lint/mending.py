@@ -27,8 +27,8 @@ class Mender:
         self._stock = stock
         self.outcomes: dict[Fix, Outcome] = {}
         self.changes: list[tuple[str, Change]] = []
-        """Each with its category."""
-        self.failures: list[str] = []
+        self.failures: list[tuple[str, str]] = []
+        """Like the changes, each comes after its category."""
 
     def apply(self, fixes: Iterable[Fix]) -> None:
         groups: dict[tuple[Kind, str], list[Fix]] = defaultdict(list)
@@ -38,7 +38,7 @@ class Mender:
             try:
                 self._commit(_Batch(kind, group), category)
             except (ServiceError, Refused) as error:
-                self.failures.append(str(error))
+                self.failures.append((category, str(error)))
         self._stock.follow()
 
     def _commit(self, batch: "_Batch", category: str) -> None:

@@ -32,6 +32,7 @@ from freshwiki.words import counted
 NEW_SECONDS = 6 * 24 * 3600
 """A finding is new for just under a week, so that a run in between takes nothing from the weekly report."""
 _REPORT, _SIGHTINGS = "lint:report", "lint:findings"
+_RESTRICTED_FAILURE = "A fix in a restricted category could not be written. `freshwiki lint --fix --as EMAIL` says why."
 
 
 class _Sighting(msgspec.Struct, frozen=True):
@@ -127,7 +128,7 @@ class _Run:
         self._take([*feedback.rated_down(stock), *feedback.corrections(stock)])
         if unjudged := [one for one in stock.claims() if one.state == "unjudged"]:
             self._failures.append(f"Could not judge {counted(len(unjudged), 'claim')}. {unjudged[0].detail}")
-        self._failures += [f"Not every claim was compared. {failure}"] * bool(failure) + self._mender.failures
+        self._failures += [f"Not every claim was compared. {failure}"] * bool(failure)
         self._remember()
 
     def _take(self, problems: Iterable[Problem]) -> None:
@@ -153,7 +154,11 @@ class _Run:
         visible = [problem for problem, guards in self._problems.values() if guards.isdisjoint(access.hidden)]
         findings = [self._finding(problem) for problem in visible if problem.id not in self._dismissed]
         entries = [entry for path, entry in stock.entries.items() if stock.guards([path]).isdisjoint(access.hidden)]
-        changes = [one for name, one in self._mender.changes if access.hidden.isdisjoint(space.stores.guarded_by(name))]
+        barred = {
+            name for name in space.settings.categories if access.hidden.intersection(space.stores.guarded_by(name))
+        }
+        changes = [one for name, one in self._mender.changes if name not in barred]
+        unwritten = [_RESTRICTED_FAILURE if name in barred else why for name, why in self._mender.failures]
         commits = tuple(change.commit for change in changes if change.commit)
         notices = self._notes + [one.message for one in changes if one.message and one.status != "committed"]
         return Report(
@@ -168,7 +173,7 @@ class _Run:
             pull_requests=tuple(dict.fromkeys(change.pull_request for change in changes if change.pull_request)),
             held_back=sum(guards.isdisjoint(access.hidden) for guards in self._held_back),
             notices=tuple(dict.fromkeys(notices + [feedback.SKIPPED] * (not feedback.has_answers(space.ledger)))),
-            failures=tuple(dict.fromkeys(self._failures)),
+            failures=tuple(dict.fromkeys(self._failures + unwritten)),
         )
 
     def _finding(self, problem: Problem) -> Finding:

@@ -1,7 +1,7 @@
 import shutil
 
-from tests.lint.kit import claim, files, found, ours, show, stated
-from tests.project import HOLIDAY, ILL, LEAVE, by_hand
+from tests.lint.kit import BOARD, DANA, claim, files, found, ours, show, stated
+from tests.project import HOLIDAY, ILL, LEAVE, by_hand, git
 
 SENTENCE = "Full-time staff get 25 days of paid holiday a year."
 TOPICS = {"parking": "Bays are free", "lunch": "Soup is served", "post": "Parcels arrive", "gym": "Towels are lent"}
@@ -93,3 +93,15 @@ def test_a_source_that_the_category_lacks_is_reported(project):
     project.commit({"engineering/days.md": ours("Holiday", [claim(project, "hr", "leave.md", SENTENCE)])})
     assert found(project.wiki.lint(fix=True), "disallowed")[0].entries == ("engineering/days.md",)
     assert SENTENCE in project.text()
+
+
+def test_why_a_restricted_fix_failed_is_told_only_to_its_readers(project, tmp_path):
+    project.write("minutes/backups.md", "# Backups\n\nBackups are kept for 90 days.\n")
+    project.configure(BOARD)
+    project.learn("How long are backups kept?", category="board", asker=DANA)
+    git(project.root.parent / "board-wiki", "worktree", "add", str(tmp_path / "merger-plans"), "wiki")
+    project.write("minutes/backups.md", "# Backups\n\nBackups are kept for 60 days.\n")
+    (failure,) = project.wiki.lint(fix=True, asker=DANA).failures
+    assert "merger-plans" in failure
+    (failure,) = project.wiki.last_report().failures
+    assert "merger-plans" not in failure and "restricted" in failure
