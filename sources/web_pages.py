@@ -108,7 +108,7 @@ def document_of(id: str, reply: Response) -> Document | Missing:
         if format == "html" and isinstance(body, str):
             text = html_to_markdown(body, main_only=True)
         else:
-            text = convert(format, body.encode() if isinstance(body, str) else body)
+            text = convert(format, body.encode(errors="replace") if isinstance(body, str) else body)
     except Unreadable as error:
         return Missing("unreadable", str(error))
     if format == "html" and len(text) < SIGN_IN_PAGE_LETTERS and PASSWORD_FIELD.search(reply.body):

@@ -85,6 +85,11 @@ def test_encodings(site, web, body, media_type):
     assert web(urls=[url]).fetch(url).text == "休暇は25日\n"
 
 
+def test_a_charset_that_yields_half_a_surrogate_pair_costs_only_that_letter(site, web):
+    url = site.put("/leave", b"Staff get +2AA- 25 days.\n", "text/plain; charset=utf-7")
+    assert web(urls=[url]).fetch(url).text == "Staff get ? 25 days.\n"
+
+
 def test_uploaded_files_are_converted_or_reported(site, web):
     table = site.put("/rates%20card.csv", "Plan,Price\r\nTeam,12\r\n", "application/octet-stream")
     image = site.put("/logo", b"\x89PNG", "image/png")
