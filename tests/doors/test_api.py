@@ -23,7 +23,7 @@ def test_a_rated_answer_is_remembered_found_and_kept_current(server):
     http = server.http
     assert http.ask()["origin"] == "wiki"
     assert http.get("/api/search", params={"q": "holiday"}).json()[0]["path"] == server.entry
-    assert [line["target"] for line in http.get("/api/index").json()] == ["engineering", "people"]
+    assert [line["target"] for line in http.get("/api/index").json()] == ["people", "engineering"]
     server.project.write("hr/leave.md", LEAVE.replace("25 days", "28 days"))
     assert "28 days" in http.ask()["text"]
     eventually(lambda: "28 days" in server.project.text())
