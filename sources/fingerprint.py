@@ -61,9 +61,8 @@ def surroundings(text: str, units: Sequence[Unit], start: int, end: int) -> str 
                 return
 
     above = [unit for unit in reversed(units) if unit.end <= start]
-    labels = (
-        unit for unit in above if unit.kind == "sentence" and _LABEL.fullmatch(plain(text[unit.start : unit.end]))
-    )
+    unended = (unit for unit in above if unit.kind == "sentence" and text[unit.end - 1] not in ".!?。")
+    labels = (unit for unit in unended if _LABEL.fullmatch(plain(text[unit.start : unit.end])))
     chosen = {units[0], *islice(labels, LABELS), *(unit for unit in units if unit.start < end and start < unit.end)}
     chosen |= {*within_reach(above), *within_reach(unit for unit in units if unit.start >= end)}
     parts = (

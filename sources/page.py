@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice
 
 from freshwiki.sources import age, fingerprint, outline
 from freshwiki.sources.outline import Section
@@ -25,6 +25,8 @@ class Page:
         self.text = document.text
         self.chat = chat
         self._units: dict[int, list[Unit]] = {}
+        self._furthest: dict[int, list[int]] = {}
+        self._outdated: dict[int, bool] = {}
 
     @cached_property
     def digest(self) -> str:
@@ -51,6 +53,21 @@ class Page:
         if section not in self._units:
             self._units[section] = units(self.text, self.sections[section].body, self.sections[section].end)
         return self._units[section]
+
+    def units_touching(self, section: int, start: int, end: int) -> list[Unit]:
+        every = self.units(section)
+        if section not in self._furthest:  # a list overlaps its items, so the ends themselves are not in order
+            self._furthest[section] = list(accumulate((unit.end for unit in every), max))
+        first, last = bisect_right(self._furthest[section], start), bisect_left(every, end, key=lambda unit: unit.start)
+        return [unit for unit in every[first:last] if start < unit.end]
+
+    def section_is_outdated(self, section: int) -> bool:
+        if section not in self._outdated:
+            headings, _, body, end, _ = self.sections[section]
+            self._outdated[section] = bool(headings) and age.section_is_outdated(
+                plain(headings[-1]), self.text[body:end]
+            )
+        return self._outdated[section]
 
     def locate(self, excerpt: str) -> list["Quote"]:
         """Where the excerpt stands as whole words, however it has since been wrapped, emphasised or escaped."""
@@ -125,17 +142,13 @@ class Quote:
         page = self.page
         if page.is_outdated or not page.warnings:
             return page.is_outdated
-        own = page.sections[self._sections[0]]
-        around = [own, *(page.sections[at] for at in own.parents)]
-        return any(
-            s.headings and age.section_is_outdated(plain(s.headings[-1]), page.text[s.body : s.end]) for s in around
-        )
+        own = self._sections[0]
+        return any(map(page.section_is_outdated, (own, *page.sections[own].parents)))
 
     @cached_property
     def units(self) -> list[Unit]:
         """Those that it touches."""
-        every = (unit for section in self._sections for unit in self.page.units(section))
-        return [unit for unit in every if unit.start < self.end and self.start < unit.end]
+        return [unit for at in self._sections for unit in self.page.units_touching(at, self.start, self.end)]
 
     def wording(self, *, urls: bool = False) -> str:
         """The whole sentences, items or rows that it touches, as plain text, with their header or lead-in."""

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import islice, pairwise
 from typing import Literal
 
 import pyromark
@@ -16,9 +16,13 @@ SENTENCE_CHARS = 700
 BLOCK_CHARS = 700
 """A list or a piece of code up to this size is quoted whole, with the line that introduces it."""
 MAX_DEPTH = 30
+LONG_TABLE_ROWS = 200
 
 _BLOCKS = {"Paragraph", "List", "Item", "CodeBlock", "Table", "TableHead", "TableRow", "TableCell", "HtmlBlock"}
 _CALLOUT = re.compile(r"(?m)^( *)(?:!!! |\?\?\? |=== )")
+_ROW = re.compile(r"\|[ \t]*+\S.*\n")
+_CELL = re.compile(r"\|((?:[^|\n]++|(?<=\\)\|)*+)")
+_MANY_ROWS = re.compile(rf"(?m)^(\|[ :|]*+-[ :|-]*+\n)((?:{_ROW.pattern}){{{LONG_TABLE_ROWS},}}+)")
 _BULLET = re.compile(r"\s*(?:[-+*]|\d+[.)])?\s*")
 _GAP = re.compile(
     r"`[^`\n]{1,300}`|\[[^\[\]]{1,300}\]\([^()\s]{0,500}\)"  # skipped: no sentence ends inside these
@@ -63,21 +67,25 @@ def units(text: str, start: int, end: int) -> list[Unit]:
 def _blocks(text: str, start: int, end: int) -> list[_Block]:
     # MkDocs callouts and tabs indent their prose, which would read as code. As list items of equal length they don't.
     source = _CALLOUT.sub(r"\1-   ", text[start:end])
-    offsets = None
-    if not source.isascii():  # pyromark counts bytes
-        offsets = {byte: at for at, byte in enumerate(accumulate((len(char.encode()) for char in source), initial=0))}
+    # The parser holds three events for each cell at once. A long table passes as one row, for `_table_body` to split.
+    source = _MANY_ROWS.sub(lambda table: f"{table[1]}|{'x' * (len(table[2]) - 2)}\n", source)
     path = [_Block("", start, end)]
+    every: list[_Block] = []
     for event, span in pyromark.events_with_range(source, options=OPTIONS):
         match event:
             case {"Start": tag} if tag_name(tag) in _BLOCKS:
-                first, last = span["start"], span["end"]
-                first, last = (offsets[first], offsets[last]) if offsets else (first, last)
-                block = _Block(tag_name(tag), start + first, start + last)
+                every.append(block := _Block(tag_name(tag), span["start"], span["end"]))
                 if len(path) < MAX_DEPTH:
                     path[-1].children.append(block)
                 path.append(block)
             case {"End": tag} if tag_name(tag) in _BLOCKS:
                 path.pop()
+    # pyromark counts bytes.
+    encoded, offsets = source.encode(), {0: start}
+    for before, byte in pairwise(sorted({0, *(edge for block in every for edge in (block.start, block.end))})):
+        offsets[byte] = offsets[before] + len(encoded[before:byte].decode())
+    for block in every:
+        block.start, block.end = offsets[block.start], offsets[block.end]
     return path[0].children
 
 
@@ -147,12 +155,23 @@ def _code(text: str, block: _Block, intro: tuple[int, int] | None, lead: str) ->
             yield Unit("code", start, end, said or lead, (("", code),))
 
 
+def _table_body(text: str, table: _Block) -> Iterator[_Block]:
+    """The rows under the header, each with its cells."""
+    for row in table.children[1:]:
+        if text.find("\n", row.start, row.end - 1) < 0:
+            yield row
+            continue
+        for line in _ROW.finditer(text, row.start, row.end):
+            cells = islice(_CELL.finditer(text, *line.span()), len(table.children[0].children))
+            yield _Block("TableRow", *line.span(), [_Block("TableCell", *cell.span(1)) for cell in cells])
+
+
 def _rows(text: str, table: _Block, lead: str) -> Iterator[Unit]:
     def cells(row: _Block) -> list[str]:
         return [text[cell.start : cell.end].strip() for cell in row.children]
 
     headers = cells(table.children[0]) if table.children else []
-    for row in table.children[1:]:
+    for row in _table_body(text, table):
         pairs = tuple((header, cell) for header, cell in zip(headers, cells(row), strict=False) if cell)
         if row.end - row.start <= 2 * SENTENCE_CHARS:
             yield from (Unit("row", *span, lead, pairs) for span in _pieces(text, row.start, row.end, len(text), ()))
