@@ -56,7 +56,7 @@ class Asking:
             self._category = recalled.category
             self._from_wiki(checked, complete=recalled.complete)
         else:
-            self._add_draft(self._research(None))
+            self._add_draft(self._research(None, for_lost_claims=bool(checked)))
         return self._finish(key, asker, private)
 
     def _look_up(self, use_wiki: bool) -> tuple[str, Sequence[Mark], Recalled | None]:
@@ -69,8 +69,7 @@ class Asking:
     def _sources(self) -> SourceLibrary:
         """Of every category that the question may use."""
         if self._library is None:
-            inquiry = self._inquiry
-            sources = inquiry.access.categories[inquiry.category] if inquiry.category else inquiry.access.sources
+            inquiry, sources = self._inquiry, self._inquiry.sources
             if not all(map(self._space.poller.has_listed, sources)):  # there is time to load it while they are read
                 threading.Thread(target=_load_reranker, args=(self._space.grounds.models,)).start()
             inquiry.await_sources(sources)
@@ -82,7 +81,8 @@ class Asking:
         inquiry.await_sources(inquiry.access.categories[recalled.category], briefly=True)
         checked = self._space.ladder.check(recalled.subjects, inquiry.reading)
         for one in checked:
-            inquiry.step("check", f"{one.entry.path}: {one.state} ({one.check})")
+            # The path of a withheld claim may name a document that is now a secret.
+            inquiry.step("check", f"{one.entry.path if one.now else 'A claim'}: {one.state} ({one.check})")
             if one.state != "holds":
                 self._account_for(one)
         doubted = {mark.claim for mark in marks if mark.kind == "doubt"}
@@ -110,7 +110,9 @@ class Asking:
         served = [one for one in checked if one.now]
         outdated = [one for one in served if one.now and any(evidence.outdated for evidence in one.now.evidence)]
         lost = [one for one in checked if not one.now and one.state != "unreachable"]
-        draft = self._research(self._category) if outdated or lost or not complete else None
+        draft = None
+        if outdated or lost or not complete:
+            draft = self._research(self._category, for_lost_claims=complete)
         if draft and any(not quote.is_outdated for statement in draft.statements for quote in statement.quotes):
             served = [one for one in served if one not in outdated]
         for one in served:
@@ -126,12 +128,16 @@ class Asking:
             )
         self._show_disputes(served)
 
-    def _research(self, category: str | None) -> Draft:
+    def _research(self, category: str | None, *, for_lost_claims: bool) -> Draft:
         from freshwiki.compiler.research import research
+        from freshwiki.compiler.standins import stand_in
 
-        library = self._sources()
+        inquiry, library = self._inquiry, self._sources()
         self._survey = Survey(self._space.mirror.sequence)
-        found_in, draft = research(self._inquiry, library, category)
+        if for_lost_claims:
+            found_in, draft = stand_in(inquiry, library, category)
+        else:
+            found_in, draft = research(inquiry, library, category)
         self._category = found_in or category
         return draft
 

@@ -69,7 +69,8 @@ class Reply:
     def add_conflict(self, ours: str, theirs: Supported, reason: str, citations: list[Citation]) -> None:
         """Between the statement of this reply that has the text `ours`, and another."""
         for said, own in self._lines:
-            if said.statement.text != ours or any(citations[0].quote == c.citations[-1].quote for c in self.conflicts):
+            quotes = {citation.quote for citation in (*own, *citations)}
+            if said.statement.text != ours or any(quotes == {c.quote for c in one.citations} for one in self.conflicts):
                 continue
             if all(e.chat for e in theirs.evidence) and not all(e.chat for e in said.statement.evidence):
                 self._inquiry.warn(f"A remark in chat says otherwise: “{theirs.text}” ({citations[0].url})")

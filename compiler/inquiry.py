@@ -35,6 +35,10 @@ class Inquiry:
     def categories(self) -> list[str]:
         return [self.category] if self.category else list(self.access.categories)
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.access.categories[self.category] if self.category else self.access.sources
+
     def step(self, stage: Stage, detail: str) -> None:
         self.steps.append(Step(stage, detail))
         if self.on_step:

@@ -32,7 +32,9 @@ def _rateable(space: Workspace, id: str, rater: Rater) -> tuple[Row, Record]:
         is_theirs = rater.was_shown or (record.asker or "").casefold() == (rater.address or "").casefold()
         if (is_theirs or not row.private) and space.audiences.of(rater.address).hidden.isdisjoint(record.cited):
             return row, record
-    raise NotFoundError(f"There is no answer {id[:MAX_ID_CHARS]!r}. Use the id that `ask` gave.")
+    raise NotFoundError(
+        f"There is no answer {id[:MAX_ID_CHARS]!r}. Use the id that `ask` gave, as the person who asked."
+    )
 
 
 def rate(space: Workspace, writer: Writer, id: str, rating: Rating, correction: str | None, rater: Rater) -> Change:

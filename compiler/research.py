@@ -33,7 +33,7 @@ def research(inquiry: Inquiry, library: SourceLibrary, category: str | None = No
     names = [category] if category else _worth_trying(inquiry, library)
     for name in names:
         sources = inquiry.access.categories[name]
-        inquiry.step("search", f"Searched {', '.join(sources)} for {name}")
+        inquiry.step("search", f"Searched {', '.join(sources)} in the category {name}")
         within = library.within(sources)
         draft = inquiry.consult(lambda engine: engine.answer(inquiry.question, within, inquiry.reading.meter))  # noqa: B023
         if draft.statements:

@@ -102,8 +102,7 @@ def _link_bonus(card: Card, linked: dict[str, float]) -> float:
 def search_sources(inquiry: Inquiry, search: Search) -> list[Hit]:
     if search.retriever == "walk" or search.type or search.tag or search.scope:
         raise UsageError("Only the wiki has indexes to walk, and types, tags and scopes. Leave them out, or search it.")
-    space = inquiry.space
-    sources = inquiry.access.categories[inquiry.category] if inquiry.category else inquiry.access.sources
+    space, sources = inquiry.space, inquiry.sources
     inquiry.await_sources(sources)
     found = _grep_sources(inquiry, sources) if search.retriever == "grep" else _rank_sources(inquiry, sources, search)
     ranked = sorted(found, key=lambda address: -found[address][0])

@@ -272,3 +272,12 @@ def test_a_history_that_is_not_text_is_refused(project):
     with pytest.raises(UsageError, match="history"):
         project.ask(history=[{"role": "user", "content": None}])
     assert "25 days" in project.ask(history=["\ud800 hello", ""]).text
+
+
+def test_rows_of_one_table_are_no_contradiction(project):
+    row = "We are closed on these days: Holiday: {}; Date: {}"
+    claims = [row.format("Labor Day", "First Monday of September"), row.format("Memorial Day", "Last Monday of May")]
+    project.commit(
+        {f"people/{n}.md": f"---\ntype: Fact\ntitle: Closed\n---\n- {one}\n" for n, one in enumerate(claims)}
+    )
+    assert "contradiction" not in {finding.rule for finding in project.wiki.lint().findings}

@@ -1,4 +1,4 @@
-"""The whole loop on each service's fake: learning, an edit, a lost credential, and a document that becomes restricted."""
+"""The whole loop on each service's fake: an edit, a lost credential, and a document that becomes restricted."""
 
 import json
 
@@ -30,7 +30,7 @@ def world(request, project, monkeypatch):
 def test_an_edit_shows_in_the_next_answer_and_a_lost_credential_deletes_nothing(project, world):
     assert checks(project.ask(QUESTION)) == {"token"}
     world.put("heron", FACT.replace("9000", "7000"))
-    assert "7000" in project.ask(QUESTION).text and "7000" in project.text()
+    assert "7000" in project.ask(QUESTION).text and "9000" not in project.text()
     world.expire_credential()
     project.restart()
     answer = project.ask(QUESTION)

@@ -274,3 +274,13 @@ def test_a_rival_page_that_stops_being_outdated_is_new(project):
     assert not project.ask().conflicts
     project.write("hr/update.md", rival.format("current"))
     assert project.ask().conflicts
+
+
+def test_what_stands_in_for_a_lost_answer_is_researched_once_and_checked_each_time(project):
+    project.learn()
+    (project.root / "hr/leave.md").unlink()
+    project.write("hr/new.md", page := "# Paid holiday\n\nThe allowance for full-time staff is 31 days.\n")
+    first, again = project.ask(), project.ask()
+    assert "31 days" in first.text and (again.text, again.usage.model_calls) == (first.text, 0)
+    project.write("hr/new.md", page.replace("31", "33"))
+    assert "33 days" in project.ask().text

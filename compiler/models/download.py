@@ -1,5 +1,6 @@
 """Fetches a model's files from the Hugging Face hub, which shows its progress on stderr."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,6 +39,7 @@ def _cached(origin: Origin) -> Path | None:
 def _fetch(origin: Origin) -> Path:
     # A download retries for long. One plain request finds out at once that there is no network.
     hub.get_hf_file_metadata(hub.hf_hub_url(origin.name, CONFIG), timeout=PROBE_SECONDS)
+    print(f"Downloading the {origin.role} model {origin.name}, once.", file=sys.stderr)
     if origin.role == "embedder":
         with suppress(RemoteEntryNotFoundError):
             hub.hf_hub_download(origin.name, POOLING)

@@ -39,7 +39,9 @@ def _fault(value: Any, shape: Any, where: str, also: Iterable[str] = ()) -> str 
         parts = {field.name: field.type for field in fields}
         place = f"[{where}]" if where else "the top level"
         for key in value.keys() - parts.keys():
-            return f"Unknown key {key!r} in {place}. {suggestion(key, [*parts, *also])}"
+            home = next((name for name, table in parts.items() if key in getattr(table, "__struct_fields__", ())), None)
+            mend = f"It belongs under [{f'{where}.{home}'.lstrip('.')}]." if home else suggestion(key, [*parts, *also])
+            return f"Unknown key {key!r} in {place}. {mend}"
         for field in fields:
             if field.required and field.name not in value:
                 return f"{place} has no {field.name!r}. Add it."

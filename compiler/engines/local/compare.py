@@ -59,13 +59,20 @@ def compare(pairs: Sequence[tuple[Side, Side]], models: Models) -> list[Comparis
     """Without the entailment model, what only it could settle counts as compatible."""
     pairs = [(without_heading(one), without_heading(other)) for one, other in pairs]
     reading = cache(lambda side: Reading(read(side.text), read(side.context, markup=False)))
-    findings = [_find(reading(one), reading(other)) for one, other in pairs]
+    findings = [COMPATIBLE if _are_other_rows(a.text, b.text) else _find(reading(a), reading(b)) for a, b in pairs]
     doubts = [(a.text, b.text) for (a, b), found in zip(pairs, findings, strict=True) if isinstance(found, _Doubt)]
     try:
         verdicts = iter(models.entail([texts for a, b in doubts for texts in ((a, b), (b, a))]))
     except ModelsUnavailable:
         return [COMPATIBLE if isinstance(found, _Doubt) else found for found in findings]
     return [found.settle(next(verdicts), next(verdicts)) if isinstance(found, _Doubt) else found for found in findings]
+
+
+def _are_other_rows(one: str, other: str) -> bool:
+    """A table's row reads "Header: cell; Header: cell", and its first cell says what it is about."""
+    ones, others = ([cell.rpartition(": ") for cell in text.split("; ")[:2]] for text in (one, other))
+    headers = [header for header, _, _ in ones]
+    return len(ones) == 2 and all(headers) and headers == [header for header, _, _ in others] and ones[0] != others[0]
 
 
 def _find(one: Reading, other: Reading) -> Comparison | _Doubt:

@@ -25,6 +25,10 @@ def plan(question: str | None, statements: Sequence[Statement], neighbours: Sequ
         question = None
     heading = quote.headings[-1] if quote.headings else document.title
     title = heading if set(terms(document.title)) <= set(terms(heading)) else f"{document.title}: {heading}"
+    place = quote.place
+    if quote.page.chat:  # a thread is named by its first words, which may be the very fact that changes
+        place = document.title.partition(":")[0]
+        title = question or f"From chat in {place}"
     same_topic = (
         at
         for at, entry in enumerate(neighbours)
@@ -36,7 +40,7 @@ def plan(question: str | None, statements: Sequence[Statement], neighbours: Sequ
     return Plan(
         statements=tuple(statements),
         title=title.replace("`", "")[:120],
-        description=f"From {quote.place}" + (f". Answers: {question}" if question else "."),
+        description=f"From {place}" + (f". Answers: {question}" if question else "."),
         extends=next(same_topic, None),
         folder=document.id.partition("/")[0] if is_in_folder else "",
         question=question,
