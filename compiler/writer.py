@@ -90,6 +90,8 @@ class Writer:
             self._ledger.postpone_write(row, msgspec.json.encode(change).decode())
             return change
         self._ledger.finish_write(row, msgspec.json.encode(change).decode())
+        if self._defer and (latest := self._ledger.write(id)) and latest.at != row.at:
+            return self.run(id)  # the queue took the newer job for a duplicate of this one
         return change
 
     def outcome(self, id: str) -> Change | None:

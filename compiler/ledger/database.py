@@ -98,8 +98,8 @@ class Database:
         self._held.exec_driver_sql("pragma synchronous = normal")
         return self._held
 
-    def upsert(self, table: sa.Table, *, replace: bool) -> sa.Insert:
-        """An insert that replaces, or leaves alone, a row with the same key."""
+    def upsert(self, table: sa.Table, *, replace: bool, where: sa.ColumnElement[bool] | None = None) -> sa.Insert:
+        """An insert that replaces, or leaves alone, a row with the same key. `where` limits which it replaces."""
         from sqlalchemy.dialects import sqlite
 
         insert: Any = sqlite.insert(table)
@@ -110,7 +110,7 @@ class Database:
         values = {column.name: insert.excluded[column.name] for column in table.columns if not column.primary_key}
         keys = table.primary_key.columns
         statement: sa.Insert = (
-            insert.on_conflict_do_update(index_elements=keys, set_=values)
+            insert.on_conflict_do_update(index_elements=keys, set_=values, where=where)
             if replace
             else insert.on_conflict_do_nothing()
         )

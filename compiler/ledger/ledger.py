@@ -109,11 +109,11 @@ class Ledger:
                 connection.execute(self.database.upsert(verdicts, replace=True), rows)
 
     def add_write(self, id: str, job: str) -> None:
-        """Makes it pending, also if it was done before."""
+        """Makes it pending, also if it was done before. The same job, still pending, is left as it is."""
         now = time.time()
         row = {"id": id, "job": job, "at": now, "due": now + LEASE_SECONDS, "attempts": 0, "outcome": None}
-        with self.database.transaction() as connection:
-            connection.execute(self.database.upsert(writes, replace=True), row)
+        is_new = writes.c.due.is_(None) | (writes.c.job != sa.literal(job))
+        self.database.rows(self.database.upsert(writes, replace=True, where=is_new), row)
 
     def write(self, id: str) -> Row | None:
         return next(iter(self.database.rows(writes.select().where(writes.c.id == id))), None)

@@ -46,6 +46,9 @@ class Team(RuleBasedStateMachine):
         try:
             assert self.project.wiki.sync(embed=False).pending == 0
             self.check_ratings()
+            for topic in TOPICS:  # Hypothesis leaves rules out of a history, so each ends with these
+                self.ask(topic)
+                self.edit_everywhere_and_ask(topic, 28)
         finally:
             self.project.close()
             self.folder.cleanup()

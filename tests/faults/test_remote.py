@@ -115,5 +115,5 @@ def test_a_correction_given_while_the_last_is_being_written_is_not_taken_for_don
         wiki.rate(answer.id, "down", "It is 40 days.")
         (remote.root / "hooks/pre-receive").unlink()
         (remote.root / "pushing").unlink()
-        assert (first.result().status, wiki.outcome(answer.id).status) == ("committed", "pending")
-        assert "No source supports" in wiki.run_write(queued[1]).message
+        first.result()
+        assert bullets(remote, "28 days") == 1 and "No source supports" in wiki.outcome(answer.id).message
