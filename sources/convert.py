@@ -1,12 +1,24 @@
 """Turns a file into Markdown, for every source alike. A format's library is imported when it is first needed."""
 
 import re
+from typing import Literal
 
 from freshwiki.sources.formats import MAX_TEXT_BYTES, MB, Format, Unreadable, check_size, format_of
 from freshwiki.sources.secrets import holds_private_key
 from freshwiki.sources.titles import title_of
 
-__all__ = ["Unreadable", "convert", "format_of", "html_to_markdown", "title_of", "to_markdown"]
+__all__ = [
+    "Unreadable",
+    "as_markdown",
+    "as_saved",
+    "convert",
+    "format_of",
+    "html_to_markdown",
+    "title_of",
+    "to_markdown",
+]
+
+_BLOCK_SIGN = "#|```|~~~|<"
 
 
 def to_markdown(name: str, data: bytes, media_type: str | None = None) -> str:
@@ -23,11 +35,8 @@ def convert(format: Format, data: bytes) -> str:
     match format:
         case "markdown":
             return _decode(data)
-        case "text":
-            return re.sub(r"(?m)^( {0,3})(?=#|```|~~~|<)", r"\1\\", _without_keys(_decode(data)))
-        case "code":
-            # An indented block needs no fence, so every line keeps its number.
-            return re.sub(r"(?m)^(?=.)", "    ", _without_keys(_decode(data)))
+        case "text" | "code":
+            return as_markdown(format, _without_keys(_decode(data)))
         case "html":
             markdown = html_to_markdown(data, main_only=True)
         case "csv":
@@ -41,6 +50,19 @@ def convert(format: Format, data: bytes) -> str:
     if len(markdown) > MAX_TEXT_BYTES:
         raise Unreadable(f"Its text is over the limit of {MAX_TEXT_BYTES // MB} MB. Split it, or exclude it.")
     return markdown
+
+
+def as_markdown(format: Literal["text", "code"], lines: str) -> str:
+    if format == "code":  # an indented block needs no fence, so every line keeps its number
+        return re.sub(r"(?m)^(?=.)", "    ", lines)
+    return re.sub(rf"(?m)^( {{0,3}})(?={_BLOCK_SIGN})", r"\1\\", lines)
+
+
+def as_saved(format: Literal["text", "code"], markdown: str) -> str:
+    """Undoes `as_markdown`."""
+    if format == "code":
+        return re.sub(r"(?m)^ {4}", "", markdown)
+    return re.sub(rf"(?m)^( {{0,3}})\\(?={_BLOCK_SIGN})", r"\1", markdown)
 
 
 def html_to_markdown(html: str | bytes, *, main_only: bool) -> str:

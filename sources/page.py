@@ -6,8 +6,10 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, islice
+from typing import Literal
 
 from freshwiki.sources import age, fingerprint, outline
+from freshwiki.sources.convert import as_markdown, as_saved, format_of
 from freshwiki.sources.outline import Section
 from freshwiki.sources.plain import plain
 from freshwiki.sources.protocol import Document
@@ -46,6 +48,14 @@ class Page:
         titled = len(lead) > 1 and age.section_is_outdated(plain(lead[1].headings[0]), "")
         return titled or age.page_is_outdated(self.document.id, self.text, lead[-1].end)
 
+    @cached_property
+    def saved_as(self) -> Literal["text", "code"] | None:
+        """The kind of file, if it was escaped or indented line by line to make it Markdown."""
+        format = format_of(self.document.id)
+        if format == "code" and not re.search(r"(?m)^(?! {4}|$)", self.text):  # a web page may be named like code
+            return "code"
+        return "text" if format == "text" else None
+
     def section_at(self, offset: int) -> int:
         return bisect_right(self.sections, offset, key=lambda section: section.start) - 1
 
@@ -74,6 +84,8 @@ class Page:
         excerpt = excerpt.strip()
         if not any(map(str.isalnum, excerpt)):
             return []
+        if self.saved_as and (converted := as_markdown(self.saved_as, excerpt).lstrip()) in self.text:
+            excerpt = converted
         if not excerpt.isascii() and excerpt not in self.text:  # a Mac may save an accent as two characters
             excerpt = unicodedata.normalize("NFC" if unicodedata.is_normalized("NFC", self.text) else "NFD", excerpt)
         if excerpt in self.text:
@@ -100,8 +112,9 @@ class Quote:
 
     @property
     def text(self) -> str:
-        """Verbatim from the page's Markdown."""
-        return self.page.text[self.start : self.end]
+        """Verbatim from the page's Markdown, or from a text or code file as it was saved."""
+        text = self.page.text[self.start : self.end]
+        return as_saved(self.page.saved_as, text) if self.page.saved_as else text
 
     @property
     def lines(self) -> tuple[int, int]:
