@@ -5,15 +5,16 @@ import secrets
 import shutil
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
+T = TypeVar("T")
 LAYOUT = "v1"
 """Names the folder. Raise it when the schema, or how text is split or indexed, changes."""
 
@@ -77,6 +78,19 @@ def is_damage(error: BaseException) -> bool:
         is_garbled = str(error).startswith(("Could not decode", "no such table"))  # these have no code of their own
         return is_garbled or getattr(error, "sqlite_errorname", "").startswith(names)
     return isinstance(error, DamagedCache)
+
+
+def reader(type: type[T]) -> Callable[[bytes], T]:
+    """Of a JSON value that the cache holds."""
+    decode = msgspec.json.Decoder(type).decode
+
+    def read(stored: bytes) -> T:
+        try:
+            return decode(stored)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise DamagedCache from error
+
+    return read
 
 
 def content_hash(text: str) -> int:

@@ -94,6 +94,9 @@ class Distilling:
             change = replace(change, entries=change.entries or tuple({entry.path: None for entry, _ in self._homes}))
         self._remember_wording(key, own)
         told = change.message or ("The wiki already holds this." if change.status == "nothing" else "")
+        theirs = [e.path for one, (e, claim) in held.items() if not claim.is_ours and claim.text != one.text]
+        if theirs and change.status == "nothing":
+            told = f"A person worded this otherwise in {theirs[0]}, so it is left to them. Answers follow the source."
         return replace(change, message=f"{told} {dropped and f'Part of it was left out. {dropped}'}".strip())
 
     def _still_true(self, statements: Sequence[Supported]) -> tuple[list[Supported], str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from freshwiki.compiler.engines.protocol import Passage, Side, Statement
 from freshwiki.compiler.retrieval.relevance import Relevance
@@ -14,6 +15,7 @@ PASSAGE_REACH = 6.0
 SCORED = 40
 PASSAGE_SHARE = 0.3
 """A sentence that says "it" leans on its passage, so the passage's score counts too."""
+WHOLE_CHARS = 1500
 CHAT_HANDICAP = 3.0
 ALIKE = 0.5
 """The share of words at which two statements may be about one fact, and are worth comparing."""
@@ -30,6 +32,23 @@ class Candidate:
 
 def units_of(quote: Quote) -> list[Quote]:
     return [Quote(quote.page, unit.start, unit.end) for unit in quote.units]
+
+
+def run_of(quote: Quote) -> list[Quote]:
+    """The items or rows of the list or table that it opens in, if that is short enough to be quoted whole."""
+    page, section = quote.page, quote.page.section_at(quote.start)
+    first = next((unit for unit in quote.units if unit.kind in ("item", "row") and unit.start >= quote.start), None)
+    if first is None or first.start != quote.start:
+        return []
+    near = page.units_touching(section, first.start - 2 * WHOLE_CHARS, first.end + 2 * WHOLE_CHARS)
+    runs = groupby((unit for unit in near if unit.kind != "list"), key=lambda unit: (unit.kind, unit.lead))
+    run = next(units for _, group in runs if first in (units := list(group)))
+    is_short = len(run) > 2 and run[-1].end - run[0].start <= WHOLE_CHARS
+    return [Quote(page, unit.start, unit.end) for unit in run] if is_short else []
+
+
+def spanning(quotes: Sequence[Quote]) -> Quote:
+    return Quote(quotes[0].page, quotes[0].start, quotes[-1].end)
 
 
 def as_read(quote: Quote) -> str:

@@ -5,9 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from freshwiki.compiler.terms import FUNCTION_WORDS, MONTHS, Term, figures, names, same_figure, stem, terms
-
-__all__ = ["figures", "names", "unsupported"]
+from freshwiki.compiler.terms import FUNCTION_WORDS, MONTHS, Term, same_figure, stem, terms
 
 SHORT_FORMS = {  # of months and days
     stem(name[:length]): stem(name)

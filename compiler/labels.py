@@ -5,6 +5,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -54,7 +55,7 @@ def from_file(path: str | os.PathLike[str]) -> list[Labelled]:
         if len(data) > MAX_FILE_BYTES:
             raise UsageError(f"{name} is over {MAX_FILE_BYTES // 1_000_000} MB. Use a sample of it.")
         text = io.StringIO(data.decode("utf-8-sig"), newline=None)
-        lines = [(at, line) for at, line in enumerate(text, 1) if line.strip()]
+        lines = list(islice(((at, line) for at, line in enumerate(text, 1) if line.strip()), MAX_QUESTIONS + 1))
     except OSError as error:
         raise UsageError(f"Could not read {path}: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:

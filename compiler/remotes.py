@@ -4,17 +4,19 @@ import threading
 import time
 
 from freshwiki.compiler.cache import Cache
-from freshwiki.compiler.stores import Stores
+from freshwiki.compiler.stores import SHARED, Stores
 from freshwiki.errors import FreshwikiError
 
 PATIENCE_SECONDS = 10
 """For a fetch that nobody asked for, as a question may be waiting behind it."""
+PRIVATE_FAILURE = "The remote of a category's own repository failed. Run `freshwiki doctor`."
+"""Everyone may see this, and git's own words would name the repository."""
 
 
 class Remotes:
     def __init__(self, cache: Cache, stores: Stores, poll: float) -> None:
         self._cache, self._poll = cache, poll
-        self._stores = stores.with_remotes
+        self._stores, self._shared = stores.with_remotes, stores.by_name[SHARED]
         self._lock = threading.Lock()
 
     def is_due(self) -> bool:
@@ -33,9 +35,10 @@ class Remotes:
                 self._cache.put("fetched", time.time())
                 for store in self._stores:
                     try:
-                        notes += store.sync(None if force else PATIENCE_SECONDS)
+                        told = store.sync(None if force else PATIENCE_SECONDS)
+                        notes += told if store is self._shared else []
                     except FreshwikiError as error:
-                        failures.append(str(error))
+                        failures.append(str(error) if store is self._shared else PRIVATE_FAILURE)
                         self._cache.put("fetched", time.time())  # or a slow failure would leave the next one due
             finally:
                 self._lock.release()

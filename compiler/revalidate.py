@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from freshwiki.compiler.cache import Cache
+from freshwiki.compiler.cache import Cache, reader
 from freshwiki.compiler.engines.protocol import Case, Statement
 from freshwiki.compiler.evidence import Evidence, Supported
 from freshwiki.compiler.judging import Judge, Ruling
@@ -70,7 +70,7 @@ class _Baseline(NamedTuple):
     marks: Sequence[_Mark]
 
 
-_read_pin = msgspec.json.Decoder(Pin).decode
+_read_pin = reader(Pin)
 
 
 class Ladder:

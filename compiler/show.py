@@ -59,11 +59,7 @@ def show(space: Workspace, path_or_id: str, access: Access) -> EntryView:
         )
     # An earlier version may have quoted any of the category's sources.
     sees_all = access.hidden.isdisjoint(getattr(space.settings.categories.get(entry.category), "sources", ()))
-    history = (
-        space.stores.of(entry.category).history(entry.path)
-        if sees_all or space.stores.is_shared(entry.category)
-        else ()
-    )
+    history = space.stores.of(entry.category).history(entry.path) if sees_all else ()
     return EntryView(
         *(entry.path, entry.id, entry.type, entry.title, entry.description, entry.status, entry.tags, entry.questions),
         claims=tuple(map(_view, checked)),

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from freshwiki.compiler.cache import reader
 from freshwiki.compiler.engines.protocol import Disagreement, Draft
 from freshwiki.compiler.evidence import Supported, key_of
 from freshwiki.compiler.inquiry import Inquiry
@@ -25,7 +26,7 @@ def stand_in(inquiry: Inquiry, library: SourceLibrary, category: str | None) -> 
     scope = [space.settings.engine.kind, category or "", *inquiry.categories, "", *sources]
     key, sequence = key_of(["stand-in", question_key(inquiry.question), *scope]), space.mirror.sequence
     stored = space.cache.one("select survey from surveys where key = ?", key)
-    kept = msgspec.json.decode(stored, type=_StandIn) if stored else None
+    kept = reader(_StandIn)(stored) if stored else None
     if kept and kept.sequence == sequence and (draft := _still_standing(kept, inquiry)):
         inquiry.step("search", "Nothing is new since the last search for this")
         return kept.category, draft

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import msgspec
 
-from freshwiki.compiler.cache import Cache
+from freshwiki.compiler.cache import Cache, reader
 from freshwiki.compiler.engines.protocol import Side
 from freshwiki.compiler.evidence import Supported, key_of
 from freshwiki.compiler.extract import ALIKE, Candidate, candidates, likeness, may_disagree, side, touches, verbatim
@@ -48,7 +48,7 @@ class Survey(msgspec.Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
 
 
-_read_survey = msgspec.json.Decoder(Survey).decode
+_read_survey = reader(Survey)
 
 
 def _key(said: Sequence[Supported], sources: Collection[str]) -> str:

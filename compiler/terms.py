@@ -139,10 +139,6 @@ def figures(text: str) -> list[Term]:
     return [term for term in terms(text) if term.is_figure]
 
 
-def names(text: str) -> list[Term]:
-    return [term for term in terms(text) if term.kind == "name"]
-
-
 def keywords(text: str) -> list[str]:
     """The keys of the terms that carry meaning."""
     return [term.key for term in terms(text, markup=False) if term.is_content]

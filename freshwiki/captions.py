@@ -37,6 +37,6 @@ STATES: dict["ClaimState", Caption] = {
     "forbidden": Caption("May not be read", "Its document may not be read", "bad"),
     "unreachable": Caption("Source out of reach", "Its source could not be reached", "warn"),
     "unjudged": Caption("Changed, not yet judged", "Its source has changed, and it could not be judged", "warn"),
-    "uncited": Caption("No source", "It has no source", "warn"),
+    "uncited": Caption("No source", "It has no source that can be checked", "warn"),
     "disallowed": Caption("Source not allowed here", "Its source is not one of this category's", "bad"),
 }

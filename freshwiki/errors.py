@@ -1,5 +1,13 @@
 """Every error that we raise on purpose. A message is one line: the cause, then the mend."""
 
+import shlex
+import sys
+
+
+def how_to_install(extra: str) -> str:
+    """Names this very Python: in one that lacks freshwiki, pip would look the name up on an index."""
+    return f"Run `{shlex.join([sys.executable, '-m', 'pip', 'install', f'freshwiki[{extra}]'])}`."
+
 
 class FreshwikiError(Exception):
     exit_status = 2

@@ -171,6 +171,9 @@ class _Queues:
         if settings.owner != "bot":
             DBOS.delete_schedule(LINT)
             return
+        fired = (schedule := DBOS.get_schedule(LINT)) and schedule["last_fired_at"]
+        if fired and datetime.fromisoformat(fired) > datetime.now(UTC) + timedelta(hours=1):
+            DBOS.delete_schedule(LINT)  # it fired while a clock was ahead, and would wait for that time to come
         DBOS.apply_schedules(
             [
                 {
@@ -238,8 +241,8 @@ def _write(wiki: Wiki, write_id: str) -> None:
 
 def _lint(wiki: Wiki, due: datetime) -> None:
     """One run stands for all that were missed while nothing was running."""
-    began = time.time()
-    if due.timestamp() > float(wiki.ledger.note(_LINTED_AT) or 0):
+    began, last = time.time(), float(wiki.ledger.note(_LINTED_AT) or 0)
+    if not due.timestamp() <= last <= began:  # a last run in the future was before the clock went back
         report = wiki.lint(fix=True)
         wiki.ledger.put_note(_LINTED_AT, str(began))
         log.info("lint", extra={"fields": {"due": due, "findings": len(report.findings), "commit": report.commit}})

@@ -43,7 +43,14 @@ def related(stock: Stock) -> tuple[list[Related], str]:
 def _pairs(verdicts: Mapping[Pair, Comparison], claims: Mapping[str, Sequence[Checked]]) -> Iterator[Related]:
     for pair, comparison in sorted(verdicts.items()):
         one, other = sorted((claims[key][0] for key in pair), key=lambda it: (it.entry.path, it.claim.text))
-        yield Related(one, other, comparison)
+        if comparison.relation != "contradicts" or not _are_siblings(one, other):
+            yield Related(one, other, comparison)
+
+
+def _are_siblings(one: Checked, other: Checked) -> bool:
+    """An author saw both while writing their section, so like items in it are parallel facts."""
+    places = [{(e.source, e.document, e.place) for e in it.now.evidence} if it.now else set() for it in (one, other)]
+    return bool(places[0]) and places[0] == places[1]
 
 
 class Contradictions:

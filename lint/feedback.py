@@ -50,7 +50,7 @@ def rated_down(stock: Stock) -> Iterator[Problem]:
 
 
 def corrections(stock: Stock) -> Iterator[Problem]:
-    """Those that no source supports. A question that was asked in private is not repeated."""
+    """Those that no source supports. Nothing that was said in private is repeated, nor who said it."""
     looked_again = writes.c.id == sa.literal(job_id(Correct("", ""))) + answers.c.id
     query = (
         sa.select(answers, ratings.c.rater, ratings.c.correction, writes.c.outcome)
@@ -59,19 +59,21 @@ def corrections(stock: Stock) -> Iterator[Problem]:
     )
     for row in stock.space.ledger.database.rows(query):
         outcome = row.outcome and msgspec.json.decode(row.outcome, type=Change).message
-        if row.category and outcome != NO_SUPPORT:
+        if row.category and (outcome != NO_SUPPORT or not stock.space.stores.is_shared(row.category)):
             continue
         record = msgspec.json.decode(row.record, type=Record)
         said = [
             Exhibit("answer", one.statement.text, *(it for e in one.statement.evidence[:1] for it in (e.place, e.url)))
             for one in record.said
         ]
-        asked = [] if row.private else [Exhibit("question", row.question)]
-        exhibits = (*asked, *said, Exhibit("correction", row.correction))
+        exhibits = (
+            said if row.private else [Exhibit("question", row.question), *said, Exhibit("correction", row.correction)]
+        )
+        who = "In private, someone" if row.private else row.rater or "Someone who was not signed in"
         yield Problem(
             "correction",
             tuple(path for path in _entries(record) if path in stock.entries),
-            f"{row.rater or 'Someone who was not signed in'} corrected an answer, and no source supports it.",
+            f"{who} corrected an answer, and no source supports it.",
             [row.id, row.rater, row.correction],
             "If they are right, edit the source. Then, or otherwise, dismiss this.",
             tuple(exhibit for exhibit in exhibits if not looks_like_credential(exhibit.text)),

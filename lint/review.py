@@ -29,6 +29,7 @@ from freshwiki.wiki_branch.paths import INDEX
 from freshwiki.wiki_branch.store import Deferred
 
 Verdict = Literal["passes", "fails", "unchecked", "unverified", ""]
+NEAR_ENTRIES = 20
 NOT_SHOWN = "(not shown)"
 
 
@@ -93,7 +94,7 @@ def review(space: Workspace, base: str, head: str, category: str | None, asker: 
     before = [*filter(None, map(old.entry, files))]
     found = list(differences(before, after))
     reviewer = _Reviewer(space, access, stores.name_of(category or ""))
-    rows = [*invalid, *reviewer.rows(found, [*after, *_rest(space, access, files)])]
+    rows = [*invalid, *reviewer.rows(found, [*after, *_rest(space, access, files, after)])]
     verdicts = {row.verdict for row in rows}
     told = ({row.entry for row in rows} | {one.old.entry.path for one in found if one.old}) - reframed(before, after)
     return Review(
@@ -118,11 +119,11 @@ def _parsed(files: Mapping[str, bytes | None]) -> tuple[list[Entry], list[Row]]:
     return entries, invalid
 
 
-def _rest(space: Workspace, access: Access, changed: Mapping[str, object]) -> Iterator[Entry]:
-    """The wiki as it is today, which is what the change would join."""
-    entries, only = dict(space.catalog.every()), visible_to(access)
-    cards = space.catalog.cards(list(entries))
-    return (entries[card.id] for card in cards if card.path not in changed and only.passes(card.labels))
+def _rest(space: Workspace, access: Access, changed: Mapping[str, object], after: Sequence[Entry]) -> Iterator[Entry]:
+    """The entries of today's wiki, which the change would join, that are near any of its claims."""
+    queries = {f"{entry.title} {claim.text}" for entry in after for claim in entry.claims}
+    near = {id for query in queries for id in space.entries.keywords.search(query, visible_to(access), NEAR_ENTRIES)}
+    return (entry for id in sorted(near) if (entry := space.catalog.entry(id)) and entry.path not in changed)
 
 
 class _Reviewer:

@@ -7,7 +7,7 @@ from functools import partial
 from freshwiki.compiler import admission
 from freshwiki.compiler.editor import Editor
 from freshwiki.compiler.evidence import Supported
-from freshwiki.compiler.recompile import is_newly_restricted, rewrite
+from freshwiki.compiler.recompile import is_newly_restricted, may_be_restricted, rewrite
 from freshwiki.compiler.revalidate import Checked
 from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.moves import drop_unanswered
@@ -56,7 +56,7 @@ def stale(stock: Stock, held: Collection[str], disputed: Collection[str]) -> Ite
         if rule:
             together[rule, one.state, _source(one), stock.guards([one.entry.path])].append(one)
     for (shared_rule, _, source, _), claims in together.items():
-        yield _of_source(shared_rule, source, claims)
+        yield _of_source(stock, shared_rule, source, claims)
 
 
 def _source(checked: Checked) -> str:
@@ -77,7 +77,7 @@ def _is_withdrawn(stock: Stock, checked: Checked) -> bool:
 
 
 def _gone(stock: Stock, checked: Checked) -> Problem:
-    entry, claim, is_secret = checked.entry, checked.claim, checked.state == "forbidden"
+    entry, claim, is_secret = checked.entry, checked.claim, may_be_restricted(stock.space, checked)
 
     def withdraw(editor: FixEditor) -> bool:
         before, held = editor.entry(entry.path), editor.claim(entry.path, claim.key)
@@ -151,7 +151,7 @@ def _shifted(stock: Stock, checked: Checked, now: Supported, *, is_disputed: boo
     yield Problem("stale", (entry.path,), message, basis, suggestion, (), fix if claim.is_ours else None, "note")
 
 
-def _of_source(rule: Rule, source: str, claims: Sequence[Checked]) -> Problem:
+def _of_source(stock: Stock, rule: Rule, source: str, claims: Sequence[Checked]) -> Problem:
     """One finding for all the claims that one cause explains."""
     first, many = claims[0], counted(len(claims), "claim")
     if rule == "stale":
@@ -168,5 +168,5 @@ def _of_source(rule: Rule, source: str, claims: Sequence[Checked]) -> Problem:
         suggestion = "Answers leave them out. Add it to the category's sources, or remove the claims."
     entries = tuple(dict.fromkeys(one.entry.path for one in claims))
     basis = [source, *sorted(one.claim.key for one in claims)]
-    shown = tuple(_as_cited(one) for one in claims if one.state == "gone")
+    shown = tuple(_as_cited(one) for one in claims if one.state == "gone" and not may_be_restricted(stock.space, one))
     return Problem(rule, entries, message.strip(), basis, suggestion, shown)

@@ -7,13 +7,17 @@ from freshwiki.sources.outline import FRONT_MATTER
 from freshwiki.sources.plain import without_tags
 
 _OLD = r"(?:deprecated|superseded|outdated|out[- ]of[- ]date|archived|obsolete|retired|rescinded|withdrawn)"
-_HINT = re.compile(rf"{_OLD}|no\s+longer|replaced\s+by|not\s+(?:current|maintained)|historical")
+_HINT = re.compile(
+    rf"{_OLD}|no\s+longer|replaced\s+by|not\s+(?:current|maintained)|historical|(?:not|n.t)\s+use\s+this"
+)
 _KINDS = r"page|document|doc|guide|article|policy|content|information|wiki|runbook|handbook|process|procedure|section"
 _SAYS_SO = re.compile(
     rf"\b(?:this|these|the\s+following)\s+(?:\w+\s+)?(?P<kind>{_KINDS}|instructions|rules|version)s?\b"
     r"(?:\s+(?:below|here))?(?:\s+(?:is|are|was|has|have|been|now|may|might|be|likely|considered|being|kept|retained))*"
     rf"\s+(?:{_OLD}|replaced\s+by|not\s+(?:current|maintained)|(?:only\s+)?for\s+historical"
-    r"|no\s+longer\s+(?:appl|be|maintain|valid|current|accurate|in\s|up|relevant|use|support|reflect))",
+    r"|no\s+longer\s+(?:appl|be|maintain|valid|current|accurate|in\s|up|relevant|use|support|reflect))"
+    r"|\b(?:this|the\s+above)\s+(?:no\s+longer\s+applies|is\s+no\s+longer\s+(?:true|the\s+case))\s*[.!]"
+    r"|\b(?:do\s+not|don.t)\s+use\s+this\s+(?P<unused>page|document|doc|guide|article)\s*[.!,;:]",
     re.IGNORECASE,
 )
 # A capital tells a banner from a sentence that happens to wrap before the word.
@@ -57,7 +61,7 @@ def page_is_outdated(document: str, text: str, lead_end: int) -> bool:
         return True
     whole = ("page", "document", "doc", "guide", "article")
     said = _SAYS_SO.finditer(text.replace("*", " ").replace("_", " "))
-    return any(match.start() < lead_end or match["kind"].lower() in whole for match in said)
+    return any(match.start() < lead_end or match["unused"] or (match["kind"] or "").lower() in whole for match in said)
 
 
 def section_is_outdated(heading: str, body: str) -> bool:

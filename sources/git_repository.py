@@ -159,8 +159,10 @@ class RemoteRepository(Repository):
         return self.git.text("rev-parse", "--verify", f"{_COPIED}^{{commit}}")
 
     def _call(self, *arguments: str, deadline: float) -> str:
-        # With the copy named, even before it exists, git reads no config from a repository around the cache.
-        git = Git(Path(self._folder.anchor), {"GIT_DIR": str(self._folder), **self._credential()})
+        # With a repository named, git reads no config from one around the cache. A listing must not need our copy,
+        # which may be damaged.
+        git_dir = os.devnull if arguments[0] == "ls-remote" else str(self._folder)
+        git = Git(Path(self._folder.anchor), {"GIT_DIR": git_dir, **self._credential()})
         try:
             return git.text(*arguments, deadline=deadline)
         except GitFailure as error:

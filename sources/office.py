@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from freshwiki.errors import how_to_install
 from freshwiki.sources.formats import MAX_TEXT_BYTES, MB, PASSWORD, Format, Unreadable
 
 DEADLINE = 120
@@ -37,7 +38,7 @@ _READERS = {
 def office_to_markdown(format: Format, data: bytes) -> str:
     reader = _READERS[format]
     if find_spec(reader.library) is None:
-        raise Unreadable(f"Reading it needs the {reader.extra} extra. Run `pip install 'freshwiki[{reader.extra}]'`.")
+        raise Unreadable(f"Reading it needs the {reader.extra} extra. {how_to_install(reader.extra)}")
     if format != "pdf":
         _check_archive(data)
     # -P keeps the current folder, which may be someone's documents, off the import path.

@@ -17,6 +17,9 @@ _STRUCTURE = re.compile(
     r")(?=\n|\Z)"
 )
 _ATTRIBUTES = re.compile(r" \{:? ?[#.][^{}]*\}$")
+_CODE_OR_COMMENT = re.compile(
+    r"(?ms)^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)|`[^`\n]{1,300}`|(?P<indent>^ {0,3})?<!--.*?(?:(?P<closed>-->)|\Z)"
+)
 _NOT_A_TITLE = re.compile(r"\s|[-+*>|#`~<=]|\d+[.)]\s|$")
 
 
@@ -32,6 +35,21 @@ class Section(NamedTuple):
     """Positions of the sections that it lies within."""
 
 
+def comments(text: str) -> list[re.Match[str]]:
+    """What an author has commented out. No reader sees it, so it says nothing."""
+    return [match for match in _CODE_OR_COMMENT.finditer(text) if match["closed"]] if "<!--" in text else []
+
+
+def visible(text: str) -> str:
+    """With each comment that opens a line turned into blank lines of its length, so that offsets stay."""
+    parts, at = [], 0
+    for comment in comments(text):
+        if comment["indent"] is not None:
+            parts += [text[at : comment.start()], "\n" * len(comment[0])]
+            at = comment.end()
+    return "".join([*parts, text[at:]]) if parts else text
+
+
 def sections(text: str) -> list[Section]:
     """They cover the whole text. The first is whatever stands before any heading, front matter included."""
     found: list[Section] = []
@@ -42,7 +60,7 @@ def sections(text: str) -> list[Section]:
         headings = tuple([heading for _, _, heading in open_headings])
         found.append(Section(headings, start, body, end, tuple([at for _, at, _ in open_headings[:-1]])))
 
-    for level, heading, heading_start, heading_end in _headings(text):
+    for level, heading, heading_start, heading_end in _headings(visible(text)):
         close(heading_start)
         while open_headings and open_headings[-1][0] >= level:
             open_headings.pop()

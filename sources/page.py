@@ -16,6 +16,7 @@ from freshwiki.sources.protocol import Document
 from freshwiki.sources.units import Unit, units, wording
 
 MAX_OCCURRENCES = 20
+_SEPARATORS = {"item": ";", "row": "."}
 _TAG = r"</?(?:a|b|i|p|em|strong|span|code|br|dl|dt|dd|ul|ol|li)(?:\s[^<>]{0,300})?/?>"
 _FORMATTING = rf"[\s*_`\\]|{_TAG}"
 
@@ -35,6 +36,16 @@ class Page:
         return fingerprint.digest(self.text)
 
     @cached_property
+    def visible(self) -> str:
+        """What is parsed. It has the offsets of `text`."""
+        return outline.visible(self.text)
+
+    @cached_property
+    def _comments(self) -> list[int]:
+        """Where each starts and ends, in order."""
+        return [] if self.saved_as else [edge for comment in outline.comments(self.text) for edge in comment.span()]
+
+    @cached_property
     def sections(self) -> list[Section]:
         return outline.sections(self.text)
 
@@ -46,7 +57,7 @@ class Page:
     def is_outdated(self) -> bool:
         lead = fingerprint.lead_sections(self.sections)
         titled = len(lead) > 1 and age.section_is_outdated(plain(lead[1].headings[0]), "")
-        return titled or age.page_is_outdated(self.document.id, self.text, lead[-1].end)
+        return titled or age.page_is_outdated(self.document.id, self.visible, lead[-1].end)
 
     @cached_property
     def saved_as(self) -> Literal["text", "code"] | None:
@@ -61,7 +72,7 @@ class Page:
 
     def units(self, section: int) -> list[Unit]:
         if section not in self._units:
-            self._units[section] = units(self.text, self.sections[section].body, self.sections[section].end)
+            self._units[section] = units(self.visible, self.sections[section].body, self.sections[section].end)
         return self._units[section]
 
     def units_touching(self, section: int, start: int, end: int) -> list[Unit]:
@@ -75,7 +86,7 @@ class Page:
         if section not in self._outdated:
             headings, _, body, end, _ = self.sections[section]
             self._outdated[section] = bool(headings) and age.section_is_outdated(
-                plain(headings[-1]), self.text[body:end]
+                plain(headings[-1]), self.visible[body:end]
             )
         return self._outdated[section]
 
@@ -96,7 +107,8 @@ class Page:
                 return []
             pattern = rf"(?:{_FORMATTING}|(?<=\n)>)*+".join(map(re.escape, words))
         found = (match.span() for match in re.finditer(pattern, self.text))
-        whole = (span for span in found if not any(map(self._splits_a_word, span)))
+        shown = (span for span in found if bisect_right(self._comments, span[0]) % 2 == 0)
+        whole = (span for span in shown if not any(map(self._splits_a_word, span)))
         return [Quote(self, *span) for span in islice(whole, MAX_OCCURRENCES)]
 
     def _splits_a_word(self, offset: int) -> bool:
@@ -146,8 +158,8 @@ class Quote:
         page = self.page
         own = [page.sections[at] for at in self._sections]
         every = [unit for at in self._sections for unit in page.units(at)]
-        near = fingerprint.surroundings(page.text, every, self.start, self.end)
-        return fingerprint.section_fingerprint(page.text, page.sections, own, near, page.warnings)
+        near = fingerprint.surroundings(page.visible, every, self.start, self.end)
+        return fingerprint.section_fingerprint(page.visible, page.sections, own, near, page.warnings)
 
     @cached_property
     def is_outdated(self) -> bool:
@@ -173,7 +185,9 @@ class Quote:
             if unit.end > covered:
                 repeats = unit.lead == lead or (said and unit.lead and unit.lead in self.text)
                 shown = Unit(unit.kind, unit.start, unit.end, "", unit.parts) if repeats else unit
-                said.append(wording(self.page.text, shown, urls=urls))
+                if said and unit.kind in _SEPARATORS and said[-1][-1:] not in ".:;!?。":
+                    said[-1] += _SEPARATORS[unit.kind]
+                said.append(wording(self.page.visible, shown, urls=urls))
                 covered, lead = unit.end, unit.lead
         joined = "".join(
             f"{part}\n" if part.endswith("```") else f"\n{part}" if part.startswith("```") else f"{part} "

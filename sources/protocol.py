@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
 
-from freshwiki.config.settings import Table
+from freshwiki.config.base import Table
 
 Token = str | None
 """A cheap revision marker. None is one that cannot be trusted yet, and counts as changed."""

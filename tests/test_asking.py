@@ -281,3 +281,24 @@ def test_rows_of_one_table_are_no_contradiction(project):
         {f"people/{n}.md": f"---\ntype: Fact\ntitle: Closed\n---\n- {one}\n" for n, one in enumerate(claims)}
     )
     assert "contradiction" not in {finding.rule for finding in project.wiki.lint().findings}
+
+
+def test_a_question_about_a_whole_table_gets_every_row_and_follows_its_edits(project):
+    days = ["New Year", "Easter Monday", "May Day", "Midsummer", "Harvest Day", "Christmas"]
+
+    def publish():
+        rows = "".join(f"| {day} | Week {number} |\n" for number, day in enumerate(days, 1))
+        project.write(
+            "hr/closed.md", f"# Office\n\nThe office is closed on these holidays:\n\n| Day | When |\n|-|-|\n{rows}"
+        )
+
+    question = "On which holidays is the office closed?"
+    publish()
+    project.learn(question)
+    for edit in (lambda: None, lambda: days.append("Boxing Day"), lambda: days.remove("May Day")):
+        edit()
+        publish()
+        answer = project.ask(question)
+        assert answer.origin == "wiki" and answer.text.count("Day: ") == len(days)
+        assert all(day in answer.text for day in days)
+    assert "Christmas" not in project.ask("When is the office closed for Midsummer?").text

@@ -103,7 +103,7 @@ def test_a_file_of_questions(tmp_path):
         refused("over 20 MB", evaluate, huge(file))
         file.write_text(f"{line}\n" * 9999 + "{")
         refused("line 10000: ", evaluate, file)  # so all before it were read
-        file.write_text("{}\n" * MB)
+        file.write_text("{}\n" * 6 * MB)
         refused("over 10,000 questions", evaluate, file)
         file.write_text('{"note": ' + "[" * MB)
         refused("line 1: ", evaluate, file)
@@ -199,6 +199,10 @@ def test_the_config(tmp_path):
         assert "a" * 64 in project.wiki.categories()
         project.configure(f'[categories.{"a" * 65}]\nsources = ["hr"]\n')
         refused("up to 64 letters", Wiki.open, project.config)
+        project.write("freshwiki.toml", "a = " + "[" * 100_000)
+        refused("nested too deeply", Wiki.open, project.config)
+        project.write("freshwiki.toml", "#" * 2 * MB)
+        refused("over 1 MB", Wiki.open, project.config)
 
 
 FACT = "The zeppelin hangar closes at 17:00 on Fridays."

@@ -284,3 +284,12 @@ def test_what_stands_in_for_a_lost_answer_is_researched_once_and_checked_each_ti
     assert "31 days" in first.text and (again.text, again.usage.model_calls) == (first.text, 0)
     project.write("hr/new.md", page.replace("31", "33"))
     assert "33 days" in project.ask().text
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"), [("## Holiday", "a year."), ("Full-time", "a year."), ("25 days", "a year.")]
+)
+def test_a_fact_that_is_commented_out_is_gone(project, opening, closing):
+    project.learn()
+    project.write("hr/leave.md", LEAVE.replace(opening, f"<!-- {opening}").replace(closing, f"{closing} -->"))
+    assert "25" not in project.ask().text

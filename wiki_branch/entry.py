@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from frontmatter import YAMLHandler
+
 from freshwiki.errors import FreshwikiError
 from freshwiki.wiki_branch import front_matter
 from freshwiki.wiki_branch.body import Block, Body, scan
@@ -13,8 +15,8 @@ from freshwiki.wiki_branch.paths import is_entry_path, link_target
 
 __all__ = ["InvalidEntry", "Layout", "is_entry_path", "lay_out", "parse_entry"]
 
-_OPENING = re.compile(r"\ufeff?---[ \t]*\n")
-_CLOSING = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
+# Its own boundary would swallow the blank lines that follow, and an edit must put back every character.
+_PARTS = YAMLHandler(re.compile(r"^\ufeff?---[ \t]*(?:\n|\Z)", re.MULTILINE))
 
 
 class InvalidEntry(FreshwikiError):
@@ -52,11 +54,10 @@ def lay_out(path: str, data: bytes) -> Layout:
 
 def _lay_out(path: str, written: str) -> Layout:
     text = written.replace("\r\n", "\n").replace("\r", "\n")
-    opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end())
-    if not opening or not closing:
-        raise ValueError("it does not open with front matter between two --- lines")
-    head, prose = text[opening.end() : closing.start()], text[closing.end() :]
+    try:
+        head, prose = _PARTS.split(text if _PARTS.detect(text) else "")
+    except ValueError as error:
+        raise ValueError("it does not open with front matter between two --- lines") from error
     root = front_matter.read(head)
     if not root.text("type").strip():
         raise ValueError("its front matter has no `type`, such as `type: Fact`")
@@ -86,7 +87,7 @@ def _lay_out(path: str, written: str) -> Layout:
         body=prose,
         text=written,
     )
-    return Layout(entry, head, opening.end(), root, closing.end(), body)
+    return Layout(entry, head, text.index("\n") + 1, root, len(text) - len(prose), body)
 
 
 def _claim(block: Block, cited: dict[str, Cited]) -> Claim:

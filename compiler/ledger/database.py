@@ -11,7 +11,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, TimeoutError
 
 from freshwiki.compiler.cache import is_damage, use_wal
 from freshwiki.compiler.ledger import tables
-from freshwiki.errors import ConfigError, NotSetUpError, ServiceError
+from freshwiki.errors import ConfigError, NotSetUpError, ServiceError, how_to_install
 
 Row = sa.Row[*tuple[Any, ...]]
 POOL_SIZE = 10
@@ -41,7 +41,7 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
     try:
         from freshwiki.compiler.ledger import postgres
     except ImportError as error:
-        raise NotSetUpError("PostgreSQL needs its driver. Install freshwiki with the `postgres` extra.") from error
+        raise NotSetUpError(f"PostgreSQL needs the postgres extra. {how_to_install('postgres')}") from error
     engine = sa.create_engine(
         url,
         pool_size=POOL_SIZE,

@@ -168,7 +168,8 @@ class Ledger:
         oldest = time.time() - PRIVATE_WORDING_SECONDS
         with self.database.transaction() as connection:
             connection.execute(marks.delete().where(marks.c.kind == "wording", marks.c.at < oldest))
-            connection.execute(notes.delete().where(notes.c.key.startswith("event:"), notes.c.at < oldest))
+            passing = notes.c.key.startswith("event:") | notes.c.key.startswith("slack:")
+            connection.execute(notes.delete().where(passing, notes.c.at < oldest))
             expired = answers.update().where(answers.c.private, answers.c.at < oldest, answers.c.question != "")
             connection.execute(expired.values(question=""))
 

@@ -46,11 +46,9 @@ class Keywords:
             clauses = [(Occur.Must, wanted), (Occur.MustNot, self._labelled(only.none_of))]
             clauses += [(Occur.Must, Query.const_score_query(self._labelled(group), 0)) for group in only.each_of]
             wanted = Query.boolean_query(clauses)
-        try:
+        with _translated():
             hits = searcher.search(wanted, limit, count=False).hits
             ids = searcher.fast_field_values("id", [address for _, address in hits])
-        except ValueError as error:
-            raise DamagedCache from error
         return {int(id): hit[0] for id, hit in zip(ids, hits, strict=True) if id is not None}
 
     def _labelled(self, labels: tuple[str, ...]) -> Query:
@@ -100,10 +98,14 @@ class Keywords:
 def _translated() -> Iterator[None]:
     try:
         yield
-    except ValueError as error:  # tantivy raises nothing else
+    except ValueError as error:
         if full := re.search(r"No space left|File too large|quota exceeded", str(error)):
             raise OSError(errno.ENOSPC, full[0]) from error
         raise DamagedCache from error
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":  # Rust's, on a garbled file; the class cannot be imported
+            raise DamagedCache from error
+        raise
 
 
 class _Batch:

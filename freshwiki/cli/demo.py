@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -46,6 +47,10 @@ def demo(keep: bool, as_json: bool) -> None:
     if as_json:
         print_json(results | {"folder": str(root) if keep else None})
     screen.heading("Next")
+    if not shutil.which("freshwiki"):
+        screen.say(
+            (f"source {shlex.quote(str(Path(sys.executable).with_name('activate')))}", "cyan"), lead="  ", wrap=False
+        )
     if keep:
         screen.say(
             (f'cd {shlex.quote(str(root))} && freshwiki ask "How do I roll back?"', "cyan"), lead="  ", wrap=False

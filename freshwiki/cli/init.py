@@ -120,7 +120,9 @@ def _report(screen: Screen, file: Path, draft: "Draft | None", workflows: list[s
     for path in [*([str(file)] if draft else []), *workflows]:
         screen.say("Wrote ", (path, "bold"))
     if workflows:
-        screen.say('They need `remote` in [wiki], and `install` and owner = "ci" in [lint]: see docs/lint.md.')
+        screen.say("They need these in the config, if it lacks them:")
+        screen.say('[wiki] remote = "origin"', lead="  ")
+        screen.say('[lint] owner = "ci" and install = "the pip requirement from which to install freshwiki"', lead="  ")
     if draft is None:
         screen.say("Commit them to your default branch." if workflows else "The workflows are there already.")
         return
@@ -131,7 +133,7 @@ def _report(screen: Screen, file: Path, draft: "Draft | None", workflows: list[s
     command = shlex.join(["freshwiki", *(["--config", safe(str(file))] if config_path() else [])])
     person = "".join(f" --as {shlex.quote(people[0])}" for people in list(draft.groups.values())[:1])
     steps = {"doctor": "names any credential that is missing"} if draft.sources.keys() - draft.documents.keys() else {}
-    steps[f'ask{person} "your question"'] = "works at once, by keywords"
+    steps[f'ask{person} "your question"'] = "answers with citations"
     steps["sync"] = "adds search by meaning; it may take minutes"
     screen.heading("Next")
     for step, why in steps.items():

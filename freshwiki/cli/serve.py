@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from freshwiki.cli.common import as_option, config_option, config_path, warn
-from freshwiki.errors import NotSetUpError
+from freshwiki.errors import NotSetUpError, how_to_install
 
 if TYPE_CHECKING:
     from freshwiki.wiki import Wiki
@@ -23,9 +23,7 @@ def needing(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise NotSetUpError(
-            f"This needs the {extra} extra, for {error.name}. Install freshwiki with it: `pip install '.[{extra}]'`."
-        ) from error
+        raise NotSetUpError(f"This needs the {extra} extra. {how_to_install(extra)}") from error
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from freshwiki.config.tables import read_table, suggestion
 from freshwiki.errors import ConfigError, NotSetUpError
 
 FILE_NAME = "freshwiki.toml"
+MAX_BYTES = 1_000_000
 COMMON_SOURCE_KEYS = ("kind", "audience", "max_age", "poll")
 NAME = re.compile(r"[^\W_][\w-]{0,63}")  # a name becomes a folder and part of a branch name
 
@@ -18,6 +19,8 @@ NAME = re.compile(r"[^\W_][\w-]{0,63}")  # a name becomes a folder and part of a
 def load_config(path: str | os.PathLike[str] | None = None) -> Config:
     file = _find(path)
     try:
+        if file.stat().st_size > MAX_BYTES:
+            raise ConfigError("It is over 1 MB. Check that it is the right file.")
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
         settings = read_table(_with_source_options(table), Settings)
         _check_names(settings)
@@ -25,6 +28,8 @@ def load_config(path: str | os.PathLike[str] | None = None) -> Config:
         raise ConfigError(f"{file.name} is not UTF-8 text. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{file.name} is not valid TOML: {error}. Correct that line.") from error
+    except RecursionError as error:
+        raise ConfigError(f"{file.name} is nested too deeply. Flatten its arrays and tables.") from error
     except ConfigError as error:
         raise ConfigError(f"{file.name}: {error}") from error
     return Config(file, settings)

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from freshwiki.config.base import Count, Dollars, Seconds
-from freshwiki.config.base import Table as Table
+from freshwiki.config.base import Count, Dollars, Seconds, Table
 from freshwiki.config.lint import LintSettings
 from freshwiki.config.server import ServerSettings
 from freshwiki.config.slack import SlackSettings

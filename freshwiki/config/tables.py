@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
-from freshwiki.config.settings import Table
+from freshwiki.config.base import Table
 from freshwiki.errors import ConfigError
 
 T = TypeVar("T", bound=Table)

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshwiki.compiler.grounding import figures, names, unsupported
+from freshwiki.compiler.grounding import unsupported
+from freshwiki.compiler.terms import figures, terms
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,7 @@ def test_a_claim_may_draw_on_several_quotes():
 def test_figures_and_names_are_found():
     text = "Ask Maria for $1,200 by 9am on 3 May."
     assert [figure.key for figure in figures(text)] == ["1200", "09:00", "?-5-3"]
-    assert [name.text for name in names(text)] == ["Maria"]
+    assert [term.text for term in terms(text) if term.kind == "name"] == ["Maria"]
 
 
 PIECES = """0 7 25 1,027 3.10 1.2.3 -4 $ % twenty five million a one May April 2021-04-01 4/1/2021 2021-99-99 10am 23:59

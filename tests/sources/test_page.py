@@ -119,6 +119,8 @@ def test_an_excerpt_is_not_found_inside_a_longer_figure():
         (f"# T\n\n## A\n\n{FACT}\n\n## B\n\nThis page has been superseded.", True),
         (f"# T\n\n## A\n\nThis section no longer applies.\n\n### B\n\n{FACT}", True),
         (f"# T\n\n## A\n\n{FACT}\n\n## B\n\nThis section no longer applies.", False),
+        (f"# T\n\n## A\n\n{FACT} This no longer applies.", True),
+        (f"# T\n\n**Do not use this page.**\n\n## A\n\n{FACT}", True),
         (f"# T\n\nDelete a lockfile that is\noutdated. The `-x` flag is deprecated.\n\n{FACT}", False),
     ],
 )

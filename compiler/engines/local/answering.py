@@ -44,7 +44,7 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
     others = [one for one in found if one is not best]
     others = [one for one in others if best.quote.is_outdated or not one.quote.is_outdated]
     others = [one for one in others if not one.quote.is_front_matter]
-    statements = [verbatim(best.quote)]
+    statements = [verbatim(_with_its_list(question, best.quote))]
     disagreements = _disagreements(statements[0], best, others, models)
     rivals = [disagreement.sides[1].quotes[0] for disagreement in disagreements]
     for candidate in others:
@@ -60,6 +60,14 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
         if fits and is_new and len(statements) < MAX_STATEMENTS and not touches(candidate.quote, given + rivals):
             statements.append(statement)
     return Draft(_in_reading_order(statements), disagreements)
+
+
+def _with_its_list(question: str, quote: Quote) -> Quote:
+    """A question that fits the lead-in and singles out no item asks for all of them: three of ten would mislead."""
+    run, asked = run_of(quote), set(terms(question))
+    matched = asked.intersection(terms(quote.wording()))
+    is_any = bool(run and matched) and all(matched <= set(terms(one.wording())) for one in run)
+    return spanning(run) if is_any else quote
 
 
 def _is_asked_for(question: str, candidate: Candidate, top: Candidate) -> bool:
@@ -84,7 +92,7 @@ def _in_reading_order(statements: Sequence[Statement]) -> tuple[Statement, ...]:
 def _disagreements(
     said: Statement, best: Candidate, others: Sequence[Candidate], models: Models
 ) -> tuple[Disagreement, ...]:
-    near = [one for one in others if one.score >= best.score - RIVAL_REACH and not touches(one.quote, [best.quote])]
+    near = [one for one in others if one.score >= best.score - RIVAL_REACH and not touches(one.quote, said.quotes)]
     near = [one for one in near if may_disagree(one.quote, one.quote.page is not best.quote.page)]
     rivals = [rival for one in near if likeness((rival := verbatim(one.quote)).text, said.text) >= ALIKE][:3]
     comparisons = compare([(side(said), side(rival)) for rival in rivals], models) if rivals else []

@@ -1,7 +1,7 @@
 """Judges a claim without vouching for it: finds its passage again, and quotes what stands there now."""
 
 from freshwiki.compiler.engines.protocol import Case, Side, Statement, Verdict
-from freshwiki.compiler.extract import as_read, likeness, units_of, verbatim, without_heading
+from freshwiki.compiler.extract import as_read, likeness, run_of, spanning, units_of, verbatim, without_heading
 from freshwiki.compiler.grounding import unsupported
 from freshwiki.compiler.library import passages_of
 from freshwiki.compiler.models import Models, ModelsUnavailable
@@ -40,7 +40,9 @@ def _find(case: Case, excerpt: str, relevance: Relevance) -> Quote | None:
 
 
 def _whole(quote: Quote) -> Quote:
-    """An excerpt may be part of a sentence whose other part has changed."""
+    """An excerpt may be part of a sentence whose other part has changed, or a whole list that has since grown."""
+    if sum(one.end <= quote.end for one in run_of(quote) if one.start >= quote.start) > 2:
+        return spanning(run_of(quote))
     units = [unit for unit in quote.units if unit.kind != "list" or unit.start >= quote.start]
     return Quote(quote.page, min(unit.start for unit in units), max(unit.end for unit in units)) if units else quote
 
@@ -75,11 +77,12 @@ def _successor(case: Case, old: str, relevance: Relevance) -> Quote | None:
         passages = [quote for quote in passages if quote.place == case.headings] or passages
     shares = coverage(f"{case.headings} {old}", [f"{quote.place} {quote.text}" for quote in passages])
     nearest = sorted(range(len(passages)), key=lambda at: -shares[at])[:PASSAGES_READ]
+    units = [quote for at in nearest for quote in units_of(passages[at])]
+    lists = [spanning(run) for quote in units if (run := run_of(quote)) and run[0] == quote]
     alike = {
         quote: max(likeness(old, plain(quote.text)), likeness(case.claim, quote.wording(urls=True)))
         + SAME_PLACE_BONUS * (quote.place == case.headings)
-        for at in nearest
-        for quote in units_of(passages[at])
+        for quote in (*units, *lists)
     }
     # A sentence that lacks what the old one was about is its neighbour, and not its new form.
     asked = terms(case.questions[0]) if case.questions else terms(old)[:2]
