@@ -18,7 +18,8 @@ _STRUCTURE = re.compile(
 )
 _ATTRIBUTES = re.compile(r" \{:? ?[#.][^{}]*\}$")
 _CODE_OR_COMMENT = re.compile(
-    r"(?ms)^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)|`[^`\n]{1,300}`|(?P<indent>^ {0,3})?<!--.*?(?:(?P<closed>-->)|\Z)"
+    r"(?ms)^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)|`[^`\n]{1,300}`"
+    r"|(?P<indent>^ {0,3})?<!--.*?(?:(?P<closed>-->)|\Z)"
 )
 _NOT_A_TITLE = re.compile(r"\s|[-+*>|#`~<=]|\d+[.)]\s|$")
 

@@ -11,7 +11,9 @@ from freshwiki.compiler.extract import (
     candidates,
     likeness,
     may_disagree,
+    run_of,
     side,
+    spanning,
     touches,
     verbatim,
 )
