@@ -87,7 +87,7 @@ def _ruling(verdict: Verdict | None, reading: Reading) -> Ruling | None:
     statement = verdict.statement
     if not statement or not statement.quotes:
         return None
-    texts = [text for quote in statement.quotes for text in (quote.wording(urls=True), quote.text, quote.place)]
+    texts = [text for quote in statement.quotes for text in (quote.wording(urls=True), quote.shown, quote.place)]
     return None if unsupported(statement.text, texts) else Ruling(verdict.state, Supported.of(statement, reading))
 
 

@@ -130,7 +130,7 @@ class Surveyor:
         for candidate in new:
             statement, page = verbatim(candidate.quote), candidate.quote.page
             nearest = max(said, key=lambda one: likeness(one.text, statement.text))
-            if nearest.text == statement.text:
+            if any(candidate.quote.wording(urls=True).rstrip(":") in one.text for one in said):
                 continue
             is_elsewhere = (page.source, page.document.id) not in pages
             is_alike = likeness(nearest.text, statement.text) >= ALIKE

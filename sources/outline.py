@@ -42,12 +42,12 @@ def comments(text: str) -> list[re.Match[str]]:
 
 
 def visible(text: str) -> str:
-    """With each comment that opens a line turned into blank lines of its length, so that offsets stay."""
+    """With each comment turned into white space of its length, so that offsets stay."""
     parts, at = [], 0
     for comment in comments(text):
-        if comment["indent"] is not None:
-            parts += [text[at : comment.start()], "\n" * len(comment[0])]
-            at = comment.end()
+        # Spaces at the start of a line would make code of what follows.
+        parts += [text[at : comment.start()], (" " if comment["indent"] is None else "\n") * len(comment[0])]
+        at = comment.end()
     return "".join([*parts, text[at:]]) if parts else text
 
 

@@ -38,7 +38,7 @@ class Page:
     @cached_property
     def visible(self) -> str:
         """What is parsed. It has the offsets of `text`."""
-        return outline.visible(self.text)
+        return self.text if self.saved_as else outline.visible(self.text)
 
     @cached_property
     def _comments(self) -> list[int]:
@@ -127,6 +127,11 @@ class Quote:
         """Verbatim from the page's Markdown, or from a text or code file as it was saved."""
         text = self.page.text[self.start : self.end]
         return as_saved(self.page.saved_as, text) if self.page.saved_as else text
+
+    @property
+    def shown(self) -> str:
+        """As `text`, without what is commented out."""
+        return self.text if self.page.saved_as else self.page.visible[self.start : self.end]
 
     @property
     def lines(self) -> tuple[int, int]:

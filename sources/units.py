@@ -25,8 +25,7 @@ _CELL = re.compile(r"\|((?:[^|\n]++|(?<=\\)\|)*+)")
 _MANY_ROWS = re.compile(rf"(?m)^(\|[ :|]*+-[ :|-]*+\n)((?:{_ROW.pattern}){{{LONG_TABLE_ROWS},}}+)")
 _BULLET = re.compile(r"\s*(?:[-+*]|\d+[.)])?\s*")
 _GAP = re.compile(
-    r"`[^`\n]{1,300}`|<!--(?s:.){0,1000}?-->"
-    r"|\[[^\[\]]{1,300}\]\([^()\s]{0,500}\)"  # skipped: no sentence ends inside these
+    r"`[^`\n]{1,300}`|\[[^\[\]]{1,300}\]\([^()\s]{0,500}\)"  # skipped: no sentence ends inside these
     r"|(?P<end>[.!?][\"'”’)*_\\]{0,4}(?=\s+[^\sa-z])|[。！？]|(?<=\S)(?=  \n)|</(?:p|li|dd|tr)>)"
 )
 _ABBREVIATION = re.compile(

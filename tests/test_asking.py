@@ -300,5 +300,5 @@ def test_a_question_about_a_whole_table_gets_every_row_and_follows_its_edits(pro
         publish()
         answer = project.ask(question)
         assert answer.origin == "wiki" and answer.text.count("Day: ") == len(days)
-        assert all(day in answer.text for day in days)
-    assert "Christmas" not in project.ask("When is the office closed for Midsummer?").text
+        assert all(day in answer.text for day in days) and len(answer.citations) == 1
+    assert "Christmas" not in project.ask("When is the office closed for Midsummer?", use_wiki=False).text

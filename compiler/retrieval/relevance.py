@@ -15,7 +15,8 @@ def coverage(query: str, texts: Sequence[str]) -> list[float]:
     held = [wanted.intersection(terms(text)) for text in texts]
     spread = Counter(word for words in held for word in words)
     weights = {word: 1 + math.log((1 + len(texts)) / (1 + max(1, spread[word]))) for word in wanted}
-    return [sum(weights[word] for word in words) / (sum(weights.values()) or 1) for words in held]
+    total = math.fsum(weights.values()) or 1  # exact sums, so that ties do not depend on the order of a set
+    return [math.fsum(weights[word] for word in words) / total for words in held]
 
 
 class Relevance:

@@ -50,7 +50,7 @@ def ask(page, question):
 def test_asking_following_up_rating_and_coming_back(page, server):
     server.model.hold("answer")
     turn = ask(page, HOLIDAY)
-    expect(turn.get_by_text("Searched hr for people")).to_be_visible()
+    expect(turn.get_by_text("Searched hr in the category people")).to_be_visible()
     server.model.release()
     expect(turn.locator(".prose")).to_contain_text("25 days")
 

@@ -34,7 +34,8 @@ def test_private_wordings_and_restricted_answers_stay_out(project):
     bonus = project.ask("What is the director's bonus?", category="board", asker=DANA)
     project.wiki.rate(bonus.id, "down", "It is 40 percent.", asker=DANA)
     report = repr(project.wiki.lint(asker=DANA))
-    assert CORRECTION in report and HOLIDAY not in report and "percent" not in report
+    assert "In private, someone corrected" in report
+    assert not any(secret in report for secret in (CORRECTION, HOLIDAY, DANA, "percent"))
 
 
 def test_the_used_come_first_unless_another_is_new(project, monkeypatch):

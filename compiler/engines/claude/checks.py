@@ -35,7 +35,7 @@ _LIMITS = NEGATIONS | set(  # ways to say no without "not"
 
 
 def evidence(quotes: Iterable[Quote]) -> list[str]:
-    return [text for quote in quotes for text in (quote.wording(urls=True), quote.text, quote.place)]
+    return [text for quote in quotes for text in (quote.wording(urls=True), quote.shown, quote.place)]
 
 
 def label(text: str, known: Sequence[str], most: int) -> str:

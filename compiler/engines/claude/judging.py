@@ -68,10 +68,10 @@ def _case(number: int, case: Case, shelf: Shelf) -> str:
 
 
 def _document(shelf: Shelf, page: Page, cases: Sequence[Case]) -> str:
-    if len(page.text) <= WHOLE_PAGE_CHARS:
-        return shelf.show(page, [(0, len(page.text))])
+    if len(page.visible) <= WHOLE_PAGE_CHARS:
+        return shelf.show(page, [(0, len(page.visible))])
     spans = opening(page, (0, 1), LEAD_CHARS)
-    passages = [Quote(page, *span) for section in page.sections for span in outline.passages(page.text, section)]
+    passages = [Quote(page, *span) for section in page.sections for span in outline.passages(page.visible, section)]
     words = [set(keywords(f"{' '.join(passage.headings)} {passage.text}")) for passage in passages]
     spread = Counter(word for found in words for word in found)
     for case in cases:

@@ -50,11 +50,11 @@ class Shelf:
         id, blocks, seen = self.id(page), [], set()
         for at, start, end in _by_section(page, spans):
             section, quote = page.sections[at], Quote(page, start, end)
-            is_whole = not (page.text[section.body : start].strip() or page.text[end : section.end].strip())
+            is_whole = not (page.visible[section.body : start].strip() or page.visible[end : section.end].strip())
             marks = {"shown": "" if is_whole else "in part", "outdated": "yes" if quote.is_outdated else ""}
-            blocks.append(block("section", quote.text, id=f"{id}.{at}", under=" > ".join(quote.headings), **marks))
+            blocks.append(block("section", quote.shown, id=f"{id}.{at}", under=" > ".join(quote.headings), **marks))
             seen.add(at)
-        rest = [at for at, s in enumerate(page.sections) if at not in seen and page.text[s.body : s.end].strip()]
+        rest = [at for at, s in enumerate(page.sections) if at not in seen and page.visible[s.body : s.end].strip()]
         if rest:
             lines = [
                 f"{id}.{at} {clip(' > '.join(page.sections[at].headings[-2:]), 120)}" for at in rest[:CONTENTS_LINES]
@@ -96,9 +96,9 @@ def _find(page: Page, section: int | None, quoted: Quoted) -> Quote:
 
 def _by_letters(page: Page, text: str, section: int | None) -> Iterator[Quote]:
     """Where the same words stand, whatever the punctuation, case and link markup around them."""
-    span = (0, len(page.text)) if section is None else (page.sections[section].start, page.sections[section].end)
+    span = (0, len(page.visible)) if section is None else (page.sections[section].start, page.sections[section].end)
     wanted = "".join(f" {word.casefold()}" for word in _WORD.findall(text) if word)
-    words = [match for match in _WORD.finditer(page.text, *span) if match[1]]
+    words = [match for match in _WORD.finditer(page.visible, *span) if match[1]]
     folded = [f" {match[1].casefold()}" for match in words]
     starts, letters = list(accumulate(map(len, folded), initial=0)), "".join(folded) + " "
     at = -1
@@ -127,14 +127,14 @@ def _by_section(page: Page, spans: Iterable[Span]) -> Iterator[tuple[int, int, i
     for start, end in merged:
         for at in range(page.section_at(start), page.section_at(max(start, end - 1)) + 1):
             first, last = max(start, page.sections[at].body), min(end, page.sections[at].end)
-            if page.text[first:last].strip():
+            if page.visible[first:last].strip():
                 yield at, first, last
 
 
 def opening(page: Page, sections: Iterable[int], most: int) -> list[Span]:
     """The start of each of these sections."""
     chosen = (page.sections[at] for at in sections if at < len(page.sections))
-    return [(section.body, _boundary(page.text, section.body, section.end, most)) for section in chosen]
+    return [(section.body, _boundary(page.visible, section.body, section.end, most)) for section in chosen]
 
 
 def around(quote: Quote, most: int) -> Span:
@@ -144,8 +144,8 @@ def around(quote: Quote, most: int) -> Span:
     if section.end - section.body <= most:
         return section.body, max(section.end, quote.end)
     spare = max(0, most - (quote.end - quote.start)) // 2
-    start = page.text.find("\n", max(section.body, quote.start - spare), quote.start)
-    return (quote.start if start < 0 else start), _boundary(page.text, quote.end, max(section.end, quote.end), spare)
+    start = page.visible.find("\n", max(section.body, quote.start - spare), quote.start)
+    return (quote.start if start < 0 else start), _boundary(page.visible, quote.end, max(section.end, quote.end), spare)
 
 
 def _boundary(text: str, start: int, end: int, most: int) -> int:

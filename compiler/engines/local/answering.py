@@ -33,6 +33,8 @@ RUNNER_UP_REACH = 0.7
 NEIGHBOUR_REACH = 3.0
 """The same for a sentence of the same section, which scores low because it does not name the subject again."""
 RIVAL_REACH = 3.0
+LEAD_IN_GAP = 600
+"""Characters from a lead-in to its first item, with room for a table's header."""
 REPEATS = 0.75
 
 
@@ -59,6 +61,7 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
         given = [quote for given in statements for quote in given.quotes]
         fits = sum(len(one.text.split()) for one in (*statements, statement)) <= MAX_WORDS
         is_new = all(likeness(candidate.quote.wording(), quote.wording()) < REPEATS for quote in given)
+        is_new = is_new and not any(candidate.quote.wording().rstrip(":") in one.text for one in statements)
         if fits and is_new and len(statements) < MAX_STATEMENTS and not touches(candidate.quote, given + rivals):
             statements.append(statement)
     return Draft(_in_reading_order(statements), disagreements)
@@ -66,6 +69,11 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
 
 def _with_its_list(question: str, quote: Quote) -> Quote:
     """A question that fits the lead-in and singles out no item asks for all of them: three of ten would mislead."""
+    page = quote.page
+    below = page.units_touching(page.section_at(quote.start), quote.end, quote.end + LEAD_IN_GAP)
+    first = next((unit for unit in below if unit.lead == quote.text), None)
+    if first and (introduced := run_of(Quote(page, first.start, first.end))):
+        return spanning(introduced)
     run, asked = run_of(quote), set(terms(question))
     matched = asked.intersection(terms(quote.wording()))
     is_any = bool(run and matched) and all(matched <= set(terms(one.wording())) for one in run)
