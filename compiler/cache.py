@@ -120,6 +120,7 @@ class Cache:
         self._local = threading.local()
         self._writer = threading.RLock()  # threads queue here, which is fairer than SQLite's sleep and retry
         self.folder.mkdir(parents=True, exist_ok=True)
+        self._connection.execute("pragma page_size = 16384")  # takes effect in a new file; documents are large rows
         use_wal(self._connection)
         if not self.one("select 1 from sqlite_master"):
             self._create()

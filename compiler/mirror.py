@@ -1,5 +1,6 @@
 """The copy of each source's documents, and their passages. It is a place to search, never a source of truth."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from freshwiki.sources.plain import plain
 from freshwiki.sources.protocol import Document, Token
 
 _PAGE = 2000
+_ANCHOR = re.compile(r"<a [^<>]*></a>")
 
 
 class Copy(NamedTuple):
@@ -130,6 +132,7 @@ class Mirror:
         for section in outline.sections(text):
             titled = section.headings and section.headings[0].replace("\\", "").startswith(document.title)
             place = "\n".join(section.headings if titled else (document.title, *section.headings))
+            place = _ANCHOR.sub("", place) if "<a " in place else place
             for start, end in outline.passages(text, section):
                 hash = content_hash(f"{place}\n{text[start:end].strip()}")
                 if kept.get(hash):
@@ -138,6 +141,8 @@ class Mirror:
                     added.append((hash, label, source, document.id, start, end, place))
         with self._cache.writing() as db:
             db.executemany("insert into passages values (null, ?, ?, ?, ?, ?, ?, ?)", added)
+            if is_new:
+                return
             db.executemany('update passages set start = ?, "end" = ? where id = ?', moved)
             db.executemany("delete from passages where id = ?", [(id,) for ids in kept.values() for id in ids])
 

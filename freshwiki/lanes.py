@@ -1,5 +1,6 @@
 """Runs questions for an event loop, so that slow ones never take the threads that known ones need."""
 
+import asyncio
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +13,8 @@ from freshwiki.wiki import History, Wiki
 
 MAX_QUESTIONS = 256
 MAX_NEW_QUESTIONS = 64
+TURN_SECONDS = 0.02
+"""After this, a question that is still going lets the next one start."""
 _RESEARCH = ("classify", "walk", "search")
 """The stages that a known question never reaches."""
 
@@ -24,6 +27,7 @@ class Lanes:
     def __init__(self, wiki: Wiki) -> None:
         self._wiki = wiki
         self._threads = anyio.CapacityLimiter(MAX_QUESTIONS)
+        self._turn = asyncio.Semaphore(1 if wiki.is_local else MAX_QUESTIONS)  # waiting on a service needs no turn
         self._slow = threading.BoundedSemaphore(MAX_NEW_QUESTIONS)
 
     @property
@@ -43,9 +47,13 @@ class Lanes:
     ) -> Answer:
         """As `Wiki.ask`. `on_step` is called on the question's thread."""
         ask = partial(self._wiki.ask, question, category, use_wiki, asker=asker, history=history, private=private)
-        return await anyio.to_thread.run_sync(
-            self._in_lane, ask, on_step, limiter=self._threads, abandon_on_cancel=True
-        )
+        run = partial(anyio.to_thread.run_sync, limiter=self._threads, abandon_on_cancel=True)
+        # Threads that all want the interpreter spend their time handing it over, so quick questions take turns.
+        async with self._turn:
+            answer = asyncio.ensure_future(run(self._in_lane, ask, on_step))
+            answer.add_done_callback(lambda done: done.cancelled() or done.exception())  # its asker may have left
+            await asyncio.wait([answer], timeout=TURN_SECONDS)
+        return await answer
 
     def _in_lane(self, ask: Callable[..., Answer], on_step: Callable[[Step], None] | None) -> Answer:
         is_slow = False

@@ -74,6 +74,11 @@ class Wiki:
         except OSError as error:
             raise _disk_failure(error) from error
 
+    @property
+    def is_local(self) -> bool:
+        """Whether a known question waits on no source's network."""
+        return all(source.traits.local for source in self._grounds.sources.values())
+
     def ask(
         self,
         question: str,

@@ -26,3 +26,8 @@ def project(tmp_path):
 
     with Project(tmp_path / "team") as project:
         yield project
+
+
+@pytest.fixture(autouse=True)
+def no_key_from_another_test(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)

@@ -58,14 +58,14 @@ class Keywords:
 
     def catch_up(self) -> None:
         if self._cache.rows(_STATE, self._shelf.table)[0] != self._state:
-            with self.following():
+            with self.following(threads=1):  # one thread makes one segment, the quickest to search
                 pass
 
     @contextmanager
-    def following(self) -> Iterator[Callable[[], None]]:
+    def following(self, threads: int = 2) -> Iterator[Callable[[], None]]:
         """Catches up at its end. Call what it gives after adding rows, and tantivy's threads index them meanwhile."""
         with self._lock, self._opened() as index:
-            batch = _Batch(index, self._cache, self._shelf)
+            batch = _Batch(index, self._cache, self._shelf, threads)
             try:
                 yield batch.add_new_rows
                 state = self._cache.rows(_STATE, self._shelf.table)[0]
@@ -111,15 +111,15 @@ def _translated() -> Iterator[None]:
 class _Batch:
     """What the index lacks, as one commit."""
 
-    def __init__(self, index: tantivy.Index, cache: Cache, shelf: Shelf) -> None:
-        self._index, self._cache, self._shelf = index, cache, shelf
+    def __init__(self, index: tantivy.Index, cache: Cache, shelf: Shelf, threads: int) -> None:
+        self._index, self._cache, self._shelf, self._threads = index, cache, shelf, threads
         self._key = f"indexed:{shelf.table}"
         self._last_id, self._last_removal = map(int, (cache.get(self._key) or "0 0").split())
         self._open: tantivy.IndexWriter | None = None
 
     def _writer(self) -> tantivy.IndexWriter:
         if self._open is None:
-            self._open = self._index.writer(WRITER_BYTES, 1)  # one thread makes one segment, the quickest to search
+            self._open = self._index.writer(WRITER_BYTES, self._threads)
             # A run that was killed may have committed more than it recorded.
             later = Query.range_query(self._index.schema, "id", tantivy.FieldType.Unsigned, self._last_id + 1)
             self._open.delete_documents_by_query(later)
