@@ -144,6 +144,7 @@ class Cache:
             connection = self._local.connection = sqlite3.connect(self._file, timeout=300, isolation_level=None)
             connection.execute("pragma synchronous = normal")
             connection.execute("pragma foreign_keys = on")
+            connection.execute("pragma wal_autocheckpoint = 4000")  # 64 MB: a first load does not stop for the disk
         return connection
 
     def is_intact(self) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 PASSAGE_CHARS = 1100
 FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[ \t]*[\w\"'#-])(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _STRUCTURE = re.compile(
-    r"\n(?=[ \t#`~=-])(?:"
+    r"\n(?=[ \t]*+[#`~=-])(?:"
     r" {0,3}(?P<hashes>#{1,6})(?:[ \t]+(?P<heading>[^\n]*))?"
     r"|[ \t]*(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?P<info>[^\n]*)"
     r"| {0,3}(?P<underline>=++|-++)[ \t]*"

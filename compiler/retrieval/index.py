@@ -80,11 +80,17 @@ class Index:
         centre = self.vectors.centre(list(scores)[:FEEDBACK_HITS]) if self._feedback else None
         return scores if centre is None else with_meaning(vector + self._feedback * centre)
 
+    def _coverage(self) -> tuple[int, int]:
+        """How many rows are embedded, and how many wait. A first answer does not stop to list those."""
+        if "vectors" not in vars(self) and not self._cache.one("select 1 from vectors"):
+            return 0, self._cache.one(f"select count(*) from {self._shelf.table}")
+        return self.vectors.coverage()
+
     def hybrid(self, query: str, only: Filter, warn: Callable[[str], None], depth: int = DEPTH) -> Scores:
         """Falls back on words alone, and says so, while embeddings are missing."""
         by_words = self.keywords.search(query, only, depth)
         try:
-            embedded, waiting = self.vectors.coverage()
+            embedded, waiting = self._coverage()
             if waiting <= EMBED_AT_ONCE or embedded >= MIN_COVERAGE * (embedded + waiting):
                 self.vectors.fill(None if waiting <= EMBED_AT_ONCE else list(by_words)[:EMBED_AT_ONCE])
                 return self._fused(query, by_words, only, depth) if embedded + waiting else {}
