@@ -6,10 +6,12 @@ import os
 import pty
 import re
 import select
+import signal
 import struct
 import subprocess
 import sys
 import termios
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -51,9 +53,12 @@ def on_terminal(*arguments, replies=(), env=None):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, COLUMNS, 0, 0))
     settings = {"TERM": "xterm", "COLUMNS": str(COLUMNS), "NO_COLOR": ""}
+    # A suite started as a background job ignores SIGINT, and the command would inherit that. A handler it does not.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(
         [*COMMAND, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | settings | (env or {})
     )
+    signal.signal(signal.SIGINT, inherited)
     os.close(theirs)
     seen, answered, replies = b"", 0, list(replies)
     try:
@@ -62,7 +67,11 @@ def on_terminal(*arguments, replies=(), env=None):
                 seen += more
                 if replies and replies[0][0].encode() in seen[answered:]:
                     answered, reply = len(seen), replies.pop(0)[1]
-                    os.write(ours, f"{reply}\n".encode()) if isinstance(reply, str) else process.send_signal(reply)
+                    if isinstance(reply, str):
+                        os.write(ours, f"{reply}\n".encode())
+                    else:
+                        time.sleep(1)  # `input` misses a signal that comes between its prompt and its read
+                        process.send_signal(reply)
         return Done(process.wait(10), seen.decode().replace("\r\n", "\n"), "")
     finally:
         process.kill()
