@@ -9,7 +9,7 @@ from tests.project import checks
 from tests.sources.worlds import confluence, drive, notion, slack
 
 QUESTION = "How large is the retention bonus for senior engineers?"
-FACT = "The retention bonus for senior engineers is 9000 dollars."
+FACT = "The retention bonus for senior engineers is 9,000 dollars."
 
 
 @pytest.fixture(params=[notion.NotionWorld, drive.DriveFolderWorld, slack.SlackWorld, confluence.ConfluenceWorld])
@@ -29,14 +29,14 @@ def world(request, project, monkeypatch):
 
 def test_an_edit_shows_in_the_next_answer_and_a_lost_credential_deletes_nothing(project, world):
     assert checks(project.ask(QUESTION)) == {"token"}
-    world.put("heron", FACT.replace("9000", "7000"))
-    assert "7000" in project.ask(QUESTION).text and "9000" not in project.text()
+    world.put("heron", FACT.replace("9,000", "7,000"))
+    assert "7,000" in project.ask(QUESTION).text and "9,000" not in project.text()
     world.expire_credential()
     project.restart()
     answer = project.ask(QUESTION)
-    assert "7000" in answer.text and checks(answer) == {"unverified"}
+    assert "7,000" in answer.text and checks(answer) == {"unverified"}
     project.wiki.lint(fix=True)
-    assert "7000" in project.text()
+    assert "7,000" in project.text()
 
 
 def test_a_document_that_becomes_restricted_is_shown_nowhere_and_leaves_the_tip(project, world):
@@ -51,4 +51,4 @@ def test_a_document_that_becomes_restricted_is_shown_nowhere_and_leaves_the_tip(
         project.ask(QUESTION),
         wiki.lint(fix=True),
     ]
-    assert "9000" not in f"{shown} {project.text()} {project.git('log', '--format=%B', f'{learned}..wiki')}"
+    assert "9,000" not in f"{shown} {project.text()} {project.git('log', '--format=%B', f'{learned}..wiki')}"
