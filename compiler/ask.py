@@ -22,7 +22,7 @@ from freshwiki.compiler.results import Answer
 from freshwiki.compiler.revalidate import Checked, Subject
 from freshwiki.compiler.survey import Drift, Finding, Survey
 from freshwiki.compiler.writer import Writer
-from freshwiki.errors import SourceError
+from freshwiki.errors import EngineError, SourceError
 
 NOTICE_CHARS = 300
 
@@ -103,7 +103,7 @@ class Asking:
             inquiry.warn(f"A remembered claim was withheld. {why}")
         elif one.state == "unjudged":
             inquiry.warn("A remembered claim was withheld: its source has changed, and it could not be judged.")
-            inquiry.give_up_on_engine(one.detail)
+            inquiry.give_up_on_engine(EngineError(one.detail))
         self._writer.follow_up(one)
 
     def _from_wiki(self, checked: Sequence[Checked], *, complete: bool) -> None:

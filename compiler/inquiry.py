@@ -29,7 +29,7 @@ class Inquiry:
     steps: list[Step] = field(default_factory=list)
     notices: dict[str, None] = field(default_factory=dict)
     outages: dict[str, str] = field(default_factory=dict)
-    engine_failed: bool = False
+    engine_failure: EngineError | None = None
 
     @property
     def categories(self) -> list[str]:
@@ -67,13 +67,13 @@ class Inquiry:
 
     def consult(self, judgement: Callable[[Engine], T]) -> T:
         """Asks the engine. Once it has failed, the rest of this question is the local engine's."""
-        if not self.engine_failed:
+        if not self.engine_failure:
             try:
                 return judgement(self.space.engine)
             except EngineError as error:
-                self.give_up_on_engine(str(error))
+                self.give_up_on_engine(error)
         return judgement(self.space.grounds.local_engine)
 
-    def give_up_on_engine(self, reason: str) -> None:
-        self.engine_failed = True
-        self.warn(f"Answered without the model, in the sources' own words. {reason}")
+    def give_up_on_engine(self, failure: EngineError) -> None:
+        self.engine_failure = failure
+        self.warn(f"Answered without the model, in the sources' own words. {failure}")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from freshwiki.compiler.budget import Budget, MeteredPurse
 from freshwiki.compiler.engines.protocol import Passage
 from freshwiki.compiler.live import Reading
 from freshwiki.compiler.mirror import Span, among, readable
@@ -25,6 +26,7 @@ class Finder:
 
     passages: Index
     relevance: Relevance
+    budget: Budget
 
     def shortlist(
         self, query: str, sources: Collection[str], reading: Reading, warn: Callable[[str], None]
@@ -98,12 +100,12 @@ class SourceLibrary:
 
     def _searched(self, query: str) -> list[Page]:
         """From the sources that cannot be listed, and so are asked."""
-        addresses = []
+        addresses, purse = [], MeteredPurse(self._finder.budget, self._reading.meter)
         for name in self._sources:
             source = self._reading.live.sources[name]
             if isinstance(source, Searchable) and not isinstance(source, Listable):
                 try:
-                    addresses += [(name, id) for id in source.search(query, SEARCHED_PAGES)]
+                    addresses += [(name, id) for id in source.search(query, SEARCHED_PAGES, purse)]
                 except SourceError as error:
                     self._warn(f"Could not search {name}: {error}")
         self._reading.check(addresses)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from freshwiki.compiler.access import Audiences
+from freshwiki.compiler.budget import Budget
 from freshwiki.compiler.cache import Cache
 from freshwiki.compiler.catalog import Catalog
 from freshwiki.compiler.engines.protocol import Engine
@@ -88,7 +89,7 @@ class Workspace:
         self.entries = Index(cache, self.catalog, grounds.models, settings.search.fusion)
         self.poller = Poller(cache, self.live, self.passages.keywords, settings.sources, grounds.progress)
         self.relevance = Relevance(grounds.models)
-        self.finder = Finder(self.passages, self.relevance)
+        self.finder = Finder(self.passages, self.relevance, Budget(settings.engine, grounds.ledger))
         self.judge = Judge(lambda: grounds.engine, grounds.ledger)
         self.ladder = Ladder(cache, self.judge, Relocator(self.poller, self.passages))
         self.surveyor = Surveyor(cache, self.finder, self.judge)

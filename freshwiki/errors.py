@@ -43,3 +43,7 @@ class SourceError(ServiceError):
 
 class EngineError(ServiceError):
     """The engine gave no usable judgement: no key, an outage, a refusal, a junk reply or a spent budget."""
+
+
+class UnusableReply(EngineError):
+    """The model answered and was paid, to no use. The same request is likely to end the same way."""

@@ -1,6 +1,7 @@
 """What a source is. Implement this, and mirroring, sections and revalidation come with it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
@@ -111,9 +112,18 @@ class Listable(Protocol):
         """Everything when there is no cursor; otherwise at least what changed. Raises SourceError."""
 
 
+class Purse(Protocol):
+    """The budgets of a question and of the day, for a source that is billed as a model is."""
+
+    def spending(
+        self, model: str, prompt_tokens: int, reply_tokens: int, fee: float
+    ) -> AbstractContextManager[Callable[[int, int], None]]:
+        """Sets aside the most that a call can cost, or raises SourceError. What it gives takes the tokens billed."""
+
+
 @runtime_checkable
 class Searchable(Protocol):
-    def search(self, query: str, limit: int) -> Sequence[str]:
+    def search(self, query: str, limit: int, purse: Purse) -> Sequence[str]:
         """Ids of documents, best first. Raises SourceError."""
 
 

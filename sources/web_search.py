@@ -2,25 +2,27 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from freshwiki.config.base import Count, Seconds, Table
+from freshwiki.config.base import Dollars, Seconds, Table
 from freshwiki.config.settings import EngineSettings
 from freshwiki.errors import SourceError
 from freshwiki.sources.addresses import Origin
 from freshwiki.sources.http import Client, Limits, at_once, bearer
 from freshwiki.sources.notes import Notes
-from freshwiki.sources.protocol import Context, Document, Missing, Token, Traits
+from freshwiki.sources.protocol import Context, Document, Missing, Purse, Token, Traits
 from freshwiki.sources.text_fragment import link_to_text
 from freshwiki.sources.urls import canonical, is_under
 from freshwiki.sources.web_pages import Declined, PageFetcher
 
 API_VERSION = "2026-10-21"
 QUERY_CHARS = 300
-MAX_TOKENS = 2000
+MAX_TOKENS = 1000
+RESULT_TOKENS = 30_000
+"""Set aside for the results, which are billed as the model's input."""
 LIMITS = Limits(deadline=30, sync_deadline=30, attempts=1, redirects=0, size=8 * 2**20)
 """One attempt, since each may be billed."""
 INSTRUCTIONS = (
@@ -29,12 +31,13 @@ INSTRUCTIONS = (
 )
 OUTSIDE = Missing("gone", "It is outside the domains that this source may read.")
 _ENGINE = EngineSettings()
+_Tokens = Annotated[int, Meta(ge=0, le=10**9)]
 
 
 class WebSearchSettings(Table, frozen=True):
     allowed_domains: tuple[str, ...] = ()
     blocked_domains: tuple[str, ...] = ()
-    daily_searches: Count = 100
+    price: Dollars = 0.01  # of one search, beside its tokens
     remember: Seconds = 24 * 3600  # for which a query's results are reused
     model: str = _ENGINE.small_model
     key_env: str = _ENGINE.key_env
@@ -69,8 +72,14 @@ class _Block(Struct, frozen=True):
     content: list[_Hit] | _Failure | None = None
 
 
+class _Usage(Struct, frozen=True):
+    input_tokens: _Tokens
+    output_tokens: _Tokens
+
+
 class _Message(Struct, frozen=True):
     content: list[_Block]
+    usage: _Usage
 
 
 class _Results(Struct, frozen=True):
@@ -95,14 +104,17 @@ class WebSearchSource:
         self._fetcher = PageFetcher(context.cache, named=named)
         self._results = Notes(context.cache / "results", _Results)
 
-    def search(self, query: str, limit: int) -> Sequence[str]:
+    def search(self, query: str, limit: int, purse: Purse) -> Sequence[str]:
         query, settings = " ".join(query.split())[:QUERY_CHARS], self._settings
         if not query:
             return []
         key = repr((query.casefold(), settings.allowed_domains, settings.blocked_domains))
         results = self._results.get(key)
         if not results or not 0 <= time.time() - results.at < settings.remember:
-            results = _Results(time.time(), self._ask(query))
+            with purse.spending(settings.model, RESULT_TOKENS, MAX_TOKENS, settings.price) as billed:
+                reply = self._ask(query)
+                billed(reply.usage.input_tokens, reply.usage.output_tokens)
+            results = _Results(time.time(), _addresses(reply))
             self._results.put(key, results)
         return list(dict.fromkeys(filter(settings.covers, filter(None, map(canonical, results.urls)))))[:limit]
 
@@ -121,7 +133,7 @@ class WebSearchSource:
     def diagnose(self) -> Sequence[str]:
         """Pays for one search: nothing less shows that the account may use the tool."""
         try:
-            self._ask("documentation")
+            _addresses(self._ask("documentation"))
         except SourceError as error:
             return [str(error)]
         return []
@@ -136,10 +148,8 @@ class WebSearchSource:
         detail = f"It redirects to {Origin.of(target)}, which this source may not read."
         return Missing("gone", detail) if permanent else Declined("unreachable", detail)
 
-    def _ask(self, query: str) -> list[str]:
+    def _ask(self, query: str) -> _Message:
         settings = self._settings
-        bearer(settings.key_env)()  # a missing key uses up none of the day's searches
-        self._count_search()
         request = {
             "model": settings.model,
             "max_tokens": MAX_TOKENS,
@@ -156,13 +166,7 @@ class WebSearchSource:
                 403: f"Check what the key in {settings.key_env} may use",
             }.get(reply.status, "Check this source's model and base_url")
             raise SourceError(f"The search API answered HTTP {reply.status}. {mend}.")
-        # Whatever the model says afterwards is of no use, so a paused or cut-off turn is not continued.
-        found = [block.content for block in reply.json(_Message).content if block.type == "web_search_tool_result"]
-        if lists := [hits for hits in found if isinstance(hits, list)]:
-            return [hit.url for hits in lists for hit in hits]
-        codes = (failure.error_code for failure in found if isinstance(failure, _Failure))
-        cause = next((code[:40] for code in codes if code.isidentifier()), "no search was run")
-        raise SourceError(f"The web search failed ({cause}). Try again later.")
+        return reply.json(_Message)
 
     def _tool(self) -> dict[str, Any]:
         """The API takes one list or the other. We apply both to what it returns."""
@@ -170,20 +174,15 @@ class WebSearchSource:
         allowed, blocked = self._settings.allowed_domains, self._settings.blocked_domains
         return tool | ({"allowed_domains": allowed} if allowed else {"blocked_domains": blocked} if blocked else {})
 
-    def _count_search(self) -> None:
-        """A byte appended for each search: where it lands is its number, however many processes are counting."""
-        file = self._cache / "searches" / time.strftime("%Y-%m-%d", time.gmtime())
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with file.open("ab", buffering=0) as tally:
-                tally.write(b".")
-                number = tally.tell()
-        except OSError as error:
-            raise SourceError(f"Web searches cannot be counted: {error.strerror}. Make the cache writable.") from error
-        if number > self._settings.daily_searches:
-            raise SourceError(
-                f"Today's {self._settings.daily_searches} web searches are spent. Wait, or raise daily_searches."
-            )
+
+def _addresses(reply: _Message) -> list[str]:
+    # Whatever the model says afterwards is of no use, so a paused or cut-off turn is not continued.
+    found = [block.content for block in reply.content if block.type == "web_search_tool_result"]
+    if lists := [hits for hits in found if isinstance(hits, list)]:
+        return [hit.url for hits in lists for hit in hits]
+    codes = (failure.error_code for failure in found if isinstance(failure, _Failure))
+    cause = next((code[:40] for code in codes if code.isidentifier()), "no search was run")
+    raise SourceError(f"The web search failed ({cause}). Try again later.")
 
 
 def _within(url: str, domain: str, *, blocking: bool = False) -> bool:

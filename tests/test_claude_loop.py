@@ -1,14 +1,17 @@
 """The Claude engine through the front door, before a fake of its API."""
 
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
 from freshwiki import Wiki
+from freshwiki.compiler import standins
 from tests.compiler.claude_kit import HOLIDAY, LEAVE, QUESTION, SICKNESS, answer, claimed
-from tests.fakes.anthropic_api import KEY, uses
+from tests.fakes.anthropic_api import KEY, error, uses
 from tests.fakes.scripted_model import cooperate, reword, scripted_model, sentences
 
 ILL = "When must I tell my manager that I am ill?"
@@ -196,6 +199,26 @@ def test_a_failed_judgement_does_not_leave_the_old_claim_standing(team):
     assert "28 days" in found.text
     assert "25 days" not in found.text
     assert team.history() == before
+
+
+@pytest.mark.parametrize("how", ["unsupported", "outage"])
+def test_research_for_a_lost_claim_is_paid_for_once_even_if_its_reply_is_dropped(team, monkeypatch, how):
+    team.open()
+    team.learn()
+    team.write("hr/leave.md", LEAVE.replace("25", "28"))
+    gone = {"verdicts": [{"case": 1, "quotes": [], "state": "gone", "claim": ""}]}
+    reply = error(402) if how == "outage" else answer(claimed("Staff get 99 days.", HOLIDAY))
+    team.api.model = except_for(judge=lambda _: gone, answer=lambda _: reply)
+    quoted = team.ask(QUESTION)
+    assert "get 28 days" in quoted.text and "answer" in team.api.tasks
+    team.api.model = cooperate
+    if how == "unsupported":
+        again = team.ask(QUESTION)
+        assert (again.text, team.api.tasks) == (quoted.text, [])
+        assert any("without the model" in notice for notice in again.notices)
+        monkeypatch.setattr(standins, "time", SimpleNamespace(time=lambda: time.time() + standins.RETRY_SECONDS))
+    assert ("receive 28 days" in team.ask(QUESTION).text, team.api.tasks) == (True, ["answer"])
+    assert ("receive 28 days" in team.ask(QUESTION).text, team.api.tasks) == (True, [])
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ import jsonschema
 import msgspec
 import pytest
 
+from freshwiki.compiler.budget import Tokens, cost
 from freshwiki.compiler.engines.claude import ClaudeEngine, prompting, replies
 from freshwiki.compiler.engines.claude.api import Api
-from freshwiki.compiler.engines.claude.budget import Tokens, cost
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import EngineSettings, Price
 from freshwiki.errors import EngineError

@@ -1,4 +1,5 @@
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from types import SimpleNamespace
 
 import jsonschema
 import pytest
@@ -10,6 +11,7 @@ from tests.fakes.anthropic_api import KEY, Says, anthropic_api, error, in_turn, 
 from tests.fakes.loopback import Reply, serve, spec
 
 PAGE = "<html><body><main><h1>Support</h1><p>Version 4 is supported until 2029.</p></main></body></html>"
+FREE = SimpleNamespace(spending=lambda *_: nullcontext(lambda *_: None))
 
 
 @contextmanager
@@ -53,7 +55,7 @@ def test_a_hit_is_fetched_and_then_checked_by_its_token(api, source):
         assert isinstance(web, Searchable)
         assert not isinstance(web, Listable)
         api.model = in_turn(searched(f"{url}/support#top", f"{url}/support", f"{url}/other", f"{url}/third"))
-        ids = web.search("How long is version 4 supported?", 2)
+        ids = web.search("How long is version 4 supported?", 2, FREE)
         assert ids == [f"{url}/support", f"{url}/other"]
         document = web.fetch(ids[0])
         assert "Version 4 is supported until 2029." in document.text
@@ -68,7 +70,9 @@ def test_a_hit_is_fetched_and_then_checked_by_its_token(api, source):
 def test_the_recorded_reply_is_read(api, source):
     api.model = in_turn(Reply(spec("anthropic/recorded.json")["web_search_tool"][0]["response"]["body"]))
     with source(blocked_domains=("accuweather.com",)) as web:
-        assert [id.split("/")[2] for id in web.search("weather", 3)] == ["weather.com"] * 2 + ["www.wunderground.com"]
+        assert [id.split("/")[2] for id in web.search("weather", 3, FREE)] == ["weather.com"] * 2 + [
+            "www.wunderground.com"
+        ]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +102,7 @@ def test_nothing_outside_the_domains_is_asked_for_by_hit_id_or_redirect(api, sou
         away = {"/away": Reply(status=301, headers={"Location": f"{other}/page"})}
         with website(away) as (url, _), source(url) as web:
             api.model = in_turn(searched(f"{other}/page"))
-            assert web.search("support", 5) == []
+            assert web.search("support", 5, FREE) == []
             assert web.fetch(f"{other}/page") == OUTSIDE
             assert web.revisions({f"{other}/page": None}) == {f"{other}/page": OUTSIDE}
             assert web.fetch(f"{url}/away").reason == "gone"
@@ -108,13 +112,30 @@ def test_nothing_outside_the_domains_is_asked_for_by_hit_id_or_redirect(api, sou
     assert not asked
 
 
-def test_searches_are_remembered_and_limited_across_processes(api, source):
+def test_a_search_is_remembered_across_processes(api, source):
     for query in ("support", " Support ", "pricing"):
-        with source(daily_searches=2) as web:
-            web.search(query, 5)
-    with source(daily_searches=2, remember=0) as web, pytest.raises(SourceError, match="daily_searches"):
-        web.search("support", 5)
+        with source() as web:
+            web.search(query, 5, FREE)
     assert len(api.requests) == 2
+    with source(remember=0) as web:
+        web.search("support", 5, FREE)
+    assert len(api.requests) == 3
+
+
+def test_searches_are_counted_in_an_answer_and_held_to_the_days_budget(api, project):
+    with website() as (url, _):
+        api.model = lambda _: searched(f"{url}/support")
+        domain = url.removeprefix("http://")
+        project.configure(
+            f'[sources.web]\nkind = "web-search"\nbase_url = "{api.url}"\nallowed_domains = ["{domain}"]\n'
+        )
+        project.configure('[categories.vendor]\nsources = ["web"]\n[engine]\ndaily_budget = 0.02\n')
+        paid = project.ask("Until when is version 4 supported?", category="vendor")
+        assert "until 2029" in paid.text and paid.usage.model_calls == 1 and 0.01 < paid.usage.usd < 0.011
+        assert project.ask(paid.question, category="vendor").usage.usd == 0
+        project.restart()
+        refused = project.ask("Is version 3 supported?", category="vendor")
+        assert any("engine.daily_budget" in notice for notice in refused.notices) and len(api.requests) == 1
 
 
 FAILED = {"type": "web_search_tool_result_error", "error_code": "too_many_requests"}
@@ -135,7 +156,7 @@ FAILED = {"type": "web_search_tool_result_error", "error_code": "too_many_reques
 def test_a_failed_search_is_an_error_and_never_an_empty_result(api, source, reply, message):
     api.model = in_turn(reply)
     with source() as web, pytest.raises(SourceError, match=message):
-        web.search("support", 5)
+        web.search("support", 5, FREE)
     assert len(api.requests) == 1
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
-from freshwiki.compiler.engines.claude.budget import Budget, Tokens
+from freshwiki.compiler.budget import Budget, Tokens
 from freshwiki.compiler.engines.protocol import Spending
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import EngineSettings

@@ -8,12 +8,12 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 
+from freshwiki.compiler.budget import PRICES, undated
 from freshwiki.compiler.engines.claude import prompting
 from freshwiki.compiler.engines.claude.api import Api, Message
-from freshwiki.compiler.engines.claude.budget import PRICES, undated
 from freshwiki.compiler.engines.claude.replies import Shape, schema
 from freshwiki.compiler.usage import Meter
-from freshwiki.errors import EngineError
+from freshwiki.errors import EngineError, UnusableReply
 from freshwiki.sources.http import at_once
 
 S = TypeVar("S", bound=Shape)
@@ -108,7 +108,9 @@ class Dialogue(Generic[S]):
             named = "\n".join(prompting.block("line", prompting.clip(fault, 500)) for fault in faults[:FAULTS_NAMED])
             self._continue(message, prompting.message("repair", faults=named))
         if not results:
-            raise EngineError(f"{self.model} twice sent a reply that cannot be read. Try again, or use another model.")
+            raise UnusableReply(
+                f"{self.model} twice sent a reply that cannot be read. Try again, or use another model."
+            )
         return results
 
     def _reply(self) -> Message:
@@ -120,7 +122,7 @@ class Dialogue(Generic[S]):
             calls = [block for block in message.content if block.get("type") == "tool_use"]
             if not (message.stop_reason == "tool_use" and calls and self._tools and may_research):
                 why = _STOPS.get(message.stop_reason or "", "stopped without a reply. Try again, or use another model")
-                raise EngineError(f"{self.model} {why}.")
+                raise UnusableReply(f"{self.model} {why}.")
             self._rounds += 1
             self._continue(message, self._tools.run(calls))
 

@@ -10,7 +10,7 @@ from freshwiki.compiler.engines.claude.prompting import block, group
 from freshwiki.compiler.engines.claude.shelf import Shelf, Span, around, opening
 from freshwiki.compiler.engines.protocol import Disagreement, Draft, Library, Passage, Statement
 from freshwiki.compiler.usage import Meter
-from freshwiki.errors import EngineError, SourceError
+from freshwiki.errors import SourceError, UnusableReply
 from freshwiki.sources.http import at_once
 from freshwiki.sources.page import Page
 
@@ -124,7 +124,7 @@ def answer(api: Api, question: str, library: Library, meter: Meter) -> Draft:
     if faults:
         draft = max((draft for draft, _ in reversed(tries)), key=lambda draft: len(draft.statements))
         if not draft.statements:
-            raise EngineError(f"{dialogue.model} gave an answer that its quotes do not support. Try again.")
+            raise UnusableReply(f"{dialogue.model} gave an answer that its quotes do not support. Try again.")
     return draft
 
 

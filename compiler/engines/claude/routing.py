@@ -17,7 +17,7 @@ from freshwiki.compiler.engines.claude.prompting import block, clip, group
 from freshwiki.compiler.engines.protocol import Confirmation, Remembered, Turn
 from freshwiki.compiler.terms import keywords
 from freshwiki.compiler.usage import Meter
-from freshwiki.errors import EngineError
+from freshwiki.errors import UnusableReply
 from freshwiki.sources.http import at_once
 
 TURNS = 10
@@ -48,7 +48,7 @@ def restate(api: Api, question: str, history: Sequence[Turn], meter: Meter) -> s
     dialogue = Dialogue(api, RESTATE, meter, conversation=conversation, question=block("question", question))
     if restated := dialogue.ask(check)[-1][0]:
         return restated
-    raise EngineError(f"{dialogue.model} could not restate the follow-up. Ask the question in full.")
+    raise UnusableReply(f"{dialogue.model} could not restate the follow-up. Ask the question in full.")
 
 
 def classify(api: Api, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:
@@ -62,7 +62,7 @@ def classify(api: Api, question: str, categories: Sequence[tuple[str, str]], met
     dialogue = Dialogue(api, CLASSIFY, meter, categories=shown, question=block("question", question))
     name, faults = dialogue.ask(check)[-1]
     if faults:  # None would mean that no category fits
-        raise EngineError(f"{dialogue.model} named a category that does not exist. Name the category yourself.")
+        raise UnusableReply(f"{dialogue.model} named a category that does not exist. Name the category yourself.")
     return name
 
 

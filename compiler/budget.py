@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from freshwiki.compiler.engines.protocol import Spending
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import EngineSettings, Price
-from freshwiki.errors import EngineError
+from freshwiki.errors import EngineError, SourceError
 
 PRICES = {
     "claude-haiku-5-5": Price(input=0.10, output=0.50),
@@ -69,11 +69,13 @@ class Budget:
         return self._settings.question_budget if meter.budget is None else meter.budget
 
     @contextmanager
-    def allow(self, model: str, prompt_tokens: int, max_tokens: int, meter: Meter) -> Iterator[Allowance]:
+    def allow(
+        self, model: str, prompt_tokens: int, max_tokens: int, meter: Meter, fee: float = 0
+    ) -> Iterator[Allowance]:
         """Sets aside the most that a call can cost, then charges what it did cost. Raises EngineError."""
 
         def worst(reply_tokens: int) -> float:
-            return cost(self._settings, model, Tokens(cache_written=prompt_tokens, output=reply_tokens))
+            return fee + cost(self._settings, model, Tokens(cache_written=prompt_tokens, output=reply_tokens))
 
         with self._lock:
             left = self.limit(meter) - meter.usd - self._in_flight.get(meter, 0)
@@ -93,8 +95,9 @@ class Budget:
             try:
                 yield allowance
             finally:
-                spent = cost(self._settings, model, allowance.used or Tokens())
+                spent = 0.0
                 if allowance.used:
+                    spent = fee + cost(self._settings, model, allowance.used)
                     meter.charge(allowance.used.prompt, allowance.used.output, spent)
                 self._spending.settle(reserved, spent)
         finally:
@@ -106,3 +109,24 @@ class Budget:
         if not {model, undated(model)} & {*PRICES, *self._settings.prices}:
             mend += f", or give the price of {model} in engine.prices"
         return f"Another model call could pass the budget of ${self.limit(meter):g} for this work. {mend}."
+
+
+@dataclass(frozen=True, slots=True)
+class MeteredPurse:
+    """A source's way to the budgets."""
+
+    budget: Budget
+    meter: Meter
+
+    @contextmanager
+    def spending(
+        self, model: str, prompt_tokens: int, reply_tokens: int, fee: float
+    ) -> Iterator[Callable[[int, int], None]]:
+        def billed(read: int, written: int) -> None:
+            allowance.used = Tokens(read, written)
+
+        try:
+            with self.budget.allow(model, prompt_tokens, reply_tokens, self.meter, fee) as allowance:
+                yield billed
+        except EngineError as error:
+            raise SourceError(str(error)) from error
