@@ -28,6 +28,7 @@ _NAVIGATION_NAME = re.compile(
 _FRAME_NAME = re.compile(r"(?:site[-_])?(?:header|footer|sidebar|menu)")
 _MAIN_IDS = ("main-content", "maincontent", "content", "main")
 _UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_WORDS_OF_A_LINE = re.compile(r"^((?:[ >]|(?:-|\d+\.|#+) )*+)([^|\s](?:.*\S)?)", re.MULTILINE)
 
 
 def page_to_markdown(html: str | bytes, *, main_only: bool) -> str:
@@ -73,7 +74,7 @@ def _holds_most_of(soup: BeautifulSoup, article: Tag) -> bool:
 
 class _Converter(MarkdownConverter):
     def __init__(self, *, skips_navigation: bool, skips_frame: bool) -> None:
-        super().__init__(heading_style=ATX)
+        super().__init__(heading_style=ATX, strip=["del", "s"])
         self._skips_navigation = skips_navigation
         self._skips_frame = skips_frame
         self._cells = 0
@@ -90,6 +91,9 @@ class _Converter(MarkdownConverter):
                 item["value"] = str(number)
         if node.name in ("td", "th") and "_inline" not in parent_tags:
             node.name = "div"  # a cell of a layout table holds blocks
+        if _is_struck(node) and parent_tags.isdisjoint(("_struck", "_noformat")) and not node.pre:
+            # Line by line, since Markdown's strike ends with its block.
+            return _WORDS_OF_A_LINE.sub(r"\1~~\2~~", self.process_tag(node, parent_tags | {"_struck"}))
         markdown: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
         return markdown
 
@@ -109,21 +113,19 @@ class _Converter(MarkdownConverter):
     def _is_left_out(self, tag: Tag, parent_tags: set[str]) -> bool:
         if tag.name in ("[document]", "html", "body", "main"):
             return False
-        role, classes = tag.get("role"), tag.get_attribute_list("class")
-        if tag.name in _NEVER_TEXT or not _DECORATION_CLASSES.isdisjoint(classes):
+        role = tag.get("role")
+        if tag.name in _NEVER_TEXT or not _DECORATION_CLASSES.isdisjoint(tag.get_attribute_list("class")):
             return True
         if tag.name == "button":  # an accordion's button holds its question
             return parent_tags.isdisjoint(_HEADINGS) and not tag.has_attr("aria-expanded")
         if tag.has_attr("hidden") or _UNSEEN_STYLE.search(str(tag.get("style", ""))):
             return role not in ("tabpanel", "region") and tag.get("hidden") != "until-found"
-        # A section's id comes from its heading, which may well be "Navigation".
-        names = [*classes, str(tag.get("id"))] if tag.name in ("div", "ul", "ol", "aside", "td", "a") else []
         if self._skips_navigation and (
-            tag.name == "nav" or role in _NAVIGATION_ROLES or any(map(_NAVIGATION_NAME.fullmatch, names))
+            tag.name == "nav" or role in _NAVIGATION_ROLES or _is_named(tag, _NAVIGATION_NAME)
         ):
             return True
         if self._skips_frame and parent_tags.isdisjoint(("article", "section", "table")):
-            is_frame = tag.name in ("header", "footer", "aside") or any(map(_FRAME_NAME.fullmatch, names))
+            is_frame = tag.name in ("header", "footer", "aside") or _is_named(tag, _FRAME_NAME)
             return is_frame and not (tag.h1 and not tag.find("a"))
         return False
 
@@ -132,7 +134,7 @@ class _Converter(MarkdownConverter):
         inline = parent_tags | {"table", "_inline"}
         rows: list[list[str]] = []
         spanning: dict[int, tuple[int, str]] = {}  # by column: the first row that it no longer covers, and its text
-        for number, row in enumerate(row for row in table.find_all("tr") if not self._is_left_out(row, inline)):
+        for number, row in enumerate(row for row in _rows(table) if not self._is_left_out(row, inline)):
             cells: dict[int, str] = {}
             spanning = {column: span for column, span in spanning.items() if span[0] > number}
             cells.update((column, text) for column, (_, text) in spanning.items())
@@ -147,8 +149,8 @@ class _Converter(MarkdownConverter):
             self._count_cells(width := max(cells, default=-1) + 1)
             if any(cells.values()):
                 rows.append([cells.get(column, "") for column in range(width)])
-        caption = self.process_tag(table.caption, parent_tags).strip() if table.caption else ""
-        return "\n\n" + "\n\n".join(filter(None, (caption, markdown_table(rows)))) + "\n\n"
+        caption = [self.process_tag(it, parent_tags).strip() for it in table.find_all("caption", recursive=False)]
+        return "\n\n" + "\n\n".join(filter(None, (*caption, markdown_table(rows)))) + "\n\n"
 
     def _count_cells(self, more: int) -> None:
         self._cells += more
@@ -188,7 +190,7 @@ class _Converter(MarkdownConverter):
         return self.escape(str(el.get("alt", "")), parent_tags) if {"table", "_inline"} <= parent_tags else ""
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return f"^{text}" if text[:1].isdigit() else text  # or 10<sup>6</sup> would read as 106
+        return f"^{text}" if re.match(r"\\?[-\u2212]?\d", text) else text  # or 10<sup>6</sup> would read as 106
 
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         code = text.strip("\n").rstrip()
@@ -204,9 +206,36 @@ class _Converter(MarkdownConverter):
 
 def _is_layout(table: Tag) -> bool:
     """A table that arranges a page or numbers lines of code, and holds no data."""
-    if table.get("role") in ("presentation", "none") or table.find(("table", "h1", "h2")):
+    rows = _rows(table)
+    if table.get("role") in ("presentation", "none") or len(rows) < 2:
         return True
-    return len(table.find_all("tr", limit=2)) < 2
+    has_header = sum(len(row.find_all("th", recursive=False)) for row in rows[:2]) > 1  # on top, or down the side
+    return not has_header and bool(table.find(("table", "h1", "h2")))
+
+
+def _rows(table: Tag) -> list[Tag]:
+    """Without those of a table in one of its cells."""
+    rows = table.find_all("tr")
+    return [row for row in rows if row.find_parent("table") is table] if table.table else list(rows)
+
+
+def _is_named(tag: Tag, name: re.Pattern[str]) -> bool:
+    if tag.name not in ("div", "ul", "ol", "aside", "td", "a"):
+        return False
+    if any(map(name.fullmatch, tag.get_attribute_list("class"))):
+        return True
+    if not name.fullmatch(id := str(tag.get("id", ""))):
+        return False
+    # The id of a section or an anchor comes from its heading, which may well be "Pagination".
+    heading = tag.find_parent(_HEADINGS) or tag.find(_HEADINGS)
+    if not (heading and heading.get_text(strip=True).lower().startswith(id.replace("-", " "))):
+        return True
+    linked = sum(len(link.get_text(strip=True)) for link in tag.find_all("a"))
+    return 2 * linked > len(tag.get_text(strip=True))  # a menu has a heading too
+
+
+def _is_struck(tag: Tag) -> bool:
+    return tag.name in ("del", "s", "strike") or "line-through" in str(tag.get("style", ""))
 
 
 def _number(cell: Tag, attribute: str) -> int:

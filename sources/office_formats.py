@@ -4,6 +4,7 @@ import datetime
 import io
 import re
 from collections.abc import Iterable, Iterator
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
 from freshwiki.sources.tables import as_line, markdown_table, sheet_to_markdown
@@ -60,9 +61,14 @@ def read_workbook(data: bytes) -> str:
     sheet: Any
     for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # the size that a sheet declares is often wrong
-        if table := sheet_to_markdown([_shown(cell) for cell in row] for row in sheet.iter_rows()):
+        if table := sheet_to_markdown([_marked(cell) for cell in row] for row in sheet.iter_rows()):
             blocks += [f"## {as_line(sheet.title)}", table]
     return "\n\n".join(blocks)
+
+
+def _marked(cell: Any) -> str:
+    shown = _shown(cell)
+    return f"(struck out: {shown})" if shown and cell.font.strike else shown
 
 
 def _shown(cell: Any) -> str:
@@ -86,9 +92,10 @@ def _number(value: float, format: str) -> str:
     if parts is None or parts[2].endswith(","):  # General, a fraction, an exponent, or a count of thousands
         return f"{value:.15g}"
     before, after = (re.sub(r'["\\]', "", text) for text in (parts[1], parts[3]))
-    value *= 100 if "%" in re.sub(r'"[^"]*"|\\.', "", positive) else 1
+    size = Decimal(f"{abs(value):.15g}") * (100 if "%" in re.sub(r'"[^"]*"|\\.', "", positive) else 1)
     whole, _, fraction = parts[2].partition(".")
-    digits = f"{abs(value):{',' if ',' in whole else ''}.{len(fraction)}f}"
+    with localcontext(rounding=ROUND_HALF_UP):  # as Excel does: 12.5 shows as 13
+        digits = f"{size:{',' if ',' in whole else ''}.{len(fraction)}f}"
     if whole.count("0") > 1 and not fraction:
         digits = digits.zfill(whole.count("0"))  # a postcode or an account number
     return f"{'-' if value < 0 else ''}{before}{digits}{after}"

@@ -103,6 +103,18 @@ def test_a_page_reads_the_same_in_any_frame(frame):
     assert html_to_markdown(frame.format(content), main_only=True) == "# Backups\n\nKept for 35 days.\n"
 
 
+@pytest.mark.parametrize(
+    "section",
+    [
+        '<div class="section" id="pagination"><h2>Pagination</h2><p>Pass the cursor.</p></div>',
+        '<h2><a id="pagination">Pagination</a></h2><p>Pass the cursor.</p>',
+    ],
+)
+def test_a_section_about_navigation_is_not_taken_for_it(section):
+    menu = '<div id="navigation"><h3>Navigation</h3><a href="/">Home page</a><a href="/all">All pages</a></div>'
+    assert html_to_markdown(menu + section, main_only=True) == "## Pagination\n\nPass the cursor.\n"
+
+
 def test_a_page_is_decoded_as_it_declares_and_titled_by_its_head():
     page = '<meta charset="shift_jis"><title>休暇</title><p>年に25日。'.encode("shift_jis")
     assert html_to_markdown(page, main_only=True) == "# 休暇\n\n年に25日。\n"
@@ -122,7 +134,17 @@ def test_a_page_is_decoded_as_it_declares_and_titled_by_its_head():
             "Near [far](https://example.com/%28x%29)",
         ),
         ("<ol start=9><li>a<ul><li>b</ul><li>c</ol>", "9. a\n   - b\n10. c"),
-        ("10<sup>6</sup> in snake_case", "10^6 in snake_case"),
+        ("10<sup>6</sup> or 10<sup>-6</sup> in snake_case", "10^6 or 10^-6 in snake_case"),
+        (
+            "<table><tr><th>Plan<th>Days<tr><td><h2>Pro</h2><td><table><tr><td>EU<td>5<tr><td>US<td>7</table></table>",
+            "| Plan | Days |\n| --- | --- |\n| Pro | EU 5 US 7 |",
+        ),
+        ("<table><tr><td><h1>Leave</h1><tr><td><p>One.<p>Two.</table>", "# Leave\n\nOne.\n\nTwo."),
+        (
+            '<span style="text-decoration: line-through;">20 </span><strike>22</strike> <s><del>25</del></s> 28 days',
+            "~~20~~ ~~22~~ ~~25~~ 28 days",
+        ),
+        ("<del><h2>Old</h2><p>Gone.</p><ol><li>First</ol></del>", "## ~~Old~~\n\n~~Gone.~~\n\n1. ~~First~~"),
         (
             "<h2><button>Why?</button></h2><div role=tabpanel hidden>Because.<button>Copy</button></div>",
             "## Why?\n\nBecause.",

@@ -99,16 +99,20 @@ def test_every_tab_of_a_workbook_shows_what_excel_shows():
         (1200, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)', "$1,200.00"),
         (-40, "0\\ [$€-407]", "-40 €"),
         (2134, "00000", "02134"),
+        (0.125, "0%", "13%"),
+        (2.675, "0.00", "2.68"),
         (0.1 + 0.2, "General", "0.3"),
         (datetime.date(2027, 3, 1), "d/m/yy", "2027-03-01"),
     ]
     for column, (value, format, _) in enumerate(cases, 1):
         book.active.cell(1, column, value).number_format = format
+    book.active.cell(2, 1, "Old").font = openpyxl.styles.Font(strike=True)
     book.create_sheet("Empty")
     far = book.create_sheet("Far")
     far["A1"], far["XFD9"] = "Near", "Far"
     markdown = to_markdown("a.xlsx", saved(book))
     assert markdown.startswith(f"## Rates\n\n| {' | '.join(shown for *_, shown in cases)} |\n")
+    assert "\n| (struck out: Old) |" in markdown
     assert markdown.endswith("## Far\n\n| Near |  |\n| --- | --- |\n|  | Far |\n") and "Empty" not in markdown
 
 
