@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from freshwiki.compiler import admission
 from freshwiki.compiler.disputes import Dispute, Party
 from freshwiki.compiler.engines.protocol import Comparison
 from freshwiki.compiler.revalidate import Checked
@@ -12,6 +13,7 @@ from freshwiki.lint.neighbours import Node, Pair, compare_new
 from freshwiki.lint.problem import Fix, Kind, Problem, name_of
 from freshwiki.lint.report import Exhibit
 from freshwiki.lint.stock import Stock, side_of
+from freshwiki.wiki_branch.store import Deferred
 
 RECORD = Kind(
     "Update the record of {}", ("contradiction", "contradictions"), "Answers show a contradiction while it is open."
@@ -72,16 +74,36 @@ class Contradictions:
         stock, wanted = self._stock, {}
         for id, (problem, pair) in self._open.items():
             category = records.home(stock.space, problem.entries, stock.guards(problem.entries))
-            if category and id not in dismissed:
+            if category and id not in dismissed and all(self._may_quote(it, category) for it in (pair.one, pair.other)):
                 dispute = Dispute(pair.comparison.reason, (_party(pair.one), _party(pair.other)))
                 sources = {cited.source for one in (pair.one, pair.other) for cited in one.claim.cites}
                 wanted[records.OnRecord(category, records.dispute_path(id), dispute)] = sources
         kept = {(record.category, record.path) for record in wanted}
         for record in self._on_record:
-            if record.dispute and (record.category, record.path) not in kept:
+            if (
+                record.dispute
+                and (record.category, record.path) not in kept
+                and not self._awaits_a_draft(record.dispute)
+            ):
                 yield _fix(record._replace(dispute=None), ())
         for record in sorted(wanted.keys() - self._on_record):
             yield _fix(record, wanted[record].intersection(stock.space.live.sources))
+
+    def _may_quote(self, checked: Checked, category: str) -> bool:
+        """A changed claim's new words are not in the wiki yet, so they are admitted as any others would be."""
+        if checked.state != "changed" or not checked.now:
+            return True
+        try:
+            return not admission.objection(self._stock.space, category, checked.now)
+        except Deferred:
+            return False
+
+    def _awaits_a_draft(self, dispute: Dispute) -> bool:
+        """An edit that only this checkout has settles nothing for the team."""
+        sides = (
+            one for party in dispute.sides for one in self._stock.claims(party.entry) if one.claim.key == party.claim
+        )
+        return any(one.state in ("changed", "gone") and self._stock.draft(one) for one in sides)
 
     def _still_open(self) -> Iterator[Related]:
         for _, _, dispute in self._on_record:

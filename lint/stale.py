@@ -14,6 +14,7 @@ from freshwiki.lint.moves import drop_unanswered
 from freshwiki.lint.problem import Fix, Kind, Problem, name_of
 from freshwiki.lint.report import Exhibit, Rule
 from freshwiki.lint.stock import Stock
+from freshwiki.wiki_branch.store import Deferred
 from freshwiki.words import counted
 
 UPDATE = Kind("Update {}", ("claim", "claims"), "The lint found that their sources have changed.")
@@ -83,6 +84,8 @@ def _gone(stock: Stock, checked: Checked) -> Problem:
         before, held = editor.entry(entry.path), editor.claim(entry.path, claim.key)
         if not (before and held):
             return False
+        if not is_newly_restricted(stock.space, checked) and (why := stock.draft(checked)):
+            raise Deferred(why)
         if is_secret:
             editor.withdraw(entry.path, held, quietly=True)
         else:
@@ -120,6 +123,8 @@ def _changed(stock: Stock, checked: Checked, now: Supported) -> Problem:
 
 
 def _rewrite(stock: Stock, checked: Checked, now: Supported, editor: Editor) -> bool:
+    if why := stock.draft(checked):
+        raise Deferred(why)
     if checked.claim.is_ours:
         return rewrite(stock.space, editor, checked, stock.reading)
     path = checked.entry.path

@@ -9,6 +9,7 @@ from freshwiki.compiler.mirror import source_label
 from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR
 from freshwiki.compiler.revalidate import Checked, Ladder, Subject
 from freshwiki.compiler.workspace import Workspace
+from freshwiki.sources.protocol import Drafted
 from freshwiki.wiki_branch.model import Claim, Entry
 
 BATCH = 96
@@ -21,6 +22,7 @@ class Stock:
         self.entries: dict[str, Entry] = {}
         self._guards: dict[str, frozenset[str]] = {}
         self._checked: dict[str, list[Checked]] = {}
+        self._drafts: dict[tuple[str, str], str | None] = {}
         self._tips = {name: space.catalog.tip(name) for name in space.stores.by_name}
         self._take(dict(space.catalog.every()))
 
@@ -64,6 +66,17 @@ class Stock:
         stores = self.space.stores
         each = (self._guards.get(path, stores.guarded_by(path.partition("/")[0])) for path in paths)
         return frozenset().union(*each)
+
+    def draft(self, checked: Checked) -> str | None:
+        """Why what was found of a claim may be true only of this checkout, and so must not reach a shared wiki."""
+        documents = (*(checked.now.evidence if checked.now else ()), *checked.claim.cites)
+        for one in documents if self.space.stores.has_remote(checked.entry.category) else ():
+            if isinstance(source := self.space.live.sources.get(one.source), Drafted) and one.document:
+                if (address := (one.source, one.document)) not in self._drafts:
+                    self._drafts[address] = source.unpublished(one.document)
+                if why := self._drafts[address]:
+                    return f"The wiki is shared, and {why}"
+        return None
 
     def is_reviewed(self, category: str) -> bool:
         """Whether a person sees a change there before it counts."""

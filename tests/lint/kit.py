@@ -7,6 +7,7 @@ from freshwiki.sources.page import Page
 from freshwiki.sources.protocol import Document
 from freshwiki.wiki_branch.edits import new_entry
 from freshwiki.wiki_branch.model import Cited, Claim, Entry, Fingerprint, seal
+from tests.project import Project
 
 WRITTEN = datetime(2026, 3, 1, tzinfo=UTC)
 BOARD = """
@@ -46,6 +47,18 @@ def stated(project, document, title, sentence, question=None, source="hr", **key
     """Writes a document of one sentence, and gives the entry that quotes it."""
     project.write(f"{source}/{document}", f"# {title}\n\n{sentence}\n")
     return ours(title, [claim(project, source, document, sentence, question)], (question,) if question else (), **keys)
+
+
+def share(project, tmp_path, review="none"):
+    """Commits the documents, pushes them and the wiki to a new bare remote, and gives that."""
+    project.git("add", "hr", "runbooks")
+    project.git("commit", "-m", "Add the handbook")
+    remote = Project(tmp_path / "remote")
+    remote.git("config", "core.bare", "true")
+    project.git("remote", "add", "origin", str(remote.root))
+    project.git("push", "origin", "main", "wiki")
+    project.configure(f'[wiki]\nreview = "{review}"\nremote = "origin"\n')
+    return remote
 
 
 def found(report, rule):

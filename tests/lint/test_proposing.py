@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.lint.kit import found, stated
-from tests.project import LEAVE, Project, by_hand, git
+from tests.lint.kit import found, share, stated
+from tests.project import LEAVE, by_hand, git
 
 SENTENCE = "Full-time staff get 25 days of paid holiday a year."
 
@@ -16,14 +16,7 @@ def remote(project, tmp_path):
     project.wiki.lint(fix=True)
     project.write("hr/leave.md", LEAVE.replace("25", "28"))
     project.write("hr/bays.md", "# Parking\n\nThe car park has 45 bays.\n")
-    project.git("add", "hr", "runbooks")
-    project.git("commit", "-m", "Add the handbook")
-    remote = Project(tmp_path / "remote")
-    remote.git("config", "core.bare", "true")
-    project.git("remote", "add", "origin", str(remote.root))
-    project.git("push", "origin", "main", "wiki")
-    project.configure('[wiki]\nreview = "pull-request"\nremote = "origin"\n')
-    return remote
+    return share(project, tmp_path, "pull-request")
 
 
 def proposal(remote):
