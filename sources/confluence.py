@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -10,8 +10,7 @@ from hashlib import sha256
 from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
 
-import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta
 from msgspec.structs import replace
 
 from freshwiki.config.base import Table
@@ -19,7 +18,9 @@ from freshwiki.errors import SourceError
 from freshwiki.sources.addresses import Origin
 from freshwiki.sources.confluence_access import RESTRICTED, Access
 from freshwiki.sources.confluence_api import BATCH, Api, Page, Refused, batches
+from freshwiki.sources.cursors import Progress, resume
 from freshwiki.sources.http import HttpError, at_once, secret
+from freshwiki.sources.notes import Memo
 from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
 from freshwiki.sources.text_fragment import link_to_text
 
@@ -34,6 +35,7 @@ GONE = Missing("gone", "It was deleted, archived, hidden from our account, or is
 class ConfluenceSettings(Table, frozen=True):
     url: str
     spaces: Annotated[tuple[Annotated[str, Meta(pattern=r"^[^,\s]+$")], ...], Meta(min_length=1, max_length=100)]
+    team: tuple[str, ...] = ()  # ids of groups
     email_env: str = "CONFLUENCE_EMAIL"
     token_env: str = "CONFLUENCE_TOKEN"
     api_url: str | None = None  # Atlassian's gateway, for a token with scopes
@@ -47,7 +49,7 @@ class ConfluenceSettings(Table, frozen=True):
                 raise ValueError("the address must not hold a user name or password")
 
 
-class Cursor(Struct, frozen=True):
+class Cursor(Progress, frozen=True):
     scope: str
     """What was being listed. A cursor for other spaces is void."""
     passed: float = 0
@@ -68,7 +70,9 @@ class ConfluenceSource:
         self._site = _wiki_root(settings.url)
         root = _wiki_root(settings.api_url or settings.url)
         self._api = Api(root, settings.email_env, settings.token_env, context.cache)
-        self._access = Access(self._api, context.cache) if context.team_wide else None
+        self._access = Access(self._api, settings.team, context.cache) if context.team_wide else None
+        # Each page's space as last seen, so that a check can ask about both in one round trip.
+        self._homes = Memo(context.cache / "spaces.json", dict[str, str])
         self._scope = f"{self._site} {sorted(settings.spaces)} {context.team_wide}"
 
     @staticmethod
@@ -89,17 +93,19 @@ class ConfluenceSource:
         return found
 
     def changes(self, cursor: str | None) -> Iterator[Listing]:
-        state = Cursor(self._scope)
-        with suppress(msgspec.DecodeError):
-            if (stored := msgspec.json.decode(cursor or "", type=Cursor)).scope == self._scope:
-                state = stored
-        spaces, hidden = self._spaces(paced=True)
-        if not spaces:
+        spaces, hidden = self._open_spaces()
+        if hidden and not spaces:
             raise SourceError(hidden[0])
-        if state.next or state.pages <= BATCH or not 0 <= time.time() - state.passed < PASS_EVERY:
+        state = Cursor(f"{self._scope} {spaces}")
+        if (stored := resume(cursor, Cursor)) and stored.scope == state.scope:
+            state = stored
+        if not spaces:
+            yield Listing({}, starts=True, completes=True)
+        elif state.next or state.pages <= BATCH or not 0 <= time.time() - state.passed < PASS_EVERY:
             yield from self._pass(spaces, state)
         else:
             yield from self._edits(spaces, state)
+        self._homes.save()
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
         return link_to_text(url, quote)
@@ -110,9 +116,17 @@ class ConfluenceSource:
             return faults
         try:
             spaces, faults = self._spaces()
-            pages = self._api.pages_in(spaces, "id", None, bodies=False).results if spaces else []
+            pages = self._api.pages_in(list(spaces), "id", None, bodies=False).results if spaces else []
         except HttpError as error:
             return [*faults, str(error)]
+        for space, bar in self._space_bars(spaces).items():
+            if bar == RESTRICTED:
+                faults.append(
+                    f"The space {spaces[space]} is not open to the whole team, so it is skipped. Let the team's group "
+                    "view it, or give it a source with a narrower `audience`."
+                )
+            elif bar:
+                faults.append(bar.detail)
         if pages and self._access:
             id = pages[0].id
             faults += _faults(
@@ -123,10 +137,11 @@ class ConfluenceSource:
         return faults
 
     def close(self) -> None:
+        self._homes.save()
         self._api.close()
 
-    def _spaces(self, paced: bool = False) -> tuple[list[str], list[str]]:
-        """The ids of the configured spaces that we can see, and a complaint about each of the rest."""
+    def _spaces(self, paced: bool = False) -> tuple[dict[str, str], list[str]]:
+        """The keys, by id, of the configured spaces that we can see, and a complaint about each of the rest."""
         seen = self._api.spaces(self._settings.spaces, paced)
         ids = {key.casefold(): one.id for one in seen for key in (one.key, one.current_active_alias) if key}
         hidden = [
@@ -136,7 +151,19 @@ class ConfluenceSource:
             for key in self._settings.spaces
             if key.casefold() not in ids
         ]
-        return sorted({ids[key.casefold()] for key in self._settings.spaces if key.casefold() in ids}), hidden
+        return {ids[key.casefold()]: key for key in self._settings.spaces if key.casefold() in ids}, hidden
+
+    def _space_bars(self, spaces: Collection[str], paced: bool = False) -> dict[str, Missing | None]:
+        return self._access.spaces(spaces, paced) if self._access else dict.fromkeys(spaces)
+
+    def _open_spaces(self) -> tuple[list[str], list[str]]:
+        """The ids of the spaces to list, and a complaint about each that we cannot see. Raises SourceError."""
+        spaces, hidden = self._spaces(paced=True)
+        bars = self._space_bars(spaces, paced=True)
+        for bar in bars.values():
+            if bar and bar != RESTRICTED:
+                raise SourceError(bar.detail)
+        return sorted(space for space, bar in bars.items() if not bar), hidden
 
     def _look_up(self, asked: Sequence[str], *, bodies: bool) -> dict[str, str | Document | Missing]:
         found: dict[str, str | Document | Missing] = dict.fromkeys(asked, GONE)
@@ -145,18 +172,21 @@ class ConfluenceSource:
             return found
         calls: list[Callable[[], Any]] = [
             self._spaces,
+            partial(self._space_bars, set(filter(None, map(self._homes.get, ids)))),
             lambda: self._access.barred(ids) if self._access else {},
             *(partial(self._pages, batch, bodies) for batch in batches(ids)),
         ]
         try:
-            (spaces, hidden), barred, *replies = at_once(lambda call: call(), calls)
+            (spaces, hidden), bars, barred, *replies = at_once(lambda call: call(), calls)
         except HttpError as error:
             return found | dict.fromkeys(ids, Missing("unreachable", str(error)))
         pages: dict[str, Page] = {page.id: page for reply in replies for page in reply}
+        bars |= self._space_bars({page.space_id for page in pages.values() if page.space_id in spaces} - bars.keys())
         for id in ids:
             if page := pages.get(id):
                 if page.space_id in spaces:
-                    found[id] = barred.get(id) or self._read(page, bodies)
+                    self._homes.set(id, page.space_id)
+                    found[id] = bars[page.space_id] or barred.get(id) or self._read(page, bodies)
             elif hidden:  # Confluence can take a dead token for an anonymous visitor, who finds nothing
                 found[id] = Missing("unreachable", hidden[0])
         return found
@@ -213,7 +243,7 @@ class ConfluenceSource:
                 break
             yield listing(state)
         # Asked again, since a token that died on the way makes the results end early.
-        still, hidden = self._spaces(paced=True)
+        still, hidden = self._open_spaces()
         if hidden or still != spaces:
             yield listing(replace(state, pages=0))
             raise SourceError(hidden[0] if hidden else "The spaces changed while they were listed. Sync again.")
@@ -251,13 +281,14 @@ class ConfluenceSource:
         tokens: dict[str, Token] = {}
         documents = {}
         for page in pages if bodies else self._with_live_bodies(pages, paced=True):
+            self._homes.set(page.id, page.space_id)
             found = self._read(page, bodies)
             if isinstance(found, Document):
                 documents[page.id], tokens[page.id] = found, found.token
             elif isinstance(found, str) or found.reason == "unreadable":  # a blank live doc has nothing to mirror
                 tokens[page.id] = str(page.version.number)
         removed = [id for id, bar in barred.items() if bar == RESTRICTED]
-        return Listing(tokens, removed, msgspec.json.encode(state).decode(), starts, completes, documents)
+        return Listing(tokens, removed, state.cursor, starts, completes, documents)
 
 
 def _wiki_root(url: str) -> str:

@@ -1,10 +1,10 @@
-"""Which Confluence pages the whole team may view: those with no view restriction on them or above them."""
+"""Which Confluence pages the whole team may view: those in an open space, with no view restriction on or above them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
-from freshwiki.sources.confluence_api import Api, Refused, batches
+from freshwiki.sources.confluence_api import Api, Principal, Refused, batches
 from freshwiki.sources.http import HttpError, at_once
 from freshwiki.sources.notes import Notes
 from freshwiki.sources.protocol import Missing
@@ -13,9 +13,22 @@ RESTRICTED = Missing("forbidden", "Only some people may view it in Confluence.")
 
 
 class Access:
-    def __init__(self, api: Api, cache: Path) -> None:
-        self._api = api
+    """`team` has the ids of the groups that are the whole team. Without any, every group is taken to be."""
+
+    def __init__(self, api: Api, team: Collection[str], cache: Path) -> None:
+        self._api, self._team = api, team
         self._ancestors = Notes(cache / "ancestors", list[str])
+
+    def spaces(self, ids: Collection[str], paced: bool = False) -> dict[str, Missing | None]:
+        """For each space, why the whole team is not known to have it open, or None."""
+
+        def bar(space: str) -> Missing | None:
+            try:
+                return None if any(map(self._is_team, self._api.viewers(space, paced))) else RESTRICTED
+            except HttpError as error:
+                return error.missing
+
+        return dict(zip(ids, at_once(bar, ids), strict=True))
 
     def barred(self, ids: Sequence[str], paced: bool = False) -> dict[str, Missing]:
         """The pages that are restricted, or of which we could not tell, as of now.
@@ -51,6 +64,9 @@ class Access:
                     restricted[page.id] = True in said
         unsettled = self.barred([id for id in ids if id not in restricted], paced=True)
         return {id: RESTRICTED for id in ids if restricted.get(id)} | unsettled
+
+    def _is_team(self, viewer: Principal) -> bool:
+        return viewer.id in self._team if self._team else viewer.type != "user"
 
     def _own(self, content: str, paced: bool) -> list[str] | Missing | None:
         try:

@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 BATCH = 250
 RATE = 10
+_SPACE_SCOPE = "read:space:confluence"
 READERS = "restrictions.read.restrictions.user", "restrictions.read.restrictions.group"
 
 
@@ -41,6 +42,21 @@ class Space(Struct, frozen=True, rename="camel"):
     id: str
     key: str
     current_active_alias: str | None = None
+
+
+class Principal(Struct, frozen=True):
+    type: str = "user"
+    id: str = ""
+
+
+class Operation(Struct, frozen=True, rename="camel"):
+    key: str = ""
+    target_type: str = ""
+
+
+class Permission(Struct, frozen=True):
+    principal: Principal = Principal()
+    operation: Operation = Operation()
 
 
 class Version(Struct, frozen=True, rename="camel"):
@@ -112,7 +128,12 @@ class Api:
         )
 
     def spaces(self, keys: Sequence[str], paced: bool = False) -> list[Space]:
-        return list(self._all("/api/v2/spaces", Results[Space], "read:space:confluence", paced, keys=",".join(keys)))
+        return list(self._all("/api/v2/spaces", Results[Space], _SPACE_SCOPE, paced, keys=",".join(keys)))
+
+    def viewers(self, space: str, paced: bool = False) -> Iterator[Principal]:
+        """Who may view a space. Further results are asked for only as these are read."""
+        permissions = self._all(f"/api/v2/spaces/{space}/permissions", Results[Permission], _SPACE_SCOPE, paced)
+        return (one.principal for one in permissions if one.operation == Operation("read", "space"))
 
     def pages(self, ids: Sequence[str], *, bodies: bool, paced: bool = False) -> list[Page]:
         """Those of up to BATCH pages that are current. The call for one page would answer 200 for a trashed one."""

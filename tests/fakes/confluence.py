@@ -21,6 +21,7 @@ EMAIL, TOKEN = "bot@example.com", "token-for-the-fake"
 ENV = {"CONFLUENCE_EMAIL": EMAIL, "CONFLUENCE_TOKEN": TOKEN}
 SPECS = {"/wiki/api/v2": "confluence/openapi-v2.json", "/wiki": "confluence/openapi-v1-search.json"}
 SPACES = {"ENG": "101", "OPS": "102", "HR": "103"}
+STAFF = "5b3f0c1e-staff"
 LONG_AGO = "2024-03-01T09:00:00.000Z"
 
 
@@ -69,6 +70,7 @@ class Confluence:
 
     pages: dict = field(default_factory=dict)
     spaces: dict = field(default_factory=SPACES.copy)
+    viewers: dict = field(default_factory=dict)  # by space: its (type, id) pairs, where they are not the usual ones
     requests: list = field(default_factory=list)
     faults: list = field(default_factory=list)
     next_replies: list = field(default_factory=list)
@@ -106,8 +108,10 @@ class Confluence:
         if not (known or self.allows_anonymous):
             return Reply({"code": 401, "message": "Unauthorized"}, 401)
         visible = {id: page for id, page in self.pages.items() if known and self._may_view(page)}
+        spaces = {id: key for key, id in self.spaces.items() if known}
         for root, template, respond in (
             ("/wiki/api/v2", "/spaces", self._spaces if known else lambda *_: {"results": [], "_links": {}}),
+            ("/wiki/api/v2", "/spaces/{id}/permissions", self._permissions),
             ("/wiki/api/v2", "/pages", self._pages),
             ("/wiki/api/v2", "/pages/{id}", lambda request, _, page: self._page(page, request)),
             ("/wiki/api/v2", "/pages/{id}/ancestors", self._ancestors),
@@ -116,9 +120,10 @@ class Confluence:
         ):
             pattern = root + template.replace("{id}", r"(\d+)").replace("{operationKey}", "read")
             if match := re.fullmatch(pattern, request.path):
-                if not visible.keys() >= set(match.groups()):
+                named = spaces if template.startswith("/spaces") else visible
+                if not named.keys() >= set(match.groups()):
                     break
-                body = respond(request, visible, *map(visible.get, match.groups()))
+                body = respond(request, visible, *map(named.get, match.groups()))
                 if isinstance(body, Reply):
                     return body
                 self._validate(root, template, request, body)
@@ -154,6 +159,15 @@ class Confluence:
     def _spaces(self, request, _):
         keys = [key for key in request.query["keys"].split(",") if key in self.spaces]
         return self._paged(request, keys, lambda key: {"id": SPACES[key], "key": key, "type": "global"})
+
+    def _permissions(self, request, _, space):
+        def render(grant):
+            (kind, id), key, target = grant
+            return {"id": "1", "principal": {"type": kind, "id": id}, "operation": {"key": key, "targetType": target}}
+
+        viewers = self.viewers.get(space, [("group", STAFF), ("user", "557058:1")])
+        grants = [(viewer, "read", "space") for viewer in viewers] + [(("group", STAFF), "create", "comment")]
+        return self._paged(request, grants, render)
 
     def _pages(self, request, visible):
         def matches(name, value, default=None):

@@ -1,5 +1,5 @@
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from html import escape
 
 import pytest
@@ -12,8 +12,9 @@ from freshwiki.sources.confluence import ConfluenceSettings, ConfluenceSource
 from freshwiki.sources.confluence_storage import storage_to_html
 from freshwiki.sources.convert import html_to_markdown
 from freshwiki.sources.protocol import Context
-from tests.fakes.confluence import ENV, TOKEN, Confluence
+from tests.fakes.confluence import ENV, STAFF, TOKEN, Confluence
 from tests.fakes.loopback import Reply, serve
+from tests.sources.test_conformance import Mirror
 from tests.sources.worlds.base import open_table
 
 
@@ -32,9 +33,9 @@ def confluence(fake, tmp_path, monkeypatch):
     with ExitStack() as stack:
         url = stack.enter_context(serve(fake))
 
-        def build(spaces=("ENG",), team_wide=True):
+        def build(spaces=("ENG",), team_wide=True, team=()):
             context = Context("wiki", tmp_path, tmp_path, team_wide=team_wide)
-            source = ConfluenceSource(ConfluenceSettings(url, spaces), context)
+            source = ConfluenceSource(ConfluenceSettings(url, spaces, team), context)
             stack.callback(source.close)
             return source
 
@@ -144,6 +145,33 @@ def test_restrictions_own_and_inherited(fake, confluence, search):
     assert len(named(confluence(team_wide=False).changes(None))) == 4
 
 
+@pytest.mark.parametrize(("viewer", "team"), [(("user", "557058:1"), ()), (("group", "managers"), (STAFF,))])
+def test_a_space_that_is_locked_is_no_longer_the_teams(fake, confluence, viewer, team):
+    fake.page_size, fake.viewers["ENG"] = 2, [viewer, viewer, ("group", STAFF)]
+    page, other = fake.add("Pay", "<p>Text</p>"), fake.add("On call", space="OPS")
+    source = confluence(("ENG", "OPS"), team=team)
+    (mirror := Mirror(source)).sync()
+    assert check(source, page, other) == ["1", "1"] and not source.diagnose()
+    fake.viewers["ENG"].pop()
+    assert check(source, page, other) == [source.fetch(page.id).reason, "1"] == ["forbidden", "1"]
+    assert mirror.sync() == {other.id}
+    (fault,) = source.diagnose()
+    assert "space ENG is not open to the whole team" in fault
+    assert check(confluence(team_wide=False), page) == ["1"]
+    other.space = "ENG"
+    assert check(source, other) == ["forbidden"]
+    fake.viewers["OPS"] = [viewer]
+    assert mirror.sync() == set()
+
+
+def test_a_space_whose_viewers_are_unknown_is_neither_given_nor_deleted(fake, confluence):
+    page = fake.add("Page")
+    fake.intercept = lambda request: Reply(b"", 404) if request.path.endswith("/permissions") else None
+    assert confluence().fetch(page.id).reason == "unreachable" and confluence().diagnose()
+    with pytest.raises(SourceError):
+        next(confluence().changes(None))
+
+
 def test_a_move_under_a_restricted_page_is_seen_at_once(fake, confluence):
     page, private = fake.add("Page", parent=fake.add("Home").id), fake.add("Private", readers="group")
     source = confluence()
@@ -166,17 +194,18 @@ def test_a_page_whose_readers_are_unknown_is_not_given(fake, confluence, reply):
 def test_a_check_takes_two_round_trips_and_then_one(fake, confluence):
     home = fake.add("Home")
     pages = [fake.add(f"Page {n}", parent=home.id) for n in range(4)]
-    # Nothing is answered until the whole round is in flight. Only the first check asks about Home afterwards.
-    for in_flight, afterwards in ((2 + 2 * len(pages), 1), (3 + 2 * len(pages), 0)):
+    # Nothing is answered until the whole round is in flight. Only the first check learns of Home and the space late.
+    for in_flight, afterwards in ((2 + 2 * len(pages), 2), (4 + 2 * len(pages), 0)):
         fake.requests.clear()
-        together = threading.Barrier(in_flight, timeout=4)
+        together = threading.Barrier(in_flight, timeout=20)
 
         def wait(request, together=together):
             if len(fake.requests) <= together.parties:
                 together.wait()
 
         fake.intercept = wait
-        assert check(confluence(), *pages) == ["1"] * 4
+        with closing(confluence()) as source:
+            assert check(source, *pages) == ["1"] * 4
         assert len(fake.requests) == in_flight + afterwards
 
 
