@@ -171,7 +171,7 @@ class SlackSource:
             if refusal.code == "private_channel" and self._team_wide:
                 return _PRIVATE
             raise
-        return _PRIVATE if self._team_wide and (info.is_private or info.is_im or info.is_mpim) else info.name
+        return _PRIVATE if self._team_wide and not info.is_public else info.name
 
     def _note(self, channel: str, ts: str, messages: Sequence[Message]) -> _Thread | None:
         """Remembers a whole thread as read, and gives what of it counts as evidence."""

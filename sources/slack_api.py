@@ -36,6 +36,10 @@ class Channel(Struct, frozen=True):
     is_im: bool = False
     is_mpim: bool = False
 
+    @property
+    def is_public(self) -> bool:
+        return not (self.is_private or self.is_im or self.is_mpim)
+
 
 class _Outcome(Struct, frozen=True):
     ok: bool

@@ -1,4 +1,4 @@
-"""Who wrote a Slack message: their name, and whether it was our own bot."""
+"""Who wrote a Slack message, whether it was our own bot, and the names of the people and channels in it."""
 
 import threading
 from collections.abc import Sequence
@@ -48,12 +48,12 @@ class People:
         said = [message for message in thread if message.subtype in SPOKEN and message.mrkdwn.strip()]
         said = [message for message in said if not may_be_ours(message)]
         # A question that was put to us would otherwise be the best match for itself.
-        return [] if len(said) == 1 and us.ids.intersection(said[0].people) else said
+        return [] if all(us.ids.intersection(message.people) for message in said) else said
 
     def names(self, messages: Sequence[Message]) -> dict[str, str]:
-        people = {person for message in messages for person in message.people}
-        at_once(self._learn, people - self._names.keys())
-        return {person: self._names[person] for person in people}
+        ids = {id for message in messages for id in (*message.people, *message.channels)}
+        at_once(self._learn, ids - self._names.keys())
+        return {id: self._names[id] for id in ids}
 
     def diagnose(self) -> None:
         self._reader.name(self._reader.identity().user_id)
@@ -62,12 +62,23 @@ class People:
     def close(self) -> None:
         self._bot.close()
 
-    def _learn(self, person: str) -> None:
-        with self._asking.setdefault(person, threading.Lock()):
-            if person not in self._names:
-                try:
-                    self._names[person] = self._reader.name(person)
-                except Refusal as refusal:
-                    if refusal.code not in ("user_not_found", "user_not_visible"):
-                        raise
-                    self._names[person] = ""
+    def _learn(self, id: str) -> None:
+        with self._asking.setdefault(id, threading.Lock()):
+            if id not in self._names:
+                self._names[id] = self._channel_name(id) if id[0] in "CG" else self._person_name(id)
+
+    def _person_name(self, id: str) -> str:
+        try:
+            return self._reader.name(id)
+        except Refusal as refusal:
+            if refusal.code not in ("user_not_found", "user_not_visible"):
+                raise
+            return ""
+
+    def _channel_name(self, id: str) -> str:
+        """Slack shows a private channel's name only to its members."""
+        try:
+            channel = self._reader.channel(id)
+        except Refusal:  # the thread is worth reading without it
+            return ""
+        return channel.name if channel.is_public else ""

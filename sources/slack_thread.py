@@ -18,6 +18,7 @@ SPOKEN = frozenset({None, "bot_message", "thread_broadcast", "file_share", "me_m
 """The subtypes that someone wrote. The rest are notices: a join, a new topic, a deleted parent."""
 
 _PERSON = re.compile(r"<@([UW][A-Z0-9]+)[|>]")
+_CHANNEL = re.compile(r"<#([CG][A-Z0-9]+)\|?>")  # most links to a channel come without its name
 _INLINE = re.compile(
     r"(?P<code>`[^`]+`)|<(?P<target>[^<>|]+)(?:\|(?P<label>[^<>]*))?>"
     r"|(?<![\w*~])(?P<mark>[*~])(?P<marked>[^\s*~](?:[^*~]*[^\s*~])?)(?P=mark)(?![\w*~])"
@@ -64,6 +65,10 @@ class Message(Struct, frozen=True):
     def people(self) -> list[str]:
         author = [self.user] if self.user and not self.bot_id else []
         return [*author, *_PERSON.findall(self.mrkdwn)]
+
+    @property
+    def channels(self) -> list[str]:
+        return _CHANNEL.findall(self.mrkdwn)
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,6 +66,13 @@ def test_a_thread_is_one_document_with_names_and_deep_links(fake, channel, conne
     assert source.traits.chat
 
 
+def test_a_linked_channel_is_named_unless_it_is_private(fake, channel, connect):
+    public, private = fake.channel("payroll"), fake.channel("merger", is_private=True)
+    ts = fake.post(channel, f"Ask in <#{public}|> or <#{public}>, not <#{private}|> or <#C0DELETED>.")
+    text = connect().fetch(f"{channel}/{ts}").text
+    assert text.endswith(f"Ask in #payroll or #payroll, not #{private} or #C0DELETED.\n")
+
+
 def test_a_check_sees_what_the_parent_hides_and_ignores_our_replies(fake, channel, connect):
     ts = fake.post(channel, "Which port?")
     reply, id, source = fake.post(channel, "8080", KENJI, ts), f"{channel}/{ts}", connect()
@@ -84,6 +91,7 @@ def test_a_check_sees_what_the_parent_hides_and_ignores_our_replies(fake, channe
 def test_a_question_put_to_us_and_our_answer_make_no_document(fake, channel, connect):
     ts = fake.post(channel, f"<@{BOT_USER}> which port?")
     fake.post(channel, "8080", BOT_USER, ts)
+    fake.post(channel, f"<@{BOT_USER}> and on staging?", DANA, ts)
     fake.post(channel, "The weekly report.", BOT_USER)
     mirror = Mirror(connect())
     assert mirror.sync() == set()
