@@ -21,6 +21,7 @@ ACCEPT = "text/html, application/xhtml+xml, text/markdown, */*;q=0.8"
 SIGN_IN = re.compile(r"\b(?:(?:service)?log[-_]?[io]n|sign[-_]?in|sso|saml2?|oauth2?|authorize)\b", re.IGNORECASE)
 PASSWORD_FIELD = re.compile(rb"<input\b[^<>]{0,500}?\btype=[\"']?password", re.IGNORECASE)
 SIGN_IN_PAGE_LETTERS = 500
+SCRIPT, LINK = re.compile(rb"<script\b", re.IGNORECASE), re.compile(rb"<a\s", re.IGNORECASE)
 
 Redirect = Callable[[str, bool], Missing | None]
 """Given a redirect's target and whether the way there was all permanent: why to stop, or None to follow it."""
@@ -113,6 +114,8 @@ def document_of(id: str, reply: Response) -> Document | Missing:
         return Missing("unreadable", str(error))
     if format == "html" and len(text) < SIGN_IN_PAGE_LETTERS and PASSWORD_FIELD.search(reply.body):
         return NEEDS_SIGN_IN
+    if format == "html" and not text and SCRIPT.search(reply.body) and not LINK.search(reply.body):
+        return Missing("unreadable", "It shows no text without JavaScript. Read the files that it is built from.")
     title = title_of(text, name or urlsplit(reply.url).netloc)
     url = canonical(id) or reply.url  # where it leads today may be a signed or passing address
     return Document(id, title, text, url, token_of(reply, text), url)

@@ -158,6 +158,17 @@ def test_a_sign_in_page_is_not_the_document(site, web):
     assert {web(urls=urls).fetch(url).reason for url in urls} == {"unreachable"}
 
 
+def test_a_page_that_only_scripts_fill_is_reported(site, web):
+    shell = (
+        '<title>Docs</title><noscript>Enable JavaScript.</noscript><div id="root"></div><script src="a.js"></script>'
+    )
+    source = web(crawl=site.put("/docs/", shell))
+    assert "without JavaScript" in source.diagnose()[0]
+    site.put("/docs/", shell + '<nav><a href="a">Leave</a></nav>')
+    site.put("/docs/a", shell)
+    assert "/docs/a" in paths(source.changes(None)) and source.fetch(site.url + "/docs/a").reason == "unreadable"
+
+
 @pytest.mark.parametrize("scope", ["urls", "sitemap", "crawl"])
 def test_a_second_listing_sends_no_body(site, web, scope):
     root = manual(site)
@@ -283,9 +294,9 @@ def test_pages_that_were_never_ours_do_not_hold_up_a_sync(site, web):
 def test_a_site_without_its_first_page_is_not_empty(site, web, status):
     source = web(crawl=manual(site))
     site.fail("/docs/", status)
-    with pytest.raises(SourceError, match=str(status)):
+    with pytest.raises(SourceError, match=f"HTTP {status}"):
         list(source.changes(None))
-    assert str(status) in source.diagnose()[0]
+    assert f"HTTP {status}" in source.diagnose()[0]
 
 
 def test_a_sitemap_date_spares_the_request(site, web):
