@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from freshwiki.errors import how_to_install
 from freshwiki.sources.http import Client, HttpError, secret
 
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"
@@ -98,7 +99,7 @@ class AccessTokens:
         try:
             from google.auth import crypt, jwt
         except ImportError as error:
-            raise HttpError("A service account needs google-auth. Install freshwiki[drive].") from error
+            raise HttpError(f"A service account needs the drive extra. {how_to_install('drive')}") from error
         now = int(time.time())
         claims = {"iss": account.client_email, "scope": SCOPE, "aud": "https://oauth2.googleapis.com/token"}
         claims |= {"sub": self._subject} if self._subject else {}

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from freshwiki.sources.convert import Unreadable, convert, format_of
 from freshwiki.sources.drive_api import NATIVE, TOO_LARGE, DriveApi, File, Permission
-from freshwiki.sources.formats import Format, check_size
+from freshwiki.sources.formats import OFFICE, Format, check_size
 from freshwiki.sources.protocol import Missing, Token
+from freshwiki.sources.secrets import is_secret_file
 
 SETTLES = 300
 """Seconds for which `version` may trail the edits of a document that is being worked on."""
@@ -15,13 +16,12 @@ NOT_READ = Missing("unreadable", "This kind of file is not read.")
 FEW = Missing("forbidden", "It is not shared with the whole team.")
 UNTOLD = Missing("forbidden", "Drive does not tell us who may read it.")
 
-_OFFICE = "application/vnd.openxmlformats-officedocument"
 _PLAIN: tuple[str, Format] = ("text/plain", "text")
 # Pictures can take an export past Google's limit, which plain text then escapes. CSV would hold only the first tab.
 _EXPORTS: dict[str, tuple[tuple[str, Format], ...]] = {
     f"{NATIVE}document": (("text/markdown", "markdown"), _PLAIN),
-    f"{NATIVE}spreadsheet": ((f"{_OFFICE}.spreadsheetml.sheet", "workbook"),),
-    f"{NATIVE}presentation": ((f"{_OFFICE}.presentationml.presentation", "slides"), _PLAIN),
+    f"{NATIVE}spreadsheet": ((f"{OFFICE}.spreadsheetml.sheet", "workbook"),),
+    f"{NATIVE}presentation": ((f"{OFFICE}.presentationml.presentation", "slides"), _PLAIN),
 }
 _PICTURE = re.compile(rb"^\[image\d+\]: <?data:.*\n?|!\[([^\[\]\n]*)\](?:\[image\d+\]|\(data:[^()\s]*\))", re.MULTILINE)
 
@@ -82,6 +82,7 @@ def text(api: DriveApi, file: File) -> str | Missing:
 def _ways(file: File) -> tuple[tuple[str | None, Format], ...]:
     """The type to export it as, if any, and the format that arrives. The best comes first."""
     if file.mime_type.startswith(NATIVE):
-        return _EXPORTS.get(file.mime_type, ())
+        is_list_of_secrets = file.mime_type == f"{NATIVE}spreadsheet" and is_secret_file(f"{file.name}.xlsx")
+        return () if is_list_of_secrets else _EXPORTS.get(file.mime_type, ())
     format = format_of(file.name, file.mime_type)
-    return ((None, format),) if format else ()
+    return ((None, format),) if format and not is_secret_file(file.name) else ()

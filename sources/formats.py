@@ -33,7 +33,7 @@ _BARE_NAMES: dict[Format, str] = {
 }
 _BY_SUFFIX = {suffix: format for format, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _BY_BARE_NAME = {name: format for format, names in _BARE_NAMES.items() for name in names.split()}
-_OFFICE = "application/vnd.openxmlformats-officedocument"
+OFFICE = "application/vnd.openxmlformats-officedocument"
 _BY_MEDIA_TYPE: dict[str, Format] = {
     "text/markdown": "markdown",
     "text/x-markdown": "markdown",
@@ -43,9 +43,9 @@ _BY_MEDIA_TYPE: dict[str, Format] = {
     "text/tab-separated-values": "csv",
     "application/json": "code",
     "application/pdf": "pdf",
-    f"{_OFFICE}.wordprocessingml.document": "word",
-    f"{_OFFICE}.presentationml.presentation": "slides",
-    f"{_OFFICE}.spreadsheetml.sheet": "workbook",
+    f"{OFFICE}.wordprocessingml.document": "word",
+    f"{OFFICE}.presentationml.presentation": "slides",
+    f"{OFFICE}.spreadsheetml.sheet": "workbook",
 }
 
 

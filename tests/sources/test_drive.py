@@ -58,6 +58,19 @@ def test_docs_sheets_slides_and_uploads_are_read(fake, root, connect):
     assert source.fetch(upload).text == "# 休暇\nText\n"
 
 
+def test_files_of_secrets_are_never_downloaded(fake, root, connect):
+    secrets = [
+        fake.upload(".env", "text/plain", b"KEY=1", root),
+        fake.upload("client_secret.json", "application/json", b"{}", root),
+        fake.sheet("Team passwords", {"All": [["Site", "Password"]]}, root),
+    ]
+    about_them = fake.document("Sharing passwords", "Use the vault.", root)
+    source = connect()
+    assert Mirror(source).sync() == {about_them}
+    assert {source.fetch(id).reason for id in secrets} == {"unreadable"}
+    assert not any({"alt", "mimeType"} & request.query.keys() for request, _ in fake.exchanges)
+
+
 def test_a_doc_too_large_for_markdown_is_read_as_plain_text(fake, root, connect):
     id = fake.document("Atlas", "", root)
     fake.contents[id] = {"text/markdown": error(403, "exportSizeLimitExceeded"), "text/plain": b"Maps."}
