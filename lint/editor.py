@@ -5,7 +5,8 @@ from dataclasses import replace
 import msgspec
 
 from freshwiki.compiler.editor import Editor
-from freshwiki.wiki_branch.model import Claim
+from freshwiki.wiki_branch import edits
+from freshwiki.wiki_branch.model import Claim, Entry
 from freshwiki.wiki_branch.store import Edit, Snapshot
 
 
@@ -14,6 +15,11 @@ class FixEditor(Editor):
         super().__init__(snapshot)
         self._reindexed: list[str] = []
         self._split: list[str] = []
+
+    def create(self, entry: Entry) -> None:
+        """Of claims that only move, so it keeps their date."""
+        assert entry.generated_at
+        self._put(entry.path, edits.new_entry(entry, entry.generated_at))
 
     def withdraw_because(self, path: str, claim: Claim, reason: str) -> None:
         """Tells the reviewer why, and where the claim came from."""

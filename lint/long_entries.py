@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from freshwiki.compiler.evidence import key_of
 from freshwiki.compiler.questions import questions_of
 from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.moves import answering, drop_unanswered, keep_wordings
@@ -15,6 +16,7 @@ from freshwiki.wiki_branch.paths import free_path, join, parent, slug
 
 SPLIT = Kind("Split {}", ("long entry", "long entries"), "Claims move unchanged, with their sources and questions.")
 MAX_LINES = 100
+ID_CHARS = 8
 FEWEST_CLAIMS = 4
 """With fewer it is long from prose or code, which moving claims would not mend."""
 
@@ -69,6 +71,7 @@ def _split(stock: Stock, path: str, editor: FixEditor) -> bool:
 
 
 def _part(entry: Entry, claims: Sequence[Claim], editor: FixEditor) -> Entry:
+    """The same on every run, so that a split which a reviewer turned down is known again."""
     places = list(dict.fromkeys(claim.cites[0].title for claim in claims))
     is_new_topic = places[0] and places[0] != entry.claims[0].cites[0].title if entry.claims[0].cites else False
     title = places[0] if is_new_topic else entry.title
@@ -76,7 +79,7 @@ def _part(entry: Entry, claims: Sequence[Claim], editor: FixEditor) -> Entry:
     return replace(
         entry,
         path=free_path(join(parent(entry.path), slug(title)), editor.exists),
-        id=None,
+        id=key_of([name_of(entry), *(claim.key for claim in claims)])[:ID_CHARS],
         title=title,
         description=f"From {places[0]}" + (f". Answers: {questions[0]}" if questions else "."),
         questions=questions,

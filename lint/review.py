@@ -1,6 +1,6 @@
 """Checks a change to the wiki claim by claim. Nothing in the change is trusted, and nothing of it is kept."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,12 +8,9 @@ from freshwiki.compiler import admission
 from freshwiki.compiler.access import Access
 from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.evidence import Supported
-from freshwiki.compiler.judging import Judge
-from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.live import Reading
-from freshwiki.compiler.relocate import Relocator
 from freshwiki.compiler.results import Usage
-from freshwiki.compiler.revalidate import Checked, Ladder, Pin, Subject
+from freshwiki.compiler.revalidate import Checked, Subject
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.config.tables import suggestion
@@ -23,6 +20,7 @@ from freshwiki.lint.contradictions import STANDING, Related, contradiction
 from freshwiki.lint.difference import Difference, Held, Kind, differences, reframed
 from freshwiki.lint.neighbours import Node, compare
 from freshwiki.lint.stock import climb, side_of, stored_side
+from freshwiki.lint.unmerged import wary
 from freshwiki.wiki_branch.entry import InvalidEntry, is_entry_path, parse_entry
 from freshwiki.wiki_branch.model import Claim, Entry
 from freshwiki.wiki_branch.paths import INDEX
@@ -58,24 +56,6 @@ class Review:
     """Changed in something other than a claim, such as prose or a status. Indexes are left out."""
     notices: tuple[str, ...]
     usage: Usage
-
-
-class _Forgetful(Ladder):
-    """Answers believe a pin, and this ladder reads what anyone may have written."""
-
-    def pin(self, pins: Iterable[tuple[Claim, Pin]]) -> None:
-        pass
-
-
-class _ReviewLedger(Ledger):
-    """Keeps its verdicts apart from those that answers use: a change's titles and questions can sway a judge."""
-
-    def verdicts(self, keys: Sequence[str]) -> dict[str, str]:
-        found = super().verdicts([f"review:{key}" for key in keys])
-        return {key.removeprefix("review:"): verdict for key, verdict in found.items()}
-
-    def record_verdicts(self, reached: Mapping[str, str]) -> None:
-        super().record_verdicts({f"review:{key}": verdict for key, verdict in reached.items()})
 
 
 def review(space: Workspace, base: str, head: str, category: str | None, asker: str | None) -> Review:
@@ -130,8 +110,7 @@ class _Reviewer:
     def __init__(self, space: Workspace, access: Access, store: str) -> None:
         self._space, self._access, self._store = space, access, store
         self.reading = Reading(space.live, Meter(space.settings.lint.budget), rehash=True)
-        self._judge = Judge(lambda: space.engine, _ReviewLedger(space.ledger.database))
-        self._ladder = _Forgetful(space.cache, self._judge, Relocator(space.poller, space.passages))
+        self._judge, self._ladder = wary(space)
 
     def rows(self, found: Sequence[Difference], wiki: Sequence[Entry]) -> list[Row]:
         arrivals = [(one, one.new) for one in found if one.new]

@@ -15,7 +15,7 @@ from freshwiki.compiler.results import Change
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import NotFoundError, UsageError
-from freshwiki.lint import feedback, records, stale, structure
+from freshwiki.lint import feedback, records, stale, structure, unmerged
 from freshwiki.lint.contradictions import Contradictions, related
 from freshwiki.lint.duplicates import duplicates
 from freshwiki.lint.editor import FixEditor
@@ -111,7 +111,10 @@ class _Run:
         held = {} if withdraw_many else stale.held_back(stock)
         self._held_back = [stock.guards([one.entry.path]) for claims in held.values() for one in claims]
         disputed = {side.claim for record in on_record if record.dispute for side in record.dispute.sides}
-        self._take(stale.stale(stock, held, disputed))
+        if self._fix:  # a proposal that its source has overtaken would fail its review for good
+            overtaken = stale.stale(stock, unmerged.proposed(stock), held, disputed)
+            self._mender.apply(one.fix for one in overtaken if one.fix and one.rule == "stale")
+        self._take(stale.stale(stock, stock.claims(), held, disputed))
         pairs, failure = related(stock)
         written = len(self._mender.changes)
         self._take(duplicates(stock, pairs))

@@ -1,7 +1,7 @@
 """What the ladder found: claims that changed, moved or went, and sources that could not be used."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
 from freshwiki.compiler import admission
@@ -39,10 +39,12 @@ def held_back(stock: Stock) -> dict[str, list[Checked]]:
     }
 
 
-def stale(stock: Stock, held: Collection[str], disputed: Collection[str]) -> Iterator[Problem]:
+def stale(
+    stock: Stock, checked: Iterable[Checked], held: Collection[str], disputed: Collection[str]
+) -> Iterator[Problem]:
     """Nothing of the sources in `held` is withdrawn. `disputed` are the keys that contradictions on record name."""
     together: dict[tuple[Rule, str, str, frozenset[str]], list[Checked]] = defaultdict(list)
-    for one in stock.claims():
+    for one in checked:
         rule: Rule | None = None
         if _is_withdrawn(stock, one) and _source(one) in held:
             rule = "stale"

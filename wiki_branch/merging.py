@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from freshwiki.wiki_branch import edits
 from freshwiki.wiki_branch.entry import InvalidEntry, parse_entry
 from freshwiki.wiki_branch.indexes import reindex
-from freshwiki.wiki_branch.model import MAX_FILE_BYTES, Entry
+from freshwiki.wiki_branch.model import MAX_FILE_BYTES, Claim, Entry
 from freshwiki.wiki_branch.paths import INDEX, parent
 from freshwiki.wiki_branch.plumbing import EMAIL, Git, decode
 from freshwiki.wiki_branch.snapshot import Draft, Objects, Snapshot
@@ -103,21 +103,30 @@ def _merge_text(git: Git, ancestor: bytes | None, we: bytes | None, they: bytes 
         return git.run("merge-file", "--stdout", *["--union"] * union, *map(str, files), allow=range(1, 256))
 
 
+def _label(claim: Claim) -> str:
+    return claim.cites[0].id if claim.cites else claim.text
+
+
 def _replay(path: str, ancestor: bytes | None, ours: Entry | None, theirs: Entry | None) -> bytes | None:
-    """Makes our changes again claim by claim, where they clash line by line. What they deleted stays deleted."""
+    """Makes our changes again claim by claim, where lines clash. What they deleted or reworded stays so."""
     if ours is None or theirs is None:
         return None
     with suppress(InvalidEntry):
         old = parse_entry(path, ancestor) if ancestor else Entry(path, "", "")
         before, after, present = ({claim.key: claim for claim in side.claims} for side in (old, ours, theirs))
-        gone = [present[key] for key in before if key not in after and key in present]
-        new = [claim for key, claim in after.items() if key not in before and key not in present]
-        while gone or new:
-            if gone and new:
-                text = edits.replace_claim(theirs, gone.pop(0), new.pop(0))
-            else:
-                text = edits.add_claim(theirs, new.pop(0)) if new else edits.remove_claim(theirs, gone.pop(0))
-            theirs = parse_entry(path, text.encode())
+        gone = [claim for key, claim in before.items() if key not in after]
+        for new in (claim for key, claim in after.items() if key not in before and key not in present):
+            # A rewritten claim keeps its footnote's label.
+            was = next((claim for claim in gone if _label(claim) == _label(new)), None)
+            if was is None:
+                theirs = parse_entry(path, edits.add_claim(theirs, new).encode())
+                continue
+            gone.remove(was)
+            if was.key in present:
+                theirs = parse_entry(path, edits.replace_claim(theirs, was, new).encode())
+        for claim in gone:
+            if claim.key in present:
+                theirs = parse_entry(path, edits.remove_claim(theirs, claim).encode())
         for question in ours.questions:
             if question not in old.questions:
                 theirs = parse_entry(path, edits.add_question(theirs, question).encode())

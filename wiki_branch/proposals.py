@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from hashlib import blake2b
 
 from msgspec.structs import replace as amended
 
@@ -13,15 +12,17 @@ from freshwiki.wiki_branch.github import GitHub
 from freshwiki.wiki_branch.merging import merge
 from freshwiki.wiki_branch.messages import commit_message, pull_description
 from freshwiki.wiki_branch.review_state import (
+    Other,
     ReviewState,
     accumulate,
+    file_keys,
     follow_moves,
     is_made,
     key_of,
     load_state,
     without_declined,
 )
-from freshwiki.wiki_branch.snapshot import Draft, Objects, Snapshot
+from freshwiki.wiki_branch.snapshot import Objects, Snapshot
 
 
 class Proposal:
@@ -94,20 +95,28 @@ class Proposal:
         claims = follow_moves(state.claims, self.at(state.head), wiki)
         old = self.at(state.base)
         declined = [key_of(c) for c in claims if not is_made(c, wiki) or (not is_merged and is_made(c, old))]
-        declined += [key for key, _ in state.others if not is_merged]
+        declined += [key for other in state.others for key in other.keys.values() if not is_merged]
         if self.head and not is_merged:
             self.branches.rescue(self.head)
         return self.save(None, ReviewState(self.category, declined=state.declining(declined).declined))
 
     def after_review(self, head: str) -> ReviewState:
-        """A claim that a reviewer deleted or reworded is turned down."""
+        """A claim that a reviewer deleted or reworded is turned down, and so is a file that they put back as it was."""
         if head == self.state.head:
             return self.state
         old, new = self.at(self.state.head), self.at(head)
         pairs = list(zip(self.state.claims, follow_moves(self.state.claims, old, new), strict=True))
         undone = {now for was, now in pairs if not is_made(now, new) and (old.commit is None or is_made(was, old))}
         kept = tuple(now for _, now in pairs if now not in undone)
-        return amended(self.state, claims=kept).declining(sorted(map(key_of, undone)))
+        wiki = self.at(self.state.base)
+        reverted = {
+            key
+            for other in self.state.others
+            for path, key in other.keys.items()
+            if old.content(path) != new.content(path) == wiki.content(path)
+        }
+        others = tuple(other for other in self.state.others if not reverted.issuperset(other.keys.values()))
+        return amended(self.state, claims=kept, others=others).declining(sorted({*map(key_of, undone), *reverted}))
 
     def catch_up(self, head: str, base: str, state: ReviewState) -> bool:
         if self.git.is_ancestor(base, head) and self.git.is_ancestor(state.base or base, base):
@@ -145,19 +154,22 @@ class Proposal:
         wanted = build(old)
         edit = wanted and without_declined(wanted, old, declined)
         prepared = prepare(old, edit, self.categories, private=private, reach=self.category)
-        key = _edit_key(prepared.draft) if prepared and not prepared.edit.claims else ""
-        if edit is not wanted or key in declined:
+        if edit is not wanted:
             self.notes.append("What a reviewer turned down is not proposed again until its source changes.")
-        if prepared is None or key in declined:
+        if prepared is None:
             return Written("nothing", pull_request=self.announce(), note=" ".join(self.notes))
         head = self.git.commit([self.head or base], prepared.draft.files, prepared.message)
         added = [replace(claim, reason=claim.reason or prepared.edit.reason) for claim in prepared.edit.claims]
+        others = () if added else (Other(prepared.edit.subject, file_keys(prepared.edit, old)),)
         state = amended(
             self.state,
             base=self.state.base if self.head else base,
             claims=accumulate(self.state.claims, added, old, self.at(head)),
-            others=(*self.state.others, (key, prepared.edit.subject)) if key else self.state.others,
+            others=(*self.state.others, *others),
         )
+        if not self.git.diff(base, head) and not merge(self.objects, base, head, base, self.categories).by_people:
+            # It took back all that was proposed.
+            return Written("nothing") if self.save(None, ReviewState(self.category, declined=state.declined)) else None
         if not self.save(head, state):
             return None
         return Written("proposed", head, prepared.paths, self.announce(), " ".join(self.notes))
@@ -173,7 +185,7 @@ class Proposal:
         try:
             pull = self.github.latest_pull(self.branch, self.base_branch)
             pull = pull if pull and pull.state == "open" else None
-            others = [subject for _, subject in self.state.others]
+            others = [other.subject for other in self.state.others]
             body = pull_description(self.state.claims, others, around=(pull and pull.body) or "")
             if pull is None:
                 pull = self.github.open_pull(self.branch, self.base_branch, f"Wiki: {self.category or 'upkeep'}", body)
@@ -183,8 +195,3 @@ class Proposal:
             self.notes.append(f"{self.branch} was pushed, and its pull request awaits the next sync. {error}")
             return None
         return pull.html_url
-
-
-def _edit_key(draft: Draft) -> str:
-    change = [(path, draft.base.content(path), content) for path, content in sorted(draft.files.items())]
-    return blake2b(ascii(change).encode(), digest_size=8).hexdigest()

@@ -5,6 +5,7 @@ It is kept in git beside the proposal, so every replica and CI job sees the same
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from hashlib import blake2b
 
 import msgspec
 
@@ -12,11 +13,20 @@ from freshwiki.wiki_branch import edits
 from freshwiki.wiki_branch.changes import ClaimChange, Edit
 from freshwiki.wiki_branch.entry import parse_entry
 from freshwiki.wiki_branch.model import Claim, Entry, seal
+from freshwiki.wiki_branch.paths import INDEX, is_entry_path, join
 from freshwiki.wiki_branch.plumbing import Git, GitError
 from freshwiki.wiki_branch.snapshot import Snapshot
 
 MAX_DECLINED = 20_000
 _FILE = "review.json"
+
+
+class Other(msgspec.Struct, frozen=True):
+    """An edit that changes no claim."""
+
+    subject: str
+    keys: dict[str, str]
+    """By path."""
 
 
 class ReviewState(msgspec.Struct, frozen=True):
@@ -25,8 +35,7 @@ class ReviewState(msgspec.Struct, frozen=True):
     head: str | None = None
     """The wiki and the proposal as we last saw them."""
     claims: tuple[ClaimChange, ...] = ()
-    others: tuple[tuple[str, str], ...] = ()
-    """The key and subject of each edit that changes no claim."""
+    others: tuple[Other, ...] = ()
     declined: tuple[str, ...] = ()
 
     def declining(self, keys: Iterable[str]) -> "ReviewState":
@@ -48,6 +57,22 @@ def load_state(git: Git, commit: str) -> ReviewState:
 
 def key_of(change: ClaimChange) -> str:
     return seal(change.kind, change.key or f"{change.text}\0{change.quote}")
+
+
+def file_keys(edit: Edit, base: Snapshot) -> dict[str, str]:
+    """Names what an edit does to each file, so that one which was turned down is known in another batch too."""
+    steps = {path: (path, base.content(path), text) for path, text in sorted(edit.files.items())}
+    steps |= {
+        path: (path, base.content(path), None) for path in (join(it, INDEX) for it in (*edit.reindex, *edit.split))
+    }
+    # Claims that move to a new entry leave their old one in the same edit, so those files stand or fall together.
+    if any(is_entry_path(path) and not (text and base.exists(path)) for path, text in edit.files.items()):
+        return dict.fromkeys(steps, _digest(steps))
+    return {path: _digest(step) for path, step in steps.items()}
+
+
+def _digest(value: object) -> str:
+    return blake2b(ascii(value).encode(), digest_size=8).hexdigest()
 
 
 def _find(entry: Entry | None, text: str) -> Claim | None:
@@ -89,6 +114,8 @@ def accumulate(
 
 def without_declined(edit: Edit, base: Snapshot, declined: frozenset[str]) -> Edit | None:
     """Takes back those of an edit's changes that a reviewer has already turned down."""
+    if not edit.claims:
+        return _without_files(edit, {path for path, key in file_keys(edit, base).items() if key in declined})
     kept = [change for change in edit.claims if key_of(change) not in declined]
     if len(kept) == len(edit.claims):
         return edit
@@ -112,3 +139,14 @@ def without_declined(edit: Edit, base: Snapshot, declined: frozenset[str]) -> Ed
         elif old:
             files[change.entry] = edits.add_claim(entry, old)
     return replace(edit, files=files, claims=[change for change in kept if change.entry in files])
+
+
+def _without_files(edit: Edit, paths: set[str]) -> Edit:
+    if not paths:
+        return edit
+    return replace(
+        edit,
+        files={path: text for path, text in edit.files.items() if path not in paths},
+        reindex=[folder for folder in edit.reindex if join(folder, INDEX) not in paths],
+        split=[folder for folder in edit.split if join(folder, INDEX) not in paths],
+    )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from freshwiki.config.settings import WikiSettings
 from freshwiki.errors import ConfigError, FreshwikiError, UsageError
 from freshwiki.wiki_branch.changes import ClaimChange, Deferred, Edit, Refused, Revision, UnknownCommit, Written
-from freshwiki.wiki_branch.model import MAX_FILE_BYTES
+from freshwiki.wiki_branch.model import MAX_FILE_BYTES, Claim, Entry
 from freshwiki.wiki_branch.paths import is_safe_path
 from freshwiki.wiki_branch.plumbing import Git, GitError, run
 from freshwiki.wiki_branch.refs import Names, locate
@@ -94,6 +94,17 @@ class Store:
         oids = {path: item.oid for path, item in files.items() if item}
         contents = objects.git.blobs(list(oids.values())) if len(oids) > 50 else map(objects.read, oids.values())
         yield from zip(oids, contents, strict=True)
+
+    def proposed(self, category: str) -> Iterator[tuple[Entry, Claim]]:
+        """The claims that the category's open proposal brings, as it stood at the last fetch."""
+        objects, tip, name = self._open(), self.tip(), self._names.proposal(category)
+        head = objects and objects.git.ref(self._names.tracked(name) if self.settings.remote else name)
+        if not (objects and tip and head):
+            return
+        old, new = Snapshot(objects, objects.git.merge_base(tip, head)), Snapshot(objects, head)
+        for entry in filter(None, map(new.entry, objects.git.diff(old.commit, head))):
+            held = {claim.key for claim in before.claims} if (before := old.entry(entry.path)) else ()
+            yield from ((entry, claim) for claim in entry.claims if claim.key not in held)
 
     def history(self, path: str, limit: int = 20) -> Sequence[Revision]:
         """Newest first, following moves."""

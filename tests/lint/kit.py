@@ -25,6 +25,8 @@ sources = ["minutes"]
 repo = "../board-wiki"
 """
 DANA = "dana@example.com"
+ROOMS = ["Oak", "Elm", "Ash", "Fir", "Yew", "Bay", "Box", "Fig", "Gum", "Nut", "Palm", "Pine"]
+SEATS = {f"How many seats has the {room} room?": f"The {room} room has {n + 2} seats." for n, room in enumerate(ROOMS)}
 
 
 def claim(project, source, document, sentence, question=None):
@@ -47,6 +49,14 @@ def stated(project, document, title, sentence, question=None, source="hr", **key
     """Writes a document of one sentence, and gives the entry that quotes it."""
     project.write(f"{source}/{document}", f"# {title}\n\n{sentence}\n")
     return ours(title, [claim(project, source, document, sentence, question)], (question,) if question else (), **keys)
+
+
+def rooms(project):
+    """Writes a document of two sections, and gives an entry of it that is too long."""
+    lines = list(SEATS.values())
+    project.write("hr/rooms.md", "\n\n".join(["# Rooms", "## East", *lines[:5], "## West", *lines[5:]]))
+    claims = [claim(project, "hr", "rooms.md", sentence, question) for question, sentence in SEATS.items()]
+    return ours("Rooms", claims, tuple(SEATS))
 
 
 def share(project, tmp_path, review="none"):

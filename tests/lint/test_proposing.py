@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lint.kit import found, share, stated
+from tests.lint.kit import found, rooms, share, stated
 from tests.project import LEAVE, by_hand, git
 
 SENTENCE = "Full-time staff get 25 days of paid holiday a year."
@@ -42,3 +42,28 @@ def test_a_fix_that_a_reviewer_undid_goes_back_to_a_person(project, remote):
     left, waiting = found(project.wiki.lint(fix=True), "stale")
     assert (left.entries, left.is_open, waiting.proposed) == (("people/days.md",), True, True)
     assert "turned" in left.suggestion
+
+
+def test_a_proposal_keeps_up_with_its_sources_and_ends_when_nothing_is_left(project, remote):
+    def publish(bays):
+        project.write("hr/bays.md", f"# Parking\n\nThe car park has {bays} bays.\n")
+        project.git("commit", "-am", "Edit")
+        project.git("push", "origin", "main")
+        project.wiki.lint(fix=True)
+
+    project.write("hr/leave.md", LEAVE)
+    publish(45)
+    publish(50)
+    (row,) = project.wiki.review("wiki", proposal(remote)).claims
+    assert (row.text, row.verdict) == ("The car park has 50 bays.", "passes")
+    publish(40)
+    assert "proposals" not in remote.git("branch")
+
+
+def test_a_split_that_was_turned_down_is_not_proposed_again(project, tmp_path):
+    project.commit({"people/rooms.md": rooms(project)})
+    remote = share(project, tmp_path, "pull-request")
+    assert found(project.wiki.lint(fix=True), "oversized")[0].proposed
+    remote.git("branch", "-D", proposal(remote))
+    report = project.wiki.lint(fix=True)
+    assert "turned" in found(report, "oversized")[0].suggestion and not report.commits

@@ -1,4 +1,4 @@
-from tests.lint.kit import claim, files, found, ours, show, stated
+from tests.lint.kit import SEATS, claim, files, found, ours, rooms, show, stated
 from tests.project import by_hand
 
 BADGE = "Visitors must wear a badge at all times."
@@ -76,18 +76,11 @@ def test_a_link_follows_an_entry_that_was_moved_and_renamed(project):
 
 
 def test_a_long_entry_is_split_by_heading_and_still_answers(project):
-    rooms = ["Oak", "Elm", "Ash", "Fir", "Yew", "Bay", "Box", "Fig", "Gum", "Nut", "Palm", "Pine"]
-    facts = {
-        f"How many seats has the {room} room?": f"The {room} room has {n + 2} seats." for n, room in enumerate(rooms)
-    }
-    lines = list(facts.values())
-    project.write("hr/rooms.md", "\n\n".join(["# Rooms", "## East", *lines[:5], "## West", *lines[5:]]))
-    claims = [claim(project, "hr", "rooms.md", sentence, question) for question, sentence in facts.items()]
-    project.commit({"people/rooms.md": ours("Rooms", claims, tuple(facts)) + "\nBook them at the desk.\n"})
+    project.commit({"people/rooms.md": rooms(project) + "\nBook them at the desk.\n"})
     assert found(project.wiki.lint(fix=True), "oversized")[0].fixed
     assert "Book them" in show(project, "people/rooms.md") and "Bay" in show(project, "people/rooms-west.md")
-    assert all(project.ask(question).text == f"{sentence} [1]" for question, sentence in facts.items())
-    assert all(project.text().count(f"  - {question}") == 1 for question in facts)
+    assert all(project.ask(question).text == f"{sentence} [1]" for question, sentence in SEATS.items())
+    assert all(project.text().count(f"  - {question}") == 1 for question in SEATS)
     assert project.wiki.lint(fix=True).findings == ()
 
 

@@ -146,6 +146,28 @@ def test_when_the_wiki_changes_the_same_entry(wiki, remote, is_reviewed):
         assert claims(store(remote)) == ["One.", "Theirs.", "Ours."]
 
 
+@pytest.mark.parametrize("theirs", [[], ["Staff get 28 working days."]], ids=["deleted", "reworded"])
+def test_a_claim_that_a_person_settled_on_the_wiki_is_no_longer_proposed(wiki, remote, theirs):
+    learn(wiki, "Staff get 25 days.", "Last.")
+    merge(remote)
+    old, new = claim("Staff get 25 days."), claim("Staff get 28 days.")
+    wiki.write("people", lambda at: Edit({HOLIDAY: edits.replace_claim(at.entry(HOLIDAY), old, new)}, "Update"))
+    learn(wiki, "New.")
+    rewrite(remote, "wiki", lambda it: it.text.replace(old.text, *theirs) if theirs else edits.remove_claim(it, old))
+    wiki.sync()
+    assert claims(wiki, PEOPLE) == [*theirs, "Last.", "New."]
+
+
+def test_a_file_that_a_reviewer_put_back_stays_out_of_later_edits(wiki, remote):
+    def record(*names):
+        return wiki.write("people", lambda _: Edit({f".freshwiki/dismissed/{name}": "x" for name in names}, "Dismiss"))
+
+    record("a", "b")
+    by_hand(remote, {".freshwiki/dismissed/a": None}, PEOPLE)
+    assert record("a").status == "nothing"
+    assert sorted(wiki.snapshot(record("a", "c").commit).listing(".freshwiki/dismissed")) == ["b", "c"]
+
+
 def test_a_proposal_follows_an_entry_that_moved(wiki, remote):
     learn(wiki, "One.")
     merge(remote)
