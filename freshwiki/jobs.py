@@ -14,8 +14,9 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from croniter import croniter
+from croniter import CroniterError, croniter
 from dbos import DBOS, SetEnqueueOptions
+from sqlalchemy import URL, event
 from sqlalchemy.exc import SQLAlchemyError
 
 from freshwiki.errors import ConfigError, ServiceError
@@ -139,8 +140,9 @@ class _Queues:
 
     def _launch(self, wiki: Wiki) -> None:
         settings = wiki.config.settings.lint
-        if not croniter.is_valid(settings.schedule, second_at_beginning=True):
-            raise ConfigError(f'[lint] schedule {settings.schedule!r} is not cron. Write it like "0 6 * * 1".')
+        _last_due(settings.schedule)
+        if not wiki.ledger.database.is_sqlite:
+            _limit_waits()
         DBOS(
             config={
                 "name": "freshwiki",
@@ -168,23 +170,10 @@ class _Queues:
             raise ServiceError(f"Could not set up the queues: {cause}. Let freshwiki create a schema there.") from error
         DBOS.register_queue(WRITES, worker_concurrency=2)
         DBOS.register_queue(LINT, global_concurrency=1)
-        if settings.owner != "bot":
+        if settings.owner == "bot":
+            _schedule(wiki, scheduled)
+        else:
             DBOS.delete_schedule(LINT)
-            return
-        fired = (schedule := DBOS.get_schedule(LINT)) and schedule["last_fired_at"]
-        if fired and datetime.fromisoformat(fired) > datetime.now(UTC) + timedelta(hours=1):
-            DBOS.delete_schedule(LINT)  # it fired while a clock was ahead, and would wait for that time to come
-        DBOS.apply_schedules(
-            [
-                {
-                    "schedule_name": LINT,
-                    "workflow_fn": scheduled,
-                    "schedule": settings.schedule,
-                    "queue_name": LINT,
-                    "automatic_backfill": True,
-                }
-            ]
-        )
 
     def _await(self, work: Callable[[], None]) -> None:
         """Python waits for DBOS's threads before it exits, so the work is done on one that it can leave behind."""
@@ -234,13 +223,41 @@ class _Queues:
             DBOS.delete_workflows([job.workflow_id for job in finished])
 
 
+def _limit_waits() -> None:
+    """Gives DBOS's connections the ledger's deadline, or after a failover they would wait on the old server."""
+    from freshwiki.compiler.ledger import postgres
+
+    event.listen(URL.create("postgresql+psycopg").get_dialect(), "do_connect", postgres.connect)
+
+
+def _last_due(cron: str) -> datetime:
+    try:
+        due: datetime = croniter(cron, datetime.now(UTC), second_at_beginning=True).get_prev(datetime)
+    except CroniterError as error:
+        raise ConfigError(f'[lint] schedule {cron!r} is not a time in cron. Write it like "0 6 * * 1".') from error
+    return due
+
+
+def _schedule(wiki: Wiki, workflow: Callable[[datetime, Any], None]) -> None:
+    """With one run for all that were missed. DBOS's own backfill queues every one, and none until one has fired."""
+    cron, second = wiki.config.settings.lint.schedule, timedelta(seconds=1)
+    fired = (schedule := DBOS.get_schedule(LINT)) and schedule["last_fired_at"]
+    if fired and datetime.fromisoformat(fired) > datetime.now(UTC) + timedelta(hours=1):
+        DBOS.delete_schedule(LINT)  # it fired while a clock was ahead, and would wait for that time to come
+    DBOS.apply_schedules([{"schedule_name": LINT, "workflow_fn": workflow, "schedule": cron, "queue_name": LINT}])
+    if (last := wiki.ledger.note(_LINTED_AT)) is None:
+        wiki.ledger.put_note(_LINTED_AT, str(time.time()))  # nothing was due before the first start
+    elif float(last) < (due := _last_due(cron)).timestamp():
+        DBOS.backfill_schedule(LINT, due - second, due + second)
+
+
 def _write(wiki: Wiki, write_id: str) -> None:
     change = wiki.run_write(write_id)
     log.info("write", extra={"fields": {"write": write_id, "status": change.status, "commit": change.commit}})
 
 
 def _lint(wiki: Wiki, due: datetime) -> None:
-    """One run stands for all that were missed while nothing was running."""
+    """A run stands for all that fell due before it began."""
     began, last = time.time(), float(wiki.ledger.note(_LINTED_AT) or 0)
     if not due.timestamp() <= last <= began:  # a last run in the future was before the clock went back
         report = wiki.lint(fix=True)

@@ -2,10 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from subprocess import TimeoutExpired
 
 import pytest
+import time_machine
+from dbos import DBOS
 
+from freshwiki import jobs
 from freshwiki.lanes import MAX_NEW_QUESTIONS
 from tests.doors.servers import Server, eventually, held_model
 from tests.project import ILL, LEAVE, ROLLBACK, Project
@@ -83,6 +87,17 @@ def test_replicas_share_ratings_and_run_each_scheduled_lint_once(project):
         eventually(lambda: len(one.events("lint") + other.events("lint")) >= 3)
         due = [run["due"] for run in one.events("lint") + other.events("lint")]
         assert len(due) == len(set(due))
+
+
+def test_one_lint_makes_up_for_all_that_were_missed_even_if_none_has_ever_run(project):
+    project.learn()
+    project.write("hr/leave.md", LEAVE.replace("25 days", "28 days"))
+    with time_machine.travel(datetime(2030, 1, 1, tzinfo=UTC)), jobs.running(project.config):
+        assert not DBOS.list_workflows(name=jobs.LINT)
+    with time_machine.travel(datetime(2030, 6, 1, tzinfo=UTC)), jobs.running(project.config):
+        eventually(lambda: "28 days" in project.text())
+        (run,) = DBOS.list_workflows(name=jobs.LINT)
+        assert run.input["args"][0] == datetime(2030, 5, 27, 6, tzinfo=UTC)
 
 
 def test_sources_are_read_and_embedded_unasked(project):

@@ -1,13 +1,17 @@
 """Three `freshwiki serve`, each with its own folder and cache, on one PostgreSQL and one bare remote."""
 
 import os
+import select
+import socket
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import pytest
 
-from freshwiki import Wiki
+from freshwiki import Wiki, jobs
+from freshwiki.errors import ServiceError
 from tests.doors.servers import HeldModel, Server, eventually
 from tests.fakes.anthropic_api import anthropic_api
 from tests.faults.kit import Remote, bullets, commits, is_sound, use_database
@@ -156,3 +160,47 @@ def test_a_replica_killed_while_distilling_loses_nothing(fleet):
     finally:
         fleet.servers[at] = fleet.stack.enter_context(Server(doomed.project))
     eventually(lambda: fleet.servers[at].http.ask(ILL)["origin"] == "wiki")
+
+
+class Relay(ExitStack):
+    """Carries connections to a port. After `fail_over`, those that it has stay open and say nothing."""
+
+    def __init__(self, target):
+        super().__init__()
+        self._listener = self.enter_context(socket.create_server(("127.0.0.1", 0)))
+        self._target, self._lost = target, threading.Event()
+        self.port = self._listener.getsockname()[1]
+        self.callback(self._listener.shutdown, socket.SHUT_RDWR)
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def fail_over(self):
+        lost, self._lost = self._lost, threading.Event()
+        lost.set()
+
+    def _accept(self):
+        with suppress(OSError):
+            while client := self.enter_context(self._listener.accept()[0]):
+                threading.Thread(target=self._carry, args=(client, self._lost), daemon=True).start()
+
+    def _carry(self, client, lost):
+        with suppress(OSError, ValueError), socket.create_connection(("127.0.0.1", self._target)) as server:
+            while not lost.is_set():
+                for one in select.select([client, server], [], [], 0.05)[0]:
+                    if not (data := one.recv(65536)):
+                        return
+                    (server if one is client else client).sendall(data)
+
+
+def test_the_queues_go_on_when_a_failover_leaves_their_connections_silent(project, postgres, database, monkeypatch):
+    def rated():
+        with suppress(ServiceError):
+            return wiki.rate(answer.id, "up")
+
+    with ThreadPoolExecutor() as pool, Relay(postgres.port) as relay:
+        use_database(project, database.replace(f":{postgres.port}/", f":{relay.port}/"))
+        answer = project.ask()
+        monkeypatch.setattr("freshwiki.compiler.ledger.postgres.REPLY_SECONDS", 1)
+        with jobs.running(project.config) as wiki:
+            relay.fail_over()
+            assert pool.submit(eventually, rated).result(60).status == "pending"
+            eventually(lambda: bullets(project))
