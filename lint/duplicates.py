@@ -11,10 +11,11 @@ from freshwiki.compiler.revalidate import Checked
 from freshwiki.lint.contradictions import Related, exhibit
 from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.links import repoint
-from freshwiki.lint.moves import add_questions, answering, drop_unanswered, has_additions, keep_wordings
+from freshwiki.lint.moves import add_questions, answering, drop_unanswered, keep_wordings
 from freshwiki.lint.problem import Fix, Kind, Problem, name_of
 from freshwiki.lint.stock import Stock
 from freshwiki.wiki_branch import edits
+from freshwiki.wiki_branch.additions import annotated, has_additions
 from freshwiki.wiki_branch.model import Claim, Entry, seal
 
 MERGE = Kind("Merge {}", ("duplicate", "duplicates"), "The claim that stays keeps the sources and questions of both.")
@@ -53,18 +54,20 @@ def _is_one_shelf(stock: Stock, pair: Related) -> bool:
     return one.category == other.category and stock.guards([one.path]) == stock.guards([other.path])
 
 
-def _seniority(checked: Checked) -> tuple[bool, float, str, int]:
-    """An entry that a person has added to comes first, so that it is never the one to go."""
+def _seniority(checked: Checked) -> tuple[bool, bool, float, str, int]:
+    """What a person has added to comes first, so that it is never the one to go."""
     entry = checked.entry
     written = entry.generated_at.timestamp() if entry.generated_at else 0
-    return not has_additions(entry), written, entry.path, entry.claims.index(checked.claim)
+    is_bare = checked.claim not in annotated(entry)
+    return is_bare, not has_additions(entry), written, entry.path, entry.claims.index(checked.claim)
 
 
 def _may_merge(keeper: Checked, repeat: Checked) -> bool:
     def conditions(entry: Entry) -> object:
         return entry.scope, entry.skip_when, entry.status, entry.stale_after
 
-    is_safe = keeper.entry is repeat.entry or not has_additions(repeat.entry)
+    is_bare = repeat.claim not in annotated(repeat.entry)
+    is_safe = is_bare and (keeper.entry is repeat.entry or not has_additions(repeat.entry))
     are_sound = all(one.claim.is_ours and one.state == "holds" for one in (keeper, repeat))
     return is_safe and are_sound and conditions(keeper.entry) == conditions(repeat.entry)
 

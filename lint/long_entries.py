@@ -11,6 +11,7 @@ from freshwiki.lint.moves import answering, drop_unanswered, keep_wordings
 from freshwiki.lint.problem import Fix, Kind, Problem, name_of
 from freshwiki.lint.stock import Stock
 from freshwiki.wiki_branch import edits
+from freshwiki.wiki_branch.additions import annotated
 from freshwiki.wiki_branch.model import Claim, Entry
 from freshwiki.wiki_branch.paths import free_path, join, parent, slug
 
@@ -39,7 +40,8 @@ def _is_long(entry: Entry) -> bool:
 
 def _leaving(entry: Entry) -> list[Claim]:
     """The later half of our claims, cut where the heading, or else the question, changes."""
-    ours = [claim for claim in entry.claims if claim.is_ours]
+    staying = annotated(entry)
+    ours = [claim for claim in entry.claims if claim.is_ours and claim not in staying]
     if len(ours) < FEWEST_CLAIMS or not entry.generated_at:
         return []
     places = list(dict.fromkeys(claim.cites[0].title for claim in ours))

@@ -1,6 +1,5 @@
 """Moves claims between entries together with the questions that they answer."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -12,31 +11,7 @@ from freshwiki.compiler.ledger.tables import marks
 from freshwiki.compiler.questions import NO_QUESTION, claims_answering, question_key, questions_of
 from freshwiki.lint.problem import name_of
 from freshwiki.wiki_branch import edits
-from freshwiki.wiki_branch.entry import lay_out
 from freshwiki.wiki_branch.model import Claim, Entry
-
-_OUR_KEYS = frozenset(
-    {
-        "type",
-        "title",
-        "description",
-        "id",
-        "symptom",
-        "decision",
-        "tags",
-        "read_when",
-        "questions",
-        "generated",
-        "sources",
-    }
-)
-_COMMENT = re.compile(r"(?:^|\s)#\s|^\s*#", re.MULTILINE)
-
-
-def has_additions(entry: Entry) -> bool:
-    """Whether its front matter holds a person's key or comment, which would be lost with the file."""
-    layout = lay_out(entry.path, entry.text.encode())
-    return not (entry.generated_at and _OUR_KEYS.issuperset(layout.root.plain())) or bool(_COMMENT.search(layout.head))
 
 
 def answering(claim: Claim, questions: Iterable[str]) -> Claim:

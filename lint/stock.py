@@ -69,12 +69,13 @@ class Stock:
 
     def draft(self, checked: Checked) -> str | None:
         """Why what was found of a claim may be true only of this checkout, and so must not reach a shared wiki."""
-        documents = (*(checked.now.evidence if checked.now else ()), *checked.claim.cites)
-        for one in documents if self.space.stores.has_remote(checked.entry.category) else ():
-            if isinstance(source := self.space.live.sources.get(one.source), Drafted) and one.document:
-                if (address := (one.source, one.document)) not in self._drafts:
-                    self._drafts[address] = source.unpublished(one.document)
-                if why := self._drafts[address]:
+        addresses = [(one.source, one.document) for one in checked.now.evidence] if checked.now else []
+        addresses += [(one.source, one.document) for one in checked.claim.cites if one.document]
+        for name, document in addresses if self.space.stores.has_remote(checked.entry.category) else ():
+            if isinstance(source := self.space.live.sources.get(name), Drafted):
+                if (name, document) not in self._drafts:
+                    self._drafts[name, document] = source.unpublished(document)
+                if why := self._drafts[name, document]:
                     return f"The wiki is shared, and {why}"
         return None
 

@@ -16,6 +16,14 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_WIKILINKS
 )
 _INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link", "Image"})
+_POINTER = re.compile(
+    (
+        r"\s*[-*+]\s+(?:(?P<see>(?i:see(?: also)?):?)\s+)?"
+        r"(?:\[[^\]\n]*\]\([^):\n]*\)|\[\[[^\]\n]*\]\])"
+        r"(?(see)|(?::| -| –| —)\s)"
+    ).encode()
+)
+"""A bullet that sends the reader to another entry: `See [x](x.md)`, or `[x](x.md) - what is there`."""
 
 
 class Mark(NamedTuple):
@@ -147,8 +155,11 @@ class _Scanner:
         block, self.block = self.block, None
         if block is None or block.kind == "FootnoteDefinition":
             return
-        if block.text and (block.references or (block.is_bullet and block.has_words)):
+        if block.text and (block.references or (block.is_bullet and block.has_words and not self.is_pointer(block))):
             self.body.claims.append(block)
+
+    def is_pointer(self, block: Block) -> bool:
+        return bool(_POINTER.match(self.source, block.start, block.end))
 
     def link(self, detail: Any, start: int, end: int) -> None:
         kind, target = _named(detail["link_type"])[0], detail["dest_url"]

@@ -55,6 +55,16 @@ def test_a_merge_loses_nothing_that_a_person_added(project):
     assert "people/a.md" not in files(project) and any(not one.fixed for one in found(report, "duplicate"))
 
 
+def test_a_claim_is_not_parted_from_its_note_by_a_merge_or_a_split(project):
+    entries, note = twins(project) | {"people/rooms.md": rooms(project)}, "\n  - Ask at the desk."
+    entries["people/b.md"] = entries["people/b.md"].replace("times.[^s]", f"times.[^s]{note}")
+    entries["people/rooms.md"] = entries["people/rooms.md"].replace("seats.[^s-11]", f"seats.[^s-11]{note}")
+    project.commit(entries)
+    assert all(finding.fixed for finding in project.wiki.lint(fix=True).findings)
+    assert f"times.[^s][^s-2]{note}" in show(project, "people/b.md") and "people/a.md" not in files(project)
+    assert f"12 seats.[^s-11]{note}" in show(project, "people/rooms.md") and "people/rooms-west.md" in files(project)
+
+
 def test_a_private_wording_still_finds_its_claim_after_a_merge(project):
     project.write("hr/guests.md", f"# Visitors\n\n{BADGE}\n")
     project.learn(WEAR, private=True)

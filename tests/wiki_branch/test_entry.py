@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from freshwiki.wiki_branch import edits
+from freshwiki.wiki_branch.additions import annotated, has_additions
 from freshwiki.wiki_branch.entry import InvalidEntry, is_entry_path, parse_entry
 from freshwiki.wiki_branch.model import MAX_FILE_BYTES, Claim, Entry
 from freshwiki.wiki_branch.paths import entry_path, is_safe_path
@@ -116,6 +117,7 @@ def test_any_text_comes_back_and_stays_text(text, excerpt, title):
     html = pyromark.html(entry.body, options=pyromark.Options.ENABLE_FOOTNOTES)
     assert not any(tag in html for tag in ("<b>", "<img", "<!--", '<a href="b', "<em>", "<h1"))
     assert edits.replace_claim(entry, entry.claims[0], new) == written
+    assert not has_additions(entry) and not annotated(entry)
 
 
 def test_ordinary_text_is_written_as_it_is():
@@ -147,6 +149,60 @@ def test_edits_keep_all_that_a_person_wrote(saved):
     assert edits.add_question(entry, "Why, then?") == entry.text.replace('?"]', "?\", 'Why, then?']")
     assert "owner" not in edits.set_field(entry, "owner", None)
     assert "sick.md" not in edits.remove_claim(entry, entry.claims[2])
+
+
+@pytest.mark.parametrize(
+    ("written", "text", "patched"),
+    [
+        (
+            "- [Staff](staff.md) <!-- not interns -->get **25**\n  days.[^leave]",
+            "Staff get 28 days.",
+            "- [Staff](staff.md) <!-- not interns -->get **28**\n  days.[^leave]",
+        ),
+        ("* [Staff](25.md) get 25 days.[^leave]", "Staff get *a* days.", "* [Staff](25.md) get \\*a\\* days.[^leave]"),
+        (
+            "- [Staff](staff.md) <!-- not interns -->get 25 days.[^leave] <!-- ok -->\n  - Ask.",
+            "Leave is unlimited.",
+            "- Leave is unlimited.[^leave] <!-- not interns --> <!-- ok -->\n  - [Staff](staff.md)\n  - Ask.",
+        ),
+    ],
+)
+def test_a_changed_claim_keeps_a_persons_links_and_comments(written, text, patched):
+    footnote = "[^leave]: Leave, agreed with [Dana](https://example.com)"
+    old = entry_text("Holiday", "Staff get 25 days.").replace("- Staff get 25 days.[^leave]", written)
+    entry = parsed(old.replace("[^leave]: Leave", footnote))
+    assert entry.claims[0].is_ours
+    new = parsed(edits.replace_claim(entry, entry.claims[0], claim(text)))
+    assert new.body == f"\n{patched}\n\n{footnote}\n" and [it.is_ours for it in new.claims] == [True]
+
+
+@pytest.mark.parametrize("above", [(), ("First.",)])
+def test_the_note_of_a_withdrawn_claim_becomes_no_claim_and_joins_no_other(above):
+    old = entry_text("Holiday", *above, "Gone.", "Last.")
+    entry = parsed(old.replace("\n- Last.", " <!-- ok -->\n  - Ask.\n    - Twice.\n- Last."))
+    new = parsed(edits.remove_claim(entry, claim("Gone.")))
+    assert [found.text for found in new.claims] == [*above, "Last."]
+    assert "withdrawn:\n>\n> <!-- ok -->\n> - Ask.\n>   - Twice.\n" in new.body
+
+
+def test_a_bullet_that_points_to_another_entry_is_no_claim():
+    pointers = "- [Pay](pay.md) - when it is due\n- See also [[rota]] for August.\n- [Pay](pay.md): dates\n"
+    entry = parsed(f"---\ntype: Fact\n---\n{pointers}- [Dana](dana.md) signs.\n- [VPN](https://example.com): port 1\n")
+    assert [found.text for found in entry.claims] == ["Dana signs.", "VPN: port 1"]
+
+
+def test_a_hash_in_an_excerpt_is_no_comment():
+    ours = entry_text("Holiday", "Run this:\n```sh\n# as root\nmake\n```")
+    assert not has_additions(parsed(ours)) and not annotated(parsed(ours))
+    commented = parsed(ours.replace("source: hr", "source: hr #checked"))
+    assert has_additions(commented) and annotated(commented)
+
+
+def test_a_footnote_follows_its_heading_unless_it_holds_a_remark():
+    old = entry_text("Holiday", "One.")
+    assert "]: Time off\n" in edits.replace_claim(parsed(old), claim("One."), claim("One.", title="Time off"))
+    remarked = old.replace("]: Leave", "]: Leave (checked with Dana)")
+    assert edits.replace_claim(parsed(remarked), claim("One."), claim("One.")) == remarked
 
 
 def test_a_refreshed_fingerprint_leaves_the_bullet_alone():
