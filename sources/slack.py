@@ -170,6 +170,9 @@ class SlackSource:
         except Refusal as refusal:
             if refusal.code == "private_channel" and self._team_wide:
                 return _PRIVATE
+            if refusal.code == "channel_not_found" and self._team_wide:
+                # Slack shows a public channel even to those outside it, so this one is private or deleted.
+                refusal.missing = Missing("gone", str(refusal))
             raise
         return _PRIVATE if self._team_wide and not info.is_public else info.name
 
@@ -205,6 +208,8 @@ class SlackSource:
             except Refusal as refusal:  # the other channels can still be read
                 refusals.append(str(refusal))
                 progress = replace(progress, whole=False)
+                if refusal.missing.reason == "gone":
+                    yield self._withdrawal(channel, progress)
             finally:
                 self._reads.save()
             progress = replace(progress, pending=progress.pending[1:], latest="")
@@ -215,7 +220,7 @@ class SlackSource:
     def _channel(self, channel: str, progress: _Progress) -> Generator[Listing, None, _Progress]:
         name = self._name(channel)
         if isinstance(name, Missing):
-            yield Listing({}, self._reads.starting_with(f"{channel}/"), progress.cursor)
+            yield self._withdrawal(channel, progress)
             return progress
         for page in self._api.history(channel, f"{progress.oldest:.6f}" if progress.oldest else "", progress.latest):
             parents = {f"{channel}/{message.ts}": message for message in page if not message.is_reply}
@@ -232,6 +237,9 @@ class SlackSource:
                 tokens = {id: known[id] for id in ids if known[id]}
                 yield Listing(tokens, [id for id in ids if id not in tokens], progress.cursor, documents=documents)
         return progress
+
+    def _withdrawal(self, channel: str, progress: _Progress) -> Listing:
+        return Listing({}, self._reads.starting_with(f"{channel}/"), progress.cursor)
 
     def _still_good(self, id: str, parent: Message, first: float) -> _Read | None:
         read = self._reads.get(id)

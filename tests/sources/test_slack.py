@@ -131,6 +131,7 @@ def test_a_listing_is_paced_and_a_question_between_its_batches_is_not(fake, chan
     for ts in threads:
         fake.post(channel, "Answer", thread=ts)
     monkeypatch.setattr(time, "sleep", waits.append)
+    monkeypatch.setattr(slack_api, "REQUESTS_A_SECOND", 1 / 1000)  # a slow run must not earn its requests by waiting
     source = connect()
     listings = source.changes(None)
     assert sum(len(listing.documents) for listing in islice(listings, 6)) == 50
@@ -203,6 +204,17 @@ def test_a_channel_that_turns_private_leaves_a_team_source(fake, channel, connec
     assert mirror.source.fetch(id).reason == "forbidden"
     assert mirror.sync() == set()
     assert "is private" in mirror.source.diagnose()[0]
+
+
+def test_a_channel_that_turns_private_without_us_is_no_longer_served(fake, channel, connect):
+    id = f"{channel}/{fake.post(channel, 'Text')}"
+    (mirror := Mirror(connect())).sync()
+    fake.channels[channel].is_private, fake.channels[channel].members = True, {DANA}
+    assert mirror.source.fetch(id).reason == "gone"
+    with pytest.raises(SourceError, match="Check its id"):
+        mirror.sync()
+    assert not mirror.tokens
+    assert connect(("managers",)).fetch(id).reason == "unreachable"
 
 
 def test_a_channel_that_we_were_removed_from_loses_nothing_and_holds_up_no_other(fake, channel, connect):
