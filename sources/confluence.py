@@ -14,7 +14,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from freshwiki.config.base import Table
-from freshwiki.errors import SourceError
+from freshwiki.errors import SourceError, UsageError
 from freshwiki.sources.addresses import Origin
 from freshwiki.sources.confluence_access import RESTRICTED, Access
 from freshwiki.sources.confluence_api import BATCH, Api, Page, Refused, batches
@@ -82,6 +82,8 @@ class ConfluenceSource:
             space = re.match(r"/wiki/(?:spaces|display)/([^/]+)", urlsplit(location).path)
             if space and origin.host.endswith(".atlassian.net"):
                 return {"kind": "confluence", "url": f"https://{origin.host}/wiki", "spaces": [unquote(space[1])]}
+            if origin.host.endswith(".atlassian.net") and urlsplit(location).path.startswith("/wiki/x/"):
+                raise UsageError("That short Confluence link names no space. Open it, and paste where it leads.")
         return None
 
     def revisions(self, known: Mapping[str, Token]) -> Mapping[str, Token | Document | Missing]:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshwiki.errors import ConfigError, SourceError
+from freshwiki.errors import ConfigError, SourceError, UsageError
 from freshwiki.sources import confluence as module
 from freshwiki.sources.confluence import ConfluenceSettings, ConfluenceSource
 from freshwiki.sources.confluence_storage import storage_to_html
@@ -301,3 +301,5 @@ def test_a_pasted_url():
     assert ConfluenceSource.table_for("https://example.atlassian.net/wiki/spaces/ENG/pages/12/Leave") == table
     assert ConfluenceSource.table_for("https://example.com/wiki/spaces/ENG") is None
     assert ConfluenceSource.table_for("docs") is None
+    with pytest.raises(UsageError, match="paste where it leads"):
+        ConfluenceSource.table_for("https://example.atlassian.net/wiki/x/AgAB")
