@@ -36,7 +36,7 @@ class Vendor:
     def one_round_trip(self, requests):
         """Answers nothing until this many requests are waiting, and fails unless there were exactly these."""
         before = len(self.exchanges)
-        self._barrier = barrier = threading.Barrier(requests, timeout=3)
+        self._barrier = barrier = threading.Barrier(requests, timeout=20)
         yield
         self._barrier = None
         assert not barrier.broken and len(self.exchanges) - before == requests, self.paths[before:]

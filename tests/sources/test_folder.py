@@ -133,6 +133,7 @@ def test_the_wiki_is_never_a_source(tmp_path):
 def test_a_token_is_trusted_only_once_the_file_has_settled(tmp_path, monkeypatch):
     pages(tmp_path, ["docs/a.md"])
     source, page = folder(tmp_path), tmp_path / "docs/a.md"
+    monkeypatch.setattr(time, "time_ns", lambda: page.stat().st_ctime_ns + 10**9)
     assert revision(source, "a.md") is source.fetch("a.md").token is None
     settle(monkeypatch)
     token, before = revision(source, "a.md"), page.stat()

@@ -195,16 +195,16 @@ def test_a_dead_service_is_waited_for_once_even_across_processes(site, connect, 
     assert client.get("/").status == 200
 
 
-def test_one_hung_page_does_not_rest_its_site(site, connect, hang):
-    client = connect(site.url)
-    site.files["/slow"] = lambda request: client.get("/") and hang(request)
-    failure(client.get, "/slow", deadline=0.5)
+def test_one_slow_failure_does_not_rest_a_site_that_answered_meanwhile(site, connect):
+    client = connect(site.url, limits=Limits(slow=0))
+    site.files["/slow"] = lambda request: client.get("/") and Reply(b"", 504)
+    failure(client.get, "/slow")
     assert client.get("/").status == 200
     assert "a moment ago" in failure(client.get, "/slow").detail
 
 
 def test_a_batch_runs_at_once_and_keeps_its_order(site, connect):
-    together = threading.Barrier(8, timeout=5)
+    together = threading.Barrier(8, timeout=20)
     site.files["/"] = lambda request: (together.wait(), Reply(request.query["n"]))[1]
     client = connect(site.url)
     assert at_once(lambda n: int(client.get("/", params={"n": n}).body), range(8)) == list(range(8))

@@ -1,5 +1,6 @@
 import time
 from itertools import islice
+from types import SimpleNamespace
 
 import pytest
 
@@ -119,11 +120,12 @@ def test_a_signed_link_neither_changes_the_text_nor_leaks(fake, root, connect):
     assert f"[Plan]({UPLOAD})" in text and "form?id=3" in text
 
 
-def test_a_time_is_no_token_until_its_minute_is_well_past(fake, root, connect):
-    source = connect()
-    fake.edit(root, at=time.time() - 50)
+def test_a_time_is_no_token_until_its_minute_is_well_past(fake, root, connect, monkeypatch):
+    source, minute = connect(), 1_800_000_000
+    fake.edit(root, at=minute + 59)
+    monkeypatch.setattr(notion, "time", SimpleNamespace(time=lambda: minute + 119))
     assert revision(source, root) is source.fetch(root).token is None
-    fake.edit(root, at=time.time() - 121)
+    monkeypatch.setattr(notion, "time", SimpleNamespace(time=lambda: minute + 121))
     assert revision(source, root) == source.fetch(root).token is not None
 
 
