@@ -24,7 +24,8 @@ class FixEditor(Editor):
     def withdraw_because(self, path: str, claim: Claim, reason: str) -> None:
         """Tells the reviewer why, and where the claim came from."""
         self.withdraw(path, claim)
-        self._claims[-1] = replace(self._claims[-1], url=claim.cites[0].resource, reason=reason)
+        cited = claim.cites[0]
+        self._claims[-1] = replace(self._claims[-1], quote=cited.excerpt, url=cited.resource, reason=reason)
 
     def record(self, path: str, value: msgspec.Struct | None) -> bool:
         """Keeps a value as a JSON file, or removes the file. Gives whether that changes anything."""

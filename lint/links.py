@@ -13,8 +13,9 @@ from freshwiki.lint.stock import Stock
 from freshwiki.wiki_branch import edits
 from freshwiki.wiki_branch.model import Entry
 from freshwiki.wiki_branch.paths import is_entry_path
+from freshwiki.wiki_branch.snapshot import Snapshot
 
-REPOINT = Kind("Repoint {}", ("link", "links"), "Their entries have moved.")
+REPOINT = Kind("Repoint {}", ("link", "links"), "A link follows an entry that has moved.")
 
 
 def broken_links(stock: Stock) -> Iterator[Problem]:
@@ -62,22 +63,27 @@ class _Targets:
 
     def successor(self, linking: Entry, link: str) -> str | None:
         """The one entry that has the old one's id, or else its evidence, or else its file name."""
-        stock, marks = self._stock, []
-        if old := self._last_version(link):
-            marks = [[f"id {old.id}"], _evidence(old)]
-        marks.append([link_key(f"[[{link}]]")] if is_entry_path(link) else [])
-        for each in filter(None, marks):
-            found = set.intersection(*(self._named.get(mark, set()) for mark in each))
+        if not is_entry_path(link):
+            return None
+        stock, candidates, then = self._stock, [], self._last_with(link)
+        if then and (old := then.entry(link)):
+            for marks in filter(None, ([f"id {old.id}"], _evidence(old))):
+                candidates.append(set.intersection(*(self._named.get(mark, set()) for mark in marks)))
+        # A namesake that stood beside the old entry is another entry.
+        namesakes = self._named.get(link_key(f"[[{link}]]"), ())
+        candidates.append({path for path in namesakes if not (then and then.exists(path))})
+        for found in candidates:
             # A path can tell of its entry, so a link never leads to one that is more private than itself.
             found = {path for path in found if stock.guards([path]) <= stock.guards([linking.path])}
             if len(found) == 1:
                 return found.pop()
         return None
 
-    def _last_version(self, link: str) -> Entry | None:
+    def _last_with(self, link: str) -> Snapshot | None:
+        """The wiki just before the file left it."""
         store = self._stock.space.stores.of(link.partition("/")[0])
-        if is_entry_path(link) and (revisions := store.history(link, 1)):
-            return store.snapshot(f"{revisions[0].commit}^").entry(link)
+        if revisions := store.history(link, 1):
+            return store.snapshot(f"{revisions[0].commit}^")
         return None
 
     @cached_property

@@ -43,9 +43,13 @@ def closing(report: Report) -> list[str]:
     lines = [
         f"Checked {counted(report.claims, 'claim')} in {counted(report.entries, 'entry', 'entries')}, with {spent}."
     ]
-    for is_open, number in Counter(one.is_open for one in report.findings if one.rule == "fingerprint").items():
-        lead = "--fix would refresh" if is_open else "Refreshed"
-        lines.append(f"{lead} the fingerprints of {counted(number, 'claim')} whose documents changed elsewhere.")
+    leads = Counter(
+        "Refreshed" if one.fixed else "Proposed to refresh" if one.proposed else "--fix would refresh"
+        for one in report.findings
+        if one.rule == "fingerprint"
+    )
+    for lead, number in leads.items():
+        lines.append(f"{lead} the fingerprints of {counted(number, 'claim')}, after edits elsewhere on the page.")
     if report.dismissed:
         lines.append(f"Left out {counted(report.dismissed, 'dismissed finding')}.")
     if any(one.is_open and not one.fixable for one in report.findings):

@@ -38,7 +38,7 @@ class Row:
     text: str
     before: str = ""
     quote: str = ""
-    """From the live source."""
+    """From the live source. For a withdrawal, the excerpt that it had."""
     place: str = ""
     url: str = ""
     verdict: Verdict = ""
@@ -127,7 +127,14 @@ class _Reviewer:
             if rows[at].verdict != "fails":
                 rows[at] = replace(rows[at], verdict=verdict, reason=reason)
         gone = [one.old for one in found if one.old and not one.new]
-        return rows + [Row("withdrawn", held.entry.path, self._shown(held.claim)) for held in gone]
+        return [*rows, *map(self._withdrawal, gone)]
+
+    def _withdrawal(self, held: Held) -> Row:
+        row = Row("withdrawn", held.entry.path, self._shown(held.claim))
+        if row.text == NOT_SHOWN or not held.claim.cites:
+            return row
+        cited = held.claim.cites[0]
+        return replace(row, quote=cited.excerpt, place=cited.title, url=cited.resource)
 
     def _recheck(self, rival: Held) -> Checked:
         subject = Subject(*rival, self._access.categories.get(rival.entry.category, ()))

@@ -15,7 +15,7 @@ from freshwiki.compiler.results import Change
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import NotFoundError, UsageError
-from freshwiki.lint import feedback, records, stale, structure, unmerged
+from freshwiki.lint import conformance, feedback, records, stale, structure, unmerged
 from freshwiki.lint.contradictions import Contradictions, related
 from freshwiki.lint.duplicates import duplicates
 from freshwiki.lint.editor import FixEditor
@@ -127,7 +127,7 @@ class _Run:
         self._take(contradictions.problems)
         if self._fix:
             self._mender.apply(contradictions.fixes(self._dismissed))
-        self._take([*structure.invalid(stock, on_record), *structure.orphans(stock), *quality(stock)])
+        self._take([*conformance.invalid(stock, on_record), *structure.orphans(stock), *quality(stock)])
         self._take([*feedback.rated_down(stock), *feedback.corrections(stock)])
         if unjudged := [one for one in stock.claims() if one.state == "unjudged"]:
             self._failures.append(f"Could not judge {counted(len(unjudged), 'claim')}. {unjudged[0].detail}")

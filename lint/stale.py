@@ -17,9 +17,9 @@ from freshwiki.lint.stock import Stock
 from freshwiki.wiki_branch.store import Deferred
 from freshwiki.words import counted
 
-UPDATE = Kind("Update {}", ("claim", "claims"), "The lint found that their sources have changed.")
-WITHDRAW = Kind("Withdraw {}", ("claim", "claims"), "The lint found that their sources no longer support them.")
-REFRESH = Kind("Refresh the sources of {}", ("claim", "claims"), "They still hold, in documents that moved or changed.")
+UPDATE = Kind("Update {}", ("claim", "claims"), "The lint found that the cited text has changed.")
+WITHDRAW = Kind("Withdraw {}", ("claim", "claims"), "The lint no longer finds support in the sources.")
+REFRESH = Kind("Refresh the sources of {}", ("claim", "claims"), "No wording changes: only documents moved or changed.")
 FEWEST_HELD_BACK = 3
 """From this many, the loss of most of a source's claims is held back even below the configured limit."""
 
@@ -162,17 +162,17 @@ def _of_source(stock: Stock, rule: Rule, source: str, claims: Sequence[Checked])
     """One finding for all the claims that one cause explains."""
     first, many = claims[0], counted(len(claims), "claim")
     if rule == "stale":
-        message = f"{many} would be withdrawn at once, as {source} no longer supports them."
+        message = f"{many} would be withdrawn at once, for lack of support in {source}."
         suggestion = "Check the source's path and permissions. If they are right, lint with --fix --withdraw-many."
     elif first.state == "unreachable":
         message = f"{many} could not be checked against {source}. {first.detail}"
         suggestion = "Nothing was withdrawn. Run `freshwiki doctor` if it lasts."
     elif first.state == "forbidden":
-        message = f"{source} refuses the documents behind {many}."
-        suggestion = "Answers leave them out. Restore the permission, or remove the claims."
+        message = f"{source} refuses access to the text behind {many}."
+        suggestion = "Answers leave such claims out. Restore the permission, or remove them."
     else:
         message = f"{source} is not among the sources of the category of {many}."
-        suggestion = "Answers leave them out. Add it to the category's sources, or remove the claims."
+        suggestion = "Answers leave such claims out. Add it to the category's sources, or remove them."
     entries = tuple(dict.fromkeys(one.entry.path for one in claims))
     basis = [source, *sorted(one.claim.key for one in claims)]
     shown = tuple(_as_cited(one) for one in claims if one.state == "gone" and not may_be_restricted(stock.space, one))

@@ -1,41 +1,18 @@
-"""The shape of the branch: files that are no entries, indexes, and entries outside every category."""
+"""The shape of the branch: indexes, and entries outside every category."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from functools import partial
 
-from freshwiki.compiler.evidence import key_of
 from freshwiki.lint import records
 from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.problem import Fix, Kind, Problem, name_of
 from freshwiki.lint.stock import Stock
 from freshwiki.wiki_branch import indexes
-from freshwiki.wiki_branch.model import Entry
 from freshwiki.wiki_branch.paths import INDEX, join
-from freshwiki.wiki_branch.snapshot import Snapshot
 
-REINDEX = Kind("Regenerate {}", ("index", "indexes"), "They did not match their folders.")
+REINDEX = Kind("Regenerate {}", ("index", "indexes"), "An index lists what its folder holds.")
 SPLIT = Kind("Split {}", ("folder", "folders"), f"An index had grown past {indexes.MAX_LINES} lines.")
 NAMED = 5
-
-
-class _Parsed(Snapshot):
-    """Spares reading again the entries that the lint holds."""
-
-    def __init__(self, snapshot: Snapshot, entries: Mapping[str, Entry]) -> None:
-        super().__init__(snapshot.objects, snapshot.commit)
-        self._entries = entries
-
-    def entry(self, path: str) -> Entry | None:
-        return self._entries.get(path) or super().entry(path)
-
-
-def invalid(stock: Stock, on_record: Sequence[records.OnRecord]) -> Iterator[Problem]:
-    for path, problem in stock.space.catalog.invalid():
-        data = stock.space.stores.of(path.partition("/")[0]).snapshot().read(path) or b""
-        yield Problem("invalid", (path,), problem, [path, key_of([data.hex()])])
-    for _, path, dispute in on_record:
-        if dispute is None:
-            yield Problem("invalid", (path,), "It is no record of a contradiction.", [path], "Delete the file.")
 
 
 def orphans(stock: Stock) -> Iterator[Problem]:
@@ -49,8 +26,8 @@ def orphans(stock: Stock) -> Iterator[Problem]:
 
 def wrong_indexes(stock: Stock) -> Iterator[Problem]:
     for name, store in stock.space.stores.by_name.items():
-        snapshot = _Parsed(store.snapshot(), stock.entries)
-        for folder in indexes.wrong_indexes(snapshot, store.categories):
+        snapshot = store.snapshot()
+        for folder in indexes.wrong_indexes(snapshot, store.categories, stock.entries):
             path = join(folder, INDEX)
             written = snapshot.read(path)
             listed = {line.target for line in indexes.parse_index(folder, (written or b"").decode(errors="replace"))}
@@ -69,7 +46,7 @@ def wrong_indexes(stock: Stock) -> Iterator[Problem]:
 
 def long_indexes(stock: Stock) -> Iterator[Problem]:
     for name, store in stock.space.stores.by_name.items():
-        snapshot = _Parsed(store.snapshot(), stock.entries)
+        snapshot = store.snapshot()
         for folder in indexes.long_indexes(snapshot):
             path = join(folder, INDEX)
             category, fix = records.category_in(stock.space, name, [path]), None

@@ -17,6 +17,7 @@ from freshwiki.sources.registry import open_source
 
 LINT, REVIEW = "freshwiki-lint.yml", "freshwiki-review.yml"
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_IS_PRIVATE = "github.event.repository.private"
 _IS_NO_FORK = "github.event.pull_request.head.repo.full_name == github.repository"
 
 
@@ -47,9 +48,11 @@ def _repository(folder: Path) -> Path:
 
 
 def _workflows(top: Path, config: Config) -> dict[str, str]:
-    settings, secrets = config.settings, _source_secrets(config)
+    # A public repository's logs, summaries and issues are public too, and they quote the sources.
+    settings = config.settings
+    secrets = {name: f"{_IS_PRIVATE} && {secret}" for name, secret in _source_secrets(config).items()}
     # A fork's pull request can restore a cache, and this one holds copies of the sources' documents.
-    may_save = "always() && github.event.repository.private" if secrets else "always()"
+    may_save = f"always() && {_IS_PRIVATE}" if secrets else "always()"
     if settings.engine.kind == "claude":
         secrets |= _secrets([settings.engine.key_env])
     values = {
@@ -63,7 +66,8 @@ def _workflows(top: Path, config: Config) -> dict[str, str]:
     (token,) = _secrets([settings.wiki.github_token_env])
     environments = {
         # What is opened with the job's own token starts no workflow, so a team may supply another.
-        LINT: {token: "secrets.FRESHWIKI_GITHUB_TOKEN || github.token"} | secrets,
+        LINT: {token: "secrets.FRESHWIKI_GITHUB_TOKEN || github.token"}
+        | {name: f"{it} || ''" for name, it in secrets.items()},
         REVIEW: {token: "github.token"} | {name: f"{_IS_NO_FORK} && {it} || ''" for name, it in secrets.items()},
     }
     return {

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from freshwiki.wiki_branch.changes import ClaimChange, Edit
 from freshwiki.wiki_branch.markup import defuse, escape, one_line
+from freshwiki.words import clip, counted
 
 MAX_CELL = 500
 MAX_CLAIMS_IN_A_MESSAGE = 50
@@ -19,7 +20,7 @@ _OPENING, _CLOSING = "<!-- freshwiki: rewritten on each change -->", "<!-- /fres
 
 def _line(text: str, limit: int = MAX_CELL) -> str:
     line = one_line(re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text))
-    return defuse(line if len(line) <= limit else line[: limit - 1] + "…")
+    return defuse(clip(line, limit))
 
 
 def commit_message(edit: Edit, *, private: bool = False, moved: int = 0) -> str:
@@ -30,13 +31,14 @@ def commit_message(edit: Edit, *, private: bool = False, moved: int = 0) -> str:
             "Quote": _line(change.quote) if one_line(change.quote) != one_line(change.text) else "",
             "Source": _url(change.url) or _line(change.url),
             "Entry": _line(change.entry),
+            "Why": _line(change.reason) if change.reason != edit.reason else "",
         }
         details = "".join(f"\n  {name}: {value}" for name, value in parts.items() if value)
         paragraphs.append(f"{change.kind.capitalize()}: {_line(change.text)}{details}")
     if (more := len(edit.claims) - MAX_CLAIMS_IN_A_MESSAGE) > 0:
-        paragraphs.append(f"And {more} more claims.")
+        paragraphs.append(f"And {counted(more, 'more claim')}.")
     if moved:
-        paragraphs.append(f"A folder was full, so {moved} files moved into folders by topic.")
+        paragraphs.append(f"A folder was full, so {counted(moved, 'file')} moved into folders by topic.")
     if private:
         paragraphs.append(PRIVATE_TRAILER)
     return "\n\n".join(filter(None, paragraphs)) + "\n"

@@ -37,6 +37,7 @@ def test_each_kind_of_change_is_listed_beside_its_live_quote(project, path):
     review = reviewed(project, files)
     assert verdicts(review) == [("withdrawn", ""), ("changed", "passes"), ("added", "passes")]
     assert (review.claims[1].before, review.claims[2].quote, review.other_files) == (SENTENCE, RECEIPTS, (path,))
+    assert (review.claims[0].quote, review.claims[0].url) == ("Bays are free.", "hr/bays.md")
     assert review.verdict == "passes"
 
 

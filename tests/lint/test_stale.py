@@ -48,6 +48,8 @@ def test_what_is_gone_is_withdrawn_with_its_question(project):
     project.wiki.lint(fix=True)
     text = show(project, "people/leave.md")
     assert SENTENCE in text and HOLIDAY in text and "10am" not in text and ILL not in text
+    message = project.git("log", "-1", "--format=%B", "--grep=^Withdraw 1 claim$", "wiki")
+    assert "Why: Its source no longer says so." in message and "their" not in message
 
 
 def test_many_withdrawals_from_one_source_wait_to_be_asked_for(project):

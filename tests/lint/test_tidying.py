@@ -85,6 +85,15 @@ def test_a_link_follows_an_entry_that_was_moved_and_renamed(project):
     assert "[this](site/badges.md#top), [that](rota.md)" in show(project, "people/desk.md")
 
 
+def test_a_link_to_a_deleted_entry_is_not_pointed_at_its_namesake(project):
+    other = stated(project, "doors.md", "Doors", "The server room stays locked.", source="runbooks")
+    entries = {"people/a.md": stated(project, "visitors.md", "Visitors", BADGE), "engineering/a.md": other}
+    project.commit(entries | {"people/desk.md": NOTE.format("[this](a.md)")})
+    project.commit({"people/a.md": None})
+    assert found(project.wiki.lint(fix=True), "broken-link")[0].is_open
+    assert "[this](a.md)" in show(project, "people/desk.md")
+
+
 def test_a_long_entry_is_split_by_heading_and_still_answers(project):
     project.commit({"people/rooms.md": rooms(project) + "\nBook them at the desk.\n"})
     assert found(project.wiki.lint(fix=True), "oversized")[0].fixed
@@ -114,3 +123,20 @@ def test_what_only_a_person_can_mend_is_reported_with_a_suggestion(project):
         and "when needed" in left["vague"].message
     )
     assert show(project, "people/broken.md") == broken
+
+
+def test_what_parses_but_breaks_the_format_is_reported(project):
+    def note(keys):
+        return NOTE.replace("title:", f"{keys}\ntitle:")
+
+    wrong = {
+        "people/a.md": note("stale_after: 31/12/2020"),
+        "people/b.md": note("status: archived"),
+        "people/c.md": note("id: twin"),
+        "people/d.md": note("id: twin"),
+        "people/index.md": "---\ntitle: People\n---\n# People\n",
+        "people/log.md": "# Log\n\n## Monday\n\n- Started.\n",
+    }
+    sound = {"log.md": "# Log\r\n\r\n## 2020-01-01\r\n", "people/e.md": note("status: draft\nstale_after: 2020-01-01")}
+    project.commit(wrong | sound)
+    assert [path for one in found(project.wiki.lint(fix=True), "invalid") for path in one.entries] == list(wrong)

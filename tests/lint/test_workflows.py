@@ -60,10 +60,11 @@ def test_actionlint_accepts_them(project, extra):
     assert (done.returncode, done.stdout) == (0, "")
 
 
-def test_secrets_reach_no_fork_and_no_restricted_source(project):
+def test_secrets_reach_no_fork_no_public_log_and_no_restricted_source(project):
     project.configure(SERVICES)
     lint, review = written(project)
-    assert steps(lint)["Lint"]["env"]["CODE_TOKEN"] == "${{ secrets.CODE_TOKEN }}"
+    for step in (steps(lint)["Lint"], steps(review)["Review"]):
+        assert step["env"]["CODE_TOKEN"].endswith(" github.event.repository.private && secrets.CODE_TOKEN || '' }}")
     secrets = [value for value in steps(review)["Review"]["env"].values() if "secrets." in value]
     assert len(secrets) == 2 and all("head.repo.full_name == github.repository &&" in value for value in secrets)
     assert "BOARD_TOKEN" not in lint.read_text() + review.read_text()
