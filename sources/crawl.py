@@ -163,13 +163,11 @@ def _listing(visits: dict[str, Visit], cursor: str, starts: bool, *, completes: 
 def _links(reply: Response) -> tuple[str, ...]:
     if "html" not in reply.headers.get("Content-Type", "html").lower() or len(reply.body) > MAX_TEXT_BYTES:
         return ()
-    from bs4 import BeautifulSoup
-    from bs4.filter import SoupStrainer
+    from freshwiki.sources.html_pages import links_in
 
-    tags = BeautifulSoup(decoded(reply), "lxml", parse_only=SoupStrainer(["a", "base"]))
-    declared = tags.find("base", href=True)
-    base = (declared and canonical(str(declared["href"]), reply.url)) or reply.url
-    urls = dict.fromkeys(canonical(str(link["href"]), base) for link in tags.find_all("a", href=True))
+    declared, targets = links_in(decoded(reply))
+    base = canonical(declared, reply.url) or reply.url
+    urls = dict.fromkeys(canonical(target, base) for target in targets)
     return tuple(url for url in urls if url and not _is_asset(url))
 
 

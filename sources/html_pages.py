@@ -1,14 +1,14 @@
 """HTML as Markdown. What a page shows around its content is left out, so that a restyled page reads the same."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
 from urllib.parse import quote
 
-from bs4 import BeautifulSoup, Tag, UnicodeDammit, UnusualUsageWarning
+from bs4 import BeautifulSoup, Tag, UnicodeDammit
 from bs4.element import NavigableString, PreformattedString
+from bs4.filter import SoupStrainer
 from markdownify import ATX, MarkdownConverter
 
 from freshwiki.sources.formats import Unreadable, check_size
@@ -33,13 +33,7 @@ _WORDS_OF_A_LINE = re.compile(r"^((?:[ >]|(?:-|\d+\.|#+) )*+)([^|\s](?:.*\S)?)",
 
 def page_to_markdown(html: str | bytes, *, main_only: bool) -> str:
     check_size("html", len(html))
-    text = (
-        html
-        if isinstance(html, str)
-        else UnicodeDammit(html, user_encodings=["utf-8"], is_html=True).unicode_markup or ""
-    )
-    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
-        soup = BeautifulSoup(re.sub(r"[\ud800-\udfff]", "\ufffd", text), "lxml")
+    soup = _parse(html)
     main = _main_content(soup) if main_only else None
     converter = _Converter(skips_navigation=main_only, skips_frame=main_only and main is None)
     try:
@@ -49,6 +43,21 @@ def page_to_markdown(html: str | bytes, *, main_only: bool) -> str:
     if markdown and main_only and not converter.has_title and soup.title and (title := as_line(soup.title.get_text())):
         markdown = f"# {title}\n\n{markdown}"
     return markdown and f"{markdown}\n"
+
+
+def links_in(html: str | bytes) -> tuple[str, list[str]]:
+    """The base that the page declares, or "", and the targets of its links as they are written."""
+    tags = _parse(html, SoupStrainer(["a", "base"]))
+    base = tags.find("base", href=True)
+    return str(base["href"]) if base else "", [str(link["href"]) for link in tags.find_all("a", href=True)]
+
+
+def _parse(html: str | bytes, only: SoupStrainer | None = None) -> BeautifulSoup:
+    if isinstance(html, bytes):  # given no bytes at all, it would log that it could not decode them
+        html = UnicodeDammit(html or b" ", user_encodings=["utf-8"], is_html=True).unicode_markup or ""
+    text = re.sub(r"[\ud800-\udfff]", "\ufffd", html.removeprefix("\ufeff"))
+    # After a doctype, Beautiful Soup prints no warning that the page looks like XML or like an address.
+    return BeautifulSoup(f"<!doctype html>{text}", "lxml", parse_only=only)
 
 
 def _main_content(soup: BeautifulSoup) -> Tag | None:

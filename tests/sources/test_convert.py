@@ -115,6 +115,10 @@ def test_a_section_about_navigation_is_not_taken_for_it(section):
     assert html_to_markdown(menu + section, main_only=True) == "## Pagination\n\nPass the cursor.\n"
 
 
+def test_an_empty_page_is_empty_and_logs_nothing(caplog):
+    assert (to_markdown("a.html", b""), caplog.records) == ("", [])
+
+
 def test_a_page_is_decoded_as_it_declares_and_titled_by_its_head():
     page = '<meta charset="shift_jis"><title>休暇</title><p>年に25日。'.encode("shift_jis")
     assert html_to_markdown(page, main_only=True) == "# 休暇\n\n年に25日。\n"

@@ -203,6 +203,13 @@ def test_a_crawl_stays_under_its_prefix(net, site, web):
     assert (set(site.paths), other.requests) == (found | {"/robots.txt"}, [])
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_crawl_of_xhtml_is_quiet(site, web):
+    site.put("/docs/caf%C3%A9", "https://example.com/menu", "text/html")
+    root = '<?xml version="1.0"?>\n<html><body><p>Menus</p><a href="café">Café</a></body></html>'
+    assert paths(web(crawl=site.put("/docs/", root, "text/html")).changes(None)) == {"/docs/", "/docs/caf%C3%A9"}
+
+
 def test_ids_outside_the_scope_are_never_fetched(net, site, web):
     other = net.site()
     tails = ["/secret", "/docs-private/x", "/docs/../secret", "/docs/%2e%2e/secret", "/docs/..%2Fsecret", "/docs/..;/x"]
