@@ -92,7 +92,8 @@ class Gate:
             raise Refused("I answer only full members of this workspace. Ask one of them.")
         if not user.profile.email:
             raise Refused("Slack does not tell me your e-mail address. The app needs the scope users:read.email.")
-        return Pass(user.profile.email, channel.is_private or channel.is_mpim or is_external)
+        is_unseen = bool(place.response_url)  # Slack shows a command to nobody else, even in a public channel
+        return Pass(user.profile.email, is_unseen or channel.is_private or channel.is_mpim or is_external)
 
     def may_all_read(self, channel: str) -> bool:
         """Whether everyone in a channel may be told what the team knows."""

@@ -18,9 +18,10 @@ from freshwiki.slack_bot import app
 from freshwiki.slack_bot.asking import INTERRUPTED, MAX_QUESTIONS_EACH, WORKING
 from freshwiki.slack_bot.links import entry_url
 from tests.cli.shell import COMMAND, in_process
+from tests.doors.servers import eventually
 from tests.doors.slack_team import team_in
 from tests.fakes.slack_api import BOT_USER, DANA, KENJI
-from tests.fakes.slack_socket import eventually, links, nodes, shown
+from tests.fakes.slack_socket import links, nodes, shown
 from tests.project import HOLIDAY, ILL, LEAVE, ROLLBACK
 
 SITE = '[server]\nurl = "https://wiki.example.com"'
@@ -164,8 +165,9 @@ def test_a_command_is_answered_to_its_asker_alone_even_where_the_bot_is_not(team
     slack.click(answer, "up")
     assert "It is in the wiki" in shown(team.whisper()) and HOLIDAY not in team.project.history()
     slack.command(team.general, ILL)
-    team.whisper()
-    assert {row.question: row.private for row in team.rows(answers)} == {HOLIDAY: True, ILL: False}
+    slack.click(team.whisper(), "up")
+    assert "It is in the wiki" in shown(team.whisper()) and ILL not in team.project.history()
+    assert {row.question: row.private for row in team.rows(answers)} == {HOLIDAY: True, ILL: True}
     slack.command(team.general, " help ")
     assert "Mention me" in shown(team.whisper())
     assert not slack.calls("chat.postMessage")
