@@ -96,7 +96,9 @@ def _status(arguments: Sequence[str] | None) -> int:
         return error.exit_code
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "freshwiki"
-        warn(f"{' '.join(error.format_message().split())} See `{command} --help`.")
+        takes_text = isinstance(error, click.NoSuchOption) and command.endswith((" ask", " search"))
+        hint = " Text that begins with a dash goes last, after `--`." * takes_text
+        warn(f"{error.format_message()}{hint} See `{command} --help`.")
         return error.exit_code
     except click.ClickException as error:
         warn(error.format_message())

@@ -104,7 +104,10 @@ def export(folder: Path) -> None:
     """
     with open_wiki() as wiki:
         wiki.export(folder)
-    Screen().say(f"Wrote the wiki to {folder}. Start at {folder / 'index.md'}.")
+    if (index := folder / "index.md").exists():
+        Screen().say(f"Wrote the wiki to {folder}. Start at {index}.")
+    else:
+        warn("The wiki is empty, so there was nothing to write. It holds only answers that were rated up.")
 
 
 def _print_entry(screen: Screen, view: "EntryView") -> None:

@@ -75,5 +75,9 @@ async def _failed(request: Request, error: HTTPException) -> Response:
 async def _malformed(request: Request, error: RequestValidationError) -> Response:
     """FastAPI's own reply would echo the input."""
     first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return problem(request, 422, f"The body is not JSON. Mend it near character {first['loc'][-1]}.")
+    if first["loc"] == ("body",):  # also for a body of another type, which is never parsed
+        return problem(request, 422, "The body must be a JSON object. Send one, with `Content-Type: application/json`.")
     where = ".".join(map(str, first["loc"]))[:100].encode(errors="replace").decode()
     return problem(request, 422, f"{where}: {first['msg']}.")

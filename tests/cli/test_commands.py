@@ -66,6 +66,7 @@ def test_no_answer_and_no_hits_end_with_1(project, run):
         (["ask", " "], "empty"),
         (["ask", "why " * 1000], "Shorten"),
         (["ask", HOLIDAY, "--category", "peeple"], "Did you mean 'people'?"),
+        (["search", "-bash: shipit: command not found"], "after `--`"),
         (["rate", "nope", "up"], "no answer 'nope'"),
         (["rate", "nope", "sideways"], "'up', 'down'"),
         (["search", "x", "--limit", "0"], "limit"),
@@ -128,6 +129,7 @@ def test_show_checks_claims_and_writes_nothing(project, run):
 
 
 def test_export_writes_the_wiki_as_files(project, run):
+    assert "is empty" in run("export", "copy").refusal(0)
     (path,) = project.learn().entries
     assert run("export", "copy").status == 0
     assert "25 days" in Path("copy", path).read_text() and Path("copy/index.md").exists()

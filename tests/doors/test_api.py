@@ -70,6 +70,19 @@ def test_a_bad_question_is_refused_in_one_line(server, body, status):
 
 
 @pytest.mark.parametrize(
+    ("kind", "body", "mend"),
+    [
+        (None, '{"question": "Why?"}', "Content-Type: application/json"),
+        ("application/x-www-form-urlencoded", '{"question": "Why?"}', "Content-Type: application/json"),
+        ("application/json", '{"question": Why?}', "near character 13"),
+    ],
+)
+def test_a_body_that_is_not_taken_as_json_is_told_how_to_be(server, kind, body, mend):
+    response = server.http.post("/api/ask", content=body, headers={"Content-Type": kind} if kind else {})
+    assert response.status_code == 422 and mend in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
     ("headers", "status"),
     [
         ({"Host": "other.example"}, 421),
@@ -106,7 +119,7 @@ def test_other_sites_are_refused(server, headers, status):
         ("/search?q=receipts&within=sources", 200, "hr: expenses.md"),
         ("/search?q=zzzz&retriever=grep", 200, "Nothing matches"),
         ("/search?q=x&within=sources&retriever=walk", 400, "Only the wiki has indexes"),
-        ("/health?days=7", 200, "<rect"),
+        ("/health?days=7", 200, '<rect class="s1" x='),
         ("/health?days=0", 422, "days"),
         ("/api/docs", 200, "/api/answers/{answer_id}/rating"),
         ("/nothing", 404, "nothing at this address"),
