@@ -1,4 +1,4 @@
-"""What the doors call an answer's origin, a check and a claim's state."""
+"""What the doors call an answer's origin, a check and a claim's state, and how they write times and sums."""
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -40,3 +40,16 @@ STATES: dict["ClaimState", Caption] = {
     "uncited": Caption("No source", "It has no source that can be checked", "warn"),
     "disallowed": Caption("Source not allowed here", "Its source is not one of this category's", "bad"),
 }
+
+
+def duration(seconds: float) -> str:
+    size = abs(seconds)
+    if size < 1:
+        return f"{seconds * 1000:.{1 if 0 < size < 0.01 else 0}f} ms"
+    if size < 90:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if size < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def dollars(usd: float) -> str:
+    return f"{'-' * (usd < 0)}${abs(usd):,.{4 if 0 < abs(usd) < 0.1 else 2}f}"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from freshwiki.captions import CHECKS, ORIGINS
+from freshwiki.captions import CHECKS, ORIGINS, dollars, duration
 from freshwiki.cli.common import one_line
 from freshwiki.cli.screen import Part, Screen
 from freshwiki.compiler.results import Answer, Change, Citation
@@ -83,18 +83,12 @@ def print_change(screen: Screen, change: Change) -> None:
         screen.say((one_line(change.pull_request), "blue"), lead=("  review  ", "dim"), wrap=False)
 
 
-def duration(ms: float) -> str:
-    if ms < 1000:
-        return f"{ms:.1f} ms" if ms < 10 else f"{ms:.0f} ms"
-    return f"{ms / 1000:.1f} s" if ms < 120_000 else f"{ms / 60_000:,.0f} min"
-
-
 def _provenance(answer: Answer) -> str:
     parts = [ORIGINS[answer.origin] if answer.origin else "No answer"]
     entries = dict.fromkeys(citation.entry for citation in answer.citations if citation.entry)
     parts += entries or ([answer.category] if answer.category else [])
-    parts += ["restricted"] * answer.restricted + [duration(answer.usage.ms)]
-    return " · ".join(parts + ([f"${answer.usage.usd:.4f}"] if answer.usage.usd else []))
+    parts += ["restricted"] * answer.restricted + [duration(answer.usage.ms / 1000)]
+    return " · ".join(parts + ([dollars(answer.usage.usd)] if answer.usage.usd else []))
 
 
 def _highlighted(line: str, style: str) -> Iterator[Part]:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from freshwiki.captions import CHECKS
-from freshwiki.cli.answers import duration
+from freshwiki.captions import CHECKS, dollars, duration
 from freshwiki.cli.common import config_option, json_option, open_wiki, print_json, warn
 from freshwiki.cli.screen import Screen
 from freshwiki.compiler.results import Within
@@ -76,7 +75,7 @@ def _print_evaluation(screen: Screen, evaluation: "Evaluation") -> None:
         for at in score.at:
             figures = [f"{value:.2f}" for value in (at.recall, at.hit_rate, at.gold_missed, at.junk, at.ndcg)]
             is_first = at is score.at[0]
-            times = [duration(ms) * is_first for ms in (score.median_ms, score.p95_ms)]
+            times = [duration(ms / 1000) * is_first for ms in (score.median_ms, score.p95_ms)]
             rows.append([score.retriever * is_first, str(at.k), *figures, *times])
     screen.table(["retriever", "at", "recall", "hit rate", "gold missed", "junk", "nDCG", "median", "p95"], rows)
     screen.say()
@@ -99,14 +98,11 @@ def _print_stats(screen: Screen, stats: "Stats") -> None:
     line("Entries", f"{stats.entries:,}")
     line("Ratings", f"{stats.rated_up:,} up, {stats.rated_down:,} down")
     line("Stale claims caught", f"{stats.stale_caught:,}")
-    line("Spend", _dollars(stats.usd))
+    line("Spend", dollars(stats.usd))
     if stats.saved_usd is not None and stats.saved_seconds is not None and stats.wiki_ms is not None:
-        line(
-            "Mean answer",
-            f"{duration(stats.wiki_ms)} from the wiki, {duration(stats.sources_ms or 0)} from the sources",
-        )
-        time = "-" * (stats.saved_seconds < 0) + duration(abs(stats.saved_seconds) * 1000)
-        line("Saved", f"about {time} and {_dollars(stats.saved_usd)}")
+        remembered, researched = (duration(ms / 1000) for ms in (stats.wiki_ms, stats.sources_ms or 0))
+        line("Mean answer", f"{remembered} from the wiki, {researched} from the sources")
+        line("Saved", f"about {duration(stats.saved_seconds)} and {dollars(stats.saved_usd)}")
         screen.say((stats.method, "dim"), lead="  ")
     if any(rung.count for rung in stats.rungs):
         screen.heading("Where remembered claims were settled")
@@ -119,7 +115,3 @@ def _print_stats(screen: Screen, stats: "Stats") -> None:
         screen.heading("Commonest unanswered questions")
     for one in stats.commonest_unanswered:
         screen.say(one.question, lead=(f"{one.times:>5,}  ", "dim"))
-
-
-def _dollars(usd: float) -> str:
-    return "-" * (usd < 0) + (f"${abs(usd):.4f}" if 0 < abs(usd) < 0.1 else f"${abs(usd):,.2f}")

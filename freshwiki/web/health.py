@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from freshwiki.captions import dollars, duration
 from freshwiki.compiler.stats import Stats
 from freshwiki.web.charts import Chart, bar_chart
 from freshwiki.web.policy import Policy
-from freshwiki.web.views import dollars, duration
 from freshwiki.wiki import Wiki
 
 

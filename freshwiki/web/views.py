@@ -10,29 +10,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from freshwiki.captions import CHECKS, ORIGINS, STATES
+from freshwiki.captions import CHECKS, ORIGINS, STATES, dollars, duration
 from freshwiki.compiler.results import Step
 from freshwiki.errors import FreshwikiError, NotFoundError, UsageError
 from freshwiki.web import markup
 from freshwiki.words import counted
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
-
-
-def duration(seconds: float) -> str:
-    if abs(seconds) < 1:
-        return f"{seconds * 1000:.1f} ms" if 0 < seconds < 0.01 else f"{seconds * 1000:.0f} ms"
-    return (
-        f"{seconds:.1f} s"
-        if seconds < 90
-        else f"{seconds / 60:.0f} min"
-        if seconds < 5400
-        else f"{seconds / 3600:,.1f} h"
-    )
-
-
-def dollars(usd: float) -> str:
-    return f"{'−' * (usd < 0)}${abs(usd):,.{4 if 0 < abs(usd) < 0.01 else 2}f}"
 
 
 def told(step: Step) -> str:
