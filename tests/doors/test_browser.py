@@ -65,6 +65,10 @@ def test_asking_following_up_rating_and_coming_back(page, server):
     page.go_back()
     expect(page.get_by_role("button", name="Helpful")).to_have_attribute("aria-pressed", "true")
 
+    page.get_by_role("button", name="Helpful").click()
+    expect(page.get_by_role("status")).to_contain_text("already holds")
+    expect(page.get_by_role("status").get_by_role("link")).to_be_visible()
+
     page.locator(".question").click()
     page.keyboard.press("/")
     page.keyboard.type("And part-time staff?\n")

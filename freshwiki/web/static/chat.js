@@ -74,7 +74,7 @@ async function ask(question) {
 
 function tell(status, change) {
   const link = (textContent, href) => element("a", { textContent, href });
-  const links = change.status === "committed"
+  const links = change.status !== "proposed"
     ? change.entries.map((path) => link(path, "/wiki/" + path.split("/").map(encodeURIComponent).join("/")))
     : [];
   if (/^https?:\/\//.test(change.pull_request)) links.push(link("Open the pull request", change.pull_request));
