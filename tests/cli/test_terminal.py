@@ -2,6 +2,7 @@
 
 import signal
 import time
+from types import SimpleNamespace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,10 +57,11 @@ def test_init_asks_who_may_read_and_offers_claude(run):
 
 
 def test_only_long_work_shows_progress(capsys, monkeypatch):
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.2)
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(progress, "time", clock)
     with progress.Progress() as shown:
         shown.update("Reading docs", 1, 2000)
-        time.sleep(0.25)
+        clock.monotonic = lambda: progress.QUIET_SECONDS
         shown.update("Reading docs", 1000, 2000)
         shown.update("Reading docs", 1001, 2000)
     shown.update("Reading docs", 1002, 2000)

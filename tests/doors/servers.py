@@ -23,10 +23,12 @@ BROWSER = {"Accept": "text/html"}
 
 
 def eventually(value, seconds=60):
-    deadline = time.monotonic() + seconds
+    """It looks less often as time passes, or on a slow machine it would use up a signed-in caller's rate."""
+    began = time.monotonic()
     while not (result := value()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < seconds, "it never happened"
+        time.sleep(min(0.01 + waited / 20, 0.3))
     return result
 
 

@@ -5,8 +5,9 @@ from contextlib import ExitStack, contextmanager
 from freshwiki import Wiki
 from freshwiki.slack_bot.app import listening
 from freshwiki.slack_bot.asking import RESEARCHING, WORKING
+from tests.doors.servers import eventually
 from tests.fakes.slack_api import BOT_TOKEN, DANA
-from tests.fakes.slack_socket import APP_TOKEN, FakeWorkspace, eventually
+from tests.fakes.slack_socket import APP_TOKEN, FakeWorkspace
 from tests.project import HOLIDAY, Project
 
 

@@ -7,11 +7,12 @@ import pytest
 from freshwiki.compiler.ledger.tables import answers, ratings
 from freshwiki.slack_bot.asking import SENT_DIRECTLY
 from freshwiki.slack_bot.gate import SINGLE_LOOKUPS
+from tests.doors.servers import eventually
 from tests.doors.slack_team import team_in
 from tests.fakes.anthropic_api import KEY
 from tests.fakes.scripted_model import scripted_model
 from tests.fakes.slack_api import BOT_TOKEN, BOT_USER, DANA, KENJI
-from tests.fakes.slack_socket import eventually, links, shown
+from tests.fakes.slack_socket import links, shown
 from tests.project import HOLIDAY, git
 
 BONUS = "How large is the yearly bonus of a director?"

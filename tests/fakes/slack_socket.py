@@ -17,6 +17,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from freshwiki.slack_bot import manifest
+from tests.doors.servers import eventually
 from tests.fakes.loopback import SPECS, Reply, spec
 from tests.fakes.slack_api import BOT_TOKEN, BOT_USER, DANA, Caller, Channel, FakeSlack, Refused
 from tests.fakes.vendor import assert_like
@@ -25,14 +26,6 @@ APP_TOKEN, TEAM = "xapp-test", "T000000001"
 MAX_BLOCKS, MAX_BLOCKS_BYTES, MAX_TEXT, MAX_RESPONSES = 50, 13_000, 4000, 5
 ACK_SECONDS = 3
 UNDESCRIBED = ("/api/views.open", "/api/users.list", "/respond/")
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-    return result
 
 
 def nodes(value, *types):

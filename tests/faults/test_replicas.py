@@ -4,6 +4,7 @@ import os
 import select
 import socket
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from types import SimpleNamespace
@@ -58,6 +59,35 @@ def events(fleet, name):
     return [event for server in fleet.servers for event in server.events(name)]
 
 
+def test_the_daily_budget_holds_across_all(fleet, postgres):
+    """It comes first: once the wiki has entries, the scheduled lint spends from the same budget."""
+
+    def ask(server):
+        return server.http.ask(ROLLBACK, category="engineering", use_wiki=False)
+
+    eventually(lambda: -time.time() % 86400 > 45)  # a budget ends at midnight
+    with postgres.connect(fleet.url) as database, ThreadPoolExecutor(9) as pool:
+
+        def spent():
+            return database.execute("select coalesce(sum(usd), 0) from spend").fetchone()[0]
+
+        fleet.model.hold("answer")
+        before, first = spent(), pool.submit(ask, fleet.servers[0])
+        eventually(lambda: fleet.model.waiting)
+        a_call = spent() - before
+        database.execute("update spend set usd = %s", [DAILY_BUDGET - 1.5 * a_call])
+        try:
+            crowd = [pool.submit(ask, server) for server in fleet.servers * 2]
+            eventually(lambda: sum(one.done() for one in crowd) + fleet.model.waiting == 7)
+            assert fleet.model.waiting == 2 and spent() <= DAILY_BUDGET
+        finally:
+            fleet.model.release()
+            answers = [one.result() for one in (first, *crowd)]
+            database.execute("update spend set usd = 0")
+    assert all("shipit" in answer["text"] for answer in answers)
+    assert sum(any("budget" in notice for notice in answer["notices"]) for answer in answers) == 5
+
+
 def test_an_answer_from_one_is_rated_on_another_and_served_by_the_third(fleet):
     one, other, third = (server.http for server in fleet.servers)
     other.rate(answer := one.ask()).raise_for_status()
@@ -80,32 +110,6 @@ def test_ratings_given_everywhere_at_once_each_land_once(fleet):
     for name in ROOMS:
         assert (bullets(fleet.remote, f"{name} room seats"), commits(fleet.remote, f"{name} room seats")) == (1, 1)
     assert is_sound(fleet.remote)
-
-
-def test_the_daily_budget_holds_across_all(fleet, postgres):
-    def ask(server):
-        return server.http.ask(ROLLBACK, category="engineering", use_wiki=False)
-
-    with postgres.connect(fleet.url) as database, ThreadPoolExecutor(9) as pool:
-
-        def spent():
-            return database.execute("select coalesce(sum(usd), 0) from spend").fetchone()[0]
-
-        fleet.model.hold("answer")
-        before, first = spent(), pool.submit(ask, fleet.servers[0])
-        eventually(lambda: fleet.model.waiting)
-        a_call = spent() - before
-        database.execute("update spend set usd = %s", [DAILY_BUDGET - 1.5 * a_call])
-        try:
-            crowd = [pool.submit(ask, server) for server in fleet.servers * 2]
-            eventually(lambda: sum(one.done() for one in crowd) + fleet.model.waiting == 7)
-            assert fleet.model.waiting == 2 and spent() <= DAILY_BUDGET
-        finally:
-            fleet.model.release()
-            answers = [one.result() for one in (first, *crowd)]
-            database.execute("update spend set usd = 0")
-    assert all("shipit" in answer["text"] for answer in answers)
-    assert sum(any("budget" in notice for notice in answer["notices"]) for answer in answers) == 5
 
 
 def firsts(config, environment):
