@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from freshwiki.compiler.extract import likeness
+from freshwiki.wiki_branch.body import scan
 from freshwiki.wiki_branch.model import Claim, Entry
 
 Kind = Literal["added", "changed", "withdrawn", "moved", "refreshed"]
@@ -57,12 +58,16 @@ def _likest(held: Held, rivals: list[Held], least: float) -> int | None:
 
 
 def reframed(before: Iterable[Entry], after: Iterable[Entry]) -> set[str]:
-    """The entries with new prose, or with a change to when they are used."""
-    blank = Entry("", "", "")
-    old = {entry.path: entry for entry in before}
+    """The entries whose prose differs, or that change when they are used."""
+    old, new = ({entry.path: _frame(entry) for entry in side} for side in (before, after))
+    blank = _frame(Entry("", "", ""))
+    return {path for path in old.keys() | new.keys() if old.get(path, blank) != new.get(path, blank)}
 
-    def frame(entry: Entry) -> object:
-        prose = [line for line in entry.body.splitlines() if line.strip() and "[^" not in line and line[0] != " "]
-        return prose, entry.status, entry.scope, entry.skip_when, entry.stale_after
 
-    return {entry.path for entry in after if frame(entry) != frame(old.get(entry.path, blank))}
+def _frame(entry: Entry) -> object:
+    body, done, prose = entry.body.encode(), 0, []
+    read = scan(entry.body, {cited.id for claim in entry.claims for cited in claim.cites})
+    for start, end in sorted((it.start, it.end) for it in (*read.claims, *read.footnotes.values()) if it.end):
+        prose += body[done:start].split()
+        done = max(done, end)
+    return [*prose, *body[done:].split()], entry.status, entry.scope, entry.skip_when, entry.stale_after

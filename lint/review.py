@@ -1,5 +1,6 @@
 """Checks a change to the wiki claim by claim. Nothing in the change is trusted, and nothing of it is kept."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -29,6 +30,7 @@ from freshwiki.wiki_branch.store import Deferred
 Verdict = Literal["passes", "fails", "unchecked", "unverified", ""]
 NEAR_ENTRIES = 20
 NOT_SHOWN = "(not shown)"
+_DANGLING = re.compile(r"\[\^[\w-]{1,80}\](?=\.?$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +167,8 @@ class _Reviewer:
         return Row(difference.kind, entry.path, self._shown(checked.claim), before, *source, *verdict)
 
     def _verdict(self, checked: Checked) -> tuple[Verdict, str]:
+        if checked.state == "uncited" and (label := _DANGLING.search(checked.claim.text)):
+            return "fails", f"Its footnote {label[0]} is the id of no item of `sources`."
         if checked.state == "uncited":
             return "unverified", "It cites no source that can be checked."
         if checked.state in ("unreachable", "unjudged"):

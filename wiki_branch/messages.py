@@ -28,7 +28,7 @@ def commit_message(edit: Edit, *, private: bool = False, moved: int = 0) -> str:
     for change in edit.claims[:MAX_CLAIMS_IN_A_MESSAGE]:
         parts = {
             "Was": _line(change.before),
-            "Quote": _line(change.quote) if one_line(change.quote) != one_line(change.text) else "",
+            "Quote": "" if one_line(change.text).endswith(one_line(change.quote)) else _line(change.quote),
             "Source": _url(change.url) or _line(change.url),
             "Entry": _line(change.entry),
             "Why": _line(change.reason) if change.reason != edit.reason else "",

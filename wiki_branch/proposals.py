@@ -168,8 +168,8 @@ class Proposal:
             others=(*self.state.others, *others),
         )
         if not self.git.diff(base, head) and not merge(self.objects, base, head, base, self.categories).by_people:
-            # It took back all that was proposed.
-            return Written("nothing") if self.save(None, ReviewState(self.category, declined=state.declined)) else None
+            ended = Written("nothing", note=f"Nothing is left to review on {self.branch}, so it was deleted.")
+            return ended if self.save(None, ReviewState(self.category, declined=state.declined)) else None
         if not self.save(head, state):
             return None
         return Written("proposed", head, prepared.paths, self.announce(), " ".join(self.notes))

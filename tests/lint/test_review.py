@@ -96,6 +96,20 @@ def test_a_claim_may_lack_a_source_but_not_lose_one(project, path):
     assert verdicts(reviewed(project, files)) == [("refreshed", "fails"), ("added", "unverified")]
 
 
+def test_a_mistyped_footnote_does_not_spare_a_claim_its_check(project, path):
+    text = show(project, path).replace(f"- {SENTENCE}[^holiday]", "- Take 99 off.[^holliday]")
+    assert verdicts(reviewed(project, {path: text})) == [("added", "fails"), ("withdrawn", "")]
+
+
+def test_a_file_is_named_when_its_notes_change_and_only_then(project, path):
+    added = show(project, path).replace("year.[^holiday]", "year.[^holiday]\n- Plan ahead.")
+    assert reviewed(project, {path: added}).other_files == ()
+    noted = show(project, path).replace(f"- {SENTENCE}[^holiday]", "- Staff get 25 days.[^holiday]\n  - Really 99.")
+    assert reviewed(project, {path: noted}).other_files == (path,)
+    project.commit({path: noted})
+    assert reviewed(project, {path: None}).other_files == (path,)
+
+
 def test_a_moved_entry_and_an_unparseable_one(project, path):
     review = reviewed(project, {path: None, "people/days.md": show(project, path), "people/x.md": "No front matter"})
     assert verdicts(review) == [("invalid", "fails"), ("moved", "passes")]
