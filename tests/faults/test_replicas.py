@@ -125,6 +125,7 @@ def test_each_slack_event_is_first_for_exactly_one(fleet):
 
 
 def test_each_scheduled_lint_runs_once(fleet):
+    """The edit stays. Undoing it would have the lint distil during a later test, which would take that for its own."""
     fleet.servers[0].http.learn()
     for server in fleet.servers:
         server.project.write("hr/leave.md", LEAVE.replace("25", "28"))
@@ -132,8 +133,6 @@ def test_each_scheduled_lint_runs_once(fleet):
     eventually(lambda: len(events(fleet, "lint")) >= 2)
     due = [run["due"] for run in events(fleet, "lint")]
     assert len(due) == len(set(due)) and commits(fleet.remote, "28 days") == 1
-    for server in fleet.servers:
-        server.project.write("hr/leave.md", LEAVE)
 
 
 def test_a_rating_outlives_a_crash_of_the_database(fleet, postgres):
