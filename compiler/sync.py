@@ -14,6 +14,7 @@ from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.compiler.writer import Writer
 from freshwiki.sources.http import syncing
+from freshwiki.sources.office import installed_readers
 
 REHASHED_A_RUN = 500
 
@@ -53,6 +54,7 @@ def sync(space: Workspace, writer: Writer, *, embed: bool, force: bool) -> Synce
     meter, names, team = Meter(), space.audiences.everything.sources, space.audiences.team
     failures, notices = space.remotes.fetch(force=force)
     space.catalog.refresh()
+    _retry_unreadable(space, names, Reading(space.live, meter))
     space.poller.refresh(names, meter, patience=None, force=force)
     failures += [f"Could not reach {name}. {problem}" for name, problem in space.poller.problems.items()]
     if force:
@@ -80,6 +82,15 @@ def sync(space: Workspace, writer: Writer, *, embed: bool, force: bool) -> Synce
         (*dict.fromkeys(notices),),
         meter.read(),
     )
+
+
+def _retry_unreadable(space: Workspace, names: tuple[str, ...], reading: Reading) -> None:
+    """Once an extra has been installed, which moves no token."""
+    if space.cache.get("readers") != (readers := " ".join(installed_readers())):
+        with syncing():
+            reading.check([(name, id) for name in names for id, _ in space.mirror.problems(name)])
+        if not reading.unreachable():
+            space.cache.put("readers", readers)
 
 
 def _recheck(space: Workspace, writer: Writer, name: str, reading: Reading) -> None:

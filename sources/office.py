@@ -35,6 +35,10 @@ _READERS = {
 }
 
 
+def installed_readers() -> list[str]:
+    return [format for format, reader in _READERS.items() if find_spec(reader.library)]
+
+
 def office_to_markdown(format: Format, data: bytes) -> str:
     reader = _READERS[format]
     if find_spec(reader.library) is None:

@@ -145,3 +145,15 @@ def test_reading_has_a_deadline(monkeypatch):
     monkeypatch.setattr(office, "DEADLINE", 0.001)
     with pytest.raises(Unreadable, match="took over"):
         to_markdown("a.pdf", pdf(b""))
+
+
+def test_a_sync_reads_what_was_skipped_once_its_extra_is_installed(project, monkeypatch):
+    book = openpyxl.Workbook()
+    book.active.append(["The zeppelin hangar closes at five."])
+    (project.root / "hr/hours.xlsx").write_bytes(saved(book))
+    project.settle()
+    with monkeypatch.context() as without:
+        without.setattr(office, "find_spec", lambda _: None)
+        assert "needs the office extra" in " ".join(project.wiki.sync(embed=False).notices)
+    assert project.wiki.sync(embed=False).notices == ()
+    assert [hit.path for hit in project.wiki.search("zeppelin", "sources", "bm25")] == ["hours.xlsx"]
