@@ -6,6 +6,7 @@ from typing import Concatenate, ParamSpec
 
 from freshwiki.compiler.evidence import Evidence, Supported, key_of
 from freshwiki.wiki_branch import edits
+from freshwiki.wiki_branch.additions import has_additions
 from freshwiki.wiki_branch.entry import parse_entry
 from freshwiki.wiki_branch.model import Claim, Entry
 from freshwiki.wiki_branch.store import ClaimChange, Edit, Snapshot
@@ -68,7 +69,7 @@ class Editor:
         """An entry of ours that is left with nothing goes too. `quietly` keeps the claim's words out of the message."""
         self.apply(path, edits.remove_claim, claim)
         entry = self.entry(path)
-        if entry and entry.generated_at and not entry.body.strip():
+        if entry and entry.generated_at and not entry.body.strip() and not has_additions(entry):
             self.delete(path)
         elif entry and entry.generated_at and quietly and not entry.claims:  # only a person's own notes stay
             for key in ("title", "description", "questions", "read_when", "tags", "symptom", "decision"):

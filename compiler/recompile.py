@@ -33,7 +33,7 @@ def rewrite(space: Workspace, editor: Editor, checked: Checked, reading: Reading
         return False
     entry = editor.entry(path)
     is_held = entry and any(claim is not old and claim.text == now.text != old.text for claim in entry.claims)
-    if is_held or admission.objection(space, checked.entry.category, now):
+    if admission.objection(space, checked.entry.category, now) or is_held:
         editor.withdraw(path, old)  # its old form is wrong, and its new one need not or may not be kept
     else:
         new = now.claim(reading, like=old)

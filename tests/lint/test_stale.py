@@ -107,3 +107,11 @@ def test_why_a_restricted_fix_failed_is_told_only_to_its_readers(project, tmp_pa
     assert "merger-plans" in failure
     (failure,) = project.wiki.last_report().failures
     assert "merger-plans" not in failure and "restricted" in failure
+
+
+def test_withdrawing_the_last_claim_keeps_a_key_that_a_person_added(project):
+    (path,) = project.learn().entries
+    project.commit({path: project.git("show", f"wiki:{path}").replace("\ntitle:", "\nowner: payroll\ntitle:") + "\n"})
+    project.write("hr/leave.md", "# Leave\n\nAsk your manager.\n")
+    project.wiki.lint(fix=True)
+    assert "owner: payroll" in project.text() and "25 days" not in project.text()
