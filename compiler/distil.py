@@ -150,6 +150,20 @@ class Distilling:
         return [Supported.of(verbatim(quote), self.reading) for quote in statement.quotes] if statement else [one]
 
 
+def cast_doubts(space: Workspace, question: str, said: Sequence[Said]) -> None:
+    """An answer from the sources may have been rated up, and so remembered, since it was given."""
+    space.catalog.refresh()
+    quoted = {(e.source, e.document, e.quote) for one in said if not one.claim for e in one.statement.evidence}
+    entries = [entry for address in {one[:2] for one in quoted} for entry in space.catalog.citing(*address, Filter())]
+    claims = {one.claim for one in said if one.claim} | {
+        claim.key
+        for entry in entries
+        for claim in entry.claims
+        if any((cited.source, cited.document, cited.excerpt) in quoted for cited in claim.cites)
+    }
+    space.ledger.mark(question, [Mark("doubt", "", claim) for claim in claims])
+
+
 def lift_doubts(space: Workspace, question: str, claims: Collection[str]) -> None:
     doubts = [mark for mark in space.ledger.marks(question) if mark.kind == "doubt"]
     if any(doubt.claim in claims for doubt in doubts):

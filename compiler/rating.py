@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from freshwiki.compiler.catalog import visible_to
-from freshwiki.compiler.distil import lift_doubts
+from freshwiki.compiler.distil import cast_doubts, lift_doubts
 from freshwiki.compiler.evidence import key_of
 from freshwiki.compiler.ledger.database import Row
-from freshwiki.compiler.ledger.ledger import Mark
-from freshwiki.compiler.questions import claims_answering, clean
+from freshwiki.compiler.questions import clean
 from freshwiki.compiler.record import Record
 from freshwiki.compiler.results import Change, Rating
 from freshwiki.compiler.workspace import Workspace
@@ -43,7 +41,6 @@ def rate(space: Workspace, writer: Writer, id: str, rating: Rating, correction: 
     correction = clean(correction, "correction") if correction and correction.strip() else None
     if correction and rating == "up":
         raise UsageError("A correction goes with a down rating. Leave it out, or rate the answer down.")
-    access = space.audiences.of(rater.address)
     answer, record = _rateable(space, id, rater)
     texts = [said.statement.text for said in record.said]
     quotes = [evidence.quote for said in record.said for evidence in said.statement.evidence]
@@ -51,14 +48,7 @@ def rate(space: Workspace, writer: Writer, id: str, rating: Rating, correction: 
     ups = space.ledger.record_rating(id, (rater.address or "").casefold(), rating, subject, correction)
 
     if rating == "down":
-        key = answer.question_key
-        space.catalog.refresh()
-        listed = [
-            claim for entry in space.catalog.listing(key, visible_to(access)) for claim in claims_answering(entry, key)
-        ]
-        # An answer from the sources may have been rated up, and so remembered, since it was given.
-        claims = {said.claim for said in record.said if said.claim} | {c.key for c in listed if c.text in texts}
-        space.ledger.mark(key, [Mark("doubt", "", claim) for claim in claims])
+        cast_doubts(space, answer.question_key, record.said)
         if correction and answer.category:
             return writer.submit(Correct(id, correction))
         return Change("nothing", message="Noted. This question goes back to the sources until its answer is mended.")

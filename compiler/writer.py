@@ -108,7 +108,7 @@ class Writer:
         return []
 
     def _do(self, job: Job, reading: Reading) -> Change:
-        from freshwiki.compiler.distil import Distilling
+        from freshwiki.compiler.distil import Distilling, cast_doubts
         from freshwiki.compiler.recompile import recompile
 
         space = self._space
@@ -122,6 +122,8 @@ class Writer:
             reason = "An answer was rated up" + (f" by {job.ups} people." if job.ups > 1 else ".")
             distilling = Distilling(space, reading, answer.category, answer.question, answer.private, reason)
             change = distilling.run(record.said)
+            if self._ledger.latest_rating(job.answer) == "down":  # it came while this was waiting or under way
+                cast_doubts(space, answer.question_key, record.said)
             if record.epoch == space.cache.epoch and len(distilling.served) == len(record.said):
                 self._carry_survey(record, distilling.served)
             return change

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from freshwiki import Wiki
 from tests.fakes.anthropic_api import KEY
 from tests.fakes.scripted_model import scripted_model
 from tests.project import HOLIDAY, ILL, LEAVE, ROLLBACK, by_hand, checks
@@ -207,6 +208,19 @@ def test_a_down_rating_sends_the_question_to_the_sources_until_it_is_rated_up(pr
     assert (answer.origin, project.ask(ILL).origin) == ("sources", "wiki")
     project.wiki.rate(answer.id, "up")
     assert project.ask().origin == "wiki"
+
+
+@pytest.mark.parametrize(("private", "is_written"), [(True, True), (False, False)])
+def test_an_up_rating_that_is_changed_to_down_is_not_served(project, private, is_written):
+    queue = []
+    with Wiki.open(project.config, defer=queue.append) as wiki:
+        answer = wiki.ask(HOLIDAY, private=private)
+        wiki.rate(answer.id, "up")
+        if is_written:
+            wiki.run_write(*queue)
+        wiki.rate(answer.id, "down")
+        wiki.run_write(*queue)
+        assert wiki.ask(HOLIDAY).origin == "sources"
 
 
 def test_a_down_rating_ends_when_the_claim_changes(project):

@@ -76,6 +76,10 @@ class Ledger:
         # Counted after the commit, so that of two ratings at once at least one sees both.
         return int(self.database.rows(ups)[0][0])
 
+    def latest_rating(self, answer: str) -> str | None:
+        query = sa.select(ratings.c.rating).where(ratings.c.answer == answer).order_by(ratings.c.at.desc()).limit(1)
+        return next((rating for (rating,) in self.database.rows(query)), None)
+
     def marks(self, question_key: str) -> list[Mark]:
         rows = self.database.quickly(_MARKS_OF_QUESTION, {"key": question_key})
         oldest = time.time() - PRIVATE_WORDING_SECONDS
