@@ -50,8 +50,8 @@ class Reply:
             elif checked.state == "unreachable" and checked.checked_at:
                 held = datetime.fromtimestamp(checked.checked_at, UTC)
                 warn(f"This answer is unverified. It last held on {held:%Y-%m-%d at %H:%M} UTC.")
-            if entry.stale_after and entry.stale_after <= datetime.now(UTC):
-                warn(f"{entry.path} was due for review on {entry.stale_after:%Y-%m-%d}.")
+            if due := entry.overdue_since:
+                warn(f"{entry.path} was due for review on {due:%Y-%m-%d}.")
 
     def add_live(self, statement: Supported) -> None:
         if not any(said.entry and statement.overlaps(said.statement) for said, _ in self._lines):

@@ -1,6 +1,7 @@
 """One entry, with each claim checked against its source."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from freshwiki.compiler.access import Access
 from freshwiki.compiler.catalog import visible_to
@@ -42,6 +43,8 @@ class EntryView:
     """Markdown that anyone with a pull request may have written."""
     linked_from: tuple[str, ...]
     history: tuple[Revision, ...]
+    overdue_since: datetime | None = None
+    """Its `stale_after`, once that has passed."""
 
 
 def show(space: Workspace, path_or_id: str, access: Access) -> EntryView:
@@ -66,6 +69,7 @@ def show(space: Workspace, path_or_id: str, access: Access) -> EntryView:
         body=entry.body,
         linked_from=tuple(other.path for other in space.catalog.linking_to(entry, only)),
         history=tuple(history),
+        overdue_since=entry.overdue_since,
     )
 
 

@@ -1,7 +1,6 @@
 """What makes an entry hard to find or to trust, and only a person can mend."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.lint.problem import Problem, name_of
@@ -16,13 +15,13 @@ _EMPTY_WORDS = """all always answer anything applicable appropriate asked descri
 
 
 def quality(stock: Stock) -> Iterator[Problem]:
-    empty, now = set(terms(_EMPTY_WORDS)), datetime.now(UTC)
+    empty = set(terms(_EMPTY_WORDS))
     for entry in stock.entries.values():
         if entry.status == "deprecated":
             continue
         yield from _vague(entry, empty)
-        if entry.stale_after and entry.stale_after <= now:
-            day = entry.stale_after.date().isoformat()
+        if due := entry.overdue_since:
+            day = due.date().isoformat()
             suggestion = "Read it again, then move or remove `stale_after`."
             yield Problem(
                 "expired", (entry.path,), f"It was due for a look on {day}.", [name_of(entry), day], suggestion

@@ -1,7 +1,7 @@
 """An entry, as values."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import blake2b
 
@@ -84,6 +84,11 @@ class Entry:
     body: str = ""
     text: str = ""
     """The whole file."""
+
+    @property
+    def overdue_since(self) -> datetime | None:
+        """Its `stale_after`, once that has passed."""
+        return self.stale_after if self.stale_after and self.stale_after <= datetime.now(UTC) else None
 
     @property
     def category(self) -> str:

@@ -116,6 +116,8 @@ def _print_entry(screen: Screen, view: "EntryView") -> None:
         screen.say(view.description)
     facts = [view.path, view.type, view.status, view.id and f"id {view.id}", *(f"#{tag}" for tag in view.tags)]
     screen.say((one_line(" · ".join(filter(None, facts))), "dim"))
+    if view.overdue_since:
+        screen.say(f"It was due for review on {view.overdue_since:%Y-%m-%d}.", lead=("Note: ", "yellow"))
     for claim in view.claims:
         screen.say()
         _print_claim(screen, claim)

@@ -128,6 +128,13 @@ def test_show_checks_claims_and_writes_nothing(project, run):
     assert change.commit[:8] in shown.partition("History")[2] and project.tip() == change.commit
 
 
+def test_show_says_when_an_entry_is_overdue(project, run):
+    keys = {year: f"stale_after: {year}-01-01T00:00:00Z\n" for year in (2020, 2999)}
+    project.commit({f"people/{year}.md": by_hand("Leave", "Ask.", "leave.md", keys=keys[year]) for year in keys})
+    assert "due for review on 2020-01-01" in run("show", "people/2020.md").out
+    assert "due for review" not in run("show", "people/2999.md").out
+
+
 def test_export_writes_the_wiki_as_files(project, run):
     assert "is empty" in run("export", "copy").refusal(0)
     (path,) = project.learn().entries

@@ -132,12 +132,12 @@ def test_pages(server, path, status, words):
 
 
 def test_an_entry_with_an_awkward_name_is_linked_and_a_lost_claim_is_marked(server):
-    entry = by_hand("Dogs", "Dogs may come to the office.", "pets.md")
+    entry = by_hand("Dogs", "Dogs may come to the office.", "pets.md", keys="stale_after: 2020-01-01T00:00:00Z\n")
     server.project.commit({"people/犬 #1?.md": entry, "people/other.md": "---\ntype: Fact\n---\n[[Dogs]]\n"})
     path = "/wiki/people/%E7%8A%AC%20%231%3F.md"
     assert f'href="{path}"' in server.http.get("/wiki/people/").text
     page = server.http.get(path).text
-    assert "Gone from its source" in page
+    assert "Gone from its source" in page and "due for review on 2020-01-01" in page
     assert 'href="/wiki/people/other.md"' in page
 
 
