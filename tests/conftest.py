@@ -1,7 +1,10 @@
 import os
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.caps import CAN_CAP, capped
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -9,6 +12,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 CREDENTIALS = ("ANTHROPIC_", "FRESHWIKI_", "GITHUB_", "SLACK_", "NOTION_", "CONFLUENCE_", "GOOGLE_")
+
+
+def pytest_configure():
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its buffers and its spinning, on each core, would count against a cap
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_call(item):
+    mark = item.get_closest_marker("capped")
+    with capped(*mark.args, **mark.kwargs) if mark and CAN_CAP else nullcontext():
+        return (yield)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -236,6 +236,7 @@ def test_research_for_a_lost_claim_is_paid_for_once_even_if_its_reply_is_dropped
         ("junk", "cannot be read"),
     ],
 )
+@pytest.mark.capped
 def test_in_a_failure_known_answers_are_served_others_are_quoted_and_nothing_is_written(team, monkeypatch, how, cause):
     team.open()
     team.learn()

@@ -59,6 +59,7 @@ def test_layouts(run, paths, names):
     assert run("init", "notes", "--json").json()["categories"] == names
 
 
+@pytest.mark.capped
 def test_many_folders_make_a_bounded_number_of_categories(run):
     write({f"docs/team {team}/{n}.md": "Text.\n" for team in range(30) for n in range(3)})
     assert len(run("init", "--json").json()["categories"]) == MAX_CATEGORIES + 1

@@ -175,6 +175,7 @@ def test_tools_reach_only_what_was_offered(call):
     assert api.requests[1]["messages"][-1]["content"][0]["is_error"]
 
 
+@pytest.mark.capped
 def test_research_is_bounded():
     def restless(call):
         searches = (("search", {"query": f"holiday {n}"}) for n in range(9))

@@ -61,6 +61,7 @@ print(sorted({"anthropic", "pydantic", "httpx", "httpx2", "numpy"} & set(sys.mod
         ("not-json", "not a message", 1, 1),
     ],
 )
+@pytest.mark.capped
 def test_each_failure_is_one_clear_line(how, message, requests, billed):
     purse, meter = Purse(), Meter()
     with claude(purse=purse) as (engine, api):
@@ -101,6 +102,7 @@ def test_only_base_url_names_the_server(monkeypatch):
     assert not other.requests
 
 
+@pytest.mark.capped
 def test_a_passing_overload_is_retried_and_a_long_wait_is_not():
     with claude(in_turn(error(529), {"category": "people"}, error(429, retry_after="3600"))) as (engine, api):
         assert engine.classify(QUESTION, CATEGORIES, Meter()) == "people"
@@ -108,6 +110,7 @@ def test_a_passing_overload_is_retried_and_a_long_wait_is_not():
     assert len(api.requests) == 3
 
 
+@pytest.mark.capped
 def test_an_outage_slows_one_question_even_across_processes(tmp_path):
     with claude(timeout=0.5, cache=tmp_path) as (engine, api):
         api.fail("timeout")
@@ -130,6 +133,7 @@ def test_one_overloaded_model_leaves_the_other_in_use():
         assert engine.classify(QUESTION, CATEGORIES, Meter()) == "people"
 
 
+@pytest.mark.capped
 def test_a_trickle_does_not_outlast_the_deadline():
     over = threading.Event()
 
@@ -162,12 +166,14 @@ def test_a_server_that_is_not_there():
         ({"large_model": "claude-haiku-4-5", "question_budget": 0.05}, None, "engine.prices"),
     ],
 )
+@pytest.mark.capped
 def test_budgets_are_checked_before_the_call(settings, budget, message):
     with claude(**settings) as (engine, api):
         assert message in failure(engine, Meter(budget))
     assert not api.requests
 
 
+@pytest.mark.capped
 def test_calls_side_by_side_cannot_pass_the_budget_together():
     def spendthrift(call):
         return Says([text(answer())], usage={"output_tokens": call["max_tokens"]})
@@ -182,6 +188,7 @@ def test_calls_side_by_side_cannot_pass_the_budget_together():
     assert 0.3 < meter.usd <= 0.5
 
 
+@pytest.mark.capped
 def test_research_stops_while_an_answer_is_still_affordable():
     dear = Says(uses(("read", {"id": "d1"})).content, "tool_use", {"input_tokens": 130_000})
     with claude(in_turn(dear, answer())) as (engine, api):

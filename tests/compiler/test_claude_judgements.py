@@ -60,6 +60,7 @@ def test_only_what_was_offered_can_be_picked():
         assert engine.confirm(QUESTION, CLAIMS, Shelves(), Meter()) == Confirmation((1,), False)
 
 
+@pytest.mark.capped
 def test_a_long_index_is_read_whole():
     with claude() as (engine, api):
         assert engine.choose(QUESTION, [*["servers"] * 900, "holiday"], Meter()) == [900]
@@ -111,6 +112,7 @@ def test_a_claim_does_not_hold_on_its_own_denial():
         assert engine.judge([case(page(LEAVE.replace(HOLIDAY, denial)))], Meter()) == [None]
 
 
+@pytest.mark.capped
 def test_a_long_page_is_shown_by_its_lead_its_warnings_and_its_likeliest_sections():
     filler = "".join(f"## Room {n}\n\n{'The desks face the window. ' * 30}\n\n" for n in range(150))
     text = (
@@ -128,6 +130,7 @@ def sides(days):
     return Side(HOLIDAY, "Leave"), Side(HOLIDAY.replace("25", str(days)), "Benefits")
 
 
+@pytest.mark.capped
 def test_many_pairs_are_compared_in_batches_and_a_failed_batch_spoils_no_other():
     pairs = [sides(25), (Side(HOLIDAY), Side(SICKNESS)), *map(sides, range(100, 158))]
     with claude(lambda call: error(400) if "130 days" in call.text else cooperate(call)) as (engine, api):

@@ -57,6 +57,7 @@ def test_shutdown_finishes_the_question_and_the_write_in_hand(project):
         assert '"error"' not in server.log
 
 
+@pytest.mark.capped(4000, seconds=120)
 def test_known_questions_are_answered_while_new_ones_fill_their_lane(project):
     with held_model(project) as model, Server(project) as server, ThreadPoolExecutor(MAX_NEW_QUESTIONS) as pool:
         server.http.learn()

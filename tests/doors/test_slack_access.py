@@ -95,6 +95,7 @@ def test_private_wording_stays_out_of_git(team):
     assert "25 days" in team.project.text() and HOLIDAY not in team.project.history()
 
 
+@pytest.mark.capped
 def test_guests_get_nothing_not_even_by_reading_along(team):
     slack, general = team.run().slack, team.general
     answer = team.ask()

@@ -220,6 +220,7 @@ def test_it_rides_out_a_rate_limit_and_a_new_socket(team):
     assert "25 days" in shown(team.ask())
 
 
+@pytest.mark.capped
 def test_one_person_cannot_fill_the_bot_and_a_shutdown_leaves_no_question_waiting(team, held, monkeypatch):
     for _ in range(MAX_QUESTIONS_EACH + 1):
         team.slack.say(team.general, HOLIDAY)

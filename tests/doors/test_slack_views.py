@@ -57,6 +57,7 @@ def test_any_answer_fits_and_stays_text(text, cited, remark, times):
     assert all(url.startswith("https://docs.example.com/leave") and not set("<>| ") & set(url) for url in links(*sent))
 
 
+@pytest.mark.capped
 def test_the_largest_answer_keeps_its_warnings_and_sources_and_cannot_be_rated():
     wide = "😀" * 50_000
     cited = (replace(LEAVE, title=wide, url=URL + "a" * 1950),) * 50

@@ -79,6 +79,7 @@ def test_a_wrong_password_is_one_line_that_does_not_show_it(project, on_postgres
     assert "password" in told and "not-the-one" not in told
 
 
+@pytest.mark.capped
 def test_a_hung_server_fails_every_question_and_holds_none(project, postgres, on_postgres, monkeypatch):
     project.learn()
     unrated = project.ask(ILL)
@@ -92,6 +93,7 @@ def test_a_hung_server_fails_every_question_and_holds_none(project, postgres, on
     assert project.wiki.rate(unrated.id, "up").status == "committed" and bullets(project, "10am") == 1
 
 
+@pytest.mark.capped
 def test_a_statement_that_waits_on_a_lock_holds_up_no_other(project, postgres, on_postgres):
     project.learn()
     ledger = project.wiki.ledger

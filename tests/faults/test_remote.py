@@ -3,6 +3,8 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from freshwiki import Wiki
 from freshwiki.wiki_branch.snapshot import FORMAT_PATH
 from tests.doors.servers import eventually
@@ -43,6 +45,7 @@ def test_with_the_remote_down_answers_stay_current_and_writes_wait(project, remo
     assert (bullets(remote), bullets(remote, "28 days"), bullets(remote, "10am")) == (0, 1, 1)
 
 
+@pytest.mark.capped
 def test_a_silent_remote_holds_up_a_question_only_briefly(project, remote, monkeypatch):
     project.learn()
     monkeypatch.setattr("freshwiki.compiler.remotes.PATIENCE_SECONDS", 0.5)

@@ -9,6 +9,7 @@ from tests.lint.kit import found, stated
 from tests.project import by_hand
 
 
+@pytest.mark.capped
 def test_a_run_that_is_out_of_budget_says_so_and_the_next_resumes(project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     entries = {

@@ -65,6 +65,7 @@ def test_a_wikis_words_stay_text(one, other):
     assert len(line.splitlines()) == 1 and re.match(r"::warning (file=[^:,]+,)?title=stale \(\)::", line)
 
 
+@pytest.mark.capped
 def test_a_long_report_fits_a_github_issue():
     text = render.markdown(Report(tuple(Finding("stale", (f"{n}.md",), "x" * 300) for n in range(1000))))
     assert len(text) < 65_536 and "0.md" in text and "no room" in text

@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from tests.lint.kit import BOARD, DANA, claim, files, found, ours, show, stated
 from tests.project import HOLIDAY, ILL, LEAVE, by_hand, git
 
@@ -52,6 +54,7 @@ def test_what_is_gone_is_withdrawn_with_its_question(project):
     assert "Why: Its source no longer says so." in message and "their" not in message
 
 
+@pytest.mark.capped
 def test_many_withdrawals_from_one_source_wait_to_be_asked_for(project):
     project.commit({f"people/{t}.md": stated(project, f"{t}.md", t, f"{words} daily.") for t, words in TOPICS.items()})
     for topic in TOPICS:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.lint.kit import SEATS, claim, files, found, ours, rooms, show, stated
 from tests.project import by_hand
 
@@ -94,6 +96,7 @@ def test_a_link_to_a_deleted_entry_is_not_pointed_at_its_namesake(project):
     assert "[this](a.md)" in show(project, "people/desk.md")
 
 
+@pytest.mark.capped
 def test_a_long_entry_is_split_by_heading_and_still_answers(project):
     project.commit({"people/rooms.md": rooms(project) + "\nBook them at the desk.\n"})
     assert found(project.wiki.lint(fix=True), "oversized")[0].fixed
@@ -103,6 +106,7 @@ def test_a_long_entry_is_split_by_heading_and_still_answers(project):
     assert project.wiki.lint(fix=True).findings == ()
 
 
+@pytest.mark.capped
 def test_a_long_index_is_split_in_the_run_that_writes_it(project):
     kinds = ("payroll", "travel", "pension")
     project.commit({f"people/{n}.md": NOTE.replace("Reception", f"{kinds[n % 3]} {n}") for n in range(210)})

@@ -71,6 +71,7 @@ def test_files_of_secrets_are_never_downloaded(fake, root, connect):
     assert not any({"alt", "mimeType"} & request.query.keys() for request, _ in fake.exchanges)
 
 
+@pytest.mark.capped
 def test_a_doc_too_large_for_markdown_is_read_as_plain_text(fake, root, connect):
     id = fake.document("Atlas", "", root)
     fake.contents[id] = {"text/markdown": error(403, "exportSizeLimitExceeded"), "text/plain": b"Maps."}
@@ -79,6 +80,7 @@ def test_a_doc_too_large_for_markdown_is_read_as_plain_text(fake, root, connect)
     assert connect().fetch(id).reason == "unreadable"
 
 
+@pytest.mark.capped
 def test_a_huge_or_broken_upload_is_unreadable(fake, root, connect):
     huge, broken = fake.upload("a.md", "text/plain", b"", root), fake.upload("b.md", "text/plain", b"\xff", root)
     fake.change(huge, size="9000000000")

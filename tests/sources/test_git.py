@@ -185,6 +185,7 @@ def test_the_token_does_not_follow_a_redirect(origin, git, tmp_path, monkeypatch
     assert other.requests == 0
 
 
+@pytest.mark.capped
 def test_a_silent_host_costs_one_deadline(git):
     asked, release = [], threading.Event()
 

@@ -91,6 +91,7 @@ def test_params_add_to_a_query(site, connect):
 
 
 @pytest.mark.parametrize("head", [b"HTTP/1.1 200 OK\r\nX-Slow: ", b"HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n"])
+@pytest.mark.capped
 def test_a_trickle_does_not_outlast_the_deadline(raw, connect, head):
     def trickle(connection):
         connection.sendall(head)
@@ -101,6 +102,7 @@ def test_a_trickle_does_not_outlast_the_deadline(raw, connect, head):
     assert "in time" in failure(connect(raw(trickle)).get, "/", deadline=0.2).detail
 
 
+@pytest.mark.capped
 def test_a_hung_resolver_does_not_outlast_the_deadline(site, connect, hang):
     client = connect(site.url, resolve=lambda host: hang(host) and ["127.0.0.1"])
     assert "in time" in failure(client.get, "/", deadline=0.1).detail
@@ -114,6 +116,7 @@ def test_a_body_cut_short_is_no_reply(raw, connect):
     assert failure(connect(raw(cut)).get, "/").reason == "unreachable"
 
 
+@pytest.mark.capped
 def test_the_size_limit_counts_unpacked_and_undeclared_bytes(site, raw, connect):
     def endless(connection):
         connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
@@ -133,6 +136,7 @@ def test_the_size_limit_counts_unpacked_and_undeclared_bytes(site, raw, connect)
 
 
 @pytest.mark.parametrize("status", [429, 500, 503, 529])
+@pytest.mark.capped
 def test_retries_are_bounded(site, connect, status):
     client = connect(site.url)
     site.next_replies += [Reply(b"", status, {"Retry-After": "0"})] * 5
@@ -148,6 +152,7 @@ def test_other_statuses_are_replies(site, connect, status):
 
 
 @pytest.mark.parametrize("as_date", [False, True])
+@pytest.mark.capped
 def test_a_wait_past_the_deadline_is_obeyed_without_sleeping(site, connect, as_date):
     client = connect(site.url)
     wait = formatdate(time.time() + 3600, usegmt=True) if as_date else "3600"
@@ -163,6 +168,7 @@ def test_a_service_says_what_throttling_looks_like(site, connect):
     assert client.get("/").body == b"hello"
 
 
+@pytest.mark.capped
 def test_a_sync_waits_for_the_rate_and_a_question_does_not(site, connect, monkeypatch):
     waits = []
     clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: waits.append(round(seconds / 100)))
@@ -176,6 +182,7 @@ def test_a_sync_waits_for_the_rate_and_a_question_does_not(site, connect, monkey
     assert not any(waits)
 
 
+@pytest.mark.capped
 def test_questions_put_a_sync_back_but_not_for_ever():
     pacer = pacing.Pacer(rate=1, burst=1)
     for _ in range(1000):
@@ -183,6 +190,7 @@ def test_questions_put_a_sync_back_but_not_for_ever():
     assert 1 < pacer.take() <= pacing.LONGEST_DEBT + 1
 
 
+@pytest.mark.capped
 def test_a_dead_service_is_waited_for_once_even_across_processes(site, connect, hang, tmp_path, monkeypatch):
     site.files["/slow"] = hang
     client = connect(site.url, cache=tmp_path)

@@ -107,6 +107,7 @@ def test_a_truncated_page_is_read_whole_and_a_hidden_block_is_named(fake, root, 
 
 
 @pytest.mark.parametrize("blocks", [0, notion.MOST_PARTS])
+@pytest.mark.capped
 def test_a_page_that_cannot_be_had_whole_is_unreadable(fake, root, connect, blocks):
     fake.left_out[root] = [fake.block(root) for _ in range(blocks)]
     assert connect().fetch(root).reason == "unreadable"

@@ -133,6 +133,7 @@ def test_what_cannot_be_read_says_why(name, data, cause):
         to_markdown(name, data)
 
 
+@pytest.mark.capped
 def test_an_archive_that_unpacks_too_far_is_not_opened():
     with zipfile.ZipFile(file := io.BytesIO(), "w") as zipped:
         zipped.writestr("word/document.xml", "")
@@ -141,6 +142,7 @@ def test_an_archive_that_unpacks_too_far_is_not_opened():
         to_markdown("a.docx", file.getvalue())
 
 
+@pytest.mark.capped
 def test_reading_has_a_deadline(monkeypatch):
     monkeypatch.setattr(office, "DEADLINE", 0.001)
     with pytest.raises(Unreadable, match="took over"):

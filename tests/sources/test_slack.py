@@ -125,6 +125,7 @@ def test_another_apps_token_never_reads_our_bot(fake, channel, connect, monkeypa
     )
 
 
+@pytest.mark.capped
 def test_a_listing_is_paced_and_a_question_between_its_batches_is_not(fake, channel, connect, monkeypatch):
     fake.page_size, waits = 100, []
     threads = [fake.post(channel, "Question") for _ in range(55)]

@@ -273,6 +273,7 @@ def test_a_pass_resumes_where_it_stopped(site, web):
     assert len(site.requests) == BATCH and paths(done).isdisjoint(site.paths)
 
 
+@pytest.mark.capped
 def test_a_crawl_past_its_bound_is_cut_short_and_says_so(site, web):
     listings = []
     with pytest.raises(SourceError, match="max_pages"):

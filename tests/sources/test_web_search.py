@@ -122,6 +122,7 @@ def test_a_search_is_remembered_across_processes(api, source):
     assert len(api.requests) == 3
 
 
+@pytest.mark.capped
 def test_searches_are_counted_in_an_answer_and_held_to_the_days_budget(api, project):
     with website() as (url, _):
         api.model = lambda _: searched(f"{url}/support")
@@ -153,6 +154,7 @@ FAILED = {"type": "web_search_tool_result_error", "error_code": "too_many_reques
         (Says([{"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": FAILED}]), "too_many_req"),
     ],
 )
+@pytest.mark.capped
 def test_a_failed_search_is_an_error_and_never_an_empty_result(api, source, reply, message):
     api.model = in_turn(reply)
     with source() as web, pytest.raises(SourceError, match=message):

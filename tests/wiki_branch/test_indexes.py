@@ -65,6 +65,7 @@ def test_only_the_levels_written_are_regenerated_until_the_lint_asks(wiki):
     assert put(wiki, {}, reindex=wrong).status == "nothing"
 
 
+@pytest.mark.capped
 def test_a_full_folder_is_split_by_topic_and_links_follow(wiki):
     files = {f"people/e{n}.md": plain(f"Rule {n} on {TOPICS[n % 5]}") for n in range(MAX_LINES - 2)}
     files["people/e0.md"] += "[next](e1.md) [ops](../ops/a.md)"

@@ -86,6 +86,7 @@ def test_a_remote_that_refuses_or_is_gone_defers(replica, remote):
     assert "cannot be read" in wiki.diagnose()[0]
 
 
+@pytest.mark.capped
 def test_a_silent_remote_meets_a_deadline(tmp_path, monkeypatch):
     monkeypatch.setattr(branches, "FIRST_FETCH_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Deferred, match="did not finish"):

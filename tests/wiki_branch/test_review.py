@@ -223,6 +223,7 @@ def test_a_finished_pull_request_is_followed_by_a_new_one(hosted, hub, remote, m
     assert "One." not in hub.pulls[1].body
 
 
+@pytest.mark.capped
 def test_an_outage_of_github_loses_nothing(hosted, hub):
     wiki = hosted()
     hub.failure = Reply({"message": "API rate limit exceeded"}, 403)
@@ -271,6 +272,7 @@ def test_source_text_stays_text_in_the_table():
     assert not any(live in html for live in ("<img", "<a ", "@all", "#1", "https://", "<!--", "<code>"))
 
 
+@pytest.mark.capped
 def test_a_description_fits_githubs_limit():
     description = pull_description([ClaimChange("added", HOLIDAY, "word " * 100)] * 500, [])
     assert len(description) < 65_536

@@ -125,6 +125,7 @@ def test_a_branch_that_is_checked_out_is_never_moved(repo, tmp_path):
     assert wiki.diagnose() == []
 
 
+@pytest.mark.capped
 def test_a_lock_left_by_a_killed_git_is_cleared(repo):
     lock = repo / ".git/refs/heads/wiki.lock"
     lock.touch()
