@@ -1,9 +1,14 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from freshwiki.compiler.engines.local.wording import same_question
-from freshwiki.compiler.engines.protocol import Remembered
+from freshwiki.compiler.engines.local.confirming import confirm
+from freshwiki.compiler.engines.protocol import Passage, Remembered
+from freshwiki.compiler.extract import as_read
+from freshwiki.compiler.retrieval.relevance import Relevance
+from freshwiki.sources.page import Page
+from freshwiki.sources.protocol import Document
 from tests.compiler.small_models import no_models, real_models
 
 
@@ -39,9 +44,12 @@ CLAIMS = {
 
 
 def answering(question, models, claims=CLAIMS):
-    beliefs = same_question(question, list(claims.values()), models)
-    assert all(0 <= belief <= 1 for belief in beliefs)
-    return [name for name, belief in zip(claims, beliefs, strict=True) if belief >= 0.5]
+    """The sources hold nothing but the claims, so no better sentence is there to give a look-alike away."""
+    quotes = [Page("hr", Document("a.md", c.title, c.text, "", None, "")).locate(c.text)[0] for c in claims.values()]
+    scores = Relevance(models).scores(question, [as_read(quote) for quote in quotes])
+    passages = sorted(map(Passage, quotes, scores), key=lambda passage: -passage.score)
+    confirmed = confirm(question, list(claims.values()), SimpleNamespace(search=lambda _: passages), models)
+    return [list(claims)[at] for at in confirmed.chosen]
 
 
 @pytest.mark.parametrize(
@@ -52,6 +60,9 @@ def answering(question, models, claims=CLAIMS):
         ("What do American employees get as a technology allowance?", "stipend"),
         ("How much paid vacation do full-time employees have?", "holiday"),
         ("What's the port number of the payroll service?", "port"),
+        ("How many days of paid holiday do full-time staff receive?", "holiday"),
+        ("Quick one: which port does the payroll service listen on?", "port"),
+        ("US tech stipend amount?", "stipend"),
         ("Whose sign-off do I need for an expense above $500?", "approval"),
     ],
 )

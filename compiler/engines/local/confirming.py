@@ -3,47 +3,41 @@
 import math
 from collections.abc import Sequence
 
-from freshwiki.compiler.engines.local.wording import same_question
+from freshwiki.compiler.engines.local.wording import best_match
 from freshwiki.compiler.engines.protocol import Confirmation, Library, Remembered
-from freshwiki.compiler.extract import candidates
+from freshwiki.compiler.extract import as_read, candidates
 from freshwiki.compiler.models import Models
 from freshwiki.compiler.retrieval.relevance import Relevance
 
-# In log-odds. Questions about one product sound alike, so the better the sources answer one from another section, the
-# surer its wording must be. Fitted to model-labelled questions; two corpora gave nearly the same weights.
-SAME_SECTION = 2.0
-PER_LOGIT_BEHIND = 0.3
-PER_LOGIT_OF_RIVAL = 0.45
+# In log-odds. Questions about one product sound alike, so the better that other sentences answer one, the surer its
+# wording must be.
+IS_BEST = 0.73
+"""The sources' best sentence for the new wording is one of the claims."""
+PER_LOGIT_BEHIND = 0.26
+PER_LOGIT_OF_RIVAL = 0.44
+PER_LOGIT_ASTRAY = 0.13
+"""By which that best sentence answers the known question worse than the claims do: two questions, two answers."""
 FAR_BEHIND = 2.5
 """Logits. Claims that trail a relevant sentence by this much are given together with it."""
 
 
 def confirm(question: str, claims: Sequence[Remembered], library: Library, models: Models) -> Confirmation:
-    beliefs = same_question(question, claims, models)
-    # Claims that were rated up as one answer are served as one.
-    answers: dict[object, list[int]] = {}
-    for at, claim in enumerate(claims):
-        for known in claim.questions or [at]:
-            answers.setdefault(known, []).append(at)
-    believed = [answer for answer in answers.values() if max(beliefs[at] for at in answer) >= 0.5]
-    if not believed:
+    match = best_match(question, claims, models)
+    if match is None or match.odds + IS_BEST < 0:  # whatever the sources say
         return Confirmation()
-    if certain := next((answer for answer in believed if all(beliefs[at] == 1 for at in answer)), None):
-        return Confirmation(tuple(certain), complete=True)
+    if match.odds == math.inf:
+        return Confirmation(match.positions, complete=True)
     relevance = Relevance(models)
-    rival = next(iter(candidates(question, library.search(question), relevance)), None)
-
-    def weigh(answer: list[int]) -> tuple[float, float, list[int]]:
-        belief = min(max(beliefs[at] for at in answer), 0.997)
-        odds = math.log(belief / (1 - belief))
-        if rival is None:
-            return odds, 0, answer
-        own = max(relevance.scores(question, [f"{claims[at].context}: {claims[at].text}" for at in answer]))
-        behind = max(0, rival.score - own)
-        odds += SAME_SECTION * any(claims[at].context == rival.quote.place for at in answer)
-        odds -= PER_LOGIT_BEHIND * behind + PER_LOGIT_OF_RIVAL * max(0, rival.score)
-        is_the_rival = any(rival.quote.wording(urls=True) in claims[at].text for at in answer)
-        return max(odds, 0) if is_the_rival else odds, behind * (rival.score > 0), answer
-
-    odds, behind, answer = max(map(weigh, believed))
-    return Confirmation(tuple(answer), complete=behind < FAR_BEHIND) if odds >= 0 else Confirmation()
+    if not (found := candidates(question, library.search(question), relevance)):
+        return Confirmation(match.positions, complete=True) if match.odds >= 0 else Confirmation()
+    best, chosen = found[0], [claims[at] for at in match.positions]
+    texts = [f"{claim.context}: {claim.text}" for claim in chosen]
+    rivals = [one for one in found if not any(one.quote.wording(urls=True) in claim.text for claim in chosen)]
+    behind = max(0, best.score - max(relevance.scores(question, texts)))
+    odds = match.odds + IS_BEST * (best not in rivals) - PER_LOGIT_BEHIND * behind
+    odds -= PER_LOGIT_OF_RIVAL * max([0, *(rival.score for rival in rivals)])
+    if match.known:
+        theirs, *ours = relevance.scores(match.known, [as_read(best.quote), *texts])
+        odds -= PER_LOGIT_ASTRAY * max(0, max(ours) - theirs)
+    is_complete = behind < FAR_BEHIND or best.score <= 0
+    return Confirmation(match.positions, complete=is_complete) if odds >= 0 else Confirmation()

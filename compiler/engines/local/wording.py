@@ -7,24 +7,23 @@ small logistic model counts meaning for it and sameness of wording against it.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 
 from freshwiki.compiler.engines.local.alignment import Sentence, read
 from freshwiki.compiler.engines.protocol import Remembered
-from freshwiki.compiler.models import Entailment, Models, ModelsUnavailable
+from freshwiki.compiler.models import Models, ModelsUnavailable
 from freshwiki.compiler.terms import Term, stem, word_set
 
-QUESTIONS_WEIGHED = 2  # of a claim's known questions, the nearest
 MIN_COSINE = 0.25
 NEAR_WORDING = 0.6
 TERSE_WORDS = 4
 ANSWERING_LOGIT = 2  # of the reranker, for a claim with no known question
 
-# Fitted to model-labelled questions about a company handbook and a tool's manual, with the default models.
-WEIGHTS = {"bias": -4.2, "agreement": 0.5, "cosine": 10.5, "wording": -3.4, "swap": -3.8, "strange_name": -1.2}
+# Fitted together with those of confirming.py, on the default models. docs/search.md has the method.
+WEIGHTS = {"bias": 2.0, "entails": 0.53, "contradicts": -0.05, "nearness": 2.65, "wording": -6.0, "swap": -1.23}
 
 _AUXILIARY = "(?:is|are|was|were|do|does|did|will|must|should|can|may)"
 ASKS_FOR = {
@@ -51,80 +50,74 @@ OPPOSITE_PREFIXES = ("", "un", "dis", "de", "non", "in", "im", "en", "ex", "out"
 
 
 @dataclass(frozen=True, slots=True)
-class _Candidate:
-    """A claim, by way of one question that it is known to answer."""
+class Match:
+    """Claims that were rated up as one answer, and so are served as one."""
 
-    position: int
-    known: str
-    cosine: float
-    """Of the new question with the claim."""
-    wording: float
-    has_swap: bool
-    has_strange_name: bool
-
-    def signals(self, forth: Entailment, back: Entailment) -> dict[str, float]:
-        agreement = sum(_logit(verdict.entails) - _logit(verdict.contradicts) for verdict in (forth, back)) / 2
-        return {
-            "bias": 1,
-            "agreement": agreement,
-            "cosine": self.cosine,
-            "wording": self.wording,
-            "swap": self.has_swap,
-            "strange_name": self.has_strange_name,
-        }
+    positions: tuple[int, ...]
+    known: str | None
+    """The question that they are known to answer, if any."""
+    odds: float
+    """The log-odds that they answer the new one, before the sources have had their say. Infinite for the same words."""
 
 
-def same_question(question: str, claims: Sequence[Remembered], models: Models) -> list[float]:
-    """For each claim, a belief from 0 to 1 that it answers this very question. From 0.5 on, it does."""
+def best_match(question: str, claims: Sequence[Remembered], models: Models) -> Match | None:
     asked = _read(question)
-    beliefs = [float(any(_is_same(asked, _read(known)) for known in claim.questions)) for claim in claims]
-    undecided = {at: claim for at, claim in enumerate(claims) if not beliefs[at] and _may_cover(asked, claim)}
+    answers: dict[str, tuple[int, ...]] = {}
+    for at, claim in enumerate(claims):
+        for known in claim.questions:
+            answers[known] = (*answers.get(known, ()), at)
+    if same := next((known for known in answers if _is_same(asked, _read(known))), None):
+        return Match(answers[same], same, math.inf)
     try:
-        found = _by_questions(question, {at: claim for at, claim in undecided.items() if claim.questions}, models)
-        found += _by_text(question, {at: claim for at, claim in undecided.items() if not claim.questions}, models)
+        matches = [*_by_questions(question, answers, claims, models), *_by_text(question, claims, models)]
     except ModelsUnavailable:
-        return beliefs
-    for position, odds in found:
-        beliefs[position] = max(beliefs[position], 1 / (1 + math.exp(-odds)))
-    return beliefs
+        return None
+    return max(matches, key=lambda match: match.odds, default=None)
 
 
-def _by_questions(question: str, claims: dict[int, Remembered], models: Models) -> list[tuple[int, float]]:
-    candidates = _candidates(question, claims, models) if claims else []
-    pairs = list(dict.fromkeys(pair for c in candidates for pair in ((question, c.known), (c.known, question))))
-    verdicts = dict(zip(pairs, models.entail(pairs), strict=True))
-    signals = [(c.position, c.signals(verdicts[question, c.known], verdicts[c.known, question])) for c in candidates]
-    return [(position, sum(WEIGHTS[name] * value for name, value in own.items())) for position, own in signals]
-
-
-def _candidates(question: str, claims: dict[int, Remembered], models: Models) -> list[_Candidate]:
+def _by_questions(
+    question: str, answers: dict[str, tuple[int, ...]], claims: Sequence[Remembered], models: Models
+) -> Iterator[Match]:
+    """Only the nearest known question is weighed: each further one is a further chance of a wrong answer."""
     asked = _read(question)
-    texts = list(dict.fromkeys(text for claim in claims.values() for text in (_passage(claim), *claim.questions)))
+    strange = {known: min((_strange(asked, claims[at]) for at in answers[known]), key=len) for known in answers}
+    if not (possible := [known for known in answers if not _plainly_differ(asked, _read(known), strange[known])]):
+        return
+    passages = {known: [_passage(claims[at]) for at in answers[known]] for known in possible}
+    texts = list(dict.fromkeys(text for known in possible for text in (known, *passages[known])))
     vectors = models.embed([question, *texts])
     cosines = dict(zip(texts, (vectors[1:] @ vectors[0]).tolist(), strict=True))
-    candidates = []
-    for position, claim in claims.items():
-        strange = _strange(asked, claim)
-        possible = [known for known in claim.questions if cosines[known] >= MIN_COSINE]
-        possible = [known for known in possible if not _plainly_differ(asked, _read(known), strange)]
-        for known in sorted(possible, key=cosines.__getitem__)[-QUESTIONS_WEIGHED:]:
-            wording = _likeness(asked, _read(known))
-            lost = _read(known).keys - asked.keys
-            # A terse question shares too few words to be near in wording, yet may swap its topic for another.
-            loses_topic = not lost.isdisjoint(_read(f"{claim.title}, {claim.context}").keys)
-            replaces_topic = len(strange) == 1 and len(asked.words) <= TERSE_WORDS and loses_topic
-            has_swap = replaces_topic or (wording >= NEAR_WORDING and bool(strange or lost))
-            has_name = any(term.kind == "name" for term in strange)
-            candidates.append(_Candidate(position, known, cosines[_passage(claim)], wording, has_swap, has_name))
-    return candidates
+    nearness = {
+        known: cosines[known] + max(cosines[passage] for passage in passages[known])
+        for known in possible
+        if cosines[known] >= MIN_COSINE
+    }
+    if not nearness:
+        return
+    known = max(nearness, key=nearness.__getitem__)
+    wording, lost = _likeness(asked, _read(known)), _read(known).keys - asked.keys
+    # A terse question shares too few words to be near in wording, yet may swap its topic for another.
+    topic = _read(", ".join(f"{claims[at].title}, {claims[at].context}" for at in answers[known])).keys
+    if len(strange[known]) == 1 and len(asked.words) <= TERSE_WORDS and not lost.isdisjoint(topic):
+        return
+    verdicts = models.entail([(question, known), (known, question)])
+    signals = {
+        "bias": 1,
+        "entails": sum(_logit(verdict.entails) for verdict in verdicts),
+        "contradicts": sum(_logit(verdict.contradicts) for verdict in verdicts),
+        "nearness": nearness[known],
+        "wording": wording,
+        "swap": wording >= NEAR_WORDING and bool(strange[known] and lost),
+    }
+    yield Match(answers[known], known, sum(WEIGHTS[name] * value for name, value in signals.items()))
 
 
-def _by_text(question: str, claims: dict[int, Remembered], models: Models) -> list[tuple[int, float]]:
-    """The reranker cannot tell a look-alike, so the claim must also hold every word of the question."""
-    asked = _read(question)
-    covering = {position: claim for position, claim in claims.items() if not _strange(asked, claim)}
-    logits = models.rerank(question, [_passage(claim) for claim in covering.values()])
-    return [(position, (logit - ANSWERING_LOGIT) / 2) for position, logit in zip(covering, logits, strict=True)]
+def _by_text(question: str, claims: Sequence[Remembered], models: Models) -> Iterator[Match]:
+    """The reranker cannot tell a look-alike, so a claim with no known question must hold every word of this one."""
+    covering = [at for at, claim in enumerate(claims) if not claim.questions and not _strange(_read(question), claim)]
+    for at, logit in zip(covering, models.rerank(question, [_passage(claims[at]) for at in covering]), strict=True):
+        if logit >= ANSWERING_LOGIT:
+            yield Match((at,), None, (logit - ANSWERING_LOGIT) / 2)
 
 
 @lru_cache(maxsize=1024)
@@ -152,12 +145,9 @@ def _strange(asked: Sentence, claim: Remembered) -> list[Term]:
     return [term for term in asked.words if term.key not in ASKING_WORDS and not any(text.has(term) for text in held)]
 
 
-def _may_cover(asked: Sentence, claim: Remembered) -> bool:
-    """Not if the question gives a figure or a code that the claim knows nothing of."""
-    return not any(term.is_figure or re.search(r"\d\d|_|^--", term.text) for term in _strange(asked, claim))
-
-
 def _plainly_differ(asked: Sentence, known: Sentence, strange: Sequence[Term]) -> bool:
+    if any(term.is_figure or re.search(r"\d\d|_|^--", term.text) for term in strange):  # a figure or code of its own
+        return True
     kinds = {_asks_for(asked), _asks_for(known)}
     if len(kinds - {None}) == 2 and kinds not in OVERLAPPING:
         return True
