@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -135,7 +136,7 @@ class Store:
     def sync(self, patience: float | None = None) -> list[str]:
         """Follows the remote and brings proposals up to date. Gives what a person should know. Raises Deferred.
 
-        `patience` shortens the wait, in seconds, for another process and for any fetch but the first.
+        `patience` shortens the wait, in seconds, for another writer and for any fetch but the first.
         """
         if self._open() is None and not self.settings.remote:
             return []
@@ -150,16 +151,21 @@ class Store:
         from freshwiki.wiki_branch.writer import Writer
 
         seconds = patience or LOCK_SECONDS
+        busy = f"Another freshwiki has been writing for {seconds:g} s: try again later."
+        ends = time.monotonic() + seconds
+        if not self._writing.acquire(timeout=seconds):
+            raise Deferred(busy)
         try:
-            with self._writing:
-                objects = self._open() or self._create()
-                with FileLock(objects.git.refs.git_dir / "freshwiki.flock", timeout=seconds, poll_interval=0.01):
-                    yield Writer(objects, self.settings, self.categories, patience)
+            objects, left = self._open() or self._create(), max(0, ends - time.monotonic())
+            with FileLock(objects.git.refs.git_dir / "freshwiki.flock", timeout=left, poll_interval=0.01):
+                yield Writer(objects, self.settings, self.categories, patience)
         except Timeout as error:
-            raise Deferred(f"Another freshwiki has been writing for {seconds:g} s: try again later.") from error
+            raise Deferred(busy) from error
         except (GitError, OSError) as error:
             cause = str(error).rstrip(".")
             raise Deferred(f"The wiki cannot be updated now: {cause}. Mend that, then run `freshwiki sync`.") from error
+        finally:
+            self._writing.release()
 
     def _create(self) -> Objects:
         from filelock import FileLock
