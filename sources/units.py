@@ -96,7 +96,8 @@ def _within(
     intro: tuple[int, int] | None = None
     for at, block in enumerate(blocks):
         said = text[intro[0] : intro[1]] if intro else ""
-        if block.name in ("Paragraph", "HtmlBlock"):
+        is_too_deep = block.name in ("List", "Table") and not block.children
+        if block.name in ("Paragraph", "HtmlBlock") or is_too_deep:
             spans = list(_sentences(text, block.start, block.end))
             # "For contractors only:" governs the paragraph below it too.
             own_lead = said if _ends_open(said) else lead
