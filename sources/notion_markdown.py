@@ -20,7 +20,7 @@ _ATTRIBUTE = re.compile(r'(?<![\w-])([\w-]+)="([^"]*)"')
 _INLINE = re.compile(
     r"(?P<escape>\\.)|(?P<code>`[^`]+`)|(?P<line_break><br ?/?>)|(?P<style></?span(?: [^<>]*)?>)"
     r"|<(?P<tag>mention-[a-z-]+|page|database|file|pdf|video|audio|image|unknown)(?P<attributes> [^<>]*?)?"
-    r"(?:/>|>(?P<label>(?:\\.|[^<\\])*)</(?P=tag)>)"
+    r"(?:/>|>(?P<label>(?:\\.|[^<\\])*+)</(?P=tag)>)"
 )
 _URL = re.compile(r"""https://[^\s"'<>()]+""")
 _SIGNATURE = re.compile(r"[?&](?:X-Amz-Signature|signature|sig)=")

@@ -15,6 +15,7 @@ from freshwiki.sources.web_pages import PageFetcher, Unchanged, token_of
 
 MAX_FILES = 200
 MAX_BYTES = 50 * 2**20  # the sitemap protocol's own limit
+MAX_ELEMENTS = 2_000_000  # 40 for each of the protocol's 50,000 pages
 
 
 class _File(Struct, frozen=True):
@@ -72,9 +73,11 @@ def _parse(url: str, reply: Response) -> _File:
 
     try:
         body = gunzip(reply.body, MAX_BYTES) if reply.body.startswith(b"\x1f\x8b") else reply.body
+        if body.count(b"<") - body.count(b"</") > MAX_ELEMENTS:
+            raise SourceError(f"{url} has over {MAX_ELEMENTS:,} XML elements. Split it.")
         root = ElementTree.fromstring(body.lstrip())
     except (ElementTree.ParseError, LookupError, ValueError, zlib.error, TooLarge) as error:
-        raise SourceError(f"{url} is not an XML sitemap of at most 50 MB. Check its address.") from error
+        raise SourceError(f"{url} is not an XML sitemap of at most 50 MiB. Check its address.") from error
     kind = root.tag.rpartition("}")[2]
     if kind not in ("urlset", "sitemapindex"):
         raise SourceError(f"{url} is not a sitemap. Check its address.")

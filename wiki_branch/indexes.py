@@ -24,7 +24,7 @@ ROOT_HEAD = '---\nokf_version: "0.2"\n---\n\n'
 COVERS = "Covers: "
 """Opens a folder's description when we wrote it. Any other is a person's, and stays."""
 
-_BULLET = re.compile(r"[*+-] +\[((?:[^\]\\]|\\.)*)\]\((?:<([^>]*)>|([^\s)]+))\)[ \t]*(?:[-–—:] )?(.*)")
+_BULLET = re.compile(r"[*+-] +\[((?:[^\]\\]|\\.)*+)\]\((?:<([^>]*)>|([^\s)]+))\)[ \t]*(?:[-–—:] )?(.*)")
 _MEMBER = re.compile(r"(?:\./)?([^/.#?:][^/#?:]*)(/(?:index\.md)?)?")
 
 
