@@ -8,7 +8,7 @@ import pytest
 from freshwiki.config.settings import Settings
 from freshwiki.errors import ConfigError
 from freshwiki.web.policy import Policy
-from tests.doors.guarded import BONUS, DANA, ENV, HASTY, ROBOT, SAM, SECRET
+from tests.doors.guarded import BONUS, DANA, ENV, ROBOT, SAM, SECRET
 from tests.doors.servers import BROWSER, COMMAND
 from tests.fakes.oidc import new_key
 from tests.project import HOLIDAY, Project
@@ -121,15 +121,6 @@ def test_sign_in_returns_only_to_this_site(guarded, browser, elsewhere):
     for _ in ("provider", "callback"):
         response = browser.send(response.next_request)
     assert response.headers["Location"] == "/"
-
-
-def test_each_caller_has_a_rate_of_their_own(guarded):
-    hasty = guarded.caller(HASTY)
-    responses = (hasty.get("/nothing") for _ in range(801))  # a minute may turn on the way
-    allowed, refusal = next((at, one) for at, one in enumerate(responses) if one.status_code == 429)
-    assert allowed >= 400
-    assert 1 <= int(refusal.headers["Retry-After"]) <= 60
-    assert guarded.caller(ROBOT).get("/").status_code == 200
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,109 @@
+"""The limits on the server."""
+
+import asyncio
+import json
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+import time_machine
+from itsdangerous import TimestampSigner
+
+from freshwiki import lanes
+from tests.caps import MB
+from tests.doors import servers
+from tests.doors.guarded import ENV, HASTY, ROBOT, guarded_server
+from tests.doors.servers import BROWSER, Server, eventually, held_model
+from tests.project import HOLIDAY, ROLLBACK
+
+pytestmark = pytest.mark.capped
+
+
+@pytest.mark.capped(seconds=120)
+def test_request_bodies_and_parameters(project):
+    with Server(project) as server:
+
+        def post(body):
+            return server.caller().post("/api/ask", content=body, headers={"Content-Type": "application/json"})
+
+        question = {"question": HOLIDAY, "history": [{"role": "user", "text": "Hello"}] * 12}
+        assert "25 days" in post(json.dumps(question).ljust(256 * 1024)).json()["text"]
+        assert post(json.dumps(question | {"history": question["history"] * 500})).status_code == 422
+        declared = post(bytes(50 * MB))
+        assert (declared.status_code, "256 KiB" in declared.json()["detail"]) == (413, True)
+        assert post(iter([bytes(MB)] * 50)).status_code == 413
+        assert post(json.dumps(question).ljust(256 * 1024 + 1)).status_code == 413
+        assert post(json.dumps(question | {"history": question["history"][:1] * 13})).status_code == 422
+        for path, limit in (("/api/search?q=holiday&limit=", 100), ("/api/stats?days=", 3660)):
+            assert [server.http.get(f"{path}{n}").status_code for n in (limit, limit + 1)] == [200, 422]
+
+
+@pytest.mark.capped(seconds=120)
+def test_a_callers_rate_and_a_sign_in(tmp_path):
+    with guarded_server(tmp_path) as server:
+        hasty = server.caller(HASTY)
+        responses = (hasty.get("/nothing") for _ in range(801))  # a minute may turn on the way
+        allowed, refusal = next((at, one) for at, one in enumerate(responses) if one.status_code == 429)
+        assert allowed >= 400 and 1 <= int(refusal.headers["Retry-After"]) <= 60
+        assert server.caller(ROBOT).get("/").status_code == 200
+
+        browser, signer = server.caller(follow_redirects=True), TimestampSigner(ENV["FRESHWIKI_SESSION_SECRET"])
+        browser.get("/", headers=BROWSER).raise_for_status()
+        session = signer.unsign(browser.cookies["freshwiki"])
+
+        def status(**age):
+            """The server's clock cannot be moved, so the cookie's date is."""
+            with time_machine.travel(-timedelta(**age)):
+                cookie = signer.sign(session).decode()
+            return server.caller().get("/api/index", headers={"Cookie": f"freshwiki={cookie}"}).status_code
+
+        assert (status(hours=11.9), status(hours=12.1)) == (200, 401)
+
+
+@pytest.mark.capped(4000)
+def test_all_questions_being_answered(monkeypatch):
+    monkeypatch.setattr(lanes, "TURN_SECONDS", 0)
+    began, go_on = [], threading.Event()
+
+    def ask(question, *_, **__):
+        began.append(question)
+        return go_on.wait(60) and question
+
+    async def crowd():
+        door = lanes.Lanes(SimpleNamespace(ask=ask, is_local=False))
+        asking = asyncio.gather(*(door.ask(number, asker=None) for number in range(300)))
+        await asyncio.to_thread(eventually, lambda: len(began) >= 256)
+        await asyncio.sleep(0.05)
+        at_once = len(began)
+        go_on.set()
+        return at_once, await asking
+
+    assert asyncio.run(crowd()) == (256, list(range(300)))
+
+
+@pytest.mark.capped(seconds=120)
+def test_stopping_leaves_a_question_and_a_job_that_hang(project, monkeypatch):
+    hasty = project.root / "hasty"
+    hasty.touch(0o755)
+    hasty.write_text(
+        f"#!{sys.executable}\nfrom freshwiki import cli, jobs\nfrom freshwiki.web import server\n"
+        "server.GRACE_SECONDS = jobs.DRAIN_SECONDS = 0.1\ncli.main()\n"
+    )
+    monkeypatch.setattr(servers, "COMMAND", str(hasty))
+    with held_model(project) as model, Server(project) as server, ThreadPoolExecutor() as pool:
+        answer = server.http.ask()
+        model.hold("distil")
+        server.http.rate(answer)
+        eventually(lambda: model.waiting)
+        model.hold("answer")
+        asking = pool.submit(server.caller().ask, ROLLBACK)
+        eventually(lambda: model.waiting)
+        server.process.terminate()
+        try:
+            assert server.process.wait(60) == 0
+        finally:
+            server.process.kill()
+        assert asking.exception() and len(project.wiki.ledger.pending_writes()) == 1
