@@ -16,6 +16,7 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_WIKILINKS
 )
 _INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link", "Image"})
+_COMMENT = re.compile(r"<!--[^<>]*-->")
 _POINTER = re.compile(
     (
         r"\s*[-*+]\s+(?:(?P<see>(?i:see(?: also)?):?)\s+)?"
@@ -63,6 +64,18 @@ class Body:
     """By case-folded label, which is how Markdown matches them."""
     references: list[Mark] = field(default_factory=list)
     links: list[Mark] = field(default_factory=list)
+
+
+def without_claims(body: str) -> str:
+    """What else a reader sees: the notes that people wrote."""
+    parts, source = scan(body), body.encode()
+    spans = [(claim.start, claim.end) for claim in parts.claims]
+    spans += [(footnote.start, footnote.outer_end) for footnote in parts.footnotes.values()]
+    kept, at = [], 0
+    for start, end in sorted(spans):
+        kept.append(source[at:start])
+        at = max(at, end)
+    return _COMMENT.sub("", b"".join([*kept, source[at:]]).decode())
 
 
 def scan(text: str, labels: Iterable[str] = ()) -> Body:

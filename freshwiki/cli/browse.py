@@ -111,6 +111,8 @@ def export(folder: Path) -> None:
 
 
 def _print_entry(screen: Screen, view: "EntryView") -> None:
+    from freshwiki.wiki_branch.body import without_claims
+
     screen.say((one_line(view.title), "bold"))
     if view.description and view.description != view.title:
         screen.say(view.description)
@@ -121,9 +123,9 @@ def _print_entry(screen: Screen, view: "EntryView") -> None:
     for claim in view.claims:
         screen.say()
         _print_claim(screen, claim)
-    if not view.claims:
-        screen.say()
-        print_prose(screen, view.body.strip())
+    if notes := without_claims(view.body).strip():
+        screen.heading("Notes, not checked")
+        print_prose(screen, notes)
     for title, lines in (("Answers", view.questions), ("Linked from", view.linked_from)):
         if lines:
             screen.heading(title)

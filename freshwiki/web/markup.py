@@ -11,10 +11,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from freshwiki.wiki_branch.body import scan
+from freshwiki.wiki_branch.body import without_claims
 
 _MARK = re.compile(r"\[(\d{1,4})\]")
-_COMMENT = re.compile(r"<!--[^<>]*-->")
 _WEB = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
 
@@ -55,7 +54,7 @@ def _markdown() -> MarkdownIt:
 def notes(body: str, path: str) -> Markup:
     """An entry's Markdown, less the claims and footnotes, which its page shows as they were checked."""
     parser = _markdown()
-    tokens = parser.parse(_without_claims(body))
+    tokens = parser.parse(without_claims(body))
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
@@ -65,17 +64,6 @@ def notes(body: str, path: str) -> Markup:
                 target = _target(str(child.attrs["href"]), path)
                 child.attrs = {"href": target, "rel": "nofollow noreferrer"} if target else {}
     return Markup(parser.renderer.render(tokens, parser.options, {}))
-
-
-def _without_claims(body: str) -> str:
-    parts, source = scan(body), body.encode()
-    spans = [(claim.start, claim.end) for claim in parts.claims]
-    spans += [(footnote.start, footnote.outer_end) for footnote in parts.footnotes.values()]
-    kept, at = [], 0
-    for start, end in sorted(spans):
-        kept.append(source[at:start])
-        at = max(at, end)
-    return _COMMENT.sub("", b"".join([*kept, source[at:]]).decode())
 
 
 def _target(href: str, here: str) -> str | None:

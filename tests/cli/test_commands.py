@@ -128,6 +128,12 @@ def test_show_checks_claims_and_writes_nothing(project, run):
     assert change.commit[:8] in shown.partition("History")[2] and project.tip() == change.commit
 
 
+def test_show_gives_a_persons_notes_beside_the_claims(project, run):
+    claim = "Full-time staff get 25 days of paid holiday a year."
+    project.commit({"people/a.md": by_hand("Leave", claim, "leave.md") + "\nAsk payroll about half days.\n"})
+    assert "Ask payroll about half days." in run("show", "people/a.md").out.partition("Notes, not checked")[2]
+
+
 def test_show_says_when_an_entry_is_overdue(project, run):
     keys = {year: f"stale_after: {year}-01-01T00:00:00Z\n" for year in (2020, 2999)}
     project.commit({f"people/{year}.md": by_hand("Leave", "Ask.", "leave.md", keys=keys[year]) for year in keys})
