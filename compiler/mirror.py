@@ -116,7 +116,7 @@ class Mirror:
             db.execute("insert or replace into documents values (?, ?, ?, ?, ?, ?, ?, ?, ?, null)", copy)
             old = self.text(source, id) if before else None
             if not before or before.title != document.title or old != document.text:
-                if old and _is_outdated(source, replace(document, text=old)) and not _is_outdated(source, document):
+                if old and _is_current_again(Page(source, replace(document, text=old)), Page(source, document)):
                     db.execute("delete from passages where source = ? and document = ?", (source, id))  # new again
                 db.execute("insert or replace into texts values (?, ?, ?)", (source, id, document.text))
                 self._split(source, document, is_new=before is None)
@@ -188,8 +188,15 @@ class Mirror:
         return {s.id: readable(s.place, text_of(s.source, s.document)[s.start : s.end]) for s in self.spans(ids)}
 
 
-def _is_outdated(source: str, document: Document) -> bool:
-    return Page(source, document).is_outdated
+def _is_current_again(old: Page, new: Page) -> bool:
+    """Whether the page, or a section of it, has stopped calling itself outdated."""
+
+    def outdated(page: Page) -> set[tuple[str, ...]]:
+        return {section.headings for at, section in enumerate(page.sections) if page.section_is_outdated(at)}
+
+    if old.is_outdated:
+        return not new.is_outdated
+    return bool(old.warnings) and old.warnings != new.warnings and not outdated(old) <= outdated(new)
 
 
 def readable(place: str, markdown: str) -> str:
