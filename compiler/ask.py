@@ -54,7 +54,7 @@ class Asking:
         checked = self._revalidate(recalled, marks) if recalled else []
         if recalled and any(one.now for one in checked):
             self._category = recalled.category
-            self._from_wiki(checked, complete=recalled.complete)
+            self._from_wiki(checked, complete=recalled.complete and len(checked) == len(recalled.subjects))
         else:
             self._add_draft(self._research(None, for_lost_claims=bool(checked)))
         return self._finish(key, asker, private)
@@ -86,7 +86,7 @@ class Asking:
             if one.state != "holds":
                 self._account_for(one)
         doubted = {mark.claim for mark in marks if mark.kind == "doubt"}
-        trusted = [one for one in checked if one.claim.key not in doubted or one.state == "changed"]
+        trusted = [one for one in checked if not doubted or _key_as_shown(one) not in doubted]
         if not trusted:
             inquiry.warn("The remembered answer was rated down, so this one is from the sources.")
         return trusted
@@ -213,6 +213,10 @@ class Asking:
             answer, key, msgspec.json.encode(record).decode(), private=private, stale=self._stale
         )
         return answer
+
+
+def _key_as_shown(checked: Checked) -> str:
+    return checked.now.key if checked.now and checked.state == "changed" else checked.claim.key
 
 
 def _drift(checked: Checked) -> Drift:

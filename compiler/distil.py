@@ -110,8 +110,9 @@ class Distilling:
             if checked.state in ("unreachable", "unjudged"):
                 raise Deferred(f"Its source cannot be checked now. {checked.detail}")
             if checked.state != "holds" or not checked.now:
-                why = "Its source has changed since the answer. Ask again."
-            elif objection := admission.objection(self.space, self.category, checked.now):
+                # What is left of it would be served as the whole answer.
+                return [], "Its source has changed since the answer. Ask again."
+            if objection := admission.objection(self.space, self.category, checked.now):
                 why = objection
             else:
                 kept.append(checked.now)
@@ -140,7 +141,7 @@ class Distilling:
         cited = [(entry, claim) for entry, claim in self._homes if claim.cites]
         marks = [] if in_git else [Mark("wording", entry.id or entry.path, claim.cites[0].id) for entry, claim in cited]
         self.space.ledger.mark(key, marks, instead_of=["wording"])
-        lift_doubts(self.space, key, {claim.key for _, claim in self._homes})
+        lift_doubts(self.space, key, {claim.key for _, claim in self._homes} | {one.key for one in self.served})
 
     def _without_private_words(self, one: Supported) -> list[Supported]:
         """A model may echo the question in its claim. The source's own sentences cannot."""
@@ -150,12 +151,17 @@ class Distilling:
         return [Supported.of(verbatim(quote), self.reading) for quote in statement.quotes] if statement else [one]
 
 
+def rated_claims(said: Sequence[Said]) -> set[str]:
+    """Their keys. A claim that was shown in a new form is rated in that form too, which may not be written yet."""
+    return {key for one in said if one.claim for key in (one.claim, one.statement.key)}
+
+
 def cast_doubts(space: Workspace, question: str, said: Sequence[Said]) -> None:
     """An answer from the sources may have been rated up, and so remembered, since it was given."""
     space.catalog.refresh()
     quoted = {(e.source, e.document, e.quote) for one in said if not one.claim for e in one.statement.evidence}
     entries = [entry for address in {one[:2] for one in quoted} for entry in space.catalog.citing(*address, Filter())]
-    claims = {one.claim for one in said if one.claim} | {
+    claims = rated_claims(said) | {
         claim.key
         for entry in entries
         for claim in entry.claims

@@ -55,6 +55,15 @@ class Supported(Struct, frozen=True):
     def of(cls, statement: Statement, reading: Reading) -> "Supported":
         return cls(statement.text, tuple(Evidence.of(quote, reading) for quote in statement.quotes))
 
+    @property
+    def key(self) -> str:
+        """That of the claim which holds it, or would."""
+        cites = (
+            Cited(id="", resource="", source=one.source, document=one.document, excerpt=one.quote)
+            for one in self.evidence
+        )
+        return Claim(self.text, tuple(cites)).key
+
     def find(self, reading: Reading) -> Statement | None:
         """The statement, if all of its evidence still stands unchanged in meaning."""
         quotes = tuple(quote for evidence in self.evidence if (quote := evidence.find(reading)))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from freshwiki.compiler.distil import cast_doubts, lift_doubts
+from freshwiki.compiler.distil import cast_doubts, lift_doubts, rated_claims
 from freshwiki.compiler.evidence import key_of
 from freshwiki.compiler.ledger.database import Row
 from freshwiki.compiler.questions import clean
@@ -58,7 +58,7 @@ def rate(space: Workspace, writer: Writer, id: str, rating: Rating, correction: 
         return Change("nothing", message="That answer has no claims to keep.")
     if ups < needed:
         return Change("nothing", message=f"Noted. It is kept once {needed} people have rated it up; {ups} so far.")
-    lift_doubts(space, answer.question_key, {said.claim for said in record.said if said.claim})
+    lift_doubts(space, answer.question_key, rated_claims(record.said))
     return writer.submit(Distil(id, ups))
 
 

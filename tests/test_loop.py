@@ -307,3 +307,18 @@ def test_a_fact_that_is_commented_out_is_gone(project, opening, closing):
     project.learn()
     project.write("hr/leave.md", LEAVE.replace(opening, f"<!-- {opening}").replace(closing, f"{closing} -->"))
     assert "25" not in project.ask().text
+
+
+@pytest.mark.parametrize("is_a_persons", [False, True])
+def test_a_down_rating_counts_against_the_new_form_that_was_shown(project, is_a_persons):
+    if is_a_persons:
+        claim = "Full-time staff get 25 days of paid holiday a year."
+        project.commit({"people/mine.md": by_hand("Holiday", claim, "leave.md", keys=f"questions: ['{HOLIDAY}']\n")})
+    else:
+        project.learn()
+    project.write("hr/leave.md", LEAVE.replace("25", "28"))
+    project.wiki.rate(project.ask().id, "down")
+    answer = project.ask()
+    assert answer.origin == "sources"
+    project.wiki.rate(answer.id, "up")
+    assert project.ask().origin == "wiki"
