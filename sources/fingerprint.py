@@ -8,6 +8,7 @@ from itertools import islice
 
 from freshwiki.sources.outline import FRONT_MATTER, Section
 from freshwiki.sources.plain import canonical, plain
+from freshwiki.sources.references import definitions
 from freshwiki.sources.units import Unit
 
 SCHEME = "1"
@@ -25,7 +26,6 @@ _EDIT_STAMP = re.compile(
     r":[^\n]*"
 )
 _CONTENTS_LINE = re.compile(r"(?m)^[ \t]*(?:[-+*]|\d+\.) +\[[^\]\n]*\]\(#[^)\n]*\)[ \t]*$")
-_DEFINITION = re.compile(r"(?m)^ {0,3}(\[[^\]\n]{1,200}\]):([^\n]*)")
 
 
 def digest(text: str) -> str:
@@ -84,4 +84,4 @@ def _parts(text: str, sections: Sequence[Section], own: Sequence[Section], near:
         yield canonical(bodies[-1])
     if "]:" in text:  # a link or footnote that is used here may be defined anywhere
         used = set(re.findall(r"\[[^\[\]\n]{1,200}\]", "\n".join(bodies).lower()))
-        yield from (label + target.strip() for label, target in _DEFINITION.findall(text) if label.lower() in used)
+        yield from (label + target for label, target in definitions(text).items() if label in used)

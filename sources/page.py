@@ -3,16 +3,17 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, islice
 from typing import Literal
 
-from freshwiki.sources import age, fingerprint, outline
+from freshwiki.sources import age, fingerprint, outline, references
 from freshwiki.sources.convert import as_markdown, as_saved, format_of
 from freshwiki.sources.outline import Section
 from freshwiki.sources.plain import plain
 from freshwiki.sources.protocol import Document
+from freshwiki.sources.struck import without_struck
 from freshwiki.sources.units import Unit, units, wording
 
 MAX_OCCURRENCES = 20
@@ -46,6 +47,18 @@ class Page:
         return [] if self.saved_as else [edge for comment in outline.comments(self.text) for edge in comment.span()]
 
     @cached_property
+    def _unstruck(self) -> str:
+        return self.visible if self.saved_as else without_struck(self.visible)
+
+    def _is_struck(self, start: int, end: int) -> bool:
+        left = self._unstruck[start:end]
+        return left != self.visible[start:end] and not any(map(str.isalnum, left))
+
+    @cached_property
+    def definitions(self) -> dict[str, str]:
+        return {} if self.saved_as else references.definitions(self.visible)
+
+    @cached_property
     def sections(self) -> list[Section]:
         return outline.sections(self.text)
 
@@ -72,7 +85,8 @@ class Page:
 
     def units(self, section: int) -> list[Unit]:
         if section not in self._units:
-            self._units[section] = units(self.visible, self.sections[section].body, self.sections[section].end)
+            every = units(self.visible, self.sections[section].body, self.sections[section].end)
+            self._units[section] = [unit for unit in every if not self._is_struck(unit.start, unit.end)]
         return self._units[section]
 
     def units_touching(self, section: int, start: int, end: int) -> list[Unit]:
@@ -107,7 +121,9 @@ class Page:
                 return []
             pattern = rf"(?:{_FORMATTING}|(?<=\n)>)*+".join(map(re.escape, words))
         found = (match.span() for match in re.finditer(pattern, self.text))
-        shown = (span for span in found if bisect_right(self._comments, span[0]) % 2 == 0)
+        shown = (
+            span for span in found if bisect_right(self._comments, span[0]) % 2 == 0 and not self._is_struck(*span)
+        )
         whole = (span for span in shown if not any(map(self._splits_a_word, span)))
         return [Quote(self, *span) for span in islice(whole, MAX_OCCURRENCES)]
 
@@ -189,10 +205,10 @@ class Quote:
         for unit in sorted(touched, key=lambda unit: (unit.start, -unit.end)):
             if unit.end > covered:
                 repeats = unit.lead == lead or (said and unit.lead and unit.lead in self.text)
-                shown = Unit(unit.kind, unit.start, unit.end, "", unit.parts) if repeats else unit
+                shown = replace(unit, lead="") if repeats else unit
                 if said and unit.kind in _SEPARATORS and said[-1][-1:] not in ".:;!?。":
                     said[-1] += _SEPARATORS[unit.kind]
-                said.append(wording(self.page.visible, shown, urls=urls))
+                said.append(wording(self.page.visible, shown, self.page.definitions, urls=urls))
                 covered, lead = unit.end, unit.lead
         joined = "".join(
             f"{part}\n" if part.endswith("```") else f"\n{part}" if part.startswith("```") else f"{part} "

@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 from typing import Literal
 
@@ -11,6 +11,8 @@ import pyromark
 
 from freshwiki.sources.outline import FRONT_MATTER
 from freshwiki.sources.plain import OPTIONS, plain, tag_name, without_tags
+from freshwiki.sources.references import inlined
+from freshwiki.sources.struck import STRUCK
 
 SENTENCE_CHARS = 700
 BLOCK_CHARS = 700
@@ -26,8 +28,10 @@ _MANY_ROWS = re.compile(rf"(?m)^(\|[ :|]*+-[ :|-]*+\n)((?:{_ROW.pattern}){{{LONG
 _BULLET = re.compile(r"\s*(?:[-+*]|\d+[.)])?\s*")
 _GAP = re.compile(
     r"`[^`\n]{1,300}`|\[[^\[\]]{1,300}\]\([^()\s]{0,500}\)"  # skipped: no sentence ends inside these
-    r"|(?P<end>[.!?][\"'”’)*_\\]{0,4}(?=\s+[^\sa-z])|[。！？]|(?<=\S)(?=  \n)|</(?:p|li|dd|tr)>)"
+    rf"|(?P<struck>{STRUCK})"
+    r"|(?P<end>[.!?][\"'”’)*_\\]{0,4}(?:\[\^[^\[\]\s]{1,200}\])*+(?=\s+[^\sa-z])|[。！？]|(?<=\S)(?=  \n)|</(?:p|li|dd|tr)>)"
 )
+_STRUCK_SENTENCE = re.compile(r"[.!?。](?:~~|</\w+>)$")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|[A-Za-z]\\?\.[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|vs|cf|ca?|No|Inc|Ltd|approx|Fig)|^\W*\d+)\\?$"
 )
@@ -125,7 +129,7 @@ def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     cuts = [start]
     for gap in _GAP.finditer(text, start, end):
         abbreviated = gap["end"] == "." and _ABBREVIATION.search(text[max(cuts[-1], gap.start() - 12) : gap.start()])
-        if gap["end"] is not None and not abbreviated:
+        if (gap["end"] is not None and not abbreviated) or _STRUCK_SENTENCE.search((gap["struck"] or "")[-12:]):
             cuts.append(gap.end())
     for first, last in zip(cuts, [*cuts[1:], end], strict=True):
         yield from _pieces(text, first, last, SENTENCE_CHARS, ("\n", "; ", " "))
@@ -213,21 +217,23 @@ def _item(text: str, blocks: list[_Block], lead: str) -> Iterator[Unit]:
     return _within(text, blocks, lead, "item")
 
 
-def wording(text: str, unit: Unit, *, urls: bool = False) -> str:
-    """The unit in the document's own words, with the header or lead-in that it needs."""
+def wording(text: str, unit: Unit, defined: Mapping[str, str], *, urls: bool = False) -> str:
+    """The unit in the document's own words, with the header, lead-in and footnotes that it needs."""
 
     def read(markdown: str) -> str:
-        return plain(re.sub(r"\n[ \t>]*", "\n", markdown), urls=urls)
+        return plain(inlined(re.sub(r"\n[ \t>]*", "\n", markdown), defined), urls=urls)
 
     if unit.kind == "row":
         body = "; ".join(f"{read(header)}: {read(cell)}" if header else read(cell) for header, cell in unit.parts)
     elif unit.kind == "list":
-        body = f"{read(unit.parts[0][0]).rstrip(':：')}: " + "; ".join(read(item) for _, item in unit.parts[1:])
+        *items, last = (read(item) for _, item in unit.parts[1:])
+        items = [item if item.endswith(tuple(".;!?。")) else f"{item};" for item in items]
+        body = " ".join([f"{read(unit.parts[0][0]).rstrip(':：')}:", *items, last])
     elif unit.kind == "code":
         intro, code = unit.parts[0]
         fenced = f"\n```\n{code}\n```" if "\n" in code or "`" in code else f" `{code.strip()}`"
         body = read(intro) + (fenced if code.strip() else "")
     else:
         body = read(text[unit.start : unit.end])
-    lead = plain(unit.lead).rstrip(":：. ")
+    lead = plain(inlined(unit.lead, defined)).rstrip(":：. ")
     return (f"{lead}:{'' if body[:1].isspace() else ' '}{body}" if lead else body).strip()

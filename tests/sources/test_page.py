@@ -74,7 +74,7 @@ def test_the_section_fingerprint_survives(old, new):
         ("everyone", "contractors"),
         ("Federal law applies.", "Until 2020:"),
         ("owner: people", "owner: people\noutdated: true"),
-        (FACT, f"~~{FACT}~~"),
+        (FACT, f"{FACT} ~~Ask first.~~"),
         ("| 2 |", "| 3 |"),
         ("- Tell your team", "  - Tell your team"),
         ("example.com/form", "example.com/new"),
@@ -98,10 +98,35 @@ def test_the_section_fingerprint_notices(old, new):
         ("Ask Dr. Lee, e.g. by mail. Then wait.", "mail", "Ask Dr. Lee, e.g. by mail."),
         ("Café é. 休暇は年25日です。申請は不要です。", "25日", "休暇は年25日です。"),
         ("It is ~~20~~ 25 days.", "25", "It is (struck out: 20) 25 days."),
+        ("~~It is 20 days. Ask HR.~~ It is 25 days.", "25", "It is 25 days."),
+        ("It is 25.[^a] Ask HR.\n\n[^a]: Or 20,\n    at first.\n[^b]: No.", "25", "It is 25. (Or 20, at first.)"),
+        ("Use [the form][F], `a[f]` or [x].\n\n[f]: https://example.com", "Use", "Use the form, `a[f]` or [x]."),
+        ("Do this:\n\n1. Stop.\n2. Go\n3. Wait", "Do this: 1. Stop. 2. Go 3. Wait", "Do this: Stop. Go; Wait"),
     ],
 )
 def test_a_quote_is_worded_with_what_it_needs(markdown, excerpt, wording):
     assert quote(f"# T\n\n{markdown}\n", excerpt).wording() == wording
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    ["~~{}~~", "- ~~{}~~", "~~Book early. {}\nAsk HR.~~", "Now 28. <del>Book early. {}</del>", "<s>\n\n{}\n\n</s>"],
+)
+def test_what_is_struck_out_is_neither_found_nor_quoted(markdown):
+    read = page(f"# T\n\n{markdown.format(FACT)}\n")
+    assert not read.locate(FACT)
+    assert not any("25" in read.text[unit.start : unit.end] for unit in read.units(1))
+
+
+def test_tildes_in_code_strike_nothing():
+    assert page(f"Type `~~a`. {FACT} Type `b~~`.").locate(FACT)
+    assert page(f"```\n~~a\n{FACT}~~\n```").locate(FACT)
+
+
+def test_the_section_fingerprint_covers_every_line_of_a_footnote():
+    text = f"# T\n\n## A\n\n{FACT}[^a]\n\n## B\n\n[^a]: In the first year\nit is 20.\n\n    Or 15.\n\nAsk HR.\n"
+    edits = [("20", "21"), ("15", "16"), ("HR", "us")]
+    assert [quote(text.replace(*e)).fingerprint == quote(text).fingerprint for e in edits] == [False, False, True]
 
 
 def test_an_excerpt_is_not_found_inside_a_longer_figure():
@@ -129,6 +154,7 @@ def test_a_page_that_calls_itself_outdated_is_known(text, outdated):
 
 
 PIECES = ["# A", "## B c ##", "Title\n===", "```", "~~~", "- x", "  - y:", "1. z", "> q", "| a | b |\n|-|-|\n| 1 | 2 |"]
+PIECES += ["~~Old. Older.~~", "~~", "[^a]", "[^a]: Note"]
 PIECES += ["    code", "Say:", "One. Two é。", "<p>h</p>", "!!! note", "---", "[a](b)", "\\#", "word " * 300, ""]
 pages = st.lists(st.sampled_from(PIECES) | st.text(max_size=20), max_size=25).flatmap(
     lambda pieces: st.sampled_from(["\n", "\n\n"]).map(lambda gap: gap.join(pieces))
