@@ -171,7 +171,8 @@ class Ladder:
         if not pages:
             return None
         excerpts = tuple(cited.excerpt or claim.text for cited in cites)
-        return Case(claim.text, excerpts, cites[0].title, questions_of(entry, claim), (*standing,), (*pages.values(),))
+        questions = questions_of(entry, claim)
+        return Case(claim.text, excerpts, cites[0].title, questions, (*standing,), (*pages.values(),), claim.is_ours)
 
     def _last_known(self, subject: Subject, pin: Pin | None, outage: Missing, reading: Reading) -> Checked:
         """Shown as unverified, if the last text that we saw held it and that was recent."""

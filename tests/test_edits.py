@@ -1,5 +1,7 @@
 """Edits that authors really make, after or in the middle of learning an answer."""
 
+import pytest
+
 from tests.project import LEAVE
 
 FACT = "Full-time staff get 25 days of paid holiday a year."
@@ -34,3 +36,37 @@ def test_a_rival_section_that_stops_being_outdated_is_new(project):
     assert not project.ask().conflicts
     project.write("hr/news.md", rival.format("These are agreed."))
     assert project.ask().conflicts
+
+
+def test_a_fact_that_is_struck_out_is_withheld_until_it_is_restored(project):
+    project.learn()
+    project.write("hr/leave.md", LEAVE.replace(FACT, f"~~Book early. {FACT} Ask HR.~~"))
+    answer = project.ask()
+    assert "25" not in answer.text and any("withheld" in notice for notice in answer.notices)
+    project.write("hr/leave.md", LEAVE)
+    assert project.ask().origin == "wiki"
+
+
+def test_an_exception_in_a_footnote_is_given_and_followed(project):
+    project.learn()
+    for days in (20, 15):
+        project.write("hr/leave.md", LEAVE.replace(FACT, f"{FACT}[^1]") + f"\n[^1]: {days} during probation.\n")
+        answer = project.ask()
+        assert answer.text == f"{FACT} ({days} during probation.) [1]"
+        assert "has changed" in answer.notices[0] and f"{days} during probation" in project.text()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "now"),
+    [
+        (FACT, f"Until 2025: {FACT}", "Until 2025"),
+        ("| Grade | Holiday | Sick |", "| Grade | Sick | Holiday |", "Sick: 25; Holiday: 10"),
+    ],
+)
+def test_the_same_words_in_a_new_frame_are_a_change_and_reach_the_wiki(project, before, after, now):
+    page = f"# Leave\n\n{before}\n" + ("|-|-|-|\n| Full-time staff | 25 | 10 |\n" if "|" in before else "")
+    project.write("hr/leave.md", page)
+    project.learn()
+    project.write("hr/leave.md", page.replace(before, after))
+    answer = project.ask()
+    assert now in answer.text and "has changed" in answer.notices[0] and now in project.text()

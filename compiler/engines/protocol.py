@@ -93,6 +93,8 @@ class Case:
     """Those of its excerpts that still stand word for word."""
     pages: tuple[Page, ...]
     """The documents as they are now."""
+    is_ours: bool = False
+    """Whether an engine worded it, and no person has since."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,7 @@
 """Judges a claim without vouching for it: finds its passage again, and quotes what stands there now."""
 
+import re
+
 from freshwiki.compiler.engines.protocol import Case, Side, Statement, Verdict
 from freshwiki.compiler.extract import as_read, likeness, run_of, spanning, units_of, verbatim, without_heading
 from freshwiki.compiler.grounding import unsupported
@@ -19,6 +21,8 @@ RELEVANCE_WEIGHT = 0.04
 MAX_RELEVANCE_LOSS = 4.0
 """Logits. A sentence that answers the question this much worse has lost the fact, however alike it looks."""
 ENTAILED = 0.8
+_MARK = re.compile(r"\[\^[^\]]{1,200}\]|(?<=\])\[[^\]]{1,200}\]")
+"""A footnote's, or the label of a reference link."""
 
 
 def refind(case: Case, models: Models) -> Verdict:
@@ -53,7 +57,7 @@ def _says_the_same(case: Case, now: Statement, stands: bool, models: Models) -> 
     ours = (case.claim.split(), without_heading(Side(case.claim, case.headings)).text.split())
     if now.text.split() in ours or quote.wording(urls=True).split() in ours:
         return True
-    if not stands or case.claim.endswith(f": {plain(quote.text, urls=True)}"):
+    if not stands or case.claim.endswith(f": {plain(quote.text, urls=True)}") or _is_extract(case):
         return False  # the words are new, or they are ours and what introduces them has changed
     # Someone else's wording of excerpts that stand. It is not served either way: the source's sentences are.
     evidence = [now.text, *(text for one in now.quotes for text in (one.text, one.place))]
@@ -64,6 +68,14 @@ def _says_the_same(case: Case, now: Statement, stands: bool, models: Models) -> 
         return not adds_words or models.entail([(now.text, case.claim)])[0].entails >= ENTAILED
     except ModelsUnavailable:
         return False
+
+
+def _is_extract(case: Case) -> bool:
+    """Whether we made the claim of its excerpts' own words, so that any other wording of them is news."""
+    said = iter(terms(case.claim))
+    return case.is_ours and all(
+        word in said for excerpt in case.excerpts for word in terms(_MARK.sub("", plain(excerpt)))
+    )
 
 
 def _denies(text: str) -> bool:
