@@ -32,9 +32,10 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _VALUES = {word: value for words in (_SMALL, _ORDINALS) for value, word in enumerate(words.split())}
 _VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_SHORT_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9}
+_SHORT_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9, "万": 10**4, "億": 10**8}
 _MONTHS = {name: number for number, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3])} | {"sept": 9}
 _CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
+_CURRENCIES |= {"US$": "dollar usd", "CA$": "dollar cad", "AU$": "dollar aud"}
 _MEASURES: dict[str, tuple[str, int | str]] = {  # spellings: what is measured, and how much of it
     "ms millisecond": ("second", "0.001"), "s sec second": ("second", 1), "min minute": ("second", 60),
     "h hr hour": ("second", 3600), "day": ("second", 86400), "week": ("second", 604800),
@@ -70,7 +71,7 @@ _PLAIN = "|".join([
     rf"|{_DAY} (?:of )?{_MONTH}(?:\.? ?,? {_YEAR})?|{_MONTH}\.?,? (?:{_DAY}(?: ?,? {_YEAR})?|{_YEAR}))",
     rf"(?P<time>(?i:[01]?\d(?:[:.][0-5]\d)? ?[ap](?:m|\.m\.?)|[012]?\d:[0-5]\d(?::[0-5]\d)?"
     rf"|noon|midday|midnight){_END})",
-    rf"(?P<number>(?:(?P<currency>[$€£¥]) ?)?"
+    rf"(?P<number>(?:(?P<currency>{_any(_CURRENCIES)}) ?)?"
     rf"(?:[vV]?(?P<digits>(?:(?<![^\s(=])-)?(?:\d{{1,3}}(?:,\d{{3}}){{1,8}}(?!\d)|\d{{1,30}})(?:\.\d{{1,30}}){{0,8}}+)"
     rf"(?:st|nd|rd|th|x|(?P<short>{_any(_SHORT_SCALES)}){_END}| (?P<scale>(?i:{_SCALE})))?"
     rf"|(?P<spelled>(?i:(?:a(?= {_SCALE})|{_SPELLED})(?: {_SCALE}(?: (?:and )?{_SPELLED})?){{0,4}})))"
@@ -79,7 +80,7 @@ _PLAIN = "|".join([
     rf"{_ALNUM}+(?:(?:\.(?=[a-z\d])|'(?=t\b)){_ALNUM}+)*|[{_UNSPACED}])",
     r"(?P<mark>[.!?:;,|\n。])",
 ])  # fmt: skip
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ie[sd]|ing|ed|(?<![su])s|ly)$")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:(ie[sd])|ing|ed|(?<![su])s|ly)$")
 _ENDING = re.compile(r"(?<=\w{3})(?<!^no[tn])(?:[ey]|(?<=([^\Wsl]))\1)$")
 
 
@@ -113,7 +114,7 @@ class Term:
 
 def terms(text: str, *, markup: bool = True) -> list[Term]:
     """Without `markup`, code and links are read as the words and figures that they hold."""
-    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-").replace("401(k)", "401k")
     found: list[Term] = []
     for match in _pattern(markup).finditer(text):
         written = match[0]
@@ -155,11 +156,17 @@ def same_figure(one: Term, other: Term) -> bool:
     return one.key == other.key
 
 
+def measure(word: str) -> tuple[str, Decimal] | None:
+    """What a unit measures and how much of it, if the word can only be a unit."""
+    word = word.lower()
+    return None if word in ("s", "h", "min", "second") else _UNITS.get(word) or _UNITS.get(word.removesuffix("s"))
+
+
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """Light, and blind to case and to accents on Latin letters."""
     word = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word.casefold()))
-    return _ENDING.sub("", _SUFFIX.sub("", word))
+    return _ENDING.sub("", _SUFFIX.sub(lambda suffix: "y" if suffix[1] else "", word))
 
 
 @lru_cache(maxsize=2)

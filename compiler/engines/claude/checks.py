@@ -1,12 +1,12 @@
 """What the model's own words must pass before they reach a person or git. Each check raises Fault."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 from freshwiki.compiler.engines.claude.dialogue import Fault
-from freshwiki.compiler.grounding import unsupported
-from freshwiki.compiler.terms import NEGATIONS, keywords, stem, terms
+from freshwiki.compiler.engines.claude.polarity import reversal
+from freshwiki.compiler.grounding import evidence, unsupported
+from freshwiki.compiler.terms import keywords
 from freshwiki.sources.page import Quote
 
 CLAIM_CHARS = 2000
@@ -24,18 +24,6 @@ _LIVE = re.compile(  # what a renderer or a chat client would turn into a link o
     r"(?:[!#-'*-;=?-Z\\^_a-z~]{0,2000}[a-z0-9/=#_-])?",
     re.IGNORECASE | re.ASCII,
 )
-_LIMITS = NEGATIONS | set(  # ways to say no without "not"
-    map(
-        stem,
-        """only except unless until before after instead rather avoid forbid forbidden prohibited banned barred
-        excluded ineligible unable unavailable unsupported unpaid optional free lack fail refuse deny denied stop
-        disabled off lost lose expire nobody nothing most least maximum minimum limit within under""".split(),  # noqa: SIM905
-    )
-)
-
-
-def evidence(quotes: Iterable[Quote]) -> list[str]:
-    return [text for quote in quotes for text in (quote.wording(urls=True), quote.shown, quote.place)]
 
 
 def label(text: str, known: Sequence[str], most: int) -> str:
@@ -62,6 +50,12 @@ def summary(text: str, known: Sequence[str], most: int) -> str:
     return text
 
 
+def question(text: str, known: Sequence[str], most: int) -> str:
+    """As it would be typed: with a file's name turned into `code`, it would not be known when it is next asked."""
+    checked = summary(text, known, most)
+    return checked if "`" in text else checked.replace("`", "")
+
+
 def claim(text: str, quotes: Sequence[Quote]) -> str:
     known = evidence(quotes)
     text = label(text, known, CLAIM_CHARS)
@@ -79,26 +73,14 @@ def check_particulars(text: str, known: Sequence[str]) -> None:
 
 
 def check_polarity(text: str, quotes: Sequence[Quote]) -> None:
-    """Catches a "not" that was dropped or added. Any other sign of a limit leaves the matter to the model."""
-    quoted = " ".join(quote.wording() for quote in quotes)
-    for one, other, fault in ((quoted, text, "leaves out their"), (text, quoted, "adds a")):
-        words = keywords(other)
-        if _LIMITS.isdisjoint(words) and (flipped := _only_denied(one) & set(words)):
-            raise Fault(f'it reverses its quotes: it {fault} negation before "{min(flipped)}".')
+    if how := reversal(text, " ".join(quote.wording() for quote in quotes), evidence(quotes)):
+        raise Fault(f"it reverses its quotes: {how}.")
 
 
 def shared(text: str, known: Sequence[str]) -> float:
     """The share of the text's meaningful words that `known` has, in any form."""
     words = {word[:5] for word in keywords(text)}
     return len(words & {word[:5] for word in keywords("\n".join(known))}) / len(words) if words else 0
-
-
-def _only_denied(text: str) -> set[str]:
-    """Words that always come straight after a negation."""
-    found = [term.key for term in terms(text, markup=False) if term.is_content or term.kind == "mark"]
-    pairs = list(pairwise(["", *found]))
-    denials = NEGATIONS - {"without"}
-    return {word for before, word in pairs if before in denials} - {w for before, w in pairs if before not in denials}
 
 
 def _inert(text: str) -> str:

@@ -10,6 +10,7 @@ from freshwiki.compiler.engines.claude.api import Api
 from freshwiki.compiler.engines.claude.dialogue import Dialogue, Fault, Faults, Task, offered
 from freshwiki.compiler.engines.claude.prompting import block, clip, group
 from freshwiki.compiler.engines.protocol import Plan, Statement
+from freshwiki.compiler.grounding import evidence
 from freshwiki.compiler.terms import figures, same_figure
 from freshwiki.compiler.usage import Meter
 from freshwiki.wiki_branch.model import Entry
@@ -66,7 +67,7 @@ def _plan(
     faults: Faults,
 ) -> Plan:
     # The question is no evidence for a label: its names and figures may be the asker's own, or wrong.
-    known = checks.evidence(quote for statement in statements for quote in statement.quotes)
+    known = evidence(quote for statement in statements for quote in statement.quotes)
     known += [statement.text for statement in statements]
 
     def field(name: str, check: Callable[[str, Sequence[str], int], str], text: str, most: int) -> str:
@@ -77,7 +78,7 @@ def _plan(
     plain = _plain_plan(statements)
     title = field("title", checks.summary, reply.title, TITLE_CHARS).rstrip(".")
     situations = (field("read_when", checks.label, text, SENTENCE_CHARS) for text in reply.read_when[:READ_WHEN])
-    tags = (field("tags", checks.label, tag.lower(), TAG_CHARS) for tag in reply.tags[:TAGS])
+    tags = (field("tags", checks.label, tag.lower(), TAG_CHARS).replace("`", "") for tag in reply.tags[:TAGS])
     plan = Plan(
         statements=_claims(reply.claims, statements, faults),
         title=title,
@@ -143,7 +144,7 @@ def _folder(text: str, folders: Sequence[str], known: Sequence[str]) -> str:
 def _question(text: str, asked: str | None, known: Sequence[str]) -> str:
     """Whoever asks these words is later answered with no further reading, so they must mean what was asked."""
     about = [asked, *known] if asked else known
-    text = checks.summary(text, about, SENTENCE_CHARS)
+    text = checks.question(text, about, SENTENCE_CHARS)
     if asked and checks.shared(text, [asked]) < checks.SHARED_WORDS:
         raise Fault("it is not the question that was asked.")
     return text

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from freshwiki.compiler.engines.claude import checks, replies
 from freshwiki.compiler.engines.claude.api import Api
 from freshwiki.compiler.engines.claude.dialogue import Dialogue, Fault, Faults, Task, batched, in_batches, offered
+from freshwiki.compiler.engines.claude.polarity import reversal
 from freshwiki.compiler.engines.claude.prompting import block, clip, group
 from freshwiki.compiler.engines.claude.shelf import Shelf, Span, around, opening
 from freshwiki.compiler.engines.protocol import Case, Comparison, Side, Statement, Verdict
+from freshwiki.compiler.grounding import evidence
 from freshwiki.compiler.terms import keywords
 from freshwiki.compiler.usage import Meter
 from freshwiki.sources import outline
@@ -96,7 +98,7 @@ def _verdict(ruling: replies.Ruling, case: Case, shelf: Shelf) -> Verdict:
     quotes = shelf.quotes(ruling.quotes, within=set(map(shelf.id, case.pages)))
     if ruling.state == "changed" and ruling.claim.split() != case.claim.split():
         return Verdict("changed", Statement(checks.claim(ruling.claim, quotes), quotes))
-    known = checks.evidence(quotes)
+    known = evidence(quotes)
     try:
         checks.check_particulars(case.claim, known)
         checks.check_polarity(case.claim, quotes)
@@ -143,6 +145,8 @@ def _comparison(compared: replies.Compared, pair: tuple[Side, Side]) -> Comparis
                 checks.check_particulars(one.text, [other.text, other.context])
             except Fault as fault:
                 raise Fault(f"they are not the same. Taking one side as evidence for the other, {fault}") from None
+            if how := reversal(one.text, other.text, [other.context]):
+                raise Fault(f"they are not the same. Taking one side as a copy of the other, {how}.")
     return Comparison(compared.relation)
 
 

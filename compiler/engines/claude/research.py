@@ -9,6 +9,7 @@ from freshwiki.compiler.engines.claude.dialogue import TOOL_ROUNDS, Dialogue, Fa
 from freshwiki.compiler.engines.claude.prompting import block, group
 from freshwiki.compiler.engines.claude.shelf import Shelf, Span, around, opening
 from freshwiki.compiler.engines.protocol import Disagreement, Draft, Library, Passage, Statement
+from freshwiki.compiler.grounding import evidence
 from freshwiki.compiler.usage import Meter
 from freshwiki.errors import SourceError, UnusableReply
 from freshwiki.sources.http import at_once
@@ -147,7 +148,7 @@ def _draft(reply: replies.Answer, shelf: Shelf, faults: Faults) -> Draft:
                 raise Fault("both sides have the same quotes.")
             summary = f"{first.quotes[0].place} and {second.quotes[0].place} disagree."
             with faults.of(f"The summary of disagreement {number}"):
-                known = checks.evidence((*first.quotes, *second.quotes))
+                known = evidence((*first.quotes, *second.quotes))
                 summary = checks.summary(disputed.summary, known, SUMMARY_CHARS)
             disagreements.append(Disagreement(summary, (first, second)))
     return _by_precedence(statements, disagreements)

@@ -36,12 +36,13 @@ CONFIRM = Task("confirm", replies.Confirm)
 def restate(api: Api, question: str, history: Sequence[Turn], meter: Meter) -> str:
     turns = [Turn(turn.role, clip(turn.text, TURN_CHARS)) for turn in history[-TURNS:]]
     known = [question, *(turn.text for turn in turns)]
+    known += [text.upper() for text in known]  # people type "us" and "it" for the US and IT
 
     def check(reply: replies.Restate, faults: Faults) -> str:
         with faults.of("question"):
             if reply.question.split() == question.split():
                 return question
-            return checks.summary(reply.question, known, len(question) + 500)
+            return checks.question(reply.question, known, len(question) + 500)
         return ""
 
     conversation = group("conversation", (block("turn", turn.text, by=turn.role) for turn in turns))

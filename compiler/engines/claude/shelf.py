@@ -16,6 +16,8 @@ Span = tuple[int, int]
 QUOTES = 6
 QUOTE_CHARS = 3000
 CONTENTS_LINES = 40
+CAPTION_CHARS = 600
+_TABLE_HEAD = re.compile(r"(?m)^ *+\|.*\n *+\|[ :|]*+-[ :|-]*+\n")
 _ID = re.compile(r"d(\d{1,6})(?:\.(\d{1,6}))?")
 _WORD = re.compile(
     r"(?<=\])(?:\([^()\n]{0,1000}\)|\[[^\[\]\n]{0,100}\])|</?\w+(?:\s[^<>]{0,500})?/?>|&#?\w{1,8};|([^\W_]+)"
@@ -48,7 +50,7 @@ class Shelf:
     def show(self, page: Page, spans: Iterable[Span], extra: Iterable[str] = ()) -> str:
         """These parts of the page in their order, with a word on what is left out."""
         id, blocks, seen = self.id(page), [], set()
-        for at, start, end in _by_section(page, spans):
+        for at, start, end in _by_section(page, _with_table_heads(page, spans)):
             section, quote = page.sections[at], Quote(page, start, end)
             is_whole = not (page.visible[section.body : start].strip() or page.visible[end : section.end].strip())
             marks = {"shown": "" if is_whole else "in part", "outdated": "yes" if quote.is_outdated else ""}
@@ -114,6 +116,18 @@ def _whole(quote: Quote) -> Quote:
     units = [unit for unit in quote.units if unit.kind != "list"]
     start = min([quote.start, *(unit.start for unit in units)])
     return Quote(quote.page, start, max([quote.end, *(unit.end for unit in units)]))
+
+
+def _with_table_heads(page: Page, spans: Iterable[Span]) -> Iterator[Span]:
+    """Rows from the middle of a table mean nothing without its header, and the lines that introduce it."""
+    text = page.visible
+    for start, end in spans:
+        yield start, end
+        body = page.sections[page.section_at(start)].body
+        block_start = max(body, text.rfind("\n\n", body, start))
+        if head := _TABLE_HEAD.search(text, block_start, start + 1):
+            above = head.start() - CAPTION_CHARS
+            yield (body if above <= body else text.find("\n", above, head.start())), head.end()
 
 
 def _by_section(page: Page, spans: Iterable[Span]) -> Iterator[tuple[int, int, int]]:
