@@ -29,6 +29,8 @@ class Reply:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self._lines: list[tuple[Said, list[Citation]]] = []
+        self._replaced: list[tuple[Said, list[Citation]]] = []
+        """Remembered lines that a live one takes in. What disagrees with them is still told."""
         self.conflicts: list[Conflict] = []
 
     @property
@@ -54,7 +56,11 @@ class Reply:
                 warn(f"{entry.path} was due for review on {due:%Y-%m-%d}.")
 
     def add_live(self, statement: Supported) -> None:
-        if not any(said.entry and statement.overlaps(said.statement) for said, _ in self._lines):
+        held = [line for line in self._lines if line[0].entry and statement.overlaps(line[0].statement)]
+        parts = [line for line in held if statement.covers(line[0].statement)]
+        if all(line in parts or line[0].statement.text == statement.text for line in held):
+            self._replaced += parts
+            self._lines = [line for line in self._lines if line not in parts]
             self._add(Said(statement), live_citations(statement))
 
     def _add(self, said: Said, citations: list[Citation]) -> bool:
@@ -68,7 +74,7 @@ class Reply:
 
     def add_conflict(self, ours: str, theirs: Supported, reason: str, citations: list[Citation]) -> None:
         """Between the statement of this reply that has the text `ours`, and another."""
-        for said, own in self._lines:
+        for said, own in (*self._lines, *self._replaced):
             quotes = {citation.quote for citation in (*own, *citations)}
             if said.statement.text != ours or any(quotes == {c.quote for c in one.citations} for one in self.conflicts):
                 continue

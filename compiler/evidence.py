@@ -89,6 +89,16 @@ class Supported(Struct, frozen=True):
             )
         return Claim(self.text, tuple(cites))
 
+    def covers(self, other: "Supported") -> bool:
+        """Whether it quotes all that the other does, and more."""
+        return bool(other.evidence) and all(
+            any(
+                (one.source, one.document) == (two.source, two.document) and two.quote in one.quote != two.quote
+                for one in self.evidence
+            )
+            for two in other.evidence
+        )
+
     def overlaps(self, other: "Supported") -> bool:
         """Whether the two rest on the same words of one document."""
         return any(

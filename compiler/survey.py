@@ -13,8 +13,10 @@ from freshwiki.compiler.extract import ALIKE, Candidate, candidates, likeness, m
 from freshwiki.compiler.judging import Judge
 from freshwiki.compiler.library import Finder, SourceLibrary
 from freshwiki.compiler.live import Reading
-from freshwiki.compiler.mirror import Copy
+from freshwiki.compiler.mirror import Copy, Span
+from freshwiki.compiler.procedures import is_given, procedures_in
 from freshwiki.errors import EngineError
+from freshwiki.sources.page import Quote
 
 MAX_COMPARED = 4
 RIVAL_REACH = 6.0
@@ -82,39 +84,43 @@ class Surveyor:
             last, drift = Survey(), max(drift, Drift.PAGE_EDITED)
         if last.sequence >= sequence:
             return last
+        spans = self._new_passages(question, said, sources, last.sequence, reading)
+        steps = _changed_procedures(said, spans, reading) if drift and spans else []
         # With no earlier survey all counts as new, though most of it was there when the answer was rated.
         drift = max(drift, Drift.PAGE_EDITED) if last.sequence else drift
-        new = self._new_sentences(question, said, sources, last.sequence, reading, warn)
-        known = [finding.found for finding in last.findings]
+        new = self._new_sentences(question, said, sources, spans, reading, warn) if spans else []
+        known = [finding.found for finding in (*last.findings, *steps)]
         new = [one for one in new if not any(Supported.of(verbatim(one.quote), reading).overlaps(k) for k in known)]
         try:
             findings, is_whole = self._weigh(question, said, new, reading, drift)
         except EngineError as error:
             warn(f"Newer passages could not be compared with this answer. {error}")
             return last
-        survey = Survey(sequence, (*last.findings, *findings))
+        survey = Survey(sequence, tuple(dict.fromkeys((*last.findings, *steps, *findings))))
         if is_whole and not reading.unreachable():
             self.keep(said, sources, survey)
         return survey
+
+    def _new_passages(
+        self, question: str, said: Sequence[Supported], sources: Collection[str], after: int, reading: Reading
+    ) -> list[Span]:
+        """Only those that a fresh answer would have read too."""
+        queries = (question, " ".join(one.text for one in said))
+        spans = {span.id: span for query in queries for span in self._finder.by_words(query, sources, reading)}
+        return [span for span in spans.values() if span.id > after]
 
     def _new_sentences(
         self,
         question: str,
         said: Sequence[Supported],
         sources: Collection[str],
-        after: int,
+        new: Sequence[Span],
         reading: Reading,
         warn: Callable[[str], None],
     ) -> list[Candidate]:
-        """Only from passages that a fresh answer would have read too."""
-        queries = (question, " ".join(one.text for one in said))
-        spans = {span.id: span for query in queries for span in self._finder.by_words(query, sources, reading)}
-        if not (new := [span for span in spans.values() if span.id > after]):
-            return []
         passages = SourceLibrary(self._finder, sources, reading, warn).live(question, new)
         found = candidates(question, sorted(passages, key=lambda passage: -passage.score), self._finder.relevance)
-        cited = [evidence for one in said for evidence in one.evidence]
-        ours = [q for e in cited if (page := reading.page(e.source, e.document)) for q in page.locate(e.quote)]
+        ours = _quoted(said, reading)
         found = [one for one in found if not (one.quote.is_outdated or one.quote.is_front_matter)]
         return [one for one in found if not touches(one.quote, ours)]
 
@@ -150,6 +156,24 @@ class Surveyor:
                 better.remove(theirs)
         findings += [Finding(Supported.of(statement, reading)) for statement in better[:MAX_ADDED]]
         return findings, all(comparisons)
+
+
+def _quoted(said: Sequence[Supported], reading: Reading) -> list[Quote]:
+    cited = [evidence for one in said for evidence in one.evidence]
+    return [q for e in cited if (page := reading.page(e.source, e.document)) for q in page.locate(e.quote)]
+
+
+def _changed_procedures(said: Sequence[Supported], new: Sequence[Span], reading: Reading) -> list[Finding]:
+    """Each claim about a step may hold, though a step has been added or moved."""
+    ours = [quote for one in said for evidence in one.evidence if (quote := evidence.find(reading))]
+    passages = [
+        Quote(q.page, s.start, s.end)
+        for q in ours
+        for s in new
+        if (s.source, s.document) == (q.page.source, q.page.document.id)
+    ]
+    changed = (whole for whole in procedures_in(ours) if touches(whole, passages) and not is_given(whole, ours))
+    return [Finding(Supported.of(verbatim(whole), reading)) for whole in changed]
 
 
 def _stands(finding: Finding, reading: Reading) -> bool:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pyromark
 
@@ -29,13 +29,22 @@ _BULLET = re.compile(r"\s*(?:[-+*]|\d+[.)])?\s*")
 _GAP = re.compile(
     r"`[^`\n]{1,300}`|\[[^\[\]]{1,300}\]\([^()\s]{0,500}\)"  # skipped: no sentence ends inside these
     rf"|(?P<struck>{STRUCK})"
-    r"|(?P<end>[.!?][\"'”’)*_\\]{0,4}(?:\[\^[^\[\]\s]{1,200}\])*+(?=\s+[^\sa-z])|[。！？]|(?<=\S)(?=  \n)|</(?:p|li|dd|tr)>)"
+    r"|(?P<end>[.!?][\"'”’)*_\\]{0,4}(?:\[\^[^\[\]\s]{1,200}\])*+(?=\s+[^\sa-z])"
+    r"|[。！？]|(?<=\S)(?=  \n)|</(?:p|li|dd|tr)>)"
 )
 _STRUCK_SENTENCE = re.compile(r"[.!?。](?:~~|</\w+>)$")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|[A-Za-z]\\?\.[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|vs|cf|ca?|No|Inc|Ltd|approx|Fig)|^\W*\d+)\\?$"
 )
 _FENCE_LINE = re.compile(r"\s*(?:`{3,}|~{3,})[^`]*$")
+
+
+class Step(NamedTuple):
+    """An item of a numbered list."""
+
+    start: int
+    list_start: int
+    list_end: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +56,8 @@ class Unit:
     """Markdown from outside the span that it needs to make sense: the line that introduces it."""
     parts: tuple[tuple[str, str], ...] = ()
     """Markdown: a row's (header, cell) pairs, or the (introduction, content) of a list's items or of code."""
+    step: Step | None = None
+    """The outermost that it lies in."""
 
 
 @dataclass(slots=True)
@@ -203,7 +214,10 @@ def _items(text: str, block: _Block, intro: tuple[int, int] | None, lead: str) -
             yield from _within(text, [rest, *children[1:]], label.partition('"')[2].rstrip('"') or lead)
         else:
             whole.append(("", text[start : item.end].strip()))
-            yield from _item(text, children, said or lead)
+            inside = _item(text, children, said or lead)
+            if marker and marker[0].strip()[:1].isdigit():
+                inside = (replace(unit, step=Step(item.start, block.start, block.end)) for unit in inside)
+            yield from inside
     if intro and len(whole) > 1 and block.end - intro[0] <= BLOCK_CHARS:
         yield Unit(
             "list", intro[0], block.start + len(text[block.start : block.end].rstrip()), lead, ((said, ""), *whole)

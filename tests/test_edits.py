@@ -1,5 +1,7 @@
 """Edits that authors really make, after or in the middle of learning an answer."""
 
+import re
+
 import pytest
 
 from tests.project import LEAVE
@@ -70,3 +72,47 @@ def test_the_same_words_in_a_new_frame_are_a_change_and_reach_the_wiki(project, 
     project.write("hr/leave.md", page.replace(before, after))
     answer = project.ask()
     assert now in answer.text and "has changed" in answer.notices[0] and now in project.text()
+
+
+STEPS = ["Open the HR portal.\n\n   ```\n   open hr\n   ```\n", "Choose your dates.", "Press Submit."]
+
+
+def publish(project, steps):
+    project.write(
+        "hr/leave.md",
+        "# Leave\n\n## Booking holiday\n\n" + "".join(f"{n}. {step}\n" for n, step in enumerate(steps, 1)),
+    )
+
+
+def gives(answer, steps):
+    """Each once, in order, and no other."""
+    return re.findall(r"(?:Open|Choose|Press|Tell|Ask) \w+", answer.text) == [re.match(r"\w+ \w+", s)[0] for s in steps]
+
+
+def test_a_numbered_procedure_is_given_whole_and_follows_its_edits(project):
+    publish(project, STEPS[:2])
+    project.learn(BOOKING)
+    for steps in (STEPS, [*STEPS, "Tell your team."], ["Ask HR.", *STEPS], [STEPS[0], STEPS[2], STEPS[1]], STEPS[::2]):
+        publish(project, steps)
+        answer = project.ask(BOOKING)
+        assert answer.origin == "wiki" and gives(answer, steps) and "has changed" in answer.notices[0]
+        assert gives(project.ask(BOOKING, use_wiki=False), steps)
+
+
+@pytest.mark.parametrize("order", [(0, 3, 1, 2), (0, 2, 1), (0, 3, 2)])
+def test_a_procedure_that_is_remembered_step_by_step_is_not_served_with_a_gap_or_out_of_order(project, order):
+    steps = ["Open the HR portal.", "Choose your dates.", "Press Submit.", "Tell your team."]
+    cited = "".join(
+        f"  - {{id: s{at}, resource: x, source: hr, document: leave.md, excerpt: {steps[at]}}}\n" for at in range(3)
+    )
+    claims = "".join(f"- {steps[at]}[^s{at}]\n" for at in range(3))
+    publish(project, steps[:3])
+    project.commit({"people/book.md": f"---\ntype: Fact\nquestions: ['{BOOKING}']\nsources:\n{cited}---\n{claims}"})
+    assert project.ask(BOOKING).origin == "wiki"
+    publish(project, now := [steps[at] for at in order])
+    for _ in range(2):
+        answer = project.ask(BOOKING)
+        assert gives(answer, now)
+    project.wiki.rate(answer.id, "up")
+    answer = project.ask(BOOKING)
+    assert answer.origin == "wiki" and gives(answer, now)

@@ -18,6 +18,7 @@ from freshwiki.compiler.extract import (
     verbatim,
 )
 from freshwiki.compiler.models import Models
+from freshwiki.compiler.procedures import procedures_in
 from freshwiki.compiler.retrieval.relevance import Relevance
 from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.sources.page import Page, Quote
@@ -64,7 +65,15 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
         is_new = is_new and not any(candidate.quote.wording().rstrip(":") in one.text for one in statements)
         if fits and is_new and len(statements) < MAX_STATEMENTS and not touches(candidate.quote, given + rivals):
             statements.append(statement)
-    return Draft(_in_reading_order(statements), disagreements)
+    return Draft(_in_reading_order(_with_every_step(statements)), disagreements)
+
+
+def _with_every_step(statements: Sequence[Statement]) -> list[Statement]:
+    """One statement for a procedure, in place of those that give some of its steps."""
+    for whole in procedures_in([one.quotes[0] for one in statements]):
+        first, *rest = (one for one in statements if touches(one.quotes[0], [whole]))
+        statements = [verbatim(whole) if one is first else one for one in statements if one not in rest]
+    return list(statements)
 
 
 def _with_its_list(question: str, quote: Quote) -> Quote:

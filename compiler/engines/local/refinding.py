@@ -7,6 +7,7 @@ from freshwiki.compiler.extract import as_read, likeness, run_of, spanning, unit
 from freshwiki.compiler.grounding import unsupported
 from freshwiki.compiler.library import passages_of
 from freshwiki.compiler.models import Models, ModelsUnavailable
+from freshwiki.compiler.procedures import procedure_of, procedures_in
 from freshwiki.compiler.retrieval.relevance import Relevance, coverage
 from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.compiler.terms import NEGATIONS
@@ -21,8 +22,8 @@ RELEVANCE_WEIGHT = 0.04
 MAX_RELEVANCE_LOSS = 4.0
 """Logits. A sentence that answers the question this much worse has lost the fact, however alike it looks."""
 ENTAILED = 0.8
-_MARK = re.compile(r"\[\^[^\]]{1,200}\]|(?<=\])\[[^\]]{1,200}\]")
-"""A footnote's, or the label of a reference link."""
+_MARK = re.compile(r"\[\^[^\]]{1,200}\]|(?<=\])\[[^\]]{1,200}\]|\n[ \t>]*+\d+[.)](?= )")
+"""What a claim leaves out of its excerpt: a footnote's mark, a reference link's label and a step's number."""
 
 
 def refind(case: Case, models: Models) -> Verdict:
@@ -45,6 +46,8 @@ def _find(case: Case, excerpt: str, relevance: Relevance) -> Quote | None:
 
 def _whole(quote: Quote) -> Quote:
     """An excerpt may be part of a sentence whose other part has changed, or a whole list that has since grown."""
+    if procedures := procedures_in([quote]):
+        return procedures[0]
     if sum(one.end <= quote.end for one in run_of(quote) if one.start >= quote.start) > 2:
         return spanning(run_of(quote))
     units = [unit for unit in quote.units if unit.kind != "list" or unit.start >= quote.start]
@@ -73,9 +76,8 @@ def _says_the_same(case: Case, now: Statement, stands: bool, models: Models) -> 
 def _is_extract(case: Case) -> bool:
     """Whether we made the claim of its excerpts' own words, so that any other wording of them is news."""
     said = iter(terms(case.claim))
-    return case.is_ours and all(
-        word in said for excerpt in case.excerpts for word in terms(_MARK.sub("", plain(excerpt)))
-    )
+    quoted = (word for excerpt in case.excerpts for word in terms(plain(_MARK.sub("\n", excerpt))))
+    return case.is_ours and all(word in said for word in quoted)
 
 
 def _denies(text: str) -> bool:
@@ -91,6 +93,7 @@ def _successor(case: Case, old: str, relevance: Relevance) -> Quote | None:
     nearest = sorted(range(len(passages)), key=lambda at: -shares[at])[:PASSAGES_READ]
     units = [quote for at in nearest for quote in units_of(passages[at])]
     lists = [spanning(run) for quote in units if (run := run_of(quote)) and run[0] == quote]
+    lists += [whole for quote in units if (whole := procedure_of(quote)) and whole.start == quote.start]
     alike = {
         quote: max(likeness(old, plain(quote.text)), likeness(case.claim, quote.wording(urls=True)))
         + SAME_PLACE_BONUS * (quote.place == case.headings)
