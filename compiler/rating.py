@@ -45,7 +45,7 @@ def rate(space: Workspace, writer: Writer, id: str, rating: Rating, correction: 
     texts = [said.statement.text for said in record.said]
     quotes = [evidence.quote for said in record.said for evidence in said.statement.evidence]
     subject = key_of([answer.question_key, *sorted(quotes or texts)])
-    ups = space.ledger.record_rating(id, (rater.address or "").casefold(), rating, subject, correction)
+    ups = space.ledger.record_rating(id, (rater.address or "").strip().casefold(), rating, subject, correction)
 
     if rating == "down":
         cast_doubts(space, answer.question_key, record.said)
