@@ -196,7 +196,7 @@ def _is_current_again(old: Page, new: Page) -> bool:
 
     if old.is_outdated:
         return not new.is_outdated
-    return bool(old.warnings) and old.warnings != new.warnings and not outdated(old) <= outdated(new)
+    return bool(before := outdated(old)) and not before <= outdated(new)
 
 
 def readable(place: str, markdown: str) -> str:

@@ -9,12 +9,23 @@ import msgspec
 from freshwiki.compiler.cache import Cache, reader
 from freshwiki.compiler.engines.protocol import Side
 from freshwiki.compiler.evidence import Supported, key_of
-from freshwiki.compiler.extract import ALIKE, Candidate, candidates, likeness, may_disagree, side, touches, verbatim
+from freshwiki.compiler.extract import (
+    ALIKE,
+    Candidate,
+    candidates,
+    likeness,
+    may_disagree,
+    run_of,
+    side,
+    touches,
+    verbatim,
+)
 from freshwiki.compiler.judging import Judge
 from freshwiki.compiler.library import Finder, SourceLibrary
 from freshwiki.compiler.live import Reading
 from freshwiki.compiler.mirror import Copy, Span
 from freshwiki.compiler.procedures import is_given, procedures_in
+from freshwiki.compiler.questions import question_key
 from freshwiki.errors import EngineError
 from freshwiki.sources.page import Quote
 
@@ -22,6 +33,8 @@ MAX_COMPARED = 4
 RIVAL_REACH = 6.0
 """Logits below the remembered answer within which a new sentence in like words is compared with it."""
 MAX_ADDED = 2
+SIBLING_REACH = 3.0
+"""Logits below an answer that quotes several items of a list within which another of its items belongs with them."""
 
 
 class Drift(IntEnum):
@@ -51,21 +64,23 @@ class Survey(msgspec.Struct, frozen=True):
 
 
 _read_survey = reader(Survey)
+_STORED = "select survey from surveys where key = ?"
 
 
-def _key(said: Sequence[Supported], sources: Collection[str]) -> str:
-    return key_of([*sorted([one.text for one in said]), *sources])
+def _keys(question: str, said: Sequence[Supported], sources: Collection[str]) -> tuple[str, str]:
+    """A new passage may better the answer to one question only. A wording with no survey takes the claims' latest."""
+    shared = key_of([*sorted([one.text for one in said]), *sources])
+    return shared + question_key(question), shared
 
 
 class Surveyor:
     def __init__(self, cache: Cache, finder: Finder, judge: Judge) -> None:
         self._cache, self._finder, self._judge = cache, finder, judge
 
-    def keep(self, said: Sequence[Supported], sources: Collection[str], survey: Survey) -> None:
+    def keep(self, question: str, said: Sequence[Supported], sources: Collection[str], survey: Survey) -> None:
+        rows = [(key, msgspec.json.encode(survey)) for key in _keys(question, said, sources)]
         with self._cache.writing() as db:
-            db.execute(
-                "insert or replace into surveys values (?, ?)", (_key(said, sources), msgspec.json.encode(survey))
-            )
+            db.executemany("insert or replace into surveys values (?, ?)", rows)
 
     def survey(
         self,
@@ -78,7 +93,8 @@ class Surveyor:
     ) -> Survey:
         """Costs one lookup when nothing is new. Findings are told to every asker for as long as they stand."""
         sequence = reading.live.mirror.sequence
-        stored = self._cache.one("select survey from surveys where key = ?", _key(said, sources))
+        own, shared = _keys(question, said, sources)
+        stored = self._cache.one(_STORED, own) or self._cache.one(_STORED, shared)
         last = _read_survey(stored) if stored else Survey()
         if last.findings and not all(_stands(finding, reading) for finding in last.findings):
             last, drift = Survey(), max(drift, Drift.PAGE_EDITED)
@@ -98,7 +114,7 @@ class Surveyor:
             return last
         survey = Survey(sequence, tuple(dict.fromkeys((*last.findings, *steps, *findings))))
         if is_whole and not reading.unreachable():
-            self.keep(said, sources, survey)
+            self.keep(question, said, sources, survey)
         return survey
 
     def _new_passages(
@@ -132,7 +148,7 @@ class Surveyor:
             return [], True
         own = max(self._finder.relevance.scores(question, [f"{one.evidence[0].place}: {one.text}" for one in said]))
         pages = {(evidence.source, evidence.document) for one in said for evidence in one.evidence}
-        pairs, better = [], []
+        pairs, better, quoted = [], [], _quoted(said, reading)
         for candidate in new:
             statement, page = verbatim(candidate.quote), candidate.quote.page
             nearest = max(said, key=lambda one: likeness(one.text, statement.text))
@@ -143,7 +159,8 @@ class Surveyor:
             is_rival = may_disagree(candidate.quote, is_elsewhere) and (is_elsewhere or is_alike)
             if is_rival and candidate.score > max(0, own - RIVAL_REACH * is_alike):
                 pairs.append((nearest, statement))
-            if not page.chat and candidate.score > own + LEADS[drift][is_elsewhere]:
+            is_sibling = drift and _is_listed_with(candidate.quote, quoted)
+            if not page.chat and candidate.score > own + (-SIBLING_REACH if is_sibling else LEADS[drift][is_elsewhere]):
                 better.append(statement)
         pairs = pairs[:MAX_COMPARED]
         sides = [(Side(ours.text, ours.evidence[0].place), side(theirs)) for ours, theirs in pairs]
@@ -161,6 +178,10 @@ class Surveyor:
 def _quoted(said: Sequence[Supported], reading: Reading) -> list[Quote]:
     cited = [evidence for one in said for evidence in one.evidence]
     return [q for e in cited if (page := reading.page(e.source, e.document)) for q in page.locate(e.quote)]
+
+
+def _is_listed_with(quote: Quote, others: Sequence[Quote]) -> bool:
+    return sum(touches(item, others) and item.units[-1].kind == "item" for item in run_of(quote)) > 1
 
 
 def _changed_procedures(said: Sequence[Supported], new: Sequence[Span], reading: Reading) -> list[Finding]:

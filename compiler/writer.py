@@ -125,7 +125,7 @@ class Writer:
             if self._ledger.latest_rating(job.answer) == "down":  # it came while this was waiting or under way
                 cast_doubts(space, answer.question_key, record.said)
             if record.epoch == space.cache.epoch and len(distilling.served) == len(record.said):
-                self._carry_survey(record, distilling.served)
+                self._carry_survey(answer.question, record, distilling.served)
             return change
 
         from freshwiki.compiler.correction import support_for
@@ -143,10 +143,10 @@ class Writer:
         )
         return next((one for one in (change, *changes) if one.commit), change)
 
-    def _carry_survey(self, record: Record, served: list[Supported]) -> None:
+    def _carry_survey(self, question: str, record: Record, served: list[Supported]) -> None:
         """The answer has looked at every passage up to its time, so its next asker need not."""
         survey = record.survey
         texts = {one.text for one in served}
         conflicts = tuple(finding for finding in survey.findings if finding.against)
         if all(finding.against in texts for finding in conflicts):
-            self._space.surveyor.keep(served, record.sources, Survey(survey.sequence, conflicts))
+            self._space.surveyor.keep(question, served, record.sources, Survey(survey.sequence, conflicts))

@@ -98,10 +98,11 @@ class Page:
 
     def section_is_outdated(self, section: int) -> bool:
         if section not in self._outdated:
-            headings, _, body, end, _ = self.sections[section]
-            self._outdated[section] = bool(headings) and age.section_is_outdated(
+            headings, start, body, end, _ = self.sections[section]
+            says_so = bool(headings and self.warnings) and age.section_is_outdated(
                 plain(headings[-1]), self.visible[body:end]
             )
+            self._outdated[section] = says_so or self._is_struck(start, body)
         return self._outdated[section]
 
     def locate(self, excerpt: str) -> list["Quote"]:
@@ -185,11 +186,8 @@ class Quote:
     @cached_property
     def is_outdated(self) -> bool:
         """Whether its page, or a section that it lies in, says that it is no longer current."""
-        page = self.page
-        if page.is_outdated or not page.warnings:
-            return page.is_outdated
-        own = self._sections[0]
-        return any(map(page.section_is_outdated, (own, *page.sections[own].parents)))
+        page, own = self.page, self._sections[0]
+        return page.is_outdated or any(map(page.section_is_outdated, (own, *page.sections[own].parents)))
 
     @cached_property
     def units(self) -> list[Unit]:

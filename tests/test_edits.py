@@ -116,3 +116,28 @@ def test_a_procedure_that_is_remembered_step_by_step_is_not_served_with_a_gap_or
     project.wiki.rate(answer.id, "up")
     answer = project.ask(BOOKING)
     assert answer.origin == "wiki" and gives(answer, now)
+
+
+def test_a_list_that_is_remembered_item_by_item_gains_its_new_item(project):
+    question = "What do I need to claim expenses?"
+    page = "# Expenses\n\n## What you need to claim expenses\n\n- A receipt\n- A cost code\n"
+    project.write("hr/expenses.md", page)
+    project.learn(question)
+    project.write("hr/expenses.md", f"{page}- Your manager's signature\n")
+    assert all(word in project.ask(question).text for word in ("receipt", "cost code", "signature"))
+
+
+def test_questions_that_share_a_claim_each_look_at_a_new_page(project):
+    whether, how_long = "Is parental leave available?", "How long is parental leave?"
+    project.write("hr/leave.md", f"{LEAVE}\n## Parents\n\nParental leave is available; ask HR for details.\n")
+    project.learn(how_long)
+    project.learn(whether)
+    project.write("hr/parents.md", "# Parental leave\n\nParental leave lasts 26 weeks.\n")
+    assert "26 weeks" not in project.ask(whether).text
+    assert "26 weeks" in project.ask(how_long).text
+
+
+def test_a_section_whose_heading_is_struck_out_is_outdated(project):
+    project.learn()
+    project.write("hr/leave.md", LEAVE.replace("## Holiday", "## ~~Holiday~~"))
+    assert any("outdated" in notice for notice in project.ask().notices)
