@@ -80,15 +80,15 @@ class Judge:
 
 def _ruling(verdict: Verdict | None, reading: Reading) -> Ruling | None:
     """Whatever the engine, "holds" and "changed" need quotes that carry the claim's figures and names."""
-    from freshwiki.compiler.grounding import unsupported
+    from freshwiki.compiler.grounding import evidence, unsupported
 
     if verdict is None or verdict.state == "gone":
         return Ruling("gone") if verdict else None
     statement = verdict.statement
     if not statement or not statement.quotes:
         return None
-    texts = [text for quote in statement.quotes for text in (quote.wording(urls=True), quote.shown, quote.place)]
-    return None if unsupported(statement.text, texts) else Ruling(verdict.state, Supported.of(statement, reading))
+    missing = unsupported(statement.text, evidence(statement.quotes))
+    return None if missing else Ruling(verdict.state, Supported.of(statement, reading))
 
 
 def _still_valid(stored: str, reading: Reading) -> Ruling | None:

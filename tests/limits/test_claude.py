@@ -9,7 +9,7 @@ import pytest
 
 from freshwiki.compiler.engines.claude import api as calls
 from freshwiki.compiler.engines.claude import dialogue
-from freshwiki.compiler.engines.protocol import Passage, Turn
+from freshwiki.compiler.engines.protocol import Passage
 from freshwiki.compiler.usage import Meter
 from tests.compiler.claude_kit import HOLIDAY, LEAVE, QUESTION, Shelves, answer, case, claimed, claude, page
 from tests.doors.servers import eventually
@@ -60,12 +60,6 @@ def test_a_search_and_a_read():
     assert api.requests[0].text.count(HOLIDAY) == 8 and 8 * 1500 < searched < 8 * (2000 + 700)  # with its lead
     assert 15_500 < both - searched <= 16_000
     assert {call["max_tokens"] for call in api.requests} == {8000}
-
-
-def test_the_history_shown():
-    with claude(in_turn({"question": QUESTION})) as (engine, api):
-        engine.restate(QUESTION, [Turn("user", fact) for fact in FACTS], Meter())
-    assert [fact for fact in FACTS if fact in api.requests[0].text] == FACTS[-10:]
 
 
 def test_no_new_turn_of_research_after_the_timeout(monkeypatch):

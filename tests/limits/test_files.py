@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from freshwiki.compiler.extract import run_of
+from freshwiki.compiler.procedures import procedure_of
 from freshwiki.sources.convert import title_of, to_markdown
 from freshwiki.sources.page import Page, Quote
 from freshwiki.sources.protocol import Document
@@ -191,3 +193,15 @@ def test_a_long_sentence_or_piece_of_code(shape):
 @pytest.mark.parametrize("places", [20, 21, 50_000])
 def test_the_places_of_an_excerpt(places):
     assert len(page(f"{FACT}\n\n" * places).locate(FACT)) == 20
+
+
+@pytest.mark.parametrize("length", [700, 701, 2 * MB])
+def test_a_footnote(length):
+    (quote,) = page(f"{FACT}[^1]\n\n[^1]: {'a' * length}\n").locate(FACT)
+    assert ("a" * 700 in quote.wording()) == (length == 700)
+
+
+@pytest.mark.parametrize("steps", [50, 60, 50_000])
+def test_a_list_or_procedure_quoted_whole(steps):
+    first = page("1. Open the next valve now.\n" * steps).locate("Open the next valve now.")[0]
+    assert (len(run_of(first)), bool(procedure_of(first))) == ((50, True) if steps == 50 else (0, False))

@@ -20,8 +20,6 @@ from freshwiki.compiler.usage import Meter
 from freshwiki.errors import UnusableReply
 from freshwiki.sources.http import at_once
 
-TURNS = 10
-TURN_CHARS = 2000
 LINES_A_CALL = 400
 LINE_CHARS = 800
 PICKS = 8
@@ -34,8 +32,7 @@ CONFIRM = Task("confirm", replies.Confirm)
 
 
 def restate(api: Api, question: str, history: Sequence[Turn], meter: Meter) -> str:
-    turns = [Turn(turn.role, clip(turn.text, TURN_CHARS)) for turn in history[-TURNS:]]
-    known = [question, *(turn.text for turn in turns)]
+    known = [question, *(turn.text for turn in history)]
     known += [text.upper() for text in known]  # people type "us" and "it" for the US and IT
 
     def check(reply: replies.Restate, faults: Faults) -> str:
@@ -45,7 +42,7 @@ def restate(api: Api, question: str, history: Sequence[Turn], meter: Meter) -> s
             return checks.question(reply.question, known, len(question) + 500)
         return ""
 
-    conversation = group("conversation", (block("turn", turn.text, by=turn.role) for turn in turns))
+    conversation = group("conversation", (block("turn", turn.text, by=turn.role) for turn in history))
     dialogue = Dialogue(api, RESTATE, meter, conversation=conversation, question=block("question", question))
     if restated := dialogue.ask(check)[-1][0]:
         return restated
