@@ -9,7 +9,7 @@ from tests.project import HOLIDAY, LEAVE, git
 
 DANA, KIM = "dana@example.com", "kim@example.com"
 BONUS = "How large is the retention bonus for senior engineers?"
-SECRET = "# Project Heron\n\nThe retention bonus for senior engineers is 9000 dollars.\n"
+SECRET = "# Project Heron\n\nThe retention bonus for senior engineers is 9,000 dollars.\n"
 RESTRICTED = f"""
 [groups]
 managers = ["{DANA}"]
@@ -40,7 +40,7 @@ def layered(team):
 
 
 def leaks(text):
-    return any(word in str(text).lower() for word in ("9000", "heron", "retention"))
+    return any(word in str(text).lower() for word in ("9,000", "heron", "retention"))
 
 
 @pytest.mark.parametrize(("asker", "viewers"), [(None, ()), (KIM, ()), (DANA, [KIM]), (None, [DANA])])
@@ -54,7 +54,7 @@ def test_a_restricted_source_needs_the_asker_and_every_viewer(layered, asker, vi
 def test_its_claims_go_to_the_categorys_own_repository_alone(layered):
     layered.learn()
     answer = layered.ask(BONUS, asker=DANA.upper())
-    assert answer.restricted and "9000" in answer.text
+    assert answer.restricted and "9,000" in answer.text
     with pytest.raises(NotFoundError):
         layered.wiki.rate(answer.id, "up", asker=KIM)
     (path,) = layered.wiki.rate(answer.id, "up", asker=DANA).entries
