@@ -1,9 +1,14 @@
 import os
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import get_args
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from freshwiki.compiler.models import Models, ModelsUnavailable, Role
+from freshwiki.compiler.models.origin import Origin
+from freshwiki.config.settings import ModelSettings
 from tests.caps import CAN_CAP, capped
 
 settings.register_profile(
@@ -32,6 +37,16 @@ def no_real_credentials():
             patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def models_on_disk():
+    """Or whichever test came first on a fresh machine would see the download, in its output and its deadlines."""
+    settings = ModelSettings()
+    for role in get_args(Role):
+        if not Origin.find(role, getattr(settings, role), Path()).home.exists():
+            with suppress(ModelsUnavailable):  # the tests that need it say so
+                Models(settings).prepare(role)
 
 
 @pytest.fixture
