@@ -119,8 +119,8 @@ def test_the_answers_and_corrections_that_a_lint_considers(project):
     ledger = project.wiki.ledger
     with ledger.database.transaction() as connection:
         row = ledger.answer(used.id)._asdict()
-        connection.execute(answers.insert(), [row | {"id": f"{used.id}{n}"} for n in range(25_000)])
-    assert considered(HOUR)[0] in (19_999, 20_000)  # the corrected answer may be among the latest
+        connection.execute(answers.insert(), [row | {"id": f"later{n}"} for n in range(25_000)])
+    assert considered(HOUR)[0] == 20_000
 
 
 def test_the_ratings_that_an_evaluation_uses(project):
