@@ -129,14 +129,15 @@ class Asking:
         self._show_disputes(served)
 
     def _research(self, category: str | None, *, for_lost_claims: bool) -> Draft:
-        from freshwiki.compiler.research import research
-        from freshwiki.compiler.standins import stand_in
-
         inquiry, library = self._inquiry, self._sources()
         self._survey = Survey(self._space.mirror.sequence)
         if for_lost_claims:
+            from freshwiki.compiler.standins import stand_in
+
             found_in, draft = stand_in(inquiry, library, category)
         else:
+            from freshwiki.compiler.research import research
+
             found_in, draft = research(inquiry, library, category)
         self._category = found_in or category
         return draft

@@ -17,10 +17,9 @@ _STRUCTURE = re.compile(
     r")(?=\n|\Z)"
 )
 _ATTRIBUTES = re.compile(r" \{:? ?[#.][^{}]*\}$")
-_CODE_OR_COMMENT = re.compile(
-    r"(?ms)^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)|`[^`\n]{1,300}`"
-    r"|(?P<indent>^ {0,3})?<!--.*?(?:(?P<closed>-->)|\Z)"
-)
+CODE = r"(?ms)^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)|`[^`\n]{1,300}`"
+"""Opens a pattern, so that what follows it is not matched inside a fenced block or backticks."""
+_CODE_OR_COMMENT = re.compile(CODE + r"|(?P<indent>^ {0,3})?<!--.*?(?:(?P<closed>-->)|\Z)")
 _NOT_A_TITLE = re.compile(r"\s|[-+*>|#`~<=]|\d+[.)]\s|$")
 
 

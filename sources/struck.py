@@ -2,14 +2,14 @@
 
 import re
 
+from freshwiki.sources.outline import CODE
+
 _TAGS = r"(?:del|s|strike)"
 STRUCK = (
     r"(?<![~\\])~~(?![~\s])(?:[^~\n]|\n(?![ \t]*\n)|~(?!~))++(?<!\s)~~(?!~)"
     rf"|<{_TAGS}(?:\s[^<>]{{0,300}})?>(?:[^<]|<(?!/?{_TAGS}\b))*+</{_TAGS}>"
 )
-_CODE_OR_STRUCK = re.compile(
-    rf"(?ms)^[ \t]*+(`{{3,}}+|~{{3,}}+).*?(?:^[ \t]*+\1|\Z)|`[^`\n]{{1,300}}`|(?P<struck>{STRUCK})"
-)
+_CODE_OR_STRUCK = re.compile(rf"{CODE}|(?P<struck>{STRUCK})")
 
 
 def without_struck(text: str) -> str:

@@ -92,7 +92,7 @@ class WebSearchSource:
     traits = Traits(team_by_default=True)
 
     def __init__(self, settings: WebSearchSettings, context: Context) -> None:
-        self._settings, self._cache = settings, context.cache
+        self._settings = settings
         self._api = Client(
             settings.base_url,
             authorization=bearer(settings.key_env),

@@ -16,7 +16,7 @@ import httpx
 
 from tests.fakes.anthropic_api import KEY, anthropic_api
 from tests.fakes.scripted_model import cooperate
-from tests.project import HOLIDAY
+from tests.project import HOLIDAY, ROLLBACK
 
 COMMAND = str(Path(sys.executable).with_name("freshwiki"))
 BROWSER = {"Accept": "text/html"}
@@ -123,3 +123,15 @@ def held_model(project):
             yield model
         finally:
             model.release()
+
+
+def hold_a_write_and_a_question(server, model, pool):
+    """Gives the future of the question's answer."""
+    answer = server.http.ask()
+    model.hold("distil")
+    server.http.rate(answer)
+    eventually(lambda: model.waiting)
+    model.hold("answer")
+    asking = pool.submit(server.caller().ask, ROLLBACK)
+    eventually(lambda: model.waiting)
+    return asking

@@ -11,7 +11,7 @@ from dbos import DBOS
 
 from freshwiki import jobs
 from freshwiki.lanes import MAX_NEW_QUESTIONS
-from tests.doors.servers import Server, eventually, held_model
+from tests.doors.servers import Server, eventually, held_model, hold_a_write_and_a_question
 from tests.project import ILL, LEAVE, ROLLBACK, Project
 
 
@@ -38,13 +38,7 @@ def test_a_rating_outlives_the_process_that_was_writing_it(project):
 
 def test_shutdown_finishes_the_question_and_the_write_in_hand(project):
     with held_model(project) as model, Server(project) as server, ThreadPoolExecutor() as pool:
-        answer = server.http.ask()
-        model.hold("distil")
-        server.http.rate(answer)
-        eventually(lambda: model.waiting)
-        model.hold("answer")
-        asking = pool.submit(server.caller().ask, ROLLBACK)
-        eventually(lambda: model.waiting)
+        asking = hold_a_write_and_a_question(server, model, pool)
         server.process.terminate()
         eventually(lambda: not server.is_listening())
         model.release("answer")

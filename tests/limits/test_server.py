@@ -16,8 +16,8 @@ from freshwiki import lanes
 from tests.caps import MB
 from tests.doors import servers
 from tests.doors.guarded import ENV, HASTY, ROBOT, guarded_server
-from tests.doors.servers import BROWSER, Server, eventually, held_model
-from tests.project import HOLIDAY, ROLLBACK
+from tests.doors.servers import BROWSER, Server, eventually, held_model, hold_a_write_and_a_question
+from tests.project import HOLIDAY
 
 pytestmark = pytest.mark.capped
 
@@ -94,13 +94,7 @@ def test_stopping_leaves_a_question_and_a_job_that_hang(project, monkeypatch):
     )
     monkeypatch.setattr(servers, "COMMAND", str(hasty))
     with held_model(project) as model, Server(project) as server, ThreadPoolExecutor() as pool:
-        answer = server.http.ask()
-        model.hold("distil")
-        server.http.rate(answer)
-        eventually(lambda: model.waiting)
-        model.hold("answer")
-        asking = pool.submit(server.caller().ask, ROLLBACK)
-        eventually(lambda: model.waiting)
+        asking = hold_a_write_and_a_question(server, model, pool)
         server.process.terminate()
         try:
             assert server.process.wait(60) == 0
