@@ -1,10 +1,12 @@
 """Which repository each category reads and writes."""
 
 from collections.abc import Collection
+from functools import partial
 
 import msgspec
 
 from freshwiki.compiler.access import restricted_sources
+from freshwiki.compiler.private_repos import check_private_repos, recheck_private_repos
 from freshwiki.config.settings import Config
 from freshwiki.wiki_branch.store import Store
 
@@ -14,6 +16,8 @@ SHARED = ""
 
 class Stores:
     def __init__(self, config: Config) -> None:
+        check_private_repos(config)
+        recheck = partial(recheck_private_repos, config)
         settings = config.settings
         names = {config.resolve(settings.wiki.repo): SHARED}
         self._names = {
@@ -34,7 +38,7 @@ class Stores:
                 for name, category in settings.categories.items()
                 if self._names[name] == store and not (store == SHARED and restricted.issuperset(category.sources))
             }
-            self.by_name[store] = Store(repo, wiki, held, own_repo=store != SHARED)
+            self.by_name[store] = Store(repo, wiki, held, own_repo=store != SHARED, check_setup=recheck)
             self._remote[store] = bool(wiki.remote)
         self.with_remotes = [store for name, store in self.by_name.items() if self._remote[name]]
         self._guards = {

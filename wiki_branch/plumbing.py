@@ -143,11 +143,11 @@ class Git:
         self._lock = threading.Lock()
         self._reader: Iterator[subprocess.Popen[bytes]] | None = None
         # Relative remote URLs are resolved from the work tree.
-        self._folder = refs.git_dir.parent if refs.git_dir.name == ".git" else refs.git_dir
+        self.folder = refs.git_dir.parent if refs.git_dir.name == ".git" else refs.git_dir
         self._where = "--git-dir=" + (".git" if refs.git_dir.name == ".git" else ".")
 
     def run(self, *arguments: str, **options: Any) -> bytes | None:
-        return run(self._folder, self._where, *arguments, **options)
+        return run(self.folder, self._where, *arguments, **options)
 
     def text(self, *arguments: str, **options: Any) -> str:
         return decode(self.run(*arguments, **options) or b"").strip()
@@ -176,14 +176,14 @@ class Git:
     def _keep_reader(self) -> Iterator["subprocess.Popen[bytes]"]:
         """Dropping this generator stops its git."""
         while True:
-            with started(self._folder, [self._where, "cat-file", "--batch"]) as process:
+            with started(self.folder, [self._where, "cat-file", "--batch"]) as process:
                 yield process
                 while process.poll() is None:
                     yield process
 
     def blobs(self, oids: Sequence[str]) -> Iterator[bytes]:
         """Many at once, on a git of their own, so that a slow consumer holds nobody up."""
-        with started(self._folder, [self._where, "cat-file", "--batch", "--buffer"]) as process:
+        with started(self.folder, [self._where, "cat-file", "--batch", "--buffer"]) as process:
 
             def ask() -> None:
                 assert process.stdin
@@ -198,7 +198,7 @@ class Git:
                 yield found[1]
 
     def copy_blob(self, oid: str, destination: Path) -> None:
-        with started(self._folder, [self._where, "cat-file", "blob", oid]) as process, destination.open("wb") as file:
+        with started(self.folder, [self._where, "cat-file", "blob", oid]) as process, destination.open("wb") as file:
             assert process.stdout
             file.writelines(iter(partial(process.stdout.read, 1 << 20), b""))
             if process.wait():

@@ -31,16 +31,24 @@ class Store:
     """Safe to share between threads and processes.
 
     `categories` maps each name to its description. With `own_repo`, `repo` is never taken for a subfolder of the
-    checkout around it: pass that for a category's private repository.
+    checkout around it: pass that for a category's private repository. `check_setup` is called before each write and
+    sync, and stops it by raising.
     """
 
     def __init__(
-        self, repo: Path, settings: WikiSettings, categories: Mapping[str, str], *, own_repo: bool = False
+        self,
+        repo: Path,
+        settings: WikiSettings,
+        categories: Mapping[str, str],
+        *,
+        own_repo: bool = False,
+        check_setup: Callable[[], None] = lambda: None,
     ) -> None:
         self.repo = repo
         self.settings = settings
         self.categories = dict(categories)
         self._own_repo = own_repo
+        self._check_setup = check_setup
         self._names = Names(settings.branch, settings.remote)
         self._objects: Objects | None = None
         self._writing = threading.Lock()
@@ -157,6 +165,7 @@ class Store:
             raise Deferred(busy)
         try:
             objects, left = self._open() or self._create(), max(0, ends - time.monotonic())
+            self._check_setup()
             with FileLock(objects.git.refs.git_dir / "freshwiki.flock", timeout=left, poll_interval=0.01):
                 yield Writer(objects, self.settings, self.categories, patience)
         except Timeout as error:
