@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from freshwiki.compiler.engines.protocol import Spending
+from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import EngineSettings, Price
 from freshwiki.errors import EngineError, SourceError
@@ -24,6 +25,8 @@ LONG_PROMPT_FACTORS = {"claude-haiku-5-5": 5}
 CACHE_WRITE, CACHE_READ = 1.25, 0.1
 SHORTEST_REPLY = 1000
 """Tokens. With less room than this a model that thinks first is cut off, and the money is wasted."""
+
+log = get_logger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +90,7 @@ class Budget:
             self._in_flight[meter] = self._in_flight.get(meter, 0) + reserved
         try:
             if not self._spending.reserve(reserved, self._settings.daily_budget):
+                log.warning("A call to %s was refused, because today's budget is spent", model)
                 raise EngineError(
                     f"Today's model budget of ${self._settings.daily_budget:g} is spent. "
                     "Wait for tomorrow, or raise engine.daily_budget."
@@ -99,6 +103,7 @@ class Budget:
                 if allowance.used:
                     spent = fee + cost(self._settings, model, allowance.used)
                     meter.charge(allowance.used.prompt, allowance.used.output, spent)
+                    log.debug("A call to %s cost $%.4f: %s", model, spent, allowance.used)
                 self._spending.settle(reserved, spent)
         finally:
             with self._lock:

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, get_args
 
-import msgspec
-
+from freshwiki.compiler.failing_writes import failing_writes
 from freshwiki.compiler.models import Role
-from freshwiki.compiler.results import Change
 from freshwiki.compiler.show import invalid_entries
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
@@ -130,9 +128,12 @@ def _ledger(space: Workspace) -> Findings:
     database, pending = space.ledger.database, space.ledger.pending_writes()
     yield "ok", f"SQLite, {database.url.database}" if database.is_sqlite else f"PostgreSQL, {database.url.database}"
     if pending:
-        yield "warning", f"Writes that wait: {len(pending):,}. `freshwiki sync` tries them again."
-    reasons = dict.fromkeys(msgspec.json.decode(one.outcome, type=Change).message for one in pending if one.outcome)
-    yield from _some("warning", list(reasons), "`freshwiki sync` lists them all.")
+        yield (
+            "warning",
+            f"Writes that wait: {len(pending):,}. `freshwiki sync` tries them again, and says why.",
+        )
+    for failing in failing_writes(space.ledger):
+        yield "problem" if failing.stopped else "warning", failing.message
 
 
 def _some(level: Level, messages: Sequence[str], rest: str) -> Findings:

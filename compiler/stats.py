@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import sqlalchemy as sa
 
+from freshwiki.compiler.failing_writes import FailingWrites, failing_writes
 from freshwiki.compiler.ledger.database import Database
 from freshwiki.compiler.ledger.tables import answers, ratings, spend
 from freshwiki.compiler.results import Check
@@ -86,6 +87,8 @@ class Stats:
     series: tuple[Day, ...]
     """Every day of the period, oldest first."""
     sources: tuple[SourceState, ...]
+    failing_writes: tuple[FailingWrites, ...]
+    """As they stand now, whatever the period."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +153,7 @@ def stats(space: Workspace, days: int) -> Stats:
         commonest_unanswered=_unanswered(database, period),
         series=tuple(map(day_of, range(days))),
         sources=source_states(space, space.audiences.team.sources),
+        failing_writes=failing_writes(space.ledger),
     )
 
 

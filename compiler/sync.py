@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 
 from freshwiki.compiler.live import Reading
+from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.models import ModelsUnavailable
 from freshwiki.compiler.results import Usage
 from freshwiki.compiler.retrieval.index import without_models
@@ -17,6 +18,8 @@ from freshwiki.sources.http import syncing
 from freshwiki.sources.office import installed_readers
 
 REHASHED_A_RUN = 500
+
+log = get_logger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +76,8 @@ def sync(space: Workspace, writer: Writer, *, embed: bool, force: bool) -> Synce
         except ModelsUnavailable as error:
             notices.append(without_models(error))
     pending = len(space.ledger.pending_writes())
+    if force:
+        log.info("Synced %d sources, with %d failures and %d pending writes", len(names), len(failures), pending)
     return Synced(
         source_states(space, names),
         space.catalog.count(),

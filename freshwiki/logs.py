@@ -1,10 +1,12 @@
-"""The logs of long-running processes: one JSON object a line, on stderr."""
+"""The log of a server, or of a command run with --verbose: one JSON object a line, on stderr."""
 
 import json
 import logging
 import sys
 import traceback
 from datetime import UTC, datetime
+
+from freshwiki.compiler.logs import with_causes
 
 
 class JsonLines(logging.Formatter):
@@ -19,16 +21,24 @@ class JsonLines(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
-            frames = traceback.walk_tb(error.__traceback__)
-            line["error"] = type(error).__name__
-            line["stack"] = [f"{frame.f_globals.get('__name__')}:{number}" for frame, number in frames]
+            line |= _described(error)
+            if causes := with_causes(error)[1:]:
+                line["causes"] = [_described(cause) for cause in causes]
         return json.dumps(line, default=str)
 
 
-def log_to_stderr() -> None:
+def _described(error: BaseException) -> dict[str, object]:
+    frames = traceback.walk_tb(error.__traceback__)
+    stack = [f"{frame.f_globals.get('__name__')}:{number}" for frame, number in frames]
+    return {"error": type(error).__name__, "stack": stack}
+
+
+def log_to_stderr(*, verbose: bool = False) -> None:
     """Libraries are heard from warnings up: below that they log URLs and payloads."""
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("freshwiki").setLevel(logging.INFO)
+    ours = logging.getLogger("freshwiki")
+    # A server calls this after --verbose has been read, and must not undo it.
+    ours.setLevel(logging.DEBUG if verbose else min(ours.getEffectiveLevel(), logging.INFO))
     logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it adds a handler of its own

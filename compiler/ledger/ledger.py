@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from freshwiki.compiler.ledger.database import Database, Row
 from freshwiki.compiler.ledger.tables import answers, marks, notes, ratings, spend, verdicts, writes
+from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.results import Answer, Rating
 
 PRIVATE_WORDING_SECONDS = 90 * 24 * 3600
@@ -17,6 +18,8 @@ LEASE_SECONDS = 30
 """How long others leave a new write to the process that stored it."""
 MAX_BACKOFF_SECONDS = 3600
 _KEYS_A_QUERY = 500
+
+log = get_logger(__name__)
 
 _RECORD_ANSWER = answers.insert()
 _MARKS_OF_QUESTION = sa.select(marks.c.kind, marks.c.entry, marks.c.claim, marks.c.at).where(
@@ -38,6 +41,8 @@ class Mark(NamedTuple):
 
 class PendingWrite(NamedTuple):
     id: str
+    at: float
+    attempts: int
     outcome: str | None
     """Of its latest attempt."""
 
@@ -62,6 +67,7 @@ class Ledger:
         row |= {"usd": usage.usd, "ms": usage.ms, "model_calls": usage.model_calls, "stale": stale, "record": record}
         row["checks"] = " ".join([citation.check for citation in answer.citations])
         self.database.quickly(_RECORD_ANSWER, row)
+        log.debug("Answer %s (%s) took %.0f ms and $%.4f", answer.id, answer.origin or "unknown", usage.ms, usage.usd)
 
     def answer(self, id: str) -> Row | None:
         return next(iter(self.database.rows(answers.select().where(answers.c.id == id))), None)
@@ -126,7 +132,7 @@ class Ledger:
         now = time.time()
         # One that is due further off than any backoff was scheduled before the clock went back.
         is_due = (writes.c.due <= now) | (writes.c.due > now + MAX_BACKOFF_SECONDS)
-        query = sa.select(writes.c.id, writes.c.outcome).where(is_due if due_only else writes.c.due.is_not(None))
+        query = sa.select(*writes.c[PendingWrite._fields]).where(is_due if due_only else writes.c.due.is_not(None))
         return [PendingWrite(*row) for row in self.database.rows(query.order_by(writes.c.at))]
 
     def finish_write(self, write: Row, outcome: str) -> None:

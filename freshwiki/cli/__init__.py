@@ -70,13 +70,18 @@ class Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @config_option
+@click.option("-v", "--verbose", is_flag=True, help="Log what is done, and any traceback, to stderr.")
 @click.version_option(VERSION, message="%(prog)s %(version)s")
-def commands() -> None:
+def commands(verbose: bool) -> None:
     """Answers questions from your documents, remembers the good answers on a git branch, and checks each
     remembered claim against its source before using it again.
 
     Start with `freshwiki demo`, or with `freshwiki init FOLDER`.
     """
+    if verbose:
+        from freshwiki.logs import log_to_stderr
+
+        log_to_stderr(verbose=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

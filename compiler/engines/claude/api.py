@@ -12,6 +12,7 @@ import msgspec
 
 from freshwiki.compiler.budget import Budget, Tokens
 from freshwiki.compiler.engines.protocol import Spending
+from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import EngineSettings
 from freshwiki.errors import EngineError
@@ -30,6 +31,8 @@ BYTES_A_TOKEN = 2.5
 """Fewer than prose takes, so that an estimate errs high."""
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+
+log = get_logger(__name__)
 
 
 class _Usage(msgspec.Struct, frozen=True):
@@ -73,6 +76,7 @@ class Api:
                 body = self._post(key, request | {"max_tokens": allowance.max_tokens})
             except TimeoutError as error:
                 allowance.used = Tokens(estimate)  # it may well have been read, and billed
+                log.warning("A call to %s timed out", model)
                 self._breaker.failed(self.url)
                 raise EngineError(
                     f"{model} did not answer within {self.settings.timeout:g} s. Try again, or raise engine.timeout."
@@ -140,6 +144,7 @@ class Api:
             try:
                 return _before(ends, client, key, request)
             except anthropic.APIStatusError as error:
+                log.warning("A call to %s got HTTP %d at attempt %d", model, error.status_code, attempt)
                 failure = EngineError(self._explain(error, model).replace(key, "[key]"))
                 if error.status_code not in (408, 409, 429) and error.status_code < 500:
                     raise failure from error
@@ -150,6 +155,7 @@ class Api:
             except anthropic.APIConnectionError as error:
                 if time.monotonic() >= ends:
                     raise TimeoutError from error
+                log.warning("A call to %s could not connect at attempt %d", model, attempt)
                 failure = EngineError("The model API cannot be reached. Check the network and engine.base_url.")
                 cause, down = error, self.url
                 if isinstance(error, anthropic.APITimeoutError):

@@ -12,6 +12,7 @@ from freshwiki.compiler.budget import PRICES, undated
 from freshwiki.compiler.engines.claude import prompting
 from freshwiki.compiler.engines.claude.api import Api, Message
 from freshwiki.compiler.engines.claude.replies import Shape, schema
+from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.usage import Meter
 from freshwiki.errors import EngineError, UnusableReply
 from freshwiki.sources.http import at_once
@@ -31,6 +32,8 @@ _STOPS = {
     "refusal": "refused the request. Reword the question",
     "model_context_window_exceeded": "was sent more text than it can read. Choose a model with a longer context",
 }
+
+log = get_logger(__name__)
 
 
 class Fault(Exception):
@@ -103,6 +106,8 @@ class Dialogue(Generic[S]):
                 faults.append(f"It is not one JSON object of the shape asked for: {error}")
             else:
                 results.append((check(reply, faults), faults))
+            if faults:
+                log.info("The reply of %s to the task %s had %d faults", self.model, self._task.name, len(faults))
             if not faults or is_retry:
                 break
             named = "\n".join(prompting.block("line", prompting.clip(fault, 500)) for fault in faults[:FAULTS_NAMED])
