@@ -64,7 +64,6 @@ def sync(space: Workspace, writer: Writer, *, embed: bool, force: bool) -> Synce
         for name in set(names) - space.poller.problems.keys():
             with syncing():
                 _recheck(space, writer, name, Reading(space.live, meter))
-        space.ledger.forget_expired()
     notices += [change.message for change in writer.catch_up(due_only=not force) if change.status == "pending"]
     notices += [f"Skipped {id} in {name}. {why}" for name in team.sources for id, why in space.mirror.problems(name)]
     notices += [problem for _, problem in invalid_entries(space, team)]

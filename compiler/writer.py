@@ -13,6 +13,7 @@ from freshwiki.compiler.live import Reading
 from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.record import Record, Said
 from freshwiki.compiler.results import Change
+from freshwiki.compiler.retention import forget_expired
 from freshwiki.compiler.revalidate import Checked
 from freshwiki.compiler.survey import Survey
 from freshwiki.compiler.usage import Meter
@@ -147,6 +148,7 @@ class Writer:
 
     def catch_up(self, *, due_only: bool) -> list[Change]:
         """What earlier runs left pending. A server queues those that are due, or each replica would pay for each."""
+        forget_expired(self._space)  # every sync comes here, as does the first question of a process that runs none
         # A server also runs full syncs, on a timer. Only one that a person asked for retries a stopped write.
         is_explicit = not due_only and self._defer is None
         pending = self._ledger.pending_writes(due_only=due_only)

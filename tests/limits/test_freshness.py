@@ -83,7 +83,7 @@ def test_remembering_a_private_wording(project):
 
     def remembered(later):
         with time_machine.travel(later):
-            project.wiki.sync(embed=False)
+            project.wiki.sync(embed=False, force=False)
             return ledger.answer(row.id).question, len(ledger.marks(row.question_key))
 
     assert remembered(90 * DAY - HOUR) == (HOLIDAY, 1)
