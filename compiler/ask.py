@@ -211,7 +211,7 @@ class Asking:
         )
         record = Record(reply.said, sources, tuple(cited), self._survey, space.cache.epoch, asker)
         space.ledger.record_answer(
-            answer, key, msgspec.json.encode(record).decode(), private=private, stale=self._stale
+            answer, key, msgspec.json.encode(record).decode(), private=private, stale=self._stale, sources=cited
         )
         return answer
 

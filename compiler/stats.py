@@ -115,7 +115,7 @@ def stats(space: Workspace, days: int) -> Stats:
     database, start = space.ledger.database, (int(time.time()) // DAY - days + 1) * DAY
     dates = [datetime.fromtimestamp(start + day * DAY, UTC).date().isoformat() for day in range(days)]
     # An id begins with its time, so this reads a range of the primary key.
-    period = sa.and_(answers.c.id >= f"{start:08x}", answers.c.at < start + days * DAY, ~answers.c.restricted)
+    period = sa.and_(answers.c.id >= f"{start:08x}", answers.c.at < start + days * DAY, _visible(space, answers))
     tallies = _tallies(database, period, start)
     wiki, mixed, sources, unknown = (
         sum((tallies[day, origin] for day in range(days)), _Tally()) for origin in _ORIGINS
@@ -155,6 +155,11 @@ def stats(space: Workspace, days: int) -> Stats:
         sources=source_states(space, space.audiences.team.sources),
         failing_writes=failing_writes(space.ledger),
     )
+
+
+def _visible(space: Workspace, table: sa.Table) -> sa.ColumnElement[bool]:
+    """The rows of `answers` or `totals` that the whole team may know of."""
+    return ~table.c.restricted
 
 
 def _pairs(database: Database, query: sa.Executable) -> dict[Any, Any]:

@@ -22,7 +22,7 @@ def record(project, days_ago, origin, ms, usd, checks=""):
     row = {"id": f"{int(at):08x}{time.monotonic_ns():x}", "at": at, "question": "Q", "question_key": "q", "record": ""}
     row |= {"origin": origin, "private": False, "restricted": False, "usd": usd, "ms": ms, "model_calls": 0}
     with project.wiki.ledger.database.transaction() as connection:
-        connection.execute(answers.insert(), row | {"checks": checks, "stale": 0})
+        connection.execute(answers.insert(), row | {"checks": checks, "stale": 0, "sources": "hr"})
 
 
 def test_an_unused_wiki_claims_no_rate_and_no_savings(project):

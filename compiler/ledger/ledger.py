@@ -55,7 +55,10 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def record_answer(self, answer: Answer, question_key: str, record: str, *, private: bool, stale: int) -> None:
+    def record_answer(
+        self, answer: Answer, question_key: str, record: str, *, private: bool, stale: int, sources: Iterable[str]
+    ) -> None:
+        """`sources` are those that the answer shows anything of."""
         usage = answer.usage
         row = {"id": answer.id, "at": time.time(), "question": answer.question, "question_key": question_key}
         row |= {
@@ -66,6 +69,7 @@ class Ledger:
         }
         row |= {"usd": usage.usd, "ms": usage.ms, "model_calls": usage.model_calls, "stale": stale, "record": record}
         row["checks"] = " ".join([citation.check for citation in answer.citations])
+        row["sources"] = " ".join(sorted(sources))
         self.database.quickly(_RECORD_ANSWER, row)
         log.debug("Answer %s (%s) took %.0f ms and $%.4f", answer.id, answer.origin or "unknown", usage.ms, usage.usd)
 

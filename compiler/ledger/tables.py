@@ -2,7 +2,9 @@
 
 from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
+UNKNOWN_SOURCES = "?"
+"""Stands for the sources of an answer that a replica of an older release recorded. No source can have this name."""
 metadata = MetaData()
 
 answers = Table(
@@ -22,6 +24,25 @@ answers = Table(
     Column("checks", Text, nullable=False),  # its citations' checks, with spaces between
     Column("stale", Integer, nullable=False),  # claims found changed or gone
     Column("record", Text, nullable=False),
+    # The sources that it shows anything of, sorted, with spaces between.
+    Column("sources", Text, nullable=False, server_default=UNKNOWN_SOURCES),
+)
+
+# What `stats` needs of the answers that have been forgotten. Each row sums those that agree in the key's columns.
+totals = Table(
+    "totals",
+    metadata,
+    Column("day", Integer, primary_key=True, autoincrement=False),  # since the epoch, in UTC
+    Column("sources", Text, primary_key=True),
+    Column("restricted", Boolean, primary_key=True),
+    Column("origin", Text, primary_key=True),  # empty for questions that found no answer
+    Column("checks", Text, primary_key=True),
+    Column("answers", Integer, nullable=False),
+    Column("stale", Integer, nullable=False),
+    Column("rated_up", Integer, nullable=False),
+    Column("rated_down", Integer, nullable=False),
+    Column("usd", Double, nullable=False),
+    Column("ms", Double, nullable=False),
 )
 
 ratings = Table(
@@ -69,6 +90,24 @@ spend = Table(
     metadata,
     Column("day", Text, primary_key=True),
     Column("usd", Double, nullable=False),
+)
+
+# The most that each model call under way may cost.
+reservations = Table(
+    "reservations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("usd", Double, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("expires", Double, nullable=False),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("key", Text, primary_key=True),  # a hash of the token in the cookie
+    Column("email", Text, nullable=False),
+    Column("expires", Double, nullable=False),
 )
 
 notes = Table(

@@ -1,6 +1,8 @@
 import pytest
+import sqlalchemy as sa
 
-from tests.faults.kit import Remote
+from freshwiki.compiler.ledger.database import database_url
+from tests.faults.kit import Remote, use_database
 from tests.faults.postgres import started
 
 
@@ -22,3 +24,17 @@ def database(postgres, monkeypatch):
     """The URL of an empty one. Its password is given as a deployment gives it."""
     monkeypatch.setenv("PGPASSWORD", postgres.password)
     return postgres.new_database()
+
+
+@pytest.fixture
+def on_postgres(project, database):
+    use_database(project, database)
+    return database
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def engine(request, project):
+    """Of the project's ledger, which is still empty."""
+    (state := project.root / ".freshwiki").mkdir()
+    url = request.getfixturevalue("on_postgres") if request.param == "postgresql" else None
+    return sa.create_engine(database_url(url, state), poolclass=sa.NullPool)

@@ -9,25 +9,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from freshwiki.compiler.ledger import tables
-from freshwiki.compiler.ledger.database import database_url, upgrade
+from freshwiki.compiler.ledger.database import upgrade
 from freshwiki.errors import ServiceError
-from tests.faults.kit import bullets, use_database
+from tests.faults.kit import bullets
 from tests.faults.processes import Running, run
 from tests.project import HOLIDAY, ILL
-
-
-@pytest.fixture
-def on_postgres(project, database):
-    use_database(project, database)
-    return database
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def engine(request, project):
-    """Of the project's ledger, which is still empty."""
-    (state := project.root / ".freshwiki").mkdir()
-    url = request.getfixturevalue("on_postgres") if request.param == "postgresql" else None
-    return sa.create_engine(database_url(url, state), poolclass=sa.NullPool)
 
 
 def test_the_migrations_give_exactly_the_tables_of_a_new_ledger(project, engine):
