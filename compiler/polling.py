@@ -14,6 +14,7 @@ from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import SourceSettings
 from freshwiki.errors import SourceError
 from freshwiki.sources.http import syncing
+from freshwiki.sources.overlap import GuardedSource
 from freshwiki.sources.protocol import Listable, Listing, Missing, Token
 
 Progress = Callable[[str, int, int], None]
@@ -48,7 +49,7 @@ class Poller:
 
     def _forget_reconfigured(self, settings: Mapping[str, SourceSettings]) -> None:
         """A source that now means other documents, or none, starts again."""
-        wanted = {f"source:{name}": content_hash(repr((s.kind, s.audience, s.options))) for name, s in settings.items()}
+        wanted = {f"source:{name}": self._definition(name, table) for name, table in settings.items()}
         stored = dict(self._cache.rows("select key, value from meta where key like 'source:%'"))
         for key in {key for key, _ in wanted.items() ^ stored.items()}:
             name = key.removeprefix("source:")
@@ -59,6 +60,12 @@ class Poller:
                 db.execute("delete from meta where key in (?, ?, ?)", (key, f"cursor:{name}", f"listed:{name}"))
                 if key in wanted:
                     self._cache.put(key, wanted[key])
+
+    def _definition(self, name: str, table: SourceSettings) -> int:
+        """A hash of all that decides which documents a source has, including the sources that it gives way to."""
+        source: object = self._live.sources[name]
+        restrictions = source.restrictions if isinstance(source, GuardedSource) else ()
+        return content_hash(repr((table.kind, table.audience, table.options, *restrictions)))
 
     def refresh(self, names: Iterable[str], meter: Meter, *, patience: float | None, force: bool = False) -> list[str]:
         """Lists the sources that are due, and gives those that are still at it.

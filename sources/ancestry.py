@@ -1,5 +1,6 @@
 """Scope in a service whose items each name their parent: an item is inside when its parents lead to a root."""
 
+import math
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ DEEPEST = 64
 JUST_CHECKED = 10.0
 """Seconds for which a fetch believes the ancestors that a check or a listing has read. A check believes none."""
 OUTSIDE = Missing("gone", "It is outside the roots that the config names.")
+NO_ROOT = Missing("unreachable", "A root cannot be read. Run `freshwiki doctor`.")
 TRASHED = Missing("gone", "It is in the trash.")
 
 Item = TypeVar("Item")
@@ -36,11 +38,12 @@ class Ancestry(Generic[Item]):
         self._roots, self._read, self._link = frozenset(roots), read, link
         self._parents = Memo(cache / "parents.json", dict[str, str])
         self._seen: dict[str, tuple[float, Link | Missing]] = {}
+        self._depths: dict[str, tuple[float, int | None]] = {}
 
     def locate(self, keys: Collection[str], max_age: float = 0) -> dict[str, Item | Missing]:
         """Each item as it is now, if it is inside. Ancestors read in the last `max_age` seconds are believed."""
         since = time.monotonic() - max_age
-        likely = {above for key in keys for above in self._last_line(key) if above not in self._roots}
+        likely = {above for key in keys for above in self.last_line(key) if above not in self._roots}
         items = self._ask({*keys, *(key for key in likely if not self._recall(key, since))})
         found = self._settle({key: items[key] for key in keys}, since)
         # With its root unshared, an item looks deleted. That says nothing about what it holds.
@@ -48,8 +51,24 @@ class Ancestry(Generic[Item]):
         roots = self._ask({root for roots in doubts.values() for root in roots})
         for key, its_roots in doubts.items():
             if any(isinstance(roots[root], Missing) for root in its_roots):
-                found[key] = Missing("unreachable", "A root cannot be read. Run `freshwiki doctor`.")
+                found[key] = NO_ROOT
         return found
+
+    def depth(self, key: str) -> int | Missing | None:
+        """How many levels an item is below a root. None if it is outside, and Missing if that cannot be told."""
+        since = time.monotonic() - JUST_CHECKED
+        asked, depth = self._depths.get(key, (-math.inf, None))
+        if asked >= since:
+            return depth
+        found = self.locate([key], JUST_CHECKED)[key]
+        if isinstance(found, Missing) and not is_withheld(found):
+            return found
+        # An unshared root may hide the ancestors that lead to it, which makes an item seem to be outside.
+        if isinstance(found, Missing) and any(isinstance(root, Missing) for root in self._ask(self._roots).values()):
+            return NO_ROOT
+        depth = None if isinstance(found, Missing) else len(self.last_line(key)) - 1
+        self._depths[key] = (since + JUST_CHECKED, depth)
+        return depth
 
     def place(self, items: Mapping[str, Item], since: float) -> dict[str, Item | Missing]:
         """Like `locate`, for items in hand. Ancestors read since that moment of `time.monotonic` are believed."""
@@ -111,14 +130,15 @@ class Ancestry(Generic[Item]):
                         climbers[key] = link.parent
         return found | dict.fromkeys(climbers, OUTSIDE)
 
-    def _last_line(self, key: str) -> list[str]:
+    def last_line(self, key: str) -> list[str]:
+        """The item and its ancestors up to a root, as they were last read."""
         line = [key]
         while line[-1] not in self._roots and len(line) <= DEEPEST and (parent := self._parents.get(line[-1])):
             line.append(parent)
         return line
 
     def _last_roots(self, key: str) -> frozenset[str]:
-        return self._roots.intersection(self._last_line(key)) or self._roots
+        return self._roots.intersection(self.last_line(key)) or self._roots
 
 
 def is_withheld(item: object) -> bool:

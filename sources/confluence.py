@@ -18,6 +18,7 @@ from freshwiki.errors import SourceError, UsageError
 from freshwiki.sources.addresses import Origin
 from freshwiki.sources.confluence_access import RESTRICTED, Access
 from freshwiki.sources.confluence_api import BATCH, Api, Page, Refused, batches
+from freshwiki.sources.coverage import ContainerCoverage
 from freshwiki.sources.cursors import Progress, resume
 from freshwiki.sources.http import HttpError, at_once, secret
 from freshwiki.sources.notes import Memo
@@ -74,6 +75,12 @@ class ConfluenceSource:
         # Each page's space as last seen, so that a check can ask about both in one round trip.
         self._homes = Memo(context.cache / "spaces.json", dict[str, str])
         self._scope = f"{self._site} {sorted(settings.spaces)} {context.team_wide}"
+        self._space_keys: dict[str, list[str]] = {}  # By the space's id. A space whose key was changed has two.
+        self.coverage = ContainerCoverage(
+            f"confluence {Origin.of(settings.url)}",
+            {key.casefold() for key in settings.spaces},
+            lambda id: self._space_keys.get(self._homes.get(id) or "", ()),
+        )
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
@@ -146,6 +153,7 @@ class ConfluenceSource:
         """The keys, by id, of the configured spaces that we can see, and a complaint about each of the rest."""
         seen = self._api.spaces(self._settings.spaces, paced)
         ids = {key.casefold(): one.id for one in seen for key in (one.key, one.current_active_alias) if key}
+        self._space_keys |= {space.id: [key for key, id in ids.items() if id == space.id] for space in seen}
         hidden = [
             f"The account in {self._settings.email_env} cannot see the space {key}. Check the key, and give the "
             "account View permission in that space's settings."

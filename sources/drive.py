@@ -13,6 +13,7 @@ from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 from freshwiki.sources import drive_files
 from freshwiki.sources.ancestry import JUST_CHECKED, TRASHED, Ancestry, Link
+from freshwiki.sources.coverage import TreeCoverage
 from freshwiki.sources.cursors import LapsedCursor, Progress, paced, resume
 from freshwiki.sources.drive_api import ID, Change, DriveApi, File
 from freshwiki.sources.drive_auth import AccessTokens
@@ -74,6 +75,8 @@ class DriveSource:
         self._ancestry: Ancestry[File] = Ancestry(
             self._roots, self._api.file, lambda file: Link(file.parent, file.trashed), context.cache
         )
+        self._shortcut_targets: dict[str, str] = {}
+        self.coverage = TreeCoverage("drive", self._roots, self._lines, self._ancestry.depth)
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
@@ -142,11 +145,19 @@ class DriveSource:
 
         return dict(zip(ids, at_once(admit, ids), strict=True))
 
+    def _lines(self, id: str) -> list[list[str]]:
+        if not re.fullmatch(ID, id):
+            return []
+        target = self._shortcut_targets.get(id)
+        return [self._ancestry.last_line(id), *([[target]] if target else [])]
+
     def _admit(self, file: File) -> File | Missing:
         """The file, or its target if it is a shortcut, unless this source must skip it."""
         target = self._api.target(file.shortcut_details) if file.shortcut_details else file
         if isinstance(target, Missing):
             return target
+        if target is not file:
+            self._shortcut_targets[file.id] = target.id
         if target.trashed:
             return TRASHED
         if not drive_files.is_readable(target):

@@ -58,9 +58,13 @@ class Selection:
         format = "markdown" if name.endswith(".md") and name[0].isalnum() else self._format_by_name(name.lower())
         if format is None or _UNFIT_CHARACTER.search(name):
             return None
-        if (self._include and not self._include.covers(path)) or (self._exclude and self._exclude.covers(path)):
-            return None
-        return format
+        return format if self.matches(path) else None
+
+    def matches(self, path: str) -> bool:
+        """Whether the patterns take in a file, or all of a folder. A folder ends in a slash, and the root is ""."""
+        if not path or path.endswith("/"):
+            return not (self._include or self._exclude)
+        return (not self._include or self._include.covers(path)) and not (self._exclude and self._exclude.covers(path))
 
     def enters(self, path: str, name: str) -> bool:
         """Whether a folder can hold documents."""

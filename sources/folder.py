@@ -12,6 +12,7 @@ from urllib.parse import quote as percent_encode
 
 from freshwiki.errors import SourceError
 from freshwiki.sources.convert import convert
+from freshwiki.sources.file_coverage import FileCoverage
 from freshwiki.sources.files import DELETED, OUT_OF_SCOPE, FileSettings, Selection, file_title, resource_prefix
 from freshwiki.sources.folder_rules import Ignore, RuleBook, Rules, folders_above, ignores_root, inherit, is_ignored
 from freshwiki.sources.formats import Format, Unreadable, check_size
@@ -36,6 +37,7 @@ class FolderSource:
         self._context = context
         self._root = str(context.root / os.path.expanduser(settings.path))
         self._selection = Selection(settings, context.name)
+        self.coverage = FileCoverage(self._root, "", self._selection, context, on_disk=True)
         self._format = lru_cache(maxsize=4096)(self._selection.format)
         self._is_ignored = lru_cache(maxsize=4096)(is_ignored)
         self._stamps = Stamps()

@@ -16,6 +16,7 @@ from msgspec import Meta
 from freshwiki.errors import ConfigError, SourceError
 from freshwiki.sources.checkout import unpublished_commit
 from freshwiki.sources.convert import convert
+from freshwiki.sources.file_coverage import FileCoverage
 from freshwiki.sources.files import (
     DELETED,
     FORMAT_FILE,
@@ -68,6 +69,7 @@ class GitSource:
         self._shown = without_credentials(settings.repo)
         self._prefix = "".join(f"{part}/" for part in PurePosixPath(settings.path.lstrip("/")).parts)
         self._selection = Selection(settings, context.name)
+        self.coverage = FileCoverage(settings.repo, self._prefix, self._selection, context, on_disk=False)
         self._folder = None if _is_remote(settings.repo) else context.root / os.path.expanduser(settings.repo)
         self._repository = (
             Repository(self._folder, settings.ref)

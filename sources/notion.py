@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 from freshwiki.sources.ancestry import JUST_CHECKED, Ancestry, Link, is_withheld
+from freshwiki.sources.coverage import TreeCoverage
 from freshwiki.sources.cursors import LapsedCursor, Progress, paced, resume
 from freshwiki.sources.http import Client, HttpError, at_once, bearer
 from freshwiki.sources.markup import escape
@@ -76,6 +77,8 @@ class NotionSource:
         )
         roots = [self._key("page", id) for id in self._roots]
         self._ancestry: Ancestry[Item] = Ancestry(roots, self._item, self._link, context.cache)
+        # Another source's root may be a page or a database, as ours may.
+        self.coverage = TreeCoverage("notion", self._roots, self._lines, lambda id: self._ancestry.depth(f"roots/{id}"))
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
@@ -129,6 +132,11 @@ class NotionSource:
         items = self._ancestry.locate(set(filter(None, keys.values())), max_age)
         found = {id: items.get(key, _NOT_A_PAGE) for id, key in keys.items()}
         return {id: _NOT_A_PAGE if isinstance(it, Item) and it.object != "page" else it for id, it in found.items()}
+
+    def _lines(self, id: str) -> list[list[str]]:
+        if not _ID.match(id):
+            return []
+        return [[key.partition("/")[2] for key in self._ancestry.last_line(self._key("page", id))]]
 
     def _key(self, kind: str, id: str) -> str:
         """The item's path in the API. The config does not say whether a root is a page or a database."""

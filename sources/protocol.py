@@ -1,6 +1,6 @@
 """What a source is. Implement this, and mirroring, sections and revalidation come with it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -110,6 +110,27 @@ class Source(Protocol):
 class Listable(Protocol):
     def changes(self, cursor: str | None) -> Iterator[Listing]:
         """Everything when there is no cursor; otherwise at least what changed. Raises SourceError."""
+
+
+@runtime_checkable
+class Coverage(Protocol):
+    """A source's optional `coverage` attribute. It lets a document that two sources reach go to the narrower audience.
+
+    An address names a document in the same way for every source of one system. Each method may raise SourceError.
+    """
+
+    @property
+    def system(self) -> str:
+        """Only sources of the same system are compared."""
+
+    def roots(self) -> Collection[str]:
+        """The addresses under which the source covers everything. It makes no request and writes nothing."""
+
+    def addresses(self, ids: Collection[str]) -> Mapping[str, Sequence[str]]:
+        """Every address of each of these documents, which the source has just listed, checked or fetched."""
+
+    def depths(self, addresses: Collection[str]) -> Mapping[str, int | Missing]:
+        """For each address that the source covers, the levels between it and the root. Missing if it cannot tell."""
 
 
 class Purse(Protocol):

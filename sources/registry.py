@@ -1,5 +1,6 @@
 """Builds a source from its table in the config. A kind's module is imported only when that kind is used."""
 
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
@@ -7,6 +8,7 @@ from freshwiki.config.load import COMMON_SOURCE_KEYS
 from freshwiki.config.settings import Config
 from freshwiki.config.tables import read_table, suggestion
 from freshwiki.errors import ConfigError, NotSetUpError
+from freshwiki.sources.overlap import Competitor, GuardedSource, competing_sources, coverage_of
 from freshwiki.sources.protocol import Context, Source
 
 ENTRY_POINT_GROUP = "freshwiki.sources"
@@ -23,12 +25,39 @@ BUILT_IN = {
 
 
 def open_source(name: str, config: Config) -> Source:
-    """Raises ConfigError for a wrong table, and NotSetUpError for a plugin that does not load."""
+    """The source, without the documents that belong to a source with a narrower audience.
+
+    Raises ConfigError for a wrong table, and NotSetUpError for a plugin that does not load.
+    """
+    tables, cache = config.settings.sources, config.state / "cache" / "sources" / name
+    source = _build(name, config, cache)
+    coverage = coverage_of(source, tables[name].kind, tables[name].options)
+    competitors = []
+    for other, relation in competing_sources(name, config.settings).items():
+        kind, options = tables[other].kind, tables[other].options
+        other_source = _build(other, config, cache / "competitors" / other)
+        other_coverage = coverage_of(other_source, kind, options)
+        if other_coverage.system == coverage.system:
+            competitors.append(Competitor(other, relation, other_source, other_coverage, repr((kind, options))))
+        else:
+            other_source.close()
+    if not competitors:
+        return source
+    guarded = GuardedSource(name, source, coverage, competitors)
+    try:
+        guarded.refuse_ties()
+    except ConfigError as error:
+        guarded.close()
+        raise ConfigError(f"{config.path.name}: {error}") from error
+    return cast(Source, guarded)
+
+
+def _build(name: str, config: Config, cache: Path) -> Source:
     table, where = config.settings.sources[name], f"sources.{name}"
     context = Context(
         name=name,
         root=config.root,
-        cache=config.state / "cache" / "sources" / name,
+        cache=cache,
         wiki_branch=config.settings.wiki.branch,
         team_wide=table.audience in (None, "team"),
     )

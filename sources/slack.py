@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
+from freshwiki.sources.coverage import ContainerCoverage
 from freshwiki.sources.cursors import Progress, paced, resume
 from freshwiki.sources.http import HttpError, at_once
 from freshwiki.sources.notes import Memo
@@ -96,6 +97,7 @@ class SlackSource:
         self._people = People(self._api, SlackApi(settings.api, settings.bot_token_env, context.cache))
         self._reads = Memo(context.cache / "threads.json", dict[str, _Read])
         self._starts = Memo(context.cache / "lines.json", dict[str, tuple[tuple[int, str], ...]])
+        self.coverage = ContainerCoverage("slack", self._channels, lambda id: [id.partition("/")[0]])
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:

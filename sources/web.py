@@ -16,6 +16,7 @@ from freshwiki.sources.protocol import Context, Document, Listing, Missing, Toke
 from freshwiki.sources.sitemap import Sitemap
 from freshwiki.sources.text_fragment import link_to_text
 from freshwiki.sources.urls import canonical
+from freshwiki.sources.web_coverage import WebCoverage
 from freshwiki.sources.web_pages import RATE, PageFetcher
 from freshwiki.sources.web_scope import Scope
 
@@ -56,6 +57,10 @@ class WebSource:
         self._scope = Scope(urls, Sitemap(sitemap, self._fetcher, context.cache) if sitemap else None, crawl, exclude)
         self._max_pages = max(settings.max_pages, len(urls))
         self._crawler = Crawler(self._scope, self._fetcher, context.cache, self._max_pages)
+        start_urls = [*urls, crawl] if crawl and not exclude else urls
+        self.coverage = WebCoverage(
+            self._fetcher, start_urls, self._scope.depth, self._scope.outside if sitemap else None
+        )
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:

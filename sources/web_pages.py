@@ -53,6 +53,8 @@ class PageFetcher:
     ) -> None:
         self._client = Client(named=named, headers={"Accept": ACCEPT}, rate=rate, cache=cache, resolve=resolve)
         self._robots = Robots(self._client, cache) if obey_robots else None
+        self.redirected: dict[str, str] = {}
+        """Where each URL that redirects has last led."""
 
     def fetch(self, url: str, redirect: Redirect | None = None) -> Document | Missing:
         """The document's id is `url` as given."""
@@ -82,11 +84,13 @@ class PageFetcher:
                     # Asked by date, a server also says 304 for a page that was rolled back to an older one.
                     date = condition.get("If-Modified-Since")
                     if date is None or reply.headers.get("Last-Modified", date) == date:
+                        self._note_arrival(url, here)
                         return Unchanged(token)
                     reply = self._client.get(here, follow=False)
             except HttpError as error:
                 return error.missing
             if reply.status not in REDIRECTS or "Location" not in reply.headers:
+                self._note_arrival(url, here)
                 return reply if reply.status in (200, 203) else _refusal(reply.status)
             here, permanent = canonical(reply.headers["Location"], here), permanent and reply.status in PERMANENT
             if here and not permanent and _signs_in(here) and not _signs_in(url):
@@ -97,6 +101,12 @@ class PageFetcher:
 
     def close(self) -> None:
         self._client.close()
+
+    def _note_arrival(self, url: str, here: str) -> None:
+        if here == url:
+            self.redirected.pop(url, None)
+        else:
+            self.redirected[url] = here
 
 
 def document_of(id: str, reply: Response) -> Document | Missing:

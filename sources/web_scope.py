@@ -39,6 +39,12 @@ class Scope:
         inside = self._folder is not None and "?" not in url and is_under(url, self._folder)
         return inside and not url.startswith(self._exclude)
 
+    def depth(self, url: str) -> int | None:
+        """How far a page is below an address that the config names, leaving the sitemap aside."""
+        if url in self._urls:
+            return 0
+        return url.count("/") - self._folder.count("/") + 1 if self._folder and self.crawls(url) else None
+
     def outside(self, ids: Collection[str]) -> dict[str, Missing]:
         """Those that may not be fetched. The sitemap is asked for only if it has not named one that it might."""
         pages = [id for id in ids if canonical(id) == id]

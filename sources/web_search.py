@@ -16,6 +16,7 @@ from freshwiki.sources.notes import Notes
 from freshwiki.sources.protocol import Context, Document, Missing, Purse, Token, Traits
 from freshwiki.sources.text_fragment import link_to_text
 from freshwiki.sources.urls import canonical, is_under
+from freshwiki.sources.web_coverage import WebCoverage
 from freshwiki.sources.web_pages import Declined, PageFetcher
 
 API_VERSION = "2026-10-21"
@@ -103,6 +104,7 @@ class WebSearchSource:
         named = [f"{scheme}://{domain}" for domain in settings.allowed_domains for scheme in ("http", "https")]
         self._fetcher = PageFetcher(context.cache, named=named)
         self._results = Notes(context.cache / "results", _Results)
+        self.coverage = WebCoverage(self._fetcher, (), self._depth)
 
     def search(self, query: str, limit: int, purse: Purse) -> Sequence[str]:
         query, settings = " ".join(query.split())[:QUERY_CHARS], self._settings
@@ -141,6 +143,10 @@ class WebSearchSource:
     def close(self) -> None:
         self._api.close()
         self._fetcher.close()
+
+    def _depth(self, url: str) -> int | None:
+        """A search of the whole web has no pages of its own, so restricting it takes none from other sources."""
+        return url.count("/") if self._settings.allowed_domains and self._settings.covers(url) else None
 
     def _redirect(self, target: str, permanent: bool) -> Missing | None:
         if self._settings.covers(target):
