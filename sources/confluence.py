@@ -71,7 +71,8 @@ class ConfluenceSource:
         self._site = _wiki_root(settings.url)
         root = _wiki_root(settings.api_url or settings.url)
         self._api = Api(root, settings.email_env, settings.token_env, context.cache)
-        self._access = Access(self._api, settings.team, context.cache) if context.team_wide else None
+        host = Origin.of(settings.url).host
+        self._access = Access(self._api, host, settings.team, context.cache) if context.team_wide else None
         # Each page's space as last seen, so that a check can ask about both in one round trip.
         self._homes = Memo(context.cache / "spaces.json", dict[str, str])
         self._scope = f"{self._site} {sorted(settings.spaces)} {context.team_wide}"
@@ -129,10 +130,12 @@ class ConfluenceSource:
         except HttpError as error:
             return [*faults, str(error)]
         for space, bar in self._space_bars(spaces).items():
-            if bar == RESTRICTED:
+            if bar == RESTRICTED and self._access:
+                groups = ", ".join(self._access.groups_viewing(space))
+                choice = f" It is open to {groups}. If one of these is the whole team, add its id to `team`."
                 faults.append(
                     f"The space {spaces[space]} is not open to the whole team, so it is skipped. Let the team's group "
-                    "view it, or give it a source with a narrower `audience`."
+                    f"view it, or give it a source with a narrower `audience`.{choice if groups else ''}"
                 )
             elif bar:
                 faults.append(bar.detail)

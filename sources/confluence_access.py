@@ -1,6 +1,7 @@
 """Which Confluence pages the whole team may view: those in an open space, with no view restriction on or above them."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +14,12 @@ RESTRICTED = Missing("forbidden", "Only some people may view it in Confluence.")
 
 
 class Access:
-    """`team` has the ids of the groups that are the whole team. Without any, every group is taken to be."""
+    """`team` has the ids of the groups that are the whole team. Without any, it is the site's default group."""
 
-    def __init__(self, api: Api, team: Collection[str], cache: Path) -> None:
+    def __init__(self, api: Api, host: str, team: Collection[str], cache: Path) -> None:
         self._api, self._team = api, team
+        self._default_groups = ("confluence-users", f"confluence-users-{host.partition('.')[0]}")
+        self._group_names = Notes(cache / "groups", str)
         self._ancestors = Notes(cache / "ancestors", list[str])
 
     def spaces(self, ids: Collection[str], paced: bool = False) -> dict[str, Missing | None]:
@@ -24,7 +27,8 @@ class Access:
 
         def bar(space: str) -> Missing | None:
             try:
-                return None if any(map(self._is_team, self._api.viewers(space, paced))) else RESTRICTED
+                is_open = any(self._is_team(viewer, paced) for viewer in self._api.viewers(space, paced))
+                return None if is_open else RESTRICTED
             except HttpError as error:
                 return error.missing
 
@@ -65,8 +69,25 @@ class Access:
         unsettled = self.barred([id for id in ids if id not in restricted], paced=True)
         return {id: RESTRICTED for id in ids if restricted.get(id)} | unsettled
 
-    def _is_team(self, viewer: Principal) -> bool:
-        return viewer.id in self._team if self._team else viewer.type != "user"
+    def groups_viewing(self, space: str) -> list[str]:
+        """The groups and roles that may view a space, for a person to choose `team` from. It stops at an error."""
+        described = []
+        with suppress(HttpError):
+            for viewer in self._api.viewers(space):
+                if viewer.type != "user":
+                    name = self._group_name(viewer.id, paced=False) if viewer.type == "group" else ""
+                    described.append(f"{name or f'a {viewer.type}'} ({viewer.id})")
+        return described
+
+    def _is_team(self, viewer: Principal, paced: bool) -> bool:
+        if self._team:
+            return viewer.id in self._team
+        return viewer.type == "group" and self._group_name(viewer.id, paced) in self._default_groups
+
+    def _group_name(self, id: str, paced: bool) -> str:
+        if (name := self._group_names.get(id)) is None:
+            self._group_names.put(id, name := self._api.group_name(id, paced))
+        return name
 
     def _own(self, content: str, paced: bool) -> list[str] | Missing | None:
         try:

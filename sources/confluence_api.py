@@ -49,6 +49,10 @@ class Principal(Struct, frozen=True):
     id: str = ""
 
 
+class Group(Struct, frozen=True):
+    name: str
+
+
 class Operation(Struct, frozen=True, rename="camel"):
     key: str = ""
     target_type: str = ""
@@ -134,6 +138,15 @@ class Api:
         """Who may view a space. Further results are asked for only as these are read."""
         permissions = self._all(f"/api/v2/spaces/{space}/permissions", Results[Permission], _SPACE_SCOPE, paced)
         return (one.principal for one in permissions if one.operation == Operation("read", "space"))
+
+    def group_name(self, id: str, paced: bool = False) -> str:
+        """Empty for a group that has been deleted."""
+        try:
+            return self._get("/rest/api/group/by-id", Group, "read:group:confluence", paced, id=id).name
+        except Refused as error:
+            if error.status == 404:
+                return ""
+            raise
 
     def pages(self, ids: Sequence[str], *, bodies: bool, paced: bool = False) -> list[Page]:
         """Those of up to BATCH pages that are current. The call for one page would answer 200 for a trashed one."""

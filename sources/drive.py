@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar
 from zlib import crc32
@@ -15,17 +16,21 @@ from freshwiki.sources import drive_files
 from freshwiki.sources.ancestry import JUST_CHECKED, TRASHED, Ancestry, Link
 from freshwiki.sources.coverage import TreeCoverage
 from freshwiki.sources.cursors import LapsedCursor, Progress, paced, resume
+from freshwiki.sources.drive_access import FEW, UNTOLD, Access, Includable
 from freshwiki.sources.drive_api import ID, Change, DriveApi, File
 from freshwiki.sources.drive_auth import AccessTokens
-from freshwiki.sources.drive_files import FEW, NOT_READ, UNTOLD, Access
+from freshwiki.sources.drive_files import NOT_READ
 from freshwiki.sources.http import HttpError, at_once
-from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
+from freshwiki.sources.notes import Memo
+from freshwiki.sources.protocol import Caution, Context, Document, Listing, Missing, Token, Traits
+from freshwiki.words import counted
 
 Url = Annotated[str, Meta(pattern="^https?://[^/]")]
 
 PASS_EVERY = 24 * 3600
 FOLDERS_A_QUERY = 25
 LISTING_WIDTH = 4
+DIAGNOSED_FILES = 20
 
 _LINK = re.compile(
     rf"https://drive\.google\.com/(?:drive/(?:[\w-]+/)*?folders/|(?:open|folderview)\?id=)({ID})(?:[/?#&].*)?"
@@ -36,6 +41,7 @@ _LINK = re.compile(
 class DriveSettings(Table, frozen=True):
     roots: Annotated[tuple[str, ...], Meta(min_length=1)]
     team: tuple[str, ...] = ()
+    link_sharing: bool = False
     token_env: str = "GOOGLE_DRIVE_CREDENTIALS"
     subject: str | None = None
     api: Url = "https://www.googleapis.com/drive/v3"
@@ -71,7 +77,8 @@ class DriveSource:
         self._team_wide = context.team_wide
         tokens = AccessTokens(settings.token_env, settings.subject, settings.token_api, context.root, context.cache)
         self._api = DriveApi(settings.api, tokens, context.cache)
-        self._access = Access(self._api, settings.team)
+        self._access = Access(self._api, self._roots, settings.team, settings.link_sharing, context.cache)
+        self._skipped = Memo(context.cache / "skipped.json", dict[str, str])  # Each Includable's detail, by file.
         self._ancestry: Ancestry[File] = Ancestry(
             self._roots, self._api.file, lambda file: Link(file.parent, file.trashed), context.cache
         )
@@ -109,6 +116,7 @@ class DriveSource:
         def fault(id: str) -> str | None:
             try:
                 root = self._root(id)
+                self._access.look_up_team()
                 refusal = self._access.refusal(root) if self._team_wide else None
                 if root.trashed:
                     return f"The Drive root {id} is in the trash. Restore it or remove it."
@@ -117,8 +125,13 @@ class DriveSource:
                     return (
                         f"Drive hides who may read the root {id}, so its files are skipped. Make {account} an editor."
                     )
+                if self._team_wide and root.is_folder and not refusal:  # Before a sync, nothing else has been seen.
+                    files = self._api.children([id], root.drive_id, None).files
+                    at_once(self._admit, files[:DIAGNOSED_FILES])
             except SourceError as error:
                 return str(error)
+            if isinstance(refusal, Includable):
+                return f"Files that are shared like the Drive root {id} are skipped. {refusal.detail}"
             if refusal is FEW:
                 return (
                     f"The Drive root {id} is not shared with the whole team, so files shared like it are skipped. "
@@ -126,10 +139,15 @@ class DriveSource:
                 )
             return None
 
-        return list(dict.fromkeys(filter(None, at_once(fault, self._roots))))
+        faults = list(dict.fromkeys(filter(None, at_once(fault, self._roots))))
+        skipped = Counter(self._skipped.values())
+        return faults or [
+            Caution(f"Skipped in Drive: {counted(count, 'file')}. {why}") for why, count in skipped.items()
+        ]
 
     def close(self) -> None:
         self._ancestry.save()
+        self._skipped.save()
         self._api.close()
 
     def _files(self, ids: Collection[str], max_age: float) -> dict[str, File | Missing]:
@@ -164,7 +182,12 @@ class DriveSource:
             return NOT_READ
         # Whoever can add a shortcut could otherwise publish any file that our account can read.
         guarded = self._team_wide or target is not file
-        return (self._access.refusal(target) if guarded else None) or target
+        refusal = self._access.refusal(target) if guarded else None
+        if isinstance(refusal, Includable):
+            self._skipped.set(file.id, refusal.detail)
+        else:
+            self._skipped.discard([file.id])
+        return refusal or target
 
     def _root(self, id: str) -> File:
         root = self._api.file(id)
@@ -186,9 +209,12 @@ class DriveSource:
             yield from self._new_pass()
         finally:
             self._ancestry.save()
+            self._skipped.save()
 
     def _new_pass(self) -> Iterator[Listing]:
         start = _Progress(self._api.feed_start(), time.time(), {})  # first, so that it covers edits during the pass
+        self._access.look_up_team()
+        self._skipped.discard(self._skipped.starting_with(""))
         roots = [root for root in at_once(self._root, self._roots) if not root.trashed]
         progress = _found(start, roots)
         yield Listing(self._tokens(roots), cursor=progress.cursor, starts=True, completes=not progress.pending)
@@ -227,6 +253,7 @@ class DriveSource:
                     file = self._api.file(shortcut)
                     changed[shortcut] = None if isinstance(file, Missing) else file
             inside = [file for file in changed.values() if file and self._is_inside(file, progress)]
+            self._skipped.discard(changed)
             tokens = self._tokens(inside)
             progress = replace(_found(progress, inside), feed=page.next_page_token or page.new_start_page_token or "")
             yield Listing(tokens, [id for id in changed if id not in tokens], progress.cursor)

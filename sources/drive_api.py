@@ -23,7 +23,7 @@ NATIVE = "application/vnd.google-apps."
 REQUESTS_A_SECOND = 20
 DOWNLOAD_DEADLINE = 60
 
-_PERMISSION = "id,type,domain,emailAddress,view"
+_PERMISSION = "id,type,domain,emailAddress,view,allowFileDiscovery"
 _FILE = (
     "id,name,mimeType,parents,driveId,trashed,version,modifiedTime,size,webViewLink,shortcutDetails,"
     f"permissionIds,permissions({_PERMISSION})"
@@ -46,6 +46,7 @@ class Permission(Struct, frozen=True, rename="camel"):
     domain: str = ""
     email_address: str = ""
     view: str | None = None
+    allow_file_discovery: bool = False
 
 
 class Shortcut(Struct, frozen=True, rename="camel"):
@@ -104,7 +105,11 @@ class _Start(Struct, frozen=True, rename="camel"):
 
 
 class _User(Struct, frozen=True, rename="camel"):
-    email_address: str
+    email_address: str = ""
+
+
+class _Owned(Struct, frozen=True):
+    owners: tuple[_User, ...] = ()
 
 
 class _About(Struct, frozen=True):
@@ -143,6 +148,11 @@ class DriveApi:
     def file(self, id: str) -> File | Missing:
         reply = self._get(f"/files/{id}", {**_ALL_DRIVES, "fields": _FILE}, id)
         return reply if isinstance(reply, Missing) else reply.json(File)
+
+    def owners(self, id: str) -> list[str]:
+        """Their addresses. Nothing in a shared drive has an owner."""
+        reply = self._get(f"/files/{id}", {**_ALL_DRIVES, "fields": "owners(emailAddress)"}, id)
+        return [] if isinstance(reply, Missing) else [owner.email_address for owner in reply.json(_Owned).owners]
 
     def target(self, shortcut: Shortcut) -> File | Missing:
         if shortcut.target_resource_key:

@@ -1,11 +1,10 @@
-"""One Drive file: whether a source may read it, its token, and its text."""
+"""One Drive file: whether its kind is read, its token, and its text."""
 
 import re
 import time
-from collections.abc import Iterable
 
 from freshwiki.sources.convert import Unreadable, convert, format_of
-from freshwiki.sources.drive_api import NATIVE, TOO_LARGE, DriveApi, File, Permission
+from freshwiki.sources.drive_api import NATIVE, TOO_LARGE, DriveApi, File
 from freshwiki.sources.formats import OFFICE, Format, check_size
 from freshwiki.sources.protocol import Missing, Token
 from freshwiki.sources.secrets import is_secret_file
@@ -13,8 +12,6 @@ from freshwiki.sources.secrets import is_secret_file
 SETTLES = 300
 """Seconds for which `version` may trail the edits of a document that is being worked on."""
 NOT_READ = Missing("unreadable", "This kind of file is not read.")
-FEW = Missing("forbidden", "It is not shared with the whole team.")
-UNTOLD = Missing("forbidden", "Drive does not tell us who may read it.")
 
 _PLAIN: tuple[str, Format] = ("text/plain", "text")
 # Pictures can take an export past Google's limit, which plain text then escapes. CSV would hold only the first tab.
@@ -24,36 +21,6 @@ _EXPORTS: dict[str, tuple[tuple[str, Format], ...]] = {
     f"{NATIVE}presentation": ((f"{OFFICE}.presentationml.presentation", "slides"), _PLAIN),
 }
 _PICTURE = re.compile(rb"^\[image\d+\]: <?data:.*\n?|!\[([^\[\]\n]*)\](?:\[image\d+\]|\(data:[^()\s]*\))", re.MULTILINE)
-
-
-class Access:
-    """Tells whether the whole team can read a file. `team` names the groups and domains that are the team."""
-
-    def __init__(self, api: DriveApi, team: Iterable[str]) -> None:
-        self._api = api
-        self._team = {name.casefold() for name in team}
-        # A permission's id stands for its grantee, so one that was seen on any file needs no second request.
-        self._grantees = {"anyone": True, "anyoneWithLink": True}
-
-    def refusal(self, file: File) -> Missing | None:
-        permissions = file.permissions
-        if permissions is None:
-            verdicts = {self._grantees.get(id) for id in file.permission_ids}
-            if True in verdicts or verdicts == {False}:
-                return None if True in verdicts else FEW
-            listed = self._api.permissions(file.id)
-            if listed is None:
-                return UNTOLD
-            permissions = tuple(listed)
-        self._grantees |= {permission.id: self._is_team(permission) for permission in permissions}
-        # A permission with a `view` shows only a name, or a published copy.
-        return None if any(self._is_team(it) and not it.view for it in permissions) else FEW
-
-    def _is_team(self, permission: Permission) -> bool:
-        if permission.type == "domain" and not self._team:  # a target audience is a domain of only some people
-            return not permission.domain.endswith(".audience.googledomains.com")
-        name = permission.domain if permission.type == "domain" else permission.email_address
-        return permission.type == "anyone" or name.casefold() in self._team
 
 
 def is_readable(file: File) -> bool:

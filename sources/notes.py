@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -52,6 +53,15 @@ class Memo(Generic[T]):
         with self._lock:
             self._unsaved |= self._values.get(key) != value
             self._values[key] = value
+
+    def values(self) -> list[T]:
+        with self._lock:
+            return list(self._values.values())
+
+    def discard(self, keys: Iterable[str]) -> None:
+        with self._lock:
+            for key in keys:
+                self._unsaved |= self._values.pop(key, None) is not None
 
     def save(self) -> None:
         with self._lock, suppress(OSError):

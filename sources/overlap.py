@@ -12,6 +12,7 @@ from typing import Literal
 from freshwiki.config.settings import Settings
 from freshwiki.errors import ConfigError, SourceError
 from freshwiki.sources.protocol import (
+    Caution,
     Coverage,
     Document,
     Drafted,
@@ -127,7 +128,8 @@ class GuardedSource:
 
     def diagnose(self) -> Sequence[str]:
         """Giving up some documents is normal. Giving up a whole root, a tie and an outage are reported."""
-        if faults := self._source.diagnose():
+        faults = self._source.diagnose()
+        if not all(isinstance(fault, Caution) for fault in faults):
             return faults
         try:
             if self.traits.local and isinstance(self._source, Listable):
@@ -138,7 +140,7 @@ class GuardedSource:
                 objections = list(self._objections({root: [root] for root in self._coverage.roots()}).values())
         except SourceError as error:
             return [str(error)]
-        return list(dict.fromkeys(map(self._advice, objections)))
+        return [*faults, *dict.fromkeys(map(self._advice, objections))]
 
     def close(self) -> None:
         for source in (self._source, *(other.source for other in self._competitors)):

@@ -80,6 +80,10 @@ class Context:
     """Its audience is the whole team, so it skips whatever only some people may read."""
 
 
+class Caution(str):
+    """A finding of `diagnose` that does not keep the source from working, such as files that it leaves out."""
+
+
 class Source(Protocol):
     """Safe to call from many threads. Building one does no I/O. An id comes from an entry, so it is untrusted."""
 

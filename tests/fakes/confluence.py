@@ -22,6 +22,7 @@ ENV = {"CONFLUENCE_EMAIL": EMAIL, "CONFLUENCE_TOKEN": TOKEN}
 SPECS = {"/wiki/api/v2": "confluence/openapi-v2.json", "/wiki": "confluence/openapi-v1-search.json"}
 SPACES = {"ENG": "101", "OPS": "102", "HR": "103"}
 STAFF = "5b3f0c1e-staff"
+GROUPS = {STAFF: "confluence-users", "managers": "managers", "contractors": "confluence-users-contractors"}
 LONG_AGO = "2024-03-01T09:00:00.000Z"
 
 
@@ -71,6 +72,7 @@ class Confluence:
     pages: dict = field(default_factory=dict)
     spaces: dict = field(default_factory=SPACES.copy)
     viewers: dict = field(default_factory=dict)  # by space: its (type, id) pairs, where they are not the usual ones
+    groups: dict = field(default_factory=GROUPS.copy)  # names by id
     requests: list = field(default_factory=list)
     faults: list = field(default_factory=list)
     next_replies: list = field(default_factory=list)
@@ -109,6 +111,9 @@ class Confluence:
             return Reply({"code": 401, "message": "Unauthorized"}, 401)
         visible = {id: page for id, page in self.pages.items() if known and self._may_view(page)}
         spaces = {id: key for key, id in self.spaces.items() if known}
+        # The OpenAPI excerpt lacks this call, so its reply is not validated.
+        if known and request.path == "/wiki/rest/api/group/by-id" and (id := request.query["id"]) in self.groups:
+            return Reply({"type": "group", "id": id, "name": self.groups[id]})
         for root, template, respond in (
             ("/wiki/api/v2", "/spaces", self._spaces if known else lambda *_: {"results": [], "_links": {}}),
             ("/wiki/api/v2", "/spaces/{id}/permissions", self._permissions),

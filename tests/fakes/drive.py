@@ -14,10 +14,13 @@ from tests.fakes.vendor import Vendor
 
 NATIVE = "application/vnd.google-apps."
 OFFICE = "application/vnd.openxmlformats-officedocument"
-ACCOUNT = "reader@project.example.com"
+ACCOUNT, SERVICE_ACCOUNT = "reader@example.com", "reader@project.iam.gserviceaccount.com"
 USER = {"type": "authorized_user", "client_id": "client", "client_secret": "test-secret", "refresh_token": "refresh"}
 
-DOMAIN = {"id": "1001", "type": "domain", "domain": "example.com", "role": "reader"}
+DOMAIN = {"id": "1001", "type": "domain", "domain": "example.com", "role": "reader", "allowFileDiscovery": True}
+DOMAIN_BY_LINK = DOMAIN | {"allowFileDiscovery": False}  # A permission's id stands for its grantee alone.
+PARTNER = DOMAIN | {"id": "1004", "domain": "partner.example.org"}
+ANYONE_BY_LINK = {"id": "anyoneWithLink", "type": "anyone", "role": "reader", "allowFileDiscovery": False}
 GROUP = {"id": "1002", "type": "group", "emailAddress": "all@example.com", "role": "reader"}
 DANA = {"id": "1003", "type": "user", "emailAddress": "dana@example.com", "role": "writer"}
 
@@ -33,7 +36,12 @@ def _key_pair():
 
 
 def service_account():
-    return {"type": "service_account", "client_email": ACCOUNT, "private_key_id": "1", "private_key": _key_pair()[0]}
+    return {
+        "type": "service_account",
+        "client_email": SERVICE_ACCOUNT,
+        "private_key_id": "1",
+        "private_key": _key_pair()[0],
+    }
 
 
 def error(status, reason):
@@ -52,6 +60,7 @@ class FakeDrive(Vendor):
         self.feed = []
         self.access_tokens = set()
         self.claims = []  # of each JWT that was traded
+        self.account = ACCOUNT  # whom the latest access token stands for
         self.grants_tokens = True
         self.is_viewer = False
         self.cuts_lists = False
@@ -156,6 +165,7 @@ class FakeDrive(Vendor):
             return None
         file = self.files[id] | {"trashed": any(self.files[above]["trashed"] for above in self._line(id))}
         file["permissionIds"] = [permission["id"] for permission in self._permissions(id)]
+        file |= {} if "driveId" in file else {"owners": [{"emailAddress": DANA["emailAddress"]}]}
         return file if self.is_viewer or "driveId" in file else file | {"permissions": self._permissions(id)}
 
     def answer(self, request):
@@ -180,13 +190,15 @@ class FakeDrive(Vendor):
             good = form["grant_type"] == "urn:ietf:params:oauth:grant-type:jwt-bearer"
         if not (good and self.grants_tokens):
             return Reply({"error": "invalid_grant", "error_description": "Token has been expired or revoked."}, 400)
+        is_person = form["grant_type"] == "refresh_token"
+        self.account = ACCOUNT if is_person else self.claims[-1].get("sub", SERVICE_ACCOUNT)
         self.access_tokens.add(token := f"access-{next(self._numbers)}")
         return Reply({"access_token": token, "expires_in": 3599, "token_type": "Bearer"})
 
     def _route(self, path, query, headers):
         match path:
             case ["about"]:
-                return Reply({"user": {"emailAddress": ACCOUNT}})
+                return Reply({"user": {"emailAddress": self.account}})
             case ["changes", "startPageToken"]:
                 return Reply({"startPageToken": str(len(self.feed))})
             case ["changes"]:

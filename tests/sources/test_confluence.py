@@ -145,7 +145,17 @@ def test_restrictions_own_and_inherited(fake, confluence, search):
     assert len(named(confluence(team_wide=False).changes(None))) == 4
 
 
-@pytest.mark.parametrize(("viewer", "team"), [(("user", "557058:1"), ()), (("group", "managers"), (STAFF,))])
+@pytest.mark.parametrize(
+    ("viewer", "team"),
+    [
+        (("user", "557058:1"), ()),
+        (("group", "managers"), ()),
+        (("group", "contractors"), ()),
+        (("group", "deleted"), ()),
+        (("role", "administrators"), ()),
+        (("group", "managers"), (STAFF,)),
+    ],
+)
 def test_a_space_that_is_locked_is_no_longer_the_teams(fake, confluence, viewer, team):
     fake.page_size, fake.viewers["ENG"] = 2, [viewer, viewer, ("group", STAFF)]
     page, other = fake.add("Pay", "<p>Text</p>"), fake.add("On call", space="OPS")
@@ -162,6 +172,27 @@ def test_a_space_that_is_locked_is_no_longer_the_teams(fake, confluence, viewer,
     assert check(source, other) == ["forbidden"]
     fake.viewers["OPS"] = [viewer]
     assert mirror.sync() == set()
+
+
+def test_diagnose_names_the_groups_that_could_be_the_team(fake, confluence):
+    fake.viewers["ENG"], fake.groups["7f"] = [("group", "7f"), ("user", "557058:1")], "engineers"
+    page = fake.add("Page")
+    (fault,) = confluence().diagnose()
+    assert "engineers (7f)" in fault and "`team`" in fault and "557058" not in fault
+    assert check(confluence(team=("7f",)), page) == ["1"] and not confluence(team=("7f",)).diagnose()
+
+
+def test_the_default_group_may_be_named_after_the_site(fake, confluence):
+    fake.groups[STAFF] = "confluence-users-127"  # The first part of the fake's host name.
+    assert check(confluence(), fake.add("Page")) == ["1"]
+
+
+def test_a_space_is_unreachable_while_its_groups_cannot_be_named(fake, confluence):
+    page, refusal = fake.add("Page"), Reply({"message": "Unauthorized; scope does not match"}, 401)
+    fake.intercept = lambda request: refusal if "/group/" in request.path else None
+    assert confluence().fetch(page.id).reason == "unreachable"
+    assert "read:group:confluence" in confluence().diagnose()[0]
+    assert check(confluence(team=(STAFF,)), page) == ["1"]
 
 
 def test_a_space_whose_viewers_are_unknown_is_neither_given_nor_deleted(fake, confluence):
@@ -194,8 +225,9 @@ def test_a_page_whose_readers_are_unknown_is_not_given(fake, confluence, reply):
 def test_a_check_takes_two_round_trips_and_then_one(fake, confluence):
     home = fake.add("Home")
     pages = [fake.add(f"Page {n}", parent=home.id) for n in range(4)]
-    # Nothing is answered until the whole round is in flight. Only the first check learns of Home and the space late.
-    for in_flight, afterwards in ((2 + 2 * len(pages), 2), (4 + 2 * len(pages), 0)):
+    # Nothing is answered until the whole round is in flight. Only the first check learns late of Home,
+    # the space and its group.
+    for in_flight, afterwards in ((2 + 2 * len(pages), 3), (4 + 2 * len(pages), 0)):
         fake.requests.clear()
         together = threading.Barrier(in_flight, timeout=20)
 

@@ -8,7 +8,21 @@ import pytest
 from freshwiki.errors import ConfigError, SourceError
 from freshwiki.sources.drive import DriveSource
 from freshwiki.sources.registry import source_for_location
-from tests.fakes.drive import ACCOUNT, DANA, DOMAIN, GROUP, NATIVE, USER, FakeDrive, error, service_account
+from tests.fakes.drive import (
+    ACCOUNT,
+    ANYONE_BY_LINK,
+    DANA,
+    DOMAIN,
+    DOMAIN_BY_LINK,
+    GROUP,
+    NATIVE,
+    PARTNER,
+    SERVICE_ACCOUNT,
+    USER,
+    FakeDrive,
+    error,
+    service_account,
+)
 from tests.sources.test_conformance import Mirror
 from tests.sources.worlds.base import open_table
 
@@ -125,7 +139,13 @@ def test_a_shortcut_cannot_bring_in_a_private_file(fake, root, connect, audience
     ("grant", "team", "is_read"),
     [
         (DOMAIN, [], True),
-        ({"id": "anyoneWithLink", "type": "anyone"}, [], True),
+        (ANYONE_BY_LINK | {"id": "anyone", "allowFileDiscovery": True}, [], True),
+        (ANYONE_BY_LINK, [], False),
+        ({"id": "anyoneWithLink", "type": "anyone"}, [], False),
+        (DOMAIN_BY_LINK, [], False),
+        (DOMAIN_BY_LINK, ["example.com"], False),
+        (PARTNER, [], False),
+        (PARTNER, ["partner.example.org"], True),
         (DANA, [], False),
         (GROUP, [], False),
         (GROUP, ["All@example.com"], True),
@@ -143,6 +163,39 @@ def test_a_team_source_skips_what_only_some_can_read(fake, root, connect, in_sha
     assert connect(("managers",), roots=[top]).fetch(id).text == "Text"
 
 
+@pytest.mark.parametrize("in_shared_drive", [False, True])
+@pytest.mark.parametrize(
+    ("grant", "advice", "table"),
+    [
+        (ANYONE_BY_LINK, "link_sharing = true", {"link_sharing": True}),
+        (DOMAIN_BY_LINK, "link_sharing = true", {"link_sharing": True}),
+        (PARTNER, "partner.example.org", {"team": ["example.com", "partner.example.org"]}),
+    ],
+)
+def test_diagnose_says_what_is_skipped_and_how_to_include_it(
+    fake, root, connect, in_shared_drive, grant, advice, table
+):
+    top = fake.shared_drive([DOMAIN]) if in_shared_drive else root
+    open = fake.document("Leave", "Text", top)
+    skipped = [fake.document("Offer", "Text", parent, [DANA, grant]) for parent in (top, fake.folder(top))]
+    source = connect(roots=[top])
+    (before_sync,) = source.diagnose()
+    assert advice in before_sync and "1 file" in before_sync and "Offer" not in before_sync
+    assert Mirror(source).sync() == {open}
+    assert revision(source, skipped[0]).reason == "forbidden"
+    assert "2 files" in connect(roots=[top]).diagnose()[0]
+    source = connect(roots=[top], **table)
+    assert Mirror(source).sync() == {open, *skipped} and not source.diagnose()
+
+
+def test_a_service_account_takes_the_domain_of_the_roots_owner_for_the_team(fake, root, connect, monkeypatch):
+    monkeypatch.setenv(VARIABLE, json.dumps(service_account()))
+    ours, _ = fake.document("Leave", "Text", root), fake.document("Offer", "Text", root, [PARTNER])
+    assert Mirror(connect()).sync() == {ours}
+    (fault,) = connect(roots=[fake.shared_drive([DOMAIN])]).diagnose()  # A shared drive has no owner.
+    assert "example.com" in fault and "`team`" in fault
+
+
 def test_a_file_whose_readers_are_hidden_is_skipped_and_the_mend_is_named(fake, root, connect):
     id = fake.document("Plan", "Text", root)
     fake.is_viewer = True
@@ -152,10 +205,10 @@ def test_a_file_whose_readers_are_hidden_is_skipped_and_the_mend_is_named(fake, 
 
 
 def test_a_warm_check_in_a_shared_drive_is_one_round_trip(fake, connect):
-    drive = fake.shared_drive([DANA, DOMAIN])
+    drive = fake.shared_drive([DANA, GROUP])
     folder = fake.folder(fake.folder(drive))
     files = {fake.document("Doc", "Text", folder): None for _ in range(4)}
-    source = connect(roots=[drive])
+    source = connect(roots=[drive], team=[GROUP["emailAddress"]])
     source.revisions(files)
     with fake.one_round_trip(4 + 2):
         revisions = source.revisions(files)
@@ -259,7 +312,8 @@ def test_a_service_account_key_file_is_traded_once_and_again_when_revoked(fake, 
     source = connect(subject="dana@example.com")
     tokens = source.revisions(files)
     (claims,) = fake.claims
-    assert (claims["iss"], claims["sub"]) == (ACCOUNT, "dana@example.com") and claims["scope"].endswith(".readonly")
+    assert (claims["iss"], claims["sub"]) == (SERVICE_ACCOUNT, "dana@example.com")
+    assert claims["scope"].endswith(".readonly")
     fake.access_tokens.clear()
     assert source.revisions(files) == tokens and len(fake.claims) == 2
 

@@ -1,6 +1,6 @@
 import json
 
-from tests.fakes.drive import DANA, DOMAIN, USER, FakeDrive, service_account
+from tests.fakes.drive import DANA, DOMAIN, GROUP, USER, FakeDrive, service_account
 from tests.sources.worlds.base import World
 
 
@@ -68,7 +68,10 @@ class SharedDriveWorld(DriveFolderWorld):
     """A shared drive, read with a service account."""
 
     def make_root(self):
-        return self.fake.shared_drive([DANA, DOMAIN])
+        return self.fake.shared_drive([DANA, GROUP])
+
+    def table(self):
+        return super().table() | {"team": [GROUP["emailAddress"]]}
 
     def env(self):
         return {"GOOGLE_DRIVE_CREDENTIALS": json.dumps(service_account())}
