@@ -77,9 +77,16 @@ class Repository:
 
     def addresses(self, *remotes: str | None) -> set[Address]:
         """Itself, every remote in its config, and these remotes, which are names or URLs."""
-        urls = [url for known in self._urls.values() for url in known]
-        urls += [remote for remote in remotes if remote and remote not in self._urls]
-        return {self.git_dir, *(address for url in urls for address in self.addresses_of(url))}
+        named = filter(None, (*self._urls, *remotes))
+        return {self.git_dir, *(address for remote in named for address in self._addresses_of_remote(remote))}
+
+    def names_of(self, remote: str) -> list[str]:
+        """The remotes in its config that lead to the same repository as this name or URL."""
+        wanted = self._addresses_of_remote(remote)
+        return [name for name in self._urls if overlap(self._addresses_of_remote(name), wanted)]
+
+    def _addresses_of_remote(self, remote: str) -> set[Address]:
+        return {address for url in self._urls.get(remote, [remote]) for address in self.addresses_of(url)}
 
     def addresses_of(self, url: str) -> set[Address]:
         """Wherever a fetch from this URL, or a push to it, may go."""

@@ -4,16 +4,19 @@ import random
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 
 from freshwiki.wiki_branch.changes import Deferred
 from freshwiki.wiki_branch.plumbing import Git, GitError
-from freshwiki.wiki_branch.refs import Names
+from freshwiki.wiki_branch.refs import FETCHED, Names
 
 NETWORK_SECONDS = 60
 FIRST_FETCH_SECONDS = 600
 MAX_ATTEMPTS = 20
 MAX_BLOCKED = 8
 """After this many pushes that find a ref locked and unmoved, the lock is taken for a leftover and reported."""
+_PUSH_REMOTE = "freshwiki-push"
+_CONNECTION_KEYS = ("url", "pushurl", "receivepack", "proxy", "proxyauthmethod", "vcs", "serveroption")
 
 Moves = Mapping[str, tuple[str | None, str | None]]
 """By ref: the commit that it must still point to, and the one it is to point to. None is an absent ref."""
@@ -41,7 +44,7 @@ class LocalBranches:
         return self.git.ref(self.kept_at(name))
 
     def wiki(self) -> str | None:
-        return self.get(self.names.local) or self.git.ref(self.names.tracking)
+        return self.get(self.names.local) or self.git.ref(self.names.persons(self.names.local))
 
     def publish(self, moves: Moves) -> bool:
         """All or none. False if someone else moved one of the refs first."""
@@ -70,16 +73,39 @@ class RemoteBranches(LocalBranches):
     def kept_at(self, name: str) -> str:
         return self.names.tracked(name)
 
+    def wiki(self) -> str | None:
+        return self.get(self.names.local)
+
     def refresh(self) -> None:
         # As patterns, since fetching a branch that is not there yet would be an error.
         wanted = (self.names.local, self.names.states)
-        self.git.refs.clear_locks(*map(self.kept_at, wanted), "packed-refs")
+        self.git.locks.clear_under(FETCHED)
+        # The reflog tells later what a force-push purged. Newer gits would write the person's REMOTE/HEAD.
+        config = ["core.logAllRefUpdates=always"]
+        if self.names.remote_is_named:
+            config.append(f"remote.{self.remote}.followRemoteHEAD=never")
+        has_fetched = self.wiki() or self.git.ref(self.names.persons(self.names.local))
         self.git.run(
             *("fetch", "--quiet", "--prune", "--no-prune-tags", "--no-tags", "--no-write-fetch-head", "--no-auto-gc"),
             *("--no-recurse-submodules", "--refmap=", "--", self.remote),
             *(f"+{name}*:{self.kept_at(name)}*" for name in wanted),
-            deadline=(self._patience or NETWORK_SECONDS) if self.wiki() else FIRST_FETCH_SECONDS,
+            deadline=(self._patience or NETWORK_SECONDS) if has_fetched else FIRST_FETCH_SECONDS,
+            config=config,
         )
+
+    @cached_property
+    def _push_config(self) -> list[str]:
+        """A copy of the named remote with no fetch rule. A push to the original would move the person's refs."""
+        if not self.names.remote_is_named:
+            return []
+        listed = self.git.text("config", "--null", "--get-regexp", r"^remote\.", allow=[1])
+        copied = []
+        for setting in listed.split("\0"):
+            name, _, value = setting.partition("\n")
+            section, _, key = name.rpartition(".")
+            if section == f"remote.{self.remote}" and key in _CONNECTION_KEYS:
+                copied.append(f"remote.{_PUSH_REMOTE}.{key}={value}")
+        return copied
 
     def publish(self, moves: Moves) -> bool:
         try:
@@ -88,9 +114,10 @@ class RemoteBranches(LocalBranches):
                 *("push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"),
                 *(["--atomic"] if len(moves) > 1 else []),
                 *(f"--force-with-lease={name}:{old or ''}" for name, (old, _) in moves.items()),
-                *("--", self.remote),
+                *("--", _PUSH_REMOTE if self._push_config else self.remote),
                 *(f"{new or ''}:{name}" for name, (_, new) in moves.items()),
                 deadline=NETWORK_SECONDS,
+                config=self._push_config,
             )
         except GitError as error:
             # Hosts word a lost race in many ways, and a push that timed out may have landed. The refs tell.

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from freshwiki.errors import NotSetUpError, ServiceError
+from freshwiki.wiki_branch.locks import Locks
 from freshwiki.wiki_branch.model import MAX_FILE_BYTES
 from freshwiki.wiki_branch.refs import Refs
 
@@ -35,6 +36,7 @@ _ENVIRONMENT = {
 }
 _CONFIG = (
     "core.fsync=committed,reference",
+    "core.filesRefLockTimeout=1000",
     "core.logAllRefUpdates=true",
     "core.quotePath=false",
     "log.showSignature=false",
@@ -69,7 +71,9 @@ def encode(name: str) -> bytes:
 
 
 @contextmanager
-def started(folder: Path, arguments: Sequence[str], *, detached: bool = False) -> Iterator["subprocess.Popen[bytes]"]:
+def started(
+    folder: Path, arguments: Sequence[str], *, detached: bool = False, config: Sequence[str] = ()
+) -> Iterator["subprocess.Popen[bytes]"]:
     """A running git, which is stopped on the way out. A detached one has no terminal on which ssh could prompt."""
     try:
         import git
@@ -77,7 +81,7 @@ def started(folder: Path, arguments: Sequence[str], *, detached: bool = False) -
         raise NotSetUpError("git is not installed, or not on the PATH: install git.") from error
     # GitPython can add variables but not remove them.
     unset = [f"-u{name}" for name in os.environ if _INHERITED.fullmatch(name)]
-    options = [word for setting in _CONFIG for word in ("-c", setting)]
+    options = [word for setting in (*_CONFIG, *config) for word in ("-c", setting)]
     command = [*(["env", *unset] if unset else []), "git", "-C", str(folder), *options, *arguments]
     runner: Any = git.Git()
     try:
@@ -100,11 +104,19 @@ def started(folder: Path, arguments: Sequence[str], *, detached: bool = False) -
 
 
 def run(
-    folder: Path, *arguments: str, stdin: bytes = b"", allow: Sequence[int] = (), deadline: float | None = None
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    allow: Sequence[int] = (),
+    deadline: float | None = None,
+    config: Sequence[str] = (),
 ) -> bytes | None:
-    """What git prints, or None if it exits with a status in `allow`. Give a `deadline` to whatever uses the network."""
+    """What git prints, or None if it exits with a status in `allow`. Give a `deadline` to whatever uses the network.
+
+    `config` holds settings for this run only, each as KEY=VALUE.
+    """
     verb = next(word for word in arguments if not word.startswith("-"))
-    with started(folder, arguments, detached=deadline is not None) as process:
+    with started(folder, arguments, detached=deadline is not None, config=config) as process:
         try:
             output, complaint = process.communicate(stdin, deadline or LOCAL_SECONDS)
         except subprocess.TimeoutExpired as error:
@@ -140,6 +152,7 @@ class Git:
 
     def __init__(self, refs: Refs) -> None:
         self.refs = refs
+        self.locks = Locks(refs.git_dir)
         self._lock = threading.Lock()
         self._reader: Iterator[subprocess.Popen[bytes]] | None = None
         # Relative remote URLs are resolved from the work tree.
@@ -225,10 +238,6 @@ class Git:
     def merge_base(self, one: str, other: str) -> str | None:
         return self.text("merge-base", one, other, allow=[1]) or None
 
-    def fork_point(self, tracking: str, commit: str) -> str | None:
-        """The newest part of `commit` that the remote's branch ever held, even if it was force-pushed since."""
-        return self.text("merge-base", "--fork-point", tracking, commit, allow=[1]) or self.merge_base(tracking, commit)
-
     def commit(self, parents: Sequence[str], files: Mapping[str, Content], message: str) -> str:
         """Makes a commit that no ref points to yet. Its tree is the first parent's, with these files."""
 
@@ -254,12 +263,10 @@ class Git:
         """Moves each ref from its old value to its new one, all or none. False if one has moved since."""
         script = ""
         for name, (old, new) in moves.items():
-            self.refs.clear_lock(name)
-            if new is None:
-                self.refs.clear_lock("packed-refs")
             script += f"delete {name} {old}\n" if new is None else f"update {name} {new} {old or '0' * len(new)}\n"
         try:
-            self.run("update-ref", "-m", "freshwiki", "--stdin", stdin=encode(script))
+            with self.locks.moving({name: new for name, (_, new) in moves.items()}):
+                self.run("update-ref", "--create-reflog", "-m", "freshwiki", "--stdin", stdin=encode(script))
         except GitError:
             if all(self.ref(name) == old for name, (old, _) in moves.items()):
                 raise
@@ -274,8 +281,13 @@ class Git:
             return None
         for record in self.text("worktree", "list", "--porcelain").split("\n\n"):
             lines = record.split("\n")
-            if f"branch {name}" in lines and not any(line.startswith("prunable") for line in lines):
-                return lines[0].removeprefix("worktree ")
+            if f"branch {name}" not in lines:
+                continue
+            place = lines[0].removeprefix("worktree ")
+            # Git cannot tell a work tree that was deleted from one that was moved and is still in use.
+            if any(line.startswith("prunable") for line in lines):
+                return f"a work tree that was at {place} (if it was deleted, run `git worktree prune`)"
+            return place
         return None
 
     def close(self) -> None:

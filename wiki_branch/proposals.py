@@ -8,6 +8,7 @@ from msgspec.structs import replace as amended
 from freshwiki.wiki_branch.branches import LocalBranches
 from freshwiki.wiki_branch.changes import Deferred, Edit, Written
 from freshwiki.wiki_branch.drafting import prepare
+from freshwiki.wiki_branch.forks import Fork, find_fork
 from freshwiki.wiki_branch.github import GitHub
 from freshwiki.wiki_branch.merging import merge
 from freshwiki.wiki_branch.messages import commit_message, pull_description
@@ -77,10 +78,12 @@ class Proposal:
                 and not self.git.is_ancestor(pull.head.sha, base)
             ):
                 return self.finish(base, is_merged=False)
-        state = self.after_review(self.head)
-        if state.base == base:
-            return self.save(self.head, state)
-        return self.catch_up(self.head, base, state)
+        return self.catch_up(self.head, base, self.after_review(self.head))
+
+    def fork(self, head: str, base: str) -> Fork:
+        if (head, base) == (self.state.head, self.state.base):
+            return Fork(base, is_purged=False)
+        return find_fork(self.git, self.branches.names, head, base, self.state.base)
 
     def has_landed(self, base: str) -> bool:
         """Whether a branch that is gone was merged first."""
@@ -119,27 +122,29 @@ class Proposal:
         return amended(self.state, claims=kept, others=others).declining(sorted({*map(key_of, undone), *reverted}))
 
     def catch_up(self, head: str, base: str, state: ReviewState) -> bool:
-        if self.git.is_ancestor(base, head) and self.git.is_ancestor(state.base or base, base):
-            return self.save(head, amended(state, base=base))  # a reviewer has done it
+        fork = self.fork(head, base)
+        if fork.commit == base:
+            return self.save(head, amended(state, base=base))
         old = self.at(state.base)
-        is_rewritten = old.commit is not None and not self.git.is_ancestor(old.commit, base)
-        fork = old.commit if is_rewritten else self.git.merge_base(head, base)
-        merged = merge(self.objects, fork, head, base, self.categories)
+        if fork.commit is None:
+            return self.leave_for_a_person(f"shares no history with {self.base_branch}")
+        merged = merge(self.objects, fork.commit, head, base, self.categories)
         if not merged.draft.files and not merged.conflicts:
             self.state = state
             return self.finish(base, is_merged=True)
         # Merging into a rewritten wiki would bring back the history that was purged from it.
-        if merged.conflicts or (is_rewritten and merged.by_people):
-            cause = f"conflicts in {merged.conflicts[0]}" if merged.conflicts else "was force-pushed"
-            self.notes.append(
-                f"{self.branch} has a reviewer's commits and {self.base_branch} {cause}: rebase it by hand."
-            )
+        if fork.is_purged and merged.by_people:
+            cause = f"has a reviewer's commits on history that went when {self.base_branch} was force-pushed"
+            return self.leave_for_a_person(cause)
+        if merged.conflicts:
+            cause = f"has a reviewer's commits and {self.base_branch} conflicts in {merged.conflicts[0]}"
+            self.notes.append(f"{self.branch} {cause}: rebase it by hand.")
             return self.save(head, state)
         new, wiki = self.at(self.git.commit([base], merged.draft.files, "Preview\n")), self.at(base)
         claims = follow_moves(state.claims, self.at(head), new)
         landed = {claim for claim in claims if is_made(claim, wiki) and not is_made(claim, old)}
         state = amended(state, base=base, claims=tuple(c for c in claims if c not in landed and is_made(c, new)))
-        if merged.by_people or not (merged.overlaps or is_rewritten):
+        if merged.by_people or not (merged.overlaps or fork.is_purged):
             files = self.git.diff(head, new.commit or base)
             return self.save(
                 self.git.commit([head, base], files, f"Merge {self.base_branch} into {self.branch}\n"), state
@@ -148,8 +153,15 @@ class Proposal:
         message = commit_message(Edit({}, f"Update {self.category or 'the wiki'}", state.claims))
         return self.save(self.git.commit([base], merged.draft.files, message), state)
 
+    def leave_for_a_person(self, cause: str) -> bool:
+        """For a branch that may hold purged history, and that we cannot rebuild. Its record stays as it is."""
+        self.notes.append(f"{self.branch} {cause}. Do not merge it: rebase its own commits by hand, or delete it.")
+        return True
+
     def add(self, base: str, build: Callable[[Snapshot], Edit | None], *, private: bool) -> Written | None:
         """None if we lost a race."""
+        if self.head and ((fork := self.fork(self.head, base)).is_purged or fork.commit is None):
+            raise Deferred(" ".join(self.notes))
         old, declined = Snapshot(self.objects, self.head or base), frozenset(self.state.declined)
         wanted = build(old)
         edit = wanted and without_declined(wanted, old, declined)

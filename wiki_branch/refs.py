@@ -2,13 +2,11 @@
 
 import os
 import re
-import time
-from contextlib import suppress
 from pathlib import Path
 
 from freshwiki.errors import ConfigError
 
-STALE_LOCK_SECONDS = 3.0  # git holds a ref's lock for milliseconds
+FETCHED = "refs/freshwiki-fetched/"
 
 
 def _read(path: str | Path) -> str:
@@ -25,19 +23,24 @@ class Names:
     def __init__(self, branch: str, remote: str | None) -> None:
         if not re.fullmatch(r"\w[\w-]*(?:[./]\w[\w-]*)*", branch) or branch.endswith(".lock") or branch == "HEAD":
             raise ConfigError(f"{branch!r} cannot be the wiki's branch: set [wiki] branch to a plain name.")
-        self.branch = branch
+        self.branch, self.remote = branch, remote
         self.remote_is_named = bool(re.fullmatch(r"\w[\w.-]*", remote or "origin"))
-        self._tracked = f"refs/remotes/{remote or 'origin'}/" if self.remote_is_named else "refs/remotes/freshwiki/"
+        # For a remote given as a URL, freshwiki itself used to fetch into refs/remotes/freshwiki/.
+        self._persons = f"refs/remotes/{remote or 'origin'}/" if self.remote_is_named else "refs/remotes/freshwiki/"
         self.local = f"refs/heads/{branch}"
         self.tracking = self.tracked(branch)
         self.states = f"refs/freshwiki/{branch}/review/"
         self.rescued = f"refs/freshwiki/{branch}/rescued/"
 
     def tracked(self, name: str) -> str:
-        """Where a fetch keeps the remote's ref, or branch, of this name."""
+        """Where our fetch keeps the remote's ref, or branch, of this name."""
         if name.startswith("refs/freshwiki/"):
-            return name.replace("refs/freshwiki/", "refs/freshwiki-fetched/", 1)
-        return self._tracked + name.removeprefix("refs/heads/")
+            return FETCHED + name.removeprefix("refs/freshwiki/")
+        return f"{FETCHED}heads/{name.removeprefix('refs/heads/')}"
+
+    def persons(self, name: str) -> str:
+        """Where the person's own clone or fetch keeps the remote's branch. We read it and never write it."""
+        return self._persons + name.removeprefix("refs/heads/")
 
     def proposal(self, category: str) -> str:
         return f"{self.local}-proposals/{_ref_name(category)}"
@@ -103,21 +106,3 @@ class Refs:
         markers = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
         names = (name, name.removeprefix("refs/heads/"))
         return any(_read(tree / marker) in names for tree in self._trees() for marker in markers)
-
-    def clear_locks(self, *prefixes: str) -> None:
-        """Of every ref whose name starts with one of these."""
-        for prefix in prefixes:
-            for lock in (*self.git_dir.glob(f"{prefix}*.lock"), *self.git_dir.glob(f"{prefix}*/*.lock")):
-                self.clear_lock(lock.relative_to(self.git_dir).as_posix().removesuffix(".lock"))
-
-    def clear_lock(self, name: str) -> None:
-        """Waits for a live git to finish with a ref, and removes the lock that a killed one left."""
-        lock = Path(f"{self._prefix}{name}.lock")
-        deadline = time.monotonic() + STALE_LOCK_SECONDS
-        with suppress(FileNotFoundError, NotADirectoryError):
-            seen = lock.stat()
-            while time.time() - seen.st_mtime < STALE_LOCK_SECONDS and time.monotonic() < deadline:
-                time.sleep(0.02)
-                if lock.stat().st_mtime_ns != seen.st_mtime_ns:
-                    return
-            lock.unlink()

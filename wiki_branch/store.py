@@ -66,19 +66,37 @@ class Store:
         local = objects.git.ref(self._names.local)
         if local and not self.settings.remote:
             return local
-        fetched = objects.git.ref(self._names.tracking)
+        fetched = self._fetched(objects.git, self._names.local)
         return self._choose(objects.git, local, fetched) if local and fetched and local != fetched else local or fetched
+
+    def _fetched(self, git: Git, name: str) -> str | None:
+        """The remote's branch as we last saw it. Until our first fetch, a clone has only the person's copy."""
+        ours = git.ref(self._names.tracked(name)) if self.settings.remote else None
+        return ours or git.ref(self._names.persons(name))
 
     def _choose_tip(self, git: Git, local: str, fetched: str) -> str:
         """The local branch only if it is the remote's plus a person's commits."""
-        return local if git.fork_point(self._names.tracking, local) == fetched else fetched
+        from freshwiki.wiki_branch.forks import find_fork
+
+        return local if find_fork(git, self._names, local, fetched).commit == fetched else fetched
+
+    def persons_tip(self) -> str | None:
+        """The remote's wiki as the person's own last fetch or push saw it."""
+        objects = self._open()
+        return objects.git.ref(self._names.persons(self._names.local)) if objects else None
+
+    def _resolve(self, git: Git, ref: str) -> str | None:
+        """A branch that only the remote has is taken from our fetch, unless the person's has got further."""
+        if commit := git.commit_id(ref):
+            return commit
+        ours, theirs = git.commit_id(self._names.tracked(ref)), git.commit_id(self._names.persons(ref))
+        return theirs if ours is None or (theirs and git.is_ancestor(ours, theirs)) else ours
 
     def snapshot(self, ref: str | None = None) -> Snapshot:
         objects = self._open()
         if ref is None:
             return check_is_wiki(Snapshot(objects, self.tip()), self.settings.branch)
-        names = (ref, self._names.tracked(ref))  # a fresh clone has only origin's branches
-        commit = next(filter(None, map(objects.git.commit_id, names)), None) if objects else None
+        commit = self._resolve(objects.git, ref) if objects else None
         if commit is None:
             raise UsageError(f"{ref!r} is no commit of {self.repo}: check the name, or fetch it first.")
         return Snapshot(objects, commit)
@@ -172,7 +190,7 @@ class Store:
             raise Deferred(busy) from error
         except (GitError, OSError) as error:
             cause = str(error).rstrip(".")
-            raise Deferred(f"The wiki cannot be updated now: {cause}. Mend that, then run `freshwiki sync`.") from error
+            raise Deferred(f"The wiki cannot be updated now: {cause}. Fix that, then run `freshwiki sync`.") from error
         finally:
             self._writing.release()
 

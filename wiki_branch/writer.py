@@ -8,6 +8,7 @@ from freshwiki.config.settings import WikiSettings
 from freshwiki.wiki_branch.branches import NETWORK_SECONDS, LocalBranches, RemoteBranches, attempts
 from freshwiki.wiki_branch.changes import Deferred, Edit, Refused, Written
 from freshwiki.wiki_branch.drafting import first_files, prepare
+from freshwiki.wiki_branch.forks import Fork, find_fork, marked_as_pushed
 from freshwiki.wiki_branch.github import GitHub, find
 from freshwiki.wiki_branch.merging import merge
 from freshwiki.wiki_branch.messages import PRIVATE_TRAILER
@@ -18,6 +19,9 @@ from freshwiki.wiki_branch.review_state import load_state
 from freshwiki.wiki_branch.snapshot import Draft, Objects, Snapshot, check_is_wiki
 
 Build = Callable[[Snapshot], Edit | None]
+
+# Packing refs takes a lock that we could never remove, and pruning would cut off a work tree that was moved.
+_GC_CONFIG = ("gc.packRefs=false", "gc.worktreePruneExpire=never")
 
 
 class Writer:
@@ -52,7 +56,7 @@ class Writer:
             if self.follow() and self.settle_proposals():
                 break
         with suppress(GitError):  # each commit leaves loose objects, and nobody else may ever run git here
-            self.git.run("gc", "--auto", "--quiet")
+            self.git.run("gc", "--auto", "--quiet", config=_GC_CONFIG)
         return self.notes
 
     def wiki(self, commit: str | None) -> Snapshot:
@@ -70,7 +74,8 @@ class Writer:
         base = self.wiki(old or self.branches.wiki())
         if (prepared := prepare(base, build(base), self.categories, private=private)) is None:
             return Written("nothing", note=" ".join(self.notes))
-        commit = self.git.commit([base.commit] if base.commit else [], prepared.draft.files, prepared.message)
+        message = marked_as_pushed(prepared.message) if self.settings.remote else prepared.message
+        commit = self.git.commit([base.commit] if base.commit else [], prepared.draft.files, message)
         if not self.branches.publish({self.names.local: (old, commit)}):
             return None
         if self.settings.remote and self.git.ref(self.names.local) == old:
@@ -114,13 +119,17 @@ class Writer:
         remote = self.wiki(self.branches.wiki()).commit
         if local == remote:
             return True
-        fork = self.git.fork_point(self.names.tracking, local) if local and remote else None
-        if local and fork != local:
+        fork = find_fork(self.git, self.names, local, remote) if local and remote else Fork(None, is_purged=False)
+        if fork.is_purged:
+            # A commit that the person pushed after our fetch would look purged too.
+            self.branches.refresh()
+            if self.branches.wiki() != remote:
+                return False
+        if local and fork.commit != local:
             if (joined := self.join(fork, local, remote)) is None:
                 return True
-            if self.git.text(
-                "log", "-1", "--format=%H", f"--grep=^{PRIVATE_TRAILER}$", local, *([f"^{fork}"] if fork else []), "--"
-            ):
+            own_commits = f"{fork.commit}..{local}" if fork.commit else local
+            if self.git.text("log", "-1", "--format=%H", f"--grep=^{PRIVATE_TRAILER}$", own_commits, "--"):
                 self.refuse_public()
             if joined != remote and not self.branches.publish({self.names.local: (remote, joined)}):
                 return False
@@ -129,25 +138,33 @@ class Writer:
             self.move_local(local, remote)
         return True
 
-    def join(self, fork: str | None, local: str, remote: str | None) -> str | None:
+    def join(self, fork: Fork, local: str, remote: str | None) -> str | None:
         """The remote's wiki with the commits that only the local branch has; None if those must wait for a person."""
         branch = self.names.branch
-        if remote is None or (fork == remote and not self.is_reviewed):
+        if remote is None or (fork.commit == remote and not self.is_reviewed):
             return local
         if self.is_reviewed:
             self.notes.append(f"The local branch {branch} has commits that the remote lacks: push them for review.")
             return None
-        # As a parent, the local branch would bring back whatever a force-push purged.
-        is_rewritten = fork is not None and not self.git.is_ancestor(fork, remote)
-        merged = merge(self.objects, fork, local, remote, self.categories)
-        if merged.conflicts or (is_rewritten and self.git.checkout_of(self.names.local)):
-            cause = f"conflicts with the remote's in {merged.conflicts[0]}" if merged.conflicts else "was force-pushed"
-            self.notes.append(f"The branch {branch} {cause}, so its local commits are not served: rebase them by hand.")
+        merged = merge(self.objects, fork.commit, local, remote, self.categories)
+        if merged.conflicts:
+            self.notes.append(
+                f"The branch {branch} conflicts with the remote's in {merged.conflicts[0]}, so its local commits are "
+                "not served: rebase them by hand."
+            )
             return None
-        if is_rewritten and not merged.draft.files:
-            return remote
-        parents = [remote] if is_rewritten else [remote, local]
-        return self.git.commit(parents, merged.draft.files, f"Bring in the local commits up to {local[:12]}\n")
+        message = marked_as_pushed(f"Bring in the local commits up to {local[:12]}")
+        if fork.commit and not fork.is_purged:
+            return self.git.commit([remote, local], merged.draft.files, message)
+        # As a parent, the local branch would bring back whatever a force-push purged. A history that shares nothing
+        # with the remote's may be a purged one of which no record is left.
+        if place := self.git.checkout_of(self.names.local):
+            self.notes.append(
+                f"The remote's {branch} was force-pushed or begun separately, so the local commits are not served. "
+                f"Switch to another branch in {place}, and `freshwiki sync` will carry their changes over."
+            )
+            return None
+        return self.git.commit([remote], merged.draft.files, message) if merged.draft.files else remote
 
     def move_local(self, old: str | None, new: str) -> None:
         """Where a person has the branch checked out it stays put, and the remote's is served."""
@@ -155,7 +172,10 @@ class Writer:
             return
         if old and not self.git.is_ancestor(old, new):
             kept = self.local.rescue(old)
-            self.notes.append(f"The remote's {self.names.branch} was force-pushed. What it held is kept at {kept}.")
+            self.notes.append(
+                f"The remote's {self.names.branch} was force-pushed or begun separately. "
+                f"What the local branch held is kept at {kept}."
+            )
         self.git.swap({self.names.local: (old, new)})
 
     def diagnose(self) -> list[str]:
@@ -172,8 +192,8 @@ class Writer:
         except GitError as error:
             return [f"The wiki's remote cannot be read: {error}. Check [wiki] remote and git's credentials."]
         problems = []
-        local = self.git.ref(self.names.local)
-        if local and self.branches.wiki() and self.git.fork_point(self.names.tracking, local) != local:
+        local, fetched = self.git.ref(self.names.local), self.branches.wiki()
+        if local and fetched and find_fork(self.git, self.names, local, fetched).commit != local:
             problems.append(f"The local branch {branch} has commits that the remote lacks: run `freshwiki sync`.")
         if self.is_reviewed and self.github:
             if not self.github.has_token:

@@ -64,7 +64,7 @@ def test_a_push_that_lands_though_its_git_is_killed_is_not_made_twice(project, r
 def test_leftover_locks_hold_nothing_up(project, remote):
     project.learn()
     project.restart()
-    refs = ["refs/heads/wiki", "refs/remotes/origin/wiki", "packed-refs", "index", "HEAD", "config"]
+    refs = ["refs/freshwiki-fetched/heads/wiki", "refs/remotes/origin/wiki", "packed-refs", "index", "HEAD", "config"]
     for name in refs:
         project.write(f".git/{name}.lock", "")
     ours = [*project.root.glob(".freshwiki/cache/**/*.lock"), project.root / ".git/freshwiki.flock"]
@@ -73,3 +73,4 @@ def test_leftover_locks_hold_nothing_up(project, remote):
     project.write("hr/new.md", "# Parking\n\nPark behind the building.\n")
     assert project.learn(ILL).status == "committed"
     assert bullets(remote, "10am") == 1 and project.tip() == remote.git("rev-parse", "wiki")
+    assert [name for name in refs if not (project.root / f".git/{name}.lock").exists()] == [refs[0]]

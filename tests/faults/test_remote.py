@@ -55,6 +55,16 @@ def test_a_silent_remote_holds_up_a_question_only_briefly(project, remote, monke
     assert answer.origin == "wiki" and any("within 0.5 s" in notice for notice in answer.notices)
 
 
+def test_what_a_person_pushes_or_fetches_is_served_without_waiting_for_the_poll(project, remote):
+    project.write("freshwiki.toml", project.config.read_text().replace('"origin"\npoll = 0', '"origin"\npoll = 3600'))
+    first = project.learn().commit
+    project.learn(ROLLBACK)
+    remote.git("update-ref", "refs/heads/wiki", first)
+    assert project.ask(ROLLBACK).origin == "wiki"
+    project.git("fetch", "origin")
+    assert project.ask(ROLLBACK).origin == "sources"
+
+
 def test_a_force_push_is_followed_and_what_it_purged_stays_out(project, remote):
     first = project.learn().commit
     purged = project.learn(ROLLBACK).commit

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from filelock import FileLock
 
-from freshwiki.wiki_branch import branches, github, plumbing, refs
+from freshwiki.wiki_branch import branches, github, locks, plumbing
 from freshwiki.wiki_branch import store as stores
 from freshwiki.wiki_branch.entry import parse_entry
 from freshwiki.wiki_branch.messages import claim_table, pull_description
@@ -19,7 +19,7 @@ from tests.fakes.loopback import Reply
 from tests.limits.kit import ENTRY, Clock, refused
 from tests.lint.kit import found, stated
 from tests.wiki_branch import kit
-from tests.wiki_branch.kit import entry_text, git, init, learn, store
+from tests.wiki_branch.kit import entry_text, git, init, learn, lock_of_a_killed_write, store
 
 pytestmark = pytest.mark.capped
 
@@ -131,9 +131,10 @@ def test_attempts_at_a_contended_branch(repo, monkeypatch):
 
 
 def test_a_ref_lock_is_given_three_seconds(repo, monkeypatch):
-    monkeypatch.setattr(refs, "time", clock := Clock())
-    (lock := repo / ".git/refs/heads/wiki.lock").touch()
-    os.utime(lock, (clock.now, clock.now))
+    lock = lock_of_a_killed_write(repo)
+    monkeypatch.setattr(locks, "time", clock := Clock())
+    for file in (repo / ".git/freshwiki.moving", lock):
+        os.utime(file, (clock.now, clock.now))
     assert learn(store(repo), "One.").status == "committed"
     assert clock.now - clock.began == pytest.approx(3, abs=0.1)
 

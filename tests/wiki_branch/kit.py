@@ -1,11 +1,13 @@
 import subprocess
 from datetime import UTC, datetime
 
+import pytest
+
 from freshwiki.config.settings import WikiSettings
 from freshwiki.wiki_branch import edits
 from freshwiki.wiki_branch.entry import parse_entry
 from freshwiki.wiki_branch.model import Cited, Claim, Entry, Fingerprint, seal
-from freshwiki.wiki_branch.store import ClaimChange, Edit, Store
+from freshwiki.wiki_branch.store import ClaimChange, Deferred, Edit, Store
 
 NOW = datetime(2027, 1, 2, 9, tzinfo=UTC)
 CATEGORIES = {"people": "Leave and pay", "ops": "Running the service"}
@@ -67,6 +69,17 @@ def learn(wiki, *texts, path=HOLIDAY, version="v1", **options):
         return Edit({path: entry.text}, f"Learn {entry.title}", changes, "Rated up") if new else None
 
     return wiki.write(path.partition("/")[0], build, **options)
+
+
+def lock_of_a_killed_write(repo):
+    """Kills our git while it holds the wiki branch's lock."""
+    hook = repo / ".git/hooks/reference-transaction"
+    hook.write_text('#!/bin/sh\nif grep -q refs/heads/wiki && [ "$1" = prepared ]; then kill -KILL $PPID; fi\n')
+    hook.chmod(0o755)
+    with pytest.raises(Deferred):
+        learn(store(repo), "Lost.")
+    hook.unlink()
+    return repo / ".git/refs/heads/wiki.lock"
 
 
 def claims(wiki, ref=None, path=HOLIDAY):

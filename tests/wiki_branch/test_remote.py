@@ -55,9 +55,8 @@ def test_a_force_push_is_followed_and_never_undone(replica, remote, has_own_comm
     if has_own_commit:
         by_hand(wiki.repo, {"ops/a.md": entry_text("A", "Mine.")})
     git(remote, "update-ref", "refs/heads/wiki", first)
-    git(wiki.repo, "fetch", "-q")
-    assert claims(wiki) == ["One."]
     assert "force-pushed" in wiki.sync()[0]
+    assert claims(wiki) == ["One."]
     assert purged not in git(remote, "rev-list", "wiki")
     assert purged in git(wiki.repo, "rev-list", "--glob=refs/freshwiki/wiki/rescued")
     assert claims(store(remote), path="ops/a.md") == ["Mine."] * has_own_commit

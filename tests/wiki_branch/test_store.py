@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ from freshwiki.wiki_branch.entry import InvalidEntry
 from freshwiki.wiki_branch.model import MAX_FILE_BYTES
 from freshwiki.wiki_branch.paths import entry_path
 from freshwiki.wiki_branch.store import Deferred, Edit, Store, UnknownCommit
-from tests.wiki_branch.kit import HOLIDAY, by_hand, claims, entry_text, git, init, learn, store
+from tests.wiki_branch.kit import HOLIDAY, by_hand, claims, entry_text, git, init, learn, lock_of_a_killed_write, store
 
 
 @pytest.fixture
@@ -127,9 +126,7 @@ def test_a_branch_that_is_checked_out_is_never_moved(repo, tmp_path):
 
 @pytest.mark.capped
 def test_a_lock_left_by_a_killed_git_is_cleared(repo):
-    lock = repo / ".git/refs/heads/wiki.lock"
-    lock.touch()
-    os.utime(lock, (0, 0))
+    assert lock_of_a_killed_write(repo).exists()
     assert learn(store(repo), "One.").status == "committed"
 
 
