@@ -25,6 +25,8 @@ LONG_PROMPT_FACTORS = {"claude-haiku-5-5": 5}
 CACHE_WRITE, CACHE_READ = 1.25, 0.1
 SHORTEST_REPLY = 1000
 """Tokens. With less room than this a model that thinks first is cut off, and the money is wasted."""
+RESERVATION_MARGIN_SECONDS = 300
+"""A reservation that outlives a call's timeout by this long was left by a process that has stopped."""
 
 log = get_logger(__name__)
 
@@ -62,6 +64,8 @@ class Allowance:
 
 
 class Budget:
+    """Keeps model calls within the budget of their piece of work, and of the day."""
+
     def __init__(self, settings: EngineSettings, spending: Spending) -> None:
         self._settings = settings
         self._spending = spending
@@ -89,7 +93,9 @@ class Budget:
             reserved = worst(max_tokens)
             self._in_flight[meter] = self._in_flight.get(meter, 0) + reserved
         try:
-            if not self._spending.reserve(reserved, self._settings.daily_budget):
+            seconds = self._settings.timeout + RESERVATION_MARGIN_SECONDS
+            reservation = self._spending.reserve(reserved, self._settings.daily_budget, seconds)
+            if reservation is None:
                 log.warning("A call to %s was refused, because today's budget is spent", model)
                 raise EngineError(
                     f"Today's model budget of ${self._settings.daily_budget:g} is spent. "
@@ -104,7 +110,7 @@ class Budget:
                     spent = fee + cost(self._settings, model, allowance.used)
                     meter.charge(allowance.used.prompt, allowance.used.output, spent)
                     log.debug("A call to %s cost $%.4f: %s", model, spent, allowance.used)
-                self._spending.settle(reserved, spent)
+                self._spending.settle(reservation, spent)
         finally:
             with self._lock:
                 self._in_flight[meter] -= reserved

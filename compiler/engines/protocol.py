@@ -141,10 +141,11 @@ class Comparison:
 class Spending(Protocol):
     """The day's spend, shared by every process."""
 
-    def reserve(self, usd: float, limit: float) -> bool:
-        """Sets money aside, unless that would take the day past its limit."""
+    def reserve(self, usd: float, limit: float, seconds: float) -> str | None:
+        """Sets money aside for at most this long. Gives the reservation's id, or None if the day cannot afford it."""
 
-    def settle(self, reserved: float, spent: float) -> None: ...
+    def settle(self, reservation: str, spent: float) -> None:
+        """Ends the reservation, and adds what was really spent to the day."""
 
 
 class Engine(Protocol):

@@ -1,5 +1,6 @@
 """Reads and writes of the ledger. Values that only we read back are stored as JSON, and typed by their callers."""
 
+import random
 import secrets
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +10,7 @@ from typing import Literal, NamedTuple
 import sqlalchemy as sa
 
 from freshwiki.compiler.ledger.database import Database, Row
-from freshwiki.compiler.ledger.tables import answers, marks, notes, ratings, spend, verdicts, writes
+from freshwiki.compiler.ledger.tables import answers, marks, notes, ratings, reservations, spend, verdicts, writes
 from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.results import Answer, Rating
 
@@ -17,7 +18,9 @@ PRIVATE_WORDING_SECONDS = 90 * 24 * 3600
 LEASE_SECONDS = 30
 """How long others leave a new write to the process that stored it."""
 MAX_BACKOFF_SECONDS = 3600
+MAX_CLOCK_SKEW_SECONDS = 3600
 _KEYS_A_QUERY = 500
+_RESERVE_ATTEMPTS = 5
 
 log = get_logger(__name__)
 
@@ -151,17 +154,32 @@ class Ledger:
         same = writes.update().where(writes.c.id == write.id, writes.c.at == write.at, writes.c.due.is_not(None))
         self.database.rows(same.values(**values))
 
-    def reserve(self, usd: float, limit: float) -> bool:
-        """Every replica needs the day's row, so none holds it across a round trip."""
-        today = _today()
-        within = spend.update().where(spend.c.day == today, spend.c.usd + usd <= limit)
-        self.database.quickly(self.database.upsert(spend, replace=False), {"day": today, "usd": 0})
-        return bool(self.database.quickly(within.values(usd=spend.c.usd + usd).returning(spend.c.day)))
+    def reserve(self, usd: float, limit: float, seconds: float) -> str | None:
+        """Sets money aside for at most this long. Gives the reservation's id, or None if the day cannot afford it.
 
-    def settle(self, reserved: float, spent: float) -> None:
-        total = spend.c.usd + (spent - reserved)
-        at_least_nothing = sa.case((total > 0, total), else_=0)  # the day may have turned since `reserve`
-        self.database.quickly(spend.update().where(spend.c.day == _today()).values(usd=at_least_nothing))
+        It takes no lock, so a replica that hangs here holds up no other.
+        """
+        for _ in range(_RESERVE_ATTEMPTS):
+            id, now = secrets.token_hex(8), time.time()
+            values = sa.select(*map(sa.literal, (id, float(usd), now, now + seconds)))
+            fits = _spent_or_reserved(except_for=id) + usd <= limit
+            insert = reservations.insert().from_select(["id", "usd", "at", "expires"], values.where(fits))
+            if not self.database.quickly(insert.returning(reservations.c.id)):
+                return None
+            # On PostgreSQL two inserts at once do not see each other, but at least one of their checks sees both.
+            if self.database.quickly(sa.select(fits))[0][0]:
+                return id
+            self.settle(id, 0)
+            time.sleep(random.uniform(0, 0.05))  # both may have given way, though there is room for one
+        return None
+
+    def settle(self, reservation: str, spent: float) -> None:
+        """The cost is added before the reservation goes, so there is no moment at which neither counts."""
+        if spent:
+            today = _today()
+            self.database.quickly(self.database.upsert(spend, replace=False), {"day": today, "usd": 0})
+            self.database.quickly(spend.update().where(spend.c.day == today).values(usd=spend.c.usd + spent))
+        self.database.quickly(reservations.delete().where(reservations.c.id == reservation))
 
     def note(self, key: str) -> str | None:
         rows = self.database.rows(sa.select(notes.c.value).where(notes.c.key == key))
@@ -186,6 +204,16 @@ class Ledger:
             connection.execute(notes.delete().where(passing, notes.c.at < oldest))
             expired = answers.update().where(answers.c.private, answers.c.at < oldest, answers.c.question != "")
             connection.execute(expired.values(question=""))
+
+
+def _spent_or_reserved(except_for: str = "") -> sa.ColumnElement[float]:
+    """Today's spend, and the most that the calls under way may add to it."""
+    now = time.time()
+    # A reservation from far in the future was made before the clock went back.
+    is_live = (reservations.c.expires > now) & (reservations.c.at < now + MAX_CLOCK_SKEW_SECONDS)
+    reserved = sa.select(sa.func.sum(reservations.c.usd)).where(is_live, reservations.c.id != except_for)
+    spent = sa.select(spend.c.usd).where(spend.c.day == _today())
+    return sa.func.coalesce(spent.scalar_subquery(), 0) + sa.func.coalesce(reserved.scalar_subquery(), 0)
 
 
 def _today() -> str:

@@ -66,15 +66,15 @@ class Purse:
         self.spent = self.reserved = 0.0
         self._lock = threading.Lock()
 
-    def reserve(self, usd, limit):
+    def reserve(self, usd, limit, seconds):
         with self._lock:
             fits = self.spent + self.reserved + usd <= limit
             self.reserved += usd * fits
-            return fits
+            return repr(usd) if fits else None
 
-    def settle(self, reserved, spent):
+    def settle(self, reservation, spent):
         with self._lock:
-            self.reserved -= reserved
+            self.reserved -= float(reservation)
             self.spent += spent
 
 

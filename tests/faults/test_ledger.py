@@ -83,9 +83,9 @@ def test_a_hung_server_fails_every_question_and_holds_none(project, postgres, on
 def test_a_statement_that_waits_on_a_lock_holds_up_no_other(project, postgres, on_postgres):
     project.learn()
     ledger = project.wiki.ledger
-    ledger.reserve(0, 1)
+    ledger.settle("first", 0.25)
     with ThreadPoolExecutor() as pool, postgres.connect(on_postgres) as other, other.transaction():
         other.execute("select * from spend for update")
-        waiting = pool.submit(ledger.reserve, 0.5, 1)
+        waiting = pool.submit(ledger.settle, "second", 0.5)
         assert project.ask().origin == "wiki" and not waiting.done()
-    assert waiting.result()
+    assert project.wiki.stats().usd == 0.75

@@ -69,13 +69,16 @@ def test_the_daily_budget_holds_across_all(fleet, postgres):
     with postgres.connect(fleet.url) as database, ThreadPoolExecutor(9) as pool:
 
         def spent():
-            return database.execute("select coalesce(sum(usd), 0) from spend").fetchone()[0]
+            both = "select usd from spend union all select usd from reservations"
+            return database.execute(f"select coalesce(sum(usd), 0) from ({both}) as amounts").fetchone()[0]
 
         fleet.model.hold("answer")
         before, first = spent(), pool.submit(ask, fleet.servers[0])
         eventually(lambda: fleet.model.waiting)
         a_call = spent() - before
-        database.execute("update spend set usd = %s", [DAILY_BUDGET - 1.5 * a_call])
+        database.execute("delete from spend")
+        today = time.strftime("%Y-%m-%d", time.gmtime())
+        database.execute("insert into spend (day, usd) values (%s, %s)", [today, DAILY_BUDGET - 2.5 * a_call])
         try:
             crowd = [pool.submit(ask, server) for server in fleet.servers * 2]
             eventually(lambda: sum(one.done() for one in crowd) + fleet.model.waiting == 7)
