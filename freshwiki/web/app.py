@@ -13,6 +13,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from freshwiki.compiler.ledger.sessions import Sessions
 from freshwiki.errors import FreshwikiError
 from freshwiki.lanes import Lanes
 from freshwiki.version import VERSION
@@ -30,7 +31,7 @@ class Mcp(Protocol):
 
 
 def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp) -> ASGIApp:
-    metrics = Metrics(wiki, lanes)
+    metrics, sessions = Metrics(wiki, lanes), Sessions(wiki.ledger.database)
     app = FastAPI(
         title="freshwiki",
         version=VERSION,
@@ -44,8 +45,8 @@ def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp) -> ASGIApp:
         lifespan=lambda _: mcp.running(),
         middleware=[
             Middleware(Observer, metrics),
-            *([oidc.sessions(policy, policy.oidc)] if policy.oidc else []),
-            Middleware(Guard, policy),
+            *([oidc.cookies(policy, policy.oidc)] if policy.oidc else []),
+            Middleware(Guard, policy, sessions),
             Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES),  # for a body that does not declare its size
         ],
         exception_handlers={FreshwikiError: _refused, HTTPException: _failed, RequestValidationError: _malformed},
@@ -56,7 +57,7 @@ def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp) -> ASGIApp:
     app.include_router(chat.routes(wiki, lanes, metrics))
     app.include_router(pages.routes(wiki, policy))
     if policy.oidc:
-        app.include_router(oidc.routes(policy, policy.oidc))
+        app.include_router(oidc.routes(policy, policy.oidc, sessions))
     app.router.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app

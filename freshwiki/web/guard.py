@@ -8,6 +8,9 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from freshwiki.compiler.ledger.sessions import Sessions
+from freshwiki.errors import ServiceError
+from freshwiki.web.oidc import signed_in
 from freshwiki.web.policy import Policy
 from freshwiki.web.views import is_for_a_person, problem
 
@@ -24,8 +27,8 @@ def _oversized(request: Request) -> Response | None:
 class Guard:
     """Leaves the caller in `request.state.asker`, which is None only where there is no sign-in or none is needed."""
 
-    def __init__(self, app: ASGIApp, policy: Policy) -> None:
-        self._app, self._policy = app, policy
+    def __init__(self, app: ASGIApp, policy: Policy, sessions: Sessions) -> None:
+        self._app, self._policy, self._sessions = app, policy, sessions
         self._minute = 0
         self._requests: Counter[str] = Counter()
 
@@ -34,7 +37,7 @@ class Guard:
         if scope["type"] == "http":
             request = Request(scope)
             request.state.asker = None
-            refusal = self._foreign(request) or self._identify(request) or _oversized(request)
+            refusal = self._foreign(request) or await self._identify(request) or _oversized(request)
         await (refusal or self._app)(scope, receive, send)
 
     def _foreign(self, request: Request) -> Response | None:
@@ -51,7 +54,7 @@ class Guard:
             return problem(request, 403, "Other sites may not call this one. Open it at its own address.")
         return None
 
-    def _identify(self, request: Request) -> Response | None:
+    async def _identify(self, request: Request) -> Response | None:
         policy, path = self._policy, request.scope["path"]
         if not policy.needs_sign_in or path in _OPEN or path.startswith("/static/"):
             return None
@@ -59,7 +62,11 @@ class Guard:
         if scheme.lower() == "bearer":
             asker = policy.bearer_of(token.strip())
         else:
-            asker = request.session.get("email") if policy.oidc else None
+            try:
+                asker = await signed_in(request, self._sessions) if policy.oidc else None
+            except ServiceError:  # its details are not for a caller who may have signed out
+                message = "Your sign-in cannot be checked, because the ledger is out of reach. Try again shortly."
+                return problem(request, 503, message, {"Retry-After": "5"})
             asker = asker if asker and policy.admits(asker) else None
         if asker:
             request.state.asker = asker

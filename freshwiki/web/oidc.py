@@ -1,4 +1,4 @@
-"""Sign-in for people: OpenID Connect's code flow with PKCE. The session is a signed cookie that holds an address."""
+"""Sign-in for people: OpenID Connect's code flow with PKCE. A signed cookie names a session in the ledger."""
 
 import logging
 import re
@@ -8,10 +8,12 @@ import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.starlette_client import OAuth
 from fastapi import APIRouter, HTTPException, Request
+from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.responses import RedirectResponse, Response
 
+from freshwiki.compiler.ledger.sessions import Sessions
 from freshwiki.config.server import OidcSettings
 from freshwiki.errors import ServiceError
 from freshwiki.web.policy import Policy
@@ -23,7 +25,7 @@ _DOWN = "The sign-in provider gave no usable answer. Try again, or check the iss
 log = logging.getLogger(__name__)
 
 
-def sessions(policy: Policy, settings: OidcSettings) -> Middleware:
+def cookies(policy: Policy, settings: OidcSettings) -> Middleware:
     is_secure = str(policy.url).startswith("https:")
     return Middleware(
         SessionMiddleware,
@@ -34,7 +36,19 @@ def sessions(policy: Policy, settings: OidcSettings) -> Middleware:
     )
 
 
-def routes(policy: Policy, settings: OidcSettings) -> APIRouter:
+async def signed_in(request: Request, sessions: Sessions) -> str | None:
+    """The address of the request's session. The ledger is asked each time, so a sign-out holds at once everywhere."""
+    token = request.session.get("token")
+    return await run_in_threadpool(sessions.email_of, token) if token else None
+
+
+async def _sign_out(request: Request, sessions: Sessions) -> None:
+    if token := request.session.get("token"):
+        await run_in_threadpool(sessions.end, token)
+    request.session.clear()
+
+
+def routes(policy: Policy, settings: OidcSettings, sessions: Sessions) -> APIRouter:
     router = APIRouter(prefix="/auth", include_in_schema=False)
     provider: Any = OAuth().register(
         "oidc",
@@ -46,7 +60,6 @@ def routes(policy: Policy, settings: OidcSettings) -> APIRouter:
 
     @router.get("/login")
     async def login(request: Request, next: str = "/") -> Response:
-        request.session.pop("email", None)  # or signing the cookie anew would prolong the session
         request.session["next"] = next if _OUR_PATH.fullmatch(next) else "/"
         try:
             redirect: Response = await provider.authorize_redirect(request, f"{policy.url}/auth/callback")
@@ -58,7 +71,7 @@ def routes(policy: Policy, settings: OidcSettings) -> APIRouter:
     async def callback(request: Request) -> Response:
         try:
             token = await provider.authorize_access_token(request)
-            claims = token["userinfo"] if "id_token" in token else {}
+            claims = id_claims = token["userinfo"] if "id_token" in token else {}
             if claims and "email" not in claims:
                 claims = await provider.userinfo(token=token)
         except AuthlibBaseError as error:
@@ -71,14 +84,16 @@ def routes(policy: Policy, settings: OidcSettings) -> APIRouter:
             raise HTTPException(403, "The provider has not verified your e-mail address. Verify it, and try again.")
         if not policy.admits(email):
             raise HTTPException(403, "That account is not one of the team's. Sign in with your work address.")
+        if policy.is_outside_google_workspace(email, str(id_claims.get("hd", ""))):
+            raise HTTPException(403, "The team does not manage that Google account. Sign in with your work account.")
         destination = request.session.get("next", "/")
-        request.session.clear()
-        request.session["email"] = email
+        await _sign_out(request, sessions)
+        request.session["token"] = await run_in_threadpool(sessions.begin, email, settings.session_hours * 3600)
         return RedirectResponse(destination, 303)
 
     @router.post("/logout")
     async def logout(request: Request) -> Response:
-        request.session.clear()
+        await _sign_out(request, sessions)
         return page(request, "signed_out.html")
 
     return router

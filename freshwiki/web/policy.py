@@ -12,6 +12,7 @@ from freshwiki.config.tables import suggestion
 from freshwiki.errors import ConfigError
 
 MIN_SECRET_CHARS = 32
+GOOGLE_HOST = "accounts.google.com"
 _AUTHORITY = re.compile(r"(?:\[(?P<ip6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::\d{1,5})?")
 
 
@@ -86,6 +87,15 @@ class Policy:
     def admits(self, email: str) -> bool:
         domains = {domain.casefold() for domain in self.oidc.domains} if self.oidc else ()
         return email.count("@") == 1 and email.partition("@")[2] in domains
+
+    def is_outside_google_workspace(self, email: str, hosted_domain: str) -> bool:
+        """Whoever once could read a work address can keep a personal Google account on it, which counts as verified.
+
+        Google vouches for an address only if it is at Gmail, or if the `hd` claim names the domain that manages it.
+        """
+        if not self.oidc or urlsplit(self.oidc.issuer).hostname != GOOGLE_HOST or email.endswith("@gmail.com"):
+            return False
+        return hosted_domain.casefold() not in {domain.casefold() for domain in self.oidc.domains}
 
     def is_admin(self, asker: str | None) -> bool:
         return asker in self._admins

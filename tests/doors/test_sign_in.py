@@ -1,16 +1,24 @@
 """Sign-in, and that it decides what every route shows."""
 
 import subprocess
+from datetime import timedelta
 
 import msgspec
 import pytest
+import sqlalchemy as sa
+import time_machine
+from starlette.testclient import TestClient
 
+from freshwiki.compiler.ledger.sessions import Sessions
 from freshwiki.config.settings import Settings
 from freshwiki.errors import ConfigError
+from freshwiki.lanes import Lanes
+from freshwiki.mcp_server import OverHttp
+from freshwiki.web.app import create_app
 from freshwiki.web.policy import Policy
-from tests.doors.guarded import BONUS, DANA, ENV, ROBOT, SAM, SECRET
-from tests.doors.servers import BROWSER, COMMAND
-from tests.fakes.oidc import new_key
+from tests.doors.guarded import BONUS, CONFIG, DANA, ENV, ROBOT, SAM, SECRET
+from tests.doors.servers import BROWSER, COMMAND, Caller, Server, free_port
+from tests.fakes.oidc import CLIENT_ID, new_key, oidc_provider
 from tests.project import HOLIDAY, Project
 
 OIDC = {"issuer": "https://id.example.com", "client_id": "x", "domains": ["example.com"]}
@@ -80,6 +88,86 @@ def test_a_person_signs_in_returns_to_their_page_and_signs_out(guarded, browser)
     assert browser.post("/api/ask", json={"question": BONUS}, headers={"Origin": "null"}).status_code == 403
     assert "signed out" in browser.post("/auth/logout").text
     assert browser.post("/api/ask", json={"question": BONUS}).status_code == 401
+
+
+def status_with(server, cookies):
+    return server.caller(cookies=cookies).get("/api/entry", params={"path": server.restricted_entry}).status_code
+
+
+def test_signing_out_ends_that_session_on_every_replica(guarded, browser):
+    guarded.provider.email = "dana@example.com"
+    phone = guarded.caller(follow_redirects=True)
+    for device in (browser, phone):
+        device.get("/", headers=BROWSER)
+    copied = dict(browser.cookies)
+    with Server(guarded.project, **ENV) as replica:
+        replica.restricted_entry = guarded.restricted_entry
+        assert [status_with(server, copied) for server in (guarded, replica)] == [200, 200]
+        browser.post("/auth/logout")
+        assert [status_with(server, copied) for server in (guarded, replica)] == [401, 401]
+        assert status_with(replica, dict(phone.cookies)) == 200
+
+
+def test_signing_in_again_ends_the_earlier_session(guarded, browser):
+    guarded.provider.email = "dana@example.com"
+    browser.get("/")
+    copied = dict(browser.cookies)
+    browser.get("/auth/login")
+    assert (status_with(guarded, copied), status_with(guarded, dict(browser.cookies))) == (401, 200)
+
+
+def test_no_session_is_trusted_while_the_ledger_fails(guarded, browser):
+    browser.get("/")
+    database = guarded.project.wiki.ledger.database
+    database.rows(sa.text("alter table sessions rename to away"))
+    try:
+        assert browser.get("/api/index").status_code == 503
+        assert browser.post("/auth/logout").status_code == 503
+    finally:
+        database.rows(sa.text("alter table away rename to sessions"))
+    assert browser.get("/api/index").status_code == 200
+
+
+def test_a_session_expires_in_the_ledger(project):
+    sessions = Sessions(project.wiki.ledger.database)
+    token = sessions.begin("sam@example.com", 3600)
+    assert sessions.email_of(token) == "sam@example.com"
+    with time_machine.travel(timedelta(hours=1, seconds=1)):
+        assert sessions.email_of(token) is None
+
+
+@pytest.mark.parametrize(
+    ("issuer", "email", "hosted_domain", "is_refused"),
+    [
+        ("https://accounts.google.com", "sam@example.com", "", True),
+        ("https://Accounts.Google.com/", "sam@example.com", "other.example", True),
+        ("https://accounts.google.com", "sam@example.com", "Example.com", False),
+        ("https://accounts.google.com", "sam@gmail.com", "", False),
+        ("https://id.example.com", "sam@example.com", "", False),
+    ],
+)
+def test_a_google_account_must_be_managed_by_the_team(issuer, email, hosted_domain, is_refused):
+    server = {"oidc": OIDC | {"issuer": issuer}, "url": "https://wiki.example.com"}
+    policy = Policy(msgspec.convert({"server": server}, Settings), "0.0.0.0", ENV)
+    assert policy.is_outside_google_workspace(email, hosted_domain) == is_refused
+
+
+def test_a_personal_google_account_on_a_work_address_gets_no_session(project, monkeypatch):
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    monkeypatch.setattr("freshwiki.web.policy.GOOGLE_HOST", "127.0.0.1")  # Authlib lets no fake use Google's name
+    with oidc_provider() as provider, Caller(provider.url) as at_provider:
+        project.write("pay/bonus.md", "# Bonuses\n")
+        project.configure(CONFIG.format(port=port, issuer=provider.url, client=CLIENT_ID))
+        policy = Policy(project.wiki.config.settings, "127.0.0.1", ENV)
+        app = create_app(project.wiki, policy, lanes := Lanes(project.wiki), OverHttp(project.wiki, lanes))
+
+        def sign_in(organisation):
+            provider.organisation = organisation
+            browser = TestClient(app, url, follow_redirects=False)
+            back = at_provider.get(browser.get("/auth/login").headers["Location"]).headers["Location"]
+            return browser.get(back).status_code, browser.get("/api/index").status_code
+
+        assert (sign_in(None), sign_in("example.com")) == ((403, 401), (303, 200))
 
 
 def test_an_address_that_the_id_token_lacks_is_fetched(guarded, browser):

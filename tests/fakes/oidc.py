@@ -20,6 +20,12 @@ def new_key():
 
 
 class Provider:
+    """With an `organisation` it sends `hd`, as Google does for an account that a Workspace manages.
+
+    Google sends none for a personal account. One can be made on any address that its owner once could read, and it
+    comes with `email_verified` all the same.
+    """
+
     def __init__(self):
         self.url = ""
         self._published = new_key()
@@ -29,6 +35,7 @@ class Provider:
     def reset(self):
         self.email = "sam@example.com"
         self.claims = {}  # these override the ID token's own, and None leaves one out
+        self.organisation = None
         self.key = self._published
         self.is_down = False
 
@@ -43,7 +50,8 @@ class Provider:
         return routes.get(request.path, lambda _: Reply("", 404))(request)
 
     def _person(self):
-        return {"sub": "1", "email": self.email, "email_verified": True}
+        managed = {"hd": self.organisation} if self.organisation else {}
+        return {"sub": "1", "email": self.email, "email_verified": True, **managed}
 
     def _discovery(self, _):
         paths = {"authorization_endpoint": "authorize", "token_endpoint": "token", "userinfo_endpoint": "userinfo"}
