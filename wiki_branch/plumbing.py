@@ -33,6 +33,7 @@ _ENVIRONMENT = {
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_COMMITTER_NAME": "freshwiki",
     "GIT_COMMITTER_EMAIL": EMAIL,
+    "LC_ALL": "C",  # some of git's messages are matched
 }
 _CONFIG = (
     "core.fsync=committed,reference",
@@ -75,29 +76,28 @@ def started(
     folder: Path, arguments: Sequence[str], *, detached: bool = False, config: Sequence[str] = ()
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """A running git, which is stopped on the way out. A detached one has no terminal on which ssh could prompt."""
-    try:
-        import git
-    except ImportError as error:
-        raise NotSetUpError("git is not installed, or not on the PATH: install git.") from error
-    # GitPython can add variables but not remove them.
-    unset = [f"-u{name}" for name in os.environ if _INHERITED.fullmatch(name)]
+    environment = {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
     options = [word for setting in (*_CONFIG, *config) for word in ("-c", setting)]
-    command = [*(["env", *unset] if unset else []), "git", "-C", str(folder), *options, *arguments]
-    runner: Any = git.Git()
     try:
-        handle = runner.execute(
-            command, istream=subprocess.PIPE, as_process=True, env=_ENVIRONMENT, start_new_session=detached
+        process = subprocess.Popen(
+            ["git", "-C", str(folder), *options, *arguments],
+            env=environment | _ENVIRONMENT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=detached,
         )
-    except (git.GitCommandNotFound, OSError) as error:
-        raise GitError(f"git could not be started ({error.__cause__ or error}): check that it runs.") from error
-    process = handle.proc
+    except FileNotFoundError as error:
+        raise NotSetUpError("git is not installed, or not on the PATH: install git.") from error
+    except OSError as error:
+        raise GitError(f"git could not be started ({error}): check that it runs.") from error
     try:
         yield process
     finally:
         if process.poll() is None:
             with suppress(ProcessLookupError):
                 (os.killpg if detached else os.kill)(process.pid, signal.SIGTERM)
-        for pipe in (process.stdin, process.stdout, process.stderr):
+        for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
             with suppress(OSError):
                 pipe.close()
         process.wait()
