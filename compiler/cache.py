@@ -1,18 +1,20 @@
 """The disposable store behind mirrors, indexes and pins. Whatever is here can be worked out again."""
 
-import os
 import secrets
 import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import msgspec
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
+
+from freshwiki.compiler.sqlite_file import FileReplaced, SqliteFile
 
 T = TypeVar("T")
 LAYOUT = "v1"
@@ -68,7 +70,7 @@ create table surveys (key text primary key, survey blob);
 
 
 class DamagedCache(Exception):
-    """A file of the cache cannot be read. The mend is to delete the cache and start again."""
+    """A file of the cache cannot be read. The remedy is to delete the cache and start again."""
 
 
 def is_damage(error: BaseException) -> bool:
@@ -113,54 +115,130 @@ def use_wal(connection: sqlite3.Connection) -> None:
     connection.execute("pragma journal_mode = wal")
 
 
+class _Pool:
+    """Lends a few connections to any number of threads.
+
+    A connection for each thread would outlive it: Python frees one only in a full garbage collection, and those are
+    rare in a large process.
+    """
+
+    SIZE = 8
+
+    def __init__(self, file: SqliteFile) -> None:
+        self._file = file
+        self._is_closed = False
+        self._idle: list[sqlite3.Connection] = []
+        self._permits: SimpleQueue[None] = SimpleQueue()  # a semaphore would be ten times slower, on every statement
+        for _ in range(self.SIZE):
+            self._permits.put(None)
+
+    def take(self) -> sqlite3.Connection:
+        """Waits if all are in use. Raises FileReplaced if it needs a new one and the file has gone."""
+        self._permits.get()
+        try:
+            return self._idle.pop()
+        except IndexError:
+            pass
+        try:
+            return self._connect()
+        except BaseException:
+            self._permits.put(None)
+            raise
+
+    def give_back(self, connection: sqlite3.Connection) -> None:
+        self._idle.append(connection)
+        self._permits.put(None)
+        if self._is_closed:
+            self.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = self._file.connect(timeout=300)
+        try:
+            connection.isolation_level = None
+            connection.execute("pragma synchronous = normal")
+            connection.execute("pragma foreign_keys = on")
+            connection.execute("pragma wal_autocheckpoint = 4000")  # 64 MB: a first load does not stop for the disk
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def close(self) -> None:
+        """A connection that is in use is closed when it is given back."""
+        self._is_closed = True
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+
+class _ThreadState(threading.local):
+    transaction: sqlite3.Connection | None = None
+
+
 class Cache:
+    """One cache database, shared between threads.
+
+    Row ids mean something only in one database, and callers remember them. So this never turns to a newer file at the
+    same path: it goes on with the one that it opened, or raises FileReplaced.
+    """
+
     def __init__(self, root: Path) -> None:
         self.folder = root / LAYOUT
-        self._file = str(self.folder / "cache.db")
-        self._local = threading.local()
-        self._writer = threading.RLock()  # threads queue here, which is fairer than SQLite's sleep and retry
-        self.folder.mkdir(parents=True, exist_ok=True)
-        self._connection.execute("pragma page_size = 16384")  # takes effect in a new file; documents are large rows
-        use_wal(self._connection)
-        if not self.one("select 1 from sqlite_master"):
-            self._create()
-        self.epoch = str(self.get("epoch"))
-        """Sequence numbers mean something only within one epoch."""
-        self._inode = os.stat(self._file).st_ino
-        self._anchor: object = self._connection  # while the file is open, no new cache can be given its inode
+        self._file = SqliteFile(self.folder / "cache.db")
+        self._pool = _Pool(self._file)
+        self._thread = _ThreadState()
+        self._writer = threading.Lock()  # threads queue here, which is fairer than SQLite's sleep and retry
+        try:
+            self._set_up()
+            self.epoch: str = self.get("epoch")
+            """Names this database. Sequence numbers mean something only within one epoch."""
+        except BaseException:
+            self.close()
+            raise
 
-    def _create(self) -> None:
+    def _set_up(self) -> None:
+        connection = self._pool.take()
+        try:
+            connection.execute("pragma page_size = 16384")  # takes effect in a new file; documents are large rows
+            use_wal(connection)
+        finally:
+            self._pool.give_back(connection)
+        if self.one("select 1 from sqlite_master"):
+            return
         with self.writing() as db:
-            if not self.one("select 1 from sqlite_master"):
+            if not self.one("select 1 from sqlite_master"):  # another process may have got here first
                 for statement in _SCHEMA.split(";\n"):
                     db.execute(statement)
                 self.put("epoch", secrets.token_hex(8))
 
-    @property
-    def _connection(self) -> sqlite3.Connection:
-        try:
-            connection: sqlite3.Connection = self._local.connection
-        except AttributeError:
-            connection = self._local.connection = sqlite3.connect(self._file, timeout=300, isolation_level=None)
-            connection.execute("pragma synchronous = normal")
-            connection.execute("pragma foreign_keys = on")
-            connection.execute("pragma wal_autocheckpoint = 4000")  # 64 MB: a first load does not stop for the disk
-        return connection
-
     def is_intact(self) -> bool:
-        """False once someone has deleted or replaced it."""
+        """False once it has been deleted, replaced or closed. A file that is copied over keeps its inode."""
         try:
-            return os.stat(self._file).st_ino == self._inode
-        except OSError:
+            return self._file.is_in_place() and self.get("epoch") == self.epoch
+        except sqlite3.Error:
             return False
 
+    def require_intact(self) -> None:
+        """Call it before using a file beside the database."""
+        if not self.is_intact():
+            raise FileReplaced(f"{self.folder} was deleted or replaced")
+
     def rows(self, sql: str, *parameters: object) -> list[Any]:
-        return self._connection.execute(sql, parameters).fetchall()
+        return self._read(sqlite3.Cursor.fetchall, sql, parameters)
 
     def one(self, sql: str, *parameters: object) -> Any:
         """The first column of the first row, or None."""
-        row = self._connection.execute(sql, parameters).fetchone()
+        row = self._read(sqlite3.Cursor.fetchone, sql, parameters)
         return row[0] if row else None
+
+    def _read(self, fetch: Callable[[sqlite3.Cursor], T], sql: str, parameters: Sequence[object]) -> T:
+        if transaction := self._thread.transaction:
+            return fetch(transaction.execute(sql, parameters))
+        connection = self._pool.take()
+        try:
+            return fetch(connection.execute(sql, parameters))
+        finally:
+            self._pool.give_back(connection)
 
     def get(self, key: str) -> Any:
         return self.one("select value from meta where key = ?", key)
@@ -176,17 +254,22 @@ class Cache:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction, or part of the one that this thread has open."""
-        connection = self._connection
-        if connection.in_transaction:
-            yield connection
+        if transaction := self._thread.transaction:
+            yield transaction
             return
-        with self._writer, connection:
-            connection.execute("begin immediate")
-            yield connection
+        with self._writer:
+            connection = self._thread.transaction = self._pool.take()
+            try:
+                with connection:
+                    connection.execute("begin immediate")
+                    yield connection
+            finally:
+                self._thread.transaction = None
+                self._pool.give_back(connection)
 
     def close(self) -> None:
-        self._anchor = None
-        self._local = threading.local()  # each thread's connection closes when its last use ends
+        self._file.close()
+        self._pool.close()
 
 
 def discard(root: Path) -> None:

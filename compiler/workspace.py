@@ -1,9 +1,11 @@
 """The long-lived parts of one wiki, wired together."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from freshwiki.compiler import git_clean
 from freshwiki.compiler.access import Audiences
 from freshwiki.compiler.budget import Budget
 from freshwiki.compiler.cache import Cache
@@ -25,6 +27,7 @@ from freshwiki.compiler.revalidate import Ladder
 from freshwiki.compiler.stores import Stores
 from freshwiki.compiler.survey import Surveyor
 from freshwiki.config.settings import Config
+from freshwiki.config.state import make_private
 from freshwiki.sources.registry import open_source
 
 if TYPE_CHECKING:
@@ -45,10 +48,22 @@ class Grounds:
         self.audiences = Audiences(settings)
         self.stores = Stores(config)
         self.models = Models(settings.models, config.root)
-        config.state.mkdir(mode=0o700, exist_ok=True)  # it holds copies of restricted documents
-        if not (ignore := config.state / ".gitignore").exists():
-            ignore.write_text("*\n", encoding="utf-8")
+        self._ignore_file = os.fspath(config.state / ".gitignore")
+        self._generation = 0
+        self._prepare_state()
         self.ledger = Ledger(Database(database_url(settings.database, config.state)))
+
+    def _prepare_state(self) -> None:
+        make_private(self.config.state)
+        git_clean.protect(self.config.state)
+
+    def restore_state(self) -> int:
+        """Makes the state folder and the ledger again if they have been deleted. Gives the ledger's generation."""
+        generation = self.ledger.database.generation()
+        if generation != self._generation or not os.access(self._ignore_file, os.F_OK):
+            self._prepare_state()
+            self._generation = generation
+        return generation
 
     @cached_property
     def local_engine(self) -> Engine:

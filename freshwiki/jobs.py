@@ -33,6 +33,7 @@ EMBED_SECONDS = 10
 """Embedding gives way to a sync this often."""
 DRAIN_SECONDS = 10
 KEEP_FINISHED = timedelta(days=1)
+QUEUES_RESTARTED = "The queues have moved to the new ledger"
 _LINTED_AT = "scheduled-lint"
 
 log = logging.getLogger(__name__)
@@ -107,6 +108,8 @@ class _Upkeep:
 
 
 class _Queues:
+    """The DBOS queues of this process. Their tables are in the ledger, so they are set up again if that is lost."""
+
     def __init__(self) -> None:
         self._executor = secrets.token_hex(8)
         self._jobs: set[threading.Event] = set()
@@ -115,22 +118,43 @@ class _Queues:
         """For each job under way elsewhere: its latest mark, and when we first saw that."""
         self._tidied = float("-inf")
         self._was_busy = False
+        self._generation: int | None = None
+        """That of the ledger in which DBOS is running, or None while it is not running."""
+        self._restarting = threading.Lock()
+        self._stopping = threading.Event()
 
     @contextmanager
     def working(self, wiki: Wiki) -> Iterator[None]:
         try:
             self._launch(wiki)
-            with _repeating(self._watch, BEAT_SECONDS, threading.Event()):
+            with _repeating(lambda: self._beat(wiki), BEAT_SECONDS, self._stopping):
                 try:
                     yield
                 finally:
                     self._drain()
         finally:
-            DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=1 if self._was_busy else 0)
-            for job in tuple(self._jobs):
-                job.set()
+            with self._restarting:
+                self._destroy()
+
+    def _destroy(self) -> None:
+        self._generation = None
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=1 if self._was_busy else 0)
+        for job in tuple(self._jobs):
+            job.set()
+
+    def _beat(self, wiki: Wiki) -> None:
+        with self._restarting:
+            if wiki.ledger.database.generation() != self._generation and not self._stopping.is_set():
+                self._destroy()
+                self._launch(wiki)
+                log.info(QUEUES_RESTARTED)
+                for write in wiki.ledger.pending_writes():
+                    self.defer(write.id)
+        self._watch()
 
     def defer(self, write_id: str) -> None:
+        if self._generation is None:
+            return  # it is in the ledger, and is queued when the queues are running again
         try:
             with SetEnqueueOptions(deduplication_id=write_id, duplication_policy="return-existing"):
                 DBOS.enqueue_workflow(WRITES, self._write, write_id)
@@ -139,14 +163,17 @@ class _Queues:
             log.exception("A write could not be queued", extra={"fields": {"write": write_id}})
 
     def _launch(self, wiki: Wiki) -> None:
-        settings = wiki.config.settings.lint
+        settings, database = wiki.config.settings.lint, wiki.ledger.database
+        generation = database.generation()
         _last_due(settings.schedule)
-        if not wiki.ledger.database.is_sqlite:
+        if not database.is_sqlite:
             _limit_waits()
         DBOS(
             config={
                 "name": "freshwiki",
-                "system_database_url": wiki.ledger.database.url.render_as_string(hide_password=False),
+                "system_database_url": database.url.render_as_string(hide_password=False),
+                # Left to itself, DBOS would make an empty file in the place of a deleted ledger.
+                "db_engine_kwargs": {"creator": database.connect_to_file} if database.is_sqlite else None,
                 "application_version": "1",  # a job is only an id, so any release can finish another's
                 "executor_id": self._executor,
                 "log_level": "WARNING",
@@ -174,6 +201,7 @@ class _Queues:
             _schedule(wiki, scheduled)
         else:
             DBOS.delete_schedule(LINT)
+        self._generation = generation
 
     def _await(self, work: Callable[[], None]) -> None:
         """Python waits for DBOS's threads before it exits, so the work is done on one that it can leave behind."""

@@ -17,6 +17,7 @@ from freshwiki.compiler.polling import Progress
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Step, Within
 from freshwiki.compiler.search import Search, search_sources, search_wiki
+from freshwiki.compiler.sqlite_file import FileReplaced
 from freshwiki.compiler.stores import SHARED
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.walk import index_lines
@@ -40,6 +41,8 @@ T = TypeVar("T")
 History = Sequence[Turn | Mapping[str, str] | str]
 MAX_HITS = 1000
 MAX_TURNS = 12
+MAX_ATTEMPTS = 3
+"""Deleting a folder takes a while, so the second attempt may lose its files too."""
 RETRIEVERS: tuple[str, ...] = get_args(Retriever)
 
 
@@ -255,8 +258,8 @@ class Wiki:
         self._grounds.stores.by_name[SHARED].export(Path(folder))
 
     def close(self) -> None:
-        if self._space:
-            self._space.close()
+        if space := self._space:
+            space.close()
         self._grounds.close()
 
     def __enter__(self) -> Self:
@@ -282,28 +285,42 @@ class Wiki:
 
         return self._run(at_tip)
 
-    def _run(self, work: Callable[[Workspace], T], *, may_rebuild: bool = True) -> T:
-        """If the cache is deleted or damaged, even halfway, the work is done again on a new one."""
-        space = self._space
+    def _run(self, work: Callable[[Workspace], T], attempts: int = MAX_ATTEMPTS) -> T:
+        """If the cache or the ledger is lost, even halfway, the work is done again on a new one."""
+        space, generation = None, None
         try:
-            if space is None or not space.cache.is_intact():
-                space = self._replace(space)
-            return work(space)
-        except (sqlite3.Error, OSError, cache.DamagedCache) as error:
-            damaged = cache.is_damage(error)
-            if not may_rebuild or not (damaged or (space and not space.cache.is_intact())):
-                raise _disk_failure(error) from error
+            generation = self._grounds.restore_state()
+            current = self._space
+            space = current if current and current.cache.is_intact() else self._replace(current)
+            result = work(space)
+            if self._grounds.restore_state() == generation:  # or the result may promise something that is gone
+                return result
+            if attempts == 1:
+                raise ServiceError(f"The ledger in {self.config.state} keeps being deleted. Stop whatever deletes it.")
+        except Exception as error:
+            is_damaged = cache.is_damage(error)
+            is_lost = (
+                isinstance(error, FileReplaced)
+                or (space is not None and not space.cache.is_intact())
+                or generation not in (None, self.ledger.database.generation())
+            )
+            if attempts == 1 or not (is_lost or is_damaged):
+                if isinstance(error, sqlite3.Error | OSError | cache.DamagedCache):
+                    raise _disk_failure(error) from error
+                raise
             with self._lock:
-                if damaged and self._space is space:
+                if is_damaged and not is_lost and self._space is space:  # any other cache is new, and may be sound
                     cache.discard(self.config.state / "cache")
-                    self._space = None
-        return self._run(work, may_rebuild=False)
+                    if space:
+                        space.close()
+        return self._run(work, attempts - 1)
 
     def _replace(self, lost: Workspace | None) -> Workspace:
         with self._lock:
-            if self._space is None or self._space is lost:
-                if lost:
-                    lost.close()
+            if lost and self._space is lost:
+                self._space = None
+                lost.close()
+            if self._space is None:
                 self._space = Workspace(self._grounds)
             return self._space
 

@@ -1,7 +1,9 @@
 """Connections to the ledger's database, SQLite or PostgreSQL, with its schema up to date."""
 
+import logging
+import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,12 +13,15 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, TimeoutError
 
 from freshwiki.compiler.cache import is_damage, use_wal
 from freshwiki.compiler.ledger import tables
+from freshwiki.compiler.sqlite_file import SqliteFile
 from freshwiki.errors import ConfigError, NotSetUpError, ServiceError, how_to_install
 
 Row = sa.Row[*tuple[Any, ...]]
 POOL_SIZE = 10
 _MIGRATION_LOCK = 0x66726573  # any number, so long as every replica uses the same
 _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
+
+log = logging.getLogger(__name__)
 
 
 def database_url(configured: str | None, state: Path) -> sa.URL:
@@ -31,8 +36,8 @@ def database_url(configured: str | None, state: Path) -> sa.URL:
     return url.set(drivername="postgresql+psycopg")
 
 
-def _sqlite_engine(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(url, connect_args={"timeout": 60}, hide_parameters=True)
+def _sqlite_engine(url: sa.URL, connect: Callable[[], sqlite3.Connection]) -> sa.Engine:
+    engine = sa.create_engine(url, creator=connect, hide_parameters=True)
     sa.event.listen(engine, "connect", lambda connection, _: use_wal(connection))
     return engine
 
@@ -55,21 +60,65 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
 
 
 class Database:
+    """The ledger's database, shared between threads.
+
+    SQLite would go on writing to a file that has been deleted. So each use first checks that the file is still there,
+    and starts a new ledger if it is not.
+    """
+
     def __init__(self, url: sa.URL) -> None:
         self.url = url
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._lock = threading.Lock()
         self._held: sa.Connection | None = None
-        self._engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
-        try:
-            self._migrate()
-        except BaseException:
-            self._engine.dispose()
-            raise
+        self._file: SqliteFile | None = None
+        self._is_open = False
+        self._losses = 0
+        self._engine = _sqlite_engine(url, self.connect_to_file) if self.is_sqlite else _postgres_engine(url)
+        self._ensure_open()
+
+    def generation(self) -> int:
+        """Rises each time the ledger is lost. What was stored under an earlier number is gone."""
+        self._ensure_open()
+        return self._losses
+
+    def connect_to_file(self) -> sqlite3.Connection:
+        """A new connection to the SQLite file that is in use."""
+        assert self._file is not None
+        return self._file.connect()
+
+    def _is_usable(self) -> bool:
+        return self._is_open and (self._file is None or self._file.is_in_place())
+
+    def _ensure_open(self) -> None:
+        if self._is_usable():
+            return
+        with self._lock:
+            if self._is_usable():
+                return
+            if self._is_open:
+                self._losses += 1
+                log.error(
+                    "The ledger was deleted or replaced while in use, and its answers, ratings and pending writes "
+                    "went with it. freshwiki goes on with a new one at %s. The wiki is unharmed.",
+                    self.url.database,
+                )
+                self._disconnect()
+            try:
+                if self.is_sqlite:
+                    self._file = SqliteFile(Path(str(self.url.database)))
+                self._migrate()
+            except BaseException as error:
+                self._disconnect()
+                if isinstance(error, DBAPIError | TimeoutError | sqlite3.Error | OSError):
+                    raise self._failure(error) from error
+                raise
+            self._is_open = True
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """On disk when it ends."""
+        self._ensure_open()
         try:
             with self._engine.begin() as connection:
                 yield connection
@@ -82,6 +131,7 @@ class Database:
 
     def quickly(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Row]:
         """One statement, with no transaction around it. On SQLite it survives a kill, maybe not a power cut."""
+        self._ensure_open()
         try:
             if not self.is_sqlite:  # a shared connection would queue every question behind each round trip
                 with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
@@ -128,10 +178,10 @@ class Database:
         return ServiceError(f"The ledger failed: {cause.rstrip('.')}. {mend}")
 
     def _migrate(self) -> None:
-        with self.transaction() as connection:
+        with self._engine.begin() as connection:
             if _revision(connection) == tables.REVISION:
                 return
-        with self.transaction() as connection:
+        with self._engine.begin() as connection:
             connection.exec_driver_sql(
                 "begin immediate" if self.is_sqlite else f"select pg_advisory_xact_lock({_MIGRATION_LOCK})"
             )
@@ -145,10 +195,16 @@ class Database:
 
     def close(self) -> None:
         with self._lock:
-            if self._held is not None:
-                self._held.close()
-                self._held = None
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        self._is_open = False
+        if self._held is not None:
+            self._held.close()
+            self._held = None
         self._engine.dispose()
+        if self._file is not None:
+            self._file.close()
 
 
 def _rows(connection: sa.Connection, statement: sa.Executable, parameters: dict[str, Any] | None) -> list[Row]:

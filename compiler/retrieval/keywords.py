@@ -2,6 +2,7 @@
 
 import errno
 import re
+import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,10 +20,13 @@ _STATE = "select (select seq from sqlite_sequence where name = ?), (select max(s
 
 
 class Keywords:
+    """The keyword index of one cache table. It holds row ids, so its folder is named after the cache's epoch."""
+
     def __init__(self, cache: Cache, shelf: Shelf) -> None:
         self._cache = cache
         self._shelf = shelf
-        self._folder = cache.folder / shelf.table
+        self._folder = cache.folder / f"{shelf.table}-{cache.epoch}"
+        self._progress_key = f"indexed:{self._folder.name}"
         self._lock = threading.Lock()
         self._state: tuple[int | None, int | None] | None = None
         self._index: tantivy.Index | None = None
@@ -65,7 +69,7 @@ class Keywords:
     def following(self, threads: int = 2) -> Iterator[Callable[[], None]]:
         """Catches up at its end. Call what it gives after adding rows, and tantivy's threads index them meanwhile."""
         with self._lock, self._opened() as index:
-            batch = _Batch(index, self._cache, self._shelf, threads)
+            batch = _Batch(index, self._cache, self._shelf, self._progress_key, threads)
             try:
                 yield batch.add_new_rows
                 state = self._cache.rows(_STATE, self._shelf.table)[0]
@@ -81,17 +85,26 @@ class Keywords:
         """Held against other processes."""
         from filelock import FileLock
 
+        self._cache.require_intact()  # taking the lock would make the folders of a deleted cache again
         with FileLock(self._folder.with_suffix(".lock")):
             if not (self._folder / "meta.json").exists():
-                self._folder.mkdir(exist_ok=True)
-                self._cache.put(f"indexed:{self._shelf.table}", "0 0")
-                self._index = None
+                self._start_afresh()
             if self._index is None:
                 with _translated():
                     self._index = tantivy.Index(self._schema, str(self._folder))
                 self._index.register_tokenizer("words", analyzer())
                 self._index.config_reader("manual")
             yield self._index
+
+    def _start_afresh(self) -> None:
+        """Also deletes the indexes that earlier databases left in the folder."""
+        earlier = [path for path in self._cache.folder.glob(f"{self._shelf.table}*") if path.is_dir()]
+        self._cache.require_intact()  # or one of those may be the index of a later database
+        for folder in earlier:
+            shutil.rmtree(folder, ignore_errors=True)
+        self._folder.mkdir(exist_ok=True)
+        self._cache.put(self._progress_key, "0 0")
+        self._index = None
 
 
 @contextmanager
@@ -111,9 +124,9 @@ def _translated() -> Iterator[None]:
 class _Batch:
     """What the index lacks, as one commit."""
 
-    def __init__(self, index: tantivy.Index, cache: Cache, shelf: Shelf, threads: int) -> None:
+    def __init__(self, index: tantivy.Index, cache: Cache, shelf: Shelf, key: str, threads: int) -> None:
         self._index, self._cache, self._shelf, self._threads = index, cache, shelf, threads
-        self._key = f"indexed:{shelf.table}"
+        self._key = key
         self._last_id, self._last_removal = map(int, (cache.get(self._key) or "0 0").split())
         self._open: tantivy.IndexWriter | None = None
 

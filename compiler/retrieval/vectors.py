@@ -35,9 +35,14 @@ def _matrix(blobs: Sequence[bytes]) -> Matrix:
 
 
 class Vectors:
+    """The embeddings of one cache table, in memory. They catch up with the table before each use."""
+
     def __init__(self, cache: Cache, shelf: Shelf, models: Models) -> None:
         self._cache, self._shelf, self._models = cache, shelf, models
         self._lock = threading.RLock()
+        self._clear()
+
+    def _clear(self) -> None:
         self._matrix: Matrix = np.empty((0, 0), np.float32)  # has room to spare, so that adding a row is cheap
         self._ids: list[int] = []
         self._row_of: dict[int, int] = {}
@@ -102,6 +107,8 @@ class Vectors:
         return self._masks[only]
 
     def _catch_up(self) -> None:
+        if len(self._dead) > max(len(self._row_of), _PAGE):
+            self._clear()  # each edit leaves a dead row, so memory would grow for as long as the process runs
         cache, table, model = self._cache, self._shelf.table, self._models.embedder_name
         last_vector = cache.one("select max(rowid) from vectors") or 0
         if self._waiting and last_vector != self._last_vector:

@@ -1,7 +1,9 @@
 """Background work, with real processes that share one ledger."""
 
+import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from subprocess import TimeoutExpired
 
@@ -101,3 +103,23 @@ def test_sources_are_read_and_embedded_unasked(project):
     with Server(project) as server:
         eventually(lambda: server.http.get("/api/stats").json()["sources"][0]["documents"] == 302)
         eventually(lambda: "X-Degraded" not in server.http.get("/api/search?q=receipts&within=sources").headers)
+
+
+@pytest.mark.parametrize("lost", [".freshwiki", ".freshwiki/ledger.db"])
+def test_a_server_whose_ledger_is_deleted_starts_a_new_one_with_new_queues(project, lost):
+    with Server(project) as server:
+        assert server.http.learn()["status"] == "committed"
+        forgotten = server.http.ask(ILL)
+        path = (project.root / lost).rename(project.root.parent / f"{project.root.name}-deleted")
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        assert server.http.rate(forgotten).status_code == 404
+        assert server.http.learn(ILL)["status"] == "committed"
+        eventually(lambda: server.events(jobs.QUEUES_RESTARTED))
+        assert server.http.learn(ROLLBACK)["status"] == "committed"
+        assert server.log.count("The ledger was deleted") == 1
+        with closing(sqlite3.connect(project.root / ".freshwiki/ledger.db")) as ledger:
+            assert ledger.execute("select count(*) from ratings").fetchone() == (2,)
+            assert ledger.execute("select count(*) from workflow_status").fetchone() >= (1,)
+            assert ledger.execute("select schedule_name from workflow_schedules").fetchall() == [(jobs.LINT,)]
+        server.process.terminate()
+        assert server.process.wait(30) == 0

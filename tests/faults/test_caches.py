@@ -1,16 +1,24 @@
 """Whatever happens to the cache, the next answer is current and the wiki is untouched."""
 
+import gc
+import os
 import random
 import shutil
 import sqlite3
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from freshwiki.compiler.cache import Cache, DamagedCache
+from freshwiki.compiler.mirror import Mirror
+from freshwiki.compiler.retrieval.keywords import Keywords
+from freshwiki.compiler.sqlite_file import FileReplaced
 from tests.compiler.small_models import real_models
 from tests.faults.kit import bullets
 from tests.faults.processes import run
-from tests.project import HANDBOOK, HOLIDAY, ILL, LEAVE, ROLLBACK, Project, git
+from tests.project import HANDBOOK, HOLIDAY, ILL, LEAVE, ROLLBACK, Project, by_hand, git
 
 
 def delete(path):
@@ -47,8 +55,8 @@ BETWEEN_RUNS = {
     "database spoilt": ("*/cache.db", spoil),
     "database halved": ("*/cache.db", halve),
     "database emptied": ("*/cache.db", empty),
-    "index deleted": ("*/passages", delete),
-    "index overwritten": ("*/passages", overwrite),
+    "index deleted": ("*/passages-*[0-9a-f]", delete),
+    "index overwritten": ("*/passages-*[0-9a-f]", overwrite),
     "segments deleted": ("*/*/*.idx", delete),
     "postings overwritten": ("*/*/*.idx", overwrite),
     "terms spoilt": ("*/*/*.term", spoil),
@@ -156,3 +164,97 @@ def test_vectors_of_one_model_are_never_compared_with_anothers(project):
     harm(project, "all deleted")
     project.wiki.sync()
     assert before != after == nearest() and after[0][0] == "leave.md"
+
+
+def on_a_new_thread(work):
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
+
+
+@pytest.mark.parametrize("how", ["all deleted", "database deleted"])
+def test_a_question_under_way_never_mixes_the_old_cache_with_the_new(project, how):
+    """The two caches number the entries differently, so a number from one names another entry in the other."""
+    project.learn(HOLIDAY)
+    project.learn(ROLLBACK)
+    assert [project.ask(question).origin for question in (HOLIDAY, ROLLBACK)] == ["wiki", "wiki"]
+    project.commit({"people/receipts.md": by_hand("Receipts", "Send receipts to finance", "expenses.md")})
+    steps = []
+
+    def replace_the_cache(step):
+        steps.append(step)
+        if len(steps) == 1:
+            harm(project, how)
+            assert project.ask(ROLLBACK).origin == "wiki"
+
+    question = "How much paid holiday do full-time staff get a year?"
+    answer = project.ask(question, on_step=replace_the_cache)
+    assert "25 days" in answer.text and "shipit" not in answer.text
+    assert [hit.title for hit in project.wiki.search("receipts", retriever="bm25")] == ["Receipts"]
+
+
+def test_a_cache_that_another_is_copied_over_is_not_taken_for_the_same(project, tmp_path):
+    """Copying keeps the inode. The two caches give the first row to different entries."""
+    project.learn(HOLIDAY)
+    project.learn(ROLLBACK)
+    assert [project.ask(question).origin for question in (HOLIDAY, ROLLBACK)] == ["wiki", "wiki"]
+    with Project(tmp_path / "clone") as clone:
+        clone.git("fetch", project.root, "wiki:wiki")
+        clone.wiki.sync(embed=False)
+        subprocess.run(["cp", "-R", clone.root / ".freshwiki/cache", project.root / ".freshwiki"], check=True)
+    assert "25 days" in project.ask(HOLIDAY).text and "shipit" in project.ask(ROLLBACK).text
+
+
+def test_an_index_of_a_deleted_cache_never_touches_the_index_of_the_new_one(project):
+    project.wiki.search("receipts", "sources", "bm25")
+    old = Cache(project.root / ".freshwiki/cache")
+    with closing(old), pytest.raises(DamagedCache), Keywords(old, Mirror(old)).following():
+        harm(project, "database deleted")
+        assert project.wiki.search("shipit", "sources", "bm25", "engineering")
+        with old.writing() as db:
+            db.execute("delete from passages")
+    project.restart()
+    assert [hit.path for hit in project.wiki.search("shipit", "sources", "bm25")] == ["releases.md"]
+
+
+def test_a_cache_that_was_replaced_is_refused_by_whoever_opened_the_old_one(tmp_path):
+    with closing(Cache(tmp_path / "cache")) as old:
+        old.put("owner", "old")
+        shutil.rmtree(tmp_path / "cache")
+        with closing(Cache(tmp_path / "cache")) as new:
+            new.put("owner", "new")
+            assert on_a_new_thread(lambda: old.get("owner")) == "old"
+            with old.writing(), pytest.raises(FileReplaced):  # the second thread needs a connection of its own
+                on_a_new_thread(lambda: old.get("owner"))
+            old.close()
+            with pytest.raises(FileReplaced):
+                old.get("owner")
+            assert new.get("owner") == "new"
+
+
+@pytest.fixture
+def open_files():
+    """Counts them with the garbage collector off, which in a large process seldom gets to old objects."""
+    gc.collect()
+    gc.disable()
+    yield lambda: len(os.listdir("/dev/fd"))
+    gc.enable()
+
+
+def test_threads_that_come_and_go_leave_no_files_open(project, open_files):
+    def ask_and_rate(times):
+        for _ in range(times):
+            assert on_a_new_thread(project.learn).status in ("committed", "nothing")
+        return open_files()
+
+    assert ask_and_rate(3) == ask_and_rate(10)
+
+
+def test_caches_that_come_and_go_leave_no_files_open(project, open_files):
+    def replace_the_cache(times):
+        for _ in range(times):
+            harm(project, "all deleted")
+            assert project.ask().origin == "wiki"
+        return open_files()
+
+    project.learn()
+    assert replace_the_cache(2) == replace_the_cache(5)
