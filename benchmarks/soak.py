@@ -7,21 +7,27 @@ import argparse
 import random
 import re
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from benchmarks.kit import configure, require, settle, write
-from tests.doors.servers import Server, eventually
+from benchmarks.kit import require, write
+from tests.doors.servers import Caller, Server
 from tests.project import git
 
-FACTS_A_PAGE = 10
-CLIENTS = 2
-ROUND = 20
-"""Ratings between two looks at the server, and at the clock."""
+FACTS_A_PAGE = 5
+RATINGS_A_SAMPLE = 100
+CONFIG = """
+[sources.docs]
+kind = "folder"
+path = "docs"
+poll = 0
+
+[categories.team]
+sources = ["docs"]
+"""
 
 
 class Sample(NamedTuple):
@@ -39,14 +45,24 @@ class Sample(NamedTuple):
         return "| " + " | ".join(f"{value:,.0f}" for value in self) + " |"
 
 
-def _write_pages(folder: Path, facts: int) -> list[str]:
-    """Gives a question for each fact."""
-    chance = random.Random(0)
-    names = ["".join(chance.choices("bcdfgklmnprstvaeiou", k=9)) for _ in range(facts)]
-    sections = [f"## {name}\n\nThe {name} service listens on port {1024 + at}.\n" for at, name in enumerate(names)]
-    for at in range(0, facts, FACTS_A_PAGE):
-        write(folder, {f"{at}.md": "\n".join(["# Services\n", *sections[at : at + FACTS_A_PAGE]])})
+def _replace_page(folder: Path, chance: random.Random) -> list[str]:
+    """Gives a question for each new fact. With one page in the source, little time goes on ranking passages."""
+    names = ["".join(chance.choices("bcdfgklmnprstvaeiou", k=9)) for _ in range(FACTS_A_PAGE)]
+    sections = [f"## {name}\n\nThe {name} service listens on port {chance.randrange(1024, 9000)}.\n" for name in names]
+    earlier = list(folder.glob("*.md"))
+    write(folder, {f"{names[0]}.md": "\n".join(["# Services\n", *sections])})
+    for page in earlier:
+        page.unlink()
     return [f"Which port does the {name} service listen on?" for name in names]
+
+
+def _learn(http: Caller, questions: Sequence[str]) -> None:
+    answers = [http.ask(question, category="team", use_wiki=False) for question in questions]
+    for answer in answers:
+        http.rate(answer).raise_for_status()
+    for answer in answers:
+        change = http.outcome(answer)
+        require(change["status"] == "committed", f"the rating of {answer['question']!r} gave {change}")
 
 
 def _sample(pid: int, ratings: int, seconds: float) -> Sample:
@@ -58,28 +74,22 @@ def _sample(pid: int, ratings: int, seconds: float) -> Sample:
 
 
 def soak(ratings: int, seconds: float) -> Iterator[Sample]:
-    """Gives a sample after the first rating, which loads the models, and then one after each round."""
+    """The first sample is taken after one page, which loads the models and is not counted."""
     with TemporaryDirectory() as folder:
-        root = Path(folder)
-        first, *questions = _write_pages(root / "docs", ratings + 1)
-        configure(root, docs="docs")
+        root, chance = Path(folder), random.Random(0)
+        write(root, {"freshwiki.toml": CONFIG})
         git(root, "init", "--quiet")
-        settle()
-        with Server(SimpleNamespace(root=root)) as server, ThreadPoolExecutor(CLIENTS) as clients:
-
-            def learn(question: str) -> None:
-                answer = server.http.ask(question, category="team", use_wiki=False)
-                server.http.rate(answer).raise_for_status()
-                change = server.http.outcome(answer)
-                require(change["status"] == "committed", f"the rating of {question!r} gave {change}")
-
-            eventually(lambda: "X-Degraded" not in server.http.get("/api/search?q=port&within=sources").headers, 600)
-            learn(first)
-            began, done = time.monotonic(), 0
+        questions = _replace_page(root / "docs", chance)
+        with Server(SimpleNamespace(root=root)) as server:
+            _learn(server.http, questions)
+            began, done, is_over = time.monotonic(), 0, False
             yield _sample(server.process.pid, done, 0)
-            while done < ratings and time.monotonic() - began < seconds:
-                done += len(list(clients.map(learn, questions[done : done + ROUND])))
-                yield _sample(server.process.pid, done, time.monotonic() - began)
+            while not is_over:
+                _learn(server.http, _replace_page(root / "docs", chance))
+                done, elapsed = done + FACTS_A_PAGE, time.monotonic() - began
+                is_over = done >= ratings or elapsed >= seconds
+                if is_over or done % RATINGS_A_SAMPLE == 0:
+                    yield _sample(server.process.pid, done, elapsed)
             commits = int(git(root, "rev-list", "--count", "wiki"))
             require(commits > done, f"{done} ratings made {commits} commits")
 

@@ -8,17 +8,17 @@ The empty repository is kept in the checkout's git folder, as that list is. If t
 the project is copied without it, both are gone and git sees an ordinary folder again.
 """
 
-import logging
 import os
 import re
 from pathlib import Path
 
+from freshwiki.compiler.logs import get_logger
 from freshwiki.sources.git_command import Git, GitFailure
 
 _EMPTY_REPOSITORY = "freshwiki-keep"
 _COMMENT = b"# freshwiki's ledger and cache"
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 
 
 def protect(state: Path) -> None:

@@ -1,6 +1,5 @@
 """Connections to the ledger's database, SQLite or PostgreSQL, with its schema up to date."""
 
-import logging
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, TimeoutError
 
 from freshwiki.compiler.cache import is_damage, use_wal
 from freshwiki.compiler.ledger import tables
+from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.sqlite_file import SqliteFile
 from freshwiki.errors import ConfigError, NotSetUpError, ServiceError, how_to_install
 
@@ -21,7 +21,7 @@ POOL_SIZE = 10
 _MIGRATION_LOCK = 0x66726573  # any number, so long as every replica uses the same
 _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
 
-log = logging.getLogger(__name__)
+log = get_logger(__name__)
 
 
 def database_url(configured: str | None, state: Path) -> sa.URL:
