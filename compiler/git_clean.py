@@ -9,11 +9,11 @@ the project is copied without it, both are gone and git sees an ordinary folder 
 """
 
 import os
-import re
 from pathlib import Path
 
 from freshwiki.compiler.logs import get_logger
 from freshwiki.sources.git_command import Git, GitFailure
+from freshwiki.wiki_branch.refs import locate
 
 _EMPTY_REPOSITORY = "freshwiki-keep"
 _COMMENT = b"# freshwiki's ledger and cache"
@@ -23,12 +23,18 @@ log = get_logger(__name__)
 
 def protect(state: Path) -> None:
     """Does nothing outside a checkout, or in one that we may not write to."""
+    if state.is_symlink():
+        return  # git cleans only the link
+    state = state.resolve()
     pointer = state / ".git"
-    if state.is_symlink() or (pointer.exists() and not _is_ours(pointer)):
-        return  # git cleans only the link, and it leaves a person's own repository alone
     try:
-        if git_folder := _exclude(state):
-            _point_to_empty_repository(pointer, git_folder / _EMPTY_REPOSITORY)
+        if pointer.exists() and not _is_ours(pointer):
+            return  # git already leaves it alone
+        repository = locate(state.parent, search_up=True)
+        if repository:
+            _exclude(repository.git_dir, state.name)
+        if repository and _is_ignored(state, repository.git_dir):
+            _point_to_empty_repository(pointer, repository.git_dir / _EMPTY_REPOSITORY)
         else:
             pointer.unlink(missing_ok=True)
     except (GitFailure, OSError) as error:
@@ -39,24 +45,22 @@ def _is_ours(pointer: Path) -> bool:
     return pointer.is_file() and os.path.basename(os.fsdecode(pointer.read_bytes().strip())) in (_EMPTY_REPOSITORY, "")
 
 
-def _exclude(state: Path) -> Path | None:
-    """Lists the folder in `info/exclude`. Gives the checkout's git folder, or None if git still does not ignore it."""
-    project = state.parent.resolve()
-    if not any(os.path.exists(above / ".git") for above in (project, *project.parents)):
-        return None
-    git = Git(project)
-    places = git.text("rev-parse", "--absolute-git-dir", "--git-path", "info/exclude", "--show-prefix").split("\n")
-    if len(places) != 3:
-        return None  # a pattern cannot name a path that has a line break in it
-    git_folder, exclude, prefix = Path(places[0]), project / places[1], places[2]
-    pattern = os.fsencode("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", prefix + state.name) + "/")
+def _exclude(git_folder: Path, name: str) -> None:
+    """The pattern names no parent folder, so that it still holds when the project is moved within the checkout."""
+    exclude, pattern = git_folder / "info/exclude", os.fsencode(name) + b"/"
     listed = exclude.read_bytes() if exclude.exists() else b""
     if pattern not in listed.splitlines():
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("ab") as file:
             file.write((b"\n" if listed and not listed.endswith(b"\n") else b"") + _COMMENT + b"\n" + pattern + b"\n")
-    # A .gitignore outranks that list, and may bring every folder back with `!*/`.
-    return git_folder if git.ask("check-ignore", "--no-index", "--", state.name) else None
+
+
+def _is_ignored(state: Path, git_folder: Path) -> bool:
+    """A rule such as `!*/` may outrank ours. Git is asked only if there is such a negation, to keep starts quick."""
+    files = [git_folder / "info/exclude", *(above / ".gitignore" for above in state.parents)]
+    if not any(b"!" in file.read_bytes() for file in files if os.path.isfile(file)):
+        return True
+    return Git(state.parent).ask("check-ignore", "--no-index", "--", state.name) is not None
 
 
 def _point_to_empty_repository(pointer: Path, repository: Path) -> None:
@@ -65,7 +69,7 @@ def _point_to_empty_repository(pointer: Path, repository: Path) -> None:
         (repository / name).mkdir(parents=True, exist_ok=True)
     _write(repository / "config", b"[core]\n\tbare = true\n")  # so that no git command takes the folder for a work tree
     _write(repository / "HEAD", b"ref: refs/heads/main\n")
-    _write(pointer, b"gitdir: " + os.fsencode(os.path.relpath(repository, pointer.parent.resolve())) + b"\n")
+    _write(pointer, b"gitdir: " + os.fsencode(os.path.relpath(repository, pointer.parent)) + b"\n")
 
 
 def _write(file: Path, content: bytes) -> None:

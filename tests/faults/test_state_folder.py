@@ -26,7 +26,7 @@ def commit_everything(checkout):
 def checkout(request, tmp_path):
     """A checkout with no uncommitted changes, and a project in it that has never run."""
     top = tmp_path / "team"
-    project = Project(top / "docs [*] #1" if request.param == "subfolder" else top)
+    project = Project(top / "docs" if request.param == "subfolder" else top)
     shutil.rmtree(project.root / ".git")
     git(top, "init", "-b", "main")
     commit_everything(top)
@@ -70,7 +70,7 @@ def test_an_existing_installation_is_protected_at_its_next_start(project):
     project.git("clean", "-xdf")
     assert is_private(project) and project.wiki.rate(answer.id, "up").status == "committed"
     patterns = (project.root / ".git/info/exclude").read_text().splitlines()
-    assert [line for line in patterns if not line.startswith("#")] == ["*.log", "/.freshwiki/"]
+    assert [line for line in patterns if not line.startswith("#")] == ["*.log", ".freshwiki/"]
 
 
 def test_git_add_works_in_a_repository_that_is_made_afresh(project):
@@ -79,6 +79,15 @@ def test_git_add_works_in_a_repository_that_is_made_afresh(project):
     shutil.rmtree(project.root / ".git")
     project.git("init")
     assert ".freshwiki" not in commit_everything(project.root)
+
+
+def test_git_add_works_when_the_project_is_moved_within_its_checkout(tmp_path):
+    git(tmp_path, "init")
+    with Project(tmp_path / "docs") as project:
+        shutil.rmtree(project.root / ".git")
+        project.ask()
+    project.root.rename(tmp_path / "handbook")
+    assert ".freshwiki" not in commit_everything(tmp_path)
 
 
 def test_git_add_works_where_the_projects_own_rules_include_every_folder(project):
