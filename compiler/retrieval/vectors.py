@@ -13,6 +13,8 @@ from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR, Filter, Scores, 
 
 Matrix = NDArray[np.float32]
 BATCH = 128
+DEAD_ROWS_KEPT = 1000
+"""Rows of removed texts stay in memory until there are more than this, and more than there are live rows."""
 _PAGE = 5000
 
 
@@ -107,7 +109,7 @@ class Vectors:
         return self._masks[only]
 
     def _catch_up(self) -> None:
-        if len(self._dead) > max(len(self._row_of), _PAGE):
+        if len(self._dead) > max(len(self._row_of), DEAD_ROWS_KEPT):
             self._clear()  # each edit leaves a dead row, so memory would grow for as long as the process runs
         cache, table, model = self._cache, self._shelf.table, self._models.embedder_name
         last_vector = cache.one("select max(rowid) from vectors") or 0
