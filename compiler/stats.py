@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import sqlalchemy as sa
 
 from freshwiki.compiler.failing_writes import FailingWrites, failing_writes
 from freshwiki.compiler.ledger.database import Database
-from freshwiki.compiler.ledger.tables import answers, ratings, spend
+from freshwiki.compiler.ledger.ledger import DAY
+from freshwiki.compiler.ledger.tables import answers, ratings, spend, totals
 from freshwiki.compiler.results import Check
 from freshwiki.compiler.stores import SHARED
 from freshwiki.compiler.sync import SourceState, source_states
@@ -19,7 +20,6 @@ from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import UsageError
 
 Period = sa.ColumnElement[bool]
-DAY = 24 * 3600
 MAX_DAYS = 3660
 UNANSWERED_SHOWN = 10
 RUNGS = tuple(check for check in get_args(Check) if check != "live")
@@ -83,7 +83,7 @@ class Stats:
     method: str
     """How the savings are estimated."""
     commonest_unanswered: tuple[Unanswered, ...]
-    """Questions whose latest asking found nothing. Private wording is left out."""
+    """Questions whose latest asking found nothing. Private wording is left out, as is all over 90 days old."""
     series: tuple[Day, ...]
     """Every day of the period, oldest first."""
     sources: tuple[SourceState, ...]
@@ -108,6 +108,15 @@ class _Tally:
         return round(self.ms / self.count, 1) if self.count else None
 
 
+class _Group(NamedTuple):
+    """The answers of one day of the period that have the same origin and checks."""
+
+    day: int
+    origin: str | None
+    checks: str
+    tally: _Tally
+
+
 def stats(space: Workspace, days: int) -> Stats:
     """Over today and the days before it, in UTC."""
     if not 1 <= days <= MAX_DAYS:
@@ -116,14 +125,17 @@ def stats(space: Workspace, days: int) -> Stats:
     dates = [datetime.fromtimestamp(start + day * DAY, UTC).date().isoformat() for day in range(days)]
     # An id begins with its time, so this reads a range of the primary key.
     period = sa.and_(answers.c.id >= f"{start:08x}", answers.c.at < start + days * DAY, _visible(space, answers))
-    tallies = _tallies(database, period, start)
+    in_totals = totals.c.day.between(start // DAY, start // DAY + days - 1) & _visible(space, totals)
+    groups = _groups(database, period, in_totals, start)
+    tallies: dict[tuple[int, str | None], _Tally] = defaultdict(_Tally)
+    for group in groups:
+        tallies[group.day, group.origin] += group.tally
     wiki, mixed, sources, unknown = (
         sum((tallies[day, origin] for day in range(days)), _Tally()) for origin in _ORIGINS
     )
     every = wiki + mixed + sources + unknown
     spent = _pairs(database, spend.select().where(spend.c.day.between(dates[0], dates[-1])))
-    rated = sa.select(ratings.c.rating, sa.func.count()).join(answers, answers.c.id == ratings.c.answer)
-    votes = _pairs(database, rated.where(period).group_by(ratings.c.rating))
+    rated_up, rated_down = _votes(database, period, in_totals)
 
     def day_of(day: int) -> Day:
         whole, reused = sum((tallies[day, origin] for origin in _ORIGINS), _Tally()), tallies[day, "wiki"]
@@ -140,9 +152,9 @@ def stats(space: Workspace, days: int) -> Stats:
         from_sources=sources.count,
         unanswered=unknown.count,
         hit_rate=wiki.count / every.count if every.count else None,
-        rated_up=votes.get("up", 0),
-        rated_down=votes.get("down", 0),
-        rungs=_rungs(database, period),
+        rated_up=rated_up,
+        rated_down=rated_down,
+        rungs=_rungs(groups),
         stale_caught=every.stale,
         usd=round(sum(spent.values()), 6),
         wiki_ms=wiki.mean_ms,
@@ -167,14 +179,26 @@ def _pairs(database: Database, query: sa.Executable) -> dict[Any, Any]:
     return dict(rows)
 
 
-def _tallies(database: Database, period: Period, start: int) -> dict[tuple[int, str | None], _Tally]:
-    """By day of the period and by origin."""
+def _groups(database: Database, period: Period, in_totals: Period, start: int) -> list[_Group]:
+    """One statement reads both tables, so an answer that is being moved to the totals is counted once."""
     day = sa.func.floor((answers.c.at - start) / DAY).label("day")
-    rows = sa.select(day, *answers.c["origin", "ms", "usd", "stale"]).where(period).subquery()
-    sums = [sa.func.sum(column) for column in rows.c["ms", "usd", "stale"]]
-    query = sa.select(rows.c.day, rows.c.origin, sa.func.count(), *sums).group_by(rows.c.day, rows.c.origin)
-    summed: Sequence[Any] = database.rows(query)
-    return defaultdict(_Tally, {(int(day), origin): _Tally(*rest) for day, origin, *rest in summed})
+    kept = sa.select(
+        day, *answers.c["origin", "checks"], sa.literal(1).label("answers"), *answers.c["ms", "usd", "stale"]
+    )
+    forgotten = sa.select(totals.c.day - start // DAY, *totals.c["origin", "checks", "answers", "ms", "usd", "stale"])
+    rows = sa.union_all(kept.where(period), forgotten.where(in_totals)).subquery()
+    keys, sums = rows.c["day", "origin", "checks"], map(sa.func.sum, rows.c["answers", "ms", "usd", "stale"])
+    summed: Sequence[Any] = database.rows(sa.select(*keys, *sums).group_by(*keys))
+    return [_Group(int(day), origin or None, checks, _Tally(*rest)) for day, origin, checks, *rest in summed]
+
+
+def _votes(database: Database, period: Period, in_totals: Period) -> tuple[int, int]:
+    """Up and down."""
+    counts = (sa.func.count(sa.case((ratings.c.rating == rating, 1))) for rating in ("up", "down"))
+    kept = sa.select(*counts).join_from(ratings, answers, answers.c.id == ratings.c.answer).where(period)
+    forgotten = sa.select(*map(sa.func.sum, totals.c["rated_up", "rated_down"])).where(in_totals)
+    rows = database.rows(sa.union_all(kept, forgotten))
+    return sum(row[0] or 0 for row in rows), sum(row[1] or 0 for row in rows)
 
 
 def _saved(reused: _Tally, sources: _Tally) -> tuple[float, float] | None:
@@ -185,12 +209,11 @@ def _saved(reused: _Tally, sources: _Tally) -> tuple[float, float] | None:
     return round(times * sources.usd - reused.usd, 6), round((times * sources.ms - reused.ms) / 1000, 3)
 
 
-def _rungs(database: Database, period: Period) -> tuple[Rung, ...]:
+def _rungs(groups: Sequence[_Group]) -> tuple[Rung, ...]:
     counts: Counter[str] = Counter()
-    query = sa.select(answers.c.checks, sa.func.count()).where(period).group_by(answers.c.checks)
-    for checks, times in _pairs(database, query).items():
-        for check in checks.split():
-            counts[check] += times
+    for group in groups:
+        for check in group.checks.split():
+            counts[check] += group.tally.count
     total = sum(counts[check] for check in RUNGS)
     return tuple(Rung(check, counts[check], counts[check] / total if total else 0) for check in RUNGS)
 

@@ -14,7 +14,9 @@ from freshwiki.compiler.ledger.tables import answers, marks, notes, ratings, res
 from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.results import Answer, Rating
 
-PRIVATE_WORDING_SECONDS = 90 * 24 * 3600
+DAY = 24 * 3600
+WORDING_DAYS = 90
+"""For how long a question is kept, unless the wiki lists it."""
 LEASE_SECONDS = 30
 """How long others leave a new write to the process that stored it."""
 MAX_BACKOFF_SECONDS = 3600
@@ -55,6 +57,8 @@ def new_answer_id() -> str:
 
 
 class Ledger:
+    """What git does not hold: answers, ratings, verdicts, pending writes and spend. Replicas share it."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
 
@@ -95,7 +99,7 @@ class Ledger:
 
     def marks(self, question_key: str) -> list[Mark]:
         rows = self.database.quickly(_MARKS_OF_QUESTION, {"key": question_key})
-        oldest = time.time() - PRIVATE_WORDING_SECONDS
+        oldest = time.time() - WORDING_DAYS * DAY
         return [Mark(kind, entry, claim) for kind, entry, claim, at in rows if kind == "doubt" or at > oldest]
 
     def mark(self, question_key: str, added: Iterable[Mark], *, instead_of: Sequence[str] = ()) -> None:
@@ -195,15 +199,6 @@ class Ledger:
         """True for exactly one caller, across every process."""
         insert = self.database.upsert(notes, replace=False).returning(notes.c.key)
         return bool(self.database.rows(insert, {"key": f"event:{event}", "value": "", "at": time.time()}))
-
-    def forget_expired(self) -> None:
-        oldest = time.time() - PRIVATE_WORDING_SECONDS
-        with self.database.transaction() as connection:
-            connection.execute(marks.delete().where(marks.c.kind == "wording", marks.c.at < oldest))
-            passing = notes.c.key.startswith("event:") | notes.c.key.startswith("slack:")
-            connection.execute(notes.delete().where(passing, notes.c.at < oldest))
-            expired = answers.update().where(answers.c.private, answers.c.at < oldest, answers.c.question != "")
-            connection.execute(expired.values(question=""))
 
 
 def _spent_or_reserved(except_for: str = "") -> sa.ColumnElement[float]:
