@@ -4,8 +4,10 @@ Writes and the scheduled lint go through DBOS queues in the ledger's database, s
 that share it. Syncing and embedding fill this machine's cache, so every process does its own.
 """
 
+import ctypes
 import logging
 import os
+import platform
 import secrets
 import threading
 import time
@@ -33,6 +35,8 @@ EMBED_SECONDS = 10
 """Embedding gives way to a sync this often."""
 DRAIN_SECONDS = 10
 KEEP_FINISHED = timedelta(days=1)
+MALLOC_ARENAS = 2
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 QUEUES_RESTARTED = "The queues have moved to the new ledger"
 _LINTED_AT = "scheduled-lint"
 
@@ -42,6 +46,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def running(config_path: str | os.PathLike[str] | None = None) -> Iterator[Wiki]:
     """A wiki whose writes, syncs and scheduled lint happen in the background. One a process, outside any event loop."""
+    _limit_malloc_arenas()
     queues, upkeep = _Queues(), _Upkeep()
     with (
         Wiki.open(config_path, progress=upkeep.pace, defer=queues.defer) as wiki,
@@ -49,6 +54,15 @@ def running(config_path: str | os.PathLike[str] | None = None) -> Iterator[Wiki]
         upkeep.working(wiki),
     ):
         yield wiki
+
+
+def _limit_malloc_arenas() -> None:
+    """glibc spreads threads over eight heaps a core, and each heap keeps the most memory that it has ever needed.
+
+    Jobs, searches and models all start short-lived threads, so in time every heap would grow to that size.
+    """
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, MALLOC_ARENAS)
 
 
 @contextmanager
