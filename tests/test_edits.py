@@ -80,7 +80,7 @@ STEPS = ["Open the HR portal.\n\n   ```\n   open hr\n   ```\n", "Choose your dat
 def publish(project, steps):
     project.write(
         "hr/leave.md",
-        "# Leave\n\n## Booking holiday\n\n" + "".join(f"{n}. {step}\n" for n, step in enumerate(steps, 1)),
+        "# Leave\n\n## How to book holiday\n\n" + "".join(f"{n}. {step}\n" for n, step in enumerate(steps, 1)),
     )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import msgspec
 import sqlalchemy as sa
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random
 
 from freshwiki.compiler.ledger.database import Database, Row
 from freshwiki.compiler.ledger.ledger import DAY, WORDING_DAYS
@@ -122,7 +123,7 @@ def _move_to_totals(database: Database, ids: Sequence[str]) -> int:
     """Only the rows that this transaction deletes are added, so no answer is counted twice."""
     if not ids:
         return 0
-    counted = answers.c["id", "at", "sources", "restricted", "origin", "checks", "stale", "usd", "ms"]
+    counted = answers.c["id", "at", "sources", "origin", "checks", "stale", "usd", "ms"]
     with database.transaction() as connection:
         deleted = connection.execute(answers.delete().where(answers.c.id.in_(ids)).returning(*counted)).all()
         votes = ratings.delete().where(ratings.c.answer.in_([row.id for row in deleted]))
@@ -140,13 +141,11 @@ def _move_to_totals(database: Database, ids: Sequence[str]) -> int:
     return len(deleted)
 
 
-def _summed(
-    rows: Sequence[Row], rated: Counter[tuple[str, str]]
-) -> dict[tuple[int, str, bool, str, str], dict[str, float]]:
+def _summed(rows: Sequence[Row], rated: Counter[tuple[str, str]]) -> dict[tuple[int, str, str, str], dict[str, float]]:
     """By the key of `totals`."""
-    sums: dict[tuple[int, str, bool, str, str], dict[str, float]] = defaultdict(lambda: defaultdict(int))
+    sums: dict[tuple[int, str, str, str], dict[str, float]] = defaultdict(lambda: defaultdict(int))
     for row in rows:
-        key = (int(row.at // DAY), row.sources, row.restricted, row.origin or "", " ".join(sorted(row.checks.split())))
+        key = (int(row.at // DAY), row.sources, row.origin or "", " ".join(sorted(row.checks.split())))
         amounts = {"answers": 1, "stale": row.stale, "usd": row.usd, "ms": row.ms}
         amounts |= {"rated_up": rated[row.id, "up"], "rated_down": rated[row.id, "down"]}
         for name, amount in amounts.items():
@@ -195,7 +194,13 @@ def _erase_free_space(database: Database) -> None:
     is_ours = notes.c.key == _FREE_SPACE_NOTE
     for (noted_at,) in database.rows(sa.select(notes.c.at).where(is_ours)):
         database.quickly(sa.text("vacuum"))
-        ((is_busy, _, _),) = database.quickly(sa.text("pragma wal_checkpoint(truncate)"))
-        if is_busy:
-            raise ServiceError("The ledger's log cannot be emptied while another program is reading it.")
+        _empty_the_log(database)
         database.rows(notes.delete().where(is_ours, notes.c.at == noted_at))
+
+
+# A checkpoint does not wait for another process's checkpoint, as other statements wait for a busy database.
+@retry(retry=retry_if_exception_type(ServiceError), wait=wait_random(0, 0.2), stop=stop_after_delay(10), reraise=True)
+def _empty_the_log(database: Database) -> None:
+    ((is_busy, _, _),) = database.quickly(sa.text("pragma wal_checkpoint(truncate)"))
+    if is_busy:
+        raise ServiceError("The ledger's log cannot be emptied while another program is reading it.")

@@ -64,6 +64,9 @@ def raw(net):
             return f"http://127.0.0.1:{port}"
 
         yield start
+        # A thread left waiting on the closed descriptor would take connections from the next server to be given it.
+        with suppress(OSError):
+            listener.shutdown(socket.SHUT_RDWR)
 
 
 @pytest.fixture
