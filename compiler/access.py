@@ -1,4 +1,4 @@
-"""Who may read which source. Everything else that is hidden follows from that."""
+"""Who may read which source, by today's config. `visibility` applies this to entries, answers and reports."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -12,27 +12,26 @@ def restricted_sources(settings: Settings) -> frozenset[str]:
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """What one piece of work may see."""
+    """The sources and categories that one reader, or one group of readers, may use."""
 
+    readable: frozenset[str]
     hidden: frozenset[str]
-    """Sources."""
+    """The config's other sources. Do not test against these: a source that the config lacks is closed too."""
     categories: dict[str, tuple[str, ...]]
-    """Those that it may use, each with its sources that it may read."""
+    """The categories that they may use, each with its sources that they may read."""
 
     @property
     def sources(self) -> tuple[str, ...]:
+        """The readable sources that some category uses."""
         return tuple(dict.fromkeys(source for sources in self.categories.values() for source in sources))
 
-    @classmethod
-    def without(cls, hidden: Collection[str], settings: Settings) -> "Access":
-        readable = {
-            name: tuple(source for source in category.sources if source not in hidden)
-            for name, category in settings.categories.items()
-        }
-        return cls(frozenset(hidden), {name: sources for name, sources in readable.items() if sources})
+    def may_read(self, sources: Iterable[str]) -> bool:
+        return self.readable.issuperset(sources)
 
 
 class Audiences:
+    """Works out the `Access` of a person from the config's groups and audiences."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.restricted = restricted_sources(settings)
@@ -41,14 +40,22 @@ class Audiences:
             for name, source in settings.sources.items()
             if isinstance(source.audience, tuple)
         }
-        self.team = Access.without(self.restricted, settings)
-        self.everything = Access.without((), settings)
+        self.team = self.readers_of(())
+        self.everything = self.readers_of(self.restricted)
 
     def of(self, asker: str | None, viewers: Iterable[str] = ()) -> Access:
         """A restricted source is used only if the asker and everyone who will see the reply may read it."""
         if not asker or not self.restricted:
             return self.team
         people = {person.strip().casefold() for person in (asker, *viewers)}
-        return Access.without(
-            [name for name, readers in self._readers.items() if not people <= readers], self._settings
-        )
+        return self.readers_of([name for name, readers in self._readers.items() if people <= readers])
+
+    def readers_of(self, sources: Collection[str]) -> Access:
+        """The access of someone who may read these sources and the team's, and no others."""
+        hidden = self.restricted.difference(sources)
+        categories = {
+            name: readable
+            for name, category in self._settings.categories.items()
+            if (readable := tuple(source for source in category.sources if source not in hidden))
+        }
+        return Access(frozenset(self._settings.sources) - hidden, hidden, categories)

@@ -7,7 +7,6 @@ from contextlib import suppress
 import msgspec
 
 from freshwiki.compiler import recall
-from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.compose import Reply, citations_of, live_citations
 from freshwiki.compiler.engines.protocol import Draft
 from freshwiki.compiler.evidence import Supported
@@ -79,32 +78,39 @@ class Asking:
     def _revalidate(self, recalled: Recalled, marks: Sequence[Mark]) -> list[Checked]:
         inquiry = self._inquiry
         inquiry.await_sources(inquiry.access.categories[recalled.category], briefly=True)
-        checked = self._space.ladder.check(recalled.subjects, inquiry.reading)
-        for one in checked:
+        results = self._space.ladder.check(recalled.subjects, inquiry.reading)
+        entries = list({result.entry.path: result.entry for result in results}.values())
+        visible = {entry.path for entry in inquiry.visibility.entries(entries)}
+        checked = [
+            result if result.entry.path in visible else Checked(result.entry, result.claim, "forbidden")
+            for result in results
+        ]
+        for result, shown in zip(results, checked, strict=True):
             # The path of a withheld claim may name a document that is now a secret.
-            inquiry.step("check", f"{one.entry.path if one.now else 'A claim'}: {one.state} ({one.check})")
-            if one.state != "holds":
-                self._account_for(one)
+            inquiry.step("check", f"{shown.entry.path if shown.now else 'A claim'}: {shown.state} ({shown.check})")
+            self._stale += result.state in ("changed", "gone") and (result.check == "judged" or not result.now)
+            if shown.state != "holds":
+                self._explain(shown)
+            if result.state != "holds":
+                self._writer.follow_up(result, inquiry.reading)
         doubted = {mark.claim for mark in marks if mark.kind == "doubt"}
         trusted = [one for one in checked if not doubted or _key_as_shown(one) not in doubted]
         if not trusted:
             inquiry.warn("The remembered answer was rated down, so this one is from the sources.")
         return trusted
 
-    def _account_for(self, one: Checked) -> None:
+    def _explain(self, one: Checked) -> None:
         inquiry = self._inquiry
-        self._stale += one.state in ("changed", "gone") and (one.check == "judged" or not one.now)
         if one.state == "changed":
             ours = "The source has changed since this was learned. It used to say"
             what = ours if one.claim.is_ours else "The source does not say what someone wrote in the wiki"
             inquiry.warn(f"{what}: “{one.claim.text[:NOTICE_CHARS]}”")
         elif one.state in ("gone", "forbidden", "disallowed", "unreachable") and not one.now:
-            why = "Its document may no longer be read." if one.state == "forbidden" else one.detail
+            why = "Its document has gone, or may no longer be read." if one.state == "forbidden" else one.detail
             inquiry.warn(f"A remembered claim was withheld. {why}")
         elif one.state == "unjudged":
             inquiry.warn("A remembered claim was withheld: its source has changed, and it could not be judged.")
             inquiry.give_up_on_engine(EngineError(one.detail))
-        self._writer.follow_up(one)
 
     def _from_wiki(self, checked: Sequence[Checked], *, complete: bool) -> None:
         served = [one for one in checked if one.now]
@@ -169,10 +175,11 @@ class Asking:
 
     def _show_disputes(self, served: Sequence[Checked]) -> None:
         """Contradictions that the lint has recorded, while the other side still holds."""
-        access, catalog = self._inquiry.access, self._space.catalog
+        access, visibility, catalog = self._inquiry.access, self._inquiry.visibility, self._space.catalog
         ours = {one.claim.key: one.now for one in served if one.now and one.state != "changed"}
         for key, other, reason in catalog.disputes(list(ours)):
-            for entry, claim in catalog.holding(other, visible_to(access))[:1]:
+            rivals = catalog.holding(other, visibility.filter())
+            for entry, claim in [rival for rival in rivals if visibility.allows_entry(rival[0])][:1]:
                 subject = Subject(entry, claim, access.categories.get(entry.category, ()))
                 (rival,) = self._space.ladder.check([subject], self._inquiry.reading)
                 if rival.now and rival.state != "changed":
@@ -211,7 +218,7 @@ class Asking:
         )
         record = Record(reply.said, sources, tuple(cited), self._survey, space.cache.epoch, asker)
         space.ledger.record_answer(
-            answer, key, msgspec.json.encode(record).decode(), private=private, stale=self._stale, sources=cited
+            answer, key, msgspec.json.encode(record).decode(), private=private, stale=self._stale, sources=cited - {""}
         )
         return answer
 

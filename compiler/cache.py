@@ -17,7 +17,7 @@ from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 from freshwiki.compiler.sqlite_file import FileReplaced, SqliteFile
 
 T = TypeVar("T")
-LAYOUT = "v1"
+LAYOUT = "v2"
 """Names the folder. Raise it when the schema, or how text is split or indexed, changes."""
 
 _SCHEMA = """
@@ -44,7 +44,9 @@ create index entries_by_id on entries (entry_id);
 create index entries_by_folder on entries (folder);
 create table invalid (path text primary key, store text, problem text) without rowid;
 create table questions (entry integer references entries on delete cascade, key text, category text, text text);
-create table claims (entry integer references entries on delete cascade, key text, source text, document text);
+create table claims (
+    entry integer references entries on delete cascade, key text, store text, source text, document text, digest text
+);
 create table links (entry integer references entries on delete cascade, target text);
 create table disputes (path text, store text, claim text, other text, summary text);
 create index questions_by_key on questions (key);
@@ -53,6 +55,7 @@ create index questions_of_category on questions (category);
 create index claims_by_key on claims (key);
 create index claims_of_entry on claims (entry);
 create index claims_of_document on claims (source, document);
+create index claims_of_store on claims (store, source);
 create index links_of_entry on links (entry);
 create index links_by_target on links (target);
 create index disputes_by_claim on disputes (claim);
@@ -157,6 +160,7 @@ class _Pool:
             connection.isolation_level = None
             connection.execute("pragma synchronous = normal")
             connection.execute("pragma foreign_keys = on")
+            connection.execute("pragma secure_delete = fast")  # a forgotten wording must not linger inside a page
             connection.execute("pragma wal_autocheckpoint = 4000")  # 64 MB: a first load does not stop for the disk
         except BaseException:
             connection.close()

@@ -1,17 +1,17 @@
 """The wiki's entries in the cache, kept level with each store's tip by diffing commits."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from freshwiki.compiler.access import Access
 from freshwiki.compiler.cache import Cache, content_hash, listed
 from freshwiki.compiler.disputes import DISPUTES, Dispute
 from freshwiki.compiler.mirror import source_label
+from freshwiki.compiler.provenance import has_own_words, quoted_digest
 from freshwiki.compiler.questions import question_key
 from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR, Filter
-from freshwiki.compiler.stores import Stores
+from freshwiki.compiler.stores import SHARED, Stores
 from freshwiki.wiki_branch.entry import InvalidEntry, is_entry_path, parse_entry
 from freshwiki.wiki_branch.model import Claim, Entry
 from freshwiki.wiki_branch.paths import slug
@@ -33,13 +33,22 @@ class Card(NamedTuple):
     labels: str
 
 
+class Quoted(NamedTuple):
+    """A document that an entry quotes, with its digest at that time."""
+
+    entry: int
+    source: str
+    document: str
+    digest: str
+
+
 def label(kind: str, value: str) -> str:
     return f"{kind}:{' '.join(value.casefold().split())}"
 
 
-def visible_to(access: Access, *each_of: Iterable[str]) -> Filter:
-    """An entry is as private as its most private source."""
-    return Filter(tuple(map(tuple, each_of)), tuple(sorted(map(source_label, access.hidden))))
+def own_words_label(category: str) -> str:
+    """Marks an entry in a category's own repository that holds words which a person wrote."""
+    return f"own-words:{category}"
 
 
 class Catalog:
@@ -49,6 +58,7 @@ class Catalog:
         self._cache = cache
         self._stores = stores
         self._entry = lru_cache(maxsize=4096)(self._read_entry)
+        self._cited_sources = lru_cache(maxsize=1)(self._read_cited_sources)
         if cache.get("stores") != stores.layout:
             with cache.writing() as db:
                 for table in ("entries", "invalid", "disputes"):
@@ -113,26 +123,48 @@ class Catalog:
         )
         summary = " ".join(dict.fromkeys(filter(None, parts)))[:2000]
         snippet = " ".join((said or entry.description or entry.body)[: 2 * SNIPPET_CHARS].split())[:SNIPPET_CHARS]
-        labels = LABEL_SEPARATOR.join(dict.fromkeys(self._labels(entry)))
+        labels = LABEL_SEPARATOR.join(dict.fromkeys(self._labels(store, entry)))
         row = (content_hash(summary), labels, store, entry.path, entry.id, entry.category, entry.title, snippet)
         insert = "insert into entries values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         words = f"{entry.title}\n{summary}\n{' '.join(entry.tags)}\n{'' if entry.generated_at and said else entry.body}"
         id = db.execute(insert, (*row, entry.path.rpartition("/")[0], summary, words, entry.text)).lastrowid
         questions = [(id, question_key(question), entry.category, question) for question in entry.questions]
         db.executemany("insert into questions values (?, ?, ?, ?)", questions)
-        cites = [(id, claim.key, cited.source, cited.document) for claim in entry.claims for cited in claim.cites]
-        db.executemany("insert into claims values (?, ?, ?, ?)", cites)
+        cites = [
+            (id, claim.key, store, cited.source, cited.document, quoted_digest(claim, cited))
+            for claim in entry.claims
+            for cited in claim.cites
+        ]
+        db.executemany("insert into claims values (?, ?, ?, ?, ?, ?)", cites)
         db.executemany("insert into links values (?, ?)", [(id, link_key(link)) for link in entry.links])
 
-    def _labels(self, entry: Entry) -> Iterator[str]:
+    def _labels(self, store: str, entry: Entry) -> Iterator[str]:
         yield from (label("category", entry.category), label("type", entry.type), label("status", entry.status))
         yield from ["conditional"] if entry.read_when or entry.skip_when else []
         yield from (label("tag", tag) for tag in entry.tags)
         yield from [label("scope", scope) for scope in entry.scope] or [SHARED_SCOPE]
         yield from (source_label(cited.source) for claim in entry.claims for cited in claim.cites)
-        if not entry.claims or not all(claim.is_ours for claim in entry.claims):
-            # Nothing says where a person's words came from, so they are as private as their repository.
-            yield from map(source_label, self._stores.guarded_by(entry.category))
+        if store != SHARED and has_own_words(entry):
+            yield own_words_label(entry.category)
+
+    def cited_sources(self) -> Mapping[str, Sequence[str]]:
+        """For each store, the names of the sources that its entries cite, whether or not the config has them."""
+        return self._cited_sources(tuple([self.tip(store) for store in self._stores.by_name]))
+
+    def _read_cited_sources(self, tips: tuple[str | None, ...]) -> dict[str, list[str]]:
+        # Each step jumps to the next name in the index, so the time does not grow with the number of claims.
+        query = "select min(source) from claims where store = ? and source > ?"
+        cited: dict[str, list[str]] = {store: [] for store in self._stores.by_name}
+        for store, names in cited.items():
+            while name := self._cache.one(query, store, names[-1] if names else ""):
+                names.append(name)
+        return cited
+
+    def cited_documents(self, store: str, source: str) -> list[tuple[str, str]]:
+        """The path of each entry of this store that cites this source, with the document that it cites."""
+        query = """select distinct path, document from claims join entries on id = entry
+            where claims.store = ? and source = ? order by path"""
+        return self._cache.rows(query, store, source)
 
     def entry(self, id: int) -> Entry | None:
         return self._entry(id)
@@ -203,6 +235,20 @@ class Catalog:
         """Some of the entries in and below it."""
         query = "select id from entries where path > ?1 || '/' and path < ?1 || '0' limit 200"
         return self.cards([id for (id,) in self._cache.rows(query, folder)])
+
+    def labels_beneath(self, folder: str) -> list[str]:
+        query = "select distinct labels from entries where path > ?1 || '/' and path < ?1 || '0'"
+        return [labels for (labels,) in self._cache.rows(query, folder)]
+
+    def quoted_by(self, ids: Sequence[int]) -> list[Quoted]:
+        query = """select distinct entry, source, document, digest from claims
+            where entry in (select value from json_each(?)) and document != '' """
+        return [Quoted(*row) for row in self._cache.rows(query, listed(ids))]
+
+    def quoted_beneath(self, folder: str) -> list[Quoted]:
+        query = """select distinct entry, source, document, digest from entries join claims on entry = id
+            where path > ?1 || '/' and path < ?1 || '0' and document != '' """
+        return [Quoted(*row) for row in self._cache.rows(query, folder)]
 
     def containing(self, word: str) -> list[tuple[int, str]]:
         return self._cache.rows("select id, text from entries where text like ?", f"%{word}%")

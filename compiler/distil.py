@@ -3,7 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
 from freshwiki.compiler import admission
+from freshwiki.compiler.asker_words import CitedWords, without_echoes
 from freshwiki.compiler.catalog import label
 from freshwiki.compiler.engines.protocol import Plan
 from freshwiki.compiler.evidence import Supported
@@ -11,12 +14,13 @@ from freshwiki.compiler.extract import verbatim
 from freshwiki.compiler.filing import Filing, holder
 from freshwiki.compiler.ledger.ledger import Mark
 from freshwiki.compiler.live import Reading
+from freshwiki.compiler.provenance import Provenance
 from freshwiki.compiler.questions import claims_answering, question_key
 from freshwiki.compiler.record import Said
 from freshwiki.compiler.results import Change
 from freshwiki.compiler.retrieval.shelf import Filter
-from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.compiler.revalidate import Pin, Subject
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.sources.secrets import looks_like_credential
 from freshwiki.wiki_branch.model import Claim, Entry
@@ -30,6 +34,7 @@ class Distilling:
     space: Workspace
     reading: Reading
     category: str
+    answer_id: str
     question: str
     private: bool
     reason: str
@@ -58,18 +63,19 @@ class Distilling:
             *space.catalog.listing(key, own),
             *(e for address in cited for e in space.catalog.citing(*address, own)),
         ]
-        nearby = list({entry.path: entry for entry in near if entry}.values())
+        visibility = self._visibility(said, statements)
+        nearby = visibility.entries(list({entry.path: entry for entry in near if entry}.values()))
         keys = {one.statement.text: one.claim for one in said}
         held = {one: pair for one in statements if (pair := holder(one, nearby, keys.get(one.text)))}
         new = [safe for one in statements if one not in held for safe in self._without_private_words(one)]
         self.served, self._homes = statements, [*held.values(), *uncited]
 
         change = Change("nothing", entries=tuple({entry.path: None for entry, _ in self._homes}))
-        listed = {claim.key for entry in space.catalog.listing(key, own) for claim in claims_answering(entry, key)}
-        if statements and (new or not (self.private or listed == {claim.key for _, claim in self._homes})):
-            plan, neighbours = self._plan(new or statements, nearby, own)
+        if statements and (new or not (self.private or self._is_known(key, own))):
+            plan, neighbours = self._plan(new or statements, nearby, own, visibility)
             if new:
-                worded = [Supported.of(statement, self.reading) for statement in plan.statements]
+                reworded = (Supported.of(statement, self.reading) for statement in plan.statements)
+                worded = [safe for statement in reworded for safe in self._without_private_words(statement)]
                 new = [one for one in worded if not admission.objection(space, self.category, one)] or new
             self.served = [*held, *new]
             filing = Filing(
@@ -77,6 +83,7 @@ class Distilling:
                 self.reading,
                 self.category,
                 self.reason,
+                visibility,
                 tip,
                 plan,
                 neighbours,
@@ -103,6 +110,7 @@ class Distilling:
         """Time has passed since the answer. Gives what may be kept, and why anything may not."""
         asked = Entry("", "Fact", "", questions=(self.question,))
         sources = self.space.settings.categories[self.category].sources
+        statements = [self._under_todays_names(statement, sources) for statement in statements]
         allowed = [one for one in statements if admission.sources_of([one]) <= set(sources)]
         subjects = [Subject(asked, one.claim(self.reading), sources) for one in allowed]
         kept, why = [], "" if allowed == statements else "Its source is no longer one of the category's."
@@ -118,7 +126,41 @@ class Distilling:
                 kept.append(checked.now)
         return kept, why
 
-    def _plan(self, statements: Sequence[Supported], nearby: Sequence[Entry], own: Filter) -> tuple[Plan, list[Entry]]:
+    def _under_todays_names(self, statement: Supported, sources: Sequence[str]) -> Supported:
+        """A source may have been renamed since the answer. Raises Deferred while no source has the same text."""
+        renamed = []
+        for evidence in statement.evidence:
+            if evidence.source not in self.space.settings.sources:
+                candidates = (structs.replace(evidence, source=name) for name in sources)
+                found = next((candidate for candidate in candidates if candidate.find(self.reading)), None)
+                if found is None:
+                    raise Deferred("Its source is no longer in the config, and no other source has the same text.")
+                evidence = found
+            renamed.append(evidence)
+        return Supported(statement.text, tuple(renamed))
+
+    def _visibility(self, said: Sequence[Said], statements: Sequence[Supported]) -> Visibility:
+        """Only the entries that both the rater and the repository's readers may see are extended or named."""
+        space, guards = self.space, set(self.space.stores.guarded_by(self.category))
+        shown = [entry for line in said if line.entry and (entry := space.catalog.find(line.entry, Filter()))]
+        provenance = Provenance.combined(Provenance.of_entry(entry, in_own_repository=bool(guards)) for entry in shown)
+        readable = guards if provenance.written_in else provenance.sources | admission.sources_of(statements)
+        return Visibility(space, space.audiences.readers_of(guards & readable), self.reading)
+
+    def _is_known(self, key: str, own: Filter) -> bool:
+        """Whether the question already leads to these very claims, by git or by the ledger."""
+        if listing := self.space.catalog.listing(key, own):
+            listed = {claim.key for entry in listing for claim in claims_answering(entry, key)}
+            return listed == {claim.key for _, claim in self._homes}
+        return {mark for mark in self.space.ledger.marks(key) if mark.kind == "wording"} == set(self._wordings())
+
+    def _wordings(self) -> list[Mark]:
+        cited = [(entry, claim) for entry, claim in self._homes if claim.cites]
+        return [Mark("wording", entry.id or entry.path, claim.cites[0].id) for entry, claim in cited]
+
+    def _plan(
+        self, statements: Sequence[Supported], nearby: Sequence[Entry], own: Filter, visibility: Visibility
+    ) -> tuple[Plan, list[Entry]]:
         space = self.space
         similar = space.entries.keywords.search(" ".join(one.text for one in statements), own, NEIGHBOURS)
         places = {evidence.place for one in statements for evidence in one.evidence}
@@ -127,28 +169,34 @@ class Distilling:
         # An entry is as private as its most private source, so one audience's claims do not join another's.
         restricted = space.audiences.restricted
         audience = admission.sources_of(statements) & restricted
-        neighbours = [entry for entry in entries.values() if _sources(entry) & restricted == audience][:NEIGHBOURS]
+        alike = [entry for entry in entries.values() if _sources(entry) & restricted == audience]
+        neighbours = visibility.entries(alike)[:NEIGHBOURS]
         found = [statement for one in statements if (statement := one.find(self.reading))]
         question = None if self.private or looks_like_credential(self.question) else self.question
         plan = space.engine.distil(
             question, found, neighbours, space.catalog.folders(self.category), self.reading.meter
         )
-        return replace(plan, question=plan.question if question else None), neighbours
+        cited = CitedWords(found)
+        if question and cited.lacking(question):
+            fallback = space.grounds.local_engine.distil(None, found, (), (), self.reading.meter)
+            plan = without_echoes(plan, question, cited, fallback)
+        if question and space.catalog.listing(question_key(question), own):
+            return replace(plan, question=question), neighbours  # it is in git already, and must lead to these claims
+        may_be_committed = question and plan.question and not cited.lacking(plan.question)
+        return replace(plan, question=plan.question if may_be_committed else None), neighbours
 
     def _remember_wording(self, key: str, own: Filter) -> None:
         """A wording that did not enter git is known to the ledger for a while."""
         in_git = bool(self.space.catalog.listing(key, own))
-        cited = [(entry, claim) for entry, claim in self._homes if claim.cites]
-        marks = [] if in_git else [Mark("wording", entry.id or entry.path, claim.cites[0].id) for entry, claim in cited]
-        self.space.ledger.mark(key, marks, instead_of=["wording"])
+        self.space.ledger.mark(key, [] if in_git else self._wordings(), instead_of=["wording"], answer=self.answer_id)
         lift_doubts(self.space, key, {claim.key for _, claim in self._homes} | {one.key for one in self.served})
 
     def _without_private_words(self, one: Supported) -> list[Supported]:
         """A model may echo the question in its claim. The source's own sentences cannot."""
-        quoted = terms(" ".join(f"{evidence.place} {evidence.quote}" for evidence in one.evidence))
-        echoes = self.private and set(terms(one.text)).intersection(terms(self.question)).difference(quoted)
-        statement = one.find(self.reading) if echoes else None
-        return [Supported.of(verbatim(quote), self.reading) for quote in statement.quotes] if statement else [one]
+        statement = one.find(self.reading)
+        if statement and CitedWords([statement]).echoes(one.text, self.question):
+            return [Supported.of(verbatim(quote), self.reading) for quote in statement.quotes]
+        return [one]
 
 
 def rated_claims(said: Sequence[Said]) -> set[str]:

@@ -9,9 +9,11 @@ from typing import Literal, get_args
 from freshwiki.compiler.failing_writes import failing_writes
 from freshwiki.compiler.models import Role
 from freshwiki.compiler.show import invalid_entries
+from freshwiki.compiler.stranded import entries_without_documents, stranded_entries
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import FreshwikiError, NotSetUpError
+from freshwiki.sources.protocol import Caution
 from freshwiki.words import counted
 
 NAMED = 10
@@ -33,8 +35,8 @@ def examine(space: Workspace) -> list[Diagnosis]:
     """It calls each source, remote and model, and writes nothing to the wiki."""
     checks: dict[str, Callable[[Workspace], Findings]] = {"config": _config, "git": _git}
     checks |= {f"wiki {name}".strip(): partial(_store, name=name) for name in space.stores.by_name}
-    checks |= {"entries": _entries}
     checks |= {f"source {name}": partial(_source, name=name) for name in space.settings.sources}
+    checks |= {"entries": _entries}  # after the sources, since it looks for documents in what they listed
     checks |= {role: partial(_model, role=role) for role in get_args(Role)}
     checks |= {"engine": _engine, "ledger": _ledger}
     diagnoses = []
@@ -89,12 +91,16 @@ def _entries(space: Workspace) -> Findings:
         yield "warning", f"Restricted files that do not parse: {withheld:,}. `freshwiki lint --as EMAIL` names them."
     if not invalid and not withheld:
         yield "ok", "Every file parses"
+    yield from (("problem", message) for message in stranded_entries(space))
+    yield from (("warning", message) for message in entries_without_documents(space))
 
 
 def _source(space: Workspace, name: str) -> Findings:
     """A service is not listed here, which may take hours: its unreadable files are those of the last sync."""
     source, kind = space.live.sources[name], space.settings.sources[name].kind
-    problems = list(source.diagnose())
+    findings = source.diagnose()
+    yield from (("warning", str(found)) for found in findings if isinstance(found, Caution))
+    problems = [found for found in findings if not isinstance(found, Caution)]
     if not problems and source.traits.local:
         space.poller.refresh([name], Meter(), patience=None, force=True)
         problems += filter(None, [space.poller.problems.get(name)])

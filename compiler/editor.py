@@ -5,10 +5,13 @@ from datetime import UTC, datetime
 from typing import Concatenate, ParamSpec
 
 from freshwiki.compiler.evidence import Evidence, Supported, key_of
+from freshwiki.compiler.questions import claims_answering, question_key
 from freshwiki.wiki_branch import edits
 from freshwiki.wiki_branch.additions import has_additions
+from freshwiki.wiki_branch.changes import NOT_SHOWN
 from freshwiki.wiki_branch.entry import parse_entry
 from freshwiki.wiki_branch.model import Claim, Entry
+from freshwiki.wiki_branch.paths import entry_path
 from freshwiki.wiki_branch.store import ClaimChange, Edit, Snapshot
 
 P = ParamSpec("P")
@@ -20,6 +23,7 @@ class Editor:
         self._entries: dict[str, Entry | None] = {}
         self._files: dict[str, str | None] = {}
         self._claims: list[ClaimChange] = []
+        self._to_relabel: dict[str, Entry] = {}
 
     def entry(self, path: str) -> Entry | None:
         """As it stands after the edits so far."""
@@ -57,27 +61,54 @@ class Editor:
         first = support.evidence[0]
         self._claims.append(ClaimChange("added", path, support.text, "", first.quote, _shown(first), _key(support)))
 
-    def replace(self, path: str, old: Claim, new: Claim, support: Supported) -> None:
+    def replace(self, path: str, old: Claim, new: Claim, support: Supported, *, quietly: bool = False) -> None:
+        """`quietly` keeps the old words out of the commit's message."""
         self.apply(path, edits.replace_claim, old, new)
         if new.text != old.text:
-            first = support.evidence[0]
+            first, before = support.evidence[0], NOT_SHOWN if quietly else old.text
             self._claims.append(
-                ClaimChange("changed", path, new.text, old.text, first.quote, _shown(first), _key(support))
+                ClaimChange("changed", path, new.text, before, first.quote, _shown(first), _key(support))
             )
 
     def withdraw(self, path: str, claim: Claim, *, quietly: bool = False) -> None:
-        """An entry of ours that is left with nothing goes too. `quietly` keeps the claim's words out of the message."""
+        """An entry of ours that is left with nothing goes too.
+
+        `quietly` is for a claim that may be a secret. Its words stay out of the commit's message, and the entry loses
+        the title and questions that may have been drawn from it.
+        """
+        before = self.entry(path)
         self.apply(path, edits.remove_claim, claim)
         entry = self.entry(path)
         if entry and entry.generated_at and not entry.body.strip() and not has_additions(entry):
             self.delete(path)
-        elif entry and entry.generated_at and quietly and not entry.claims:  # only a person's own notes stay
-            for key in ("title", "description", "questions", "read_when", "tags", "symptom", "decision"):
-                self.apply(path, edits.set_field, key, None)
-        self._claims.append(ClaimChange("withdrawn", path, "(not shown)" if quietly else claim.text, key=claim.key))
+        elif before and before.generated_at and quietly:
+            self._to_relabel.setdefault(path, before)
+        self._claims.append(ClaimChange("withdrawn", path, NOT_SHOWN if quietly else claim.text, key=claim.key))
 
     def edit(self, subject: str, reason: str = "") -> Edit | None:
+        while self._to_relabel:
+            self._relabel(self._to_relabel.popitem()[1])
         return Edit(self._files, subject, self._claims, reason) if self._files else None
+
+    def _relabel(self, before: Entry) -> None:
+        """Names the entry, and its file, after what is left in it."""
+        if (entry := self.entry(before.path)) is None:
+            return
+        left = {claim.text for claim in entry.claims}
+        questions = [
+            question
+            for question in entry.questions
+            if left and left.issuperset(claim.text for claim in claims_answering(before, question_key(question)))
+        ]
+        title = next((cited.title for claim in entry.claims for cited in claim.cites if cited.title), "Notes")
+        labels = {"type": "Fact", "title": title, "description": f"From {title}." if left else None}
+        labels |= dict.fromkeys(("read_when", "tags", "symptom", "decision"))
+        for key, value in {**labels, "questions": questions or None}.items():
+            self.apply(entry.path, edits.set_field, key, value)
+        if entry.category and (relabelled := self.entry(entry.path)):
+            path = entry_path(entry.category, "", title, lambda path: path != entry.path and self.exists(path))
+            self.delete(entry.path)
+            self._put(path, edits.repoint_links(relabelled, {entry.path: path}))
 
 
 def _shown(evidence: Evidence) -> str:

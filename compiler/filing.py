@@ -11,6 +11,7 @@ from freshwiki.compiler.extract import likeness
 from freshwiki.compiler.grounding import unsupported
 from freshwiki.compiler.live import Reading
 from freshwiki.compiler.questions import NO_QUESTION, question_key
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.wiki_branch import edits
 from freshwiki.wiki_branch.entry import is_entry_path
@@ -27,6 +28,7 @@ class Filing:
     reading: Reading
     category: str
     reason: str
+    visibility: Visibility
     seen_tip: str | None
     """The commit in which `neighbours` and `nearby` were found."""
     plan: Plan
@@ -38,7 +40,7 @@ class Filing:
 
     def build(self, snapshot: Snapshot) -> Edit | None:
         editor, plan = Editor(snapshot), self.plan
-        unseen = [entry for path in self._unseen(snapshot) if (entry := editor.entry(path))]
+        unseen = self.visibility.entries([entry for path in self._unseen(snapshot) if (entry := editor.entry(path))])
         entries = [entry for old in self.nearby if (entry := editor.entry(old.path))] + unseen
         answers = (question_key(plan.question) if plan.question else NO_QUESTION,)
         target, homes = self._target(editor, unseen), []

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from freshwiki.compiler.access import Access
 from freshwiki.compiler.engines.protocol import Engine, Turn
 from freshwiki.compiler.live import Reading
 from freshwiki.compiler.results import Stage, Step
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import EngineError
 
@@ -30,6 +32,10 @@ class Inquiry:
     notices: dict[str, None] = field(default_factory=dict)
     outages: dict[str, str] = field(default_factory=dict)
     engine_failure: EngineError | None = None
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        return Visibility(self.space, self.access, self.reading)
 
     @property
     def categories(self) -> list[str]:

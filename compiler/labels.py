@@ -13,12 +13,12 @@ from urllib.parse import unquote
 import msgspec
 import sqlalchemy as sa
 
-from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.ledger.tables import answers, ratings
 from freshwiki.compiler.questions import clean
 from freshwiki.compiler.record import Record
 from freshwiki.compiler.results import Within
 from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import UsageError
 
@@ -86,13 +86,17 @@ def from_ratings(space: Workspace, within: Within) -> list[Labelled]:
     query = (
         sa.select(*answers.c["question", "question_key", "record"], ratings.c.rating)
         .join(ratings, ratings.c.answer == answers.c.id)
-        .where(~answers.c.restricted, answers.c.question != "")
+        .where(answers.c.question != "")
         .order_by(ratings.c.at.desc())
     )
     latest = {row.question_key: row for row in reversed(space.ledger.database.rows(query.limit(MAX_RATINGS)))}
-    labelled, only = [], visible_to(space.audiences.team)
+    team = Visibility.for_lists(space, space.audiences.team)
+    labelled, only = [], team.filter()
     for key, row in latest.items():
-        said = msgspec.json.decode(row.record, type=Record).said
+        record = msgspec.json.decode(row.record, type=Record)
+        if not team.allows(record.provenance):
+            continue
+        said = record.said
         if within == "sources":
             paths = [f"{quote.source}/{quote.document}" for one in said for quote in one.statement.evidence]
         else:
@@ -128,7 +132,7 @@ def _plain(name: str) -> str:
 
 
 def _entries(space: Workspace) -> Iterator[tuple[str, Target]]:
-    only = visible_to(space.audiences.team)
+    only = Visibility.for_lists(space, space.audiences.team).filter()
     for path, id, labels in space.cache.rows("select path, entry_id, labels from entries"):
         if only.passes(labels):
             yield from ((name, Target(None, path)) for name in (path, path.removesuffix(".md"), id) if name)

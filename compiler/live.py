@@ -12,7 +12,6 @@ from freshwiki.config.settings import SourceSettings
 from freshwiki.sources import http
 from freshwiki.sources.page import Page
 from freshwiki.sources.protocol import Document, Missing, Source, Token
-from freshwiki.wiki_branch.model import Entry
 
 Address = tuple[str, str]
 """A source's name and a document's id."""
@@ -140,24 +139,6 @@ class Reading:
         if isinstance(state, Missing):
             return None
         return self.live.mirror.page(state, chat=self.live.sources[source].traits.chat)
-
-    def still_open(self, entries: Sequence[Entry]) -> list[Entry]:
-        """Leaves out those that quote a document which its service no longer shows us. It may now be a secret."""
-        guarded = self.live.credentialed
-        cited = [
-            [
-                (c.source, c.document)
-                for claim in entry.claims
-                for c in claim.cites
-                if c.source in guarded and c.document
-            ]
-            for entry in entries
-        ]
-        states = self.check([address for addresses in cited for address in addresses])
-        closed = {
-            at for addresses in cited for at in addresses if getattr(states[at], "reason", "") in ("gone", "forbidden")
-        }
-        return [entry for entry, addresses in zip(entries, cited, strict=True) if closed.isdisjoint(addresses)]
 
     def unreachable(self) -> dict[str, str]:
         """The sources that did not answer, and why."""

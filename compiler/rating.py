@@ -10,6 +10,7 @@ from freshwiki.compiler.ledger.database import Row
 from freshwiki.compiler.questions import clean
 from freshwiki.compiler.record import Record
 from freshwiki.compiler.results import Change, Rating
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.compiler.writer import Correct, Distil, Writer, job_id
 from freshwiki.errors import NotFoundError, UsageError
@@ -28,7 +29,7 @@ def _rateable(space: Workspace, id: str, rater: Rater) -> tuple[Row, Record]:
     if row is not None:
         record = msgspec.json.decode(row.record, type=Record)
         is_theirs = rater.was_shown or (record.asker or "").casefold() == (rater.address or "").casefold()
-        if (is_theirs or not row.private) and space.audiences.of(rater.address).hidden.isdisjoint(record.cited):
+        if (is_theirs or not row.private) and space.audiences.of(rater.address).may_read(record.provenance.sources):
             return row, record
     raise NotFoundError(
         f"There is no answer {id[:MAX_ID_CHARS]!r}. Use the id that `ask` gave, as the person who asked."
@@ -64,6 +65,8 @@ def rate(space: Workspace, writer: Writer, id: str, rating: Rating, correction: 
 
 def outcome(space: Workspace, writer: Writer, id: str, rater: Rater) -> Change:
     """What has come of an answer's latest rating."""
-    _rateable(space, id, rater)
+    _, record = _rateable(space, id, rater)
     rows = [row for job in (Distil(id, 0), Correct(id, "")) if (row := space.ledger.write(job_id(job)))]
-    return (writer.outcome(max(rows, key=lambda row: row.at).id) if rows else None) or Change("nothing")
+    change = (writer.outcome(max(rows, key=lambda row: row.at).id) if rows else None) or Change("nothing")
+    is_open = Visibility.for_lists(space, space.audiences.of(rater.address)).allows(record.provenance)
+    return change if is_open else Change(change.status)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from freshwiki.compiler.catalog import label, visible_to
+from freshwiki.compiler.catalog import label
 from freshwiki.compiler.engines.protocol import Library, Remembered
 from freshwiki.compiler.inquiry import Inquiry
 from freshwiki.compiler.ledger.ledger import Mark
@@ -29,7 +29,7 @@ class Recalled:
 
 def usable(inquiry: Inquiry) -> Filter:
     """The entries that an answer may lean on."""
-    only = visible_to(inquiry.access, [label("category", name) for name in _layers(inquiry)])
+    only = inquiry.visibility.filter([label("category", name) for name in _layers(inquiry)])
     return Filter(only.each_of, (*only.none_of, label("status", "deprecated")))
 
 
@@ -75,38 +75,56 @@ def nominated(inquiry: Inquiry, library: Library) -> Recalled | None:
     if not space.catalog.has_entries():
         return None
     ranked = list(rank_entries(inquiry, only, NOMINATED_ENTRIES))[:NOMINATED_ENTRIES]
-    entries = inquiry.reading.still_open([entry for id in ranked if (entry := space.catalog.entry(id))])
-    scored = _scored(inquiry, entries)
+    entries = inquiry.visibility.entries([entry for id in ranked if (entry := space.catalog.entry(id))])
+    questions = _KnownQuestions(inquiry)
+    scored = _scored(inquiry, entries, questions)
     best = scored[0][0] if scored else HOPELESS
     if space.settings.engine.walk == "always" or HOPELESS < best < LIKELY:
         walked = walk(inquiry, _layers(inquiry), only)
-        scored = [(LIKELY, entry, claim) for _, entry, claim in _scored(inquiry, walked)] + scored
+        scored = [(LIKELY, entry, claim) for _, entry, claim in _scored(inquiry, walked, questions)] + scored
     pairs = list({claim.key: (entry, claim) for score, entry, claim in scored if score > HOPELESS}.values())
-    if not (pairs := _with_companions(pairs[:NOMINATED_CLAIMS])):
+    if not (pairs := _with_companions(pairs[:NOMINATED_CLAIMS], questions)):
         return None
     inquiry.step("recall", "Nominated " + ", ".join(dict.fromkeys(entry.path for entry, _ in pairs)))
-    claims = [_remembered(entry, claim) for entry, claim in pairs]
+    claims = [_remembered(entry, claim, questions) for entry, claim in pairs]
     confirmed = inquiry.consult(lambda engine: engine.confirm(inquiry.question, claims, library, inquiry.reading.meter))
     return _together(inquiry, [pairs[at] for at in confirmed.chosen], complete=confirmed.complete)
 
 
-def _with_companions(pairs: Sequence[tuple[Entry, Claim]]) -> list[tuple[Entry, Claim]]:
+class _KnownQuestions:
+    """The questions that a claim is known to answer."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._space = inquiry.space
+        self._wordings: dict[str, list[tuple[Mark, str]]] = {}
+
+    def of(self, entry: Entry, claim: Claim) -> tuple[str, ...]:
+        listed, name = questions_of(entry, claim), entry.id or entry.path
+        # A wording that stayed out of git may be personal, so it is never sent along with somebody else's question.
+        if self._space.settings.engine.kind != "local" or not claim.cites:
+            return listed
+        if name not in self._wordings:
+            self._wordings[name] = self._space.ledger.wordings(name)
+        return (*listed, *(text for mark, text in self._wordings[name] if mark.claim == claim.cites[0].id))
+
+
+def _with_companions(pairs: Sequence[tuple[Entry, Claim]], questions: _KnownQuestions) -> list[tuple[Entry, Claim]]:
     """The claims that answer the same questions as these, in their entry's order: half of a procedure is no answer."""
     found = []
     for entry in {entry.path: entry for entry, _ in pairs}.values():
         nominees = [claim for held, claim in pairs if held.path == entry.path]
-        asked = {question for claim in nominees for question in questions_of(entry, claim)}
-        found += [(entry, c) for c in entry.claims if c in nominees or not asked.isdisjoint(questions_of(entry, c))]
+        asked = {question for claim in nominees for question in questions.of(entry, claim)}
+        found += [(entry, c) for c in entry.claims if c in nominees or not asked.isdisjoint(questions.of(entry, c))]
     return found
 
 
-def _remembered(entry: Entry, claim: Claim) -> Remembered:
-    return Remembered(claim.text, entry.title, questions_of(entry, claim), claim.cites[0].title if claim.cites else "")
+def _remembered(entry: Entry, claim: Claim, questions: _KnownQuestions) -> Remembered:
+    return Remembered(claim.text, entry.title, questions.of(entry, claim), claim.cites[0].title if claim.cites else "")
 
 
-def _scored(inquiry: Inquiry, entries: Sequence[Entry]) -> list[tuple[float, Entry, Claim]]:
+def _scored(inquiry: Inquiry, entries: Sequence[Entry], questions: _KnownQuestions) -> list[tuple[float, Entry, Claim]]:
     pairs = [(entry, claim) for entry in entries for claim in entry.claims]
-    texts = [f"{entry.title}: {' '.join(questions_of(entry, claim)[:3])} {claim.text}" for entry, claim in pairs]
+    texts = [f"{entry.title}: {' '.join(questions.of(entry, claim)[:3])} {claim.text}" for entry, claim in pairs]
     likely = inquiry.space.relevance.likeliest(inquiry.question, texts, 2 * NOMINATED_CLAIMS)
     scores = inquiry.space.relevance.scores(inquiry.question, [texts[at] for at in likely], inquiry.warn)
     return sorted(((score, *pairs[at]) for score, at in zip(scores, likely, strict=True)), key=lambda one: -one[0])

@@ -3,6 +3,7 @@
 import msgspec
 
 from freshwiki.compiler.evidence import Supported
+from freshwiki.compiler.provenance import Provenance
 from freshwiki.compiler.survey import Survey
 
 
@@ -23,3 +24,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
     epoch: str
     """Of the cache whose sequence numbers the survey uses."""
     asker: str | None = None
+
+    @property
+    def provenance(self) -> Provenance:
+        quoted = Provenance.of_statements(said.statement for said in self.said)
+        return Provenance.combined([quoted, Provenance(frozenset(self.cited) - {""})])

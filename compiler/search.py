@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from freshwiki.compiler.catalog import SHARED_SCOPE, SNIPPET_CHARS, Card, label, link_keys, visible_to
+from freshwiki.compiler.catalog import SHARED_SCOPE, SNIPPET_CHARS, Card, label, link_keys
 from freshwiki.compiler.inquiry import Inquiry
 from freshwiki.compiler.intent import intended_type
 from freshwiki.compiler.live import Address
 from freshwiki.compiler.mirror import Copy, among
+from freshwiki.compiler.provenance import Provenance
 from freshwiki.compiler.results import Hit, Retriever
 from freshwiki.compiler.retrieval.index import DEPTH, Index, best_first
 from freshwiki.compiler.retrieval.relevance import coverage
@@ -45,9 +46,8 @@ def search_wiki(inquiry: Inquiry, search: Search) -> list[Hit]:
     space, query = inquiry.space, inquiry.question
     chosen = (("category", inquiry.category), ("type", search.type), ("tag", search.tag))
     groups = [[label(kind, value)] for kind, value in chosen if value]
-    only = visible_to(
-        inquiry.access, *groups, *([[label("scope", search.scope), SHARED_SCOPE]] if search.scope else [])
-    )
+    groups += [[label("scope", search.scope), SHARED_SCOPE]] if search.scope else []
+    only = inquiry.visibility.filter(*groups)
     if search.retriever == "grep":
         word, count = _exact(query)
         scores = best_first({id: hits for id, text in space.catalog.containing(word) if (hits := len(count(text)))})
@@ -64,10 +64,7 @@ def search_wiki(inquiry: Inquiry, search: Search) -> list[Hit]:
         cards = [card for card in space.catalog.cards(list(scores)) if only.passes(card.labels)][: search.limit]
     else:
         cards = space.catalog.cards(list(scores)[: search.limit])
-    if space.live.credentialed:
-        entries = [entry for card in cards if (entry := space.catalog.entry(card.id))]
-        open_paths = {entry.path for entry in inquiry.reading.still_open(entries)}
-        cards = [card for card in cards if card.path in open_paths]
+    cards = inquiry.visibility.cards(cards)
     return [Hit(card.path, card.title, card.category or None, scores[card.id], card.snippet) for card in cards]
 
 
@@ -112,9 +109,11 @@ def search_sources(inquiry: Inquiry, search: Search) -> list[Hit]:
         states = inquiry.reading.check(batch)
         for address in batch:
             state = states[address]
-            if copy := state if isinstance(state, Copy) else space.mirror.copy(*address):
+            copy = state if isinstance(state, Copy) else space.mirror.copy(*address)
+            score, markdown = found[address]
+            # The mirror stands in for a source that is out of reach, but its folder may have moved somewhere hidden.
+            if copy and (copy is state or inquiry.visibility.allows(Provenance.of_text(*address, markdown))):
                 category = next(name for name in inquiry.categories if copy.source in inquiry.access.categories[name])
-                score, markdown = found[address]
                 hits.append(
                     Hit(
                         copy.id,

@@ -1,19 +1,25 @@
 """One entry, with each claim checked against its source."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from freshwiki.compiler.access import Access
-from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.compose import citations_of
 from freshwiki.compiler.live import Reading
-from freshwiki.compiler.recompile import may_be_restricted
+from freshwiki.compiler.provenance import Provenance
 from freshwiki.compiler.results import Check, Citation
 from freshwiki.compiler.revalidate import Checked, ClaimState, Subject
 from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import NotFoundError
+from freshwiki.wiki_branch.model import Entry
 from freshwiki.wiki_branch.store import Revision
+from freshwiki.wiki_branch.versions import versions
+
+_QUOTED_TITLE = re.compile("“([^”…]*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,35 +54,46 @@ class EntryView:
 
 
 def show(space: Workspace, path_or_id: str, access: Access) -> EntryView:
-    only = visible_to(access)
+    reading = Reading(space.live, Meter())
+    visibility = Visibility(space, access, reading)
     wanted = path_or_id.strip().removeprefix("./").lstrip("/")
-    entry = space.catalog.find(wanted, only) if wanted.isprintable() else None
-    if entry is None:
+    entry = space.catalog.find(wanted, visibility.filter()) if wanted.isprintable() else None
+    if entry is None or not visibility.allows_entry(entry):
         problem = dict(invalid_entries(space, access)).get(wanted)
-        raise NotFoundError(problem or f"There is no entry {wanted[:200]!r}. Find its path with `freshwiki search`.")
-    subjects = [Subject(entry, claim, access.categories.get(entry.category, ())) for claim in entry.claims]
-    checked = space.ladder.check(subjects, Reading(space.live, Meter()))
-    if any(one.state in ("forbidden", "gone") and may_be_restricted(space, one) for one in checked):
         raise NotFoundError(
-            f"{entry.path} quotes a document that may no longer be read. `freshwiki lint --fix` withdraws it."
+            problem or f"There is no entry {wanted[:200]!r} that you may read. Find its path with `freshwiki search`."
         )
-    # An earlier version may have quoted any of the category's sources.
-    sees_all = access.hidden.isdisjoint(getattr(space.settings.categories.get(entry.category), "sources", ()))
-    history = space.stores.of(entry.category).history(entry.path) if sees_all else ()
+    subjects = [Subject(entry, claim, access.categories.get(entry.category, ())) for claim in entry.claims]
+    checked = space.ladder.check(subjects, reading)
+    linking = visibility.entries(space.catalog.linking_to(entry, visibility.filter()))
     return EntryView(
         *(entry.path, entry.id, entry.type, entry.title, entry.description, entry.status, entry.tags, entry.questions),
         claims=tuple(map(_view, checked)),
         body=entry.body,
-        linked_from=tuple(other.path for other in space.catalog.linking_to(entry, only)),
-        history=tuple(history),
+        linked_from=tuple(other.path for other in linking),
+        history=tuple(_history(space, entry, visibility)),
         overdue_since=entry.overdue_since,
     )
 
 
+def _history(space: Workspace, entry: Entry, visibility: Visibility) -> Iterator[Revision]:
+    """Back to the first revision that shows a version which the reader may not see."""
+    store = space.stores.of(entry.category)
+    snapshot, titles = store.snapshot(), {entry.title}
+    for revision in store.history(entry.path) if visibility.may_read_repository(entry.category) else ():
+        for version in versions(snapshot, entry.path, revision):
+            if not (version and visibility.allows_entry(version)):
+                return
+            titles.add(version.title)
+        named = _QUOTED_TITLE.search(revision.subject)
+        is_about_another = named and not any(title.startswith(named[1]) for title in titles)
+        yield replace(revision, subject="Changed along with another entry") if is_about_another else revision
+
+
 def invalid_entries(space: Workspace, access: Access) -> list[tuple[str, str]]:
     """Path and problem of each file that does not parse, in the repositories that this reader may see whole."""
-    invalid = space.catalog.invalid()
-    return [one for one in invalid if access.hidden.isdisjoint(space.stores.guarded_by(one[0].partition("/")[0]))]
+    visibility = Visibility.for_lists(space, access)
+    return [(path, problem) for path, problem in space.catalog.invalid() if visibility.allows(Provenance.of_path(path))]
 
 
 def _view(checked: Checked) -> ClaimView:

@@ -16,6 +16,7 @@ from freshwiki.compiler.ledger.tables import answers, ratings, spend, totals
 from freshwiki.compiler.results import Check
 from freshwiki.compiler.stores import SHARED
 from freshwiki.compiler.sync import SourceState, source_states
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import UsageError
 
@@ -145,7 +146,7 @@ def stats(space: Workspace, days: int) -> Stats:
     saved_usd, saved_seconds = _saved(wiki, sources) or (None, None)
     return Stats(
         days=days,
-        entries=space.cache.one("select count(*) from entries where store = ?", SHARED),
+        entries=_entries(space),
         questions=every.count,
         from_wiki=wiki.count,
         mixed=mixed.count,
@@ -171,7 +172,15 @@ def stats(space: Workspace, days: int) -> Stats:
 
 def _visible(space: Workspace, table: sa.Table) -> sa.ColumnElement[bool]:
     """The rows of `answers` or `totals` that the whole team may know of."""
-    return ~table.c.restricted
+    cited = [names for (names,) in space.ledger.database.rows(sa.select(table.c.sources).distinct())]
+    return table.c.sources.in_([names for names in cited if space.audiences.team.may_read(names.split())])
+
+
+def _entries(space: Workspace) -> int:
+    """The number in the team's wiki whose sources the whole team may read."""
+    only = Visibility.for_lists(space, space.audiences.team).filter()
+    counts = space.cache.rows("select labels, count(*) from entries where store = ? group by labels", SHARED)
+    return sum(count for labels, count in counts if only.passes(labels))
 
 
 def _pairs(database: Database, query: sa.Executable) -> dict[Any, Any]:

@@ -46,7 +46,7 @@ class Stores:
             for name, category in settings.categories.items()
             if self._names[name] != SHARED
         }
-        self.layout = repr((self._names, self._guards))
+        self.layout = repr(self._names)
 
     def name_of(self, category: str) -> str:
         return self._names.get(category, SHARED)

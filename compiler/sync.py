@@ -113,4 +113,4 @@ def _recheck(space: Workspace, writer: Writer, name: str, reading: Reading) -> N
                 for claim in entry.claims
             ]
             for checked in space.ladder.check(subjects, reading):
-                writer.follow_up(checked)
+                writer.follow_up(checked, reading)

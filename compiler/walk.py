@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.access import Access
+from freshwiki.compiler.catalog import Card
 from freshwiki.compiler.inquiry import Inquiry
 from freshwiki.compiler.retrieval.shelf import Filter
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.wiki_branch.indexes import IndexLine, parse_index
 from freshwiki.wiki_branch.model import Entry
@@ -17,34 +18,39 @@ READ_UNSEEN = 3
 """Up to this many entries are read without a look at their front matter first."""
 
 
-def index_lines(space: Workspace, folder: str, access: Access, only: Filter) -> list[IndexLine]:
+def index_lines(space: Workspace, folder: str, visibility: Visibility, only: Filter) -> list[IndexLine]:
     """What a folder holds that this reader may see: as its index says it, or as it is where the index is silent."""
-    category, configured = folder.partition("/")[0], space.settings.categories
+    category, configured, catalog = folder.partition("/")[0], space.settings.categories, space.catalog
     snapshot = space.stores.of(category).snapshot()
     listing = snapshot.listing(folder)
     index = (snapshot.read(join(folder, INDEX)) or b"").decode("utf-8-sig", "replace")
-    written = {line.target: line for line in parse_index(folder, index)}
-    # A folder's written line is made of the titles beneath it, whoever may see them.
-    sees_all = access.hidden.isdisjoint(configured[category].sources) if category in configured else not access.hidden
-    lines = [IndexLine(name, name, configured[name].description, True) for name in access.categories if not folder]
-    for path in sorted(join(folder, name) for name, is_folder in listing.items() if is_folder and name[0] != "."):
-        if path in written and sees_all and path not in configured:
+    # A person may have written any line of an index, and a folder's line is made of all the titles beneath it.
+    written = {line.target: line for line in parse_index(folder, index) if visibility.may_read_repository(category)}
+
+    def visible(cards: Sequence[Card]) -> list[Card]:
+        return visibility.cards([card for card in cards if only.passes(card.labels)])
+
+    categories = () if folder else visibility.access.categories
+    lines = [IndexLine(name, name, configured[name].description, True) for name in categories]
+    subfolders = (join(folder, name) for name, is_folder in listing.items() if is_folder and name[0] != ".")
+    for path in sorted(path for path in subfolders if path not in configured):
+        if path in written and visibility.allows_all_beneath(path):
             lines.append(written[path])
-        elif path not in configured and (cards := [c for c in space.catalog.beneath(path) if only.passes(c.labels)]):
+        elif cards := visible(catalog.beneath(path)):
             lines.append(IndexLine(path.rpartition("/")[2], path, "; ".join(card.title for card in cards[:8]), True))
     paths = [join(folder, name) for name, is_folder in listing.items() if not is_folder]
-    for card in space.catalog.cards([id for path in paths if (id := space.catalog.id_of(path))]):
-        if only.passes(card.labels):
-            lines.append(written.get(card.path) or IndexLine(card.title, card.path, card.snippet, False))
+    for card in visible(catalog.cards([id for path in paths if (id := catalog.id_of(path))])):
+        lines.append(written.get(card.path) or IndexLine(card.title, card.path, card.snippet, False))
     return lines
 
 
 def walk(inquiry: Inquiry, roots: Sequence[str], only: Filter) -> list[Entry]:
     """Index lines, then front matter; reading the entries that survive is the caller's pass. One judgement a level."""
     space, folders = inquiry.space, list(roots)
+    listed = Visibility(space, inquiry.access, inquiry.reading, trust_mirror=True)
     paths: list[str] = []
     for _ in range(MAX_LEVELS):
-        lines = [line for folder in folders for line in index_lines(space, folder, inquiry.access, only)]
+        lines = [line for folder in folders for line in index_lines(space, folder, listed, only)]
         if not lines:
             break
         inquiry.step("walk", "Read " + ", ".join(f"{folder}/index.md".lstrip("/") for folder in folders))
@@ -52,7 +58,7 @@ def walk(inquiry: Inquiry, roots: Sequence[str], only: Filter) -> list[Entry]:
         paths += [line.target for line in chosen if not line.is_folder]
         folders = [line.target for line in chosen if line.is_folder][:MAX_OPEN_FOLDERS]
     entries = [entry for path in paths if (entry := space.catalog.find(path, only))]
-    entries = inquiry.reading.still_open(entries)
+    entries = inquiry.visibility.entries(entries)
     if len(entries) > READ_UNSEEN:
         entries = [entries[at] for at in _choose(inquiry, [*map(_front_matter, entries)])]
     return entries[:MAX_ENTRIES]

@@ -106,7 +106,8 @@ class Workspace:
         self.relevance = Relevance(grounds.models)
         self.finder = Finder(self.passages, self.relevance, Budget(settings.engine, grounds.ledger))
         self.judge = Judge(lambda: grounds.engine, grounds.ledger)
-        self.ladder = Ladder(cache, self.judge, Relocator(self.poller, self.passages))
+        self.relocator = Relocator(self.poller, self.passages)
+        self.ladder = Ladder(cache, self.judge, self.relocator)
         self.surveyor = Surveyor(cache, self.finder, self.judge)
 
     @property

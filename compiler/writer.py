@@ -14,6 +14,7 @@ from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.record import Record, Said
 from freshwiki.compiler.results import Change
 from freshwiki.compiler.retention import forget_expired
+from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.compiler.revalidate import Checked
 from freshwiki.compiler.survey import Survey
 from freshwiki.compiler.usage import Meter
@@ -91,12 +92,12 @@ class Writer:
         self._defer(job_id(job))
         return Change("pending", message="It is stored, and will be written in a moment.")
 
-    def follow_up(self, checked: Checked) -> None:
+    def follow_up(self, checked: Checked, reading: Reading) -> None:
         """The only writes that a question causes."""
         from freshwiki.compiler.recompile import is_newly_restricted
 
         job, ours = Recompile(checked.claim.key), checked.claim.is_ours
-        if (ours and checked.state in ("changed", "unjudged")) or is_newly_restricted(self._space, checked):
+        if (ours and checked.state in ("changed", "unjudged")) or is_newly_restricted(self._space, checked, reading):
             row = self._ledger.write(job_id(job))
             if row is not None and is_stopped(row.outcome):
                 return
@@ -173,7 +174,7 @@ class Writer:
         category = _category_for(space, answer.category, record)
         if isinstance(job, Distil):
             reason = "An answer was rated up" + (f" by {job.ups} people." if job.ups > 1 else ".")
-            distilling = Distilling(space, reading, category, answer.question, answer.private, reason)
+            distilling = Distilling(space, reading, category, answer.id, answer.question, answer.private, reason)
             change = distilling.run(record.said)
             if self._ledger.latest_rating(job.answer) == "down":  # it came while this was waiting or under way
                 cast_doubts(space, answer.question_key, record.said)
@@ -193,7 +194,9 @@ class Writer:
         if support is None:
             return next((change for change in changes if change.commit), Change("nothing", message=NO_SUPPORT))
         reason = "An answer was rated down, and a source supports the correction."
-        change = Distilling(space, reading, category, answer.question, answer.private, reason).run([Said(support)])
+        change = Distilling(space, reading, category, answer.id, answer.question, answer.private, reason).run(
+            [Said(support)]
+        )
         return next((one for one in (change, *changes) if one.commit), change)
 
     def _carry_survey(self, question: str, record: Record, served: list[Supported]) -> None:
@@ -201,5 +204,10 @@ class Writer:
         survey = record.survey
         texts = {one.text for one in served}
         conflicts = tuple(finding for finding in survey.findings if finding.against)
-        if all(finding.against in texts for finding in conflicts):
+        # A model worded these for one asker, and may have repeated what only that person said.
+        worded = terms(" ".join(f"{finding.found.text} {finding.reason}" for finding in conflicts))
+        statements = (*served, *(finding.found for finding in conflicts))
+        quoted = terms(" ".join(f"{e.place} {e.quote}" for statement in statements for e in statement.evidence))
+        echoes = set(terms(question)).intersection(worded).difference(quoted)
+        if not echoes and all(finding.against in texts for finding in conflicts):
             self._space.surveyor.keep(question, served, record.sources, Survey(survey.sequence, conflicts))

@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Self, TypeVar, get_args
 
 from freshwiki.compiler import cache
 from freshwiki.compiler.ask import Asking
-from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.engines.protocol import Turn
 from freshwiki.compiler.inquiry import Inquiry
 from freshwiki.compiler.live import Reading
 from freshwiki.compiler.polling import Progress
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Step, Within
+from freshwiki.compiler.retention import forget_expired
 from freshwiki.compiler.search import Search, search_sources, search_wiki
 from freshwiki.compiler.sqlite_file import FileReplaced
 from freshwiki.compiler.stores import SHARED
 from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.walk import index_lines
 from freshwiki.compiler.workspace import Grounds, Workspace
 from freshwiki.compiler.writer import Writer
@@ -104,6 +105,7 @@ class Wiki:
             if self._defer is None:
                 for failure in space.remotes.fetch(force=False)[0]:
                     inquiry.warn(f"The wiki may be behind its remote. {failure}")
+                forget_expired(space)
             if not self._has_caught_up:
                 self._has_caught_up = True
                 writer.catch_up(due_only=True)
@@ -191,11 +193,12 @@ class Wiki:
     def browse(self, folder: str = "", *, asker: str | None = None) -> list[IndexLine]:
         """The lines of a folder's index that this person may see."""
         folder, access = folder.strip("/"), self._grounds.audiences.of(asker)
-        lines = (
-            self._read(lambda space: index_lines(space, folder, access, visible_to(access)))
-            if folder.isprintable()
-            else []
-        )
+
+        def read_index(space: Workspace) -> list[IndexLine]:
+            visibility = Visibility.for_lists(space, access)
+            return index_lines(space, folder, visibility, visibility.filter())
+
+        lines = self._read(read_index) if folder.isprintable() else []
         if not lines and folder and folder not in access.categories:
             raise NotFoundError(f"The wiki has no folder {folder[:200]!r}. Start from its root.")
         return lines
@@ -227,9 +230,9 @@ class Wiki:
 
     def last_report(self) -> "Report | None":
         """Of the latest lint, as the whole team may see it."""
-        from freshwiki.lint.run import last_report
+        from freshwiki.lint.saved import last_report
 
-        return self._run(last_report)
+        return self._read(last_report)
 
     def review(self, base: str, head: str, *, category: str | None = None, asker: str | None = None) -> "Review":
         """The claims that differ between two commits, each checked. `category` picks a repository of its own."""

@@ -73,7 +73,7 @@ class Contradictions:
         """Those that bring the files on the branch into line."""
         stock, wanted = self._stock, {}
         for id, (problem, pair) in self._open.items():
-            category = records.home(stock.space, problem.entries, stock.guards(problem.entries))
+            category = records.home(stock.space, problem.entries, stock.provenance(problem.entries), stock.reading)
             if category and id not in dismissed and all(self._may_quote(it, category) for it in (pair.one, pair.other)):
                 dispute = Dispute(pair.comparison.reason, (_party(pair.one), _party(pair.other)))
                 sources = {cited.source for one in (pair.one, pair.other) for cited in one.claim.cites}

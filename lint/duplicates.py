@@ -51,7 +51,7 @@ def duplicates(stock: Stock, pairs: Sequence[Related]) -> Iterator[Problem]:
 
 def _is_one_shelf(stock: Stock, pair: Related) -> bool:
     one, other = pair.one.entry, pair.other.entry
-    return one.category == other.category and stock.guards([one.path]) == stock.guards([other.path])
+    return one.category == other.category and stock.guards(one.path) == stock.guards(other.path)
 
 
 def _seniority(checked: Checked) -> tuple[bool, bool, float, str, int]:

@@ -43,6 +43,7 @@ class FixEditor(Editor):
         return True
 
     def edit(self, subject: str, reason: str = "") -> Edit | None:
-        if not (self._files or self._reindexed or self._split):
-            return None
-        return Edit(self._files, subject, self._claims, reason, self._reindexed, self._split)
+        edit = super().edit(subject, reason)
+        if self._reindexed or self._split:
+            return replace(edit or Edit({}, subject, (), reason), reindex=self._reindexed, split=self._split)
+        return edit

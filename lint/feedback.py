@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.ledger.tables import answers, ratings, writes
+from freshwiki.compiler.provenance import Provenance
 from freshwiki.compiler.record import Record
 from freshwiki.compiler.results import Change
 from freshwiki.compiler.writer import NO_SUPPORT, Correct, job_id
@@ -55,11 +56,11 @@ def corrections(stock: Stock) -> Iterator[Problem]:
     query = (
         sa.select(answers, ratings.c.rater, ratings.c.correction, writes.c.outcome)
         .select_from(ratings.join(answers, answers.c.id == ratings.c.answer).outerjoin(writes, looked_again))
-        .where(ratings.c.correction.is_not(None), ratings.c.at > time.time() - RECENT_SECONDS, ~answers.c.restricted)
+        .where(ratings.c.correction.is_not(None), ratings.c.at > time.time() - RECENT_SECONDS)
     )
     for row in stock.space.ledger.database.rows(query):
         outcome = row.outcome and msgspec.json.decode(row.outcome, type=Change).message
-        if row.category and (outcome != NO_SUPPORT or not stock.space.stores.is_shared(row.category)):
+        if row.category and outcome != NO_SUPPORT:
             continue
         record = msgspec.json.decode(row.record, type=Record)
         said = [
@@ -77,6 +78,8 @@ def corrections(stock: Stock) -> Iterator[Problem]:
             [row.id, row.rater, row.correction],
             "If they are right, edit the source. Then, or otherwise, dismiss this.",
             tuple(exhibit for exhibit in exhibits if not looks_like_credential(exhibit.text)),
+            # The correction is in a person's own words, which may draw on any source that their question could.
+            provenance=Provenance.combined([record.provenance, Provenance(frozenset(record.sources))]),
         )
 
 

@@ -74,7 +74,7 @@ class _Targets:
         candidates.append({path for path in namesakes if not (then and then.exists(path))})
         for found in candidates:
             # A path can tell of its entry, so a link never leads to one that is more private than itself.
-            found = {path for path in found if stock.guards([path]) <= stock.guards([linking.path])}
+            found = {path for path in found if stock.guards(path) <= stock.guards(linking.path)}
             if len(found) == 1:
                 return found.pop()
         return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from freshwiki.compiler.evidence import key_of
+from freshwiki.compiler.provenance import Provenance
 from freshwiki.lint.editor import FixEditor
 from freshwiki.lint.report import Exhibit, Rule, Severity
 from freshwiki.wiki_branch.model import Entry
@@ -44,6 +45,8 @@ class Problem:
     fix: Fix | None = None
     severity: Severity | None = None
     """If not its rule's."""
+    provenance: Provenance | None = None
+    """Of whatever it shows that does not come from its `entries`."""
 
     @cached_property
     def id(self) -> str:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 import msgspec
 
 from freshwiki.compiler.disputes import DISPUTES, Dispute
+from freshwiki.compiler.live import Reading
+from freshwiki.compiler.provenance import Provenance
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 
 DISMISSALS = ".freshwiki/dismissed/"
@@ -50,11 +53,11 @@ def disputes(space: Workspace) -> list[OnRecord]:
     return found
 
 
-def home(space: Workspace, paths: Sequence[str], guards: frozenset[str]) -> str | None:
+def home(space: Workspace, paths: Sequence[str], provenance: Provenance, reading: Reading) -> str | None:
     """The category whose repository may hold a record of these files. None if no one repository is private enough."""
     stores = space.stores
     categories = sorted((path.partition("/")[0] for path in paths), key=stores.is_shared)
-    fitting = (name for name in categories or [""] if guards.issubset(stores.guarded_by(name)))
+    fitting = (name for name in categories or [""] if Visibility.of_repository(space, name, reading).allows(provenance))
     return next((category_in(space, stores.name_of(name), paths) for name in fitting), None)
 
 

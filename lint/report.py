@@ -1,6 +1,6 @@
 """What a lint gives back. The attributes are the keys of the JSON output."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from freshwiki.compiler.results import Usage
@@ -80,6 +80,15 @@ class Finding:
     @property
     def is_open(self) -> bool:
         return not (self.fixed or self.proposed)
+
+
+def without_details(finding: Finding) -> Finding:
+    """For a reader who may not see what it is about, but who should know that the wiki needs attention."""
+    message = "A claim is hidden, because its document has gone or is not open to you, or its source is not configured."
+    suggestion = (
+        "Someone who may read every source sees it with `freshwiki lint --as EMAIL`. Or run `freshwiki doctor`."
+    )
+    return replace(finding, entries=(), message=message, suggestion=suggestion, exhibits=(), uses=0)
 
 
 @dataclass(frozen=True, slots=True)

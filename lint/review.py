@@ -7,12 +7,13 @@ from typing import Literal
 
 from freshwiki.compiler import admission
 from freshwiki.compiler.access import Access
-from freshwiki.compiler.catalog import visible_to
 from freshwiki.compiler.evidence import Supported
 from freshwiki.compiler.live import Reading
+from freshwiki.compiler.provenance import Provenance
 from freshwiki.compiler.results import Usage
 from freshwiki.compiler.revalidate import Checked, Subject
 from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.config.tables import suggestion
 from freshwiki.errors import UsageError
@@ -22,6 +23,7 @@ from freshwiki.lint.difference import Difference, Held, Kind, differences, refra
 from freshwiki.lint.neighbours import Node, compare
 from freshwiki.lint.stock import climb, side_of, stored_side
 from freshwiki.lint.unmerged import wary
+from freshwiki.wiki_branch.changes import NOT_SHOWN
 from freshwiki.wiki_branch.entry import InvalidEntry, is_entry_path, parse_entry
 from freshwiki.wiki_branch.model import Claim, Entry
 from freshwiki.wiki_branch.paths import INDEX
@@ -29,7 +31,6 @@ from freshwiki.wiki_branch.store import Deferred
 
 Verdict = Literal["passes", "fails", "unchecked", "unverified", ""]
 NEAR_ENTRIES = 20
-NOT_SHOWN = "(not shown)"
 _DANGLING = re.compile(r"\[\^[\w-]{1,80}\](?=\.?$)")
 
 
@@ -62,7 +63,7 @@ class Review:
 
 def review(space: Workspace, base: str, head: str, category: str | None, asker: str | None) -> Review:
     access, stores = space.audiences.of(asker), space.stores
-    open_to = [name for name in access.categories if access.hidden.isdisjoint(stores.guarded_by(name))]
+    open_to = [*filter(Visibility.for_lists(space, access).may_read_repository, access.categories)]
     if category is not None and category not in open_to:
         raise UsageError(f"There is no category {category[:100]!r}. {suggestion(category[:100], open_to)}")
     store = stores.of(category or "")
@@ -76,7 +77,7 @@ def review(space: Workspace, base: str, head: str, category: str | None, asker: 
     before = [*filter(None, map(old.entry, files))]
     found = list(differences(before, after))
     reviewer = _Reviewer(space, access, stores.name_of(category or ""))
-    rows = [*invalid, *reviewer.rows(found, [*after, *_rest(space, access, files, after)])]
+    rows = [*invalid, *reviewer.rows(found, [*after, *_rest(space, reviewer.visibility, files, after)])]
     verdicts = {row.verdict for row in rows}
     told = ({row.entry for row in rows} | {one.old.entry.path for one in found if one.old}) - reframed(before, after)
     return Review(
@@ -101,17 +102,21 @@ def _parsed(files: Mapping[str, bytes | None]) -> tuple[list[Entry], list[Row]]:
     return entries, invalid
 
 
-def _rest(space: Workspace, access: Access, changed: Mapping[str, object], after: Sequence[Entry]) -> Iterator[Entry]:
+def _rest(
+    space: Workspace, visibility: Visibility, changed: Mapping[str, object], after: Sequence[Entry]
+) -> list[Entry]:
     """The entries of today's wiki, which the change would join, that are near any of its claims."""
     queries = {f"{entry.title} {claim.text}" for entry in after for claim in entry.claims}
-    near = {id for query in queries for id in space.entries.keywords.search(query, visible_to(access), NEAR_ENTRIES)}
-    return (entry for id in sorted(near) if (entry := space.catalog.entry(id)) and entry.path not in changed)
+    near = {id for query in queries for id in space.entries.keywords.search(query, visibility.filter(), NEAR_ENTRIES)}
+    entries = [entry for id in sorted(near) if (entry := space.catalog.entry(id)) and entry.path not in changed]
+    return visibility.entries(entries)
 
 
 class _Reviewer:
     def __init__(self, space: Workspace, access: Access, store: str) -> None:
         self._space, self._access, self._store = space, access, store
         self.reading = Reading(space.live, Meter(space.settings.lint.budget), rehash=True)
+        self.visibility = Visibility(space, access, self.reading)
         self._judge, self._ladder = wary(space)
 
     def rows(self, found: Sequence[Difference], wiki: Sequence[Entry]) -> list[Row]:
@@ -151,7 +156,7 @@ class _Reviewer:
         return [name for name in self._access.categories.get(category, ()) if name not in barred]
 
     def _shown(self, claim: Claim) -> str:
-        return claim.text if self._access.hidden.isdisjoint(cited.source for cited in claim.cites) else NOT_SHOWN
+        return claim.text if self.visibility.allows(Provenance.of_claims([claim])) else NOT_SHOWN
 
     def _row(self, difference: Difference, checked: Checked) -> Row:
         old, entry, now = difference.old, checked.entry, checked.now

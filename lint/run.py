@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -10,9 +10,12 @@ import msgspec
 from freshwiki.compiler import admission
 from freshwiki.compiler.access import Access
 from freshwiki.compiler.live import Reading
+from freshwiki.compiler.provenance import Provenance
 from freshwiki.compiler.questions import clean
+from freshwiki.compiler.recompile import may_be_restricted
 from freshwiki.compiler.results import Change
 from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import NotFoundError, UsageError
 from freshwiki.lint import conformance, feedback, records, stale, structure, unmerged
@@ -24,14 +27,16 @@ from freshwiki.lint.long_entries import long_entries
 from freshwiki.lint.mending import Mender, Outcome
 from freshwiki.lint.problem import Problem
 from freshwiki.lint.quality import quality
-from freshwiki.lint.report import SEVERITIES, Finding, Report, Rule
+from freshwiki.lint.report import SEVERITIES, Finding, Report, Rule, without_details
+from freshwiki.lint.saved import drop_finding, save_report
 from freshwiki.lint.stock import Stock
+from freshwiki.wiki_branch.model import Entry
 from freshwiki.wiki_branch.store import Edit, Snapshot
 from freshwiki.words import counted
 
 NEW_SECONDS = 6 * 24 * 3600
 """A finding is new for just under a week, so that a run in between takes nothing from the weekly report."""
-_REPORT, _SIGHTINGS = "lint:report", "lint:findings"
+_SIGHTINGS = "lint:findings"
 _RESTRICTED_FAILURE = "A fix in a restricted category could not be written. `freshwiki lint --fix --as EMAIL` says why."
 
 
@@ -41,7 +46,7 @@ class _Sighting(msgspec.Struct, frozen=True):
     since: float
     rule: Rule
     entries: tuple[str, ...]
-    guards: frozenset[str]
+    provenance: Provenance | None = None
 
 
 def lint(space: Workspace, *, fix: bool, withdraw_many: bool, budget: float | None, asker: str | None) -> Report:
@@ -49,27 +54,22 @@ def lint(space: Workspace, *, fix: bool, withdraw_many: bool, budget: float | No
         raise UsageError(f"A budget is dollars, from 0 up, not {budget}.")
     run = _Run(space, Meter(space.settings.lint.budget if budget is None else budget), fix=fix)
     run.examine(withdraw_many=withdraw_many)
-    report = run.report(space.audiences.team)
-    space.ledger.put_note(_REPORT, msgspec.json.encode(report).decode())
-    access = space.audiences.of(asker)
-    return report if access == space.audiences.team else run.report(access)
-
-
-def last_report(space: Workspace) -> Report | None:
-    stored = space.ledger.note(_REPORT)
-    return msgspec.json.decode(stored, type=Report) if stored else None
+    save_report(space.ledger, run.report(space.audiences.team), run.provenances, space.audiences.team)
+    return run.report(space.audiences.of(asker))
 
 
 def dismiss(space: Workspace, finding_id: str, reason: str, asker: str | None) -> Change:
     id, reason = clean(finding_id, "id"), clean(reason, "reason") if reason.strip() else ""
     if id in records.dismissed(space):
         return Change("nothing", message="It is dismissed already.")
-    if id not in _sightings(space):  # the report may be another machine's
-        lint(space, fix=False, withdraw_many=False, budget=None, asker=asker)
     seen = _sightings(space).get(id)
-    if seen is None or not seen.guards.isdisjoint(space.audiences.of(asker).hidden):
+    if not (seen and seen.provenance):  # the report may be another machine's
+        lint(space, fix=False, withdraw_many=False, budget=None, asker=asker)
+        seen = _sightings(space).get(id)
+    reading = Reading(space.live, Meter())
+    if not (seen and seen.provenance and Visibility(space, space.audiences.of(asker), reading).allows(seen.provenance)):
         raise NotFoundError(f"There is no open finding {id[:40]!r}. Use an id that `freshwiki lint` gives.")
-    category = records.home(space, seen.entries, seen.guards)
+    category = records.home(space, seen.entries, seen.provenance, reading)
     # With no repository that is private enough, the id alone is kept, which tells nothing.
     dismissal = records.Dismissal(seen.rule, *((seen.entries, reason, asker or "") if category else ((),)))
 
@@ -80,10 +80,8 @@ def dismiss(space: Workspace, finding_id: str, reason: str, asker: str | None) -
         return editor.edit(f"Dismiss the {seen.rule} finding {id}", dismissal.reason)
 
     change = admission.write(space, category or next(iter(space.settings.categories)), (), build)
-    if report := last_report(space) if change.status == "committed" else None:
-        left = tuple(finding for finding in report.findings if finding.id != id)
-        report = replace(report, findings=left, dismissed=report.dismissed + len(report.findings) - len(left))
-        space.ledger.put_note(_REPORT, msgspec.json.encode(report).decode())
+    if change.status == "committed":
+        drop_finding(space.ledger, id)
     return replace(change, message="Dismissed until its claims change.") if change.status == "committed" else change
 
 
@@ -99,8 +97,10 @@ class _Run:
         self._stock = Stock(space, Reading(space.live, meter, rehash=True))
         self._mender = Mender(self._stock)
         self._dismissed = records.dismissed(space)
-        self._problems: dict[str, tuple[Problem, frozenset[str]]] = {}
-        self._held_back: list[frozenset[str]] = []
+        self._problems: dict[str, Problem] = {}
+        self.provenances: dict[str, Provenance] = {}
+        """By the id of each problem."""
+        self._held_back: list[Entry] = []
         self._sightings: dict[str, _Sighting] = {}
         self._uses: Counter[str] = feedback.uses(space.ledger)
 
@@ -109,7 +109,7 @@ class _Run:
         stock, on_record = self._stock, records.disputes(self._space)
         self._take(structure.wrong_indexes(stock))  # first, as any other commit would mend some of them unremarked
         held = {} if withdraw_many else stale.held_back(stock)
-        self._held_back = [stock.guards([one.entry.path]) for claims in held.values() for one in claims]
+        self._held_back = [checked.entry for claims in held.values() for checked in claims]
         disputed = {side.claim for record in on_record if record.dispute for side in record.dispute.sides}
         if self._fix:  # a proposal that its source has overtaken would fail its review for good
             overtaken = stale.stale(stock, unmerged.proposed(stock), held, disputed)
@@ -136,9 +136,26 @@ class _Run:
 
     def _take(self, problems: Iterable[Problem]) -> None:
         found = list(problems)
-        self._problems |= {problem.id: (problem, self._stock.guards(problem.entries)) for problem in found}
+        for problem in found:
+            parts = filter(None, (self._stock.provenance(problem.entries), problem.provenance))
+            self._problems[problem.id], self.provenances[problem.id] = problem, Provenance.combined(parts)
         if self._fix:
-            self._mender.apply(one.fix for one in found if one.fix and one.id not in self._dismissed)
+            self._apply([problem for problem in found if problem.id not in self._dismissed])
+
+    def _apply(self, problems: Sequence[Problem]) -> None:
+        """An edit writes its whole file again, so secrets are withdrawn before anything else is fixed."""
+        withdrawals = [problem.fix for problem in problems if problem.fix and problem.fix.kind is stale.WITHDRAW]
+        self._mender.apply(withdrawals)
+        self._mender.apply(
+            problem.fix
+            for problem in problems
+            if problem.fix and problem.fix.kind is not stale.WITHDRAW and self._may_edit(problem)
+        )
+
+    def _may_edit(self, problem: Problem) -> bool:
+        stock = self._stock
+        lost = (checked for path in problem.entries for checked in stock.claims(path) if not checked.now)
+        return not any(may_be_restricted(self._space, checked, stock.reading) for checked in lost)
 
     def _outcome(self, problem: Problem) -> Outcome:
         return (problem.fix and self._mender.outcomes.get(problem.fix)) or Outcome("open")
@@ -146,20 +163,26 @@ class _Run:
     def _remember(self) -> None:
         earlier = _sightings(self._space)
         self._sightings = {
-            id: _Sighting(earlier[id].since if id in earlier else self._at, problem.rule, problem.entries, guards)
-            for id, (problem, guards) in self._problems.items()
+            id: _Sighting(
+                earlier[id].since if id in earlier else self._at, problem.rule, problem.entries, self.provenances[id]
+            )
+            for id, problem in self._problems.items()
             if id not in self._dismissed and self._outcome(problem).status != "fixed"
         }
         self._space.ledger.put_note(_SIGHTINGS, msgspec.json.encode(self._sightings).decode())
 
     def report(self, access: Access) -> Report:
         space, stock = self._space, self._stock
-        visible = [problem for problem, guards in self._problems.values() if guards.isdisjoint(access.hidden)]
-        findings = [self._finding(problem) for problem in visible if problem.id not in self._dismissed]
-        entries = [entry for path, entry in stock.entries.items() if stock.guards([path]).isdisjoint(access.hidden)]
-        barred = {
-            name for name in space.settings.categories if access.hidden.intersection(space.stores.guarded_by(name))
-        }
+        visibility = Visibility(space, access, stock.reading)
+        visible = {id for id, provenance in self.provenances.items() if visibility.allows(provenance)}
+        told = [
+            self._finding(problem) if id in visible else without_details(self._finding(problem))
+            for id, problem in self._problems.items()
+            if id in visible or self._is_in_a_repository_of(visibility, problem)
+        ]
+        findings = [finding for finding in told if finding.id not in self._dismissed]
+        entries = visibility.entries(list(stock.entries.values()))
+        barred = {name for name in space.settings.categories if not visibility.may_read_repository(name)}
         changes = [one for name, one in self._mender.changes if name not in barred]
         unwritten = [_RESTRICTED_FAILURE if name in barred else why for name, why in self._mender.failures]
         commits = tuple(change.commit for change in changes if change.commit)
@@ -171,13 +194,18 @@ class _Run:
             at=self._at,
             entries=len(entries),
             claims=sum(len(entry.claims) for entry in entries),
-            dismissed=len(visible) - len(findings),
+            dismissed=len(told) - len(findings),
             commits=commits,
             pull_requests=tuple(dict.fromkeys(change.pull_request for change in changes if change.pull_request)),
-            held_back=sum(guards.isdisjoint(access.hidden) for guards in self._held_back),
+            held_back=sum(visibility.may_read_repository(entry.category) for entry in self._held_back),
             notices=tuple(dict.fromkeys(notices + [feedback.SKIPPED] * (not feedback.has_answers(space.ledger)))),
             failures=tuple(dict.fromkeys(self._failures + unwritten)),
         )
+
+    def _is_in_a_repository_of(self, visibility: Visibility, problem: Problem) -> bool:
+        """Whether it is about a claim that is hidden from this reader, but that they can still find in git."""
+        categories = (path.partition("/")[0] for path in problem.entries)
+        return problem.rule in ("stale", "disallowed") and all(map(visibility.may_read_repository, categories))
 
     def _finding(self, problem: Problem) -> Finding:
         outcome, seen = self._outcome(problem), self._sightings.get(problem.id)

@@ -43,7 +43,7 @@ def stale(
     stock: Stock, checked: Iterable[Checked], held: Collection[str], disputed: Collection[str]
 ) -> Iterator[Problem]:
     """Nothing of the sources in `held` is withdrawn. `disputed` are the keys that contradictions on record name."""
-    together: dict[tuple[Rule, str, str, frozenset[str]], list[Checked]] = defaultdict(list)
+    together: dict[tuple[Rule, str, str, frozenset[str] | None], list[Checked]] = defaultdict(list)
     for one in checked:
         rule: Rule | None = None
         if _is_withdrawn(stock, one) and _source(one) in held:
@@ -57,7 +57,9 @@ def stale(
         elif one.state in ("unreachable", "forbidden", "disallowed"):
             rule = "unreachable" if one.state == "unreachable" else "disallowed"
         if rule:
-            together[rule, one.state, _source(one), stock.guards([one.entry.path])].append(one)
+            is_closed = not stock.is_open_to_its_repository(one.entry.path)
+            guards = None if is_closed else stock.guards(one.entry.path)
+            together[rule, one.state, _source(one), guards].append(one)
     for (shared_rule, _, source, _), claims in together.items():
         yield _of_source(stock, shared_rule, source, claims)
 
@@ -76,19 +78,21 @@ def _is_reworded(checked: Checked, now: Supported) -> bool:
 
 
 def _is_withdrawn(stock: Stock, checked: Checked) -> bool:
-    return (checked.state == "gone" and _may_edit(stock, checked)) or is_newly_restricted(stock.space, checked)
+    is_unsupported = checked.state == "gone" and _may_edit(stock, checked)
+    return is_unsupported or is_newly_restricted(stock.space, checked, stock.reading)
 
 
 def _gone(stock: Stock, checked: Checked) -> Problem:
-    entry, claim, is_secret = checked.entry, checked.claim, may_be_restricted(stock.space, checked)
+    entry, claim = checked.entry, checked.claim
+    is_restricted = is_newly_restricted(stock.space, checked, stock.reading)
 
     def withdraw(editor: FixEditor) -> bool:
         before, held = editor.entry(entry.path), editor.claim(entry.path, claim.key)
         if not (before and held):
             return False
-        if not is_newly_restricted(stock.space, checked) and (why := stock.draft(checked)):
+        if not is_restricted and (why := stock.draft(checked)):
             raise Deferred(why)
-        if is_secret:
+        if may_be_restricted(stock.space, checked, stock.reading):
             editor.withdraw(entry.path, held, quietly=True)
         else:
             editor.withdraw_because(entry.path, held, checked.detail)
@@ -98,10 +102,10 @@ def _gone(stock: Stock, checked: Checked) -> Problem:
     return Problem(
         "stale",
         (entry.path,),
-        "A claim quotes a document that is no longer open to the team." if is_secret else checked.detail,
+        "A claim quotes a document that is no longer open to the team." if is_restricted else checked.detail,
         [name_of(entry), claim.key],
         "Answers leave it out. Remove it, or cite a document that says so.",
-        () if is_secret else (_as_cited(checked),),
+        (_as_cited(checked),),
         Fix(WITHDRAW, entry.category, withdraw) if _is_withdrawn(stock, checked) else None,
     )
 
@@ -131,10 +135,11 @@ def _rewrite(stock: Stock, checked: Checked, now: Supported, editor: Editor) -> 
         return rewrite(stock.space, editor, checked, stock.reading)
     path = checked.entry.path
     if old := editor.claim(path, checked.claim.key):
+        quietly = may_be_restricted(stock.space, checked, stock.reading)
         if admission.objection(stock.space, checked.entry.category, now):
-            editor.withdraw(path, old)
+            editor.withdraw(path, old, quietly=quietly)
         else:
-            editor.replace(path, old, now.claim(stock.reading, like=old), now)
+            editor.replace(path, old, now.claim(stock.reading, like=old), now, quietly=quietly)
     return bool(old)
 
 
@@ -175,5 +180,5 @@ def _of_source(stock: Stock, rule: Rule, source: str, claims: Sequence[Checked])
         suggestion = "Answers leave such claims out. Add it to the category's sources, or remove them."
     entries = tuple(dict.fromkeys(one.entry.path for one in claims))
     basis = [source, *sorted(one.claim.key for one in claims)]
-    shown = tuple(_as_cited(one) for one in claims if one.state == "gone" and not may_be_restricted(stock.space, one))
+    shown = tuple(_as_cited(one) for one in claims if one.state == "gone")
     return Problem(rule, entries, message.strip(), basis, suggestion, shown)

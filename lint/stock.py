@@ -5,9 +5,9 @@ from itertools import groupby
 
 from freshwiki.compiler.engines.protocol import Side
 from freshwiki.compiler.live import Reading
-from freshwiki.compiler.mirror import source_label
-from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR
+from freshwiki.compiler.provenance import Provenance
 from freshwiki.compiler.revalidate import Checked, Ladder, Subject
+from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.sources.protocol import Drafted
 from freshwiki.wiki_branch.model import Claim, Entry
@@ -20,7 +20,7 @@ class Stock:
     def __init__(self, space: Workspace, reading: Reading) -> None:
         self.space, self.reading = space, reading
         self.entries: dict[str, Entry] = {}
-        self._guards: dict[str, frozenset[str]] = {}
+        self.team = Visibility(space, space.audiences.team, reading)
         self._checked: dict[str, list[Checked]] = {}
         self._drafts: dict[tuple[str, str], str | None] = {}
         self._tips = {name: space.catalog.tip(name) for name in space.stores.by_name}
@@ -41,11 +41,8 @@ class Stock:
         self._take(found)
 
     def _take(self, entries: dict[int, Entry]) -> None:
-        space, restricted = self.space, self.space.audiences.restricted
+        space = self.space
         self.entries |= {entry.path: entry for entry in entries.values()}
-        for card in space.catalog.cards(list(entries)) if restricted else ():
-            labels = card.labels.split(LABEL_SEPARATOR)
-            self._guards[card.path] = frozenset(name for name in restricted if source_label(name) in labels)
         allowed = space.audiences.everything.categories
         subjects = [
             Subject(entry, claim, allowed.get(entry.category, ()))
@@ -61,22 +58,43 @@ class Stock:
         for at in sorted(self._checked) if path is None else [path]:
             yield from self._checked.get(at, ())
 
-    def guards(self, paths: Iterable[str]) -> frozenset[str]:
-        """The restricted sources that someone must be able to read to be told of these files."""
-        stores = self.space.stores
-        each = (self._guards.get(path, stores.guarded_by(path.partition("/")[0])) for path in paths)
-        return frozenset().union(*each)
+    def provenance(self, paths: Iterable[str]) -> Provenance:
+        """Of all that a finding about these files could show: what they hold, and what their sources say now."""
+        parts = []
+        for path in paths:
+            entry = self.entries.get(path)
+            parts.append(self.team.provenance(entry) if entry else Provenance.of_path(path))
+            parts.append(Provenance.of_statements(result.now for result in self.claims(path) if result.now))
+        return Provenance.combined(parts)
+
+    def guards(self, path: str) -> frozenset[str]:
+        """What keeps this entry from the team. Claims may move only between entries for which it is the same."""
+        provenance, space = self.provenance([path]), self.space
+        if not self.is_open_to_its_repository(path):
+            return frozenset([path])
+        written = (source for category in provenance.written_in for source in space.stores.guarded_by(category))
+        return provenance.sources.union(written) - space.audiences.team.readable
+
+    def is_open_to_its_repository(self, path: str) -> bool:
+        """False for an entry that has become a secret to some who can read its repository, or may have."""
+        entry = self.entries.get(path)
+        return entry is None or Visibility.of_repository(self.space, entry.category, self.reading).allows_entry(entry)
 
     def draft(self, checked: Checked) -> str | None:
-        """Why what was found of a claim may be true only of this checkout, and so must not reach a shared wiki."""
+        """Why what was found of a claim may be true only of this checkout, and so must not be written yet.
+
+        A wiki with no remote may follow a draft, since a changed claim changes back with its document. A withdrawn
+        one would not come back.
+        """
+        is_shared = self.space.stores.has_remote(checked.entry.category)
         addresses = [(one.source, one.document) for one in checked.now.evidence] if checked.now else []
         addresses += [(one.source, one.document) for one in checked.claim.cites if one.document]
-        for name, document in addresses if self.space.stores.has_remote(checked.entry.category) else ():
+        for name, document in addresses if is_shared or checked.state == "gone" else ():
             if isinstance(source := self.space.live.sources.get(name), Drafted):
                 if (name, document) not in self._drafts:
                     self._drafts[name, document] = source.unpublished(document)
                 if why := self._drafts[name, document]:
-                    return f"The wiki is shared, and {why}"
+                    return f"The wiki is shared, and {why}" if is_shared else f"It was not withdrawn, because {why}"
         return None
 
     def is_reviewed(self, category: str) -> bool:

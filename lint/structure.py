@@ -41,7 +41,8 @@ def wrong_indexes(stock: Stock) -> Iterator[Problem]:
                 message = "It does not match its folder."
             category = records.category_in(stock.space, name, [path])
             fix = Fix(REINDEX, category, partial(FixEditor.reindex, folder=folder)) if category else None
-            yield Problem("index", (path,), message, [name, path, *unlisted], fix=fix)
+            named = stock.provenance(unlisted[:NAMED])
+            yield Problem("index", (path,), message, [name, path, *unlisted], fix=fix, provenance=named)
 
 
 def long_indexes(stock: Stock) -> Iterator[Problem]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from freshwiki.compiler.judging import Judge
 from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.relocate import Relocator
 from freshwiki.compiler.revalidate import Checked, Ladder, Pin, Subject
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.lint.stock import Stock, climb
@@ -31,7 +30,7 @@ class _ReviewLedger(Ledger):
 
 def wary(space: Workspace) -> tuple[Judge, Ladder]:
     judge = Judge(lambda: space.engine, _ReviewLedger(space.ledger.database))
-    return judge, _Forgetful(space.cache, judge, Relocator(space.poller, space.passages))
+    return judge, _Forgetful(space.cache, judge, space.relocator)
 
 
 def proposed(stock: Stock) -> list[Checked]:

@@ -112,11 +112,11 @@ class Project(ExitStack):
     def history(self):
         return self.git("log", "--all", "--patch")
 
-    def commit(self, files, branch="wiki"):
+    def commit(self, files, branch="wiki", repo="."):
         """As a person would, behind our back. None deletes a file."""
         stream = f"commit refs/heads/{branch}\ncommitter Test <test@example.com> 0 +0000\ndata 4\nEdit\n"
-        if parent := self.git("rev-parse", "--verify", branch):
+        if parent := git(self.root / repo, "rev-parse", "--verify", branch):
             stream += f"from {parent}\n"
         for path, text in files.items():
             stream += f"D {path}\n" if text is None else f"M 644 inline {path}\ndata {len(text.encode())}\n{text}\n"
-        subprocess.run(["git", "fast-import", "--quiet"], cwd=self.root, input=stream.encode(), check=True)
+        subprocess.run(["git", "fast-import", "--quiet"], cwd=self.root / repo, input=stream.encode(), check=True)

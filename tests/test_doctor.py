@@ -25,7 +25,7 @@ def faults(project):
 
 def test_a_sound_set_up_has_every_part_checked(project):
     diagnoses = project.wiki.doctor()
-    parts = "config, git, wiki, entries, source hr, source runbooks, embedder, reranker, entailment, engine, ledger"
+    parts = "config, git, wiki, source hr, source runbooks, entries, embedder, reranker, entailment, engine, ledger"
     assert ", ".join(one.subject for one in diagnoses) == parts
     assert {one.level for one in diagnoses} == {"ok"} and not project.tip()
 

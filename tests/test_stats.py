@@ -20,7 +20,15 @@ def project(tmp_path):
 def record(project, days_ago, origin, ms, usd, checks=""):
     at = (time.time() // DAY - days_ago) * DAY + (DAY - 1 if days_ago else 0)  # the edges of a day
     row = {"id": f"{int(at):08x}{time.monotonic_ns():x}", "at": at, "question": "Q", "question_key": "q", "record": ""}
-    row |= {"origin": origin, "private": False, "restricted": False, "usd": usd, "ms": ms, "model_calls": 0}
+    row |= {
+        "origin": origin,
+        "private": False,
+        "restricted": False,
+        "sources": "hr",
+        "usd": usd,
+        "ms": ms,
+        "model_calls": 0,
+    }
     with project.wiki.ledger.database.transaction() as connection:
         connection.execute(answers.insert(), row | {"checks": checks, "stale": 0, "sources": "hr"})
 

@@ -7,6 +7,9 @@ from typing import Literal
 
 from freshwiki.errors import FreshwikiError, ServiceError
 
+NOT_SHOWN = "(not shown)"
+"""Stands for the words of a claim that may be a secret."""
+
 
 class Deferred(ServiceError):
     """The write cannot be made now. Keep it pending and try again later."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from urllib.parse import quote
 
-from freshwiki.wiki_branch.changes import ClaimChange, Edit
+from freshwiki.wiki_branch.changes import NOT_SHOWN, ClaimChange, Edit
 from freshwiki.wiki_branch.markup import defuse, escape, one_line
 from freshwiki.words import clip, counted
 
@@ -23,6 +23,11 @@ def _line(text: str, limit: int = MAX_CELL) -> str:
     return defuse(clip(line, limit))
 
 
+def _entry(change: ClaimChange) -> str:
+    """An entry's path is made of its title, which may say as much as the claim that is not shown."""
+    return "" if NOT_SHOWN in (change.text, change.before) else change.entry
+
+
 def commit_message(edit: Edit, *, private: bool = False, moved: int = 0) -> str:
     paragraphs = [_line(edit.subject, 100) or "Update the wiki", _line(edit.reason)]
     for change in edit.claims[:MAX_CLAIMS_IN_A_MESSAGE]:
@@ -30,7 +35,7 @@ def commit_message(edit: Edit, *, private: bool = False, moved: int = 0) -> str:
             "Was": _line(change.before),
             "Quote": "" if one_line(change.text).endswith(one_line(change.quote)) else _line(change.quote),
             "Source": _url(change.url) or _line(change.url),
-            "Entry": _line(change.entry),
+            "Entry": _line(_entry(change)),
             "Why": _line(change.reason) if change.reason != edit.reason else "",
         }
         details = "".join(f"\n  {name}: {value}" for name, value in parts.items() if value)
@@ -62,7 +67,7 @@ def claim_table(changes: Sequence[ClaimChange], checks: Sequence[str] | None = N
     for at, change in enumerate(changes):
         claim = inert(change.text) + (f"<br>**Was:** {inert(change.before)}" if change.before else "")
         source = f"[source]({url})" if (url := _url(change.url)) else inert(change.url)
-        row = [change.kind, claim, "<br>".join(filter(None, [inert(change.quote), source])), inert(change.entry)]
+        row = [change.kind, claim, "<br>".join(filter(None, [inert(change.quote), source])), inert(_entry(change))]
         rows.append(row + [inert(change.reason)] * has_reasons + ([] if checks is None else [inert(checks[at])]))
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 

@@ -102,9 +102,22 @@ class Ledger:
         oldest = time.time() - WORDING_DAYS * DAY
         return [Mark(kind, entry, claim) for kind, entry, claim, at in rows if kind == "doubt" or at > oldest]
 
-    def mark(self, question_key: str, added: Iterable[Mark], *, instead_of: Sequence[str] = ()) -> None:
-        """`instead_of` names the kinds of mark that the question loses."""
-        rows = [{"question_key": question_key, "at": time.time(), **mark._asdict()} for mark in set(added)]
+    def wordings(self, entry: str) -> list[tuple[Mark, str]]:
+        """The questions that stay out of git and that this entry answers, each with its mark."""
+        query = (
+            sa.select(marks.c.claim, answers.c.question)
+            .join(answers, answers.c.id == marks.c.answer)
+            .where(marks.c.entry == entry, answers.c.at > time.time() - WORDING_DAYS * DAY)
+            .order_by(marks.c.at)
+        )
+        return [(Mark("wording", entry, claim), text) for claim, text in self.database.quickly(query) if text]
+
+    def mark(
+        self, question_key: str, added: Iterable[Mark], *, instead_of: Sequence[str] = (), answer: str | None = None
+    ) -> None:
+        """`instead_of` names the kinds of mark that the question loses. `answer` is one that was given to it."""
+        row = {"question_key": question_key, "at": time.time(), "answer": answer}
+        rows = [row | mark._asdict() for mark in set(added)]
         with self.database.transaction() as connection:
             connection.execute(marks.delete().where(marks.c.question_key == question_key, marks.c.kind.in_(instead_of)))
             if rows:

@@ -17,7 +17,7 @@ answers = Table(
     Column("category", Text),
     Column("origin", Text),
     Column("private", Boolean, nullable=False),
-    Column("restricted", Boolean, nullable=False),
+    Column("restricted", Boolean, nullable=False),  # at that time; who may see it now follows from `sources`
     Column("usd", Double, nullable=False),
     Column("ms", Double, nullable=False),
     Column("model_calls", Integer, nullable=False),
@@ -34,7 +34,6 @@ totals = Table(
     metadata,
     Column("day", Integer, primary_key=True, autoincrement=False),  # since the epoch, in UTC
     Column("sources", Text, primary_key=True),
-    Column("restricted", Boolean, primary_key=True),
     Column("origin", Text, primary_key=True),  # empty for questions that found no answer
     Column("checks", Text, primary_key=True),
     Column("answers", Integer, nullable=False),
@@ -61,9 +60,10 @@ marks = Table(
     metadata,
     Column("question_key", Text, primary_key=True),
     Column("kind", Text, primary_key=True),
-    Column("entry", Text, primary_key=True),
+    Column("entry", Text, primary_key=True, index=True),
     Column("claim", Text, primary_key=True),
     Column("at", Double, nullable=False),
+    Column("answer", Text),  # the id of the answer that holds a wording's text, until that expires
 )
 
 verdicts = Table(

@@ -123,7 +123,10 @@ def test_stats_give_the_same_numbers_however_many_replicas_prune(project, engine
         project.wiki.rate(project.ask().id, "down")
         project.learn(ILL, private=True)
         ledger, row = project.wiki.ledger, project.wiki.ledger.answer(project.ask(UNANSWERED).id)._asdict()
-    copies = [row | {"id": f"{row['id']}{n}", "restricted": n % 3 == 0, "ms": 2.0, "usd": 0.25} for n in range(1500)]
+    copies = [
+        row | {"id": f"{row['id']}{n}", "sources": "hr" if n % 3 else "salaries", "ms": 2.0, "usd": 0.25}
+        for n in range(1500)
+    ]
     with ledger.database.transaction() as connection:
         connection.execute(tables.answers.insert(), copies)
     with time_machine.travel(LATER + timedelta(days=1)), ExitStack() as stack, ThreadPoolExecutor() as pool:

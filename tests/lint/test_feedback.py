@@ -33,9 +33,11 @@ def test_private_wordings_and_restricted_answers_stay_out(project):
     project.wiki.rate(project.ask(private=True, asker=DANA).id, "down", CORRECTION, asker=DANA)
     bonus = project.ask("What is the director's bonus?", category="board", asker=DANA)
     project.wiki.rate(bonus.id, "down", "It is 40 percent.", asker=DANA)
-    report = repr(project.wiki.lint(asker=DANA))
+    assert "40 percent" in repr(project.wiki.lint(asker=DANA))
+    report = repr(project.wiki.lint())
     assert "In private, someone corrected" in report
     assert not any(secret in report for secret in (CORRECTION, HOLIDAY, DANA, "percent"))
+    assert CORRECTION not in repr(project.wiki.lint(asker=DANA))
 
 
 def test_the_used_come_first_unless_another_is_new(project, monkeypatch):

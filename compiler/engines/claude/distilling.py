@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from freshwiki.compiler.asker_words import CitedWords
 from freshwiki.compiler.engines.claude import checks, replies
 from freshwiki.compiler.engines.claude.api import Api
 from freshwiki.compiler.engines.claude.dialogue import Dialogue, Fault, Faults, Task, offered
@@ -22,6 +23,7 @@ READ_WHEN = 3
 TAGS = 5
 FOLDERS_SHOWN = 200
 CLAIMS_SHOWN = 20
+WORDS_NAMED = 10
 _FOLDER = re.compile(r"(?:[^\W_][\w -]{0,39}/){1,3}")
 
 DISTIL = Task("distil", replies.Distil, large=True)
@@ -44,7 +46,7 @@ def distil(
         statements="\n".join(_statement(n, statement) for n, statement in enumerate(statements, 1)),
         question=block("question", question) if question else "No question is given.",
     )
-    tries = dialogue.ask(lambda reply, faults: _plan(reply, question, statements, neighbours, folders, faults))
+    tries = dialogue.ask(lambda reply, faults: _plan(reply, statements, neighbours, folders, faults))
     return min(reversed(tries), key=lambda tried: len(tried[1]))[0]
 
 
@@ -60,7 +62,6 @@ def _statement(number: int, statement: Statement) -> str:
 
 def _plan(
     reply: replies.Distil,
-    question: str | None,
     statements: Sequence[Statement],
     neighbours: Sequence[Entry],
     folders: Sequence[str],
@@ -98,7 +99,7 @@ def _plan(
         plan = replace(plan, folder=_folder(reply.folder, folders, known))
     with faults.of("question"):
         if reply.question:
-            plan = replace(plan, question=_question(reply.question, question, known))
+            plan = replace(plan, question=_question(reply.question, known, CitedWords(statements)))
     # A reply that cannot name its subject is not trusted to place it either.
     return plan if title else plain
 
@@ -141,10 +142,10 @@ def _folder(text: str, folders: Sequence[str], known: Sequence[str]) -> str:
     return folder
 
 
-def _question(text: str, asked: str | None, known: Sequence[str]) -> str:
-    """Whoever asks these words is later answered with no further reading, so they must mean what was asked."""
-    about = [asked, *known] if asked else known
-    text = checks.question(text, about, SENTENCE_CHARS)
-    if asked and checks.shared(text, [asked]) < checks.SHARED_WORDS:
-        raise Fault("it is not the question that was asked.")
-    return text
+def _question(text: str, known: Sequence[str], cited: CitedWords) -> str:
+    """It is committed, so it must be in the pages' words. It need not be in the asker's."""
+    if lacking := cited.lacking(text):
+        raise Fault(f"the excerpts do not use {', '.join(lacking[:WORDS_NAMED])}. Put it in their words, or give null.")
+    if not checks.shared(text, known):
+        raise Fault("it is not about the statements.")
+    return checks.question(text, [text], SENTENCE_CHARS)

@@ -1,8 +1,8 @@
 """Files an answer's sentences under the headings that their source gave them."""
 
-import re
 from collections.abc import Sequence
 
+from freshwiki.compiler.asker_words import CitedWords
 from freshwiki.compiler.engines.protocol import Plan, Statement
 from freshwiki.compiler.intent import intended_type
 from freshwiki.compiler.retrieval.terms import terms
@@ -10,18 +10,12 @@ from freshwiki.wiki_branch.model import Entry
 
 MAX_CLAIMS = 8
 """An entry with this many is left as it is."""
-MAX_QUESTION_WORDS = 30
-_PERSONAL = re.compile(
-    r"(?i)@|^(?:hi|hey|hello|i|i['’](?:m|ve|d|ll)|my|since|because|as)\b|[.!?] +\w+ \w+"
-    r"|\bmy (?:wife|husband|partner|son|daughter|child|mother|father|name)\b"
-)
 
 
 def plan(question: str | None, statements: Sequence[Statement], neighbours: Sequence[Entry]) -> Plan:
     quote = statements[0].quotes[0]
     document = quote.page.document
-    # It cannot rephrase, so a question that tells of its asker stays out of git.
-    if question and (_PERSONAL.search(question) or len(question.split()) > MAX_QUESTION_WORDS):
+    if question and CitedWords(statements).lacking(question):  # it cannot rephrase, so the question stays out of git
         question = None
     heading = quote.headings[-1] if quote.headings else document.title
     title = heading if set(terms(document.title)) <= set(terms(heading)) else f"{document.title}: {heading}"

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy import Boolean, Column, Double, Integer, Text
+from sqlalchemy import Column, Double, Integer, Text
 
 revision = "0002"
 down_revision = "0001"
@@ -16,11 +16,12 @@ BATCH = 500
 def upgrade() -> None:
     op.add_column("answers", Column("sources", Text, nullable=False, server_default="?"))
     _fill_sources(op.get_bind())
+    op.add_column("marks", Column("answer", Text))
+    op.create_index("ix_marks_entry", "marks", ["entry"])
     op.create_table(
         "totals",
         Column("day", Integer, primary_key=True, autoincrement=False),
         Column("sources", Text, primary_key=True),
-        Column("restricted", Boolean, primary_key=True),
         *(Column(name, Text, primary_key=True) for name in ("origin", "checks")),
         *(Column(name, Integer, nullable=False) for name in ("answers", "stale", "rated_up", "rated_down")),
         *(Column(name, Double, nullable=False) for name in ("usd", "ms")),
