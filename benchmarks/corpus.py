@@ -9,13 +9,13 @@ from itertools import count, cycle, islice
 from pathlib import Path
 
 from benchmarks.kit import commit, configure, pages_of, records, require, write
-from freshwiki.compiler.cache import Cache
 from freshwiki.compiler.models import Models
+from freshwiki.compiler.storage.cache import Cache
 from freshwiki.config.load import load_config
-from freshwiki.sources.page import Page
+from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
-from freshwiki.wiki_branch.edits import new_entry
-from freshwiki.wiki_branch.model import Cited, Claim, Entry, Fingerprint, seal
+from freshwiki.wiki_branch.format.edits import new_entry
+from freshwiki.wiki_branch.format.model import Cited, Claim, Entry, Fingerprint, seal
 
 DISTINCT_ENTRIES = 10_000
 ENTRIES_A_FOLDER = 100

@@ -10,7 +10,7 @@ from unittest.mock import patch
 from benchmarks.drift import MONTH, replays
 from benchmarks.figures import Figure, amount
 from benchmarks.kit import require, settle
-from freshwiki.compiler.budget import Tokens, cost
+from freshwiki.compiler.engines.budget import Tokens, cost
 from freshwiki.config.settings import EngineSettings
 from tests.fakes.anthropic_api import FakeAnthropic
 from tests.fakes.scripted_model import KEY, TASKS, scripted_model

@@ -17,7 +17,7 @@ from anyio.from_thread import start_blocking_portal
 
 from benchmarks.kit import require
 from freshwiki import Wiki
-from tests.doors.servers import COMMAND, Server
+from tests.interfaces.servers import COMMAND, Server
 
 # A child's peak starts from its parent's size, so a small process stands between us.
 _PEAK = """import resource, subprocess, sys, time

@@ -9,17 +9,17 @@ from pathlib import Path
 
 from benchmarks.kit import configure, pages_of, records, require, write
 from freshwiki import Wiki
-from freshwiki.compiler.judging import Judge
+from freshwiki.compiler.freshness.judging import Judge
+from freshwiki.compiler.freshness.revalidate import Checked, Ladder, Pin, Subject
 from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.live import Reading
+from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.mirror.relocate import Relocator
 from freshwiki.compiler.questions import claims_answering, question_key
-from freshwiki.compiler.relocate import Relocator
-from freshwiki.compiler.retrieval.shelf import Filter
-from freshwiki.compiler.revalidate import Checked, Ladder, Pin, Subject
+from freshwiki.compiler.retrieval.table import Filter
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Grounds, Workspace
 from freshwiki.config.load import load_config
-from freshwiki.wiki_branch.model import Claim
+from freshwiki.wiki_branch.format.model import Claim
 
 MONTH, END = "after-30d", "after"
 

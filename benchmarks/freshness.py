@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.drift import END, MONTH, Fact, Replay, holds, replays
 from benchmarks.figures import Figure
 from benchmarks.kit import settle
-from freshwiki.compiler.revalidate import Checked
+from freshwiki.compiler.freshness.revalidate import Checked
 
 OURS, HASH, REJUDGE, BLIND = POLICIES = ("our ladder", "whole-file hash", "rejudge always", "trust blindly")
 MOMENTS = {MONTH: "after a month", END: "at the end"}

@@ -11,7 +11,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from freshwiki.config.load import load_config
-from freshwiki.sources.stamps import SETTLE_NS
+from freshwiki.sources.folder.stamps import SETTLE_NS
 from freshwiki.wiki_branch.store import Edit, Store
 
 TURN = 5

@@ -14,10 +14,10 @@ from benchmarks.doors import shell
 from benchmarks.figures import Figure
 from benchmarks.kit import clock, commit, configure, require, settle, write
 from freshwiki import Wiki
-from freshwiki.sources.page import Page
+from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
-from freshwiki.wiki_branch.edits import new_entry
-from freshwiki.wiki_branch.model import Entry
+from freshwiki.wiki_branch.format.edits import new_entry
+from freshwiki.wiki_branch.format.model import Entry
 
 SMALL, FEW, MANY, MOST = 100, 2_500, 10_000, 100_000
 CLAIMS_A_DOCUMENT, DOCUMENTS_A_FOLDER = 10, 10

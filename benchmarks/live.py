@@ -16,8 +16,8 @@ from benchmarks.corpus import PLANTED
 from benchmarks.figures import Figure, amount
 from benchmarks.kit import clock, commit, require, write
 from freshwiki import Wiki
-from freshwiki.wiki_branch.edits import new_entry
-from freshwiki.wiki_branch.model import Cited, Claim, Entry
+from freshwiki.wiki_branch.format.edits import new_entry
+from freshwiki.wiki_branch.format.model import Cited, Claim, Entry
 from tests.fakes.vendor import Vendor
 from tests.sources.worlds.drive import DriveFolderWorld
 from tests.sources.worlds.notion import NotionWorld

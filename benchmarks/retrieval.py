@@ -9,8 +9,8 @@ from pathlib import Path
 from benchmarks.figures import Figure, amount
 from benchmarks.kit import Fts5, configure, records, require, settle, write
 from freshwiki import Wiki
-from freshwiki.compiler.evaluate import cutoff
-from freshwiki.compiler.labels import Target
+from freshwiki.compiler.ops.evaluate import cutoff
+from freshwiki.compiler.ops.labels import Target
 from freshwiki.compiler.results import Retriever
 
 RERANKED_QUERIES = 75

@@ -14,9 +14,9 @@ from statistics import quantiles
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
-from tests.doors.servers import Server
 from tests.fakes.anthropic_api import anthropic_api
 from tests.fakes.scripted_model import cooperate
+from tests.interfaces.servers import Server
 from tests.project import HANDBOOK, HOLIDAY, ILL, ROLLBACK, Project
 
 KNOWN = (HOLIDAY, ILL, ROLLBACK)

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from benchmarks.kit import require, write
-from tests.doors.servers import Caller, Server
+from tests.interfaces.servers import Caller, Server
 from tests.project import git
 
 FACTS_A_PAGE = 5

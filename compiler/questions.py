@@ -4,7 +4,7 @@ import unicodedata
 from hashlib import blake2b
 
 from freshwiki.errors import UsageError
-from freshwiki.wiki_branch.model import Claim, Entry
+from freshwiki.wiki_branch.format.model import Claim, Entry
 
 MAX_QUESTION_CHARS = 2000
 NO_QUESTION = "none"

@@ -5,33 +5,33 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from freshwiki.compiler import git_clean
 from freshwiki.compiler.access import Audiences
-from freshwiki.compiler.budget import Budget
-from freshwiki.compiler.cache import Cache
-from freshwiki.compiler.catalog import Catalog
+from freshwiki.compiler.catalog.catalog import Catalog
+from freshwiki.compiler.catalog.remotes import Remotes
+from freshwiki.compiler.catalog.stores import Stores
+from freshwiki.compiler.engines.budget import Budget
 from freshwiki.compiler.engines.protocol import Engine
-from freshwiki.compiler.judging import Judge
+from freshwiki.compiler.freshness.judging import Judge
+from freshwiki.compiler.freshness.new_evidence import Surveyor
+from freshwiki.compiler.freshness.revalidate import Ladder
 from freshwiki.compiler.ledger.database import Database, database_url
 from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.library import Finder
-from freshwiki.compiler.live import Live
-from freshwiki.compiler.mirror import Mirror
+from freshwiki.compiler.mirror.fetching import Live
+from freshwiki.compiler.mirror.mirror import Mirror
+from freshwiki.compiler.mirror.passages import Finder
+from freshwiki.compiler.mirror.polling import Poller, Progress
+from freshwiki.compiler.mirror.relocate import Relocator
 from freshwiki.compiler.models import Models
-from freshwiki.compiler.polling import Poller, Progress
-from freshwiki.compiler.relocate import Relocator
-from freshwiki.compiler.remotes import Remotes
 from freshwiki.compiler.retrieval.index import Index
 from freshwiki.compiler.retrieval.relevance import Relevance
-from freshwiki.compiler.revalidate import Ladder
-from freshwiki.compiler.stores import Stores
-from freshwiki.compiler.survey import Surveyor
+from freshwiki.compiler.storage import git_clean
+from freshwiki.compiler.storage.cache import Cache
 from freshwiki.config.settings import Config
 from freshwiki.config.state import make_private
 from freshwiki.sources.registry import open_source
 
 if TYPE_CHECKING:
-    from freshwiki.compiler.classify import Classifier
+    from freshwiki.compiler.retrieval.classify import Classifier
     from freshwiki.compiler.retrieval.vectors import Matrix
 
 PASSAGE_FEEDBACK = 0.5
@@ -116,7 +116,7 @@ class Workspace:
 
     @cached_property
     def classifier(self) -> "Classifier":
-        from freshwiki.compiler.classify import Classifier
+        from freshwiki.compiler.retrieval.classify import Classifier
 
         return Classifier(self.grounds.models, self.settings.categories, self.embed)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from freshwiki.compiler.results import Check, Origin
 
 if TYPE_CHECKING:
-    from freshwiki.compiler.revalidate import ClaimState
+    from freshwiki.compiler.freshness.revalidate import ClaimState
 
 Tone = Literal["good", "warn", "bad"]
 

@@ -15,8 +15,8 @@ from mcp.types import ToolAnnotations
 from pydantic import Field, RootModel
 
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Within
+from freshwiki.concurrency import Lanes
 from freshwiki.errors import FreshwikiError
-from freshwiki.lanes import Lanes
 from freshwiki.version import VERSION
 from freshwiki.wiki import Wiki
 

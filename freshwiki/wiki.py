@@ -7,36 +7,36 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, get_args
 
-from freshwiki.compiler import cache
-from freshwiki.compiler.ask import Asking
+from freshwiki.compiler.answer.context import Inquiry
+from freshwiki.compiler.answer.pipeline import Asking
+from freshwiki.compiler.answer.search import Search, search_sources, search_wiki
+from freshwiki.compiler.answer.walk import index_lines
+from freshwiki.compiler.catalog.stores import SHARED
 from freshwiki.compiler.engines.protocol import Turn
-from freshwiki.compiler.inquiry import Inquiry
-from freshwiki.compiler.live import Reading
-from freshwiki.compiler.polling import Progress
+from freshwiki.compiler.learn.retention import forget_expired
+from freshwiki.compiler.learn.write_queue import Writer
+from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.mirror.polling import Progress
+from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Step, Within
-from freshwiki.compiler.retention import forget_expired
-from freshwiki.compiler.search import Search, search_sources, search_wiki
-from freshwiki.compiler.sqlite_file import FileReplaced
-from freshwiki.compiler.stores import SHARED
+from freshwiki.compiler.storage import cache
+from freshwiki.compiler.storage.sqlite_file import FileReplaced
 from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.visibility import Visibility
-from freshwiki.compiler.walk import index_lines
 from freshwiki.compiler.workspace import Grounds, Workspace
-from freshwiki.compiler.writer import Writer
 from freshwiki.config.load import load_config
 from freshwiki.config.tables import suggestion
 from freshwiki.errors import NotFoundError, ServiceError, UsageError
-from freshwiki.wiki_branch.indexes import IndexLine
+from freshwiki.wiki_branch.commits.indexes import IndexLine
 
 if TYPE_CHECKING:
-    from freshwiki.compiler.doctor import Diagnosis
-    from freshwiki.compiler.evaluate import Evaluation
-    from freshwiki.compiler.show import EntryView
-    from freshwiki.compiler.stats import Stats
-    from freshwiki.compiler.sync import Synced
-    from freshwiki.lint.report import Report
-    from freshwiki.lint.review import Review
+    from freshwiki.compiler.ops.doctor import Diagnosis
+    from freshwiki.compiler.ops.evaluate import Evaluation
+    from freshwiki.compiler.ops.show import EntryView
+    from freshwiki.compiler.ops.stats import Stats
+    from freshwiki.compiler.ops.sync import Synced
+    from freshwiki.lint.reports.report import Report
+    from freshwiki.lint.review.review import Review
 
 T = TypeVar("T")
 History = Sequence[Turn | Mapping[str, str] | str]
@@ -127,14 +127,14 @@ class Wiki:
 
         `was_shown` vouches that this person saw the answer, which lets them rate a private one of someone else's.
         """
-        from freshwiki.compiler.rating import Rater, rate
+        from freshwiki.compiler.learn.rating import Rater, rate
 
         rater = Rater(asker, was_shown)
         return self._run(lambda space: rate(space, Writer(space, self._defer), answer_id, rating, correction, rater))
 
     def outcome(self, answer_id: str, *, asker: str | None = None, was_shown: bool = False) -> Change:
         """What has come of an answer's latest rating."""
-        from freshwiki.compiler.rating import Rater, outcome
+        from freshwiki.compiler.learn.rating import Rater, outcome
 
         return self._run(lambda space: outcome(space, Writer(space, self._defer), answer_id, Rater(asker, was_shown)))
 
@@ -180,13 +180,13 @@ class Wiki:
 
     def classify(self, question: str, *, asker: str | None = None) -> str | None:
         """The likeliest category, or None when none fits."""
-        from freshwiki.compiler.research import classify
+        from freshwiki.compiler.answer.research import classify
 
         return self._read(lambda space: classify(self._inquiry(space, clean(question), None, asker)))
 
     def show(self, entry: str, *, asker: str | None = None) -> "EntryView":
         """By path or id, with each claim checked. It writes nothing."""
-        from freshwiki.compiler.show import show
+        from freshwiki.compiler.ops.show import show
 
         return self._read(lambda space: show(space, entry, space.audiences.of(asker)))
 
@@ -210,7 +210,7 @@ class Wiki:
 
     def sync(self, *, embed: bool = True, force: bool = True) -> "Synced":
         """Without `force`, only what is due."""
-        from freshwiki.compiler.sync import sync
+        from freshwiki.compiler.ops.sync import sync
 
         return self._run(lambda space: sync(space, Writer(space, self._defer), embed=embed, force=force))
 
@@ -230,29 +230,29 @@ class Wiki:
 
     def last_report(self) -> "Report | None":
         """Of the latest lint, as the whole team may see it."""
-        from freshwiki.lint.saved import last_report
+        from freshwiki.lint.reports.saved import last_report
 
         return self._read(last_report)
 
     def review(self, base: str, head: str, *, category: str | None = None, asker: str | None = None) -> "Review":
         """The claims that differ between two commits, each checked. `category` picks a repository of its own."""
-        from freshwiki.lint.review import review
+        from freshwiki.lint.review.review import review
 
         return self._read(lambda space: review(space, base, head, category, asker))
 
     def stats(self, days: int = 30) -> "Stats":
-        from freshwiki.compiler.stats import stats
+        from freshwiki.compiler.ops.stats import stats
 
         return self._read(lambda space: stats(space, days))
 
     def evaluate(self, questions: str | os.PathLike[str] | None = None, within: Within = "wiki") -> "Evaluation":
         """Scores every retriever on a file of labelled questions, or on the rated history."""
-        from freshwiki.compiler.evaluate import evaluate
+        from freshwiki.compiler.ops.evaluate import evaluate
 
         return self._read(lambda space: evaluate(space, self.search, questions, within))
 
     def doctor(self) -> "list[Diagnosis]":
-        from freshwiki.compiler.doctor import examine
+        from freshwiki.compiler.ops.doctor import examine
 
         return self._run(examine)
 

@@ -8,8 +8,8 @@ import tantivy
 from tantivy import Occur, Query
 
 from freshwiki.compiler.engines.protocol import Comparison, Side
-from freshwiki.compiler.evidence import key_of
-from freshwiki.compiler.judging import NO_VERDICT, Judge
+from freshwiki.compiler.freshness.evidence import key_of
+from freshwiki.compiler.freshness.judging import NO_VERDICT, Judge
 from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace

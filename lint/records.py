@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from freshwiki.compiler.disputes import DISPUTES, Dispute
-from freshwiki.compiler.live import Reading
-from freshwiki.compiler.provenance import Provenance
-from freshwiki.compiler.visibility import Visibility
+from freshwiki.compiler.catalog.disputes import DISPUTES, Dispute
+from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.privacy.provenance import Provenance
+from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 
 DISMISSALS = ".freshwiki/dismissed/"

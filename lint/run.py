@@ -7,30 +7,31 @@ from dataclasses import replace
 
 import msgspec
 
-from freshwiki.compiler import admission
 from freshwiki.compiler.access import Access
-from freshwiki.compiler.live import Reading
-from freshwiki.compiler.provenance import Provenance
+from freshwiki.compiler.learn import admission
+from freshwiki.compiler.learn.recompile import may_be_restricted
+from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.privacy.provenance import Provenance
+from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.questions import clean
-from freshwiki.compiler.recompile import may_be_restricted
 from freshwiki.compiler.results import Change
 from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import NotFoundError, UsageError
-from freshwiki.lint import conformance, feedback, records, stale, structure, unmerged
-from freshwiki.lint.contradictions import Contradictions, related
-from freshwiki.lint.duplicates import duplicates
-from freshwiki.lint.editor import FixEditor
-from freshwiki.lint.links import broken_links
-from freshwiki.lint.long_entries import long_entries
-from freshwiki.lint.mending import Mender, Outcome
-from freshwiki.lint.problem import Problem
-from freshwiki.lint.quality import quality
-from freshwiki.lint.report import SEVERITIES, Finding, Report, Rule, without_details
-from freshwiki.lint.saved import drop_finding, save_report
-from freshwiki.lint.stock import Stock
-from freshwiki.wiki_branch.model import Entry
+from freshwiki.lint import records, unmerged
+from freshwiki.lint.checked_wiki import Stock
+from freshwiki.lint.fixes.editor import FixEditor
+from freshwiki.lint.fixes.fixer import Mender, Outcome
+from freshwiki.lint.reports.report import SEVERITIES, Finding, Report, Rule, without_details
+from freshwiki.lint.reports.saved import drop_finding, save_report
+from freshwiki.lint.rules import conformance, feedback, stale, structure
+from freshwiki.lint.rules.contradictions import Contradictions, related
+from freshwiki.lint.rules.duplicates import duplicates
+from freshwiki.lint.rules.links import broken_links
+from freshwiki.lint.rules.long_entries import long_entries
+from freshwiki.lint.rules.problem import Problem
+from freshwiki.lint.rules.quality import quality
+from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.store import Edit, Snapshot
 from freshwiki.words import counted
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from freshwiki.compiler.judging import Judge
+from freshwiki.compiler.freshness.judging import Judge
+from freshwiki.compiler.freshness.revalidate import Checked, Ladder, Pin, Subject
 from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.revalidate import Checked, Ladder, Pin, Subject
 from freshwiki.compiler.workspace import Workspace
-from freshwiki.lint.stock import Stock, climb
-from freshwiki.wiki_branch.model import Claim
+from freshwiki.lint.checked_wiki import Stock, climb
+from freshwiki.wiki_branch.format.model import Claim
 
 
 class _Forgetful(Ladder):

@@ -13,14 +13,14 @@ from freshwiki.sources.protocol import Context, Source
 
 ENTRY_POINT_GROUP = "freshwiki.sources"
 BUILT_IN = {
-    "git": "freshwiki.sources.git:GitSource",
-    "folder": "freshwiki.sources.folder:FolderSource",
-    "notion": "freshwiki.sources.notion:NotionSource",
-    "drive": "freshwiki.sources.drive:DriveSource",
-    "slack": "freshwiki.sources.slack:SlackSource",
-    "confluence": "freshwiki.sources.confluence:ConfluenceSource",
-    "web-search": "freshwiki.sources.web_search:WebSearchSource",
-    "web": "freshwiki.sources.web:WebSource",
+    "git": "freshwiki.sources.git.source:GitSource",
+    "folder": "freshwiki.sources.folder.source:FolderSource",
+    "notion": "freshwiki.sources.notion.source:NotionSource",
+    "drive": "freshwiki.sources.drive.source:DriveSource",
+    "slack": "freshwiki.sources.slack.source:SlackSource",
+    "confluence": "freshwiki.sources.confluence.source:ConfluenceSource",
+    "web-search": "freshwiki.sources.web.search:WebSearchSource",
+    "web": "freshwiki.sources.web.source:WebSource",
 }
 
 

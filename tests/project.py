@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack
 
 from freshwiki import Wiki
-from freshwiki.sources.stamps import SETTLE_NS
+from freshwiki.sources.folder.stamps import SETTLE_NS
 
 HOLIDAY = "How many days of paid holiday do full-time staff get?"
 ILL = "When must I tell my manager that I am ill?"

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 from freshwiki.config.settings import WikiSettings
 from freshwiki.errors import ConfigError, FreshwikiError, UsageError
 from freshwiki.wiki_branch.changes import ClaimChange, Deferred, Edit, Refused, Revision, UnknownCommit, Written
-from freshwiki.wiki_branch.model import MAX_FILE_BYTES, Claim, Entry
-from freshwiki.wiki_branch.paths import is_safe_path
-from freshwiki.wiki_branch.plumbing import Git, GitError, run
-from freshwiki.wiki_branch.refs import Names, locate
-from freshwiki.wiki_branch.snapshot import Objects, Snapshot, check_is_wiki
+from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES, Claim, Entry
+from freshwiki.wiki_branch.format.paths import is_safe_path
+from freshwiki.wiki_branch.git.plumbing import Git, GitError, run
+from freshwiki.wiki_branch.git.refs import Names, locate
+from freshwiki.wiki_branch.git.snapshot import Objects, Snapshot, check_is_wiki
 
 if TYPE_CHECKING:
     from freshwiki.wiki_branch.writer import Writer
@@ -76,7 +76,7 @@ class Store:
 
     def _choose_tip(self, git: Git, local: str, fetched: str) -> str:
         """The local branch only if it is the remote's plus a person's commits."""
-        from freshwiki.wiki_branch.forks import find_fork
+        from freshwiki.wiki_branch.git.forks import find_fork
 
         return local if find_fork(git, self._names, local, fetched).commit == fetched else fetched
 

@@ -5,18 +5,18 @@ from contextlib import suppress
 from functools import cached_property
 
 from freshwiki.config.settings import WikiSettings
-from freshwiki.wiki_branch.branches import NETWORK_SECONDS, LocalBranches, RemoteBranches, attempts
 from freshwiki.wiki_branch.changes import Deferred, Edit, Refused, Written
-from freshwiki.wiki_branch.drafting import first_files, prepare
-from freshwiki.wiki_branch.forks import Fork, find_fork, marked_as_pushed
-from freshwiki.wiki_branch.github import GitHub, find
-from freshwiki.wiki_branch.merging import merge
-from freshwiki.wiki_branch.messages import PRIVATE_TRAILER
-from freshwiki.wiki_branch.plumbing import GitError
-from freshwiki.wiki_branch.proposals import Proposal
-from freshwiki.wiki_branch.refs import Names
-from freshwiki.wiki_branch.review_state import load_state
-from freshwiki.wiki_branch.snapshot import Draft, Objects, Snapshot, check_is_wiki
+from freshwiki.wiki_branch.commits.drafting import first_files, prepare
+from freshwiki.wiki_branch.commits.merging import merge
+from freshwiki.wiki_branch.commits.messages import PRIVATE_TRAILER
+from freshwiki.wiki_branch.git.branches import NETWORK_SECONDS, LocalBranches, RemoteBranches, attempts
+from freshwiki.wiki_branch.git.forks import Fork, find_fork, marked_as_pushed
+from freshwiki.wiki_branch.git.plumbing import GitError
+from freshwiki.wiki_branch.git.refs import Names
+from freshwiki.wiki_branch.git.snapshot import Draft, Objects, Snapshot, check_is_wiki
+from freshwiki.wiki_branch.proposals.github import GitHub, find
+from freshwiki.wiki_branch.proposals.proposals import Proposal
+from freshwiki.wiki_branch.proposals.review_state import load_state
 
 Build = Callable[[Snapshot], Edit | None]
 

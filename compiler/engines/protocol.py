@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from freshwiki.compiler.usage import Meter
-from freshwiki.sources.page import Page, Quote
-from freshwiki.wiki_branch.model import Entry
+from freshwiki.sources.page.page import Page, Quote
+from freshwiki.wiki_branch.format.model import Entry
 
 
 @dataclass(frozen=True, slots=True)

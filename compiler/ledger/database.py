@@ -10,10 +10,10 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, TimeoutError
 
-from freshwiki.compiler.cache import is_damage, use_wal
 from freshwiki.compiler.ledger import tables
 from freshwiki.compiler.logs import get_logger
-from freshwiki.compiler.sqlite_file import SqliteFile
+from freshwiki.compiler.storage.cache import is_damage, use_wal
+from freshwiki.compiler.storage.sqlite_file import SqliteFile
 from freshwiki.errors import ConfigError, NotSetUpError, ServiceError, how_to_install
 
 Row = sa.Row[*tuple[Any, ...]]

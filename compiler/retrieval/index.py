@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from freshwiki.compiler.cache import Cache
 from freshwiki.compiler.models import Models, ModelsUnavailable
 from freshwiki.compiler.retrieval.keywords import Keywords
-from freshwiki.compiler.retrieval.shelf import Filter, Scores, Shelf
+from freshwiki.compiler.retrieval.table import Filter, Scores, Shelf
+from freshwiki.compiler.storage.cache import Cache
 
 if TYPE_CHECKING:
     from freshwiki.compiler.retrieval.vectors import Matrix, Vectors

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 import tantivy
 from tantivy import Occur, Query
 
-from freshwiki.compiler.cache import Cache, DamagedCache
-from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR, Filter, Scores, Shelf
+from freshwiki.compiler.retrieval.table import LABEL_SEPARATOR, Filter, Scores, Shelf
 from freshwiki.compiler.retrieval.terms import analyzer, identifiers, query_terms, spaced
+from freshwiki.compiler.storage.cache import Cache, DamagedCache
 
 MAX_TERMS = 64
 WRITER_BYTES = 128_000_000

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from freshwiki.compiler.cache import Cache, content_hash, listed
 from freshwiki.compiler.models import Models
-from freshwiki.compiler.retrieval.shelf import LABEL_SEPARATOR, Filter, Scores, Shelf
+from freshwiki.compiler.retrieval.table import LABEL_SEPARATOR, Filter, Scores, Shelf
+from freshwiki.compiler.storage.cache import Cache, content_hash, listed
 
 Matrix = NDArray[np.float32]
 BATCH = 128

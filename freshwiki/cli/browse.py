@@ -12,7 +12,7 @@ from freshwiki.cli.screen import Screen
 from freshwiki.compiler.results import Retriever, Within
 
 if TYPE_CHECKING:
-    from freshwiki.compiler.show import ClaimView, EntryView
+    from freshwiki.compiler.ops.show import ClaimView, EntryView
 
 _COLOURS: dict[Tone, str] = {"good": "green", "warn": "yellow", "bad": "red"}
 
@@ -111,7 +111,7 @@ def export(folder: Path) -> None:
 
 
 def _print_entry(screen: Screen, view: "EntryView") -> None:
-    from freshwiki.wiki_branch.body import without_claims
+    from freshwiki.wiki_branch.format.body import without_claims
 
     screen.say((one_line(view.title), "bold"))
     if view.description and view.description != view.title:

@@ -14,9 +14,9 @@ from freshwiki.cli.topics import GENERAL, name_for, propose
 from freshwiki.config.load import FILE_NAME
 from freshwiki.config.settings import Config, Settings, SourceSettings
 from freshwiki.errors import UsageError
-from freshwiki.sources.formats import format_of
-from freshwiki.sources.outline import sections
-from freshwiki.sources.plain import plain
+from freshwiki.sources.convert.formats import format_of
+from freshwiki.sources.page.outline import sections
+from freshwiki.sources.page.plain import plain
 from freshwiki.sources.protocol import Document, Listable, Source
 from freshwiki.sources.registry import open_source, source_for_location
 

@@ -22,8 +22,8 @@ from freshwiki.errors import ServiceError, UsageError
 from freshwiki.words import counted
 
 if TYPE_CHECKING:
-    from freshwiki.lint.report import Exhibit, Finding, Report
-    from freshwiki.lint.review import Review
+    from freshwiki.lint.reports.report import Exhibit, Finding, Report
+    from freshwiki.lint.review.review import Review
 
 T = TypeVar("T")
 _COLOURS = {"error": "bold red", "warning": "yellow", "note": "cyan"}
@@ -71,7 +71,7 @@ def lint(
     It writes only with --fix. It exits with 1 if an error or a warning is left, and with 4 if it could not finish,
     as when the budget runs out. The next run resumes.
     """
-    from freshwiki.lint import render
+    from freshwiki.lint.reports import render
 
     if withdraw_many and not fix:
         raise UsageError("--withdraw-many changes the wiki, so it goes with --fix. Add that, or leave it out.")
@@ -132,13 +132,11 @@ def review(
 
     It exits with 1 if a claim fails, and with 4 if none fails but one could not be checked. It writes nothing.
     """
-    from freshwiki.lint import review_render
+    from freshwiki.lint.review import render
 
     with open_wiki() as wiki:
         result = wiki.review(base, head, category=category, asker=asker)
-    _print(
-        result, "json" if as_json else form, summary, _show_review, review_render.markdown, review_render.annotations
-    )
+    _print(result, "json" if as_json else form, summary, _show_review, render.markdown, render.annotations)
     for notice in result.notices:
         warn(notice)
     context.exit({"passes": 0, "fails": 1, "unchecked": ServiceError.exit_status}[result.verdict])
@@ -166,7 +164,7 @@ def _print(
 
 
 def _show_report(screen: Screen, report: "Report") -> None:
-    from freshwiki.lint import render
+    from freshwiki.lint.reports import render
 
     for heading, findings in render.sections(report):
         screen.say((heading, "bold"))
@@ -180,7 +178,7 @@ def _show_report(screen: Screen, report: "Report") -> None:
 
 
 def _show_finding(screen: Screen, finding: "Finding") -> None:
-    from freshwiki.lint import render
+    from freshwiki.lint.reports import render
 
     rule = (finding.rule, _COLOURS[finding.severity] if finding.is_open else "green")
     tags = f"  ({render.tags(finding)})" if finding.is_open else ""
@@ -195,7 +193,7 @@ def _show_finding(screen: Screen, finding: "Finding") -> None:
 
 
 def _show_exhibits(screen: Screen, exhibits: "Sequence[Exhibit]") -> None:
-    from freshwiki.lint.render import contrasted
+    from freshwiki.lint.reports.render import contrasted
 
     for exhibit, runs in contrasted(exhibits):
         parts = [part for words, stands_out in runs for part in ((words, "bold" * stands_out), " ")]
@@ -205,14 +203,14 @@ def _show_exhibits(screen: Screen, exhibits: "Sequence[Exhibit]") -> None:
 
 
 def _show_review(screen: Screen, result: "Review") -> None:
-    from freshwiki.lint import review_render
+    from freshwiki.lint.review import render
 
-    for row in review_render.listed(result):
+    for row in render.listed(result):
         verdict = (f"  {row.verdict}", _VERDICTS[row.verdict])
         screen.say((row.change, "bold"), f"  {one_line(row.entry)}", verdict)
-        _show_exhibits(screen, [*review_render.exhibits(row)])
+        _show_exhibits(screen, [*render.exhibits(row)])
         if row.reason:
             screen.say((one_line(row.reason), _VERDICTS[row.verdict]), lead="    → ")
         screen.say()
-    for line in review_render.closing(result):
+    for line in render.closing(result):
         screen.say(one_line(line))

@@ -13,8 +13,8 @@ from freshwiki.errors import NotFoundError
 from freshwiki.words import counted
 
 if TYPE_CHECKING:
-    from freshwiki.compiler.evaluate import Evaluation
-    from freshwiki.compiler.stats import Stats
+    from freshwiki.compiler.ops.evaluate import Evaluation
+    from freshwiki.compiler.ops.stats import Stats
     from freshwiki.wiki import Wiki
 
 

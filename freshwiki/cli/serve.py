@@ -60,8 +60,8 @@ def serve(host: str | None, port: int | None, with_slack: bool) -> None:
         from freshwiki.web.app import create_app
         from freshwiki.web.policy import Policy
         from freshwiki.web.server import address_of, listen, run
+    from freshwiki.concurrency import Lanes
     from freshwiki.config.load import load_config
-    from freshwiki.lanes import Lanes
 
     settings = load_config(config_path()).settings
     host = host or settings.server.host

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 
-from freshwiki.compiler.terms import keywords
+from freshwiki.compiler.text.lexer import keywords
 
 Outliner = Callable[[str], Sequence[str]]
 """Gives a document's title, and then its main headings."""

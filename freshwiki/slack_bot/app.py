@@ -21,7 +21,7 @@ from freshwiki.slack_bot.rating import Ratings
 from freshwiki.slack_bot.rich_text import Json
 from freshwiki.slack_bot.views import CORRECTION
 from freshwiki.slack_bot.work import Work, report
-from freshwiki.sources.slack_thread import SPOKEN
+from freshwiki.sources.slack.thread import SPOKEN
 from freshwiki.wiki import Wiki
 
 DRAIN_SECONDS = 15

@@ -9,8 +9,8 @@ from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.slack_bot.api import Place, Slack, SlackError
 from freshwiki.slack_bot.gate import Gate, Identity
 from freshwiki.slack_bot.views import ANSWER, QUESTION
-from freshwiki.sources.plain import plain
-from freshwiki.sources.slack_thread import SPOKEN, Message, markdown
+from freshwiki.sources.page.plain import plain
+from freshwiki.sources.slack.thread import SPOKEN, Message, markdown
 from freshwiki.wiki import MAX_TURNS
 
 NAMES_A_MESSAGE = 5

@@ -5,7 +5,7 @@ from urllib.parse import quote
 from git import Git, GitError
 
 from freshwiki.config.settings import Config
-from freshwiki.sources.forges import site_of
+from freshwiki.sources.files.forges import site_of
 
 
 def entry_url(config: Config, path: str) -> str | None:

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from freshwiki.sources.urls import LONGEST, canonical
+from freshwiki.sources.net.urls import LONGEST, canonical
 from freshwiki.words import UNSHOWN, clip
 
 Json = dict[str, Any]

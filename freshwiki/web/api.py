@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import PlainTextResponse, Response
 
 from freshwiki.compiler.engines.protocol import Turn
+from freshwiki.compiler.ops.show import EntryView
+from freshwiki.compiler.ops.stats import MAX_DAYS, Stats
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Within
-from freshwiki.compiler.show import EntryView
-from freshwiki.compiler.stats import MAX_DAYS, Stats
+from freshwiki.concurrency import Lanes
 from freshwiki.errors import ServiceError
-from freshwiki.lanes import Lanes
 from freshwiki.web.health import stats_for
 from freshwiki.web.observe import Metrics
 from freshwiki.web.policy import Policy

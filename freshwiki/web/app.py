@@ -14,8 +14,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from freshwiki.compiler.ledger.sessions import Sessions
+from freshwiki.concurrency import Lanes
 from freshwiki.errors import FreshwikiError
-from freshwiki.lanes import Lanes
 from freshwiki.version import VERSION
 from freshwiki.web import api, chat, oidc, pages
 from freshwiki.web.guard import MAX_BODY_BYTES, Guard

@@ -9,8 +9,8 @@ from starlette.responses import Response, StreamingResponse
 
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Step
+from freshwiki.concurrency import Lanes
 from freshwiki.errors import FreshwikiError
-from freshwiki.lanes import Lanes
 from freshwiki.web.api import Question
 from freshwiki.web.observe import Metrics
 from freshwiki.web.views import page, render, told

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from freshwiki.captions import dollars, duration
-from freshwiki.compiler.stats import Stats
+from freshwiki.compiler.ops.stats import Stats
 from freshwiki.web.charts import Chart, bar_chart
 from freshwiki.web.policy import Policy
 from freshwiki.wiki import Wiki

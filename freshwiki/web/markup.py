@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from freshwiki.wiki_branch.body import without_claims
+from freshwiki.wiki_branch.format.body import without_claims
 
 _MARK = re.compile(r"\[(\d{1,4})\]")
 _WEB = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)

@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from freshwiki.compiler.results import Answer
+from freshwiki.concurrency import Lanes
 from freshwiki.errors import ServiceError
-from freshwiki.lanes import Lanes
 from freshwiki.web.views import problem
 from freshwiki.wiki import Wiki
 

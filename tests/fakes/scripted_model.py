@@ -8,9 +8,9 @@ import html
 import re
 from dataclasses import dataclass
 
-from freshwiki.compiler.grounding import unsupported
-from freshwiki.compiler.terms import NEGATIONS, figures, keywords, stem
-from freshwiki.sources.plain import plain
+from freshwiki.compiler.text.grounding import unsupported
+from freshwiki.compiler.text.lexer import NEGATIONS, figures, keywords, stem
+from freshwiki.sources.page.plain import plain
 from tests.fakes.anthropic_api import KEY, anthropic_api, uses
 
 __all__ = ["KEY", "cooperate", "reword", "scripted_model"]

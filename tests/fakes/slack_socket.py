@@ -17,10 +17,10 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from freshwiki.slack_bot import manifest
-from tests.doors.servers import eventually
 from tests.fakes.loopback import SPECS, Reply, spec
 from tests.fakes.slack_api import BOT_TOKEN, BOT_USER, DANA, Caller, Channel, FakeSlack, Refused
 from tests.fakes.vendor import assert_like
+from tests.interfaces.servers import eventually
 
 APP_TOKEN, TEAM = "xapp-test", "T000000001"
 MAX_BLOCKS, MAX_BLOCKS_BYTES, MAX_TEXT, MAX_RESPONSES = 50, 13_000, 4000, 5

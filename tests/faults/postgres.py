@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.doors.servers import free_port
+from tests.interfaces.servers import free_port
 
 USER = "freshwiki"
 

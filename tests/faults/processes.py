@@ -12,12 +12,12 @@ from tempfile import TemporaryDirectory
 import sqlalchemy as sa
 
 from freshwiki.cli import main
-from tests.cli.shell import Done
+from tests.interfaces.cli.shell import Done
 
 KILLED = -signal.SIGKILL
 forks = multiprocessing.get_context("forkserver")
 forks.set_forkserver_preload(
-    [__name__, "freshwiki.wiki", "freshwiki.compiler.distil", "freshwiki.wiki_branch.writer", "git", "filelock"]
+    [__name__, "freshwiki.wiki", "freshwiki.compiler.learn.distil", "freshwiki.wiki_branch.writer", "git", "filelock"]
 )
 
 

@@ -11,10 +11,10 @@ from contextlib import closing
 
 import pytest
 
-from freshwiki.compiler.cache import Cache, DamagedCache
-from freshwiki.compiler.mirror import Mirror
+from freshwiki.compiler.mirror.mirror import Mirror
 from freshwiki.compiler.retrieval.keywords import Keywords
-from freshwiki.compiler.sqlite_file import FileReplaced
+from freshwiki.compiler.storage.cache import Cache, DamagedCache
+from freshwiki.compiler.storage.sqlite_file import FileReplaced
 from tests.compiler.small_models import real_models
 from tests.faults.kit import bullets
 from tests.faults.processes import run

@@ -7,8 +7,8 @@ import pytest
 import time_machine
 
 from freshwiki import jobs
-from tests.doors.servers import eventually
 from tests.faults.kit import bullets, commits
+from tests.interfaces.servers import eventually
 from tests.project import HANDBOOK, ILL, LEAVE, Project, by_hand, checks
 
 YEAR = timedelta(days=400)

@@ -11,10 +11,10 @@ import time_machine
 
 from freshwiki import Wiki
 from freshwiki.compiler.engines.local.engine import LocalEngine
-from freshwiki.compiler.failing_writes import MAX_FAULTS
-from tests.doors.servers import Server
+from freshwiki.compiler.learn.failing_writes import MAX_FAULTS
 from tests.faults.kit import bullets
 from tests.faults.processes import Running
+from tests.interfaces.servers import Server
 from tests.project import HANDBOOK, HOLIDAY, Project
 
 DANA = "dana@example.com"
@@ -87,7 +87,7 @@ def test_a_servers_full_sync_leaves_a_stopped_write_to_a_new_release(project, bu
         sync_hourly(server, 12, force=False)
         assert (bug.calls, queue) == (MAX_FAULTS, [])
         bug.fix()
-        monkeypatch.setattr("freshwiki.compiler.failing_writes.VERSION", "99.0")
+        monkeypatch.setattr("freshwiki.compiler.learn.failing_writes.VERSION", "99.0")
         sync_hourly(server, 1, force=False)
         assert [server.run_write(id).status for id in queue] == ["committed"]
 

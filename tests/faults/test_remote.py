@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from freshwiki import Wiki
-from freshwiki.wiki_branch.snapshot import FORMAT_PATH
-from tests.doors.servers import eventually
+from freshwiki.wiki_branch.git.snapshot import FORMAT_PATH
 from tests.faults.kit import bullets, commits
 from tests.faults.processes import run
+from tests.interfaces.servers import eventually
 from tests.project import HOLIDAY, ILL, LEAVE, ROLLBACK, by_hand, checks
 
 
@@ -48,7 +48,7 @@ def test_with_the_remote_down_answers_stay_current_and_writes_wait(project, remo
 @pytest.mark.capped
 def test_a_silent_remote_holds_up_a_question_only_briefly(project, remote, monkeypatch):
     project.learn()
-    monkeypatch.setattr("freshwiki.compiler.remotes.PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("freshwiki.compiler.catalog.remotes.PATIENCE_SECONDS", 0.5)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         project.git("remote", "set-url", "origin", f"git://127.0.0.1:{silent.getsockname()[1]}/wiki.git")
         answer = project.ask()

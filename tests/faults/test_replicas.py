@@ -13,10 +13,10 @@ import pytest
 
 from freshwiki import Wiki, jobs
 from freshwiki.errors import ServiceError
-from tests.doors.servers import HeldModel, Server, eventually
 from tests.fakes.anthropic_api import anthropic_api
 from tests.faults.kit import Remote, bullets, commits, is_sound, use_database
 from tests.faults.processes import forks
+from tests.interfaces.servers import HeldModel, Server, eventually
 from tests.project import ILL, LEAVE, ROLLBACK, Project
 
 DAILY_BUDGET = 1000

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from freshwiki.sources import http, pacing
+from freshwiki.sources.net import http, pacing
 from tests.fakes.site import only_ours
 from tests.limits.kit import Clock
 from tests.sources.conftest import patient_clients

@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from freshwiki import Wiki
-from freshwiki.compiler import inquiry
+from freshwiki.compiler.answer import context
 from tests.caps import MB
 from tests.limits.kit import ENTRY, add_source, huge, refused
 from tests.project import HOLIDAY, Project
@@ -96,7 +96,7 @@ def test_waiting_for_a_listing(project, start, monkeypatch):
     def is_cut_short(wait):
         go_on.clear()
         with monkeypatch.context() as patch:
-            patch.setattr(inquiry, wait, 0.01)
+            patch.setattr(context, wait, 0.01)
             notices = []
             try:
                 hits = project.wiki.search("receipts", "sources", "bm25", warn=notices.append)

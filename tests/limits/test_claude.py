@@ -11,9 +11,9 @@ from freshwiki.compiler.engines.claude import api as calls
 from freshwiki.compiler.engines.claude import dialogue
 from freshwiki.compiler.engines.protocol import Passage
 from freshwiki.compiler.usage import Meter
-from tests.compiler.claude_kit import HOLIDAY, LEAVE, QUESTION, Shelves, answer, case, claimed, claude, page
-from tests.doors.servers import eventually
+from tests.compiler.engines.claude.kit import HOLIDAY, LEAVE, QUESTION, Shelves, answer, case, claimed, claude, page
 from tests.fakes.anthropic_api import error, in_turn, uses
+from tests.interfaces.servers import eventually
 from tests.limits.kit import Clock, refused
 
 pytestmark = pytest.mark.capped

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 import time_machine
 
-from freshwiki.compiler import sync
 from freshwiki.compiler.ledger.tables import answers, ratings, writes
+from freshwiki.compiler.ops import sync
 from tests.faults.kit import Remote
 from tests.limits.kit import add_source, refused
 from tests.lint.kit import found

@@ -10,14 +10,15 @@ from datetime import timedelta
 import pytest
 import time_machine
 
-from freshwiki.sources import transport, web_search
-from freshwiki.sources.http import Client, Limits
+from freshwiki.sources.net import transport
+from freshwiki.sources.net.http import Client, Limits
+from freshwiki.sources.web import search as web_search
 from tests.caps import MB
 from tests.fakes.anthropic_api import KEY, anthropic_api, in_turn, searched
 from tests.fakes.loopback import Reply, serve
 from tests.fakes.site import Site, page, sitemap
 from tests.limits.kit import refused
-from tests.sources.test_web_search import FREE
+from tests.sources.web.test_search import FREE
 from tests.sources.worlds.base import open_table
 
 pytestmark = pytest.mark.capped

@@ -12,11 +12,11 @@ import pytest
 import time_machine
 from itsdangerous import TimestampSigner
 
-from freshwiki import lanes
+from freshwiki import concurrency
 from tests.caps import MB
-from tests.doors import servers
-from tests.doors.guarded import ENV, HASTY, ROBOT, guarded_server
-from tests.doors.servers import BROWSER, Server, eventually, held_model, hold_a_write_and_a_question
+from tests.interfaces import servers
+from tests.interfaces.guarded import ENV, HASTY, ROBOT, guarded_server
+from tests.interfaces.servers import BROWSER, Server, eventually, held_model, hold_a_write_and_a_question
 from tests.project import HOLIDAY
 
 pytestmark = pytest.mark.capped
@@ -65,7 +65,7 @@ def test_a_callers_rate_and_a_sign_in(tmp_path):
 
 @pytest.mark.capped(4000)
 def test_all_questions_being_answered(monkeypatch):
-    monkeypatch.setattr(lanes, "TURN_SECONDS", 0)
+    monkeypatch.setattr(concurrency, "TURN_SECONDS", 0)
     began, go_on = [], threading.Event()
 
     def ask(question, *_, **__):
@@ -73,7 +73,7 @@ def test_all_questions_being_answered(monkeypatch):
         return go_on.wait(60) and question
 
     async def crowd():
-        door = lanes.Lanes(SimpleNamespace(ask=ask, is_local=False))
+        door = concurrency.Lanes(SimpleNamespace(ask=ask, is_local=False))
         asking = asyncio.gather(*(door.ask(number, asker=None) for number in range(300)))
         await asyncio.to_thread(eventually, lambda: len(began) >= 256)
         await asyncio.sleep(0.05)

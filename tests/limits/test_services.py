@@ -5,10 +5,12 @@ import threading
 
 import pytest
 
-from freshwiki.sources import drive_api, git_command, git_repository
-from freshwiki.sources import git as git_source
-from freshwiki.sources.http import syncing
-from freshwiki.sources.notion_markdown import commonmark
+from freshwiki.sources.drive import api as drive_api
+from freshwiki.sources.files import git_command
+from freshwiki.sources.git import repository as git_repository
+from freshwiki.sources.git import source as git_source
+from freshwiki.sources.net.http import syncing
+from freshwiki.sources.notion.markdown import commonmark
 from tests.caps import MB
 from tests.limits.kit import Clock
 from tests.project import Project

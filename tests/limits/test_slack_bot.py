@@ -9,10 +9,10 @@ from freshwiki import Wiki
 from freshwiki.slack_bot import api, gate, rating
 from freshwiki.slack_bot.asking import SENT_DIRECTLY
 from freshwiki.slack_bot.gate import Identity
-from tests.doors.servers import eventually
-from tests.doors.slack_team import team_in
 from tests.fakes.slack_api import BOT_TOKEN, KENJI
 from tests.fakes.slack_socket import shown
+from tests.interfaces.servers import eventually
+from tests.interfaces.slack_team import team_in
 from tests.limits.kit import Clock, refused
 from tests.project import HOLIDAY
 

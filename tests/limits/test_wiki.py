@@ -7,12 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from filelock import FileLock
 
-from freshwiki.wiki_branch import branches, github, locks, plumbing
 from freshwiki.wiki_branch import store as stores
-from freshwiki.wiki_branch.entry import parse_entry
-from freshwiki.wiki_branch.messages import claim_table, pull_description
-from freshwiki.wiki_branch.paths import entry_path
-from freshwiki.wiki_branch.review_state import ReviewState
+from freshwiki.wiki_branch.commits.messages import claim_table, pull_description
+from freshwiki.wiki_branch.format.entry import parse_entry
+from freshwiki.wiki_branch.format.paths import entry_path
+from freshwiki.wiki_branch.git import branches, locks, plumbing
+from freshwiki.wiki_branch.proposals import github
+from freshwiki.wiki_branch.proposals.review_state import ReviewState
 from freshwiki.wiki_branch.store import ClaimChange, Edit
 from tests.caps import MB
 from tests.fakes.loopback import Reply

@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 
 from freshwiki.compiler.questions import NO_QUESTION, question_key
-from freshwiki.sources.page import Page
+from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
-from freshwiki.wiki_branch.edits import new_entry
-from freshwiki.wiki_branch.model import Cited, Claim, Entry, Fingerprint, seal
+from freshwiki.wiki_branch.format.edits import new_entry
+from freshwiki.wiki_branch.format.model import Cited, Claim, Entry, Fingerprint, seal
 from tests.project import Project
 
 WRITTEN = datetime(2026, 3, 1, tzinfo=UTC)

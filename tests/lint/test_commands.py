@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshwiki.lint import render
-from freshwiki.lint.report import Exhibit, Finding, Report
-from tests.cli.shell import in_process, on_terminal
+from freshwiki.lint.reports import render
+from freshwiki.lint.reports.report import Exhibit, Finding, Report
+from tests.interfaces.cli.shell import in_process, on_terminal
 from tests.lint.kit import files, show, stated
 from tests.project import LEAVE
 

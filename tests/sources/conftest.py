@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from freshwiki.sources import http
+from freshwiki.sources.net import http
 
 
 @pytest.fixture(autouse=True)

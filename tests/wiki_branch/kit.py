@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from freshwiki.config.settings import WikiSettings
-from freshwiki.wiki_branch import edits
-from freshwiki.wiki_branch.entry import parse_entry
-from freshwiki.wiki_branch.model import Cited, Claim, Entry, Fingerprint, seal
+from freshwiki.wiki_branch.format import edits
+from freshwiki.wiki_branch.format.entry import parse_entry
+from freshwiki.wiki_branch.format.model import Cited, Claim, Entry, Fingerprint, seal
 from freshwiki.wiki_branch.store import ClaimChange, Deferred, Edit, Store
 
 NOW = datetime(2027, 1, 2, 9, tzinfo=UTC)

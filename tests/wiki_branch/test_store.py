@@ -6,9 +6,9 @@ import pytest
 
 from freshwiki.config.settings import WikiSettings
 from freshwiki.errors import ConfigError, UsageError
-from freshwiki.wiki_branch.entry import InvalidEntry
-from freshwiki.wiki_branch.model import MAX_FILE_BYTES
-from freshwiki.wiki_branch.paths import entry_path
+from freshwiki.wiki_branch.format.entry import InvalidEntry
+from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES
+from freshwiki.wiki_branch.format.paths import entry_path
 from freshwiki.wiki_branch.store import Deferred, Edit, Store, UnknownCommit
 from tests.wiki_branch.kit import HOLIDAY, by_hand, claims, entry_text, git, init, learn, lock_of_a_killed_write, store
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from freshwiki.compiler.engines.claude.dialogue import Fault
 from freshwiki.compiler.engines.claude.polarity import reversal
-from freshwiki.compiler.grounding import evidence, unsupported
-from freshwiki.compiler.terms import keywords
-from freshwiki.sources.page import Quote
+from freshwiki.compiler.text.grounding import evidence, unsupported
+from freshwiki.compiler.text.lexer import keywords
+from freshwiki.sources.page.page import Quote
 
 CLAIM_CHARS = 2000
 SHARED_WORDS = 0.3

@@ -8,14 +8,14 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 
-from freshwiki.compiler.budget import PRICES, undated
+from freshwiki.compiler.engines.budget import PRICES, undated
 from freshwiki.compiler.engines.claude import prompting
 from freshwiki.compiler.engines.claude.api import Api, Message
 from freshwiki.compiler.engines.claude.replies import Shape, schema
 from freshwiki.compiler.logs import get_logger
 from freshwiki.compiler.usage import Meter
 from freshwiki.errors import EngineError, UnusableReply
-from freshwiki.sources.http import at_once
+from freshwiki.sources.net.http import at_once
 
 S = TypeVar("S", bound=Shape)
 T = TypeVar("T")

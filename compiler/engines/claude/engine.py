@@ -24,7 +24,7 @@ from freshwiki.compiler.engines.protocol import (
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import EngineSettings
 from freshwiki.errors import EngineError
-from freshwiki.wiki_branch.model import Entry
+from freshwiki.wiki_branch.format.model import Entry
 
 TRIAL_TOKENS = 64
 TRIAL_BUDGET = 0.05

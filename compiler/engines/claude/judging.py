@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from freshwiki.compiler.engines.claude import checks, replies
 from freshwiki.compiler.engines.claude.api import Api
 from freshwiki.compiler.engines.claude.dialogue import Dialogue, Fault, Faults, Task, batched, in_batches, offered
+from freshwiki.compiler.engines.claude.documents import Shelf, Span, around, opening
 from freshwiki.compiler.engines.claude.polarity import reversal
 from freshwiki.compiler.engines.claude.prompting import block, clip, group
-from freshwiki.compiler.engines.claude.shelf import Shelf, Span, around, opening
 from freshwiki.compiler.engines.protocol import Case, Comparison, Side, Statement, Verdict
-from freshwiki.compiler.grounding import evidence
-from freshwiki.compiler.terms import keywords
+from freshwiki.compiler.text.grounding import evidence
+from freshwiki.compiler.text.lexer import keywords
 from freshwiki.compiler.usage import Meter
-from freshwiki.sources import outline
-from freshwiki.sources.page import Page, Quote
+from freshwiki.sources.page import outline
+from freshwiki.sources.page.page import Page, Quote
 
 CASES_A_CALL = 16
 PAIRS_A_CALL = 25

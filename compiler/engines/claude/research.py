@@ -6,14 +6,14 @@ from typing import Any
 from freshwiki.compiler.engines.claude import checks, replies
 from freshwiki.compiler.engines.claude.api import Api
 from freshwiki.compiler.engines.claude.dialogue import TOOL_ROUNDS, Dialogue, Fault, Faults, Task
+from freshwiki.compiler.engines.claude.documents import Shelf, Span, around, opening
 from freshwiki.compiler.engines.claude.prompting import block, group
-from freshwiki.compiler.engines.claude.shelf import Shelf, Span, around, opening
 from freshwiki.compiler.engines.protocol import Disagreement, Draft, Library, Passage, Statement
-from freshwiki.compiler.grounding import evidence
+from freshwiki.compiler.text.grounding import evidence
 from freshwiki.compiler.usage import Meter
 from freshwiki.errors import SourceError, UnusableReply
-from freshwiki.sources.http import at_once
-from freshwiki.sources.page import Page
+from freshwiki.sources.net.http import at_once
+from freshwiki.sources.page.page import Page
 
 PASSAGES = 8
 PASSAGE_CHARS = 2000

@@ -15,10 +15,10 @@ from freshwiki.compiler.engines.claude.dialogue import (
 )
 from freshwiki.compiler.engines.claude.prompting import block, clip, group
 from freshwiki.compiler.engines.protocol import Confirmation, Remembered, Turn
-from freshwiki.compiler.terms import keywords
+from freshwiki.compiler.text.lexer import keywords
 from freshwiki.compiler.usage import Meter
 from freshwiki.errors import UnusableReply
-from freshwiki.sources.http import at_once
+from freshwiki.sources.net.http import at_once
 
 LINES_A_CALL = 400
 LINE_CHARS = 800

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.engines.local.compare import compare
-from freshwiki.compiler.engines.protocol import Disagreement, Draft, Passage, Statement
-from freshwiki.compiler.extract import (
+from freshwiki.compiler.engines.extract import (
     ALIKE,
     Candidate,
     as_read,
@@ -17,11 +15,13 @@ from freshwiki.compiler.extract import (
     touches,
     verbatim,
 )
+from freshwiki.compiler.engines.local.compare import compare
+from freshwiki.compiler.engines.procedures import procedures_in
+from freshwiki.compiler.engines.protocol import Disagreement, Draft, Passage, Statement
 from freshwiki.compiler.models import Models
-from freshwiki.compiler.procedures import procedures_in
 from freshwiki.compiler.retrieval.relevance import Relevance
 from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.sources.page import Page, Quote
+from freshwiki.sources.page.page import Page, Quote
 
 COVERED = -2.0
 """The logit below which the documents are taken not to cover a question."""

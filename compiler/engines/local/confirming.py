@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from freshwiki.compiler.engines.extract import as_read, candidates
 from freshwiki.compiler.engines.local.wording import best_match
 from freshwiki.compiler.engines.protocol import Confirmation, Library, Remembered
-from freshwiki.compiler.extract import as_read, candidates
 from freshwiki.compiler.models import Models
 from freshwiki.compiler.retrieval.relevance import Relevance
 

@@ -24,7 +24,7 @@ from freshwiki.compiler.engines.protocol import (
 from freshwiki.compiler.models import Models, ModelsUnavailable
 from freshwiki.compiler.retrieval.relevance import Relevance
 from freshwiki.compiler.usage import Meter
-from freshwiki.wiki_branch.model import Entry
+from freshwiki.wiki_branch.format.model import Entry
 
 LINES_SCORED, LINES_CHOSEN, LINE_REACH = 30, 5, 6.0
 

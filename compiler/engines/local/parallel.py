@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from freshwiki.compiler.engines.local.alignment import SCOPES, Gap, Sentence
-from freshwiki.compiler.terms import stem, word_set
+from freshwiki.compiler.text.lexer import stem, word_set
 
 SUBJECT_WORDS = 6
 SELF_CONTAINED = 4  # words that two claims must share to be about one thing whatever their headings

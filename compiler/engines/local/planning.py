@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.asker_words import CitedWords
+from freshwiki.compiler.engines.asker_words import CitedWords
 from freshwiki.compiler.engines.protocol import Plan, Statement
-from freshwiki.compiler.intent import intended_type
 from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.wiki_branch.model import Entry
+from freshwiki.compiler.text.intent import intended_type
+from freshwiki.wiki_branch.format.model import Entry
 
 MAX_CLAIMS = 8
 """An entry with this many is left as it is."""

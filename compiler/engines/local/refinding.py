@@ -2,17 +2,16 @@
 
 import re
 
+from freshwiki.compiler.engines.extract import as_read, likeness, run_of, spanning, units_of, verbatim, without_heading
+from freshwiki.compiler.engines.procedures import procedure_of, procedures_in
 from freshwiki.compiler.engines.protocol import Case, Side, Statement, Verdict
-from freshwiki.compiler.extract import as_read, likeness, run_of, spanning, units_of, verbatim, without_heading
-from freshwiki.compiler.grounding import unsupported
-from freshwiki.compiler.library import passages_of
 from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.procedures import procedure_of, procedures_in
 from freshwiki.compiler.retrieval.relevance import Relevance, coverage
 from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.compiler.terms import NEGATIONS
-from freshwiki.sources.page import Quote
-from freshwiki.sources.plain import plain
+from freshwiki.compiler.text.grounding import unsupported
+from freshwiki.compiler.text.lexer import NEGATIONS
+from freshwiki.sources.page.page import Quote
+from freshwiki.sources.page.plain import plain
 
 PASSAGES_READ, UNITS_SCORED = 8, 12
 SUCCESSOR = 0.5
@@ -86,7 +85,7 @@ def _denies(text: str) -> bool:
 
 def _successor(case: Case, old: str, relevance: Relevance) -> Quote | None:
     """The most alike sentence that still answers what the old one answered."""
-    passages = [quote for page in case.pages for quote in passages_of(page)]
+    passages = [quote for page in case.pages for quote in page.passages()]
     if len(case.excerpts) == 1:  # while its section stands, like words under another heading are another fact
         passages = [quote for quote in passages if quote.place == case.headings] or passages
     shares = coverage(f"{case.headings} {old}", [f"{quote.place} {quote.text}" for quote in passages])

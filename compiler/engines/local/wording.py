@@ -15,7 +15,7 @@ from functools import lru_cache
 from freshwiki.compiler.engines.local.alignment import Sentence, read
 from freshwiki.compiler.engines.protocol import Remembered
 from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.terms import Term, stem, word_set
+from freshwiki.compiler.text.lexer import Term, stem, word_set
 
 MIN_COSINE = 0.25
 NEAR_WORDING = 0.6

@@ -1,0 +1,85 @@
+"""One question on its way to an answer: what was asked, by whom, and what has happened so far."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from freshwiki.compiler.access import Access
+from freshwiki.compiler.engines.protocol import Engine, Turn
+from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.privacy.visibility import Visibility
+from freshwiki.compiler.results import Stage, Step
+from freshwiki.compiler.workspace import Workspace
+from freshwiki.errors import EngineError
+
+T = TypeVar("T")
+BRIEF_WAIT, WAIT, FIRST_WAIT = 1, 5, 20
+"""Seconds for a service's listing: before a known question, before a search, and before its first search ever."""
+
+
+@dataclass
+class Inquiry:
+    space: Workspace
+    question: str
+    access: Access
+    reading: Reading
+    category: str | None = None
+    """The one that the asker chose."""
+    history: Sequence[Turn] = ()
+    on_step: Callable[[Step], None] | None = None
+    steps: list[Step] = field(default_factory=list)
+    notices: dict[str, None] = field(default_factory=dict)
+    outages: dict[str, str] = field(default_factory=dict)
+    engine_failure: EngineError | None = None
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        return Visibility(self.space, self.access, self.reading)
+
+    @property
+    def categories(self) -> list[str]:
+        return [self.category] if self.category else list(self.access.categories)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.access.categories[self.category] if self.category else self.access.sources
+
+    def step(self, stage: Stage, detail: str) -> None:
+        self.steps.append(Step(stage, detail))
+        if self.on_step:
+            self.on_step(self.steps[-1])
+
+    def warn(self, notice: str) -> None:
+        self.notices[notice] = None
+
+    def await_sources(self, sources: Sequence[str], *, briefly: bool = False) -> None:
+        """Looks for new documents if that is due. A service that is slow to list goes on in the background."""
+        poller = self.space.poller
+        patience = BRIEF_WAIT if briefly else WAIT if all(map(poller.has_listed, sources)) else FIRST_WAIT
+        for name in poller.refresh(sources, self.reading.meter, patience=patience):
+            if not briefly:
+                self.warn(
+                    f"{name} is still being read, so some of it was not searched. `freshwiki sync` finishes that."
+                )
+        for name in sources if poller.problems else ():
+            if problem := poller.problems.get(name):
+                self.report_outage(name, problem)
+
+    def report_outage(self, source: str, detail: str) -> None:
+        if source not in self.outages:
+            self.outages[source] = detail
+            self.warn(f"Could not reach {source}. {detail}")
+
+    def consult(self, judgement: Callable[[Engine], T]) -> T:
+        """Asks the engine. Once it has failed, the rest of this question is the local engine's."""
+        if not self.engine_failure:
+            try:
+                return judgement(self.space.engine)
+            except EngineError as error:
+                self.give_up_on_engine(error)
+        return judgement(self.space.grounds.local_engine)
+
+    def give_up_on_engine(self, failure: EngineError) -> None:
+        self.engine_failure = failure
+        self.warn(f"Answered without the model, in the sources' own words. {failure}")

@@ -1,0 +1,130 @@
+"""Finds the remembered claims that answer a question: at once if it is known, by nomination and confirmation if not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from freshwiki.compiler.answer.context import Inquiry
+from freshwiki.compiler.answer.search import rank_entries
+from freshwiki.compiler.answer.walk import walk
+from freshwiki.compiler.catalog.catalog import label
+from freshwiki.compiler.engines.protocol import Library, Remembered
+from freshwiki.compiler.freshness.revalidate import Subject
+from freshwiki.compiler.ledger.ledger import Mark
+from freshwiki.compiler.questions import claims_answering, questions_of
+from freshwiki.compiler.retrieval.table import Filter
+from freshwiki.wiki_branch.format.model import Claim, Entry
+
+NOMINATED_ENTRIES = 5
+NOMINATED_CLAIMS = 12
+LIKELY, HOPELESS = -4.0, -9.0
+"""Relevance logits. When the best nominee lies between them, fast retrieval is unsure and the indexes are walked."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    category: str
+    subjects: Sequence[Subject]
+    complete: bool = True
+
+
+def usable(inquiry: Inquiry) -> Filter:
+    """The entries that an answer may lean on."""
+    only = inquiry.visibility.filter([label("category", name) for name in _layers(inquiry)])
+    return Filter(only.each_of, (*only.none_of, label("status", "deprecated")))
+
+
+def _layers(inquiry: Inquiry) -> list[str]:
+    """A category in a repository of its own lies over the team's wiki, and sees the categories whose sources it has."""
+    chosen, access, stores = inquiry.category, inquiry.access, inquiry.space.stores
+    if not chosen or stores.is_shared(chosen):
+        return inquiry.categories
+    own = set(access.categories[chosen])
+    return [
+        chosen,
+        *(name for name, sources in access.categories.items() if stores.is_shared(name) and own >= set(sources)),
+    ]
+
+
+def _together(inquiry: Inquiry, pairs: Sequence[tuple[Entry, Claim]], *, complete: bool = True) -> Recalled | None:
+    """One answer has one category: a private layer's if it has anything, else the first claim's."""
+    if not pairs:
+        return None
+    category = min((entry.category for entry, _ in pairs), key=inquiry.space.stores.is_shared)
+    sources = inquiry.access.categories[category]
+    subjects = {claim.key: Subject(entry, claim, sources) for entry, claim in pairs if entry.category == category}
+    return Recalled(category, [*subjects.values()], complete)
+
+
+def known(inquiry: Inquiry, key: str, marks: Sequence[Mark]) -> Recalled | None:
+    """For a question that an entry lists, or that the ledger remembers in a wording kept out of git."""
+    catalog, only = inquiry.space.catalog, usable(inquiry)
+    pairs = [(entry, claim) for entry in catalog.listing(key, only) for claim in claims_answering(entry, key)]
+    for mark in () if pairs else marks:
+        if mark.kind == "wording":
+            entry = catalog.find(mark.entry, only)
+            held = [(entry, c) for c in entry.claims if c.cites and c.cites[0].id == mark.claim] if entry else []
+            if not held:
+                return None  # part of an answer is not the answer
+            pairs += held
+    return _together(inquiry, pairs)
+
+
+def nominated(inquiry: Inquiry, library: Library) -> Recalled | None:
+    """Similarity only nominates. The engine says whether a claim answers this very question."""
+    space, only = inquiry.space, usable(inquiry)
+    if not space.catalog.has_entries():
+        return None
+    ranked = list(rank_entries(inquiry, only, NOMINATED_ENTRIES))[:NOMINATED_ENTRIES]
+    entries = inquiry.visibility.entries([entry for id in ranked if (entry := space.catalog.entry(id))])
+    questions = _KnownQuestions(inquiry)
+    scored = _scored(inquiry, entries, questions)
+    best = scored[0][0] if scored else HOPELESS
+    if space.settings.engine.walk == "always" or HOPELESS < best < LIKELY:
+        walked = walk(inquiry, _layers(inquiry), only)
+        scored = [(LIKELY, entry, claim) for _, entry, claim in _scored(inquiry, walked, questions)] + scored
+    pairs = list({claim.key: (entry, claim) for score, entry, claim in scored if score > HOPELESS}.values())
+    if not (pairs := _with_companions(pairs[:NOMINATED_CLAIMS], questions)):
+        return None
+    inquiry.step("recall", "Nominated " + ", ".join(dict.fromkeys(entry.path for entry, _ in pairs)))
+    claims = [_remembered(entry, claim, questions) for entry, claim in pairs]
+    confirmed = inquiry.consult(lambda engine: engine.confirm(inquiry.question, claims, library, inquiry.reading.meter))
+    return _together(inquiry, [pairs[at] for at in confirmed.chosen], complete=confirmed.complete)
+
+
+class _KnownQuestions:
+    """The questions that a claim is known to answer."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._space = inquiry.space
+        self._wordings: dict[str, list[tuple[Mark, str]]] = {}
+
+    def of(self, entry: Entry, claim: Claim) -> tuple[str, ...]:
+        listed, name = questions_of(entry, claim), entry.name
+        # A wording that stayed out of git may be personal, so it is never sent along with somebody else's question.
+        if self._space.settings.engine.kind != "local" or not claim.cites:
+            return listed
+        if name not in self._wordings:
+            self._wordings[name] = self._space.ledger.wordings(name)
+        return (*listed, *(text for mark, text in self._wordings[name] if mark.claim == claim.cites[0].id))
+
+
+def _with_companions(pairs: Sequence[tuple[Entry, Claim]], questions: _KnownQuestions) -> list[tuple[Entry, Claim]]:
+    """The claims that answer the same questions as these, in their entry's order: half of a procedure is no answer."""
+    found = []
+    for entry in {entry.path: entry for entry, _ in pairs}.values():
+        nominees = [claim for held, claim in pairs if held.path == entry.path]
+        asked = {question for claim in nominees for question in questions.of(entry, claim)}
+        found += [(entry, c) for c in entry.claims if c in nominees or not asked.isdisjoint(questions.of(entry, c))]
+    return found
+
+
+def _remembered(entry: Entry, claim: Claim, questions: _KnownQuestions) -> Remembered:
+    return Remembered(claim.text, entry.title, questions.of(entry, claim), claim.cites[0].title if claim.cites else "")
+
+
+def _scored(inquiry: Inquiry, entries: Sequence[Entry], questions: _KnownQuestions) -> list[tuple[float, Entry, Claim]]:
+    pairs = [(entry, claim) for entry in entries for claim in entry.claims]
+    texts = [f"{entry.title}: {' '.join(questions.of(entry, claim)[:3])} {claim.text}" for entry, claim in pairs]
+    likely = inquiry.space.relevance.likeliest(inquiry.question, texts, 2 * NOMINATED_CLAIMS)
+    scores = inquiry.space.relevance.scores(inquiry.question, [texts[at] for at in likely], inquiry.warn)
+    return sorted(((score, *pairs[at]) for score, at in zip(scores, likely, strict=True)), key=lambda one: -one[0])

@@ -1,0 +1,1 @@
+"""The wiki's entries as the cache knows them, and the repositories that they come from."""

@@ -1,0 +1,56 @@
+"""Keeps what an asker says about themselves out of git.
+
+No pattern can tell which questions are personal, so the rule is turned round: a wording may be committed only if
+it says nothing that the pages cited for its answer do not.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from freshwiki.compiler.engines.protocol import Plan, Statement
+from freshwiki.compiler.retrieval.terms import analyzer, spaced, terms
+from freshwiki.compiler.text.lexer import FUNCTION_WORDS
+
+_WORD = re.compile(r"[^\W_]+")
+_HOW = re.compile(r"(?i)\bhow [a-z]{1,12}\b")
+"""In "how long" or "how often", the second word only says what kind of answer is wanted."""
+
+
+class CitedWords:
+    """The words of the pages that some statements quote."""
+
+    def __init__(self, statements: Iterable[Statement]) -> None:
+        pages = {(quote.page.source, quote.page.document.id): quote.page for s in statements for quote in s.quotes}
+        self._text = "\n".join(f"{page.document.title}\n{page.visible}" for page in pages.values())
+        self._stems = set(terms(self._text))
+
+    def lacking(self, wording: str) -> list[str]:
+        """The words and symbols of a wording that carry meaning and that the pages do not have, in any form."""
+        words = _WORD.findall(spaced(_HOW.sub(" ", wording)))
+        symbols = [char for char in wording if unicodedata.category(char) == "So" and char not in self._text]
+        return [*dict.fromkeys(word for word in words if not self._has(word)), *symbols]
+
+    def echoes(self, text: str, question: str) -> bool:
+        """Whether a model's text repeats something that only the asker said."""
+        return not set(terms(text)).isdisjoint(terms(" ".join(self.lacking(question))))
+
+    def _has(self, word: str) -> bool:
+        if not analyzer().analyze(word):  # it is too long to have a stem
+            return word in self._text
+        return word.lower() in FUNCTION_WORDS or self._stems.issuperset(terms(word))
+
+
+def without_echoes(plan: Plan, question: str, cited: CitedWords, fallback: Plan) -> Plan:
+    """Drops each label that repeats what only the asker said. `fallback` is a plan made without the question."""
+
+    def kept(labels: Sequence[str]) -> tuple[str, ...]:
+        return tuple(label for label in labels if not cited.echoes(label, question))
+
+    for field in ("title", "description", "folder"):
+        if cited.echoes(getattr(plan, field), question):
+            plan = replace(plan, **{field: getattr(fallback, field)})
+    if cited.echoes(f"{plan.symptom} {plan.decision}", question):
+        plan = replace(plan, type="Fact", symptom="", decision="")
+    return replace(plan, read_when=kept(plan.read_when), tags=kept(plan.tags))

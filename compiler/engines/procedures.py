@@ -1,0 +1,35 @@
+"""Numbered steps belong together: some of them, or all in another order, are a wrong procedure."""
+
+from collections.abc import Sequence
+
+from freshwiki.compiler.engines.extract import WHOLE_CHARS, touches
+from freshwiki.sources.page.page import Quote
+from freshwiki.sources.page.units import Step
+
+
+def procedure_of(quote: Quote) -> Quote | None:
+    """The numbered list that it ends in, if that is short enough to be quoted whole."""
+    page, steps = quote.page, _steps([quote])
+    if not steps or (step := steps[-1]).list_end - step.list_start > WHOLE_CHARS:
+        return None
+    units = [unit for unit in Quote(page, step.list_start, step.list_end).units if unit.step]
+    return Quote(page, units[0].start, max(unit.end for unit in units))
+
+
+def procedures_in(quotes: Sequence[Quote]) -> list[Quote]:
+    """Those of which the quotes give more than one step."""
+    every = dict.fromkeys(whole for quote in quotes if (whole := procedure_of(quote)))
+    return [whole for whole in every if len(_steps(_within(whole, quotes))) > 1]
+
+
+def is_given(procedure: Quote, quotes: Sequence[Quote]) -> bool:
+    """Whether the quotes have each of its steps, in order."""
+    return _steps(_within(procedure, quotes)) == _steps([procedure])
+
+
+def _within(procedure: Quote, quotes: Sequence[Quote]) -> list[Quote]:
+    return [quote for quote in quotes if touches(quote, [procedure])]
+
+
+def _steps(quotes: Sequence[Quote]) -> list[Step]:
+    return list(dict.fromkeys(unit.step for quote in quotes for unit in quote.units if unit.step))

@@ -1,0 +1,1 @@
+"""Decides whether a remembered claim still holds, and notices newer text that bears on it."""

@@ -1,0 +1,1 @@
+"""Turns ratings and changed sources into commits."""

@@ -1,0 +1,121 @@
+"""Gathers edits of several entries into one commit."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Concatenate, ParamSpec
+
+from freshwiki.compiler.freshness.evidence import Evidence, Supported, key_of
+from freshwiki.compiler.questions import claims_answering, question_key
+from freshwiki.wiki_branch.changes import NOT_SHOWN
+from freshwiki.wiki_branch.format import edits
+from freshwiki.wiki_branch.format.additions import has_additions
+from freshwiki.wiki_branch.format.entry import parse_entry
+from freshwiki.wiki_branch.format.model import Claim, Entry
+from freshwiki.wiki_branch.format.paths import entry_path
+from freshwiki.wiki_branch.store import ClaimChange, Edit, Snapshot
+
+P = ParamSpec("P")
+
+
+class Editor:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._entries: dict[str, Entry | None] = {}
+        self._files: dict[str, str | None] = {}
+        self._claims: list[ClaimChange] = []
+        self._to_relabel: dict[str, Entry] = {}
+
+    def entry(self, path: str) -> Entry | None:
+        """As it stands after the edits so far."""
+        if path not in self._entries:
+            self._entries[path] = self.snapshot.entry(path)
+        return self._entries[path]
+
+    def exists(self, path: str) -> bool:
+        return self._files.get(path) is not None or self.snapshot.taken(path)
+
+    def create(self, entry: Entry) -> None:
+        self._put(entry.path, edits.new_entry(entry, datetime.now(UTC)))
+
+    def apply(self, path: str, edit: Callable[Concatenate[Entry, P], str], *args: P.args, **kwargs: P.kwargs) -> None:
+        entry = self.entry(path)
+        if entry and (text := edit(entry, *args, **kwargs)) != entry.text:
+            self._put(path, text)
+
+    def _put(self, path: str, text: str) -> None:
+        self._files[path] = text
+        self._entries[path] = parse_entry(path, text.encode())
+
+    def delete(self, path: str) -> None:
+        self._files[path] = self._entries[path] = None
+
+    def claim(self, path: str, key: str) -> Claim | None:
+        entry = self.entry(path)
+        return next((claim for claim in entry.claims if claim.key == key), None) if entry else None
+
+    def add(self, path: str, claim: Claim, support: Supported) -> None:
+        self.apply(path, edits.add_claim, claim)
+        self.note_added(path, support)
+
+    def note_added(self, path: str, support: Supported) -> None:
+        first = support.evidence[0]
+        self._claims.append(ClaimChange("added", path, support.text, "", first.quote, _shown(first), _key(support)))
+
+    def replace(self, path: str, old: Claim, new: Claim, support: Supported, *, quietly: bool = False) -> None:
+        """`quietly` keeps the old words out of the commit's message."""
+        self.apply(path, edits.replace_claim, old, new)
+        if new.text != old.text:
+            first, before = support.evidence[0], NOT_SHOWN if quietly else old.text
+            self._claims.append(
+                ClaimChange("changed", path, new.text, before, first.quote, _shown(first), _key(support))
+            )
+
+    def withdraw(self, path: str, claim: Claim, *, quietly: bool = False) -> None:
+        """An entry of ours that is left with nothing goes too.
+
+        `quietly` is for a claim that may be a secret. Its words stay out of the commit's message, and the entry loses
+        the title and questions that may have been drawn from it.
+        """
+        before = self.entry(path)
+        self.apply(path, edits.remove_claim, claim)
+        entry = self.entry(path)
+        if entry and entry.generated_at and not entry.body.strip() and not has_additions(entry):
+            self.delete(path)
+        elif before and before.generated_at and quietly:
+            self._to_relabel.setdefault(path, before)
+        self._claims.append(ClaimChange("withdrawn", path, NOT_SHOWN if quietly else claim.text, key=claim.key))
+
+    def edit(self, subject: str, reason: str = "") -> Edit | None:
+        while self._to_relabel:
+            self._relabel(self._to_relabel.popitem()[1])
+        return Edit(self._files, subject, self._claims, reason) if self._files else None
+
+    def _relabel(self, before: Entry) -> None:
+        """Names the entry, and its file, after what is left in it."""
+        if (entry := self.entry(before.path)) is None:
+            return
+        left = {claim.text for claim in entry.claims}
+        questions = [
+            question
+            for question in entry.questions
+            if left and left.issuperset(claim.text for claim in claims_answering(before, question_key(question)))
+        ]
+        title = next((cited.title for claim in entry.claims for cited in claim.cites if cited.title), "Notes")
+        labels = {"type": "Fact", "title": title, "description": f"From {title}." if left else None}
+        labels |= dict.fromkeys(("read_when", "tags", "symptom", "decision"))
+        for key, value in {**labels, "questions": questions or None}.items():
+            self.apply(entry.path, edits.set_field, key, value)
+        if entry.category and (relabelled := self.entry(entry.path)):
+            path = entry_path(entry.category, "", title, lambda path: path != entry.path and self.exists(path))
+            self.delete(entry.path)
+            self._put(path, edits.repoint_links(relabelled, {entry.path: path}))
+
+
+def _shown(evidence: Evidence) -> str:
+    """A file's URL is a path of one machine."""
+    return evidence.resource if evidence.url.startswith("file:") else evidence.url
+
+
+def _key(support: Supported) -> str:
+    """The claim together with the state of its source, so that what a reviewer turned down waits for an edit."""
+    return key_of([part for evidence in support.evidence for part in (evidence.quote, evidence.section)])

@@ -1,0 +1,96 @@
+"""Forgets questions within 90 days, in the ledger and in this machine's cache."""
+
+import time
+
+import msgspec
+from msgspec.structs import replace
+
+from freshwiki.compiler.freshness.evidence import Supported
+from freshwiki.compiler.freshness.new_evidence import Survey
+from freshwiki.compiler.learn.record import Record
+from freshwiki.compiler.ledger.ledger import DAY
+from freshwiki.compiler.logs import get_logger
+from freshwiki.compiler.retrieval.terms import terms
+from freshwiki.compiler.storage.cache import Cache, reader
+from freshwiki.compiler.workspace import Workspace
+from freshwiki.errors import FreshwikiError
+
+RETRY_SECONDS = 3600
+CACHE_SWEEP_SECONDS = 30 * DAY
+"""The cache does not know when a row was made, so all are swept, well within the time that a wording may be kept."""
+_NEXT_RUN, _NEXT_SWEEP = "forget-at", "sweep-at"
+_SHARED_KEY_CHARS = 24
+"""A survey's key is that of its claims, and then that of its question if it is for one question only."""
+
+log = get_logger(__name__)
+
+
+def forget_expired(space: Workspace) -> None:
+    """It does its work once a day on each machine, and otherwise costs one lookup. A failure is only logged."""
+    cache, now = space.cache, time.time()
+    if not _is_due(cache, _NEXT_RUN, DAY):
+        return
+    from freshwiki.compiler.ledger import expiry
+
+    cache.put(_NEXT_RUN, now + RETRY_SECONDS)
+    try:
+        space.catalog.refresh()
+        listed = {key for (key,) in cache.rows("select distinct key from questions")}
+        if _is_due(cache, _NEXT_SWEEP, CACHE_SWEEP_SECONDS):
+            _sweep(cache, listed)
+            cache.put(_NEXT_SWEEP, now + CACHE_SWEEP_SECONDS)
+        if removed := expiry.forget_expired(space.ledger.database, listed, _impersonal_record):
+            log.info("Forgot %d expired answers", removed)
+    except (FreshwikiError, msgspec.DecodeError):
+        log.exception("Expired questions could not be forgotten. It will be tried again in an hour")
+    else:
+        cache.put(_NEXT_RUN, (now // DAY + 1) * DAY)
+
+
+def _is_due(cache: Cache, key: str, longest_wait: float) -> bool:
+    """A time further off than the longest wait was set before the clock went back."""
+    return not 0 < (cache.get(key) or 0) - time.time() <= longest_wait
+
+
+def _in_sources_words(statement: Supported) -> Supported:
+    """A model may repeat the question in a claim. A claim made only of its sources' words cannot."""
+    quoted = terms(" ".join(f"{evidence.place} {evidence.quote}" for evidence in statement.evidence))
+    if not statement.evidence or set(terms(statement.text)).issubset(quoted):  # only a person's claim has no evidence
+        return statement
+    return replace(statement, text=" ".join(" ".join(evidence.quote.split()) for evidence in statement.evidence))
+
+
+def _impersonal_record(stored: str) -> str:
+    record = msgspec.json.decode(stored, type=Record)
+    # A claim that came from the wiki was not worded for this question.
+    said = [said if said.claim else replace(said, statement=_in_sources_words(said.statement)) for said in record.said]
+    # With no epoch, the emptied survey is not taken for one that found nothing.
+    return msgspec.json.encode(replace(record, said=tuple(said), survey=Survey(), epoch="")).decode()
+
+
+def _impersonal_survey(stored: bytes) -> bytes:
+    """A conflict may have been worded for one asker. It is still reported, without its explanation."""
+    survey = reader(Survey)(stored)
+    findings = [
+        replace(finding, found=_in_sources_words(finding.found), reason="") if finding.against else finding
+        for finding in survey.findings
+    ]
+    return msgspec.json.encode(replace(survey, findings=tuple(findings)))
+
+
+def _sweep(cache: Cache, listed: set[str]) -> None:
+    """Removes what was worked out for a question that the wiki does not list, or for a claim that it does not hold."""
+    with cache.writing() as db:
+        changes = db.total_changes
+        db.execute("pragma secure_delete = on")
+        db.execute("delete from pins where claim not in (select key from claims)")
+        for key, stored in db.execute("select key, survey from surveys").fetchall():
+            question = key[_SHARED_KEY_CHARS:]
+            is_stand_in = "statements" in reader(dict[str, object])(stored)  # a whole reply to one question
+            if is_stand_in or (question and question not in listed):
+                db.execute("delete from surveys where key = ?", (key,))
+            elif (impersonal := _impersonal_survey(stored)) != stored:
+                db.execute("update surveys set survey = ? where key = ?", (impersonal, key))
+        has_changed = db.total_changes > changes
+    if has_changed:
+        cache.rows("pragma wal_checkpoint(truncate)")

@@ -1,0 +1,1 @@
+"""A searchable copy of the sources' documents, kept up to date and checked against the live ones."""

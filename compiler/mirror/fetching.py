@@ -1,0 +1,148 @@
+"""Documents as they are right now: the mirror's copy when the source's token vouches for it, a fetch when not."""
+
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from concurrent.futures import Future
+from typing import TypeVar
+
+from freshwiki.compiler.mirror.mirror import Copy, Mirror
+from freshwiki.compiler.usage import Meter
+from freshwiki.config.settings import SourceSettings
+from freshwiki.sources.net import http
+from freshwiki.sources.page.page import Page
+from freshwiki.sources.protocol import Document, Missing, Source, Token
+
+Address = tuple[str, str]
+"""A source's name and a document's id."""
+State = Copy | Missing
+PARALLEL = 8
+NOTE_CHECKS_EVERY = 60
+"""Seconds. Writing down each check would make every known question a write to the cache."""
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def each(work: Callable[[T], R], items: Sequence[T], *, at_once: bool) -> list[R]:
+    """Threads only slow down what never waits on a network."""
+    return http.at_once(work, items, PARALLEL) if at_once else [work(item) for item in items]
+
+
+class Live:
+    def __init__(self, sources: Mapping[str, Source], settings: Mapping[str, SourceSettings], mirror: Mirror) -> None:
+        self.sources = sources
+        self.credentialed = frozenset(name for name, source in sources.items() if source.traits.credential)
+        self.mirror = mirror
+        self._settings = settings
+        self._in_flight: dict[Address, Future[dict[str, State]]] = {}
+        self._lock = threading.Lock()
+
+    def check(self, addresses: Iterable[Address], meter: Meter, *, rehash: bool = False) -> dict[Address, State]:
+        """One batch a source, and all sources at once. With `rehash`, no token is believed."""
+        batches: dict[str, list[str]] = {}
+        for source, id in addresses:
+            batches.setdefault(source, []).append(id)
+
+        def check(source: str) -> dict[str, State]:
+            shared = not (self.sources[source].traits.local or rehash)
+            return (
+                self._shared(source, batches[source], meter)
+                if shared
+                else self._check(source, batches[source], meter, rehash)
+            )
+
+        names = list(batches)
+        results = each(check, names, at_once=not all(self.sources[name].traits.local for name in names))
+        return {(name, id): state for name, states in zip(names, results, strict=True) for id, state in states.items()}
+
+    def _shared(self, source: str, ids: Sequence[str], meter: Meter) -> dict[str, State]:
+        """Askers who want the same document at the same time wait for one request."""
+        mine: Future[dict[str, State]] = Future()
+        with self._lock:
+            flights = {id: self._in_flight.setdefault((source, id), mine) for id in ids}
+        own = [id for id, flight in flights.items() if flight is mine]
+        try:
+            mine.set_result(self._check(source, own, meter, False))
+        except BaseException as error:
+            mine.set_exception(error)
+            raise
+        finally:
+            with self._lock:
+                for id in own:
+                    del self._in_flight[source, id]
+        return {id: flight.result()[id] for id, flight in flights.items()}
+
+    def _check(self, name: str, ids: Sequence[str], meter: Meter, rehash: bool) -> dict[str, State]:
+        source, now = self.sources[name], time.time()
+        states: dict[str, State] = {}
+        believable: dict[str, Copy] = {}
+        for id in ids:
+            copy = None if rehash else self.mirror.copy(name, id)
+            if copy and 0 <= now - copy.checked_at < self._settings[name].max_age:
+                states[id] = copy
+            elif copy and copy.token and 0 <= now - copy.read_at < source.traits.rehash_after:
+                believable[id] = copy
+        revisions = source.revisions({id: copy.token for id, copy in believable.items()}) if believable else {}
+        for id, revision in revisions.items():
+            if isinstance(revision, Document | Missing):
+                states[id] = self.keep(name, id, revision, meter)
+            elif revision == believable[id].token:
+                states[id] = checked = believable[id]._replace(checked_at=now)
+                if self._settings[name].max_age or not 0 <= now - believable[id].checked_at < NOTE_CHECKS_EVERY:
+                    self.mirror.note_checked(checked)
+        if unread := [id for id in ids if id not in states]:
+            fetched = self.fetch(name, unread)
+            states |= {id: self.keep(name, id, result, meter) for id, result in zip(unread, fetched, strict=True)}
+        return states
+
+    def fetch(self, name: str, ids: Sequence[str]) -> list[Document | Missing]:
+        source = self.sources[name]
+        return each(source.fetch, ids, at_once=not source.traits.local)
+
+    def keep(self, source: str, id: str, result: Document | Missing, meter: Meter, token: Token = None) -> State:
+        """Brings the mirror into line with what the source just said."""
+        if isinstance(result, Document):
+            meter.count(fetches=1)
+            return self.mirror.store(source, result)
+        if result.reason == "unreadable":
+            self.mirror.note_problem(source, id, token, result.detail)
+        elif result.reason != "unreachable":
+            self.mirror.remove(source, [id])
+        return result
+
+
+class Reading:
+    """One piece of work's view of the sources. It checks each document once."""
+
+    def __init__(self, live: Live, meter: Meter, *, rehash: bool = False) -> None:
+        self.live = live
+        self.meter = meter
+        self._rehash = rehash
+        self._states: dict[Address, State] = {}
+        self._done: set[str] = set()
+
+    def first_time(self, chore: str) -> bool:
+        """For what need not be done twice in one piece of work."""
+        is_first = chore not in self._done
+        self._done.add(chore)
+        return is_first
+
+    def check(self, addresses: Collection[Address]) -> Mapping[Address, State]:
+        """Has at least these."""
+        if unchecked := [address for address in dict.fromkeys(addresses) if address not in self._states]:
+            self._states.update(self.live.check(unchecked, self.meter, rehash=self._rehash))
+        return self._states
+
+    def page(self, source: str, id: str) -> Page | None:
+        state = self.check([(source, id)])[source, id]
+        if isinstance(state, Missing):
+            return None
+        return self.live.mirror.page(state, chat=self.live.sources[source].traits.chat)
+
+    def unreachable(self) -> dict[str, str]:
+        """The sources that did not answer, and why."""
+        states = list(self._states.items())
+        return {
+            at[0]: state.detail for at, state in states if isinstance(state, Missing) and state.reason == "unreachable"
+        }

@@ -1,0 +1,204 @@
+"""The copy of each source's documents, and their passages. It is a place to search, never a source of truth."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from freshwiki.compiler.retrieval.table import Filter
+from freshwiki.compiler.storage.cache import Cache, content_hash, listed
+from freshwiki.sources.page import fingerprint, outline
+from freshwiki.sources.page.page import Page
+from freshwiki.sources.page.plain import plain
+from freshwiki.sources.protocol import Document, Token
+
+_PAGE = 2000
+_ANCHOR = re.compile(r"<a [^<>]*></a>")
+
+
+class Copy(NamedTuple):
+    """What the mirror knows of a document without reading its text."""
+
+    source: str
+    id: str
+    token: Token
+    digest: str
+    title: str
+    url: str
+    resource: str
+    read_at: float
+    checked_at: float
+
+
+class Span(NamedTuple):
+    """A passage."""
+
+    id: int
+    source: str
+    document: str
+    start: int
+    end: int
+    place: str
+    """Its title and headings, as Markdown."""
+    hash: int
+
+
+def source_label(source: str) -> str:
+    return f"source:{source}"
+
+
+def among(sources: Iterable[str]) -> Filter:
+    return Filter((tuple(map(source_label, sources)),))
+
+
+class Mirror:
+    table = "passages"
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._page = lru_cache(maxsize=128)(self._read_page)
+
+    @property
+    def sequence(self) -> int:
+        """Any passage with a higher id is newer than now. An unchanged passage keeps its id."""
+        return self._cache.sequence(self.table)
+
+    def copy(self, source: str, id: str) -> Copy | None:
+        rows = self._cache.rows(
+            """select source, id, token, digest, title, url, resource, read_at, checked_at from documents
+            where source = ? and id = ? and problem is null""",
+            source,
+            id,
+        )
+        return Copy(*rows[0]) if rows else None
+
+    def page(self, copy: Copy, *, chat: bool = False) -> Page:
+        page = self._page(copy._replace(read_at=0, checked_at=0), chat)
+        if page.digest != copy.digest:  # someone stored a newer text meanwhile: good for now, but not under this key
+            self._page.cache_clear()
+        return page
+
+    def _read_page(self, copy: Copy, chat: bool) -> Page:
+        text = self.text(copy.source, copy.id)
+        return Page(copy.source, Document(copy.id, copy.title, text, copy.url, copy.token, copy.resource), chat=chat)
+
+    def text(self, source: str, id: str) -> str:
+        return str(self._cache.one("select text from texts where source = ? and id = ?", source, id) or "")
+
+    def tokens(self, source: str) -> dict[str, Token]:
+        return dict(self._cache.rows("select id, token from documents where source = ?", source))
+
+    def read_before(self, source: str, moment: float) -> list[str]:
+        return [
+            id
+            for (id,) in self._cache.rows("select id from documents where source = ? and read_at < ?", source, moment)
+        ]
+
+    def count(self, source: str) -> int:
+        return int(self._cache.one("select count(*) from documents where source = ? and problem is null", source))
+
+    def problems(self, source: str) -> list[tuple[str, str]]:
+        """The documents that could not be read, and why."""
+        return self._cache.rows("select id, problem from documents where source = ? and problem is not null", source)
+
+    def sources(self) -> list[str]:
+        return [name for (name,) in self._cache.rows("select distinct source from documents")]
+
+    def store(self, source: str, document: Document) -> Copy:
+        now, id = time.time(), document.id
+        digest = fingerprint.digest(document.text)
+        copy = Copy(source, id, document.token, digest, document.title, document.url, document.resource, now, now)
+        with self._cache.writing() as db:
+            before = self.copy(source, id)
+            db.execute("insert or replace into documents values (?, ?, ?, ?, ?, ?, ?, ?, ?, null)", copy)
+            old = self.text(source, id) if before else None
+            if not before or before.title != document.title or old != document.text:
+                if old and _is_current_again(Page(source, replace(document, text=old)), Page(source, document)):
+                    db.execute("delete from passages where source = ? and document = ?", (source, id))  # new again
+                db.execute("insert or replace into texts values (?, ?, ?)", (source, id, document.text))
+                self._split(source, document, is_new=before is None)
+        return copy
+
+    def _split(self, source: str, document: Document, *, is_new: bool) -> None:
+        text, label = document.text, source_label(source)
+        kept: dict[int, list[int]] = defaultdict(list)
+        query = "select id, hash from passages where source = ? and document = ?"
+        for id, hash in () if is_new else self._cache.rows(query, source, document.id):
+            kept[hash].append(id)
+        added, moved = [], []
+        for section in outline.sections(text):
+            titled = section.headings and section.headings[0].replace("\\", "").startswith(document.title)
+            place = "\n".join(section.headings if titled else (document.title, *section.headings))
+            place = _ANCHOR.sub("", place) if "<a " in place else place
+            for start, end in outline.passages(text, section):
+                hash = content_hash(f"{place}\n{text[start:end].strip()}")
+                if kept.get(hash):
+                    moved.append((start, end, kept[hash].pop()))
+                else:
+                    added.append((hash, label, source, document.id, start, end, place))
+        with self._cache.writing() as db:
+            db.executemany("insert into passages values (null, ?, ?, ?, ?, ?, ?, ?)", added)
+            if is_new:
+                return
+            db.executemany('update passages set start = ?, "end" = ? where id = ?', moved)
+            db.executemany("delete from passages where id = ?", [(id,) for ids in kept.values() for id in ids])
+
+    def note_checked(self, copy: Copy) -> None:
+        with self._cache.writing() as db:
+            db.execute("update documents set checked_at = ? where source = ? and id = ?", (copy.checked_at, *copy[:2]))
+
+    def note_problem(self, source: str, id: str, token: Token, problem: str) -> None:
+        """Keeps the token, so that the document is not tried again until it changes."""
+        with self._cache.writing() as db:
+            self.remove(source, [id])
+            row = (source, id, token, time.time(), problem)
+            db.execute("insert into documents (source, id, token, read_at, problem) values (?, ?, ?, ?, ?)", row)
+
+    def remove(self, source: str, ids: Iterable[str]) -> None:
+        if keys := [(source, id) for id in ids]:
+            with self._cache.writing() as db:
+                db.executemany("delete from documents where source = ? and id = ?", keys)
+                db.executemany("delete from texts where source = ? and id = ?", keys)
+                db.executemany("delete from passages where source = ? and document = ?", keys)
+
+    def spans(self, ids: Sequence[int]) -> list[Span]:
+        """In the order given, without those that have since been removed."""
+        query = """select passages.id, source, document, start, "end", place, hash
+            from json_each(?) as wanted join passages on passages.id = wanted.value order by wanted.key"""
+        return [Span(*row) for row in self._cache.rows(query, listed(ids))]
+
+    def containing(self, word: str, sources: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+        """Source, id and text of each document that holds the word, in any ASCII case."""
+        query = "select source, id from texts where source in (select value from json_each(?)) and text like ?"
+        for source, id in self._cache.rows(query, listed(sources), f"%{word}%"):
+            yield source, id, self.text(source, id)
+
+    def texts_after(self, id: int) -> Iterator[tuple[int, str, str]]:
+        text_of = lru_cache(maxsize=1)(self.text)
+        query = f'select id, labels, source, document, start, "end", place from passages where id > ? limit {_PAGE}'
+        while rows := self._cache.rows(query, id):
+            for id, labels, source, document, start, end, place in rows:
+                yield id, labels, f"{place}\n{text_of(source, document)[start:end]}"
+
+    def readable(self, ids: Sequence[int]) -> dict[int, str]:
+        text_of = lru_cache(maxsize=8)(self.text)
+        return {s.id: readable(s.place, text_of(s.source, s.document)[s.start : s.end]) for s in self.spans(ids)}
+
+
+def _is_current_again(old: Page, new: Page) -> bool:
+    """Whether the page, or a section of it, has stopped calling itself outdated."""
+
+    def outdated(page: Page) -> set[tuple[str, ...]]:
+        return {section.headings for at, section in enumerate(page.sections) if page.section_is_outdated(at)}
+
+    if old.is_outdated:
+        return not new.is_outdated
+    return bool(before := outdated(old)) and not before <= outdated(new)
+
+
+def readable(place: str, markdown: str) -> str:
+    """A passage as a model should read it."""
+    return ", ".join(map(plain, place.split("\n"))) + ": " + plain(markdown)

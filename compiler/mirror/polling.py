@@ -1,0 +1,186 @@
+"""Notices new, changed and removed documents, by reading each source's listing into the mirror."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from freshwiki.compiler.mirror.fetching import Live
+from freshwiki.compiler.retrieval.keywords import Keywords
+from freshwiki.compiler.storage.cache import Cache, content_hash
+from freshwiki.compiler.usage import Meter
+from freshwiki.config.settings import SourceSettings
+from freshwiki.errors import SourceError
+from freshwiki.sources.net.http import syncing
+from freshwiki.sources.overlap import GuardedSource
+from freshwiki.sources.protocol import Listable, Listing, Missing, Token
+
+Progress = Callable[[str, int, int], None]
+"""Is told of long work: what it is, how much is done, and how much there is."""
+LOCAL_BATCH, REMOTE_BATCH = 250, 16
+
+
+@dataclass
+class _Poll:
+    started: float
+    done: Future[None]
+    is_first: bool
+
+
+class Poller:
+    def __init__(
+        self, cache: Cache, live: Live, keywords: Keywords, settings: Mapping[str, SourceSettings], progress: Progress
+    ) -> None:
+        self._cache, self._live, self._mirror = cache, live, live.mirror
+        self._keywords, self._progress = keywords, progress
+        self._lock = threading.Lock()
+        self._polls: dict[str, _Poll] = {}
+        self._closed = False
+        self._every = {
+            name: source.traits.poll if (poll := settings[name].poll) is None else poll
+            for name, source in live.sources.items()
+            if isinstance(source, Listable)
+        }
+        self.problems: dict[str, str] = {}
+        """Why the latest listing of a source failed."""
+        self._forget_reconfigured(settings)
+
+    def _forget_reconfigured(self, settings: Mapping[str, SourceSettings]) -> None:
+        """A source that now means other documents, or none, starts again."""
+        wanted = {f"source:{name}": self._definition(name, table) for name, table in settings.items()}
+        stored = dict(self._cache.rows("select key, value from meta where key like 'source:%'"))
+        for key in {key for key, _ in wanted.items() ^ stored.items()}:
+            name = key.removeprefix("source:")
+            with self._cache.writing() as db:
+                if self._cache.get(key) == wanted.get(key):
+                    continue  # another process got here first
+                self._mirror.remove(name, self._mirror.tokens(name))
+                db.execute("delete from meta where key in (?, ?, ?)", (key, f"cursor:{name}", f"listed:{name}"))
+                if key in wanted:
+                    self._cache.put(key, wanted[key])
+
+    def _definition(self, name: str, table: SourceSettings) -> int:
+        """A hash of all that decides which documents a source has, including the sources that it gives way to."""
+        source: object = self._live.sources[name]
+        restrictions = source.restrictions if isinstance(source, GuardedSource) else ()
+        return content_hash(repr((table.kind, table.audience, table.options, *restrictions)))
+
+    def refresh(self, names: Iterable[str], meter: Meter, *, patience: float | None, force: bool = False) -> list[str]:
+        """Lists the sources that are due, and gives those that are still at it.
+
+        A local source is listed here and now. A remote one is listed in the background, and waited for up to
+        `patience` seconds if this process has not listed it before.
+        """
+        awaited: dict[str, _Poll] = {}
+        for name in names:
+            if name not in self._every:
+                continue
+            local = self._live.sources[name].traits.local
+            if force and name in self._polls and (local or patience is None):
+                wait([self._polls[name].done])  # it may have begun before the change that we are after
+            poll, is_ours = self._claim(name, force)
+            if is_ours and local:
+                self._run(name, poll, meter)
+            elif is_ours:
+                threading.Thread(target=self._run, args=(name, poll, meter), daemon=True).start()
+            if local and (is_ours or (poll.is_first and not poll.done.done())):
+                poll.done.result()
+            elif not local and (is_ours or not poll.done.done()) and (poll.is_first or force):
+                awaited[name] = poll
+        if awaited:
+            for done in wait([poll.done for poll in awaited.values()], patience).done:
+                done.result()
+        return [name for name, poll in awaited.items() if not poll.done.done()]
+
+    def _claim(self, name: str, force: bool) -> tuple[_Poll, bool]:
+        with self._lock:
+            poll, now = self._polls.get(name), time.monotonic()
+            if poll and (not poll.done.done() or (now - poll.started < self._every[name] and not force)):
+                return poll, False
+            self._polls[name] = _Poll(now, Future(), is_first=poll is None)
+            return self._polls[name], True
+
+    def _run(self, name: str, poll: _Poll, meter: Meter) -> None:
+        try:
+            self._list(name, meter)
+            self.problems.pop(name, None)
+        except SourceError as error:
+            self.problems[name] = str(error)
+        except BaseException as error:
+            poll.started = float("-inf")
+            poll.done.set_exception(error)
+            return
+        poll.started = time.monotonic()
+        poll.done.set_result(None)
+
+    def has_listed(self, name: str) -> bool:
+        """Whether the mirror has ever held all of this source."""
+        return name not in self._every or bool(self._cache.get(f"listed:{name}"))
+
+    def _list(self, name: str, meter: Meter) -> None:
+        source = self._live.sources[name]
+        assert isinstance(source, Listable)
+        known, cursor = self._mirror.tokens(name), self._cache.get(f"cursor:{name}")
+        failure: Missing | None = None
+        for listing in source.changes(cursor):
+            failure = self._read(name, listing, known, meter) or failure
+            if self._closed:
+                return
+            self._mirror.remove(name, [id for id in self._gone(name, listing, known) if id in known])
+            if listing.cursor != cursor and not failure:  # or what failed would never be asked for again
+                self._cache.put(f"cursor:{name}", cursor := listing.cursor)
+        if not self.has_listed(name):
+            self._cache.put(f"listed:{name}", True)
+        if failure:
+            raise SourceError(failure.detail)
+
+    def _read(self, name: str, listing: Listing, known: dict[str, Token], meter: Meter) -> Missing | None:
+        """Mirrors what moved. Gives an outage, if it met one."""
+        moved = [id for id, token in listing.tokens.items() if token is None or known.get(id) != token]
+        is_local = self._live.sources[name].traits.local
+        size = LOCAL_BATCH if is_local else REMOTE_BATCH
+        failure = None
+        # A first answer waits for the index, so a large local load is indexed while it is read.
+        with self._keywords.following() if is_local and len(moved) > size else nullcontext(lambda: None) as index:
+            for at in range(0, len(moved), size):
+                if self._closed:
+                    break
+                failure = self._read_batch(name, moved[at : at + size], listing, known, meter) or failure
+                index()
+                self._progress(f"Reading {name}", min(at + size, len(moved)), len(moved))
+        return failure
+
+    def _read_batch(
+        self, name: str, ids: Sequence[str], listing: Listing, known: dict[str, Token], meter: Meter
+    ) -> Missing | None:
+        unread = [id for id in ids if id not in listing.documents]
+        with syncing():
+            results = dict(zip(unread, self._live.fetch(name, unread), strict=True))
+        failure = None
+        with self._cache.writing():
+            for id in ids:
+                state = self._live.keep(name, id, results.get(id) or listing.documents[id], meter, listing.tokens[id])
+                if not isinstance(state, Missing):
+                    known[id] = state.token
+                elif state.reason == "unreachable":
+                    failure = state
+        return failure
+
+    def _gone(self, name: str, listing: Listing, known: Mapping[str, Token]) -> Iterable[str]:
+        if listing.starts and listing.completes:
+            return known.keys() - listing.tokens.keys()
+        with self._cache.writing() as db:
+            if listing.starts:
+                db.execute("delete from listed where source = ?", (name,))
+            db.executemany("insert or ignore into listed values (?, ?)", [(name, id) for id in listing.tokens])
+        if not listing.completes:
+            return listing.removed
+        seen = {id for (id,) in self._cache.rows("select id from listed where source = ?", name)}
+        return {*listing.removed, *(known.keys() - seen)}
+
+    def close(self) -> None:
+        """A listing that is under way stops after its batch, and resumes from there next time."""
+        self._closed = True
+        wait([poll.done for poll in self._polls.values()], timeout=1)

@@ -1,0 +1,101 @@
+"""One entry, with each claim checked against its source."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from freshwiki.compiler.access import Access
+from freshwiki.compiler.answer.compose import citations_of
+from freshwiki.compiler.freshness.revalidate import Checked, ClaimState, Subject
+from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.privacy.provenance import Provenance
+from freshwiki.compiler.privacy.visibility import Visibility
+from freshwiki.compiler.results import Check, Citation
+from freshwiki.compiler.usage import Meter
+from freshwiki.compiler.workspace import Workspace
+from freshwiki.errors import NotFoundError
+from freshwiki.wiki_branch.format.model import Entry
+from freshwiki.wiki_branch.git.versions import versions
+from freshwiki.wiki_branch.store import Revision
+
+_QUOTED_TITLE = re.compile("“([^”…]*)")
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimView:
+    text: str
+    """As the entry has it."""
+    state: ClaimState
+    check: Check
+    now: str | None
+    """What an answer would say, or None if it would be withheld."""
+    citations: tuple[Citation, ...]
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class EntryView:
+    path: str
+    id: str | None
+    type: str
+    title: str
+    description: str
+    status: str
+    tags: tuple[str, ...]
+    questions: tuple[str, ...]
+    claims: tuple[ClaimView, ...]
+    body: str
+    """Markdown that anyone with a pull request may have written."""
+    linked_from: tuple[str, ...]
+    history: tuple[Revision, ...]
+    overdue_since: datetime | None = None
+    """Its `stale_after`, once that has passed."""
+
+
+def show(space: Workspace, path_or_id: str, access: Access) -> EntryView:
+    reading = Reading(space.live, Meter())
+    visibility = Visibility(space, access, reading)
+    wanted = path_or_id.strip().removeprefix("./").lstrip("/")
+    entry = space.catalog.find(wanted, visibility.filter()) if wanted.isprintable() else None
+    if entry is None or not visibility.allows_entry(entry):
+        problem = dict(invalid_entries(space, access)).get(wanted)
+        raise NotFoundError(
+            problem or f"There is no entry {wanted[:200]!r} that you may read. Find its path with `freshwiki search`."
+        )
+    subjects = [Subject(entry, claim, access.categories.get(entry.category, ())) for claim in entry.claims]
+    checked = space.ladder.check(subjects, reading)
+    linking = visibility.entries(space.catalog.linking_to(entry, visibility.filter()))
+    return EntryView(
+        *(entry.path, entry.id, entry.type, entry.title, entry.description, entry.status, entry.tags, entry.questions),
+        claims=tuple(map(_view, checked)),
+        body=entry.body,
+        linked_from=tuple(other.path for other in linking),
+        history=tuple(_history(space, entry, visibility)),
+        overdue_since=entry.overdue_since,
+    )
+
+
+def _history(space: Workspace, entry: Entry, visibility: Visibility) -> Iterator[Revision]:
+    """Back to the first revision that shows a version which the reader may not see."""
+    store = space.stores.of(entry.category)
+    snapshot, titles = store.snapshot(), {entry.title}
+    for revision in store.history(entry.path) if visibility.may_read_repository(entry.category) else ():
+        for version in versions(snapshot, entry.path, revision):
+            if not (version and visibility.allows_entry(version)):
+                return
+            titles.add(version.title)
+        named = _QUOTED_TITLE.search(revision.subject)
+        is_about_another = named and not any(title.startswith(named[1]) for title in titles)
+        yield replace(revision, subject="Changed along with another entry") if is_about_another else revision
+
+
+def invalid_entries(space: Workspace, access: Access) -> list[tuple[str, str]]:
+    """Path and problem of each file that does not parse, in the repositories that this reader may see whole."""
+    visibility = Visibility.for_lists(space, access)
+    return [(path, problem) for path, problem in space.catalog.invalid() if visibility.allows(Provenance.of_path(path))]
+
+
+def _view(checked: Checked) -> ClaimView:
+    now, citations = (checked.now.text, tuple(citations_of(checked))) if checked.now else (None, ())
+    return ClaimView(checked.claim.text, checked.state, checked.check, now, citations, checked.detail)

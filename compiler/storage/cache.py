@@ -1,0 +1,280 @@
+"""The disposable store behind mirrors, indexes and pins. Whatever is here can be worked out again."""
+
+import secrets
+import shutil
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+import msgspec
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
+
+from freshwiki.compiler.storage.sqlite_file import FileReplaced, SqliteFile
+
+T = TypeVar("T")
+LAYOUT = "v2"
+"""Names the folder. Raise it when the schema, or how text is split or indexed, changes."""
+
+_SCHEMA = """
+create table meta (key text primary key, value) without rowid;
+
+create table documents (
+    source text, id text, token text, digest text, title text, url text, resource text,
+    read_at real, checked_at real, problem text, primary key (source, id)
+) without rowid;
+create table texts (source text, id text, text text, unique (source, id));
+create table listed (source text, id text, primary key (source, id)) without rowid;
+create table passages (
+    id integer primary key autoincrement, hash integer, labels text,
+    source text, document text, start integer, "end" integer, place text
+);
+create index passages_of_document on passages (source, document);
+
+create table entries (
+    id integer primary key autoincrement, hash integer, labels text,
+    store text, path text unique, entry_id text, category text, title text, snippet text,
+    folder text, summary text, words text, text text
+);
+create index entries_by_id on entries (entry_id);
+create index entries_by_folder on entries (folder);
+create table invalid (path text primary key, store text, problem text) without rowid;
+create table questions (entry integer references entries on delete cascade, key text, category text, text text);
+create table claims (
+    entry integer references entries on delete cascade, key text, store text, source text, document text, digest text
+);
+create table links (entry integer references entries on delete cascade, target text);
+create table disputes (path text, store text, claim text, other text, summary text);
+create index questions_by_key on questions (key);
+create index questions_of_entry on questions (entry);
+create index questions_of_category on questions (category);
+create index claims_by_key on claims (key);
+create index claims_of_entry on claims (entry);
+create index claims_of_document on claims (source, document);
+create index claims_of_store on claims (store, source);
+create index links_of_entry on links (entry);
+create index links_by_target on links (target);
+create index disputes_by_claim on disputes (claim);
+
+create table removed (seq integer primary key autoincrement, shelf text, id integer);
+create trigger passage_removed after delete on passages
+    begin insert into removed (shelf, id) values ('passages', old.id); end;
+create trigger entry_removed after delete on entries
+    begin insert into removed (shelf, id) values ('entries', old.id); end;
+
+create table vectors (model text, hash integer, vector blob, unique (model, hash));
+create table pins (claim text primary key, pin blob);
+create table surveys (key text primary key, survey blob);
+"""
+
+
+class DamagedCache(Exception):
+    """A file of the cache cannot be read. The remedy is to delete the cache and start again."""
+
+
+def is_damage(error: BaseException) -> bool:
+    # A short read is of a database that was deleted from beside a log that another process has open.
+    names = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ")
+    if isinstance(error, sqlite3.Error):
+        is_garbled = str(error).startswith(("Could not decode", "no such table"))  # these have no code of their own
+        return is_garbled or getattr(error, "sqlite_errorname", "").startswith(names)
+    return isinstance(error, DamagedCache)
+
+
+def reader(type: type[T]) -> Callable[[bytes], T]:
+    """Of a JSON value that the cache holds."""
+    decode = msgspec.json.Decoder(type).decode
+
+    def read(stored: bytes) -> T:
+        try:
+            return decode(stored)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise DamagedCache from error
+
+    return read
+
+
+def content_hash(text: str) -> int:
+    return int.from_bytes(sha256(text.encode()).digest()[:8], signed=True)
+
+
+def listed(values: Sequence[object]) -> str:
+    """One parameter for `in (select value from json_each(?))`, however many the values."""
+    return msgspec.json.encode(values).decode()
+
+
+# Switching a new database to WAL does not wait for a busy one, as every other statement does.
+@retry(
+    retry=retry_if_exception(lambda error: getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"),
+    wait=wait_random(0, 0.05),
+    stop=stop_after_delay(30),
+    reraise=True,
+)
+def use_wal(connection: sqlite3.Connection) -> None:
+    connection.execute("pragma journal_mode = wal")
+
+
+class _Pool:
+    """Lends a few connections to any number of threads.
+
+    A connection for each thread would outlive it: Python frees one only in a full garbage collection, and those are
+    rare in a large process.
+    """
+
+    SIZE = 8
+
+    def __init__(self, file: SqliteFile) -> None:
+        self._file = file
+        self._is_closed = False
+        self._idle: list[sqlite3.Connection] = []
+        self._permits: SimpleQueue[None] = SimpleQueue()  # a semaphore would be ten times slower, on every statement
+        for _ in range(self.SIZE):
+            self._permits.put(None)
+
+    def take(self) -> sqlite3.Connection:
+        """Waits if all are in use. Raises FileReplaced if it needs a new one and the file has gone."""
+        self._permits.get()
+        try:
+            return self._idle.pop()
+        except IndexError:
+            pass
+        try:
+            return self._connect()
+        except BaseException:
+            self._permits.put(None)
+            raise
+
+    def give_back(self, connection: sqlite3.Connection) -> None:
+        self._idle.append(connection)
+        self._permits.put(None)
+        if self._is_closed:
+            self.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = self._file.connect(timeout=300)
+        try:
+            connection.isolation_level = None
+            connection.execute("pragma synchronous = normal")
+            connection.execute("pragma foreign_keys = on")
+            connection.execute("pragma secure_delete = fast")  # a forgotten wording must not linger inside a page
+            connection.execute("pragma wal_autocheckpoint = 4000")  # 64 MB: a first load does not stop for the disk
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def close(self) -> None:
+        """A connection that is in use is closed when it is given back."""
+        self._is_closed = True
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+
+class _ThreadState(threading.local):
+    transaction: sqlite3.Connection | None = None
+
+
+class Cache:
+    """One cache database, shared between threads.
+
+    Row ids mean something only in one database, and callers remember them. So this never turns to a newer file at the
+    same path: it goes on with the one that it opened, or raises FileReplaced.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.folder = root / LAYOUT
+        self._file = SqliteFile(self.folder / "cache.db")
+        self._pool = _Pool(self._file)
+        self._thread = _ThreadState()
+        self._writer = threading.Lock()  # threads queue here, which is fairer than SQLite's sleep and retry
+        try:
+            self._set_up()
+            self.epoch: str = self.get("epoch")
+            """Names this database. Sequence numbers mean something only within one epoch."""
+        except BaseException:
+            self.close()
+            raise
+
+    def _set_up(self) -> None:
+        connection = self._pool.take()
+        try:
+            connection.execute("pragma page_size = 16384")  # takes effect in a new file; documents are large rows
+            use_wal(connection)
+        finally:
+            self._pool.give_back(connection)
+        if self.one("select 1 from sqlite_master"):
+            return
+        with self.writing() as db:
+            if not self.one("select 1 from sqlite_master"):  # another process may have got here first
+                for statement in _SCHEMA.split(";\n"):
+                    db.execute(statement)
+                self.put("epoch", secrets.token_hex(8))
+
+    def is_intact(self) -> bool:
+        """False once it has been deleted, replaced or closed. A file that is copied over keeps its inode."""
+        try:
+            return self._file.is_in_place() and self.get("epoch") == self.epoch
+        except sqlite3.Error:
+            return False
+
+    def require_intact(self) -> None:
+        """Call it before using a file beside the database."""
+        if not self.is_intact():
+            raise FileReplaced(f"{self.folder} was deleted or replaced")
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        return self._read(sqlite3.Cursor.fetchall, sql, parameters)
+
+    def one(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        row = self._read(sqlite3.Cursor.fetchone, sql, parameters)
+        return row[0] if row else None
+
+    def _read(self, fetch: Callable[[sqlite3.Cursor], T], sql: str, parameters: Sequence[object]) -> T:
+        if transaction := self._thread.transaction:
+            return fetch(transaction.execute(sql, parameters))
+        connection = self._pool.take()
+        try:
+            return fetch(connection.execute(sql, parameters))
+        finally:
+            self._pool.give_back(connection)
+
+    def get(self, key: str) -> Any:
+        return self.one("select value from meta where key = ?", key)
+
+    def put(self, key: str, value: object) -> None:
+        with self.writing() as db:
+            db.execute("insert or replace into meta values (?, ?)", (key, value))
+
+    def sequence(self, table: str) -> int:
+        """The highest id that this table has ever given."""
+        return int(self.one("select seq from sqlite_sequence where name = ?", table) or 0)
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, or part of the one that this thread has open."""
+        if transaction := self._thread.transaction:
+            yield transaction
+            return
+        with self._writer:
+            connection = self._thread.transaction = self._pool.take()
+            try:
+                with connection:
+                    connection.execute("begin immediate")
+                    yield connection
+            finally:
+                self._thread.transaction = None
+                self._pool.give_back(connection)
+
+    def close(self) -> None:
+        self._file.close()
+        self._pool.close()
+
+
+def discard(root: Path) -> None:
+    shutil.rmtree(root / LAYOUT, ignore_errors=True)

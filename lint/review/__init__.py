@@ -1,0 +1,1 @@
+"""Checks a proposed change to the wiki, claim by claim."""

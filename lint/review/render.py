@@ -1,0 +1,68 @@
+"""A review in words, as Markdown and as GitHub annotations."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from freshwiki.lint.reports.render import annotation, clipped, fitted
+from freshwiki.lint.reports.report import Exhibit
+from freshwiki.lint.review.review import Review, Row
+from freshwiki.sources.page.plain import plain
+from freshwiki.wiki_branch.commits.messages import claim_table, inert
+from freshwiki.wiki_branch.store import ClaimChange
+from freshwiki.words import counted
+
+FILES_SHOWN = 20
+_LEVELS = {"fails": "error", "unchecked": "warning", "unverified": "notice"}
+
+
+def listed(review: Review) -> list[Row]:
+    """A claim that kept its words and passes is only counted."""
+    return [row for row in review.claims if row.change not in ("moved", "refreshed") or row.verdict != "passes"]
+
+
+def exhibits(row: Row) -> Iterator[Exhibit]:
+    if row.before:
+        yield Exhibit("was", row.before)
+    is_verbatim = row.verdict != "fails" and row.text.endswith(plain(row.quote, urls=True))
+    if row.text:
+        yield Exhibit("claim", row.text, *((row.place, row.url) if is_verbatim else ()))
+    if row.quote and not is_verbatim:
+        yield Exhibit("source", row.quote, row.place, row.url)
+
+
+def closing(review: Review) -> list[str]:
+    changes, verdicts = Counter(row.change for row in review.claims), Counter(row.verdict for row in review.claims)
+    told = ", ".join(f"{number:,} {change}" for change, number in sorted(changes.items()))
+    lines = [f"Claims: {told}." if told else "No claim differs."]
+    if files := review.other_files:
+        more = f" and {len(files) - FILES_SHOWN:,} more" * (len(files) > FILES_SHOWN)
+        lines.append(f"Changed outside the claims, so read the diff of: {', '.join(files[:FILES_SHOWN])}{more}.")
+    if verdicts["fails"]:
+        lines.append(f"{counted(verdicts['fails'], 'fails', 'fail')}.")
+    if verdicts["unchecked"]:
+        lines.append(f"{verdicts['unchecked']:,} could not be checked.")
+    return lines + ["None fails."] * bool(review.verdict == "passes" and told)
+
+
+def markdown(review: Review) -> str:
+    head = [f"## Review of {review.base[:8]}..{review.head[:8]}", ""]
+    rows = [row for row in listed(review) if row.change != "invalid"]
+    checks = [": ".join(filter(None, (row.verdict, row.reason))) for row in rows]
+    table = claim_table([*map(_change, rows)], checks).splitlines() if rows else []
+    invalid = [f"\n**Fails:** {inert(row.reason)}" for row in review.claims if row.change == "invalid"]
+    foot = [f"\n{inert(line)}" for line in (*closing(review), *review.notices)]
+    return fitted(head, [*table, *invalid], foot, "freshwiki review")
+
+
+def _change(row: Row) -> ClaimChange:
+    is_web = row.url.startswith(("https://", "http://"))
+    kind = row.change if row.change in ("added", "withdrawn") else "changed"
+    return ClaimChange(kind, row.entry, row.text, row.before, row.quote, row.url if is_web else row.place)
+
+
+def annotations(review: Review) -> Iterator[str]:
+    for row in review.claims:
+        if level := _LEVELS.get(row.verdict):
+            shown = (f"{exhibit.label}: {clipped(exhibit.text)}" for exhibit in exhibits(row))
+            yield annotation(level, f"{row.change}, {row.verdict}", "\n".join((row.reason, *shown)), row.entry)
+    yield annotation("notice", "Review", " ".join(closing(review)))

@@ -1,0 +1,1 @@
+"""Turns a file of any supported format into Markdown."""

@@ -1,0 +1,101 @@
+"""Word, PowerPoint and Excel files as Markdown."""
+
+import datetime
+import io
+import re
+from collections.abc import Iterable, Iterator
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+from typing import Any
+
+from freshwiki.sources.convert.tables import as_line, markdown_table, sheet_to_markdown
+
+_WORD_STYLES = "p[style-name='Title'] => h1:fresh"
+
+
+def read_word(data: bytes) -> str:
+    import mammoth
+
+    from freshwiki.sources.convert.html_pages import page_to_markdown
+
+    html = mammoth.convert_to_html(
+        io.BytesIO(data), style_map=_WORD_STYLES, convert_image=lambda _: [], include_embedded_style_map=False
+    )
+    return page_to_markdown(html.value, main_only=False)
+
+
+def read_slides(data: bytes) -> str:
+    from pptx import Presentation
+
+    blocks: list[str] = []
+    for number, slide in enumerate(Presentation(io.BytesIO(data)).slides, 1):
+        title = slide.shapes.title
+        heading = as_line(title.text_frame.text) if title is not None else ""
+        body = list(_shape_blocks(shape for shape in slide.shapes if shape != title))
+        if slide.has_notes_slide and slide.notes_slide.notes_text_frame is not None:
+            body += _paragraphs(slide.notes_slide.notes_text_frame)
+        if heading or body:
+            blocks += [f"{'##' if blocks or not heading else '#'} {heading or f'Slide {number}'}", *body]
+    return "\n\n".join(blocks)
+
+
+def _shape_blocks(shapes: Iterable[Any]) -> Iterator[str]:
+    from pptx.shapes.group import GroupShape
+
+    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
+        if isinstance(shape, GroupShape):
+            yield from _shape_blocks(shape.shapes)
+        elif shape.has_text_frame:
+            yield from _paragraphs(shape.text_frame)
+        elif getattr(shape, "has_table", False):
+            yield markdown_table([[as_line(cell.text) for cell in row.cells] for row in shape.table.rows])
+
+
+def _paragraphs(frame: Any) -> list[str]:
+    return [line for paragraph in frame.paragraphs if (line := as_line(paragraph.text))]
+
+
+def read_workbook(data: bytes) -> str:
+    from openpyxl import load_workbook
+
+    blocks = []
+    sheet: Any
+    for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        sheet.reset_dimensions()  # the size that a sheet declares is often wrong
+        if table := sheet_to_markdown([_marked(cell) for cell in row] for row in sheet.iter_rows()):
+            blocks += [f"## {as_line(sheet.title)}", table]
+    return "\n\n".join(blocks)
+
+
+def _marked(cell: Any) -> str:
+    shown = _shown(cell)
+    return f"(struck out: {shown})" if shown and cell.font.strike else shown
+
+
+def _shown(cell: Any) -> str:
+    """A cell's value with the unit that its format gives it: 0.25 may be 25%, and 40 may be $40."""
+    match cell.value:
+        case None:
+            return ""
+        case bool(value):
+            return str(value).upper()
+        case int(value) | float(value):
+            return _number(value, cell.number_format or "")
+        case datetime.datetime() as moment:
+            return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    return str(cell.value)
+
+
+def _number(value: float, format: str) -> str:
+    positive = re.sub(r"\[\$([^\]-]*)[^\]]*\]", r'"\1"', format.partition(";")[0])  # [$€-407] is a euro sign
+    positive = re.sub(r"\[[^\]]*\]|[_*].", "", positive)  # colours and padding
+    parts = re.fullmatch(r'((?:"[^"]*"|[^#0?"])*)([#0?,.]+)((?:"[^"]*"|[^#0?"])*)', positive)
+    if parts is None or parts[2].endswith(","):  # General, a fraction, an exponent, or a count of thousands
+        return f"{value:.15g}"
+    before, after = (re.sub(r'["\\]', "", text) for text in (parts[1], parts[3]))
+    size = Decimal(f"{abs(value):.15g}") * (100 if "%" in re.sub(r'"[^"]*"|\\.', "", positive) else 1)
+    whole, _, fraction = parts[2].partition(".")
+    with localcontext(rounding=ROUND_HALF_UP):  # as Excel does: 12.5 shows as 13
+        digits = f"{size:{',' if ',' in whole else ''}.{len(fraction)}f}"
+    if whole.count("0") > 1 and not fraction:
+        digits = digits.zfill(whole.count("0"))  # a postcode or an account number
+    return f"{'-' if value < 0 else ''}{before}{digits}{after}"

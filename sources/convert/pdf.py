@@ -1,0 +1,118 @@
+"""A PDF has only lines of type. Their size and spacing give back its headings and paragraphs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median
+from typing import NamedTuple
+
+import pypdfium2
+from pypdfium2 import raw
+
+from freshwiki.sources.convert.formats import PASSWORD, Unreadable
+from freshwiki.sources.convert.tables import as_line
+
+_HEADING_SCALE = 1.12  # of the body's type
+_MAX_HEADING = 150
+_SAMPLED_LETTERS = 7
+_BULLET = re.compile(r"[•◦▪●■‣\uf0b7\uf0a7]\s*")
+
+
+class _Line(NamedTuple):
+    text: str
+    size: int
+    opens_block: bool
+
+
+def read_pdf(data: bytes) -> str:
+    try:
+        document = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == raw.FPDF_ERR_PASSWORD:
+            raise Unreadable(PASSWORD) from error
+        raise
+    pages = [_lines(page, number) for number, page in enumerate(document, 1)]
+    lines = list(_without_margins(pages))
+    characters: Counter[int] = Counter()
+    for line in lines:
+        characters[line.size] += len(line.text) if line.size else 0
+    if not characters.total():
+        return ""
+    body = characters.most_common(1)[0][0]
+    larger = sorted((size for size in characters if size > body * _HEADING_SCALE), reverse=True)
+    levels = {size: min(level, 6) for level, size in enumerate(larger, 1)}
+    return "\n\n".join(_markdown(text, levels.get(size)) for text, size in _blocks(lines))
+
+
+def _lines(page: pypdfium2.PdfPage, number: int) -> list[_Line]:
+    text_page = page.get_textpage()
+    lines: list[_Line] = []
+    last_bottom = None
+    for found in re.finditer(r"\S[^\r\n]*", text_page.get_text_range()):
+        # A bullet, a footnote mark or a word of code is set in another size, so several letters are measured.
+        letters = [found.start() + at for at, letter in enumerate(found[0]) if not letter.isspace()]
+        boxes = [_box(text_page, offset) for offset in letters[:: len(letters) // _SAMPLED_LETTERS + 1]]
+        bottom, top = median(box[0] for box in boxes), median(box[1] for box in boxes)
+        size = max(1, round(top - bottom))
+        spaced = last_bottom is None or not -size < last_bottom - top < 0.7 * size
+        lines.append(_Line(found[0].replace("\ufffe", "").replace("\x02", ""), size, spaced))  # soft hyphens
+        last_bottom = bottom
+    if not lines and next(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), None) is not None:
+        lines.append(_Line(f"(Page {number} is a picture, and was not read.)", 0, True))
+    page.close()
+    return lines
+
+
+def _box(text_page: pypdfium2.PdfTextPage, offset: int) -> tuple[float, float]:
+    index = max(0, raw.FPDFText_GetCharIndexFromTextIndex(text_page, offset))
+    _, bottom, _, top = text_page.get_charbox(index, loose=True)
+    return bottom, top
+
+
+def _without_margins(pages: list[list[_Line]]) -> Iterator[_Line]:
+    """Drops page numbers and running heads, which would stand in the middle of a sentence that runs over a page."""
+
+    def likeness(line: _Line, page_number: int) -> tuple[str, int]:
+        # Counted from its page's own number, a printed page number is the same on every page.
+        return re.sub(r"\d{1,5}", lambda digits: str(int(digits[0]) - page_number), line.text, count=1), line.size
+
+    def forms(line: _Line, page_number: int) -> set[tuple[str, int]]:
+        return {(line.text, line.size), likeness(line, page_number)} if line.size else set()
+
+    edges = Counter(
+        form for number, page in enumerate(pages) for line in {*page[:1], *page[-1:]} for form in forms(line, number)
+    )
+    running = {form for form, count in edges.items() if count >= max(3, len(pages) / 2)}
+    for number, page in enumerate(pages):
+        for at, line in enumerate(page):
+            # The first page keeps its head, which may be the only place that names the document or its status.
+            if 0 < at < len(page) - 1 or number == at == 0 or running.isdisjoint(forms(line, number)):
+                yield line
+
+
+def _blocks(lines: list[_Line]) -> Iterator[tuple[str, int]]:
+    block: list[_Line] = []
+    for line in lines:
+        if block and _parts(block[-1], line):
+            yield _joined(block)
+            block = []
+        block.append(line)
+    yield _joined(block)
+
+
+def _parts(before: _Line, line: _Line) -> bool:
+    if _BULLET.match(line.text):
+        return True
+    if line.text[:1].islower() and not before.text.rstrip().endswith((".", ":", "?", "!")):
+        return False  # a sentence runs on, even over a page break or past a word in another font
+    return line.opens_block or max(before.size, line.size) > _HEADING_SCALE * min(before.size, line.size)
+
+
+def _joined(block: list[_Line]) -> tuple[str, int]:
+    return " ".join(line.text for line in block), min(line.size for line in block)
+
+
+def _markdown(text: str, level: int | None) -> str:
+    if bullet := _BULLET.match(text):
+        return f"- {as_line(text[bullet.end() :])}"
+    return f"{'#' * level} {as_line(text)}" if level and len(text) <= _MAX_HEADING else as_line(text)

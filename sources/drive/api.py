@@ -1,0 +1,234 @@
+"""The reading calls of Google Drive's API, with each refusal put as a cause and a mend."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from freshwiki.sources.drive.auth import SCOPE, AccessTokens
+from freshwiki.sources.net.cursors import LapsedCursor
+from freshwiki.sources.net.http import Client, HttpError, Response
+from freshwiki.sources.protocol import Missing
+
+T = TypeVar("T")
+
+ID = "[A-Za-z0-9_-]{17,128}"
+"""Longer than any word that means something else after /files/, such as `root` or `generateIds`."""
+Id = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+\Z")]
+NATIVE = "application/vnd.google-apps."
+REQUESTS_A_SECOND = 20
+DOWNLOAD_DEADLINE = 60
+
+_PERMISSION = "id,type,domain,emailAddress,view,allowFileDiscovery"
+_FILE = (
+    "id,name,mimeType,parents,driveId,trashed,version,modifiedTime,size,webViewLink,shortcutDetails,"
+    f"permissionIds,permissions({_PERMISSION})"
+)
+_ALL_DRIVES = {"supportsAllDrives": "true"}
+_LISTS = {**_ALL_DRIVES, "includeItemsFromAllDrives": "true", "pageSize": "1000"}
+_THROTTLED = ("userRateLimitExceeded", "rateLimitExceeded")
+_FORBIDDEN = ("insufficientFilePermissions", "appNotAuthorizedToFile", "forbidden", "teamDriveMembershipRequired")
+_LOCKED = ("cannotDownloadFile", "cannotExportFile", "cannotDownloadAbusiveFile", "fileNotDownloadable")
+_MENDS = {
+    "insufficientPermissions": f"The Google credentials lack the scope {SCOPE}. Authorise again with it.",
+    "accessNotConfigured": "The Drive API is off in the credentials' Google Cloud project. Enable it there.",
+}
+TOO_LARGE = Missing("unreadable", "Google exports no more than 10 MB. Split the document.")
+
+
+class Permission(Struct, frozen=True, rename="camel"):
+    id: str
+    type: str
+    domain: str = ""
+    email_address: str = ""
+    view: str | None = None
+    allow_file_discovery: bool = False
+
+
+class Shortcut(Struct, frozen=True, rename="camel"):
+    target_id: Id
+    target_resource_key: Id | None = None
+
+
+class File(Struct, frozen=True, rename="camel"):
+    id: Id
+    name: str
+    mime_type: str
+    version: str
+    modified_time: datetime
+    parents: tuple[Id, ...] = ()
+    drive_id: str = ""
+    trashed: bool = False
+    size: Annotated[str, Meta(pattern="^[0-9]+$")] = "0"
+    web_view_link: str = ""
+    shortcut_details: Shortcut | None = None
+    permission_ids: tuple[str, ...] = ()
+    permissions: tuple[Permission, ...] | None = None
+
+    @property
+    def is_folder(self) -> bool:
+        return self.mime_type == f"{NATIVE}folder"
+
+    @property
+    def parent(self) -> str | None:
+        return self.parents[0] if self.parents else None
+
+
+class Files(Struct, frozen=True, rename="camel"):
+    files: tuple[File, ...]
+    next_page_token: str | None = None
+    incomplete_search: bool = False
+
+
+class Change(Struct, frozen=True, rename="camel"):
+    file_id: str | None = None  # a change to a shared drive has none
+    file: File | None = None
+
+
+class Changes(Struct, frozen=True, rename="camel"):
+    changes: tuple[Change, ...]
+    next_page_token: str | None = None
+    new_start_page_token: str | None = None
+
+
+class _Permissions(Struct, frozen=True, rename="camel"):
+    permissions: tuple[Permission, ...]
+    next_page_token: str | None = None
+
+
+class _Start(Struct, frozen=True, rename="camel"):
+    start_page_token: str
+
+
+class _User(Struct, frozen=True, rename="camel"):
+    email_address: str = ""
+
+
+class _Owned(Struct, frozen=True):
+    owners: tuple[_User, ...] = ()
+
+
+class _About(Struct, frozen=True):
+    user: _User
+
+
+class _Cause(Struct, frozen=True):
+    reason: str = ""
+
+
+class _Error(Struct, frozen=True):
+    errors: Annotated[tuple[_Cause, ...], Meta(min_length=1)]
+
+
+class _Failure(Struct, frozen=True):
+    error: _Error
+
+
+class DriveApi:
+    """Every method raises HttpError. An id from anywhere but Drive must first match `ID`."""
+
+    def __init__(self, api: str, tokens: AccessTokens, cache: Path) -> None:
+        self._tokens = tokens
+        self._client = Client(
+            api,
+            rate=REQUESTS_A_SECOND,
+            burst=100,
+            throttled=lambda reply: reply.status == 403 and _reason(reply) in _THROTTLED,
+            cache=cache,
+        )
+        self._resource_keys: dict[str, str] = {}
+
+    def account(self) -> str:
+        return self._read("/about", _About, {"fields": "user(emailAddress)"}).user.email_address
+
+    def file(self, id: str) -> File | Missing:
+        reply = self._get(f"/files/{id}", {**_ALL_DRIVES, "fields": _FILE}, id)
+        return reply if isinstance(reply, Missing) else reply.json(File)
+
+    def owners(self, id: str) -> list[str]:
+        """Their addresses. Nothing in a shared drive has an owner."""
+        reply = self._get(f"/files/{id}", {**_ALL_DRIVES, "fields": "owners(emailAddress)"}, id)
+        return [] if isinstance(reply, Missing) else [owner.email_address for owner in reply.json(_Owned).owners]
+
+    def target(self, shortcut: Shortcut) -> File | Missing:
+        if shortcut.target_resource_key:
+            self._resource_keys[shortcut.target_id] = shortcut.target_resource_key
+        return self.file(shortcut.target_id)
+
+    def permissions(self, id: str) -> Sequence[Permission] | None:
+        """None when Drive will not say, as it may not to a viewer."""
+        params = {**_ALL_DRIVES, "pageSize": "100", "fields": f"nextPageToken,permissions({_PERMISSION})"}
+        permissions: list[Permission] = []
+        while not isinstance(reply := self._get(f"/files/{id}/permissions", params, id), Missing):
+            page = reply.json(_Permissions)
+            permissions += page.permissions
+            if not page.next_page_token:
+                return permissions
+            params["pageToken"] = page.next_page_token
+        return None
+
+    def content(self, id: str, export: str | None) -> bytes | Missing:
+        path, params = (f"/files/{id}/export", {"mimeType": export}) if export else (f"/files/{id}", {"alt": "media"})
+        reply = self._get(path, params if export else params | _ALL_DRIVES, id, DOWNLOAD_DEADLINE)
+        return reply if isinstance(reply, Missing) else reply.body
+
+    def children(self, folders: Sequence[str], drive: str, page: str | None) -> Files:
+        parents = " or ".join(f"'{folder}' in parents" for folder in folders)
+        params = {**_LISTS, "q": f"({parents}) and trashed = false"}
+        params |= {"corpora": "drive", "driveId": drive} if drive else {"corpora": "user"}
+        params |= {"pageToken": page} if page else {}
+        return self._read("/files", Files, params | {"fields": f"nextPageToken,incompleteSearch,files({_FILE})"})
+
+    def feed_start(self) -> str:
+        return self._read("/changes/startPageToken", _Start, _ALL_DRIVES).start_page_token
+
+    def changes(self, page: str) -> Changes:
+        fields = f"nextPageToken,newStartPageToken,changes(fileId,file({_FILE}))"
+        return self._read("/changes", Changes, {**_LISTS, "pageToken": page, "fields": fields})
+
+    def close(self) -> None:
+        self._client.close()
+        self._tokens.close()
+
+    def _read(self, path: str, shape: type[T], params: Mapping[str, str]) -> T:
+        reply = self._get(path, params)
+        if isinstance(reply, Missing):
+            raise HttpError(f"Drive refused to list {path[1:]}. Run `freshwiki doctor`.")
+        return reply.json(shape)
+
+    def _get(self, path: str, params: Mapping[str, str], id: str = "", seconds: float = 0) -> Response | Missing:
+        keys = {"X-Goog-Drive-Resource-Keys": f"{id}/{self._resource_keys[id]}"} if id in self._resource_keys else {}
+        for _ in range(2):  # an access token can be revoked before its time
+            header = self._tokens.header()
+            reply = self._client.get(path, params=params, headers={"Authorization": header, **keys}, deadline=seconds)
+            if reply.status != 401:
+                break
+            self._tokens.discard(header)
+        return reply if reply.status == 200 else _missing(reply, paged="pageToken" in params)
+
+
+def _missing(reply: Response, *, paged: bool) -> Missing:
+    """Raises HttpError unless the refusal is about the one file. A spent quota is a 403 too."""
+    reason = _reason(reply)
+    if paged and reply.status in (400, 404, 410):
+        raise LapsedCursor("Drive lost its place in a list. Sync again.")
+    if reason == "notFound":
+        return Missing("gone", "It is deleted, or no longer shared with us.")
+    if reason in _FORBIDDEN:
+        return Missing("forbidden", "Drive does not let us read it.")
+    if reason in _LOCKED:
+        return Missing("unreadable", "Drive does not let us download it. Allow downloads in its sharing settings.")
+    if reason == "exportSizeLimitExceeded":
+        return TOO_LARGE
+    answer = f"HTTP {reply.status} {reason}".strip()
+    raise HttpError(_MENDS.get(reason, f"Drive answered {answer}. Check the credentials, their quota, and `api`."))
+
+
+def _reason(reply: Response) -> str:
+    with suppress(ValueError):
+        return msgspec.json.decode(reply.body, type=_Failure).error.errors[0].reason
+    return ""

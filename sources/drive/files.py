@@ -1,0 +1,55 @@
+"""One Drive file: whether its kind is read, its token, and its text."""
+
+import re
+import time
+
+from freshwiki.sources.convert.convert import Unreadable, convert, format_of
+from freshwiki.sources.convert.formats import OFFICE, Format, check_size
+from freshwiki.sources.drive.api import NATIVE, TOO_LARGE, DriveApi, File
+from freshwiki.sources.protocol import Missing, Token
+from freshwiki.sources.secrets import is_secret_file
+
+SETTLES = 300
+"""Seconds for which `version` may trail the edits of a document that is being worked on."""
+NOT_READ = Missing("unreadable", "This kind of file is not read.")
+
+_PLAIN: tuple[str, Format] = ("text/plain", "text")
+# Pictures can take an export past Google's limit, which plain text then escapes. CSV would hold only the first tab.
+_EXPORTS: dict[str, tuple[tuple[str, Format], ...]] = {
+    f"{NATIVE}document": (("text/markdown", "markdown"), _PLAIN),
+    f"{NATIVE}spreadsheet": ((f"{OFFICE}.spreadsheetml.sheet", "workbook"),),
+    f"{NATIVE}presentation": ((f"{OFFICE}.presentationml.presentation", "slides"), _PLAIN),
+}
+_PICTURE = re.compile(rb"^\[image\d+\]: <?data:.*\n?|!\[([^\[\]\n]*)\](?:\[image\d+\]|\(data:[^()\s]*\))", re.MULTILINE)
+
+
+def is_readable(file: File) -> bool:
+    return bool(_ways(file))
+
+
+def file_token(file: File) -> Token:
+    in_use = file.mime_type in _EXPORTS and abs(time.time() - file.modified_time.timestamp()) < SETTLES
+    return None if in_use else file.version
+
+
+def file_text(api: DriveApi, file: File) -> str | Missing:
+    try:
+        for export, format in _ways(file):
+            check_size(format, 0 if export else int(file.size))
+            data = api.content(file.id, export)
+            if isinstance(data, bytes):
+                return convert(format, _PICTURE.sub(rb"\1", data) if export == "text/markdown" else data)
+            if data is not TOO_LARGE:
+                return data
+    except Unreadable as error:
+        return Missing("unreadable", str(error))
+    return TOO_LARGE
+
+
+def _ways(file: File) -> tuple[tuple[str | None, Format], ...]:
+    """The type to export it as, if any, and the format that arrives. The best comes first."""
+    if file.mime_type.startswith(NATIVE):
+        is_list_of_secrets = file.mime_type == f"{NATIVE}spreadsheet" and is_secret_file(f"{file.name}.xlsx")
+        return () if is_list_of_secrets else _EXPORTS.get(file.mime_type, ())
+    format = format_of(file.name, file.mime_type)
+    return ((None, format),) if format and not is_secret_file(file.name) else ()

@@ -1,0 +1,302 @@
+"""Google Drive: the documents under some folders or shared drives."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Annotated, Any, ClassVar
+from zlib import crc32
+
+from msgspec import Meta, field
+from msgspec.structs import replace
+
+from freshwiki.config.base import Table
+from freshwiki.errors import SourceError
+from freshwiki.sources.coverage import TreeCoverage
+from freshwiki.sources.drive.access import FEW, UNTOLD, Access, Includable
+from freshwiki.sources.drive.api import ID, Change, DriveApi, File
+from freshwiki.sources.drive.auth import AccessTokens
+from freshwiki.sources.drive.files import NOT_READ, file_text, file_token, is_readable
+from freshwiki.sources.net.ancestry import JUST_CHECKED, TRASHED, Ancestry, Link
+from freshwiki.sources.net.cursors import LapsedCursor, Progress, paced, resume
+from freshwiki.sources.net.http import HttpError, at_once
+from freshwiki.sources.notes import Memo
+from freshwiki.sources.protocol import Caution, Context, Document, Listing, Missing, Token, Traits
+from freshwiki.words import counted
+
+Url = Annotated[str, Meta(pattern="^https?://[^/]")]
+
+PASS_EVERY = 24 * 3600
+FOLDERS_A_QUERY = 25
+LISTING_WIDTH = 4
+DIAGNOSED_FILES = 20
+
+_LINK = re.compile(
+    rf"https://drive\.google\.com/(?:drive/(?:[\w-]+/)*?folders/|(?:open|folderview)\?id=)({ID})(?:[/?#&].*)?"
+    rf"|https://(?:docs|drive)\.google\.com/(?:document|spreadsheets|presentation|file)/(?:u/\d+/)?d/(?!e/)({ID})(?:[/?#].*)?"
+)
+
+
+class DriveSettings(Table, frozen=True):
+    roots: Annotated[tuple[str, ...], Meta(min_length=1)]
+    team: tuple[str, ...] = ()
+    link_sharing: bool = False
+    token_env: str = "GOOGLE_DRIVE_CREDENTIALS"
+    subject: str | None = None
+    api: Url = "https://www.googleapis.com/drive/v3"
+    token_api: Url = "https://oauth2.googleapis.com/token"
+
+    def __post_init__(self) -> None:
+        for root in self.roots:
+            if not _id_in(root):
+                raise ValueError(f"{root!r} is not the link or id of a Drive folder, shared drive or file")
+
+
+class _Progress(Progress, frozen=True):
+    feed: str
+    passed: float
+    folders: dict[str, str]
+    """Those inside, each with its `_standing`."""
+    shortcuts: dict[str, str] = field(default_factory=dict)
+    """Their targets. The feed names a target that changed, and not its shortcuts."""
+    pending: tuple[tuple[str, str], ...] = ()
+    """The folders that the pass has yet to read, each with its shared drive."""
+    asking: int = 0
+    """How many of them the query that `page` belongs to covers."""
+    page: str | None = None
+    cut: bool = False
+
+
+class DriveSource:
+    Settings: ClassVar[type[Table]] = DriveSettings
+    traits = Traits(credential=True)
+
+    def __init__(self, settings: DriveSettings, context: Context) -> None:
+        self._roots = tuple(dict.fromkeys(filter(None, map(_id_in, settings.roots))))
+        self._team_wide = context.team_wide
+        tokens = AccessTokens(settings.token_env, settings.subject, settings.token_api, context.root, context.cache)
+        self._api = DriveApi(settings.api, tokens, context.cache)
+        self._access = Access(self._api, self._roots, settings.team, settings.link_sharing, context.cache)
+        self._skipped = Memo(context.cache / "skipped.json", dict[str, str])  # Each Includable's detail, by file.
+        self._ancestry: Ancestry[File] = Ancestry(
+            self._roots, self._api.file, lambda file: Link(file.parent, file.trashed), context.cache
+        )
+        self._shortcut_targets: dict[str, str] = {}
+        self.coverage = TreeCoverage("drive", self._roots, self._lines, self._ancestry.depth)
+
+    @staticmethod
+    def table_for(location: str) -> dict[str, Any] | None:
+        return {"roots": [_id_in(location)]} if _LINK.fullmatch(location) else None
+
+    def revisions(self, known: Mapping[str, Token]) -> Mapping[str, Token | Document | Missing]:
+        files = self._files(known, max_age=0)
+        return {id: file if isinstance(file, Missing) else file_token(file) for id, file in files.items()}
+
+    def fetch(self, id: str) -> Document | Missing:
+        file = self._files([id], JUST_CHECKED)[id]
+        if isinstance(file, Missing):
+            return file
+        token = file_token(file)
+        try:
+            text = file_text(self._api, file)
+        except HttpError as error:
+            return error.missing
+        if isinstance(text, Missing):
+            return text
+        return Document(id, " ".join(file.name.split()), text, file.web_view_link, token, file.web_view_link)
+
+    def changes(self, cursor: str | None) -> Iterator[Listing]:
+        return paced(self._changes(resume(cursor, _Progress)))
+
+    def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
+        return url  # an export does not give the ids of a document's headings
+
+    def diagnose(self) -> Sequence[str]:
+        def fault(id: str) -> str | None:
+            try:
+                root = self._root(id)
+                self._access.look_up_team()
+                refusal = self._access.refusal(root) if self._team_wide else None
+                if root.trashed:
+                    return f"The Drive root {id} is in the trash. Restore it or remove it."
+                if refusal is UNTOLD:
+                    account = self._api.account()
+                    return (
+                        f"Drive hides who may read the root {id}, so its files are skipped. Make {account} an editor."
+                    )
+                if self._team_wide and root.is_folder and not refusal:  # Before a sync, nothing else has been seen.
+                    files = self._api.children([id], root.drive_id, None).files
+                    at_once(self._admit, files[:DIAGNOSED_FILES])
+            except SourceError as error:
+                return str(error)
+            if isinstance(refusal, Includable):
+                return f"Files that are shared like the Drive root {id} are skipped. {refusal.detail}"
+            if refusal is FEW:
+                return (
+                    f"The Drive root {id} is not shared with the whole team, so files shared like it are skipped. "
+                    "Name the team's group in `team`, or give the source a narrower `audience`."
+                )
+            return None
+
+        faults = list(dict.fromkeys(filter(None, at_once(fault, self._roots))))
+        skipped = Counter(self._skipped.values())
+        return faults or [
+            Caution(f"Skipped in Drive: {counted(count, 'file')}. {why}") for why, count in skipped.items()
+        ]
+
+    def close(self) -> None:
+        self._ancestry.save()
+        self._skipped.save()
+        self._api.close()
+
+    def _files(self, ids: Collection[str], max_age: float) -> dict[str, File | Missing]:
+        """For each id, the file that holds its text."""
+        located = self._ancestry.locate([id for id in ids if re.fullmatch(ID, id)], max_age)
+
+        def admit(id: str) -> File | Missing:
+            file = located.get(id) or Missing("gone", "That is not the id of a Drive file.")
+            try:
+                return file if isinstance(file, Missing) else self._admit(file)
+            except HttpError as error:
+                return error.missing
+
+        return dict(zip(ids, at_once(admit, ids), strict=True))
+
+    def _lines(self, id: str) -> list[list[str]]:
+        if not re.fullmatch(ID, id):
+            return []
+        target = self._shortcut_targets.get(id)
+        return [self._ancestry.last_line(id), *([[target]] if target else [])]
+
+    def _admit(self, file: File) -> File | Missing:
+        """The file, or its target if it is a shortcut, unless this source must skip it."""
+        target = self._api.target(file.shortcut_details) if file.shortcut_details else file
+        if isinstance(target, Missing):
+            return target
+        if target is not file:
+            self._shortcut_targets[file.id] = target.id
+        if target.trashed:
+            return TRASHED
+        if not is_readable(target):
+            return NOT_READ
+        # Whoever can add a shortcut could otherwise publish any file that our account can read.
+        guarded = self._team_wide or target is not file
+        refusal = self._access.refusal(target) if guarded else None
+        if isinstance(refusal, Includable):
+            self._skipped.set(file.id, refusal.detail)
+        else:
+            self._skipped.discard([file.id])
+        return refusal or target
+
+    def _root(self, id: str) -> File:
+        root = self._api.file(id)
+        if isinstance(root, Missing):
+            raise SourceError(f"Drive does not show us the root {id}. Share it with {self._api.account()}.")
+        return root
+
+    def _changes(self, last: _Progress | None) -> Iterator[Listing]:
+        for id in self._roots:  # the feed reports an unshared root as the removal of everything
+            self._root(id)
+        try:
+            if last and last.pending:
+                yield from self._pass(last)
+            elif last and not last.cut and 0 <= time.time() - last.passed < PASS_EVERY:
+                yield from self._feed(last)
+            else:
+                yield from self._new_pass()
+        except LapsedCursor:
+            yield from self._new_pass()
+        finally:
+            self._ancestry.save()
+            self._skipped.save()
+
+    def _new_pass(self) -> Iterator[Listing]:
+        start = _Progress(self._api.feed_start(), time.time(), {})  # first, so that it covers edits during the pass
+        self._access.look_up_team()
+        self._skipped.discard(self._skipped.starting_with(""))
+        roots = [root for root in at_once(self._root, self._roots) if not root.trashed]
+        progress = _found(start, roots)
+        yield Listing(self._tokens(roots), cursor=progress.cursor, starts=True, completes=not progress.pending)
+        yield from self._pass(progress)
+
+    def _pass(self, progress: _Progress) -> Iterator[Listing]:
+        while progress.pending:
+            drive = progress.pending[0][1]
+            first = progress.pending[: progress.asking or FOLDERS_A_QUERY]
+            asking = next((at for at, (_, its) in enumerate(first) if its != drive), len(first))
+            page = self._api.children([folder for folder, _ in first[:asking]], drive, progress.page)
+            more = page.next_page_token
+            progress = replace(
+                progress,
+                pending=progress.pending if more else progress.pending[asking:],
+                asking=asking if more else 0,
+                page=more,
+                cut=progress.cut or page.incomplete_search,
+            )
+            progress = _found(progress, page.files)
+            yield Listing(
+                self._tokens(page.files), (), progress.cursor, completes=not (progress.pending or progress.cut)
+            )
+        if progress.cut:
+            raise SourceError("Drive cut its list of files short. Sync again later.")
+
+    def _feed(self, progress: _Progress) -> Iterator[Listing]:
+        while True:
+            page = self._api.changes(progress.feed)
+            if any(self._moves_many(change, progress) for change in page.changes):
+                yield from self._new_pass()
+                return
+            changed = {change.file_id: change.file for change in page.changes if change.file_id}
+            for shortcut, target in progress.shortcuts.items():
+                if target in changed and shortcut not in changed:
+                    file = self._api.file(shortcut)
+                    changed[shortcut] = None if isinstance(file, Missing) else file
+            inside = [file for file in changed.values() if file and self._is_inside(file, progress)]
+            self._skipped.discard(changed)
+            tokens = self._tokens(inside)
+            progress = replace(_found(progress, inside), feed=page.next_page_token or page.new_start_page_token or "")
+            yield Listing(tokens, [id for id in changed if id not in tokens], progress.cursor)
+            if not page.next_page_token:
+                return
+
+    def _is_inside(self, file: File, progress: _Progress) -> bool:
+        return not file.trashed and (file.parent in progress.folders or file.id in self._roots)
+
+    def _moves_many(self, change: Change, progress: _Progress) -> bool:
+        """When a folder or a shared drive comes, goes or is shared anew, the feed may not name the files in it."""
+        if not change.file_id:
+            return True
+        file = change.file
+        standing = _standing(file) if file and file.is_folder and self._is_inside(file, progress) else None
+        return standing != progress.folders.get(change.file_id)
+
+    def _tokens(self, inside: Sequence[File]) -> dict[str, Token]:
+        since = time.monotonic()
+        self._ancestry.note({file.id: file for file in inside})
+        files = [file for file in inside if not file.is_folder]
+        admitted = zip(files, at_once(self._admit, files, LISTING_WIDTH), strict=True)
+        targets = {file.id: target for file, target in admitted if isinstance(target, File)}
+        # A shortcut to a file that is inside anyway would make it two documents.
+        placed = self._ancestry.place({it.id: it for id, it in targets.items() if it.id != id}, since)
+        return {id: file_token(it) for id, it in targets.items() if it.id == id or isinstance(placed[it.id], Missing)}
+
+
+def _found(progress: _Progress, inside: Iterable[File]) -> _Progress:
+    folders, shortcuts, pending = dict(progress.folders), dict(progress.shortcuts), list(progress.pending)
+    for file in inside:
+        if file.shortcut_details:
+            shortcuts[file.id] = file.shortcut_details.target_id
+        elif file.is_folder and file.id not in folders:
+            folders[file.id] = _standing(file)
+            pending.append((file.id, file.drive_id))
+    return replace(progress, folders=folders, shortcuts=shortcuts, pending=tuple(pending))
+
+
+def _standing(folder: File) -> str:
+    """Changes when the folder is moved or shared anew, and not when it is renamed or a file is put in it."""
+    return f"{crc32(repr((folder.parent, sorted(folder.permission_ids))).encode()):x}"
+
+
+def _id_in(location: str) -> str | None:
+    link = _LINK.fullmatch(location)
+    return link[1] or link[2] if link else location if re.fullmatch(ID, location) else None

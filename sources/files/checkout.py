@@ -1,0 +1,56 @@
+"""Whether a file in someone's checkout says what the rest of the team can read."""
+
+import os
+from pathlib import Path
+
+from freshwiki.sources.files.git_command import Git, GitFailure
+
+_USUAL_NAMES = ("main", "master", "trunk")
+_MAIN_LINES = [
+    *(f"refs/remotes/origin/{name}" for name in ("HEAD", *_USUAL_NAMES)),
+    *(f"refs/heads/{name}" for name in _USUAL_NAMES),
+]
+
+
+def unpublished_file(folder: Path, path: str) -> str | None:
+    """Why the file in the work tree, or its absence, is not what the main line has. None if it is."""
+    folder = folder.resolve()
+    if not any(os.path.exists(above / ".git") for above in (folder, *folder.parents)):
+        return None
+    git = Git(folder)
+    try:
+        # A repository with no commit was made only to hold the wiki, and an ignored folder is shared some other way.
+        if git.ask("rev-parse", "--verify", "-q", "HEAD") is None or git.ask("check-ignore", "--", f"./{path}"):
+            return None
+        blob = git.text("hash-object", "--", f"./{path}") if (folder / path).is_file() else None
+        if blob != _blob(git, "HEAD", path):
+            return f"{path} has uncommitted changes. Commit and push them."
+    except GitFailure as error:
+        return _unknown(path, error)
+    return unpublished_commit(git, path)
+
+
+def unpublished_commit(git: Git, path: str) -> str | None:
+    """The same, for the file as it is committed on the branch that is checked out."""
+    try:
+        refs = git.text("for-each-ref", "--format=%(refname)", *_MAIN_LINES).split("\n")
+        for ref in (ref for ref in _MAIN_LINES if ref in refs):
+            if (fork := git.ask("merge-base", "HEAD", ref)) is None:
+                continue  # another history altogether, as in a remote that holds only the wiki
+            blob, name = _blob(git, "HEAD", path), ref.split("/", 2)[2]
+            if blob == _blob(git, ref, path):
+                return None
+            if blob == _blob(git, fork, path):  # its old text would overwrite what others have learned since
+                return f"{path} is older here than on {name}. Update this checkout."
+            return f"{path} has changes that are not on {name}. Merge and push them."
+    except GitFailure as error:
+        return _unknown(path, error)
+    return None
+
+
+def _blob(git: Git, commit: str, path: str) -> str | None:
+    return git.ask("rev-parse", "--verify", "-q", f"{commit}:./{path}")
+
+
+def _unknown(path: str, error: GitFailure) -> str:
+    return f"Whether {path} is committed cannot be told: {error}. Make `git status` work in its folder."

@@ -1,0 +1,114 @@
+"""Which files of a tree are documents. Folders and git repositories share these rules."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from freshwiki.config.base import Table
+from freshwiki.errors import ConfigError
+from freshwiki.sources.convert.formats import Format, format_of
+from freshwiki.sources.convert.titles import title_of
+from freshwiki.sources.files.patterns import Patterns
+from freshwiki.sources.protocol import Context, Missing
+from freshwiki.sources.secrets import is_secret_file
+
+STATE_FOLDER = ".freshwiki"
+FORMAT_FILE = "format"  # in the state folder of a wiki branch, with any suffix
+DELETED = Missing("gone", "The file is no longer there.")
+OUT_OF_SCOPE = Missing("gone", "It is not among this source's documents.")
+MAX_PATH = 4096
+
+_SKIPPED_FOLDERS = frozenset(
+    {STATE_FOLDER, ".git", ".hg", ".svn"}
+    | {".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".secrets", ".terraform"}
+    | {"node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".mypy_cache", ".pytest_cache", ".cache"}
+    | {".obsidian", ".trash", ".idea", ".vscode", "__macosx", "lost+found"}
+)
+_SKIPPED_STARTS = ("._", "~$", ".#", ".~")  # what editors and file systems leave beside a document
+_SKIPPED_ENDS = ("freshwiki.toml", "-lock.json", "-lock.yaml", ".min.js", ".min.css")
+_UNFIT_CHARACTER = re.compile(r"[\x00-\x1f\\\ud800-\udfff]")  # surrogates stand for bytes that are not UTF-8
+
+
+class FileSettings(Table, frozen=True, kw_only=True):
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class Selection:
+    """Judges a path by its name alone. Paths are relative to the source's root, with forward slashes."""
+
+    def __init__(self, settings: FileSettings, source: str) -> None:
+        self._include = _patterns(settings.include, source)
+        self._exclude = _patterns(settings.exclude, source)
+        self._included = settings.include
+
+    def format(self, path: str) -> Format | None:
+        """How to read the document at an untrusted path, or None if there can be none."""
+        *folders, name = path.split("/")
+        if len(path) > MAX_PATH or not all(map(_is_fit_folder, folders)):
+            return None
+        return self.file_format(path, name)
+
+    def file_format(self, path: str, name: str) -> Format | None:
+        """The same, for a file in a folder that was entered."""
+        # Most files are pages, which no rule about names can touch, and a listing asks about every one.
+        format: Format | None
+        format = "markdown" if name.endswith(".md") and name[0].isalnum() else self._format_by_name(name.lower())
+        if format is None or _UNFIT_CHARACTER.search(name):
+            return None
+        return format if self.matches(path) else None
+
+    def matches(self, path: str) -> bool:
+        """Whether the patterns take in a file, or all of a folder. A folder ends in a slash, and the root is ""."""
+        if not path or path.endswith("/"):
+            return not (self._include or self._exclude)
+        return (not self._include or self._include.covers(path)) and not (self._exclude and self._exclude.covers(path))
+
+    def enters(self, path: str, name: str) -> bool:
+        """Whether a folder can hold documents."""
+        exclude = self._exclude
+        return _is_fit_folder(name) and not (exclude and not exclude.has_exceptions and exclude.covers(f"{path}/"))
+
+    def _format_by_name(self, name: str) -> Format | None:
+        format = format_of(name) or ("code" if name.endswith(self._asked_for) else None)
+        if format is None or name.startswith(_SKIPPED_STARTS) or name.endswith(_SKIPPED_ENDS) or is_secret_file(name):
+            return None
+        return format
+
+    @cached_property
+    def _asked_for(self) -> tuple[str, ...]:
+        """Suffixes that an include pattern spells out, as in `*.cbl`. Such files are read though we know no format."""
+        return tuple(suffix[0].lower() for line in self._included if (suffix := re.search(r"\.\w+$", line)))
+
+
+def file_title(path: str, format: Format, text: str) -> str:
+    name = path.rpartition("/")[2]
+    if format == "code":
+        return name
+    stem = name.rpartition(".")[0] or name
+    # A workbook's first heading is only the name of its first tab.
+    return stem if format == "workbook" else title_of(text, stem)
+
+
+def resource_prefix(path: str, context: Context) -> str:
+    """How an entry names a folder of this machine. An absolute path would mean nothing on another, so it is hidden."""
+    path = os.path.expanduser(path)
+    folder = Path(os.path.normpath(context.root / path))
+    if os.path.isabs(path) and not folder.is_relative_to(context.root):
+        return f"{context.name}/"
+    return f"{Path(os.path.relpath(folder, context.root)).as_posix()}/".removeprefix("./")
+
+
+def _is_fit_folder(name: str) -> bool:
+    return name not in ("", ".", "..") and name.lower() not in _SKIPPED_FOLDERS and not _UNFIT_CHARACTER.search(name)
+
+
+def _patterns(lines: Sequence[str], source: str) -> Patterns | None:
+    if not lines:
+        return None
+    patterns = Patterns([re.sub(r"^(!?)\./", r"\1/", line) for line in lines], ignore_case=True)
+    for line in patterns.invalid:
+        raise ConfigError(f"[sources.{source}] has the invalid pattern {line!r}. Write it as in a .gitignore file.")
+    return patterns

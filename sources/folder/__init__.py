@@ -1,0 +1,1 @@
+"""The source for a folder on this machine."""

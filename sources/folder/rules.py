@@ -1,0 +1,120 @@
+"""What the folders on the way to a file say about it: their ignore files, and whether one is the wiki itself."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from freshwiki.sources.files.patterns import Patterns
+from freshwiki.sources.files.selection import FORMAT_FILE, STATE_FOLDER
+from freshwiki.sources.folder.stamps import Stamps
+
+
+class Ignore(NamedTuple):
+    """One ignore file, and how a path from the source's root becomes a path from that file's folder."""
+
+    patterns: Patterns
+    add: str = ""
+    drop: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What one folder says by itself."""
+
+    patterns: tuple[Patterns, ...]  # the strongest first
+    is_checkout: bool
+    is_wiki: bool
+    stamp: str | None
+    read_from: tuple[tuple[str, str | None], ...]  # files and their stamps
+
+
+def is_ignored(ignores: Sequence[Ignore], path: str) -> bool:
+    for ignore in ignores:
+        if (verdict := ignore.patterns.names(ignore.add + path[ignore.drop :])) is not None:
+            return verdict
+    return False
+
+
+@lru_cache(maxsize=64)
+def ignores_root(ignores: tuple[Ignore, ...]) -> bool:
+    """Whether the ignore files above the root ignore it, or a folder that holds it."""
+    way_down = ignores[-1].add
+    for slash in re.finditer("/", way_down):
+        below = len(way_down) - slash.end()
+        above = [one._replace(add=one.add[: len(one.add) - below]) for one in ignores if len(one.add) > below]
+        if is_ignored(above, ""):
+            return True
+    return False
+
+
+def inherit(ignores: tuple[Ignore, ...], rules: Rules, add: str = "", drop: int = 0) -> tuple[Ignore, ...]:
+    """The ignore files in force inside a folder, the strongest first. As in git, a nested checkout starts afresh."""
+    outer = () if rules.is_checkout else ignores
+    return (*(Ignore(patterns, add, drop) for patterns in rules.patterns), *outer) if rules.patterns else outer
+
+
+class RuleBook:
+    """Remembers each folder's rules for as long as neither it nor a file that they came from changes."""
+
+    def __init__(self, stamps: Stamps, wiki_branch: str) -> None:
+        self._stamps = stamps
+        self._wiki_head = f"ref: refs/heads/{wiki_branch}"
+        self._known: dict[str, Rules] = {}
+
+    def of(self, folder: str, stat: os.stat_result) -> Rules:
+        stamp, rules = self._stamps.of(stat), self._known.get(folder)
+        if rules is None or stamp is None or stamp != rules.stamp or not self._still_stand(rules):
+            rules = self._known[folder] = self._read(folder, stamp)
+        return rules
+
+    def _still_stand(self, rules: Rules) -> bool:
+        try:
+            for path, stamp in rules.read_from:
+                if stamp is None or stamp != self._stamps.of(os.stat(path)):
+                    return False
+        except FileNotFoundError:
+            return False
+        return True
+
+    def _read(self, folder: str, stamp: str | None) -> Rules:
+        read_from = []
+
+        def read(path: str) -> str:
+            if not os.path.isfile(path):
+                return ""
+            read_from.append((path, self._stamps.of(os.stat(path))))
+            return Path(path).read_text(encoding="utf-8-sig", errors="surrogateescape")
+
+        ignore_files, is_wiki = [read(f"{folder}/.gitignore")], _has_format_file(f"{folder}/{STATE_FOLDER}")
+        if is_checkout := os.path.exists(git := f"{folder}/.git"):
+            if pointer := read(git):  # a linked work tree or a submodule
+                git = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
+            is_wiki |= read(f"{git}/HEAD").strip() == self._wiki_head
+            ignore_files.append(read(os.path.join(git, read(f"{git}/commondir").strip(), "info/exclude")))
+        patterns = tuple(filter(None, map(_compile, ignore_files)))
+        return Rules(patterns, is_checkout, is_wiki, stamp, tuple(read_from))
+
+
+def folders_above(root: str) -> list[tuple[str, str]]:
+    """The folders of the same checkout that hold the root, outermost first, each with the root's path from it."""
+    real = Path(root).resolve()
+    folders = [real, *real.parents]
+    for height, folder in enumerate(folders):
+        if os.path.exists(folder / ".git") or _has_format_file(f"{folder}/{STATE_FOLDER}"):
+            return [(str(above), f"{real.relative_to(above).as_posix()}/") for above in folders[height:0:-1]]
+    return []
+
+
+def _has_format_file(state: str) -> bool:
+    return os.access(state, os.R_OK) and any(file.stem == FORMAT_FILE for file in Path(state).glob(f"{FORMAT_FILE}*"))
+
+
+@lru_cache(maxsize=256)
+def _compile(text: str) -> Patterns | None:
+    lines = [line for line in text.split("\n") if line.strip() and not line.startswith("#")]
+    return Patterns(lines, ignore_case=sys.platform in ("darwin", "win32")) if lines else None

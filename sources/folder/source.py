@@ -1,0 +1,250 @@
+"""The documents in a folder on this machine. An id is a path from that folder."""
+
+import errno
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from stat import S_ISDIR, S_ISREG
+from typing import Any
+from urllib.parse import quote as percent_encode
+
+from freshwiki.errors import SourceError
+from freshwiki.sources.convert.convert import convert
+from freshwiki.sources.convert.formats import Format, Unreadable, check_size
+from freshwiki.sources.files.coverage import FileCoverage
+from freshwiki.sources.files.selection import (
+    DELETED,
+    OUT_OF_SCOPE,
+    FileSettings,
+    Selection,
+    file_title,
+    resource_prefix,
+)
+from freshwiki.sources.folder.rules import Ignore, RuleBook, Rules, folders_above, ignores_root, inherit, is_ignored
+from freshwiki.sources.folder.stamps import Stamps
+from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
+
+FORBIDDEN = Missing("forbidden", "Permission to read the file is denied. Grant it, or exclude the file.")
+# Should a link or a pipe take a file's place after it was checked, opening it neither follows nor waits.
+_OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+
+
+class FolderSettings(FileSettings, frozen=True):
+    path: str
+
+
+class FolderSource:
+    Settings = FolderSettings
+    traits = Traits(poll=5, local=True, portable_tokens=False, team_by_default=True)
+
+    def __init__(self, settings: FolderSettings, context: Context) -> None:
+        self._path = settings.path
+        self._context = context
+        self._root = str(context.root / os.path.expanduser(settings.path))
+        self._selection = Selection(settings, context.name)
+        self.coverage = FileCoverage(self._root, "", self._selection, context, on_disk=True)
+        self._format = lru_cache(maxsize=4096)(self._selection.format)
+        self._is_ignored = lru_cache(maxsize=4096)(is_ignored)
+        self._stamps = Stamps()
+        self._rules = RuleBook(self._stamps, context.wiki_branch)
+        self._surveyed: tuple[Rules | None, list[tuple[str, str]]] = (None, [])
+        self._filled_identity = ""
+
+    @staticmethod
+    def table_for(location: str) -> dict[str, Any] | None:
+        return {"path": location} if os.path.isdir(os.path.expanduser(location)) else None
+
+    def revisions(self, known: Mapping[str, Token]) -> Mapping[str, Token | Missing]:
+        try:
+            ignores = self._enter_root()
+        except SourceError as error:
+            return dict.fromkeys(known, Missing("unreachable", str(error)))
+        return {id: self._revision(id, last, ignores) for id, last in known.items()}
+
+    def fetch(self, id: str) -> Document | Missing:
+        try:
+            found = self._find(id, self._enter_root())
+            if isinstance(found, Missing):
+                return found
+            format, stat = found
+            token = self._stamps.of(stat)
+            with open(os.open(f"{self._root}/{id}", _OPEN_FLAGS), "rb", buffering=0) as file:
+                text = convert(format, file.readall())
+        except (OSError, SourceError, Unreadable) as error:
+            return self._missing(error)
+        url = f"{self._url}/{percent_encode(id)}"
+        return Document(id, file_title(id, format, text), text, url, token, self._resource + id)
+
+    def changes(self, cursor: str | None) -> Iterator[Listing]:
+        """Always a whole pass: a file system keeps no feed."""
+        self._surveyed = (None, [])
+        tokens: dict[str, Token] = {}
+        try:
+            pending = [("", self._enter_root())]
+            while pending:
+                pending += self._list(*pending.pop(), tokens)
+            self._enter_root()  # it may have been unmounted on the way
+        except _Vacant:
+            if self._recorded_identity():
+                raise
+        except OSError as error:
+            raise self._outage(error) from error
+        yield Listing(tokens, starts=True, completes=True)
+
+    def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
+        return url  # nothing that opens a file: URL takes a line number
+
+    def unpublished(self, id: str) -> str | None:
+        from freshwiki.sources.files.checkout import unpublished_file
+
+        return unpublished_file(Path(self._root), id) if self._format(id) else None
+
+    def diagnose(self) -> Sequence[str]:
+        try:
+            if not next(self.changes(None)).tokens:
+                return [f"The folder {self._path} holds no documents. Check path, include, exclude and .gitignore."]
+        except SourceError as error:
+            return [str(error)]
+        return []
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+    @cached_property
+    def _url(self) -> str:
+        return Path(self._root).resolve().as_uri().removesuffix("/")
+
+    @cached_property
+    def _resource(self) -> str:
+        return resource_prefix(self._path, self._context)
+
+    def _revision(self, id: str, last: Token, ignores: tuple[Ignore, ...]) -> Token | Missing:
+        try:
+            found = self._find(id, ignores)
+        except (OSError, Unreadable) as error:
+            return self._missing(error)
+        if isinstance(found, Missing):
+            return found
+        token = self._stamps.of(found[1])
+        # A change of permissions moves ctime, so an unmoved token needs no second look.
+        return token if (token and token == last) or os.access(f"{self._root}/{id}", os.R_OK) else FORBIDDEN
+
+    def _find(self, id: str, ignores: tuple[Ignore, ...]) -> tuple[Format, os.stat_result] | Missing:
+        """Takes the steps that a listing would take to reach this file."""
+        if (format := self._format(id)) is None:
+            return OUT_OF_SCOPE
+        end = 0
+        while end := id.find("/", end) + 1:
+            if (inner := self._enter(id[:end], ignores)) is None:
+                return OUT_OF_SCOPE
+            ignores = inner
+        if ignores and self._is_ignored(ignores, id):
+            return OUT_OF_SCOPE
+        stat = os.lstat(f"{self._root}/{id}")
+        if not S_ISREG(stat.st_mode):
+            return OUT_OF_SCOPE
+        check_size(format, stat.st_size)
+        return format, stat
+
+    def _list(
+        self, prefix: str, ignores: tuple[Ignore, ...], tokens: dict[str, Token]
+    ) -> Iterator[tuple[str, tuple[Ignore, ...]]]:
+        """Adds one folder's documents to `tokens`, and yields the folders in it."""
+        format_of, stamp_of = self._selection.file_format, self._stamps.of
+        with suppress(FileNotFoundError, PermissionError), _scan(f"{self._root}/{prefix}") as entries:
+            for entry in entries:
+                path = prefix + entry.name
+                try:
+                    if entry.is_file(follow_symlinks=False):
+                        if format_of(path, entry.name) and not (ignores and is_ignored(ignores, path)):
+                            tokens[path] = stamp_of(entry.stat(follow_symlinks=False))
+                    elif self._selection.enters(path, entry.name):
+                        inner = self._enter(f"{path}/", ignores)
+                        if inner is not None:
+                            yield f"{path}/", inner
+                except (FileNotFoundError, PermissionError):
+                    continue  # gone or forbidden, which leaves the rest of the listing true
+
+    def _enter(self, prefix: str, ignores: tuple[Ignore, ...]) -> tuple[Ignore, ...] | None:
+        """The ignore files in force inside a folder, or None if it is a link, is ignored or is the wiki."""
+        if ignores and self._is_ignored(ignores, prefix):
+            return None
+        folder = f"{self._root}/{prefix[:-1]}"
+        stat = os.lstat(folder)
+        if not S_ISDIR(stat.st_mode):
+            return None
+        rules = self._rules.of(folder, stat)
+        return None if rules.is_wiki else inherit(ignores, rules, drop=len(prefix))
+
+    def _enter_root(self) -> tuple[Ignore, ...]:
+        """The ignore files in force at the root. Raises SourceError if what is there is not the documents' folder."""
+        try:
+            stat = os.stat(self._root)
+            own, (surveyed, above) = self._rules.of(self._root, stat), self._surveyed
+            if own is not surveyed:
+                self._check_mounted(stat)
+                above = folders_above(self._root)
+                self._surveyed = (own, above)
+            ignores: tuple[Ignore, ...] = ()
+            is_wiki = own.is_wiki
+            for folder, way_down in above:
+                rules = self._rules.of(folder, os.stat(folder))
+                ignores, is_wiki = inherit(ignores, rules, add=way_down), is_wiki or rules.is_wiki
+        except OSError as error:
+            raise self._outage(error) from error
+        if is_wiki:
+            raise SourceError(f"The folder {self._path} holds the wiki, which is no source. Check out the documents.")
+        if ignores and ignores_root(ignores):
+            ignores = ()  # the config names this folder, which outweighs a checkout that ignores all of it
+        return inherit(ignores, own)
+
+    def _check_mounted(self, stat: os.stat_result) -> None:
+        """An empty root is believed only if it is the very folder that was seen with files in it."""
+        identity = f"{stat.st_dev}-{stat.st_ino}"
+        with os.scandir(self._root) as entries:
+            is_filled = any(not entry.name.startswith(".") for entry in entries)
+        if is_filled and identity != self._filled_identity:
+            self._filled_identity = identity
+            with suppress(OSError):  # without the record, an emptied folder is unreachable to the next process
+                record = self._context.cache / "identity"
+                record.parent.mkdir(parents=True, exist_ok=True)
+                record.write_text(identity, encoding="ascii")
+        elif not is_filled and identity != self._recorded_identity():
+            raise _Vacant(f"The folder {self._path} is empty, as if not mounted. Mount it, or put its documents back.")
+
+    def _recorded_identity(self) -> str:
+        with suppress(OSError, ValueError):
+            return self._filled_identity or (self._context.cache / "identity").read_text(encoding="ascii")
+        return ""
+
+    def _outage(self, error: OSError) -> SourceError:
+        return SourceError(f"The folder {self._path} cannot be read: {error.strerror}. Mount it, or correct its path.")
+
+    def _missing(self, error: Exception) -> Missing:
+        match error:
+            case Unreadable():
+                return Missing("unreadable", str(error))
+            case PermissionError():
+                return FORBIDDEN
+            case OSError(errno=errno.ENOENT | errno.ENOTDIR | errno.ENAMETOOLONG | errno.ELOOP):
+                return DELETED
+            case OSError():
+                return Missing("unreachable", str(self._outage(error)))
+        return Missing("unreachable", str(error))
+
+
+@contextmanager
+def _scan(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Through a descriptor where there are such, so that each entry's stat does not walk the whole path again."""
+    with ExitStack() as stack:
+        target: str | int = folder
+        if os.name == "posix":
+            target = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, target)
+        yield stack.enter_context(os.scandir(target))
+
+
+class _Vacant(SourceError):
+    """The root is empty, and may be a mount point with nothing mounted."""

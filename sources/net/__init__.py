@@ -1,0 +1,1 @@
+"""What every remote source shares: HTTP, safe addresses, rate limits and resumable listings."""

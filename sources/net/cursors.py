@@ -1,0 +1,41 @@
+"""What the resumable listings of remote sources share."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+import msgspec
+
+from freshwiki.sources.net.http import HttpError, syncing
+from freshwiki.sources.protocol import Listing
+
+
+class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How far a listing has come. It travels as the cursor."""
+
+    @property
+    def cursor(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+P = TypeVar("P", bound=Progress)
+
+
+class LapsedCursor(HttpError):
+    """The service no longer knows a page token of its own, so the listing must start again."""
+
+
+def resume(cursor: str | None, shape: type[P]) -> P | None:
+    try:
+        return msgspec.json.decode(cursor or "", type=shape)
+    except msgspec.DecodeError:
+        return None
+
+
+def paced(listings: Iterator[Listing]) -> Iterator[Listing]:
+    """Paces the requests that make each batch, and not those that the caller makes between batches."""
+    while True:
+        with syncing():
+            listing = next(listings, None)
+        if listing is None:
+            return
+        yield listing

@@ -1,0 +1,1 @@
+"""Reads a document's Markdown as sections, quotes and fingerprints."""

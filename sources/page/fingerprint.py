@@ -1,0 +1,87 @@
+"""The hashes that say whether a document, or the text that gives a quote its meaning, has changed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
+from itertools import islice
+
+from freshwiki.sources.page.outline import FRONT_MATTER, Section
+from freshwiki.sources.page.plain import canonical, plain
+from freshwiki.sources.page.references import definitions
+from freshwiki.sources.page.units import Unit
+
+SCHEME = "1"
+"""Leads each hash. A new scheme fails every old fingerprint, so claims are judged again and never wrongly trusted."""
+
+LONG_SECTION = 1500
+"""Characters. A section up to this long is covered whole."""
+REACH = 300
+"""Letters and digits on each side of a quote in a longer one, rounded up to whole sentences, items and rows."""
+LABELS = 3
+
+_LABEL = re.compile(r".*[:：]|.{0,80}[^.!?。]")
+_EDIT_STAMP = re.compile(
+    r"(?im)^(?:date|(?:last|date)?[-_ ]?(?:updated?|mod(?:ified)?|reviewed|edited|created)(?:[-_ ]?(?:at|on|date))?)"
+    r":[^\n]*"
+)
+_CONTENTS_LINE = re.compile(r"(?m)^[ \t]*(?:[-+*]|\d+\.) +\[[^\]\n]*\]\(#[^)\n]*\)[ \t]*$")
+
+
+def digest(text: str) -> str:
+    return f"{SCHEME}-{sha256(unicodedata.normalize('NFC', text).strip().encode()).hexdigest()[:16]}"
+
+
+def lead_sections(sections: Sequence[Section]) -> Sequence[Section]:
+    """What opens a page: the text before any heading, and that under the first."""
+    return sections[:2]
+
+
+def section_fingerprint(
+    text: str, sections: Sequence[Section], own: Sequence[Section], near: str | None, warnings: Sequence[str]
+) -> str:
+    """Of the sections `own`, or of `near` in their place, with all that bears on them from elsewhere on the page."""
+    around = {*lead_sections(sections), *(sections[at] for section in own for at in section.parents), *own}
+    return digest("\0".join([*_parts(text, sorted(around, key=lambda section: section.start), own, near), *warnings]))
+
+
+def surroundings(text: str, units: Sequence[Unit], start: int, end: int) -> str | None:
+    """What bears on a span in a long section: its opening, the labels above, and the text on either side.
+
+    A reference page may keep a hundred options under one heading, and an edit to one says nothing of the rest.
+    """
+    if not units or units[-1].end - units[0].start <= LONG_SECTION:
+        return None
+
+    def within_reach(run: Iterable[Unit]) -> Iterator[Unit]:
+        reach = REACH
+        for unit in run:
+            yield unit
+            if (reach := reach - sum(map(str.isalnum, plain(text[unit.start : unit.end])))) <= 0:
+                return
+
+    above = [unit for unit in reversed(units) if unit.end <= start]
+    unended = (unit for unit in above if unit.kind == "sentence" and text[unit.end - 1] not in ".!?。")
+    labels = (unit for unit in unended if _LABEL.fullmatch(plain(text[unit.start : unit.end])))
+    chosen = {units[0], *islice(labels, LABELS), *(unit for unit in units if unit.start < end and start < unit.end)}
+    chosen |= {*within_reach(above), *within_reach(unit for unit in units if unit.start >= end)}
+    parts = (
+        (unit.lead, *(name for name, _ in unit.parts), text[unit.start : unit.end]) for unit in units if unit in chosen
+    )
+    return "\n\n".join(part for unit in parts for part in unit)
+
+
+def _parts(text: str, sections: Sequence[Section], own: Sequence[Section], near: str | None) -> Iterator[str]:
+    front = FRONT_MATTER.match(text)
+    if front:
+        quoted = any(section.start == 0 and not section.headings for section in own)
+        yield " ".join((front[1] if quoted else _EDIT_STAMP.sub("", front[1])).split())
+    bodies = []
+    for section in sections:
+        body = text[max(section.body, front.end() if front else 0) : section.end]
+        bodies.append((near or body) if section in own else _CONTENTS_LINE.sub("", body))
+        yield "/".join(map(canonical, section.headings)).casefold() + ("*" if section in own else "")
+        yield canonical(bodies[-1])
+    if "]:" in text:  # a link or footnote that is used here may be defined anywhere
+        used = set(re.findall(r"\[[^\[\]\n]{1,200}\]", "\n".join(bodies).lower()))
+        yield from (label + target for label, target in definitions(text).items() if label in used)

@@ -1,0 +1,219 @@
+"""A document as it was just read, and quotes from it."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, islice
+from typing import Literal
+
+from freshwiki.sources.convert.convert import as_markdown, as_saved, format_of
+from freshwiki.sources.page import age, fingerprint, outline, references
+from freshwiki.sources.page.outline import Section
+from freshwiki.sources.page.plain import plain
+from freshwiki.sources.page.struck import without_struck
+from freshwiki.sources.page.units import Unit, units, wording
+from freshwiki.sources.protocol import Document
+
+MAX_OCCURRENCES = 20
+_SEPARATORS = {"item": ";", "row": "."}
+_TAG = r"</?(?:a|b|i|p|em|strong|span|code|br|dl|dt|dd|ul|ol|li)(?:\s[^<>]{0,300})?/?>"
+_FORMATTING = rf"[\s*_`\\]|{_TAG}"
+
+
+class Page:
+    def __init__(self, source: str, document: Document, *, chat: bool = False) -> None:
+        self.source = source
+        self.document = document
+        self.text = document.text
+        self.chat = chat
+        self._units: dict[int, list[Unit]] = {}
+        self._furthest: dict[int, list[int]] = {}
+        self._outdated: dict[int, bool] = {}
+
+    @cached_property
+    def digest(self) -> str:
+        return fingerprint.digest(self.text)
+
+    @cached_property
+    def visible(self) -> str:
+        """What is parsed. It has the offsets of `text`."""
+        return self.text if self.saved_as else outline.visible(self.text)
+
+    @cached_property
+    def _comments(self) -> list[int]:
+        """Where each starts and ends, in order."""
+        return [] if self.saved_as else [edge for comment in outline.comments(self.text) for edge in comment.span()]
+
+    @cached_property
+    def _unstruck(self) -> str:
+        return self.visible if self.saved_as else without_struck(self.visible)
+
+    def _is_struck(self, start: int, end: int) -> bool:
+        left = self._unstruck[start:end]
+        return left != self.visible[start:end] and not any(map(str.isalnum, left))
+
+    @cached_property
+    def definitions(self) -> dict[str, str]:
+        return {} if self.saved_as else references.definitions(self.visible)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return outline.sections(self.text)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return age.warnings(self.text)
+
+    @cached_property
+    def is_outdated(self) -> bool:
+        lead = fingerprint.lead_sections(self.sections)
+        titled = len(lead) > 1 and age.section_is_outdated(plain(lead[1].headings[0]), "")
+        return titled or age.page_is_outdated(self.document.id, self.visible, lead[-1].end)
+
+    @cached_property
+    def saved_as(self) -> Literal["text", "code"] | None:
+        """The kind of file, if it was escaped or indented line by line to make it Markdown."""
+        format = format_of(self.document.id)
+        if format == "code" and not re.search(r"(?m)^(?! {4}|$)", self.text):  # a web page may be named like code
+            return "code"
+        return "text" if format == "text" else None
+
+    def passages(self) -> list["Quote"]:
+        """The page in pieces of the size that search works with."""
+        return [Quote(self, *span) for section in self.sections for span in outline.passages(self.text, section)]
+
+    def section_at(self, offset: int) -> int:
+        return bisect_right(self.sections, offset, key=lambda section: section.start) - 1
+
+    def units(self, section: int) -> list[Unit]:
+        if section not in self._units:
+            every = units(self.visible, self.sections[section].body, self.sections[section].end)
+            self._units[section] = [unit for unit in every if not self._is_struck(unit.start, unit.end)]
+        return self._units[section]
+
+    def units_touching(self, section: int, start: int, end: int) -> list[Unit]:
+        every = self.units(section)
+        if section not in self._furthest:  # a list overlaps its items, so the ends themselves are not in order
+            self._furthest[section] = list(accumulate((unit.end for unit in every), max))
+        first, last = bisect_right(self._furthest[section], start), bisect_left(every, end, key=lambda unit: unit.start)
+        return [unit for unit in every[first:last] if start < unit.end]
+
+    def section_is_outdated(self, section: int) -> bool:
+        if section not in self._outdated:
+            headings, start, body, end, _ = self.sections[section]
+            says_so = bool(headings and self.warnings) and age.section_is_outdated(
+                plain(headings[-1]), self.visible[body:end]
+            )
+            self._outdated[section] = says_so or self._is_struck(start, body)
+        return self._outdated[section]
+
+    def locate(self, excerpt: str) -> list["Quote"]:
+        """Where the excerpt stands as whole words, however it has since been wrapped, emphasised or escaped."""
+        excerpt = excerpt.strip()
+        if not any(map(str.isalnum, excerpt)):
+            return []
+        if self.saved_as and (converted := as_markdown(self.saved_as, excerpt).lstrip()) in self.text:
+            excerpt = converted
+        if not excerpt.isascii() and excerpt not in self.text:  # a Mac may save an accent as two characters
+            excerpt = unicodedata.normalize("NFC" if unicodedata.is_normalized("NFC", self.text) else "NFD", excerpt)
+        if excerpt in self.text:
+            pattern = re.escape(excerpt)
+        else:
+            words = re.findall(r"[^\W_]+|[^\s*_`\\]", re.sub(_TAG, " ", excerpt))
+            if not words or max(words, key=len) not in self.text:
+                return []
+            pattern = rf"(?:{_FORMATTING}|(?<=\n)>)*+".join(map(re.escape, words))
+        found = (match.span() for match in re.finditer(pattern, self.text))
+        shown = (
+            span for span in found if bisect_right(self._comments, span[0]) % 2 == 0 and not self._is_struck(*span)
+        )
+        whole = (span for span in shown if not any(map(self._splits_a_word, span)))
+        return [Quote(self, *span) for span in islice(whole, MAX_OCCURRENCES)]
+
+    def _splits_a_word(self, offset: int) -> bool:
+        around = self.text[max(0, offset - 1) : offset + 1]
+        return len(around) == 2 and around.isascii() and around.isalnum()
+
+
+@dataclass(frozen=True)
+class Quote:
+    page: Page
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        """Verbatim from the page's Markdown, or from a text or code file as it was saved."""
+        text = self.page.text[self.start : self.end]
+        return as_saved(self.page.saved_as, text) if self.page.saved_as else text
+
+    @property
+    def shown(self) -> str:
+        """As `text`, without what is commented out."""
+        return self.text if self.page.saved_as else self.page.visible[self.start : self.end]
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        first = self.page.text.count("\n", 0, self.start) + 1
+        return first, first + self.text.count("\n")
+
+    @property
+    def is_front_matter(self) -> bool:
+        front = outline.FRONT_MATTER.match(self.page.text)
+        return front is not None and self.start < front.end()
+
+    @cached_property
+    def _sections(self) -> range:
+        return range(self.page.section_at(self.start), self.page.section_at(max(self.start, self.end - 1)) + 1)
+
+    @cached_property
+    def headings(self) -> tuple[str, ...]:
+        """Above it, outermost first, as plain text."""
+        return tuple(filter(None, map(plain, self.page.sections[self._sections[0]].headings)))
+
+    @property
+    def place(self) -> str:
+        """Its page and headings, as in "Leave, Holiday"."""
+        names = {name.casefold(): name for name in (self.page.document.title, *self.headings)}
+        return ", ".join(names.values())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        page = self.page
+        own = [page.sections[at] for at in self._sections]
+        every = [unit for at in self._sections for unit in page.units(at)]
+        near = fingerprint.surroundings(page.visible, every, self.start, self.end)
+        return fingerprint.section_fingerprint(page.visible, page.sections, own, near, page.warnings)
+
+    @cached_property
+    def is_outdated(self) -> bool:
+        """Whether its page, or a section that it lies in, says that it is no longer current."""
+        page, own = self.page, self._sections[0]
+        return page.is_outdated or any(map(page.section_is_outdated, (own, *page.sections[own].parents)))
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        """Those that it touches."""
+        return [unit for at in self._sections for unit in self.page.units_touching(at, self.start, self.end)]
+
+    def wording(self, *, urls: bool = False) -> str:
+        """The whole sentences, items or rows that it touches, as plain text, with their header or lead-in."""
+        inside = [unit for unit in self.units if self.start <= unit.start and unit.end <= self.end]
+        said: list[str] = []
+        covered, lead = 0, None
+        touched = (unit for unit in self.units if unit.kind != "list" or unit in inside)
+        for unit in sorted(touched, key=lambda unit: (unit.start, -unit.end)):
+            if unit.end > covered:
+                repeats = unit.lead == lead or (said and unit.lead and unit.lead in self.text)
+                shown = replace(unit, lead="") if repeats else unit
+                if said and unit.kind in _SEPARATORS and said[-1][-1:] not in ".:;!?。":
+                    said[-1] += _SEPARATORS[unit.kind]
+                said.append(wording(self.page.visible, shown, self.page.definitions, urls=urls))
+                covered, lead = unit.end, unit.lead
+        joined = "".join(
+            f"{part}\n" if part.endswith("```") else f"\n{part}" if part.startswith("```") else f"{part} "
+            for part in said
+        )
+        return joined.strip() or plain(self.text, urls=urls)

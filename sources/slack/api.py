@@ -1,0 +1,149 @@
+"""The reading calls of Slack's Web API, with each refusal put as a cause and a mend."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import Struct
+
+from freshwiki.sources.net.http import Client, HttpError, bearer
+from freshwiki.sources.slack.thread import Message
+
+T = TypeVar("T")
+
+REQUESTS_A_SECOND = 45 / 60
+"""For each method. Slack allows 50 a minute, and questions need some."""
+LONGEST_THREAD = 5000
+_BAD_TOKEN = ("not_authed", "invalid_auth", "token_revoked", "token_expired", "account_inactive")
+
+
+class Refusal(HttpError):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Identity(Struct, frozen=True):
+    url: str
+    user_id: str
+    bot_id: str | None = None
+
+
+class Channel(Struct, frozen=True):
+    name: str = "direct-message"
+    is_private: bool = False
+    is_im: bool = False
+    is_mpim: bool = False
+
+    @property
+    def is_public(self) -> bool:
+        return not (self.is_private or self.is_im or self.is_mpim)
+
+
+class _Outcome(Struct, frozen=True):
+    ok: bool
+    error: str = ""
+    needed: str = ""
+
+
+class _ChannelInfo(Struct, frozen=True):
+    channel: Channel
+
+
+class _User(Struct, frozen=True):
+    name: str = ""
+    real_name: str = ""
+
+
+class _UserInfo(Struct, frozen=True):
+    user: _User
+
+
+class _Paging(Struct, frozen=True):
+    next_cursor: str = ""
+
+
+class _Messages(Struct, frozen=True):
+    messages: tuple[Message, ...]
+    has_more: bool = False
+    response_metadata: _Paging = _Paging()
+
+
+class SlackApi:
+    """Every method raises HttpError."""
+
+    def __init__(self, api: str, token_env: str, cache: Path) -> None:
+        self.token_env = token_env
+        self._client = Client(api, authorization=bearer(token_env), rate=REQUESTS_A_SECOND, burst=40, cache=cache)
+
+    @property
+    def has_token(self) -> bool:
+        return bool(os.environ.get(self.token_env))
+
+    def identity(self) -> Identity:
+        return self._call("auth.test", Identity)
+
+    def channel(self, id: str) -> Channel:
+        return self._call("conversations.info", _ChannelInfo, channel=id).channel
+
+    def name(self, user: str) -> str:
+        person = self._call("users.info", _UserInfo, user=user).user
+        return person.real_name or person.name
+
+    def history(self, channel: str, oldest: str, latest: str) -> Iterator[tuple[Message, ...]]:
+        """Pages of the messages between two times, newest first, without their replies. A time may be empty."""
+        return self._pages("conversations.history", channel=channel, oldest=oldest, latest=latest)
+
+    def thread(self, channel: str, ts: str) -> list[Message]:
+        """Oldest first, and empty when there is no such thread."""
+        messages: dict[str, Message] = {}  # each page repeats the parent
+        try:
+            for page in self._pages("conversations.replies", channel=channel, ts=ts):
+                messages |= {message.ts: message for message in page}
+                if len(messages) > LONGEST_THREAD:
+                    raise HttpError(f"The thread has over {LONGEST_THREAD:,} messages. Summarise it.", "unreadable")
+        except Refusal as refusal:
+            if refusal.code == "thread_not_found":
+                return []
+            raise
+        return [messages[ts] for ts in sorted(messages)]
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _pages(self, method: str, **arguments: str) -> Iterator[tuple[Message, ...]]:
+        cursor = ""
+        while True:
+            page = self._call(method, _Messages, **arguments, limit="999", cursor=cursor)
+            yield page.messages
+            cursor = page.response_metadata.next_cursor
+            if page.has_more and not cursor:
+                raise HttpError(f"Slack cut {method} short. Try again later.")
+            if not cursor:
+                return
+
+    def _call(self, method: str, shape: type[T], **arguments: str) -> T:
+        form = {name: value for name, value in arguments.items() if value}
+        reply = self._client.post(f"/{method}", form=form, lane=method)
+        outcome = reply.json(_Outcome)  # a failure is HTTP 200 too
+        if outcome.ok:
+            return reply.json(shape)
+        raise _refusal(outcome, method, self.token_env, arguments.get("channel", ""))
+
+
+def _refusal(outcome: _Outcome, method: str, token_env: str, channel: str) -> Refusal:
+    code = outcome.error
+    if code in _BAD_TOKEN:
+        return Refusal(code, f"Slack rejects the token in {token_env} ({code}). Reinstall the app and copy its token.")
+    if code == "missing_scope":
+        message = f"The token in {token_env} lacks the scope {outcome.needed}. Add it to the app, and reinstall that."
+        private = outcome.needed == "groups:read"  # only a private channel needs it
+        return Refusal("private_channel" if private else code, message)
+    if code == "not_in_channel":
+        return Refusal(code, f"The Slack app is not in the channel {channel}. Add it there with /invite.")
+    if code == "channel_not_found":
+        return Refusal(code, f"Slack does not show us the channel {channel}. Check its id, and /invite the app there.")
+    if code == "not_allowed_token_type":
+        return Refusal(code, f"Slack does not allow {method} with the token in {token_env}. Use a user token.")
+    return Refusal(code, f"Slack refused {method} ({code}). Try again later.")

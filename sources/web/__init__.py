@@ -1,0 +1,1 @@
+"""The sources for web sites and for web search."""

@@ -1,0 +1,176 @@
+"""Visits a web source's pages, and notes what each said, so that no unchanged body is sent twice."""
+
+import mimetypes
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from freshwiki.errors import SourceError
+from freshwiki.sources.convert.formats import MAX_TEXT_BYTES
+from freshwiki.sources.net.http import Response, at_once, syncing
+from freshwiki.sources.net.urls import canonical
+from freshwiki.sources.notes import Notes
+from freshwiki.sources.protocol import Document, Listing, Missing, Token
+from freshwiki.sources.web.pages import Declined, PageFetcher, Unchanged, decoded, document_of, token_of
+from freshwiki.sources.web.scope import Scope
+
+BATCH = 20
+WIDTH = 6
+BELIEVED_FOR = 24 * 3600
+"""Seconds for which a sitemap's unmoved date, or the work of an unfinished pass, spares a request."""
+ASSETS = ("image/", "audio/", "video/", "font/", "text/css", "javascript", "zip", "x-tar", "octet-stream")
+
+
+class Note(Struct, frozen=True):
+    token: Token = None
+    links: tuple[str, ...] = ()
+    """The pages that it links or has moved to."""
+    exists: bool = True
+    listed_at: float = 0
+    lastmod: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    found: Token | Document | Missing
+    note: Note
+
+    @property
+    def failed(self) -> bool:
+        return isinstance(self.found, Missing) and self.found.reason == "unreachable"
+
+    @property
+    def outage(self) -> bool:
+        return self.failed and not isinstance(self.found, Declined)
+
+
+class Crawler:
+    def __init__(self, scope: Scope, fetcher: PageFetcher, cache: Path, max_pages: int) -> None:
+        self._scope, self._fetcher, self._max_pages = scope, fetcher, max_pages
+        # Links are noted only while crawling, so notes made without a crawl are of no use to one.
+        self._notes = Notes(cache / ("crawled" if scope.crawl else "pages"), Note)
+
+    def visit(self, id: str, token: Token) -> Visit:
+        """Asks for a page that is in the scope, unless it is as `token` says."""
+        old = self._notes.get(id)
+        reply = self._fetcher.get(id, token, self._scope.redirects_of(id))
+        if isinstance(reply, Unchanged):
+            return Visit(reply.token, old or Note())
+        found = document_of(id, reply) if isinstance(reply, Response) else reply
+        if isinstance(found, Missing) and found.reason == "unreachable":
+            return Visit(found, old or Note())
+        if isinstance(reply, Response):
+            links = _links(reply) if self._scope.crawl else ()
+            note = Note(found.token if isinstance(found, Document) else token_of(reply), links)
+        else:
+            note = Note(None, (reply.moved_to,) if reply.moved_to else (), exists=reply.reason == "unreadable")
+        self._notes.put(id, note)
+        return Visit(found, note)
+
+    def changes(self, cursor: str | None) -> Iterator[Listing]:
+        """One pass. Its cursor is the time when it began: on resuming, pages listed since are named from notes."""
+        began = _began(cursor)
+        starts = began is None
+        began = began or time.time()
+        with syncing():
+            dates = self._scope.seeds()
+        queue, seen = deque(dates), set(dates)
+        left, root, any_read, whole = self._max_pages, self._scope.crawl, False, True
+        while True:
+            visits, due = self._next_batch(queue, dates, began, left)
+            with syncing():
+                visited = at_once(lambda id: self._list(id, dates.get(id, "")), due, WIDTH)
+            visits.update(zip(due, visited, strict=True))
+            for visit in visits.values():
+                new = [url for url in visit.note.links if url not in seen and self._scope.covers(url)]
+                queue += new
+                seen.update(new)
+            left -= len(visits)
+            over = not queue or left <= 0
+            any_read = any_read or not all(visit.failed for visit in visits.values())
+            whole = whole and not any(visit.outage for visit in visited)
+
+            # A site that is down, or whose first page is, is not an empty one.
+            if root in visits and isinstance(found := visits[root].found, Missing):
+                if not found.moved_to:
+                    raise _cannot_read(root, found)
+                root = found.moved_to
+            if (over and due and not any_read) or (len(due) == BATCH and all(visit.outage for visit in visited)):
+                raise _cannot_read(due[0], visited[0].found)
+
+            yield _listing(visits, "done" if over else repr(began), starts, completes=whole and not queue)
+            if over:
+                break
+            starts = False
+        if queue:
+            raise SourceError(f"There are more than {self._max_pages} pages. Raise max_pages, or narrow the source.")
+
+    def _next_batch(
+        self, queue: deque[str], dates: dict[str, str], began: float, left: int
+    ) -> tuple[dict[str, Visit], list[str]]:
+        """The pages that their notes answer for, and up to BATCH that must be asked."""
+        noted: dict[str, Visit] = {}
+        due: list[str] = []
+        while queue and len(due) < BATCH and len(noted) + len(due) < left:
+            id = queue.popleft()
+            note = self._notes.get(id) or Note()
+            undated = not note.lastmod or note.lastmod != dates.get(id) or began - note.listed_at > BELIEVED_FOR
+            if note.listed_at < began and undated:
+                due.append(id)
+            else:
+                noted[id] = Visit(note.token, note)
+        return noted, due
+
+    def _list(self, id: str, lastmod: str) -> Visit:
+        visit = self.visit(id, (self._notes.get(id) or Note()).token)
+        if not visit.failed:
+            # A bare day does not move for a second edit on that day.
+            self._notes.put(id, replace(visit.note, listed_at=time.time(), lastmod=lastmod if "T" in lastmod else ""))
+        return visit
+
+
+def _cannot_read(id: str, why: Token | Document | Missing) -> SourceError:
+    assert isinstance(why, Missing)
+    return SourceError(f"{id} cannot be read. {why.detail}")
+
+
+def _began(cursor: str | None) -> float | None:
+    try:
+        began = float(cursor or "")
+    except ValueError:
+        return None
+    return began if 0 <= time.time() - began < BELIEVED_FOR else None
+
+
+def _listing(visits: dict[str, Visit], cursor: str, starts: bool, *, completes: bool) -> Listing:
+    """A page that cannot be reached keeps its last token, so that nothing is deleted for it."""
+    never_shown = {id for id, visit in visits.items() if isinstance(visit.found, Declined) and not visit.note.token}
+    return Listing(
+        tokens={id: visit.note.token for id, visit in visits.items() if visit.note.exists and id not in never_shown},
+        removed=[id for id, visit in visits.items() if not visit.note.exists],
+        cursor=cursor,
+        starts=starts,
+        completes=completes,
+        documents={id: visit.found for id, visit in visits.items() if isinstance(visit.found, Document)},
+    )
+
+
+def _links(reply: Response) -> tuple[str, ...]:
+    if "html" not in reply.headers.get("Content-Type", "html").lower() or len(reply.body) > MAX_TEXT_BYTES:
+        return ()
+    from freshwiki.sources.convert.html_pages import links_in
+
+    declared, targets = links_in(decoded(reply))
+    base = canonical(declared, reply.url) or reply.url
+    urls = dict.fromkeys(canonical(target, base) for target in targets)
+    return tuple(url for url in urls if url and not _is_asset(url))
+
+
+def _is_asset(url: str) -> bool:
+    media_type = mimetypes.guess_type(url)[0] or ""
+    return any(kind in media_type for kind in ASSETS)

@@ -1,0 +1,93 @@
+"""Stats, from real questions and from ledgers whose sums are known."""
+
+import time
+
+import pytest
+
+from freshwiki.compiler.ledger.tables import answers
+from freshwiki.compiler.ops.stats import DAY, Unanswered
+from tests.project import HANDBOOK, HOLIDAY, LEAVE, ROLLBACK, Project
+
+CUP = "Who won the 1998 World Cup?"
+
+
+@pytest.fixture
+def project(tmp_path):
+    with Project(tmp_path) as project:
+        yield project
+
+
+def record(project, days_ago, origin, ms, usd, checks=""):
+    at = (time.time() // DAY - days_ago) * DAY + (DAY - 1 if days_ago else 0)  # the edges of a day
+    row = {"id": f"{int(at):08x}{time.monotonic_ns():x}", "at": at, "question": "Q", "question_key": "q", "record": ""}
+    row |= {
+        "origin": origin,
+        "private": False,
+        "restricted": False,
+        "sources": "hr",
+        "usd": usd,
+        "ms": ms,
+        "model_calls": 0,
+    }
+    with project.wiki.ledger.database.transaction() as connection:
+        connection.execute(answers.insert(), row | {"checks": checks, "stale": 0, "sources": "hr"})
+
+
+def test_an_unused_wiki_claims_no_rate_and_no_savings(project):
+    stats = project.wiki.stats(7)
+    assert (stats.questions, stats.hit_rate, stats.saved_usd, stats.saved_seconds) == (0, None, None, None)
+    assert [day.questions for day in stats.series] == [0] * 7
+
+
+def test_the_loop_is_counted(project):
+    project.learn()
+    project.ask()
+    project.write("hr/leave.md", LEAVE.replace("25", "28"))
+    project.wiki.rate(project.ask().id, "down")
+    for question in (CUP, CUP.lower(), "What is the capital of Peru?"):
+        project.ask(question)
+    stats = project.wiki.stats()
+    assert (stats.questions, stats.from_wiki, stats.from_sources, stats.unanswered) == (6, 2, 1, 3)
+    assert (stats.hit_rate, stats.stale_caught, stats.rated_up, stats.rated_down, stats.entries) == (1 / 3, 1, 1, 1, 1)
+    assert {rung.check: rung.share for rung in stats.rungs}["judged"] == 0.5
+    assert [one.times for one in stats.commonest_unanswered] == [2, 1]
+    assert [(source.name, source.documents) for source in stats.sources] == [("hr", 2), ("runbooks", 1)]
+
+
+def test_savings_spend_and_days(project):
+    record(project, 3, "sources", 90_000, 9)
+    record(project, 2, "sources", 10_000, 0.2)
+    record(project, 1, "sources", 20_000, 0.4)
+    record(project, 1, "wiki", 1000, 0.05, "judged token")
+    record(project, 0, "wiki", 0, 0, "token token")
+    record(project, 0, "mixed", 5000, 0.1, "live")
+    project.wiki.ledger.settle(project.wiki.ledger.reserve(1, 1, 60), 0.75)
+    stats = project.wiki.stats(3)
+    assert (stats.saved_usd, stats.saved_seconds, stats.usd) == (0.55, 29, 0.75)
+    assert [(day.questions, day.from_wiki, day.saved_usd, day.usd) for day in stats.series] == [
+        (1, 0, 0, 0),
+        (2, 1, 0.25, 0),
+        (2, 1, 0.3, 0.75),
+    ]
+    assert {rung.check: rung.share for rung in stats.rungs if rung.count} == {"token": 0.75, "judged": 0.25}
+
+
+def test_a_question_that_has_since_been_answered_is_no_longer_listed(project):
+    assert project.ask(CUP).status == "unknown"
+    assert project.wiki.stats().commonest_unanswered == (Unanswered(CUP, 1),)
+    project.write("hr/sport.md", "# Sport\n\nFrance won the 1998 World Cup.\n")
+    project.ask(CUP)
+    assert project.wiki.stats().commonest_unanswered == ()
+
+
+def test_nothing_restricted_or_private_appears(project):
+    config = HANDBOOK.replace('path = "hr"', 'path = "hr"\naudience = ["managers"]')
+    config = config.replace('sources = ["hr"]', 'sources = ["hr"]\nrepo = "apart"')
+    project.write("freshwiki.toml", config + '[groups]\nmanagers = ["dana@example.com"]\n')
+    assert project.learn(HOLIDAY, asker="dana@example.com").commit
+    project.ask("Is Zebedee being dismissed?", asker="dana@example.com")
+    project.ask("Does Quentin like me?", private=True)
+    project.ask(ROLLBACK)
+    stats = project.wiki.stats()
+    assert (stats.questions, stats.unanswered, stats.rated_up, stats.entries) == (2, 1, 0, 0)
+    assert not any(word in repr(stats) for word in ("Zebedee", "Quentin", "holiday", "people", "'hr'"))

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.doors.guarded import guarded_server
-
-
-@pytest.fixture(scope="package")
-def guarded(tmp_path_factory):
-    with guarded_server(tmp_path_factory.mktemp("guarded")) as server:
-        yield server

@@ -1,0 +1,69 @@
+"""A team with its documents, its Slack workspace and the bot, as the bot's tests need them."""
+
+from contextlib import ExitStack, contextmanager
+
+from freshwiki import Wiki
+from freshwiki.slack_bot.app import listening
+from freshwiki.slack_bot.asking import RESEARCHING, WORKING
+from tests.fakes.slack_api import BOT_TOKEN, DANA
+from tests.fakes.slack_socket import APP_TOKEN, FakeWorkspace
+from tests.interfaces.servers import eventually
+from tests.project import HOLIDAY, Project
+
+
+class Team:
+    def __init__(self, project, slack):
+        self.project, self.slack = project, slack
+        self.general = slack.channel("general")
+        self.bots = ExitStack()
+
+    def configure(self, settings=""):
+        """`settings` go on the end of the [slack] table."""
+        self.project.configure(f'\n[slack]\napi = "{self.slack.api}"\n{settings}\n')
+
+    def start(self, **options):
+        """One more bot, with a wiki of its own on the same ledger."""
+        before = len(self.slack.sockets)
+        self.wiki = self.bots.enter_context(Wiki.open(self.project.config, **options))
+        self.bots.enter_context(listening(self.wiki))
+        eventually(lambda: len(self.slack.sockets) > before)
+        return self
+
+    def run(self, settings="", **options):
+        self.configure(settings)
+        return self.start(**options)
+
+    def stop(self):
+        """Whatever the bot was going to say has then been said."""
+        self.bots.close()
+
+    def ask(self, question=HOLIDAY, channel=None, user=DANA, thread=None):
+        """The message that takes the place of the bot's first."""
+        channel = channel or self.general
+        return self.reply_to(channel, self.slack.say(channel, question, user, thread), thread)
+
+    def reply_to(self, channel, ts, thread=None):
+        def replies():
+            later = [one for one in self.slack.ours(channel, thread or ts) if one["ts"] > ts]
+            return [one for one in later if one["text"] not in (WORKING, RESEARCHING)]
+
+        return eventually(replies)[0]
+
+    def whisper(self):
+        """The next one."""
+        return eventually(lambda: self.slack.whispers).pop(0)
+
+    def rows(self, table):
+        return self.project.wiki.ledger.database.rows(table.select())
+
+
+@contextmanager
+def team_in(folder, monkeypatch):
+    monkeypatch.setenv("SLACK_BOT_TOKEN", BOT_TOKEN)
+    monkeypatch.setenv("SLACK_APP_TOKEN", APP_TOKEN)
+    for name in ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"):  # the SDK knows no NO_PROXY
+        monkeypatch.delenv(name, raising=False)
+    with FakeWorkspace().serving() as slack, Project(folder / "team") as project:
+        team = Team(project, slack)
+        with team.bots:
+            yield team

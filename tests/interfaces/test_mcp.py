@@ -1,0 +1,105 @@
+"""MCP through the SDK's own client, on both transports."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import frontmatter
+import httpx2
+import mcp
+import pytest
+from mcp.client.streamable_http import streamable_http_client
+
+from tests.interfaces.guarded import BONUS, DANA, SAM, SECRET
+from tests.interfaces.servers import COMMAND, eventually
+from tests.project import HOLIDAY, Project
+
+
+def over_stdio(root, *options):
+    server = mcp.StdioServerParameters(command=COMMAND, args=["mcp", *options], cwd=root, env=dict(os.environ))
+    return mcp.Client(mcp.stdio_client(server))
+
+
+def test_the_loop_on_stdio(tmp_path):
+    project = Project(tmp_path)
+
+    async def session():
+        async with over_stdio(tmp_path) as client:
+            tools = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
+            assert tools == {"ask": True, "rate": False, "search": True, "read": True}
+            skill = frontmatter.load(Path(__file__).parents[2] / "skills/freshwiki/SKILL.md")
+            assert skill["name"] == "freshwiki"
+            assert tools.keys() <= set(re.findall(r"`(\w+)`", skill.content))
+
+            answer = (await client.call_tool("ask", {"question": HOLIDAY})).structured_content
+            assert answer["citations"][0]["document"] == "leave.md"
+            await client.call_tool("rate", {"answer_id": answer["id"], "rating": "up"})
+            eventually(lambda: "25 days" in project.text())
+            (hit,) = (await client.call_tool("search", {"query": "holiday"})).structured_content["result"]
+            entry = json.loads((await client.call_tool("read", {"path": hit["path"]})).content[0].text)
+            assert "25 days" in entry["claims"][0]["now"]
+
+            resources = {str(one.uri) for one in (await client.list_resources()).resources}
+            assert resources == {"freshwiki://index", "freshwiki://index/people", "freshwiki://index/engineering"}
+            folder = hit["path"].rpartition("/")[0]
+            assert hit["path"] in (await client.read_resource(f"freshwiki://index/{folder}")).contents[0].text
+            assert "(people/)" in (await client.call_tool("read", {"path": "/"})).content[0].text
+
+            refusal = await client.call_tool("rate", {"answer_id": "none", "rating": "up"})
+            assert refusal.is_error
+            assert "There is no answer 'none'" in refusal.content[0].text
+
+    asyncio.run(session())
+
+
+def test_it_stops_on_a_signal_though_stdin_stays_open(tmp_path):
+    Project(tmp_path)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([COMMAND, "mcp"], cwd=tmp_path, bufsize=0, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.terminate()
+        assert server.wait(30) == 0
+        assert server.stderr.read() == b""
+
+
+async def sees_restricted(client, entry):
+    calls = {"ask": {"question": BONUS}, "search": {"query": "bonus", "within": "sources"}, "read": {"path": entry}}
+    seen = [SECRET in str((await client.call_tool(name, arguments)).content) for name, arguments in calls.items()]
+    return {*seen, "bonuses" in (await client.read_resource("freshwiki://index")).contents[0].text}
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_over_http_the_token_decides_the_audience(guarded, mode):
+    async def session(token):
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False) as http,
+            mcp.Client(streamable_http_client(f"{guarded.url}/mcp", http_client=http), mode=mode) as client,
+        ):
+            return await sees_restricted(client, guarded.restricted_entry)
+
+    async def both():
+        return await asyncio.gather(session(DANA), session(SAM))
+
+    assert asyncio.run(both()) == [{True}, {False}]
+
+
+def test_on_stdio_the_option_decides_it(guarded):
+    async def session(*options):
+        async with over_stdio(guarded.project.root, *options) as client:
+            return await sees_restricted(client, guarded.restricted_entry)
+
+    assert asyncio.run(session("--as", "dana@example.com")) == {True}
+    assert asyncio.run(session()) == {False}
+
+
+@pytest.mark.parametrize(("command", "missing", "extra"), [("mcp", "mcp", "mcp"), ("serve", "fastapi", "server")])
+def test_a_missing_extra_is_named(command, missing, extra):
+    program = f"import sys; sys.modules[{missing!r}] = None; from freshwiki.cli import main; main([{command!r}])"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 3
+    assert f"[{extra}]" in done.stderr

@@ -1,0 +1,125 @@
+"""The pages in a real Chromium. Any error on its console, such as from the content security policy, fails a test."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.interfaces.servers import Server, held_model
+from tests.project import HOLIDAY, ILL, LEAVE, ROLLBACK, Project
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def server(chromium, tmp_path_factory):
+    with Project(tmp_path_factory.mktemp("browser")) as project, held_model(project) as model:
+        project.write("hr/leave.md", LEAVE + "\n## Part time\n\nPart-time staff get 12 days of paid holiday a year.\n")
+        with Server(project) as server:
+            server.model = model
+            yield server
+
+
+@pytest.fixture
+def page(chromium, server):
+    with chromium.new_context(base_url=server.url) as context:
+        page = context.new_page()
+        page.errors = []
+        page.on("pageerror", lambda error: page.errors.append(error))
+        page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
+        page.goto("/")
+        yield page
+        assert page.errors == []
+
+
+def ask(page, question):
+    page.get_by_label("Your question").fill(question)
+    page.keyboard.press("Enter")
+    return page.locator(".turn").last
+
+
+def test_asking_following_up_rating_and_coming_back(page, server):
+    server.model.hold("answer")
+    turn = ask(page, HOLIDAY)
+    expect(turn.get_by_text("Searched hr in the category people")).to_be_visible()
+    server.model.release()
+    expect(turn.locator(".prose")).to_contain_text("25 days")
+
+    expect(turn.locator("blockquote").first).to_be_hidden()
+    turn.get_by_label("Source 1").press("Enter")
+    expect(turn.locator("blockquote").first).to_have_text("Full-time staff get 25 days of paid holiday a year.")
+    expect(turn.locator("blockquote").first).to_be_visible()
+
+    turn.get_by_role("button", name="Helpful").click()
+    turn.get_by_role("status").get_by_role("link").first.click()
+    expect(page.locator(".claim").first).to_contain_text("Holds")
+    page.go_back()
+    expect(page.get_by_role("button", name="Helpful")).to_have_attribute("aria-pressed", "true")
+
+    page.get_by_role("button", name="Helpful").click()
+    expect(page.get_by_role("status")).to_contain_text("already holds")
+    expect(page.get_by_role("status").get_by_role("link")).to_be_visible()
+
+    page.locator(".question").click()
+    page.keyboard.press("/")
+    page.keyboard.type("And part-time staff?\n")
+    expect(page.locator(".turn").nth(1).locator(".prose")).to_contain_text("12 days")
+    page.get_by_role("button", name="New chat").click()
+    page.reload()
+    expect(page.get_by_role("heading", name="What do you need to know?")).to_be_visible()
+
+
+def test_a_wrong_answer_takes_a_correction(page):
+    turn = ask(page, ILL)
+    turn.get_by_role("button", name="Wrong").click()
+    expect(turn.get_by_label("What is true instead?")).to_be_focused()
+    page.keyboard.type("Nobody needs to be told of zebras.\n")
+    expect(turn.get_by_role("status")).to_contain_text("No source supports the correction")
+
+
+def test_a_question_that_failed_can_be_tried_again(page):
+    page.context.set_offline(True)
+    turn = ask(page, ROLLBACK)
+    expect(turn.get_by_role("alert")).to_contain_text("Could not reach the server")
+    page.context.set_offline(False)
+    page.errors.clear()
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(".turn .prose code")).to_have_text("shipit revert")
+
+
+def test_markup_in_a_question_stays_text(page):
+    turn = ask(page, "<img src=x> Which zebra is on call?")
+    expect(turn).to_contain_text("The documents do not cover that.")
+    expect(turn.locator("img")).to_have_count(0)
+
+
+def test_every_page_fits_a_phone_and_follows_the_dark_setting(page, server):
+    (entry,) = server.http.learn(ROLLBACK)["entries"]
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.emulate_media(color_scheme="dark")
+    expect(ask(page, ROLLBACK)).to_contain_text("Source unchanged")
+    for path in (None, "/wiki", f"/wiki/{entry}", "/search?q=release", "/health", "/api/docs"):
+        if path:
+            page.goto(path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
+        expect(page.locator("body")).to_have_css("background-color", "rgb(19, 22, 20)")
+
+
+def test_signing_in_and_out(page, guarded):
+    guarded.provider.reset()
+    page.goto(guarded.url)
+    expect(ask(page, HOLIDAY)).to_contain_text("25 days")
+    page.get_by_role("button", name="Sign out").click()
+    guarded.provider.email = "kim@example.com"
+    page.get_by_role("link", name="Sign in again").click()
+    expect(page.get_by_text("kim@example.com")).to_be_visible()
+    expect(page.locator(".turn")).to_have_count(0)

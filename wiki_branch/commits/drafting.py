@@ -1,0 +1,67 @@
+"""From an edit to everything that its commit must hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from freshwiki.errors import ConfigError, UsageError
+from freshwiki.wiki_branch.changes import Edit
+from freshwiki.wiki_branch.commits.indexes import reindex
+from freshwiki.wiki_branch.commits.messages import commit_message
+from freshwiki.wiki_branch.commits.splitting import split_folder
+from freshwiki.wiki_branch.format.entry import parse_entry
+from freshwiki.wiki_branch.format.paths import ancestors, is_entry_path, is_safe_path
+from freshwiki.wiki_branch.git.snapshot import FORMAT, FORMAT_PATH, Draft, Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    draft: Draft
+    edit: Edit
+    """Its claims name their entries' final paths."""
+    message: str
+    paths: tuple[str, ...]
+    moves: Mapping[str, str]
+
+
+def first_files(draft: Draft, categories: Mapping[str, str]) -> Draft:
+    """Adds the root index and the format version to a wiki that lacks the latter."""
+    if not draft.exists(FORMAT_PATH):
+        draft.put(FORMAT_PATH, f"{FORMAT}\n".encode())
+        reindex(draft, categories, [""])
+    return draft
+
+
+def prepare(
+    base: Snapshot, edit: Edit | None, categories: Mapping[str, str], *, private: bool, reach: str = ""
+) -> Prepared | None:
+    """None when nothing would change. A split repoints links only under `reach`."""
+    if edit is None:
+        return None
+    draft = Draft(base)
+    for path, text in edit.files.items():
+        if not is_safe_path(path):
+            raise UsageError(f"{path!r} is not a path inside the wiki: give one from its root.")
+        if text is not None:
+            _check_room(base, path)
+            if is_entry_path(path):
+                parse_entry(path, text.encode(errors="surrogatepass"))
+        draft.put(path, None if text is None else text.encode())
+    written = [path for path, content in draft.files.items() if content is not None and is_entry_path(path)]
+    filled = {folder for path in written if not base.exists(path) for folder in ancestors(path)}
+    reindex(draft, categories, [*edit.reindex, *edit.split])
+    moves: dict[str, str] = {}
+    for folder in sorted(filled | set(edit.split), reverse=True):
+        moved = split_folder(draft, folder, categories, reach=reach, thorough=folder in edit.split)
+        moves = moved | {old: moved.get(new, new) for old, new in moves.items()}
+    if not draft.files:
+        return None
+    edit = replace(edit, claims=[replace(claim, entry=moves.get(claim.entry, claim.entry)) for claim in edit.claims])
+    message = commit_message(edit, private=private, moved=len(moves))
+    paths = tuple(moves.get(path, path) for path in written)
+    return Prepared(first_files(draft, categories), edit, message, paths, moves)
+
+
+def _check_room(base: Snapshot, path: str) -> None:
+    """Git would silently put a folder in a file's place, or a file in a folder's."""
+    if base.listing(path) or any(base.content(folder) is not None for folder in ancestors(path)):
+        raise ConfigError(f"{path} cannot be written, since a file and a folder would share a name: rename one.")

@@ -1,0 +1,125 @@
+"""Splits a folder whose index has grown too long into folders by topic."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from freshwiki.wiki_branch.commits.indexes import MAX_LINES, IndexLine, index_lines, is_overfull, reindex
+from freshwiki.wiki_branch.format.edits import repoint_links
+from freshwiki.wiki_branch.format.paths import INDEX, free_path, join, slug
+from freshwiki.wiki_branch.format.topics import topic_words
+from freshwiki.wiki_branch.git.plumbing import decode
+from freshwiki.wiki_branch.git.snapshot import Draft
+
+MAX_MOVED_BY_A_WRITE = 1_000
+"""A bigger split waits for the lint."""
+MIN_GROUP = 4
+MAX_NEW_FOLDERS = 20
+CROWDED = MAX_LINES * 3 // 4
+"""With this many subfolders, moving entries alone would leave no room."""
+
+
+def split_folder(
+    draft: Draft, folder: str, categories: Mapping[str, str], *, reach: str = "", thorough: bool = True
+) -> dict[str, str]:
+    """Splits until no index in or under the folder is too long, and gives each moved file's new path.
+
+    Links are repointed in the entries under `reach`. Unless `thorough`, a split that would be slow is left undone.
+    """
+    moved: dict[str, str] = {}
+    waiting = [folder] if folder else []  # the root's folders are the categories
+    while waiting:
+        folder = waiting.pop()
+        if not is_overfull(draft, folder):
+            continue
+        members = draft.listing(folder)
+        if not thorough and (len(members) > MAX_MOVED_BY_A_WRITE or sum(members.values()) > CROWDED):
+            continue
+        lines = index_lines(draft, folder, categories)
+        subfolders = [line for line in lines if line.is_folder]
+        is_crowded = len(subfolders) > CROWDED
+        if len(lines) <= MAX_LINES // 2:
+            continue  # it is long from a person's prose, which no split would mend
+        items = lines if is_crowded else [line for line in lines if not line.is_folder]
+        groups = _group(draft, items, [] if is_crowded else subfolders)
+        moves = _move(draft, folder, groups, reach)
+        origin = {new: old for old, new in moved.items()}
+        moved |= {origin.get(old, old): new for old, new in moves.items()}
+        reindex(draft, categories, [folder])
+        waiting += [folder, *(join(folder, name) for name in groups)]
+    return moved
+
+
+def _group(draft: Draft, items: list[IndexLine], subfolders: list[IndexLine]) -> dict[str, list[IndexLine]]:
+    """Folder names with their new members. What shares no topic stays, as long as that leaves room to grow."""
+    scores: dict[str, dict[IndexLine, int]] = defaultdict(dict)
+    for item in items:
+        entry = draft.entry(item.target)
+        tags = " ".join(entry.tags) if entry else ""
+        for weight, text in ((1, item.description), (3, item.title), (4, tags)):
+            for word in topic_words(text):
+                scores[slug(word)][item] = weight
+    existing = {line.target.rpartition("/")[2] for line in subfolders}
+    barred = {step for item in items for step in item.target.split("/")}
+    # A word on most of the entries tells none of them apart.
+    topics = {word: found for word, found in scores.items() if len(found) <= len(items) // 2 and word not in barred}
+    left = set(items)
+    groups: dict[str, list[IndexLine]] = {}
+
+    def take(name: str, members: list[IndexLine]) -> None:
+        if members:
+            groups.setdefault(name, []).extend(members)
+            left.difference_update(members)
+
+    for name in sorted(existing & set(scores)):
+        take(name, [item for item in scores[name] if item in left])
+    topics = {word: found for word, found in topics.items() if len(found) >= MIN_GROUP}
+    for _ in range(min(MAX_NEW_FOLDERS, CROWDED - len(existing))):
+        gains = {word: [score for item, score in found.items() if item in left] for word, found in topics.items()}
+        usable = [(-sum(gain), word) for word, gain in gains.items() if len(gain) >= MIN_GROUP]
+        if not usable:
+            break
+        best = min(usable)[1]
+        take(best, [item for item in topics[best] if item in left])
+    if len(left) + len(existing | set(groups)) > CROWDED:
+        rest = sorted(left, key=lambda item: (item.title.casefold(), item.target))
+        size = max(MAX_LINES // 4, -(-len(rest) // MAX_NEW_FOLDERS))
+        for start in range(0, len(rest), size):
+            members = rest[start : start + size]
+            name = slug(f"{members[0].title[:25]} to {members[-1].title[:25]}")
+            while name in groups or name in barred:
+                name += "-more" if len(name) < 60 else "+"
+            take(name, members)
+    return groups
+
+
+def _move(draft: Draft, folder: str, groups: dict[str, list[IndexLine]], reach: str) -> dict[str, str]:
+    moves: dict[str, str] = {}
+    for name, members in groups.items():
+        destination = join(folder, name)
+        names = {name.casefold() for name in draft.listing(destination)}
+        for item in members:
+            path = join(destination, item.target.rpartition("/")[2])
+            if item.is_folder:
+                moves |= {old: path + old.removeprefix(item.target) for old in draft.paths(item.target)}
+            else:
+                path = free_path(path[:-3], lambda path: path.rpartition("/")[2].casefold() in names)  # noqa: B023
+                names.add(path.rpartition("/")[2].casefold())
+                moves[item.target] = path
+    folders = {old.removesuffix(f"/{INDEX}"): new.removesuffix(f"/{INDEX}") for old, new in moves.items()}
+    for path in _linking(draft, reach):
+        if (entry := draft.entry(path)) and entry.links:
+            draft.put(path, repoint_links(entry, moves | folders).encode())
+    for old, new in moves.items():
+        draft.put(new, draft.content(old))
+        draft.put(old, None)
+    return moves
+
+
+def _linking(draft: Draft, reach: str) -> list[str]:
+    """Files that may hold a link. Git finds them far quicker than parsing every entry would."""
+    found = set(draft.files)
+    if draft.objects and draft.commit:
+        search = ("grep", "-lzE", "--no-color", r"\]\(|\[\[|^ *\[[^^].*\]:", draft.commit, "--", reach or ".")
+        hits = (draft.objects.git.run(*search, allow=[1]) or b"").split(b"\0")
+        found |= {decode(hit).partition(":")[2] for hit in hits if hit}
+    return sorted(found)

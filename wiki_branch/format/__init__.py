@@ -1,0 +1,1 @@
+"""Reads and edits the text of one entry. Nothing here touches git."""

@@ -1,0 +1,121 @@
+"""Reads an entry's file."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from frontmatter.default_handlers import YAMLHandler
+
+from freshwiki.errors import FreshwikiError
+from freshwiki.wiki_branch.format import front_matter
+from freshwiki.wiki_branch.format.body import Block, Body, scan
+from freshwiki.wiki_branch.format.front_matter import Node
+from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES, Cited, Claim, Entry, Fingerprint
+from freshwiki.wiki_branch.format.paths import is_entry_path, link_target
+
+__all__ = ["InvalidEntry", "Layout", "is_entry_path", "lay_out", "parse_entry"]
+
+# Its own boundary would swallow the blank lines that follow, and an edit must put back every character.
+_PARTS = YAMLHandler(re.compile(r"^\ufeff?---[ \t]*(?:\n|\Z)", re.MULTILINE))
+
+
+class InvalidEntry(FreshwikiError):
+    """A file is no entry, or an edit would make it none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """An entry with the place of each part. Places are counted with every line end as one newline."""
+
+    entry: Entry
+    head: str
+    head_start: int
+    root: Node
+    body_start: int
+    body: Body
+    """Its claims are in step with the entry's."""
+
+
+def parse_entry(path: str, data: bytes) -> Entry:
+    """Raises InvalidEntry."""
+    return lay_out(path, data).entry
+
+
+def lay_out(path: str, data: bytes) -> Layout:
+    if len(data) > MAX_FILE_BYTES:
+        raise InvalidEntry(f"{path} is over {MAX_FILE_BYTES // 1024} KiB: split it into smaller entries.")
+    try:
+        return _lay_out(path, data.decode())
+    except UnicodeDecodeError as error:
+        raise InvalidEntry(f"{path} is not UTF-8 text: save it as UTF-8.") from error
+    except ValueError as error:
+        raise InvalidEntry(f"{path} is no entry, because {error}: correct that on the wiki branch.") from error
+
+
+def _lay_out(path: str, written: str) -> Layout:
+    text = written.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        head, prose = _PARTS.split(text if _PARTS.detect(text) else "")
+    except ValueError as error:
+        raise ValueError("it does not open with front matter between two --- lines") from error
+    root = front_matter.read(head)
+    if not root.text("type").strip():
+        raise ValueError("its front matter has no `type`, such as `type: Fact`")
+    sources = {item.text("id"): item for item in reversed(root.items("sources")) if item.text("id")}
+    body = scan(prose, sources)
+    cited = {label.casefold(): _cited(item, body.footnotes.get(label.casefold())) for label, item in sources.items()}
+    links = (link_target(path, link.name) for link in body.links)
+    generated = root.get("generated")
+    entry = Entry(
+        path=path,
+        type=root.text("type").strip(),
+        title=root.text("title").strip() or path.rpartition("/")[2].removesuffix(".md"),
+        description=root.text("description").strip(),
+        id=root.text("id") or None,
+        questions=root.texts("questions"),
+        claims=tuple(_claim(block, cited) for block in body.claims),
+        tags=root.texts("tags"),
+        scope=root.texts("scope"),
+        read_when=root.texts("read_when"),
+        skip_when=root.texts("skip_when"),
+        symptom=root.text("symptom").strip(),
+        decision=root.text("decision").strip(),
+        status=root.text("status") or "stable",
+        stale_after=_instant(root.text("stale_after")),
+        generated_at=_instant(generated.text("at") if generated else root.text("timestamp")),
+        links=tuple(dict.fromkeys(filter(None, links))),
+        body=prose,
+        text=written,
+    )
+    return Layout(entry, head, text.index("\n") + 1, root, len(text) - len(prose), body)
+
+
+def _claim(block: Block, cited: dict[str, Cited]) -> Claim:
+    labels = dict.fromkeys(mark.name.casefold() for mark in block.references)
+    return Claim(block.text, tuple(cited[label] for label in labels if label in cited))
+
+
+def _cited(item: Node, footnote: Block | None) -> Cited:
+    stored, fingerprint = item.get("fingerprint"), None
+    if stored and stored.text("claim"):
+        parts = stored.text("claim"), stored.text("digest"), stored.text("section")
+        fingerprint = Fingerprint(*parts, token=stored.text("token") or None)
+    return Cited(
+        id=item.text("id"),
+        resource=item.text("resource"),
+        source=item.text("source"),
+        document=item.text("document"),
+        excerpt=item.text("excerpt"),
+        title=(footnote.text if footnote else "") or item.text("title"),
+        fingerprint=fingerprint,
+        answers=item.texts("answers"),
+    )
+
+
+def _instant(text: str) -> datetime | None:
+    """None for what is no time: an optional key never makes an entry invalid."""
+    try:
+        instant = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return instant if instant.tzinfo else instant.replace(tzinfo=UTC)

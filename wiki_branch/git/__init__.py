@@ -1,0 +1,1 @@
+"""Reads and moves git's objects and refs, without a work tree."""

@@ -1,0 +1,295 @@
+"""Runs git on a repository's objects and refs. No work tree or index is ever involved."""
+
+import os
+import re
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from freshwiki.errors import NotSetUpError, ServiceError
+from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES
+from freshwiki.wiki_branch.git.locks import Locks
+from freshwiki.wiki_branch.git.refs import Refs
+
+EMAIL = "freshwiki@localhost"
+LOCAL_SECONDS = 600
+
+# A git hook sets these, and they would point our git at the hook's repository.
+_INHERITED = re.compile(
+    "GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES"
+    "|QUARANTINE_PATH|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|REPLACE_REF_BASE|CONFIG|(NO)?GLOB_PATHSPECS|ICASE_PATHSPECS)"
+)
+_ENVIRONMENT = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_COMMITTER_NAME": "freshwiki",
+    "GIT_COMMITTER_EMAIL": EMAIL,
+    "LC_ALL": "C",  # some of git's messages are matched
+}
+_CONFIG = (
+    "core.fsync=committed,reference",
+    "core.filesRefLockTimeout=1000",
+    "core.logAllRefUpdates=true",
+    "core.quotePath=false",
+    "log.showSignature=false",
+)
+
+
+class GitError(ServiceError):
+    """Git failed, or did not finish in time."""
+
+
+class Item(NamedTuple):
+    """A member of a tree."""
+
+    mode: str
+    oid: str
+
+    @property
+    def is_folder(self) -> bool:
+        return self.mode == "40000"
+
+
+Content = bytes | Item | None
+"""What a commit puts at a path: new bytes, an object that git already has, or nothing."""
+
+
+def decode(name: bytes) -> str:
+    return name.decode(errors="surrogateescape")
+
+
+def encode(name: str) -> bytes:
+    return name.encode(errors="surrogateescape")
+
+
+@contextmanager
+def started(
+    folder: Path, arguments: Sequence[str], *, detached: bool = False, config: Sequence[str] = ()
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A running git, which is stopped on the way out. A detached one has no terminal on which ssh could prompt."""
+    environment = {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
+    options = [word for setting in (*_CONFIG, *config) for word in ("-c", setting)]
+    try:
+        process = subprocess.Popen(
+            ["git", "-C", str(folder), *options, *arguments],
+            env=environment | _ENVIRONMENT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=detached,
+        )
+    except FileNotFoundError as error:
+        raise NotSetUpError("git is not installed, or not on the PATH: install git.") from error
+    except OSError as error:
+        raise GitError(f"git could not be started ({error}): check that it runs.") from error
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            with suppress(ProcessLookupError):
+                (os.killpg if detached else os.kill)(process.pid, signal.SIGTERM)
+        for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
+            with suppress(OSError):
+                pipe.close()
+        process.wait()
+
+
+def run(
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    allow: Sequence[int] = (),
+    deadline: float | None = None,
+    config: Sequence[str] = (),
+) -> bytes | None:
+    """What git prints, or None if it exits with a status in `allow`. Give a `deadline` to whatever uses the network.
+
+    `config` holds settings for this run only, each as KEY=VALUE.
+    """
+    verb = next(word for word in arguments if not word.startswith("-"))
+    with started(folder, arguments, detached=deadline is not None, config=config) as process:
+        try:
+            output, complaint = process.communicate(stdin, deadline or LOCAL_SECONDS)
+        except subprocess.TimeoutExpired as error:
+            raise GitError(f"git {verb} did not finish within {error.timeout:g} s") from error
+    if process.returncode == 0:
+        return output
+    if process.returncode in allow:
+        return None
+    lines = [line.strip() for line in complaint.decode(errors="replace").splitlines() if not line.startswith("hint:")]
+    cause = re.sub(r"://[^/@\s]*@", "://", "; ".join([line for line in lines if line][:3]))  # a URL may hold a token
+    raise GitError(f"git {verb} failed ({cause[:400] or f'status {process.returncode}'})")
+
+
+def read_object(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> tuple[str, bytes] | None:
+    """The next reply of `cat-file --batch`. A blob is cut off one byte past the limit, so it still shows as too big."""
+    header = stream.readline().split()
+    if not header:
+        raise GitError("git stopped while reading the wiki: run `git fsck` in its repository.")
+    if not header[-1].isdigit():
+        return None
+    size = int(header[2])
+    data = stream.read(min(size, limit + 1) if header[1] == b"blob" else size)
+    left = size - len(data) + 1
+    while left:
+        if not (skipped := stream.read(min(left, 1 << 20))):
+            raise GitError("git stopped while reading the wiki: run `git fsck` in its repository.")
+        left -= len(skipped)
+    return header[0].decode(), data
+
+
+class Git:
+    """One repository. Safe to share between threads."""
+
+    def __init__(self, refs: Refs) -> None:
+        self.refs = refs
+        self.locks = Locks(refs.git_dir)
+        self._lock = threading.Lock()
+        self._reader: Iterator[subprocess.Popen[bytes]] | None = None
+        # Relative remote URLs are resolved from the work tree.
+        self.folder = refs.git_dir.parent if refs.git_dir.name == ".git" else refs.git_dir
+        self._where = "--git-dir=" + (".git" if refs.git_dir.name == ".git" else ".")
+
+    def run(self, *arguments: str, **options: Any) -> bytes | None:
+        return run(self.folder, self._where, *arguments, **options)
+
+    def text(self, *arguments: str, **options: Any) -> str:
+        return decode(self.run(*arguments, **options) or b"").strip()
+
+    def ref(self, name: str) -> str | None:
+        if self.refs.are_files:
+            return self.refs.read(name)
+        return self.text("rev-parse", "--verify", "--quiet", name, allow=[1]) or None
+
+    def object(self, name: str, limit: int = MAX_FILE_BYTES) -> tuple[str, bytes] | None:
+        """The id and content of whatever git knows by this name."""
+        with self._lock:
+            if self._reader is None:
+                self._reader = self._keep_reader()
+            try:
+                process = next(self._reader)
+                assert process.stdin and process.stdout
+                with suppress(BrokenPipeError):  # reading reports it
+                    process.stdin.write(encode(name) + b"\n")
+                    process.stdin.flush()
+                return read_object(process.stdout, limit)
+            except BaseException:
+                self._reader = None  # it is out of step with its replies
+                raise
+
+    def _keep_reader(self) -> Iterator["subprocess.Popen[bytes]"]:
+        """Dropping this generator stops its git."""
+        while True:
+            with started(self.folder, [self._where, "cat-file", "--batch"]) as process:
+                yield process
+                while process.poll() is None:
+                    yield process
+
+    def blobs(self, oids: Sequence[str]) -> Iterator[bytes]:
+        """Many at once, on a git of their own, so that a slow consumer holds nobody up."""
+        with started(self.folder, [self._where, "cat-file", "--batch", "--buffer"]) as process:
+
+            def ask() -> None:
+                assert process.stdin
+                with suppress(OSError, ValueError), process.stdin:
+                    process.stdin.write("".join(f"{oid}\n" for oid in oids).encode())
+
+            threading.Thread(target=ask, daemon=True).start()
+            assert process.stdout
+            for oid in oids:
+                if (found := read_object(process.stdout)) is None:
+                    raise GitError(f"The wiki's repository lacks the object {oid}: run `git fsck` in it.")
+                yield found[1]
+
+    def copy_blob(self, oid: str, destination: Path) -> None:
+        with started(self.folder, [self._where, "cat-file", "blob", oid]) as process, destination.open("wb") as file:
+            assert process.stdout
+            file.writelines(iter(partial(process.stdout.read, 1 << 20), b""))
+            if process.wait():
+                raise GitError(f"git could not read the object {oid}: run `git fsck` in the wiki's repository.")
+
+    def commit_id(self, name: str) -> str | None:
+        found = None if re.search(r"[\0\r\n]", name) or not name else self.object(f"{name}^{{commit}}")
+        return found[0] if found else None
+
+    def diff(self, old: str | None, new: str) -> dict[str, Item | None]:
+        """The files that differ, as `new` has them. Links and submodules count as absent."""
+        empty = old or self.text("hash-object", "-t", "tree", "--stdin")
+        fields = (self.run("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", empty, new) or b"").split(b"\0")
+        found: dict[str, Item | None] = {}
+        for meta, path in zip(fields[:-1:2], fields[1::2], strict=True):
+            was, mode, _, oid, _ = meta.decode().split()
+            if mode.startswith("100") or was.startswith(":100"):
+                found[decode(path)] = Item(mode, oid) if mode.startswith("100") else None
+        return found
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return older == newer or self.run("merge-base", "--is-ancestor", older, newer, allow=[1, 128]) is not None
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.text("merge-base", one, other, allow=[1]) or None
+
+    def commit(self, parents: Sequence[str], files: Mapping[str, Content], message: str) -> str:
+        """Makes a commit that no ref points to yet. Its tree is the first parent's, with these files."""
+
+        def data(content: bytes) -> bytes:
+            return b"data %d\n%s\n" % (len(content), content)
+
+        scratch = b"refs/freshwiki/scratch"
+        stream = [b"commit %s\nmark :1\ncommitter freshwiki <%s> %d +0000\n" % (scratch, EMAIL.encode(), time.time())]
+        stream.append(data(message.encode(errors="replace")))
+        stream += [f"{'merge' if at else 'from'} {parent}\n".encode() for at, parent in enumerate(parents)]
+        for path, content in sorted(files.items(), key=lambda pair: pair[1] is not None):
+            quoted = b'"%s"' % re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], encode(path))
+            if content is None:
+                stream.append(b"D %s\n" % quoted)
+            elif isinstance(content, Item):
+                stream.append(b"M %s %s %s\n" % (content.mode.encode(), content.oid.encode(), quoted))
+            else:
+                stream.append(b"M 100644 inline %s\n%s" % (quoted, data(content)))
+        stream.append(b"\nget-mark :1\nreset %s\n\ndone\n" % scratch)  # once reset, the ref is never written
+        return self.text("fast-import", "--quiet", "--done", stdin=b"".join(stream))
+
+    def swap(self, moves: Mapping[str, tuple[str | None, str | None]]) -> bool:
+        """Moves each ref from its old value to its new one, all or none. False if one has moved since."""
+        script = ""
+        for name, (old, new) in moves.items():
+            script += f"delete {name} {old}\n" if new is None else f"update {name} {new} {old or '0' * len(new)}\n"
+        try:
+            with self.locks.moving({name: new for name, (_, new) in moves.items()}):
+                self.run("update-ref", "--create-reflog", "-m", "freshwiki", "--stdin", stdin=encode(script))
+        except GitError:
+            if all(self.ref(name) == old for name, (old, _) in moves.items()):
+                raise
+            return False
+        return True
+
+    def checkout_of(self, name: str) -> str | None:
+        """The work tree in which someone has this branch checked out."""
+        if self.refs.is_being_rewritten(name):
+            return "a rebase or bisection"
+        if self.refs.are_files and not self.refs.is_a_head(name):
+            return None
+        for record in self.text("worktree", "list", "--porcelain").split("\n\n"):
+            lines = record.split("\n")
+            if f"branch {name}" not in lines:
+                continue
+            place = lines[0].removeprefix("worktree ")
+            # Git cannot tell a work tree that was deleted from one that was moved and is still in use.
+            if any(line.startswith("prunable") for line in lines):
+                return f"a work tree that was at {place} (if it was deleted, run `git worktree prune`)"
+            return place
+        return None
+
+    def close(self) -> None:
+        with self._lock:
+            self._reader = None

@@ -1,0 +1,152 @@
+"""What a category's proposal holds, and what its reviewers have turned down.
+
+It is kept in git beside the proposal, so every replica and CI job sees the same.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from hashlib import blake2b
+
+import msgspec
+
+from freshwiki.wiki_branch.changes import ClaimChange, Edit
+from freshwiki.wiki_branch.format import edits
+from freshwiki.wiki_branch.format.entry import parse_entry
+from freshwiki.wiki_branch.format.model import Claim, Entry, seal
+from freshwiki.wiki_branch.format.paths import INDEX, is_entry_path, join
+from freshwiki.wiki_branch.git.plumbing import Git, GitError
+from freshwiki.wiki_branch.git.snapshot import Snapshot
+
+MAX_DECLINED = 20_000
+_FILE = "review.json"
+
+
+class Other(msgspec.Struct, frozen=True):
+    """An edit that changes no claim."""
+
+    subject: str
+    keys: dict[str, str]
+    """By path."""
+
+
+class ReviewState(msgspec.Struct, frozen=True):
+    category: str
+    base: str | None = None
+    head: str | None = None
+    """The wiki and the proposal as we last saw them."""
+    claims: tuple[ClaimChange, ...] = ()
+    others: tuple[Other, ...] = ()
+    declined: tuple[str, ...] = ()
+
+    def declining(self, keys: Iterable[str]) -> "ReviewState":
+        return msgspec.structs.replace(self, declined=tuple(dict.fromkeys([*self.declined, *keys]))[-MAX_DECLINED:])
+
+    def commit(self, git: Git) -> str:
+        data = msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+        return git.commit([], {_FILE: data}, "Record what is under review\n")
+
+
+def load_state(git: Git, commit: str) -> ReviewState:
+    try:
+        return msgspec.json.decode(git.run("cat-file", "blob", f"{commit}:{_FILE}") or b"", type=ReviewState)
+    except msgspec.DecodeError as error:
+        raise GitError(
+            f"the review record {commit[:12]} under refs/freshwiki/ is damaged, so delete its ref"
+        ) from error
+
+
+def key_of(change: ClaimChange) -> str:
+    return seal(change.kind, change.key or f"{change.text}\0{change.quote}")
+
+
+def file_keys(edit: Edit, base: Snapshot) -> dict[str, str]:
+    """Names what an edit does to each file, so that one which was turned down is known in another batch too."""
+    steps = {path: (path, base.content(path), text) for path, text in sorted(edit.files.items())}
+    steps |= {
+        path: (path, base.content(path), None) for path in (join(it, INDEX) for it in (*edit.reindex, *edit.split))
+    }
+    # Claims that move to a new entry leave their old one in the same edit, so those files stand or fall together.
+    if any(is_entry_path(path) and not (text and base.exists(path)) for path, text in edit.files.items()):
+        return dict.fromkeys(steps, _digest(steps))
+    return {path: _digest(step) for path, step in steps.items()}
+
+
+def _digest(value: object) -> str:
+    return blake2b(ascii(value).encode(), digest_size=8).hexdigest()
+
+
+def _find(entry: Entry | None, text: str) -> Claim | None:
+    return next((claim for claim in entry.claims if claim.text.split() == text.split()), None) if entry else None
+
+
+def is_made(change: ClaimChange, snapshot: Snapshot) -> bool:
+    return (_find(snapshot.entry(change.entry), change.text) is None) == (change.kind == "withdrawn")
+
+
+def follow_moves(changes: Sequence[ClaimChange], old: Snapshot, new: Snapshot) -> list[ClaimChange]:
+    """Names each entry by the path that it has in `new`."""
+    lost = {change.entry for change in changes if not new.exists(change.entry)}
+    ids = {path: entry.id for path in lost if (entry := old.entry(path)) and entry.id}
+    if not ids or new.objects is None or new.commit is None:
+        return list(changes)
+    paths = {entry.id: path for path in new.objects.git.diff(old.commit, new.commit) if (entry := new.entry(path))}
+    return [replace(change, entry=paths.get(ids.get(change.entry, ""), change.entry)) for change in changes]
+
+
+def accumulate(
+    pending: Sequence[ClaimChange], added: Sequence[ClaimChange], old: Snapshot, new: Snapshot
+) -> tuple[ClaimChange, ...]:
+    """The net changes after one more edit: a claim that changed twice is one row."""
+    rows = follow_moves(pending, old, new)
+    undone = {row for was, row in zip(pending, rows, strict=True) if is_made(was, old) and not is_made(row, new)}
+    earlier = {(row.entry, row.text): row for row in undone}
+    rows = [row for row in rows if row not in undone]
+    for change in added:
+        first = earlier.get((change.entry, change.before if change.kind == "changed" else change.text))
+        if first is None:
+            rows.append(change)
+        elif change.kind == "changed" and change.text != first.before:
+            rows.append(replace(change, kind=first.kind, before=first.before))
+        elif change.kind == "withdrawn" and first.kind == "changed":
+            rows.append(replace(change, text=first.before or change.text))
+    return tuple({(row.kind, row.entry, row.text): row for row in rows}.values())
+
+
+def without_declined(edit: Edit, base: Snapshot, declined: frozenset[str]) -> Edit | None:
+    """Takes back those of an edit's changes that a reviewer has already turned down."""
+    if not edit.claims:
+        return _without_files(edit, {path for path, key in file_keys(edit, base).items() if key in declined})
+    kept = [change for change in edit.claims if key_of(change) not in declined]
+    if len(kept) == len(edit.claims):
+        return edit
+    if not kept:
+        return None
+    files, wanted = dict(edit.files), {change.entry for change in kept}
+    for change in edit.claims:
+        if key_of(change) not in declined:
+            continue
+        text = files.get(change.entry)
+        if change.entry not in wanted or text is None:
+            files.pop(change.entry, None)
+            continue
+        entry = parse_entry(change.entry, text.encode())
+        new = _find(entry, change.text)
+        old = _find(base.entry(change.entry), change.before or change.text)
+        if new and old:
+            files[change.entry] = edits.replace_claim(entry, new, old)
+        elif new:
+            files[change.entry] = edits.remove_claim(entry, new)
+        elif old:
+            files[change.entry] = edits.add_claim(entry, old)
+    return replace(edit, files=files, claims=[change for change in kept if change.entry in files])
+
+
+def _without_files(edit: Edit, paths: set[str]) -> Edit:
+    if not paths:
+        return edit
+    return replace(
+        edit,
+        files={path: text for path, text in edit.files.items() if path not in paths},
+        reindex=[folder for folder in edit.reindex if join(folder, INDEX) not in paths],
+        split=[folder for folder in edit.split if join(folder, INDEX) not in paths],
+    )
