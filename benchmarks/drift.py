@@ -10,14 +10,14 @@ from pathlib import Path
 from benchmarks.kit import configure, pages_of, records, require, write
 from freshwiki import Wiki
 from freshwiki.compiler.freshness.judging import Judge
-from freshwiki.compiler.freshness.revalidate import Checked, Ladder, Pin, Subject
+from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck, LastVerified, Revalidator
 from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.mirror.relocate import Relocator
 from freshwiki.compiler.questions import claims_answering, question_key
 from freshwiki.compiler.retrieval.table import Filter
 from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.workspace import Grounds, Workspace
+from freshwiki.compiler.workspace import DurableServices, Workspace
 from freshwiki.config.load import load_config
 from freshwiki.wiki_branch.format.model import Claim
 
@@ -44,8 +44,8 @@ class _Amnesiac(Ledger):
         return {}
 
 
-class _Unpinned(Ladder):
-    def pin(self, pins: Iterable[tuple[Claim, Pin]]) -> None:
+class _Unpinned(Revalidator):
+    def pin(self, pins: Iterable[tuple[Claim, LastVerified]]) -> None:
         pass
 
 
@@ -53,19 +53,19 @@ class Rejudger:
     """The wiki as it was learned, and our own judge, with no fingerprint believed and no verdict kept."""
 
     def __init__(self, space: Workspace) -> None:
-        self._space = space
+        self._workspace = space
         judge = Judge(lambda: space.engine, _Amnesiac(space.ledger.database))
         self._ladder = _Unpinned(space.cache, judge, Relocator(space.poller, space.passages))
         space.catalog.refresh()
 
-    def subjects(self, question: str) -> list[Subject]:
+    def subjects(self, question: str) -> list[ClaimToCheck]:
         key = question_key(question)
-        entries = self._space.catalog.listing(key, Filter())
-        return [Subject(entry, claim, ["docs"]) for entry in entries for claim in claims_answering(entry, key)]
+        entries = self._workspace.catalog.listing(key, Filter())
+        return [ClaimToCheck(entry, claim, ["docs"]) for entry in entries for claim in claims_answering(entry, key)]
 
-    def check(self, question: str) -> tuple[list[Checked], int]:
+    def check(self, question: str) -> tuple[list[CheckedClaim], int]:
         """Each claim that answers it, and the judgements spent."""
-        reading = Reading(self._space.live, Meter())
+        reading = FetchSession(self._workspace.fetcher, Meter())
         checked = self._ladder.check(self.subjects(question), reading, trust=False)
         require(checked and all(one.check == "judged" or not one.now for one in checked), f"unjudged: {question}")
         return checked, reading.meter.judgements
@@ -107,7 +107,7 @@ class Replay:
     @contextmanager
     def rejudging(self) -> Iterator[Rejudger]:
         config = load_config(self._folder / "learned")
-        with closing(Grounds(config, lambda *_: None)) as grounds, closing(Workspace(grounds)) as space:
+        with closing(DurableServices(config, lambda *_: None)) as services, closing(Workspace(services)) as space:
             yield Rejudger(space)
 
 

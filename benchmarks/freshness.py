@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.drift import END, MONTH, Fact, Replay, holds, replays
 from benchmarks.figures import Figure
 from benchmarks.kit import settle
-from freshwiki.compiler.freshness.revalidate import Checked
+from freshwiki.compiler.freshness.revalidate import CheckedClaim
 
 OURS, HASH, REJUDGE, BLIND = POLICIES = ("our ladder", "whole-file hash", "rejudge always", "trust blindly")
 MOMENTS = {MONTH: "after a month", END: "at the end"}
@@ -27,11 +27,11 @@ def is_stale(fact: Fact, shown: Shown, pages: Mapping[str, str]) -> bool:
     return not all(stands(*cited) for cited in old) and not any(fact.quote in text for text in pages.values())
 
 
-def _as_learned(one: Checked) -> Shown:
+def _as_learned(one: CheckedClaim) -> Shown:
     return [(cited.document, cited.excerpt) for cited in one.claim.cites]
 
 
-def _as_judged(one: Checked) -> Shown:
+def _as_judged(one: CheckedClaim) -> Shown:
     return [(evidence.document, evidence.quote) for evidence in one.now.evidence] if one.now else []
 
 
@@ -66,7 +66,7 @@ def _replay(replay: Replay, tally: Counter[tuple[str, ...]]) -> None:
         earlier = pages
 
 
-def _differs(one: Checked, then: Mapping[str, str], now: Mapping[str, str]) -> bool:
+def _differs(one: CheckedClaim, then: Mapping[str, str], now: Mapping[str, str]) -> bool:
     """Whether a file that the claim cites, or that it has moved to, is not as it was."""
     return any(then.get(document) != now.get(document) for document, _ in (*_as_learned(one), *_as_judged(one)))
 

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from freshwiki.compiler.results import Usage
+from .results import Usage
 
 
 class Meter:

@@ -5,39 +5,40 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from freshwiki.compiler.access import Audiences
-from freshwiki.compiler.catalog.catalog import Catalog
-from freshwiki.compiler.catalog.remotes import Remotes
-from freshwiki.compiler.catalog.stores import Stores
-from freshwiki.compiler.engines.budget import Budget
-from freshwiki.compiler.engines.protocol import Engine
-from freshwiki.compiler.freshness.judging import Judge
-from freshwiki.compiler.freshness.new_evidence import Surveyor
-from freshwiki.compiler.freshness.revalidate import Ladder
-from freshwiki.compiler.ledger.database import Database, database_url
-from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.mirror.fetching import Live
-from freshwiki.compiler.mirror.mirror import Mirror
-from freshwiki.compiler.mirror.passages import Finder
-from freshwiki.compiler.mirror.polling import Poller, Progress
-from freshwiki.compiler.mirror.relocate import Relocator
-from freshwiki.compiler.models import Models
-from freshwiki.compiler.retrieval.index import Index
-from freshwiki.compiler.retrieval.relevance import Relevance
-from freshwiki.compiler.storage import git_clean
-from freshwiki.compiler.storage.cache import Cache
 from freshwiki.config.settings import Config
 from freshwiki.config.state import make_private
 from freshwiki.sources.registry import open_source
 
+from .access import Audiences
+from .catalog.catalog import Catalog
+from .catalog.remotes import Remotes
+from .catalog.stores import Stores
+from .engines.budget import Budget
+from .engines.protocol import Engine
+from .freshness.judging import Judge
+from .freshness.new_evidence import NewEvidenceScanner
+from .freshness.revalidate import Revalidator
+from .ledger.database import Database, database_url
+from .ledger.ledger import Ledger
+from .mirror.fetching import DocumentFetcher
+from .mirror.mirror import Mirror
+from .mirror.passages import PassageRanker
+from .mirror.polling import Poller, Progress
+from .mirror.relocate import Relocator
+from .models import Models
+from .retrieval.index import Index
+from .retrieval.relevance import Relevance
+from .storage import git_clean
+from .storage.cache import Cache
+
 if TYPE_CHECKING:
-    from freshwiki.compiler.retrieval.classify import Classifier
-    from freshwiki.compiler.retrieval.vectors import Matrix
+    from .retrieval.classify import Classifier
+    from .retrieval.vectors import Matrix
 
 PASSAGE_FEEDBACK = 0.5
 
 
-class Grounds:
+class DurableServices:
     """The parts that hold nothing from the cache, and so outlive it."""
 
     def __init__(self, config: Config, progress: Progress) -> None:
@@ -67,7 +68,7 @@ class Grounds:
 
     @cached_property
     def local_engine(self) -> Engine:
-        from freshwiki.compiler.engines.local.engine import LocalEngine
+        from .engines.local.engine import LocalEngine
 
         return LocalEngine(self.models)
 
@@ -75,7 +76,7 @@ class Grounds:
     def engine(self) -> Engine:
         if self.settings.engine.kind == "local":
             return self.local_engine
-        from freshwiki.compiler.engines.claude import ClaudeEngine
+        from .engines.claude import ClaudeEngine
 
         return ClaudeEngine(self.settings.engine, self.ledger, self.config.state / "cache" / "engine")
 
@@ -91,39 +92,39 @@ class Grounds:
 class Workspace:
     """The grounds, and all that is built on one cache. A new one takes its place if the cache is lost."""
 
-    def __init__(self, grounds: Grounds) -> None:
-        self.grounds = grounds
-        self.settings = settings = grounds.settings
-        self.ledger, self.stores, self.audiences = grounds.ledger, grounds.stores, grounds.audiences
-        self.cache = cache = Cache(grounds.config.state / "cache")
+    def __init__(self, services: DurableServices) -> None:
+        self.services = services
+        self.settings = settings = services.settings
+        self.ledger, self.stores, self.audiences = services.ledger, services.stores, services.audiences
+        self.cache = cache = Cache(services.config.state / "cache")
         self.mirror = Mirror(cache)
-        self.live = Live(grounds.sources, settings.sources, self.mirror)
-        self.catalog = Catalog(cache, grounds.stores)
-        self.remotes = Remotes(cache, grounds.stores, settings.wiki.poll)
-        self.passages = Index(cache, self.mirror, grounds.models, settings.search.fusion, PASSAGE_FEEDBACK)
-        self.entries = Index(cache, self.catalog, grounds.models, settings.search.fusion)
-        self.poller = Poller(cache, self.live, self.passages.keywords, settings.sources, grounds.progress)
-        self.relevance = Relevance(grounds.models)
-        self.finder = Finder(self.passages, self.relevance, Budget(settings.engine, grounds.ledger))
-        self.judge = Judge(lambda: grounds.engine, grounds.ledger)
+        self.fetcher = DocumentFetcher(services.sources, settings.sources, self.mirror)
+        self.catalog = Catalog(cache, services.stores)
+        self.remotes = Remotes(cache, services.stores, settings.wiki.poll)
+        self.passages = Index(cache, self.mirror, services.models, settings.search.fusion, PASSAGE_FEEDBACK)
+        self.entries = Index(cache, self.catalog, services.models, settings.search.fusion)
+        self.poller = Poller(cache, self.fetcher, self.passages.keywords, settings.sources, services.progress)
+        self.relevance = Relevance(services.models)
+        self.ranker = PassageRanker(self.passages, self.relevance, Budget(settings.engine, services.ledger))
+        self.judge = Judge(lambda: services.engine, services.ledger)
         self.relocator = Relocator(self.poller, self.passages)
-        self.ladder = Ladder(cache, self.judge, self.relocator)
-        self.surveyor = Surveyor(cache, self.finder, self.judge)
+        self.revalidator = Revalidator(cache, self.judge, self.relocator)
+        self.scanner = NewEvidenceScanner(cache, self.ranker, self.judge)
 
     @property
     def engine(self) -> Engine:
-        return self.grounds.engine
+        return self.services.engine
 
     @cached_property
     def classifier(self) -> "Classifier":
-        from freshwiki.compiler.retrieval.classify import Classifier
+        from .retrieval.classify import Classifier
 
-        return Classifier(self.grounds.models, self.settings.categories, self.embed)
+        return Classifier(self.services.models, self.settings.categories, self.embed)
 
     def embed(self, texts: Sequence[str]) -> "Matrix":
-        from freshwiki.compiler.retrieval.vectors import embed_cached
+        from .retrieval.vectors import embed_cached
 
-        return embed_cached(self.cache, self.grounds.models, texts)
+        return embed_cached(self.cache, self.services.models, texts)
 
     def close(self) -> None:
         self.poller.close()

@@ -8,8 +8,9 @@ from functools import partial
 import anyio
 
 from freshwiki.compiler.results import Answer, Step
-from freshwiki.errors import ServiceError
-from freshwiki.wiki import History, Wiki
+
+from .errors import ServiceError
+from .wiki import History, Wiki
 
 MAX_QUESTIONS = 256
 MAX_NEW_QUESTIONS = 64

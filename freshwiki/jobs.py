@@ -21,8 +21,8 @@ from dbos import DBOS, SetEnqueueOptions
 from sqlalchemy import URL, event
 from sqlalchemy.exc import SQLAlchemyError
 
-from freshwiki.errors import ConfigError, ServiceError
-from freshwiki.wiki import Wiki
+from .errors import ConfigError, ServiceError
+from .wiki import Wiki
 
 WRITES, LINT = "write", "lint"
 """Each names a queue and its workflow."""

@@ -15,10 +15,11 @@ from mcp.types import ToolAnnotations
 from pydantic import Field, RootModel
 
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Within
-from freshwiki.concurrency import Lanes
-from freshwiki.errors import FreshwikiError
-from freshwiki.version import VERSION
-from freshwiki.wiki import Wiki
+
+from .concurrency import Lanes
+from .errors import FreshwikiError
+from .version import VERSION
+from .wiki import Wiki
 
 INSTRUCTIONS = (
     "Answers questions about this team's own policies, systems and decisions, from its documents, with citations. "

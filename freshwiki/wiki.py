@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, get_args
 
-from freshwiki.compiler.answer.context import Inquiry
-from freshwiki.compiler.answer.pipeline import Asking
+from freshwiki.compiler.answer.context import QuestionContext
+from freshwiki.compiler.answer.pipeline import AnswerPipeline
 from freshwiki.compiler.answer.search import Search, search_sources, search_wiki
 from freshwiki.compiler.answer.walk import index_lines
 from freshwiki.compiler.catalog.stores import SHARED
 from freshwiki.compiler.engines.protocol import Turn
 from freshwiki.compiler.learn.retention import forget_expired
-from freshwiki.compiler.learn.write_queue import Writer
-from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.learn.write_queue import WriteQueue
+from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.mirror.polling import Progress
 from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
@@ -23,11 +23,12 @@ from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, S
 from freshwiki.compiler.storage import cache
 from freshwiki.compiler.storage.sqlite_file import FileReplaced
 from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.workspace import Grounds, Workspace
-from freshwiki.config.load import load_config
-from freshwiki.config.tables import suggestion
-from freshwiki.errors import NotFoundError, ServiceError, UsageError
+from freshwiki.compiler.workspace import DurableServices, Workspace
 from freshwiki.wiki_branch.commits.indexes import IndexLine
+
+from .config.load import load_config
+from .config.tables import suggestion
+from .errors import NotFoundError, ServiceError, UsageError
 
 if TYPE_CHECKING:
     from freshwiki.compiler.ops.doctor import Diagnosis
@@ -50,12 +51,12 @@ RETRIEVERS: tuple[str, ...] = get_args(Retriever)
 class Wiki:
     """Safe to share between threads. An asker is an e-mail address; with none, only the team's sources count."""
 
-    def __init__(self, grounds: Grounds, defer: Callable[[str], None] | None = None) -> None:
-        self.config = grounds.config
-        self.ledger = grounds.ledger
-        self._grounds = grounds
+    def __init__(self, services: DurableServices, defer: Callable[[str], None] | None = None) -> None:
+        self.config = services.config
+        self.ledger = services.ledger
+        self._services = services
         self._defer = defer
-        self._space: Workspace | None = None
+        self._workspace: Workspace | None = None
         self._lock = threading.Lock()
         self._has_caught_up = defer is not None
 
@@ -74,14 +75,14 @@ class Wiki:
         """
         loaded = load_config(config)
         try:
-            return cls(Grounds(loaded, progress or (lambda *_: None)), defer)
+            return cls(DurableServices(loaded, progress or (lambda *_: None)), defer)
         except OSError as error:
             raise _disk_failure(error) from error
 
     @property
     def is_local(self) -> bool:
         """Whether a known question waits on no source's network."""
-        return all(source.traits.local for source in self._grounds.sources.values())
+        return all(source.traits.local for source in self._services.sources.values())
 
     def ask(
         self,
@@ -98,19 +99,19 @@ class Wiki:
         """`viewers` will see the reply. With `private` the wording never enters git, and only the asker may rate it."""
         question, turns, viewers = clean(question), _turns(history), _people(viewers)
 
-        def ask(space: Workspace) -> Answer:
-            inquiry = self._inquiry(space, question, category, asker, viewers)
-            inquiry.history, inquiry.on_step = turns, on_step
-            writer = Writer(space, self._defer)
+        def ask(workspace: Workspace) -> Answer:
+            context = self._context(workspace, question, category, asker, viewers)
+            context.history, context.on_step = turns, on_step
+            writer = WriteQueue(workspace, self._defer)
             if self._defer is None:
-                for failure in space.remotes.fetch(force=False)[0]:
-                    inquiry.warn(f"The wiki may be behind its remote. {failure}")
-                forget_expired(space)
+                for failure in workspace.remotes.fetch(force=False)[0]:
+                    context.warn(f"The wiki may be behind its remote. {failure}")
+                forget_expired(workspace)
             if not self._has_caught_up:
                 self._has_caught_up = True
                 writer.catch_up(due_only=True)
-            space.catalog.refresh()
-            return Asking(inquiry, writer).answer(use_wiki=use_wiki, asker=asker, private=private)
+            workspace.catalog.refresh()
+            return AnswerPipeline(context, writer).answer(use_wiki=use_wiki, asker=asker, private=private)
 
         return self._run(ask)
 
@@ -130,17 +131,21 @@ class Wiki:
         from freshwiki.compiler.learn.rating import Rater, rate
 
         rater = Rater(asker, was_shown)
-        return self._run(lambda space: rate(space, Writer(space, self._defer), answer_id, rating, correction, rater))
+        return self._run(
+            lambda workspace: rate(workspace, WriteQueue(workspace, self._defer), answer_id, rating, correction, rater)
+        )
 
     def outcome(self, answer_id: str, *, asker: str | None = None, was_shown: bool = False) -> Change:
         """What has come of an answer's latest rating."""
         from freshwiki.compiler.learn.rating import Rater, outcome
 
-        return self._run(lambda space: outcome(space, Writer(space, self._defer), answer_id, Rater(asker, was_shown)))
+        return self._run(
+            lambda workspace: outcome(workspace, WriteQueue(workspace, self._defer), answer_id, Rater(asker, was_shown))
+        )
 
     def run_write(self, write_id: str) -> Change:
         """Does a write that was handed to `defer`. Harmless if it is done already."""
-        return self._run(lambda space: Writer(space, self._defer).run(write_id))
+        return self._run(lambda workspace: WriteQueue(workspace, self._defer).run(write_id))
 
     def search(
         self,
@@ -167,12 +172,12 @@ class Wiki:
             retriever, limit, type, tag, scope, self.config.settings.search.rerank if rerank is None else rerank
         )
 
-        def find(space: Workspace) -> list[Hit]:
-            inquiry = self._inquiry(space, query, category, asker)
-            space.catalog.refresh()
-            hits = (search_wiki if within == "wiki" else search_sources)(inquiry, search)
+        def find(workspace: Workspace) -> list[Hit]:
+            context = self._context(workspace, query, category, asker)
+            workspace.catalog.refresh()
+            hits = (search_wiki if within == "wiki" else search_sources)(context, search)
             if warn:
-                for notice in inquiry.notices:
+                for notice in context.notices:
                     warn(notice)
             return hits
 
@@ -182,21 +187,21 @@ class Wiki:
         """The likeliest category, or None when none fits."""
         from freshwiki.compiler.answer.research import classify
 
-        return self._read(lambda space: classify(self._inquiry(space, clean(question), None, asker)))
+        return self._read(lambda workspace: classify(self._context(workspace, clean(question), None, asker)))
 
     def show(self, entry: str, *, asker: str | None = None) -> "EntryView":
         """By path or id, with each claim checked. It writes nothing."""
         from freshwiki.compiler.ops.show import show
 
-        return self._read(lambda space: show(space, entry, space.audiences.of(asker)))
+        return self._read(lambda workspace: show(workspace, entry, workspace.audiences.of(asker)))
 
     def browse(self, folder: str = "", *, asker: str | None = None) -> list[IndexLine]:
         """The lines of a folder's index that this person may see."""
-        folder, access = folder.strip("/"), self._grounds.audiences.of(asker)
+        folder, access = folder.strip("/"), self._services.audiences.of(asker)
 
-        def read_index(space: Workspace) -> list[IndexLine]:
-            visibility = Visibility.for_lists(space, access)
-            return index_lines(space, folder, visibility, visibility.filter())
+        def read_index(workspace: Workspace) -> list[IndexLine]:
+            visibility = Visibility.for_lists(workspace, access)
+            return index_lines(workspace, folder, visibility, visibility.filter())
 
         lines = self._read(read_index) if folder.isprintable() else []
         if not lines and folder and folder not in access.categories:
@@ -206,13 +211,15 @@ class Wiki:
     def categories(self, *, asker: str | None = None) -> dict[str, str]:
         """The name and description of each that this person may use."""
         configured = self.config.settings.categories
-        return {name: configured[name].description for name in self._grounds.audiences.of(asker).categories}
+        return {name: configured[name].description for name in self._services.audiences.of(asker).categories}
 
     def sync(self, *, embed: bool = True, force: bool = True) -> "Synced":
         """Without `force`, only what is due."""
         from freshwiki.compiler.ops.sync import sync
 
-        return self._run(lambda space: sync(space, Writer(space, self._defer), embed=embed, force=force))
+        return self._run(
+            lambda workspace: sync(workspace, WriteQueue(workspace, self._defer), embed=embed, force=force)
+        )
 
     def lint(
         self, fix: bool = False, *, withdraw_many: bool = False, budget: float | None = None, asker: str | None = None
@@ -220,13 +227,15 @@ class Wiki:
         """Writes only with `fix`. `budget` is the dollars that this run may spend; the next run resumes."""
         from freshwiki.lint.run import lint
 
-        return self._read(lambda space: lint(space, fix=fix, withdraw_many=withdraw_many, budget=budget, asker=asker))
+        return self._read(
+            lambda workspace: lint(workspace, fix=fix, withdraw_many=withdraw_many, budget=budget, asker=asker)
+        )
 
     def dismiss(self, finding_id: str, reason: str = "", *, asker: str | None = None) -> Change:
         """Keeps a finding out of reports for as long as its claims are unchanged."""
         from freshwiki.lint.run import dismiss
 
-        return self._read(lambda space: dismiss(space, finding_id, reason, asker))
+        return self._read(lambda workspace: dismiss(workspace, finding_id, reason, asker))
 
     def last_report(self) -> "Report | None":
         """Of the latest lint, as the whole team may see it."""
@@ -238,18 +247,18 @@ class Wiki:
         """The claims that differ between two commits, each checked. `category` picks a repository of its own."""
         from freshwiki.lint.review.review import review
 
-        return self._read(lambda space: review(space, base, head, category, asker))
+        return self._read(lambda workspace: review(workspace, base, head, category, asker))
 
     def stats(self, days: int = 30) -> "Stats":
         from freshwiki.compiler.ops.stats import stats
 
-        return self._read(lambda space: stats(space, days))
+        return self._read(lambda workspace: stats(workspace, days))
 
     def evaluate(self, questions: str | os.PathLike[str] | None = None, within: Within = "wiki") -> "Evaluation":
         """Scores every retriever on a file of labelled questions, or on the rated history."""
         from freshwiki.compiler.ops.evaluate import evaluate
 
-        return self._read(lambda space: evaluate(space, self.search, questions, within))
+        return self._read(lambda workspace: evaluate(workspace, self.search, questions, within))
 
     def doctor(self) -> "list[Diagnosis]":
         from freshwiki.compiler.ops.doctor import examine
@@ -258,12 +267,12 @@ class Wiki:
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Writes the team's wiki as plain files."""
-        self._grounds.stores.by_name[SHARED].export(Path(folder))
+        self._services.stores.by_name[SHARED].export(Path(folder))
 
     def close(self) -> None:
-        if space := self._space:
-            space.close()
-        self._grounds.close()
+        if workspace := self._workspace:
+            workspace.close()
+        self._services.close()
 
     def __enter__(self) -> Self:
         return self
@@ -271,32 +280,32 @@ class Wiki:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _inquiry(
-        self, space: Workspace, question: str, category: str | None, asker: str | None, viewers: Sequence[str] = ()
-    ) -> Inquiry:
-        access = space.audiences.of(asker, viewers)
+    def _context(
+        self, workspace: Workspace, question: str, category: str | None, asker: str | None, viewers: Sequence[str] = ()
+    ) -> QuestionContext:
+        access = workspace.audiences.of(asker, viewers)
         if category is not None:
             _choose("category", category, access.categories)
-        return Inquiry(space, question, access, Reading(space.live, Meter()), category)
+        return QuestionContext(workspace, question, access, FetchSession(workspace.fetcher, Meter()), category)
 
     def _read(self, work: Callable[[Workspace], T]) -> T:
         """Work on the wiki as it stands at its tip."""
 
-        def at_tip(space: Workspace) -> T:
-            space.catalog.refresh()
-            return work(space)
+        def at_tip(workspace: Workspace) -> T:
+            workspace.catalog.refresh()
+            return work(workspace)
 
         return self._run(at_tip)
 
     def _run(self, work: Callable[[Workspace], T], attempts: int = MAX_ATTEMPTS) -> T:
         """If the cache or the ledger is lost, even halfway, the work is done again on a new one."""
-        space, generation = None, None
+        workspace, generation = None, None
         try:
-            generation = self._grounds.restore_state()
-            current = self._space
-            space = current if current and current.cache.is_intact() else self._replace(current)
-            result = work(space)
-            if self._grounds.restore_state() == generation:  # or the result may promise something that is gone
+            generation = self._services.restore_state()
+            current = self._workspace
+            workspace = current if current and current.cache.is_intact() else self._replace(current)
+            result = work(workspace)
+            if self._services.restore_state() == generation:  # or the result may promise something that is gone
                 return result
             if attempts == 1:
                 raise ServiceError(f"The ledger in {self.config.state} keeps being deleted. Stop whatever deletes it.")
@@ -304,7 +313,7 @@ class Wiki:
             is_damaged = cache.is_damage(error)
             is_lost = (
                 isinstance(error, FileReplaced)
-                or (space is not None and not space.cache.is_intact())
+                or (workspace is not None and not workspace.cache.is_intact())
                 or generation not in (None, self.ledger.database.generation())
             )
             if attempts == 1 or not (is_lost or is_damaged):
@@ -312,20 +321,22 @@ class Wiki:
                     raise _disk_failure(error) from error
                 raise
             with self._lock:
-                if is_damaged and not is_lost and self._space is space:  # any other cache is new, and may be sound
+                if (
+                    is_damaged and not is_lost and self._workspace is workspace
+                ):  # any other cache is new, and may be sound
                     cache.discard(self.config.state / "cache")
-                    if space:
-                        space.close()
+                    if workspace:
+                        workspace.close()
         return self._run(work, attempts - 1)
 
     def _replace(self, lost: Workspace | None) -> Workspace:
         with self._lock:
-            if lost and self._space is lost:
-                self._space = None
+            if lost and self._workspace is lost:
+                self._workspace = None
                 lost.close()
-            if self._space is None:
-                self._space = Workspace(self._grounds)
-            return self._space
+            if self._workspace is None:
+                self._workspace = Workspace(self._services)
+            return self._workspace
 
 
 def _disk_failure(error: Exception) -> ServiceError:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from freshwiki.compiler.engines.protocol import Side
-from freshwiki.compiler.freshness.revalidate import Checked, Ladder, Subject
-from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck, Revalidator
+from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
@@ -16,20 +16,20 @@ BATCH = 96
 """Claims to a climb. Each batch's verdicts are stored, so a run that is killed loses one batch at most."""
 
 
-class Stock:
-    def __init__(self, space: Workspace, reading: Reading) -> None:
-        self.space, self.reading = space, reading
+class CheckedWiki:
+    def __init__(self, workspace: Workspace, session: FetchSession) -> None:
+        self.workspace, self.session = workspace, session
         self.entries: dict[str, Entry] = {}
-        self.team = Visibility(space, space.audiences.team, reading)
-        self._checked: dict[str, list[Checked]] = {}
+        self.team = Visibility(workspace, workspace.audiences.team, session)
+        self._checked: dict[str, list[CheckedClaim]] = {}
         self._drafts: dict[tuple[str, str], str | None] = {}
-        self._tips = {name: space.catalog.tip(name) for name in space.stores.by_name}
-        self._take(dict(space.catalog.every()))
+        self._tips = {name: workspace.catalog.tip(name) for name in workspace.stores.by_name}
+        self._take(dict(workspace.catalog.every()))
 
     def follow(self) -> None:
         """Takes in what has been committed since."""
-        catalog, found, paths = self.space.catalog, {}, []
-        for name, store in self.space.stores.by_name.items():
+        catalog, found, paths = self.workspace.catalog, {}, []
+        for name, store in self.workspace.stores.by_name.items():
             old, new = self._tips[name], catalog.tip(name)
             self._tips[name] = new
             paths += [path for path, _ in store.changed(old, new)] if new and new != old else []
@@ -41,19 +41,19 @@ class Stock:
         self._take(found)
 
     def _take(self, entries: dict[int, Entry]) -> None:
-        space = self.space
+        workspace = self.workspace
         self.entries |= {entry.path: entry for entry in entries.values()}
-        allowed = space.audiences.everything.categories
+        allowed = workspace.audiences.everything.categories
         subjects = [
-            Subject(entry, claim, allowed.get(entry.category, ()))
+            ClaimToCheck(entry, claim, allowed.get(entry.category, ()))
             for entry in entries.values()
             if entry.status != "deprecated"  # it is kept for links and history, and answers nothing
             for claim in entry.claims
         ]
-        checked = climb(space, space.ladder, subjects, self.reading)
+        checked = climb(workspace, workspace.revalidator, subjects, self.session)
         self._checked |= {path: [*group] for path, group in groupby(checked, key=lambda one: one.entry.path)}
 
-    def claims(self, path: str | None = None) -> Iterator[Checked]:
+    def claims(self, path: str | None = None) -> Iterator[CheckedClaim]:
         """Of one entry, or of all."""
         for at in sorted(self._checked) if path is None else [path]:
             yield from self._checked.get(at, ())
@@ -69,28 +69,30 @@ class Stock:
 
     def guards(self, path: str) -> frozenset[str]:
         """What keeps this entry from the team. Claims may move only between entries for which it is the same."""
-        provenance, space = self.provenance([path]), self.space
+        provenance, workspace = self.provenance([path]), self.workspace
         if not self.is_open_to_its_repository(path):
             return frozenset([path])
-        written = (source for category in provenance.written_in for source in space.stores.guarded_by(category))
-        return provenance.sources.union(written) - space.audiences.team.readable
+        written = (source for category in provenance.written_in for source in workspace.stores.guarded_by(category))
+        return provenance.sources.union(written) - workspace.audiences.team.readable
 
     def is_open_to_its_repository(self, path: str) -> bool:
         """False for an entry that has become a secret to some who can read its repository, or may have."""
         entry = self.entries.get(path)
-        return entry is None or Visibility.of_repository(self.space, entry.category, self.reading).allows_entry(entry)
+        return entry is None or Visibility.of_repository(self.workspace, entry.category, self.session).allows_entry(
+            entry
+        )
 
-    def draft(self, checked: Checked) -> str | None:
+    def draft(self, checked: CheckedClaim) -> str | None:
         """Why what was found of a claim may be true only of this checkout, and so must not be written yet.
 
         A wiki with no remote may follow a draft, since a changed claim changes back with its document. A withdrawn
         one would not come back.
         """
-        is_shared = self.space.stores.has_remote(checked.entry.category)
+        is_shared = self.workspace.stores.has_remote(checked.entry.category)
         addresses = [(one.source, one.document) for one in checked.now.evidence] if checked.now else []
         addresses += [(one.source, one.document) for one in checked.claim.cites if one.document]
         for name, document in addresses if is_shared or checked.state == "gone" else ():
-            if isinstance(source := self.space.live.sources.get(name), Drafted):
+            if isinstance(source := self.workspace.fetcher.sources.get(name), Drafted):
                 if (name, document) not in self._drafts:
                     self._drafts[name, document] = source.unpublished(document)
                 if why := self._drafts[name, document]:
@@ -99,35 +101,40 @@ class Stock:
 
     def is_reviewed(self, category: str) -> bool:
         """Whether a person sees a change there before it counts."""
-        return self.space.settings.wiki.review == "pull-request" and self.space.stores.has_remote(category)
+        return self.workspace.settings.wiki.review == "pull-request" and self.workspace.stores.has_remote(category)
 
 
 def climb(
-    space: Workspace, ladder: Ladder, subjects: Sequence[Subject], reading: Reading, *, trust: bool = True
-) -> list[Checked]:
+    workspace: Workspace,
+    revalidator: Revalidator,
+    subjects: Sequence[ClaimToCheck],
+    session: FetchSession,
+    *,
+    trust: bool = True,
+) -> list[CheckedClaim]:
     """The ladder, in batches. A claim counts as gone only once all of its source has been searched for it."""
     named = {cited.source for one in subjects for cited in one.claim.cites if cited.source in one.sources}
-    unlisted = [name for name in sorted(named) if reading.first_time(f"list {name}")]
-    space.poller.refresh(unlisted, reading.meter, patience=None, force=True)
-    results: dict[int, Checked] = {}
+    unlisted = [name for name in sorted(named) if session.first_time(f"list {name}")]
+    workspace.poller.refresh(unlisted, session.meter, patience=None, force=True)
+    results: dict[int, CheckedClaim] = {}
     # Claims of one document go together, so that it is parsed once and shown to a model once.
     order = sorted(range(len(subjects)), key=lambda at: [(c.source, c.document) for c in subjects[at].claim.cites])
     for start in range(0, len(order), BATCH):
         batch = order[start : start + BATCH]
-        results.update(zip(batch, ladder.check([subjects[at] for at in batch], reading, trust=trust), strict=True))
-        space.grounds.progress("Checking claims", len(results), len(order))
-    return [_unless_unseen(results[at], space) for at in range(len(subjects))]
+        results.update(zip(batch, revalidator.check([subjects[at] for at in batch], session, trust=trust), strict=True))
+        workspace.services.progress("Checking claims", len(results), len(order))
+    return [_unless_unseen(results[at], workspace) for at in range(len(subjects))]
 
 
-def _unless_unseen(checked: Checked, space: Workspace) -> Checked:
+def _unless_unseen(checked: CheckedClaim, workspace: Workspace) -> CheckedClaim:
     """In a source that could not be listed, the document may only have moved."""
     for cited in checked.claim.cites if checked.state == "gone" else ():
-        if problem := space.poller.problems.get(cited.source):
-            return Checked(checked.entry, checked.claim, "unreachable", detail=problem)
+        if problem := workspace.poller.problems.get(cited.source):
+            return CheckedClaim(checked.entry, checked.claim, "unreachable", detail=problem)
     return checked
 
 
-def side_of(checked: Checked) -> Side:
+def side_of(checked: CheckedClaim) -> Side:
     """What a claim says now, and what it is about."""
     entry, claim, now = checked.entry, checked.claim, checked.now
     if not (now and now.evidence):

@@ -54,20 +54,22 @@ class _Memory(msgspec.Struct):
     related: list[tuple[Pair, Comparison]] = msgspec.field(default_factory=list)
 
 
-def compare_new(space: Workspace, nodes: Mapping[str, Node], meter: Meter) -> Compared:
+def compare_new(workspace: Workspace, nodes: Mapping[str, Node], meter: Meter) -> Compared:
     """Of two claims the later one looks for the other, so what an earlier run has seen needs no search."""
-    engine, stored = f"{space.settings.engine.kind} {VERSION}", space.ledger.note(_NOTE)
+    engine, stored = f"{workspace.settings.engine.kind} {VERSION}", workspace.ledger.note(_NOTE)
     memory = msgspec.json.decode(stored, type=_Memory) if stored else _Memory(engine)
     if memory.engine != engine:
         memory = _Memory(engine)
-    found = compare(space, space.judge, nodes, [key for key in nodes if key not in memory.seen], meter)
+    found = compare(workspace, workspace.judge, nodes, [key for key in nodes if key not in memory.seen], meter)
     related = {pair: one for pair, one in memory.related if all(key in nodes for key in pair)} | found.related
     if (seen := nodes.keys() - found.unsettled) != memory.seen:
-        space.ledger.put_note(_NOTE, msgspec.json.encode(_Memory(engine, seen, [*related.items()])).decode())
+        workspace.ledger.put_note(_NOTE, msgspec.json.encode(_Memory(engine, seen, [*related.items()])).decode())
     return found._replace(related=related)
 
 
-def compare(space: Workspace, judge: Judge, nodes: Mapping[str, Node], new: Collection[str], meter: Meter) -> Compared:
+def compare(
+    workspace: Workspace, judge: Judge, nodes: Mapping[str, Node], new: Collection[str], meter: Meter
+) -> Compared:
     """The new claims against all. It stops at the engine's first failure, with what it has."""
     verdicts: dict[Pair, Comparison | None] = dict.fromkeys(_nominate(nodes, new))
     verdicts |= {pair: Comparison("same") for pair in verdicts if nodes[pair[0]].side == nodes[pair[1]].side}
@@ -80,7 +82,7 @@ def compare(space: Workspace, judge: Judge, nodes: Mapping[str, Node], new: Coll
         except EngineError as error:
             failure = str(error)
             break
-        space.grounds.progress("Comparing claims", start + len(batch), len(pairs))
+        workspace.services.progress("Comparing claims", start + len(batch), len(pairs))
     unsettled = {key for pair, verdict in verdicts.items() if not verdict for key in pair}.intersection(new)
     related = {pair: verdict for pair, verdict in verdicts.items() if verdict and verdict.relation != "compatible"}
     return Compared(related, unsettled, failure or NO_VERDICT * bool(unsettled))

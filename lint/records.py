@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from freshwiki.compiler.catalog.disputes import DISPUTES, Dispute
-from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.catalog.disputes import DISPUTES, RecordedConflict
+from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
@@ -27,7 +27,7 @@ class OnRecord(NamedTuple):
     category: str
     """That it is written through."""
     path: str
-    dispute: Dispute | None
+    dispute: RecordedConflict | None
     """None if the file does not parse."""
 
 
@@ -39,37 +39,39 @@ def dismissal_path(finding_id: str) -> str:
     return f"{DISMISSALS}{finding_id}.json"
 
 
-def dismissed(space: Workspace) -> set[str]:
-    return {path.removeprefix(DISMISSALS).removesuffix(".json") for _, path in _files(space, DISMISSALS)}
+def dismissed(workspace: Workspace) -> set[str]:
+    return {path.removeprefix(DISMISSALS).removesuffix(".json") for _, path in _files(workspace, DISMISSALS)}
 
 
-def disputes(space: Workspace) -> list[OnRecord]:
+def disputes(workspace: Workspace) -> list[OnRecord]:
     found = []
-    for store, path in _files(space, DISPUTES):
-        dispute = Dispute.read(space.stores.by_name[store].snapshot().read(path) or b"")
+    for store, path in _files(workspace, DISPUTES):
+        dispute = RecordedConflict.read(workspace.stores.by_name[store].snapshot().read(path) or b"")
         named = [side.entry for side in dispute.sides] if dispute else []
-        if category := category_in(space, store, named):
+        if category := category_in(workspace, store, named):
             found.append(OnRecord(category, path, dispute))
     return found
 
 
-def home(space: Workspace, paths: Sequence[str], provenance: Provenance, reading: Reading) -> str | None:
+def home(workspace: Workspace, paths: Sequence[str], provenance: Provenance, session: FetchSession) -> str | None:
     """The category whose repository may hold a record of these files. None if no one repository is private enough."""
-    stores = space.stores
+    stores = workspace.stores
     categories = sorted((path.partition("/")[0] for path in paths), key=stores.is_shared)
-    fitting = (name for name in categories or [""] if Visibility.of_repository(space, name, reading).allows(provenance))
-    return next((category_in(space, stores.name_of(name), paths) for name in fitting), None)
+    fitting = (
+        name for name in categories or [""] if Visibility.of_repository(workspace, name, session).allows(provenance)
+    )
+    return next((category_in(workspace, stores.name_of(name), paths) for name in fitting), None)
 
 
-def category_in(space: Workspace, store: str, paths: Sequence[str]) -> str | None:
+def category_in(workspace: Workspace, store: str, paths: Sequence[str]) -> str | None:
     """Of this store's categories, the first that one of the paths is in, or else its first."""
-    held = [name for name in space.settings.categories if space.stores.name_of(name) == store]
+    held = [name for name in workspace.settings.categories if workspace.stores.name_of(name) == store]
     named = sorted({path.partition("/")[0] for path in paths}.intersection(held))
     return next(iter(named or held), None)
 
 
-def _files(space: Workspace, folder: str) -> Iterator[tuple[str, str]]:
-    for name, store in space.stores.by_name.items():
+def _files(workspace: Workspace, folder: str) -> Iterator[tuple[str, str]]:
+    for name, store in workspace.stores.by_name.items():
         for file, is_folder in store.snapshot().listing(folder).items():
             if not is_folder and file.endswith(".json"):
                 yield name, folder + file

@@ -10,7 +10,7 @@ import msgspec
 from freshwiki.compiler.access import Access
 from freshwiki.compiler.learn import admission
 from freshwiki.compiler.learn.recompile import may_be_restricted
-from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.questions import clean
@@ -18,22 +18,23 @@ from freshwiki.compiler.results import Change
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import NotFoundError, UsageError
-from freshwiki.lint import records, unmerged
-from freshwiki.lint.checked_wiki import Stock
-from freshwiki.lint.fixes.editor import FixEditor
-from freshwiki.lint.fixes.fixer import Mender, Outcome
-from freshwiki.lint.reports.report import SEVERITIES, Finding, Report, Rule, without_details
-from freshwiki.lint.reports.saved import drop_finding, save_report
-from freshwiki.lint.rules import conformance, feedback, stale, structure
-from freshwiki.lint.rules.contradictions import Contradictions, related
-from freshwiki.lint.rules.duplicates import duplicates
-from freshwiki.lint.rules.links import broken_links
-from freshwiki.lint.rules.long_entries import long_entries
-from freshwiki.lint.rules.problem import Problem
-from freshwiki.lint.rules.quality import quality
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.store import Edit, Snapshot
 from freshwiki.words import counted
+
+from . import records, unmerged
+from .checked_wiki import CheckedWiki
+from .fixes.editor import FixEditor
+from .fixes.fixer import Fixer, Outcome
+from .reports.report import SEVERITIES, Finding, Report, Rule, without_details
+from .reports.saved import drop_finding, save_report
+from .rules import conformance, feedback, stale, structure
+from .rules.contradictions import Contradictions, related
+from .rules.duplicates import duplicates
+from .rules.links import broken_links
+from .rules.long_entries import long_entries
+from .rules.problem import Problem
+from .rules.quality import quality
 
 NEW_SECONDS = 6 * 24 * 3600
 """A finding is new for just under a week, so that a run in between takes nothing from the weekly report."""
@@ -50,27 +51,31 @@ class _Sighting(msgspec.Struct, frozen=True):
     provenance: Provenance | None = None
 
 
-def lint(space: Workspace, *, fix: bool, withdraw_many: bool, budget: float | None, asker: str | None) -> Report:
+def lint(workspace: Workspace, *, fix: bool, withdraw_many: bool, budget: float | None, asker: str | None) -> Report:
     if budget is not None and not budget >= 0:
         raise UsageError(f"A budget is dollars, from 0 up, not {budget}.")
-    run = _Run(space, Meter(space.settings.lint.budget if budget is None else budget), fix=fix)
+    run = _Run(workspace, Meter(workspace.settings.lint.budget if budget is None else budget), fix=fix)
     run.examine(withdraw_many=withdraw_many)
-    save_report(space.ledger, run.report(space.audiences.team), run.provenances, space.audiences.team)
-    return run.report(space.audiences.of(asker))
+    save_report(workspace.ledger, run.report(workspace.audiences.team), run.provenances, workspace.audiences.team)
+    return run.report(workspace.audiences.of(asker))
 
 
-def dismiss(space: Workspace, finding_id: str, reason: str, asker: str | None) -> Change:
+def dismiss(workspace: Workspace, finding_id: str, reason: str, asker: str | None) -> Change:
     id, reason = clean(finding_id, "id"), clean(reason, "reason") if reason.strip() else ""
-    if id in records.dismissed(space):
+    if id in records.dismissed(workspace):
         return Change("nothing", message="It is dismissed already.")
-    seen = _sightings(space).get(id)
+    seen = _sightings(workspace).get(id)
     if not (seen and seen.provenance):  # the report may be another machine's
-        lint(space, fix=False, withdraw_many=False, budget=None, asker=asker)
-        seen = _sightings(space).get(id)
-    reading = Reading(space.live, Meter())
-    if not (seen and seen.provenance and Visibility(space, space.audiences.of(asker), reading).allows(seen.provenance)):
+        lint(workspace, fix=False, withdraw_many=False, budget=None, asker=asker)
+        seen = _sightings(workspace).get(id)
+    session = FetchSession(workspace.fetcher, Meter())
+    if not (
+        seen
+        and seen.provenance
+        and Visibility(workspace, workspace.audiences.of(asker), session).allows(seen.provenance)
+    ):
         raise NotFoundError(f"There is no open finding {id[:40]!r}. Use an id that `freshwiki lint` gives.")
-    category = records.home(space, seen.entries, seen.provenance, reading)
+    category = records.home(workspace, seen.entries, seen.provenance, session)
     # With no repository that is private enough, the id alone is kept, which tells nothing.
     dismissal = records.Dismissal(seen.rule, *((seen.entries, reason, asker or "") if category else ((),)))
 
@@ -80,57 +85,57 @@ def dismiss(space: Workspace, finding_id: str, reason: str, asker: str | None) -
         editor.record(records.dispute_path(id), None)
         return editor.edit(f"Dismiss the {seen.rule} finding {id}", dismissal.reason)
 
-    change = admission.write(space, category or next(iter(space.settings.categories)), (), build)
+    change = admission.write(workspace, category or next(iter(workspace.settings.categories)), (), build)
     if change.status == "committed":
-        drop_finding(space.ledger, id)
+        drop_finding(workspace.ledger, id)
     return replace(change, message="Dismissed until its claims change.") if change.status == "committed" else change
 
 
-def _sightings(space: Workspace) -> dict[str, _Sighting]:
-    return msgspec.json.decode(space.ledger.note(_SIGHTINGS) or "{}", type=dict[str, _Sighting])
+def _sightings(workspace: Workspace) -> dict[str, _Sighting]:
+    return msgspec.json.decode(workspace.ledger.note(_SIGHTINGS) or "{}", type=dict[str, _Sighting])
 
 
 class _Run:
-    def __init__(self, space: Workspace, meter: Meter, *, fix: bool) -> None:
-        self._space, self._meter, self._fix, self._at = space, meter, fix, time.time()
-        self._failures, self._notes = space.remotes.fetch(force=True)
-        space.catalog.refresh()
-        self._stock = Stock(space, Reading(space.live, meter, rehash=True))
-        self._mender = Mender(self._stock)
-        self._dismissed = records.dismissed(space)
+    def __init__(self, workspace: Workspace, meter: Meter, *, fix: bool) -> None:
+        self._workspace, self._meter, self._fix, self._at = workspace, meter, fix, time.time()
+        self._failures, self._notes = workspace.remotes.fetch(force=True)
+        workspace.catalog.refresh()
+        self._wiki = CheckedWiki(workspace, FetchSession(workspace.fetcher, meter, rehash=True))
+        self._fixer = Fixer(self._wiki)
+        self._dismissed = records.dismissed(workspace)
         self._problems: dict[str, Problem] = {}
         self.provenances: dict[str, Provenance] = {}
         """By the id of each problem."""
         self._held_back: list[Entry] = []
         self._sightings: dict[str, _Sighting] = {}
-        self._uses: Counter[str] = feedback.uses(space.ledger)
+        self._uses: Counter[str] = feedback.uses(workspace.ledger)
 
     def examine(self, *, withdraw_many: bool) -> None:
         """Each rule sees the wiki as the fixes before it have left it."""
-        stock, on_record = self._stock, records.disputes(self._space)
-        self._take(structure.wrong_indexes(stock))  # first, as any other commit would mend some of them unremarked
-        held = {} if withdraw_many else stale.held_back(stock)
+        wiki, on_record = self._wiki, records.disputes(self._workspace)
+        self._take(structure.wrong_indexes(wiki))  # first, as any other commit would mend some of them unremarked
+        held = {} if withdraw_many else stale.held_back(wiki)
         self._held_back = [checked.entry for claims in held.values() for checked in claims]
         disputed = {side.claim for record in on_record if record.dispute for side in record.dispute.sides}
         if self._fix:  # a proposal that its source has overtaken would fail its review for good
-            overtaken = stale.stale(stock, unmerged.proposed(stock), held, disputed)
-            self._mender.apply(one.fix for one in overtaken if one.fix and one.rule == "stale")
-        self._take(stale.stale(stock, stock.claims(), held, disputed))
-        pairs, failure = related(stock)
-        written = len(self._mender.changes)
-        self._take(duplicates(stock, pairs))
-        self._take(long_entries(stock))
-        self._take(structure.long_indexes(stock))
-        self._take(broken_links(stock))
-        if len(self._mender.changes) > written and not failure:
-            pairs, failure = related(stock)
-        contradictions = Contradictions(stock, pairs, on_record)
+            overtaken = stale.stale(wiki, unmerged.proposed(wiki), held, disputed)
+            self._fixer.apply(one.fix for one in overtaken if one.fix and one.rule == "stale")
+        self._take(stale.stale(wiki, wiki.claims(), held, disputed))
+        pairs, failure = related(wiki)
+        written = len(self._fixer.changes)
+        self._take(duplicates(wiki, pairs))
+        self._take(long_entries(wiki))
+        self._take(structure.long_indexes(wiki))
+        self._take(broken_links(wiki))
+        if len(self._fixer.changes) > written and not failure:
+            pairs, failure = related(wiki)
+        contradictions = Contradictions(wiki, pairs, on_record)
         self._take(contradictions.problems)
         if self._fix:
-            self._mender.apply(contradictions.fixes(self._dismissed))
-        self._take([*conformance.invalid(stock, on_record), *structure.orphans(stock), *quality(stock)])
-        self._take([*feedback.rated_down(stock), *feedback.corrections(stock)])
-        if unjudged := [one for one in stock.claims() if one.state == "unjudged"]:
+            self._fixer.apply(contradictions.fixes(self._dismissed))
+        self._take([*conformance.invalid(wiki, on_record), *structure.orphans(wiki), *quality(wiki)])
+        self._take([*feedback.rated_down(wiki), *feedback.corrections(wiki)])
+        if unjudged := [one for one in wiki.claims() if one.state == "unjudged"]:
             self._failures.append(f"Could not judge {counted(len(unjudged), 'claim')}. {unjudged[0].detail}")
         self._failures += [f"Not every claim was compared. {failure}"] * bool(failure)
         self._remember()
@@ -138,7 +143,7 @@ class _Run:
     def _take(self, problems: Iterable[Problem]) -> None:
         found = list(problems)
         for problem in found:
-            parts = filter(None, (self._stock.provenance(problem.entries), problem.provenance))
+            parts = filter(None, (self._wiki.provenance(problem.entries), problem.provenance))
             self._problems[problem.id], self.provenances[problem.id] = problem, Provenance.combined(parts)
         if self._fix:
             self._apply([problem for problem in found if problem.id not in self._dismissed])
@@ -146,23 +151,23 @@ class _Run:
     def _apply(self, problems: Sequence[Problem]) -> None:
         """An edit writes its whole file again, so secrets are withdrawn before anything else is fixed."""
         withdrawals = [problem.fix for problem in problems if problem.fix and problem.fix.kind is stale.WITHDRAW]
-        self._mender.apply(withdrawals)
-        self._mender.apply(
+        self._fixer.apply(withdrawals)
+        self._fixer.apply(
             problem.fix
             for problem in problems
             if problem.fix and problem.fix.kind is not stale.WITHDRAW and self._may_edit(problem)
         )
 
     def _may_edit(self, problem: Problem) -> bool:
-        stock = self._stock
-        lost = (checked for path in problem.entries for checked in stock.claims(path) if not checked.now)
-        return not any(may_be_restricted(self._space, checked, stock.reading) for checked in lost)
+        wiki = self._wiki
+        lost = (checked for path in problem.entries for checked in wiki.claims(path) if not checked.now)
+        return not any(may_be_restricted(self._workspace, checked, wiki.session) for checked in lost)
 
     def _outcome(self, problem: Problem) -> Outcome:
-        return (problem.fix and self._mender.outcomes.get(problem.fix)) or Outcome("open")
+        return (problem.fix and self._fixer.outcomes.get(problem.fix)) or Outcome("open")
 
     def _remember(self) -> None:
-        earlier = _sightings(self._space)
+        earlier = _sightings(self._workspace)
         self._sightings = {
             id: _Sighting(
                 earlier[id].since if id in earlier else self._at, problem.rule, problem.entries, self.provenances[id]
@@ -170,11 +175,11 @@ class _Run:
             for id, problem in self._problems.items()
             if id not in self._dismissed and self._outcome(problem).status != "fixed"
         }
-        self._space.ledger.put_note(_SIGHTINGS, msgspec.json.encode(self._sightings).decode())
+        self._workspace.ledger.put_note(_SIGHTINGS, msgspec.json.encode(self._sightings).decode())
 
     def report(self, access: Access) -> Report:
-        space, stock = self._space, self._stock
-        visibility = Visibility(space, access, stock.reading)
+        workspace, wiki = self._workspace, self._wiki
+        visibility = Visibility(workspace, access, wiki.session)
         visible = {id for id, provenance in self.provenances.items() if visibility.allows(provenance)}
         told = [
             self._finding(problem) if id in visible else without_details(self._finding(problem))
@@ -182,10 +187,10 @@ class _Run:
             if id in visible or self._is_in_a_repository_of(visibility, problem)
         ]
         findings = [finding for finding in told if finding.id not in self._dismissed]
-        entries = visibility.entries(list(stock.entries.values()))
-        barred = {name for name in space.settings.categories if not visibility.may_read_repository(name)}
-        changes = [one for name, one in self._mender.changes if name not in barred]
-        unwritten = [_RESTRICTED_FAILURE if name in barred else why for name, why in self._mender.failures]
+        entries = visibility.entries(list(wiki.entries.values()))
+        barred = {name for name in workspace.settings.categories if not visibility.may_read_repository(name)}
+        changes = [one for name, one in self._fixer.changes if name not in barred]
+        unwritten = [_RESTRICTED_FAILURE if name in barred else why for name, why in self._fixer.failures]
         commits = tuple(change.commit for change in changes if change.commit)
         notices = self._notes + [one.message for one in changes if one.message and one.status != "committed"]
         return Report(
@@ -199,7 +204,7 @@ class _Run:
             commits=commits,
             pull_requests=tuple(dict.fromkeys(change.pull_request for change in changes if change.pull_request)),
             held_back=sum(visibility.may_read_repository(entry.category) for entry in self._held_back),
-            notices=tuple(dict.fromkeys(notices + [feedback.SKIPPED] * (not feedback.has_answers(space.ledger)))),
+            notices=tuple(dict.fromkeys(notices + [feedback.SKIPPED] * (not feedback.has_answers(workspace.ledger)))),
             failures=tuple(dict.fromkeys(self._failures + unwritten)),
         )
 

@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from freshwiki.compiler.freshness.judging import Judge
-from freshwiki.compiler.freshness.revalidate import Checked, Ladder, Pin, Subject
+from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck, LastVerified, Revalidator
 from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.workspace import Workspace
-from freshwiki.lint.checked_wiki import Stock, climb
 from freshwiki.wiki_branch.format.model import Claim
 
+from .checked_wiki import CheckedWiki, climb
 
-class _Forgetful(Ladder):
+
+class _Forgetful(Revalidator):
     """Answers believe a pin, and this ladder reads what anyone may have written."""
 
-    def pin(self, pins: Iterable[tuple[Claim, Pin]]) -> None:
+    def pin(self, pins: Iterable[tuple[Claim, LastVerified]]) -> None:
         pass
 
 
@@ -28,19 +29,19 @@ class _ReviewLedger(Ledger):
         super().record_verdicts({f"review:{key}": verdict for key, verdict in reached.items()})
 
 
-def wary(space: Workspace) -> tuple[Judge, Ladder]:
-    judge = Judge(lambda: space.engine, _ReviewLedger(space.ledger.database))
-    return judge, _Forgetful(space.cache, judge, space.relocator)
+def wary(workspace: Workspace) -> tuple[Judge, Revalidator]:
+    judge = Judge(lambda: workspace.engine, _ReviewLedger(workspace.ledger.database))
+    return judge, _Forgetful(workspace.cache, judge, workspace.relocator)
 
 
-def proposed(stock: Stock) -> list[Checked]:
+def proposed(wiki: CheckedWiki) -> list[CheckedClaim]:
     """Our claims that wait for review. Their sources go on changing meanwhile."""
-    space = stock.space
+    workspace = wiki.workspace
     subjects = [
-        Subject(entry, claim, sources)
-        for category, sources in space.audiences.everything.categories.items()
-        if stock.is_reviewed(category)
-        for entry, claim in space.stores.of(category).proposed(category)
+        ClaimToCheck(entry, claim, sources)
+        for category, sources in workspace.audiences.everything.categories.items()
+        if wiki.is_reviewed(category)
+        for entry, claim in workspace.stores.of(category).proposed(category)
         if claim.is_ours and entry.category == category
     ]
-    return climb(space, wary(space)[1], subjects, stock.reading) if subjects else []
+    return climb(workspace, wary(workspace)[1], subjects, wiki.session) if subjects else []

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from freshwiki.sources.protocol import Missing
+from .protocol import Missing
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,8 @@ from typing import Literal
 
 from freshwiki.config.settings import Settings
 from freshwiki.errors import ConfigError, SourceError
-from freshwiki.sources.protocol import (
+
+from .protocol import (
     Caution,
     Coverage,
     Document,
@@ -19,8 +20,8 @@ from freshwiki.sources.protocol import (
     Listable,
     Listing,
     Missing,
-    Purse,
     Searchable,
+    SearchBudget,
     Source,
     Token,
 )
@@ -159,9 +160,9 @@ class GuardedSource:
                 documents={id: document for id, document in listing.documents.items() if id not in withheld},
             )
 
-    def _search(self, query: str, limit: int, purse: Purse) -> Sequence[str]:
+    def _search(self, query: str, limit: int, budget: SearchBudget) -> Sequence[str]:
         assert isinstance(self._source, Searchable)
-        ids = self._source.search(query, limit, purse)
+        ids = self._source.search(query, limit, budget)
         withheld = self._withheld(ids)
         return [id for id in ids if id not in withheld]
 

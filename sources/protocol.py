@@ -137,7 +137,7 @@ class Coverage(Protocol):
         """For each address that the source covers, the levels between it and the root. Missing if it cannot tell."""
 
 
-class Purse(Protocol):
+class SearchBudget(Protocol):
     """The budgets of a question and of the day, for a source that is billed as a model is."""
 
     def spending(
@@ -148,7 +148,7 @@ class Purse(Protocol):
 
 @runtime_checkable
 class Searchable(Protocol):
-    def search(self, query: str, limit: int, purse: Purse) -> Sequence[str]:
+    def search(self, query: str, limit: int, budget: SearchBudget) -> Sequence[str]:
         """Ids of documents, best first. Raises SourceError."""
 
 

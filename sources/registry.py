@@ -8,8 +8,9 @@ from freshwiki.config.load import COMMON_SOURCE_KEYS
 from freshwiki.config.settings import Config
 from freshwiki.config.tables import read_table, suggestion
 from freshwiki.errors import ConfigError, NotSetUpError
-from freshwiki.sources.overlap import Competitor, GuardedSource, competing_sources, coverage_of
-from freshwiki.sources.protocol import Context, Source
+
+from .overlap import Competitor, GuardedSource, competing_sources, coverage_of
+from .protocol import Context, Source
 
 ENTRY_POINT_GROUP = "freshwiki.sources"
 BUILT_IN = {

@@ -12,15 +12,16 @@ from typing import TYPE_CHECKING
 
 from freshwiki.config.settings import WikiSettings
 from freshwiki.errors import ConfigError, FreshwikiError, UsageError
-from freshwiki.wiki_branch.changes import ClaimChange, Deferred, Edit, Refused, Revision, UnknownCommit, Written
-from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES, Claim, Entry
-from freshwiki.wiki_branch.format.paths import is_safe_path
-from freshwiki.wiki_branch.git.plumbing import Git, GitError, run
-from freshwiki.wiki_branch.git.refs import Names, locate
-from freshwiki.wiki_branch.git.snapshot import Objects, Snapshot, check_is_wiki
+
+from .changes import ClaimChange, Deferred, Edit, Refused, Revision, UnknownCommit, Written
+from .format.model import MAX_FILE_BYTES, Claim, Entry
+from .format.paths import is_safe_path
+from .git.plumbing import Git, GitError, run
+from .git.refs import Names, locate
+from .git.snapshot import Objects, Snapshot, check_is_wiki
 
 if TYPE_CHECKING:
-    from freshwiki.wiki_branch.writer import Writer
+    from .writer import BranchWriter
 
 __all__ = ["ClaimChange", "Deferred", "Edit", "Refused", "Revision", "Snapshot", "Store", "UnknownCommit", "Written"]
 
@@ -76,7 +77,7 @@ class Store:
 
     def _choose_tip(self, git: Git, local: str, fetched: str) -> str:
         """The local branch only if it is the remote's plus a person's commits."""
-        from freshwiki.wiki_branch.git.forks import find_fork
+        from .git.forks import find_fork
 
         return local if find_fork(git, self._names, local, fetched).commit == fetched else fetched
 
@@ -170,11 +171,11 @@ class Store:
             return writer.sync()
 
     @contextmanager
-    def _writer(self, patience: float | None = None) -> Iterator["Writer"]:
+    def _writer(self, patience: float | None = None) -> Iterator["BranchWriter"]:
         """The lock only spares local writers from racing. What keeps the branch safe is the compare-and-swap."""
         from filelock import FileLock, Timeout
 
-        from freshwiki.wiki_branch.writer import Writer
+        from .writer import BranchWriter
 
         seconds = patience or LOCK_SECONDS
         busy = f"Another freshwiki has been writing for {seconds:g} s: try again later."
@@ -185,7 +186,7 @@ class Store:
             objects, left = self._open() or self._create(), max(0, ends - time.monotonic())
             self._check_setup()
             with FileLock(objects.git.refs.git_dir / "freshwiki.flock", timeout=left, poll_interval=0.01):
-                yield Writer(objects, self.settings, self.categories, patience)
+                yield BranchWriter(objects, self.settings, self.categories, patience)
         except Timeout as error:
             raise Deferred(busy) from error
         except (GitError, OSError) as error:
@@ -230,12 +231,12 @@ class Store:
 
     def diagnose(self) -> list[str]:
         """What is wrong with the set-up, a sentence each. Changes nothing."""
-        from freshwiki.wiki_branch.writer import Writer
+        from .writer import BranchWriter
 
         try:
             objects = self._open()
             self.snapshot()
-            return Writer(objects, self.settings, self.categories).diagnose() if objects else []
+            return BranchWriter(objects, self.settings, self.categories).diagnose() if objects else []
         except FreshwikiError as error:
             return [str(error)]
 

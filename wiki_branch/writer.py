@@ -5,18 +5,19 @@ from contextlib import suppress
 from functools import cached_property
 
 from freshwiki.config.settings import WikiSettings
-from freshwiki.wiki_branch.changes import Deferred, Edit, Refused, Written
-from freshwiki.wiki_branch.commits.drafting import first_files, prepare
-from freshwiki.wiki_branch.commits.merging import merge
-from freshwiki.wiki_branch.commits.messages import PRIVATE_TRAILER
-from freshwiki.wiki_branch.git.branches import NETWORK_SECONDS, LocalBranches, RemoteBranches, attempts
-from freshwiki.wiki_branch.git.forks import Fork, find_fork, marked_as_pushed
-from freshwiki.wiki_branch.git.plumbing import GitError
-from freshwiki.wiki_branch.git.refs import Names
-from freshwiki.wiki_branch.git.snapshot import Draft, Objects, Snapshot, check_is_wiki
-from freshwiki.wiki_branch.proposals.github import GitHub, find
-from freshwiki.wiki_branch.proposals.proposals import Proposal
-from freshwiki.wiki_branch.proposals.review_state import load_state
+
+from .changes import Deferred, Edit, Refused, Written
+from .commits.drafting import first_files, prepare
+from .commits.merging import merge
+from .commits.messages import PRIVATE_TRAILER
+from .git.branches import NETWORK_SECONDS, LocalBranches, RemoteBranches, attempts
+from .git.forks import Fork, find_fork, marked_as_pushed
+from .git.plumbing import GitError
+from .git.refs import Names
+from .git.snapshot import Draft, Objects, Snapshot, check_is_wiki
+from .proposals.github import GitHub, find
+from .proposals.proposals import Proposal
+from .proposals.review_state import load_state
 
 Build = Callable[[Snapshot], Edit | None]
 
@@ -24,7 +25,7 @@ Build = Callable[[Snapshot], Edit | None]
 _GC_CONFIG = ("gc.packRefs=false", "gc.worktreePruneExpire=never")
 
 
-class Writer:
+class BranchWriter:
     def __init__(
         self, objects: Objects, settings: WikiSettings, categories: Mapping[str, str], patience: float | None = None
     ) -> None:

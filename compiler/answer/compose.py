@@ -4,37 +4,37 @@ import re
 import time
 from datetime import UTC, datetime
 
-from freshwiki.compiler.answer.context import Inquiry
-from freshwiki.compiler.freshness.evidence import Supported
-from freshwiki.compiler.freshness.revalidate import Checked
-from freshwiki.compiler.learn.record import Said
-from freshwiki.compiler.results import Citation, Conflict, Origin
+from ..freshness.evidence import StoredStatement
+from ..freshness.revalidate import CheckedClaim
+from ..learn.record import AnswerLine
+from ..results import Citation, Conflict, Origin
+from .context import QuestionContext
 
 UNKNOWN = "The documents do not cover that."
 _CODE_OR_MARK = re.compile(r"```.*?```|`[^`]*`|\[(\d+)\]", re.DOTALL)
 
 
-def citations_of(checked: Checked) -> list[Citation]:
+def citations_of(checked: CheckedClaim) -> list[Citation]:
     entry, claim = checked.entry, checked.claim
     if checked.now and checked.now.evidence:
         return [evidence.citation(checked.check, entry.path, checked.checked_at) for evidence in checked.now.evidence]
     return [Citation("", "", claim.cites[0].title if claim.cites else entry.title, "", "", entry.path, "unverified")]
 
 
-def live_citations(statement: Supported) -> list[Citation]:
+def live_citations(statement: StoredStatement) -> list[Citation]:
     return [evidence.citation("live", None, time.time()) for evidence in statement.evidence]
 
 
 class Reply:
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
-        self._lines: list[tuple[Said, list[Citation]]] = []
-        self._replaced: list[tuple[Said, list[Citation]]] = []
+    def __init__(self, context: QuestionContext) -> None:
+        self._context = context
+        self._lines: list[tuple[AnswerLine, list[Citation]]] = []
+        self._replaced: list[tuple[AnswerLine, list[Citation]]] = []
         """Remembered lines that a live one takes in. What disagrees with them is still told."""
         self.conflicts: list[Conflict] = []
 
     @property
-    def said(self) -> tuple[Said, ...]:
+    def said(self) -> tuple[AnswerLine, ...]:
         return tuple([said for said, _ in self._lines])
 
     @property
@@ -44,9 +44,9 @@ class Reply:
             None if not remembered else "mixed" if len(remembered) == 2 else "wiki" if True in remembered else "sources"
         )
 
-    def add_remembered(self, checked: Checked) -> None:
-        warn, entry = self._inquiry.warn, checked.entry
-        if checked.now and self._add(Said(checked.now, entry.path, checked.claim.key), citations_of(checked)):
+    def add_remembered(self, checked: CheckedClaim) -> None:
+        warn, entry = self._context.warn, checked.entry
+        if checked.now and self._add(AnswerLine(checked.now, entry.path, checked.claim.key), citations_of(checked)):
             if checked.state == "uncited":
                 warn(f"Someone wrote {entry.path} without a source that can be checked, so it is unverified.")
             elif checked.state == "unreachable" and checked.checked_at:
@@ -55,31 +55,31 @@ class Reply:
             if due := entry.overdue_since:
                 warn(f"{entry.path} was due for review on {due:%Y-%m-%d}.")
 
-    def add_live(self, statement: Supported) -> None:
+    def add_live(self, statement: StoredStatement) -> None:
         held = [line for line in self._lines if line[0].entry and statement.overlaps(line[0].statement)]
         parts = [line for line in held if statement.covers(line[0].statement)]
         if all(line in parts or line[0].statement.text == statement.text for line in held):
             self._replaced += parts
             self._lines = [line for line in self._lines if line not in parts]
-            self._add(Said(statement), live_citations(statement))
+            self._add(AnswerLine(statement), live_citations(statement))
 
-    def _add(self, said: Said, citations: list[Citation]) -> bool:
+    def _add(self, said: AnswerLine, citations: list[Citation]) -> bool:
         if any(said.statement.text == other.statement.text for other, _ in self._lines):
             return False
         self._lines.append((said, citations))
         for evidence in said.statement.evidence:
             if evidence.outdated:
-                self._inquiry.warn(f"“{evidence.place}” is marked as outdated, and nothing better answers this.")
+                self._context.warn(f"“{evidence.place}” is marked as outdated, and nothing better answers this.")
         return True
 
-    def add_conflict(self, ours: str, theirs: Supported, reason: str, citations: list[Citation]) -> None:
+    def add_conflict(self, ours: str, theirs: StoredStatement, reason: str, citations: list[Citation]) -> None:
         """Between the statement of this reply that has the text `ours`, and another."""
         for said, own in (*self._lines, *self._replaced):
             quotes = {citation.quote for citation in (*own, *citations)}
             if said.statement.text != ours or any(quotes == {c.quote for c in one.citations} for one in self.conflicts):
                 continue
             if all(e.chat for e in theirs.evidence) and not all(e.chat for e in said.statement.evidence):
-                self._inquiry.warn(f"A remark in chat says otherwise: “{theirs.text}” ({citations[0].url})")
+                self._context.warn(f"A remark in chat says otherwise: “{theirs.text}” ({citations[0].url})")
             else:
                 sides = (own[0], citations[0])
                 one, other = (side.document if sides[0].title == sides[1].title else side.title for side in sides)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from freshwiki.compiler.access import Access
-from freshwiki.compiler.engines.protocol import Engine, Turn
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.privacy.visibility import Visibility
-from freshwiki.compiler.results import Stage, Step
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import EngineError
+
+from ..access import Access
+from ..engines.protocol import Engine, Turn
+from ..mirror.fetching import FetchSession
+from ..privacy.visibility import Visibility
+from ..results import Stage, Step
+from ..workspace import Workspace
 
 T = TypeVar("T")
 BRIEF_WAIT, WAIT, FIRST_WAIT = 1, 5, 20
@@ -19,11 +20,11 @@ BRIEF_WAIT, WAIT, FIRST_WAIT = 1, 5, 20
 
 
 @dataclass
-class Inquiry:
-    space: Workspace
+class QuestionContext:
+    workspace: Workspace
     question: str
     access: Access
-    reading: Reading
+    session: FetchSession
     category: str | None = None
     """The one that the asker chose."""
     history: Sequence[Turn] = ()
@@ -35,7 +36,7 @@ class Inquiry:
 
     @cached_property
     def visibility(self) -> Visibility:
-        return Visibility(self.space, self.access, self.reading)
+        return Visibility(self.workspace, self.access, self.session)
 
     @property
     def categories(self) -> list[str]:
@@ -55,9 +56,9 @@ class Inquiry:
 
     def await_sources(self, sources: Sequence[str], *, briefly: bool = False) -> None:
         """Looks for new documents if that is due. A service that is slow to list goes on in the background."""
-        poller = self.space.poller
+        poller = self.workspace.poller
         patience = BRIEF_WAIT if briefly else WAIT if all(map(poller.has_listed, sources)) else FIRST_WAIT
-        for name in poller.refresh(sources, self.reading.meter, patience=patience):
+        for name in poller.refresh(sources, self.session.meter, patience=patience):
             if not briefly:
                 self.warn(
                     f"{name} is still being read, so some of it was not searched. `freshwiki sync` finishes that."
@@ -75,10 +76,10 @@ class Inquiry:
         """Asks the engine. Once it has failed, the rest of this question is the local engine's."""
         if not self.engine_failure:
             try:
-                return judgement(self.space.engine)
+                return judgement(self.workspace.engine)
             except EngineError as error:
                 self.give_up_on_engine(error)
-        return judgement(self.space.grounds.local_engine)
+        return judgement(self.workspace.services.local_engine)
 
     def give_up_on_engine(self, failure: EngineError) -> None:
         self.engine_failure = failure

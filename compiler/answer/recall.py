@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from freshwiki.compiler.answer.context import Inquiry
-from freshwiki.compiler.answer.search import rank_entries
-from freshwiki.compiler.answer.walk import walk
-from freshwiki.compiler.catalog.catalog import label
-from freshwiki.compiler.engines.protocol import Library, Remembered
-from freshwiki.compiler.freshness.revalidate import Subject
-from freshwiki.compiler.ledger.ledger import Mark
-from freshwiki.compiler.questions import claims_answering, questions_of
-from freshwiki.compiler.retrieval.table import Filter
 from freshwiki.wiki_branch.format.model import Claim, Entry
+
+from ..catalog.catalog import label
+from ..engines.protocol import PassageSearch, Remembered
+from ..freshness.revalidate import ClaimToCheck
+from ..ledger.ledger import QuestionLink
+from ..questions import claims_answering, questions_of
+from ..retrieval.table import Filter
+from .context import QuestionContext
+from .search import rank_entries
+from .walk import walk
 
 NOMINATED_ENTRIES = 5
 NOMINATED_CLAIMS = 12
@@ -23,21 +24,21 @@ LIKELY, HOPELESS = -4.0, -9.0
 @dataclass(frozen=True, slots=True)
 class Recalled:
     category: str
-    subjects: Sequence[Subject]
+    subjects: Sequence[ClaimToCheck]
     complete: bool = True
 
 
-def usable(inquiry: Inquiry) -> Filter:
+def usable(context: QuestionContext) -> Filter:
     """The entries that an answer may lean on."""
-    only = inquiry.visibility.filter([label("category", name) for name in _layers(inquiry)])
+    only = context.visibility.filter([label("category", name) for name in _layers(context)])
     return Filter(only.each_of, (*only.none_of, label("status", "deprecated")))
 
 
-def _layers(inquiry: Inquiry) -> list[str]:
+def _layers(context: QuestionContext) -> list[str]:
     """A category in a repository of its own lies over the team's wiki, and sees the categories whose sources it has."""
-    chosen, access, stores = inquiry.category, inquiry.access, inquiry.space.stores
+    chosen, access, stores = context.category, context.access, context.workspace.stores
     if not chosen or stores.is_shared(chosen):
-        return inquiry.categories
+        return context.categories
     own = set(access.categories[chosen])
     return [
         chosen,
@@ -45,19 +46,21 @@ def _layers(inquiry: Inquiry) -> list[str]:
     ]
 
 
-def _together(inquiry: Inquiry, pairs: Sequence[tuple[Entry, Claim]], *, complete: bool = True) -> Recalled | None:
+def _together(
+    context: QuestionContext, pairs: Sequence[tuple[Entry, Claim]], *, complete: bool = True
+) -> Recalled | None:
     """One answer has one category: a private layer's if it has anything, else the first claim's."""
     if not pairs:
         return None
-    category = min((entry.category for entry, _ in pairs), key=inquiry.space.stores.is_shared)
-    sources = inquiry.access.categories[category]
-    subjects = {claim.key: Subject(entry, claim, sources) for entry, claim in pairs if entry.category == category}
+    category = min((entry.category for entry, _ in pairs), key=context.workspace.stores.is_shared)
+    sources = context.access.categories[category]
+    subjects = {claim.key: ClaimToCheck(entry, claim, sources) for entry, claim in pairs if entry.category == category}
     return Recalled(category, [*subjects.values()], complete)
 
 
-def known(inquiry: Inquiry, key: str, marks: Sequence[Mark]) -> Recalled | None:
+def known(context: QuestionContext, key: str, marks: Sequence[QuestionLink]) -> Recalled | None:
     """For a question that an entry lists, or that the ledger remembers in a wording kept out of git."""
-    catalog, only = inquiry.space.catalog, usable(inquiry)
+    catalog, only = context.workspace.catalog, usable(context)
     pairs = [(entry, claim) for entry in catalog.listing(key, only) for claim in claims_answering(entry, key)]
     for mark in () if pairs else marks:
         if mark.kind == "wording":
@@ -66,45 +69,47 @@ def known(inquiry: Inquiry, key: str, marks: Sequence[Mark]) -> Recalled | None:
             if not held:
                 return None  # part of an answer is not the answer
             pairs += held
-    return _together(inquiry, pairs)
+    return _together(context, pairs)
 
 
-def nominated(inquiry: Inquiry, library: Library) -> Recalled | None:
+def nominated(context: QuestionContext, searcher: PassageSearch) -> Recalled | None:
     """Similarity only nominates. The engine says whether a claim answers this very question."""
-    space, only = inquiry.space, usable(inquiry)
-    if not space.catalog.has_entries():
+    workspace, only = context.workspace, usable(context)
+    if not workspace.catalog.has_entries():
         return None
-    ranked = list(rank_entries(inquiry, only, NOMINATED_ENTRIES))[:NOMINATED_ENTRIES]
-    entries = inquiry.visibility.entries([entry for id in ranked if (entry := space.catalog.entry(id))])
-    questions = _KnownQuestions(inquiry)
-    scored = _scored(inquiry, entries, questions)
+    ranked = list(rank_entries(context, only, NOMINATED_ENTRIES))[:NOMINATED_ENTRIES]
+    entries = context.visibility.entries([entry for id in ranked if (entry := workspace.catalog.entry(id))])
+    questions = _KnownQuestions(context)
+    scored = _scored(context, entries, questions)
     best = scored[0][0] if scored else HOPELESS
-    if space.settings.engine.walk == "always" or HOPELESS < best < LIKELY:
-        walked = walk(inquiry, _layers(inquiry), only)
-        scored = [(LIKELY, entry, claim) for _, entry, claim in _scored(inquiry, walked, questions)] + scored
+    if workspace.settings.engine.walk == "always" or HOPELESS < best < LIKELY:
+        walked = walk(context, _layers(context), only)
+        scored = [(LIKELY, entry, claim) for _, entry, claim in _scored(context, walked, questions)] + scored
     pairs = list({claim.key: (entry, claim) for score, entry, claim in scored if score > HOPELESS}.values())
     if not (pairs := _with_companions(pairs[:NOMINATED_CLAIMS], questions)):
         return None
-    inquiry.step("recall", "Nominated " + ", ".join(dict.fromkeys(entry.path for entry, _ in pairs)))
+    context.step("recall", "Nominated " + ", ".join(dict.fromkeys(entry.path for entry, _ in pairs)))
     claims = [_remembered(entry, claim, questions) for entry, claim in pairs]
-    confirmed = inquiry.consult(lambda engine: engine.confirm(inquiry.question, claims, library, inquiry.reading.meter))
-    return _together(inquiry, [pairs[at] for at in confirmed.chosen], complete=confirmed.complete)
+    confirmed = context.consult(
+        lambda engine: engine.confirm(context.question, claims, searcher, context.session.meter)
+    )
+    return _together(context, [pairs[at] for at in confirmed.chosen], complete=confirmed.complete)
 
 
 class _KnownQuestions:
     """The questions that a claim is known to answer."""
 
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._space = inquiry.space
-        self._wordings: dict[str, list[tuple[Mark, str]]] = {}
+    def __init__(self, context: QuestionContext) -> None:
+        self._workspace = context.workspace
+        self._wordings: dict[str, list[tuple[QuestionLink, str]]] = {}
 
     def of(self, entry: Entry, claim: Claim) -> tuple[str, ...]:
         listed, name = questions_of(entry, claim), entry.name
         # A wording that stayed out of git may be personal, so it is never sent along with somebody else's question.
-        if self._space.settings.engine.kind != "local" or not claim.cites:
+        if self._workspace.settings.engine.kind != "local" or not claim.cites:
             return listed
         if name not in self._wordings:
-            self._wordings[name] = self._space.ledger.wordings(name)
+            self._wordings[name] = self._workspace.ledger.wordings(name)
         return (*listed, *(text for mark, text in self._wordings[name] if mark.claim == claim.cites[0].id))
 
 
@@ -122,9 +127,11 @@ def _remembered(entry: Entry, claim: Claim, questions: _KnownQuestions) -> Remem
     return Remembered(claim.text, entry.title, questions.of(entry, claim), claim.cites[0].title if claim.cites else "")
 
 
-def _scored(inquiry: Inquiry, entries: Sequence[Entry], questions: _KnownQuestions) -> list[tuple[float, Entry, Claim]]:
+def _scored(
+    context: QuestionContext, entries: Sequence[Entry], questions: _KnownQuestions
+) -> list[tuple[float, Entry, Claim]]:
     pairs = [(entry, claim) for entry in entries for claim in entry.claims]
     texts = [f"{entry.title}: {' '.join(questions.of(entry, claim)[:3])} {claim.text}" for entry, claim in pairs]
-    likely = inquiry.space.relevance.likeliest(inquiry.question, texts, 2 * NOMINATED_CLAIMS)
-    scores = inquiry.space.relevance.scores(inquiry.question, [texts[at] for at in likely], inquiry.warn)
+    likely = context.workspace.relevance.likeliest(context.question, texts, 2 * NOMINATED_CLAIMS)
+    scores = context.workspace.relevance.scores(context.question, [texts[at] for at in likely], context.warn)
     return sorted(((score, *pairs[at]) for score, at in zip(scores, likely, strict=True)), key=lambda one: -one[0])

@@ -6,20 +6,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from freshwiki.compiler.answer.context import Inquiry
-from freshwiki.compiler.answer.walk import walk
-from freshwiki.compiler.catalog.catalog import SHARED_SCOPE, SNIPPET_CHARS, Card, label, link_keys
-from freshwiki.compiler.mirror.fetching import Address
-from freshwiki.compiler.mirror.mirror import Copy, among
-from freshwiki.compiler.privacy.provenance import Provenance
-from freshwiki.compiler.results import Hit, Retriever
-from freshwiki.compiler.retrieval.index import DEPTH, Index, best_first
-from freshwiki.compiler.retrieval.relevance import coverage
-from freshwiki.compiler.retrieval.table import LABEL_SEPARATOR, Filter, Scores
-from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.compiler.text.intent import intended_type
 from freshwiki.errors import UsageError
 from freshwiki.sources.page.plain import plain
+
+from ..catalog.catalog import SHARED_SCOPE, SNIPPET_CHARS, EntrySummary, label, link_keys
+from ..mirror.fetching import DocumentKey
+from ..mirror.mirror import DocumentState, among
+from ..privacy.provenance import Provenance
+from ..results import Hit, Retriever
+from ..retrieval.index import DEPTH, Index, best_first
+from ..retrieval.relevance import coverage
+from ..retrieval.table import LABEL_SEPARATOR, Filter, Scores
+from ..retrieval.terms import terms
+from ..text.intent import intended_type
+from .context import QuestionContext
+from .walk import walk
 
 ADJUSTED = 30
 """How many of a hybrid search's best are weighed by type, conditions and links."""
@@ -42,36 +43,36 @@ class Search:
     rerank: bool = False
 
 
-def search_wiki(inquiry: Inquiry, search: Search) -> list[Hit]:
-    space, query = inquiry.space, inquiry.question
-    chosen = (("category", inquiry.category), ("type", search.type), ("tag", search.tag))
+def search_wiki(context: QuestionContext, search: Search) -> list[Hit]:
+    workspace, query = context.workspace, context.question
+    chosen = (("category", context.category), ("type", search.type), ("tag", search.tag))
     groups = [[label(kind, value)] for kind, value in chosen if value]
     groups += [[label("scope", search.scope), SHARED_SCOPE]] if search.scope else []
-    only = inquiry.visibility.filter(*groups)
+    only = context.visibility.filter(*groups)
     if search.retriever == "grep":
         word, count = _exact(query)
-        scores = best_first({id: hits for id, text in space.catalog.containing(word) if (hits := len(count(text)))})
+        scores = best_first({id: hits for id, text in workspace.catalog.containing(word) if (hits := len(count(text)))})
     elif search.retriever == "walk":
-        ids = [space.catalog.id_of(entry.path) for entry in walk(inquiry, [inquiry.category or ""], only)]
+        ids = [workspace.catalog.id_of(entry.path) for entry in walk(context, [context.category or ""], only)]
         scores = {id: 1 / rank for rank, id in enumerate(ids, 1) if id}
     elif search.retriever == "hybrid":
-        scores = rank_entries(inquiry, only, search.limit)
+        scores = rank_entries(context, only, search.limit)
     else:
-        scores = _retrieve(inquiry, space.entries, only, search, search.limit)
+        scores = _retrieve(context, workspace.entries, only, search, search.limit)
     if search.rerank:
-        scores = _reranked(inquiry, space.catalog.readable(list(scores)[: max(ADJUSTED, search.limit)]))
+        scores = _reranked(context, workspace.catalog.readable(list(scores)[: max(ADJUSTED, search.limit)]))
     if search.retriever == "grep":
-        cards = [card for card in space.catalog.cards(list(scores)) if only.passes(card.labels)][: search.limit]
+        cards = [card for card in workspace.catalog.cards(list(scores)) if only.passes(card.labels)][: search.limit]
     else:
-        cards = space.catalog.cards(list(scores)[: search.limit])
-    cards = inquiry.visibility.cards(cards)
+        cards = workspace.catalog.cards(list(scores)[: search.limit])
+    cards = context.visibility.cards(cards)
     return [Hit(card.path, card.title, card.category or None, scores[card.id], card.snippet) for card in cards]
 
 
-def rank_entries(inquiry: Inquiry, only: Filter, limit: int) -> Scores:
+def rank_entries(context: QuestionContext, only: Filter, limit: int) -> Scores:
     """Words and meaning, then what an entry says of itself and what the best hits link to."""
-    catalog, query = inquiry.space.catalog, inquiry.question
-    scores = inquiry.space.entries.hybrid(query, only, inquiry.warn, max(limit, DEPTH))
+    catalog, query = context.workspace.catalog, context.question
+    scores = context.workspace.entries.hybrid(query, only, context.warn, max(limit, DEPTH))
     cards = catalog.cards(list(scores)[:ADJUSTED])
     wanted, words = intended_type(query), set(terms(query))
 
@@ -92,35 +93,35 @@ def rank_entries(inquiry: Inquiry, only: Filter, limit: int) -> Scores:
     return best_first(scores)
 
 
-def _link_bonus(card: Card, linked: dict[str, float]) -> float:
+def _link_bonus(card: EntrySummary, linked: dict[str, float]) -> float:
     return LINK_SHARE * max(linked.get(key, 0) for key in link_keys(card.path, card.title)) if linked else 0
 
 
-def search_sources(inquiry: Inquiry, search: Search) -> list[Hit]:
+def search_sources(context: QuestionContext, search: Search) -> list[Hit]:
     if search.retriever == "walk" or search.type or search.tag or search.scope:
         raise UsageError("Only the wiki has indexes to walk, and types, tags and scopes. Leave them out, or search it.")
-    space, sources = inquiry.space, inquiry.sources
-    inquiry.await_sources(sources)
-    found = _grep_sources(inquiry, sources) if search.retriever == "grep" else _rank_sources(inquiry, sources, search)
+    workspace, sources = context.workspace, context.sources
+    context.await_sources(sources)
+    found = _grep_sources(context, sources) if search.retriever == "grep" else _rank_sources(context, sources, search)
     ranked = sorted(found, key=lambda address: -found[address][0])
     hits: list[Hit] = []
     while ranked and len(hits) < search.limit:  # what has gone, or been restricted, since the last listing is left out
         batch, ranked = ranked[: search.limit - len(hits)], ranked[search.limit - len(hits) :]
-        states = inquiry.reading.check(batch)
+        states = context.session.check(batch)
         for address in batch:
             state = states[address]
-            copy = state if isinstance(state, Copy) else space.mirror.copy(*address)
+            copy = state if isinstance(state, DocumentState) else workspace.mirror.copy(*address)
             score, markdown = found[address]
             # The mirror stands in for a source that is out of reach, but its folder may have moved somewhere hidden.
-            if copy and (copy is state or inquiry.visibility.allows(Provenance.of_text(*address, markdown))):
-                category = next(name for name in inquiry.categories if copy.source in inquiry.access.categories[name])
+            if copy and (copy is state or context.visibility.allows(Provenance.of_text(*address, markdown))):
+                category = next(name for name in context.categories if copy.source in context.access.categories[name])
                 hits.append(
                     Hit(
                         copy.id,
                         copy.title,
                         category,
                         score,
-                        _snippet(inquiry.question, markdown),
+                        _snippet(context.question, markdown),
                         copy.source,
                         copy.url,
                     )
@@ -128,12 +129,14 @@ def search_sources(inquiry: Inquiry, search: Search) -> list[Hit]:
     return hits
 
 
-def _rank_sources(inquiry: Inquiry, sources: Sequence[str], search: Search) -> dict[Address, tuple[float, str]]:
-    mirror = inquiry.space.mirror
-    scores = _retrieve(inquiry, inquiry.space.passages, among(sources), search, max(DEPTH, 5 * search.limit))
+def _rank_sources(
+    context: QuestionContext, sources: Sequence[str], search: Search
+) -> dict[DocumentKey, tuple[float, str]]:
+    mirror = context.workspace.mirror
+    scores = _retrieve(context, context.workspace.passages, among(sources), search, max(DEPTH, 5 * search.limit))
     if search.rerank:
-        scores = _reranked(inquiry, mirror.readable(list(scores)[: max(ADJUSTED, 2 * search.limit)]))
-    found: dict[Address, tuple[float, str]] = {}
+        scores = _reranked(context, mirror.readable(list(scores)[: max(ADJUSTED, 2 * search.limit)]))
+    found: dict[DocumentKey, tuple[float, str]] = {}
     for span in mirror.spans(list(scores)):
         if (span.source, span.document) not in found and len(found) < 3 * search.limit:
             found[span.source, span.document] = (scores[span.id], mirror.text(*span[1:3])[span.start : span.end])
@@ -146,10 +149,10 @@ def _rank_sources(inquiry: Inquiry, sources: Sequence[str], search: Search) -> d
     return found
 
 
-def _grep_sources(inquiry: Inquiry, sources: Sequence[str]) -> dict[Address, tuple[float, str]]:
-    word, matches = _exact(inquiry.question)
-    found: dict[Address, tuple[float, str]] = {}
-    for source, id, text in inquiry.space.mirror.containing(word, sources):
+def _grep_sources(context: QuestionContext, sources: Sequence[str]) -> dict[DocumentKey, tuple[float, str]]:
+    word, matches = _exact(context.question)
+    found: dict[DocumentKey, tuple[float, str]] = {}
+    for source, id, text in context.workspace.mirror.containing(word, sources):
         if hits := matches(text):
             line = max(text.rfind("\n", 0, hits[0].start()) + 1, hits[0].start() - SNIPPET_CHARS // 2)
             found[source, id] = (len(hits), text[line : line + 2 * SNIPPET_CHARS].partition("\n")[0])
@@ -165,17 +168,17 @@ def _exact(query: str) -> tuple[str, Callable[[str], list[re.Match[str]]]]:
     return max(re.findall(r"[A-Za-z0-9]+", query), key=len, default=""), lambda text: list(pattern.finditer(text))
 
 
-def _retrieve(inquiry: Inquiry, index: Index, only: Filter, search: Search, limit: int) -> Scores:
+def _retrieve(context: QuestionContext, index: Index, only: Filter, search: Search, limit: int) -> Scores:
     if search.retriever == "bm25":
-        return index.keywords.search(inquiry.question, only, limit)
+        return index.keywords.search(context.question, only, limit)
     if search.retriever == "hybrid":
-        return index.hybrid(inquiry.question, only, inquiry.warn, limit)
-    index.embed_all(inquiry.space.grounds.progress)
-    return index.similar(inquiry.question, only, limit)
+        return index.hybrid(context.question, only, context.warn, limit)
+    index.embed_all(context.workspace.services.progress)
+    return index.similar(context.question, only, limit)
 
 
-def _reranked(inquiry: Inquiry, texts: dict[int, str]) -> Scores:
-    scores = inquiry.space.relevance.scores(inquiry.question, [*texts.values()], inquiry.warn)
+def _reranked(context: QuestionContext, texts: dict[int, str]) -> Scores:
+    scores = context.workspace.relevance.scores(context.question, [*texts.values()], context.warn)
     return best_first(dict(zip(texts, scores, strict=True)))
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.answer.context import Inquiry
-from freshwiki.compiler.catalog.catalog import Card
-from freshwiki.compiler.privacy.visibility import Visibility
-from freshwiki.compiler.retrieval.table import Filter
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.wiki_branch.commits.indexes import IndexLine, parse_index
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.format.paths import INDEX, join
+
+from ..catalog.catalog import EntrySummary
+from ..privacy.visibility import Visibility
+from ..retrieval.table import Filter
+from ..workspace import Workspace
+from .context import QuestionContext
 
 MAX_LEVELS = 8
 MAX_OPEN_FOLDERS = 3
@@ -18,16 +19,16 @@ READ_UNSEEN = 3
 """Up to this many entries are read without a look at their front matter first."""
 
 
-def index_lines(space: Workspace, folder: str, visibility: Visibility, only: Filter) -> list[IndexLine]:
+def index_lines(workspace: Workspace, folder: str, visibility: Visibility, only: Filter) -> list[IndexLine]:
     """What a folder holds that this reader may see: as its index says it, or as it is where the index is silent."""
-    category, configured, catalog = folder.partition("/")[0], space.settings.categories, space.catalog
-    snapshot = space.stores.of(category).snapshot()
+    category, configured, catalog = folder.partition("/")[0], workspace.settings.categories, workspace.catalog
+    snapshot = workspace.stores.of(category).snapshot()
     listing = snapshot.listing(folder)
     index = (snapshot.read(join(folder, INDEX)) or b"").decode("utf-8-sig", "replace")
     # A person may have written any line of an index, and a folder's line is made of all the titles beneath it.
     written = {line.target: line for line in parse_index(folder, index) if visibility.may_read_repository(category)}
 
-    def visible(cards: Sequence[Card]) -> list[Card]:
+    def visible(cards: Sequence[EntrySummary]) -> list[EntrySummary]:
         return visibility.cards([card for card in cards if only.passes(card.labels)])
 
     categories = () if folder else visibility.access.categories
@@ -44,28 +45,28 @@ def index_lines(space: Workspace, folder: str, visibility: Visibility, only: Fil
     return lines
 
 
-def walk(inquiry: Inquiry, roots: Sequence[str], only: Filter) -> list[Entry]:
+def walk(context: QuestionContext, roots: Sequence[str], only: Filter) -> list[Entry]:
     """Index lines, then front matter; reading the entries that survive is the caller's pass. One judgement a level."""
-    space, folders = inquiry.space, list(roots)
-    listed = Visibility(space, inquiry.access, inquiry.reading, trust_mirror=True)
+    workspace, folders = context.workspace, list(roots)
+    listed = Visibility(workspace, context.access, context.session, trust_mirror=True)
     paths: list[str] = []
     for _ in range(MAX_LEVELS):
-        lines = [line for folder in folders for line in index_lines(space, folder, listed, only)]
+        lines = [line for folder in folders for line in index_lines(workspace, folder, listed, only)]
         if not lines:
             break
-        inquiry.step("walk", "Read " + ", ".join(f"{folder}/index.md".lstrip("/") for folder in folders))
-        chosen = [lines[at] for at in _choose(inquiry, [f"{line.title}: {line.description}" for line in lines])]
+        context.step("walk", "Read " + ", ".join(f"{folder}/index.md".lstrip("/") for folder in folders))
+        chosen = [lines[at] for at in _choose(context, [f"{line.title}: {line.description}" for line in lines])]
         paths += [line.target for line in chosen if not line.is_folder]
         folders = [line.target for line in chosen if line.is_folder][:MAX_OPEN_FOLDERS]
-    entries = [entry for path in paths if (entry := space.catalog.find(path, only))]
-    entries = inquiry.visibility.entries(entries)
+    entries = [entry for path in paths if (entry := workspace.catalog.find(path, only))]
+    entries = context.visibility.entries(entries)
     if len(entries) > READ_UNSEEN:
-        entries = [entries[at] for at in _choose(inquiry, [*map(_front_matter, entries)])]
+        entries = [entries[at] for at in _choose(context, [*map(_front_matter, entries)])]
     return entries[:MAX_ENTRIES]
 
 
-def _choose(inquiry: Inquiry, lines: Sequence[str]) -> Sequence[int]:
-    return inquiry.consult(lambda engine: engine.choose(inquiry.question, lines, inquiry.reading.meter))
+def _choose(context: QuestionContext, lines: Sequence[str]) -> Sequence[int]:
+    return context.consult(lambda engine: engine.choose(context.question, lines, context.session.meter))
 
 
 def _front_matter(entry: Entry) -> str:

@@ -5,24 +5,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from freshwiki.compiler.catalog.disputes import DISPUTES, Dispute
-from freshwiki.compiler.catalog.stores import SHARED, Stores
-from freshwiki.compiler.mirror.mirror import source_label
-from freshwiki.compiler.questions import question_key
-from freshwiki.compiler.retrieval.table import LABEL_SEPARATOR, Filter
-from freshwiki.compiler.storage.cache import Cache, content_hash, listed
 from freshwiki.wiki_branch.format.additions import has_own_words
 from freshwiki.wiki_branch.format.entry import InvalidEntry, is_entry_path, parse_entry
 from freshwiki.wiki_branch.format.model import Claim, Entry
 from freshwiki.wiki_branch.format.paths import slug
 from freshwiki.wiki_branch.store import UnknownCommit
 
+from ..mirror.mirror import source_label
+from ..questions import question_key
+from ..retrieval.table import LABEL_SEPARATOR, Filter
+from ..storage.cache import Cache, content_hash, listed
+from .disputes import DISPUTES, RecordedConflict
+from .stores import SHARED, Stores
+
 SNIPPET_CHARS = 240
 SHARED_SCOPE = "scope:"
 _PAGE = 2000
 
 
-class Card(NamedTuple):
+class EntrySummary(NamedTuple):
     """What a list of results needs of an entry."""
 
     id: int
@@ -33,7 +34,7 @@ class Card(NamedTuple):
     labels: str
 
 
-class Quoted(NamedTuple):
+class QuotedDocument(NamedTuple):
     """A document that an entry quotes, with its digest at that time."""
 
     entry: int
@@ -97,7 +98,7 @@ class Catalog:
         for path, data in files:
             if path.startswith(DISPUTES):
                 db.execute("delete from disputes where path = ? and store = ?", (path, store))
-                if data and (dispute := Dispute.read(data)):
+                if data and (dispute := RecordedConflict.read(data)):
                     keys = [side.claim for side in dispute.sides]
                     rows = [(path, store, *pair, dispute.summary) for pair in (keys, keys[::-1])]
                     db.executemany("insert into disputes values (?, ?, ?, ?, ?)", rows)
@@ -226,12 +227,12 @@ class Catalog:
         query = "select distinct folder from entries where folder > ?1 || '/' and folder < ?1 || '0' limit 200"
         return [folder.partition("/")[2] for (folder,) in self._cache.rows(query, category)]
 
-    def cards(self, ids: Sequence[int]) -> list[Card]:
+    def cards(self, ids: Sequence[int]) -> list[EntrySummary]:
         query = """select entries.id, entries.path, title, category, snippet, labels
             from json_each(?) as wanted join entries on entries.id = wanted.value order by wanted.key"""
-        return [Card(*row) for row in self._cache.rows(query, listed(ids))]
+        return [EntrySummary(*row) for row in self._cache.rows(query, listed(ids))]
 
-    def beneath(self, folder: str) -> list[Card]:
+    def beneath(self, folder: str) -> list[EntrySummary]:
         """Some of the entries in and below it."""
         query = "select id from entries where path > ?1 || '/' and path < ?1 || '0' limit 200"
         return self.cards([id for (id,) in self._cache.rows(query, folder)])
@@ -240,15 +241,15 @@ class Catalog:
         query = "select distinct labels from entries where path > ?1 || '/' and path < ?1 || '0'"
         return [labels for (labels,) in self._cache.rows(query, folder)]
 
-    def quoted_by(self, ids: Sequence[int]) -> list[Quoted]:
+    def quoted_by(self, ids: Sequence[int]) -> list[QuotedDocument]:
         query = """select distinct entry, source, document, digest from claims
             where entry in (select value from json_each(?)) and document != '' """
-        return [Quoted(*row) for row in self._cache.rows(query, listed(ids))]
+        return [QuotedDocument(*row) for row in self._cache.rows(query, listed(ids))]
 
-    def quoted_beneath(self, folder: str) -> list[Quoted]:
+    def quoted_beneath(self, folder: str) -> list[QuotedDocument]:
         query = """select distinct entry, source, document, digest from entries join claims on entry = id
             where path > ?1 || '/' and path < ?1 || '0' and document != '' """
-        return [Quoted(*row) for row in self._cache.rows(query, folder)]
+        return [QuotedDocument(*row) for row in self._cache.rows(query, folder)]
 
     def containing(self, word: str) -> list[tuple[int, str]]:
         return self._cache.rows("select id, text from entries where text like ?", f"%{word}%")

@@ -5,19 +5,19 @@ import msgspec
 DISPUTES = ".freshwiki/contradictions/"
 
 
-class Party(msgspec.Struct, frozen=True):
+class ConflictSide(msgspec.Struct, frozen=True):
     entry: str
     claim: str
     """Its key."""
     text: str
 
 
-class Dispute(msgspec.Struct, frozen=True):
+class RecordedConflict(msgspec.Struct, frozen=True):
     summary: str
-    sides: tuple[Party, Party]
+    sides: tuple[ConflictSide, ConflictSide]
 
     @classmethod
-    def read(cls, data: bytes) -> "Dispute | None":
+    def read(cls, data: bytes) -> "RecordedConflict | None":
         try:
             return msgspec.json.decode(data, type=cls)
         except (msgspec.DecodeError, UnicodeDecodeError):

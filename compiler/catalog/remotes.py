@@ -3,9 +3,10 @@
 import threading
 import time
 
-from freshwiki.compiler.catalog.stores import SHARED, Stores
-from freshwiki.compiler.storage.cache import Cache
 from freshwiki.errors import FreshwikiError
+
+from ..storage.cache import Cache
+from .stores import SHARED, Stores
 
 PATIENCE_SECONDS = 10
 """For a fetch that nobody asked for, as a question may be waiting behind it."""

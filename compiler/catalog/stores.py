@@ -5,10 +5,11 @@ from functools import partial
 
 import msgspec
 
-from freshwiki.compiler.access import restricted_sources
-from freshwiki.compiler.catalog.private_repos import check_private_repos, recheck_private_repos
 from freshwiki.config.settings import Config
 from freshwiki.wiki_branch.store import Store
+
+from ..access import restricted_sources
+from .private_repos import check_private_repos, recheck_private_repos
 
 SHARED = ""
 """The name of the team's store. A repository of a category's own is named after its first category."""

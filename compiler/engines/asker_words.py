@@ -9,9 +9,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from freshwiki.compiler.engines.protocol import Plan, Statement
-from freshwiki.compiler.retrieval.terms import analyzer, spaced, terms
-from freshwiki.compiler.text.lexer import FUNCTION_WORDS
+from ..retrieval.terms import analyzer, spaced, terms
+from ..text.lexer import FUNCTION_WORDS
+from .protocol import Plan, Statement
 
 _WORD = re.compile(r"[^\W_]+")
 _HOW = re.compile(r"(?i)\bhow [a-z]{1,12}\b")

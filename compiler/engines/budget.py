@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from freshwiki.compiler.engines.protocol import Spending
-from freshwiki.compiler.logs import get_logger
-from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import EngineSettings, Price
 from freshwiki.errors import EngineError, SourceError
+
+from ..logs import get_logger
+from ..usage import Meter
+from .protocol import Spending
 
 PRICES = {
     "claude-haiku-5-5": Price(input=0.10, output=0.50),
@@ -123,7 +124,7 @@ class Budget:
 
 
 @dataclass(frozen=True, slots=True)
-class MeteredPurse:
+class MeteredSearchBudget:
     """A source's way to the budgets."""
 
     budget: Budget

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from freshwiki.compiler.engines.protocol import Passage, Side, Statement
-from freshwiki.compiler.retrieval.relevance import Relevance
-from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.sources.page.page import Quote
+
+from ..retrieval.relevance import Relevance
+from ..retrieval.terms import terms
+from .protocol import Passage, Side, Statement
 
 PASSAGES = 6
 PASSAGE_REACH = 6.0

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.engines.extract import WHOLE_CHARS, touches
 from freshwiki.sources.page.page import Quote
 from freshwiki.sources.page.units import Step
+
+from .extract import WHOLE_CHARS, touches
 
 
 def procedure_of(quote: Quote) -> Quote | None:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from freshwiki.compiler.usage import Meter
 from freshwiki.sources.page.page import Page, Quote
 from freshwiki.wiki_branch.format.model import Entry
+
+from ..usage import Meter
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,17 +32,17 @@ class Statement:
 
 
 @dataclass(frozen=True, slots=True)
-class Disagreement:
+class DraftConflict:
     summary: str
     sides: tuple[Statement, Statement]
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class DraftAnswer:
     """An answer from the sources. With no statements, they do not cover the question."""
 
     statements: tuple[Statement, ...] = ()
-    disagreements: tuple[Disagreement, ...] = ()
+    disagreements: tuple[DraftConflict, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +52,7 @@ class Passage:
     """The reranker's logit: above about 0 it bears on the question."""
 
 
-class Library(Protocol):
+class PassageSearch(Protocol):
     """The sources that this question may draw on, and no others. Safe to call from many threads."""
 
     def search(self, query: str) -> Sequence[Passage]:
@@ -160,9 +161,11 @@ class Engine(Protocol):
     def choose(self, question: str, lines: Sequence[str], meter: Meter) -> Sequence[int]:
         """Positions of the index lines, or entry summaries, that are worth opening, best first."""
 
-    def confirm(self, question: str, claims: Sequence[Remembered], library: Library, meter: Meter) -> Confirmation: ...
+    def confirm(
+        self, question: str, claims: Sequence[Remembered], searcher: PassageSearch, meter: Meter
+    ) -> Confirmation: ...
 
-    def answer(self, question: str, library: Library, meter: Meter) -> Draft: ...
+    def answer(self, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer: ...
 
     def judge(self, cases: Sequence[Case], meter: Meter) -> Sequence[Verdict | None]:
         """A verdict for each case, or None where none could be reached."""

@@ -5,13 +5,14 @@ from hashlib import blake2b
 
 from msgspec import Struct
 
-from freshwiki.compiler.engines.protocol import Statement
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.results import Check, Citation
 from freshwiki.sources.page.page import Quote
 from freshwiki.sources.protocol import Token
 from freshwiki.wiki_branch.format.model import Cited, Claim, Fingerprint, seal
 from freshwiki.wiki_branch.format.paths import slug
+
+from ..engines.protocol import Statement
+from ..mirror.fetching import FetchSession
+from ..results import Check, Citation
 
 
 class Evidence(Struct, frozen=True, omit_defaults=True):
@@ -29,15 +30,15 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     chat: bool = False
 
     @classmethod
-    def of(cls, quote: Quote, reading: Reading) -> "Evidence":
+    def of(cls, quote: Quote, session: FetchSession) -> "Evidence":
         page, document = quote.page, quote.page.document
-        url = reading.live.sources[page.source].link(document.url, quote.text, *quote.lines)
+        url = session.fetcher.sources[page.source].link(document.url, quote.text, *quote.lines)
         about = (page.source, document.id, document.title, quote.place, url, document.resource, quote.text)
         return cls(*about, document.token, page.digest, quote.fingerprint, quote.is_outdated, page.chat)
 
-    def find(self, reading: Reading) -> Quote | None:
+    def find(self, session: FetchSession) -> Quote | None:
         """The same words with the same meaning, in the live document."""
-        page = reading.page(self.source, self.document)
+        page = session.page(self.source, self.document)
         quotes = page.locate(self.quote) if page else ()
         return next((quote for quote in quotes if quote.fingerprint == self.section), None)
 
@@ -45,15 +46,15 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
         return Citation(self.source, self.document, self.title, self.url, self.quote, entry, check, checked_at)
 
 
-class Supported(Struct, frozen=True):
+class StoredStatement(Struct, frozen=True):
     """A statement in a form that can be stored."""
 
     text: str
     evidence: tuple[Evidence, ...]
 
     @classmethod
-    def of(cls, statement: Statement, reading: Reading) -> "Supported":
-        return cls(statement.text, tuple(Evidence.of(quote, reading) for quote in statement.quotes))
+    def of(cls, statement: Statement, session: FetchSession) -> "StoredStatement":
+        return cls(statement.text, tuple(Evidence.of(quote, session) for quote in statement.quotes))
 
     @property
     def key(self) -> str:
@@ -64,17 +65,17 @@ class Supported(Struct, frozen=True):
         )
         return Claim(self.text, tuple(cites)).key
 
-    def find(self, reading: Reading) -> Statement | None:
+    def find(self, session: FetchSession) -> Statement | None:
         """The statement, if all of its evidence still stands unchanged in meaning."""
-        quotes = tuple(quote for evidence in self.evidence if (quote := evidence.find(reading)))
+        quotes = tuple(quote for evidence in self.evidence if (quote := evidence.find(session)))
         return Statement(self.text, quotes) if len(quotes) == len(self.evidence) else None
 
-    def claim(self, reading: Reading, like: Claim | None = None, answers: tuple[str, ...] = ()) -> Claim:
+    def claim(self, session: FetchSession, like: Claim | None = None, answers: tuple[str, ...] = ()) -> Claim:
         """As an entry holds it. It inherits the ids and questions of the claim `like`, which it replaces."""
         inherited = like.cites if like else ()
         cites = []
         for at, evidence in enumerate(self.evidence):
-            token = evidence.token if reading.live.sources[evidence.source].traits.portable_tokens else None
+            token = evidence.token if session.fetcher.sources[evidence.source].traits.portable_tokens else None
             cites.append(
                 Cited(
                     id=inherited[at].id if at < len(inherited) else _label(evidence),
@@ -89,7 +90,7 @@ class Supported(Struct, frozen=True):
             )
         return Claim(self.text, tuple(cites))
 
-    def covers(self, other: "Supported") -> bool:
+    def covers(self, other: "StoredStatement") -> bool:
         """Whether it quotes all that the other does, and more."""
         return bool(other.evidence) and all(
             any(
@@ -99,7 +100,7 @@ class Supported(Struct, frozen=True):
             for two in other.evidence
         )
 
-    def overlaps(self, other: "Supported") -> bool:
+    def overlaps(self, other: "StoredStatement") -> bool:
         """Whether the two rest on the same words of one document."""
         return any(
             (one.source, one.document) == (two.source, two.document)

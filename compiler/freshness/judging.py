@@ -7,20 +7,21 @@ from typing import Literal
 
 import msgspec
 
-from freshwiki.compiler.engines.protocol import Case, Comparison, Engine, Side, Verdict
-from freshwiki.compiler.freshness.evidence import Supported, key_of
-from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.usage import Meter
 from freshwiki.errors import EngineError
+
+from ..engines.protocol import Case, Comparison, Engine, Side, Verdict
+from ..ledger.ledger import Ledger
+from ..mirror.fetching import FetchSession
+from ..usage import Meter
+from .evidence import StoredStatement, key_of
 
 NO_VERDICT = "The engine reached no usable verdict."
 _LOCKS = 64
 
 
-class Ruling(msgspec.Struct, frozen=True):
+class StoredVerdict(msgspec.Struct, frozen=True):
     state: Literal["holds", "changed", "gone"]
-    now: Supported | None = None
+    now: StoredStatement | None = None
 
 
 class Judge:
@@ -37,21 +38,21 @@ class Judge:
                 held.enter_context(self._locks[at])
             yield
 
-    def rule(self, cases: Sequence[Case], reading: Reading) -> list[Ruling | str]:
+    def rule(self, cases: Sequence[Case], session: FetchSession) -> list[StoredVerdict | str]:
         """For each case its ruling, or why there is none."""
         keys = [self._key(case) for case in cases]
         with self._alone_with(keys):
             stored = self._ledger.verdicts(keys)
-            known = {key: ruling for key, text in stored.items() if (ruling := _still_valid(text, reading))}
+            known = {key: ruling for key, text in stored.items() if (ruling := _still_valid(text, session))}
             open_cases = {key: case for key, case in zip(keys, cases, strict=True) if key not in known}
             if not open_cases:
                 return [known[key] for key in keys]
             try:
-                verdicts = self._engine().judge([*open_cases.values()], reading.meter)
+                verdicts = self._engine().judge([*open_cases.values()], session.meter)
             except EngineError as error:
                 return [known.get(key) or str(error) for key in keys]
-            reading.meter.count(judgements=len(open_cases))
-            rulings = (_ruling(verdict, reading) for verdict in verdicts)
+            session.meter.count(judgements=len(open_cases))
+            rulings = (_ruling(verdict, session) for verdict in verdicts)
             reached = {key: ruling for key, ruling in zip(open_cases, rulings, strict=True) if ruling}
             self._ledger.record_verdicts({key: msgspec.json.encode(ruling).decode() for key, ruling in reached.items()})
         return [known.get(key) or reached.get(key) or NO_VERDICT for key in keys]
@@ -78,22 +79,22 @@ class Judge:
         return [known.get(key) for key in keys]
 
 
-def _ruling(verdict: Verdict | None, reading: Reading) -> Ruling | None:
+def _ruling(verdict: Verdict | None, session: FetchSession) -> StoredVerdict | None:
     """Whatever the engine, "holds" and "changed" need quotes that carry the claim's figures and names."""
-    from freshwiki.compiler.text.grounding import evidence, unsupported
+    from ..text.grounding import evidence, unsupported
 
     if verdict is None or verdict.state == "gone":
-        return Ruling("gone") if verdict else None
+        return StoredVerdict("gone") if verdict else None
     statement = verdict.statement
     if not statement or not statement.quotes:
         return None
     missing = unsupported(statement.text, evidence(statement.quotes))
-    return None if missing else Ruling(verdict.state, Supported.of(statement, reading))
+    return None if missing else StoredVerdict(verdict.state, StoredStatement.of(statement, session))
 
 
-def _still_valid(stored: str, reading: Reading) -> Ruling | None:
-    ruling = msgspec.json.decode(stored, type=Ruling)
+def _still_valid(stored: str, session: FetchSession) -> StoredVerdict | None:
+    ruling = msgspec.json.decode(stored, type=StoredVerdict)
     if not ruling.now:
         return ruling
-    statement = ruling.now.find(reading)
-    return Ruling(ruling.state, Supported.of(statement, reading)) if statement else None
+    statement = ruling.now.find(session)
+    return StoredVerdict(ruling.state, StoredStatement.of(statement, session)) if statement else None

@@ -5,63 +5,64 @@ from dataclasses import dataclass, field, replace
 
 from msgspec import structs
 
-from freshwiki.compiler.catalog.catalog import label
-from freshwiki.compiler.engines.asker_words import CitedWords, without_echoes
-from freshwiki.compiler.engines.extract import verbatim
-from freshwiki.compiler.engines.protocol import Plan
-from freshwiki.compiler.freshness.evidence import Supported
-from freshwiki.compiler.freshness.revalidate import Pin, Subject
-from freshwiki.compiler.learn import admission
-from freshwiki.compiler.learn.filing import Filing, holder
-from freshwiki.compiler.learn.record import Said
-from freshwiki.compiler.ledger.ledger import Mark
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.privacy.provenance import Provenance
-from freshwiki.compiler.privacy.visibility import Visibility
-from freshwiki.compiler.questions import claims_answering, question_key
-from freshwiki.compiler.results import Change
-from freshwiki.compiler.retrieval.table import Filter
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.sources.secrets import looks_like_credential
 from freshwiki.wiki_branch.format.model import Claim, Entry
 from freshwiki.wiki_branch.store import Deferred
+
+from ..catalog.catalog import label
+from ..engines.asker_words import CitedWords, without_echoes
+from ..engines.extract import verbatim
+from ..engines.protocol import Plan
+from ..freshness.evidence import StoredStatement
+from ..freshness.revalidate import ClaimToCheck, LastVerified
+from ..ledger.ledger import QuestionLink
+from ..mirror.fetching import FetchSession
+from ..privacy.provenance import Provenance
+from ..privacy.visibility import Visibility
+from ..questions import claims_answering, question_key
+from ..results import Change
+from ..retrieval.table import Filter
+from ..workspace import Workspace
+from . import admission
+from .filing import Filing, holder
+from .record import AnswerLine
 
 NEIGHBOURS = 6
 
 
 @dataclass
 class Distilling:
-    space: Workspace
-    reading: Reading
+    workspace: Workspace
+    session: FetchSession
     category: str
     answer_id: str
     question: str
     private: bool
     reason: str
     """What led to it, for the commit and the pull request."""
-    served: list[Supported] = field(default_factory=list)
+    served: list[StoredStatement] = field(default_factory=list)
     """What the wiki will now say to this question."""
     _homes: list[tuple[Entry, Claim]] = field(default_factory=list)
 
-    def run(self, said: Sequence[Said]) -> Change:
-        space, key = self.space, question_key(self.question)
-        space.catalog.refresh()
-        tip = space.catalog.tip(space.stores.name_of(self.category))
+    def run(self, said: Sequence[AnswerLine]) -> Change:
+        workspace, key = self.workspace, question_key(self.question)
+        workspace.catalog.refresh()
+        tip = workspace.catalog.tip(workspace.stores.name_of(self.category))
         own = Filter(((label("category", self.category),),))
         uncited = [
             pair
             for one in said
             if one.claim and not one.statement.evidence
-            for pair in space.catalog.holding(one.claim, own)
+            for pair in workspace.catalog.holding(one.claim, own)
         ]
         statements, dropped = self._still_true([one.statement for one in said if one.statement.evidence])
         if not statements and not uncited:
             return Change("nothing", message=f"Nothing was kept. {dropped}")
         cited = {(evidence.source, evidence.document) for one in statements for evidence in one.evidence}
-        near = [space.catalog.find(one.entry, own) for one in said if one.entry]
+        near = [workspace.catalog.find(one.entry, own) for one in said if one.entry]
         near += [
-            *space.catalog.listing(key, own),
-            *(e for address in cited for e in space.catalog.citing(*address, own)),
+            *workspace.catalog.listing(key, own),
+            *(e for address in cited for e in workspace.catalog.citing(*address, own)),
         ]
         visibility = self._visibility(said, statements)
         nearby = visibility.entries(list({entry.path: entry for entry in near if entry}.values()))
@@ -74,13 +75,13 @@ class Distilling:
         if statements and (new or not (self.private or self._is_known(key, own))):
             plan, neighbours = self._plan(new or statements, nearby, own, visibility)
             if new:
-                reworded = (Supported.of(statement, self.reading) for statement in plan.statements)
+                reworded = (StoredStatement.of(statement, self.session) for statement in plan.statements)
                 worded = [safe for statement in reworded for safe in self._without_private_words(statement)]
-                new = [one for one in worded if not admission.objection(space, self.category, one)] or new
+                new = [one for one in worded if not admission.objection(workspace, self.category, one)] or new
             self.served = [*held, *new]
             filing = Filing(
-                space,
-                self.reading,
+                workspace,
+                self.session,
                 self.category,
                 self.reason,
                 visibility,
@@ -91,10 +92,10 @@ class Distilling:
                 held,
                 new,
             )
-            change = admission.write(space, self.category, admission.sources_of(self.served), filing.build)
+            change = admission.write(workspace, self.category, admission.sources_of(self.served), filing.build)
             self._homes = filing.homes + uncited
-            space.ladder.pin(
-                (claim, Pin(one))
+            workspace.revalidator.pin(
+                (claim, LastVerified(one))
                 for one, (_, claim) in zip(self.served, filing.homes, strict=True)
                 if claim.text == one.text
             )
@@ -106,122 +107,126 @@ class Distilling:
             told = f"A person worded this otherwise in {theirs[0]}, so it is left to them. Answers follow the source."
         return replace(change, message=f"{told} {dropped and f'Part of it was left out. {dropped}'}".strip())
 
-    def _still_true(self, statements: Sequence[Supported]) -> tuple[list[Supported], str]:
+    def _still_true(self, statements: Sequence[StoredStatement]) -> tuple[list[StoredStatement], str]:
         """Time has passed since the answer. Gives what may be kept, and why anything may not."""
         asked = Entry("", "Fact", "", questions=(self.question,))
-        sources = self.space.settings.categories[self.category].sources
+        sources = self.workspace.settings.categories[self.category].sources
         statements = [self._under_todays_names(statement, sources) for statement in statements]
         allowed = [one for one in statements if admission.sources_of([one]) <= set(sources)]
-        subjects = [Subject(asked, one.claim(self.reading), sources) for one in allowed]
+        subjects = [ClaimToCheck(asked, one.claim(self.session), sources) for one in allowed]
         kept, why = [], "" if allowed == statements else "Its source is no longer one of the category's."
-        for checked in self.space.ladder.check(subjects, self.reading):
+        for checked in self.workspace.revalidator.check(subjects, self.session):
             if checked.state in ("unreachable", "unjudged"):
                 raise Deferred(f"Its source cannot be checked now. {checked.detail}")
             if checked.state != "holds" or not checked.now:
                 # What is left of it would be served as the whole answer.
                 return [], "Its source has changed since the answer. Ask again."
-            if objection := admission.objection(self.space, self.category, checked.now):
+            if objection := admission.objection(self.workspace, self.category, checked.now):
                 why = objection
             else:
                 kept.append(checked.now)
         return kept, why
 
-    def _under_todays_names(self, statement: Supported, sources: Sequence[str]) -> Supported:
+    def _under_todays_names(self, statement: StoredStatement, sources: Sequence[str]) -> StoredStatement:
         """A source may have been renamed since the answer. Raises Deferred while no source has the same text."""
         renamed = []
         for evidence in statement.evidence:
-            if evidence.source not in self.space.settings.sources:
+            if evidence.source not in self.workspace.settings.sources:
                 candidates = (structs.replace(evidence, source=name) for name in sources)
-                found = next((candidate for candidate in candidates if candidate.find(self.reading)), None)
+                found = next((candidate for candidate in candidates if candidate.find(self.session)), None)
                 if found is None:
                     raise Deferred("Its source is no longer in the config, and no other source has the same text.")
                 evidence = found
             renamed.append(evidence)
-        return Supported(statement.text, tuple(renamed))
+        return StoredStatement(statement.text, tuple(renamed))
 
-    def _visibility(self, said: Sequence[Said], statements: Sequence[Supported]) -> Visibility:
+    def _visibility(self, said: Sequence[AnswerLine], statements: Sequence[StoredStatement]) -> Visibility:
         """Only the entries that both the rater and the repository's readers may see are extended or named."""
-        space, guards = self.space, set(self.space.stores.guarded_by(self.category))
-        shown = [entry for line in said if line.entry and (entry := space.catalog.find(line.entry, Filter()))]
+        workspace, guards = self.workspace, set(self.workspace.stores.guarded_by(self.category))
+        shown = [entry for line in said if line.entry and (entry := workspace.catalog.find(line.entry, Filter()))]
         provenance = Provenance.combined(Provenance.of_entry(entry, in_own_repository=bool(guards)) for entry in shown)
         readable = guards if provenance.written_in else provenance.sources | admission.sources_of(statements)
-        return Visibility(space, space.audiences.readers_of(guards & readable), self.reading)
+        return Visibility(workspace, workspace.audiences.readers_of(guards & readable), self.session)
 
     def _is_known(self, key: str, own: Filter) -> bool:
         """Whether the question already leads to these very claims, by git or by the ledger."""
-        if listing := self.space.catalog.listing(key, own):
+        if listing := self.workspace.catalog.listing(key, own):
             listed = {claim.key for entry in listing for claim in claims_answering(entry, key)}
             return listed == {claim.key for _, claim in self._homes}
-        return {mark for mark in self.space.ledger.marks(key) if mark.kind == "wording"} == set(self._wordings())
+        return {mark for mark in self.workspace.ledger.marks(key) if mark.kind == "wording"} == set(self._wordings())
 
-    def _wordings(self) -> list[Mark]:
+    def _wordings(self) -> list[QuestionLink]:
         cited = [(entry, claim) for entry, claim in self._homes if claim.cites]
-        return [Mark("wording", entry.name, claim.cites[0].id) for entry, claim in cited]
+        return [QuestionLink("wording", entry.name, claim.cites[0].id) for entry, claim in cited]
 
     def _plan(
-        self, statements: Sequence[Supported], nearby: Sequence[Entry], own: Filter, visibility: Visibility
+        self, statements: Sequence[StoredStatement], nearby: Sequence[Entry], own: Filter, visibility: Visibility
     ) -> tuple[Plan, list[Entry]]:
-        space = self.space
-        similar = space.entries.keywords.search(" ".join(one.text for one in statements), own, NEIGHBOURS)
+        workspace = self.workspace
+        similar = workspace.entries.keywords.search(" ".join(one.text for one in statements), own, NEIGHBOURS)
         places = {evidence.place for one in statements for evidence in one.evidence}
         nearest = sorted(nearby, key=lambda entry: not _quotes_from(entry, places))[:NEIGHBOURS]
-        entries = {entry.path: entry for entry in (*nearest, *map(space.catalog.entry, similar)) if entry}
+        entries = {entry.path: entry for entry in (*nearest, *map(workspace.catalog.entry, similar)) if entry}
         # An entry is as private as its most private source, so one audience's claims do not join another's.
-        restricted = space.audiences.restricted
+        restricted = workspace.audiences.restricted
         audience = admission.sources_of(statements) & restricted
         alike = [entry for entry in entries.values() if _sources(entry) & restricted == audience]
         neighbours = visibility.entries(alike)[:NEIGHBOURS]
-        found = [statement for one in statements if (statement := one.find(self.reading))]
+        found = [statement for one in statements if (statement := one.find(self.session))]
         question = None if self.private or looks_like_credential(self.question) else self.question
-        plan = space.engine.distil(
-            question, found, neighbours, space.catalog.folders(self.category), self.reading.meter
+        plan = workspace.engine.distil(
+            question, found, neighbours, workspace.catalog.folders(self.category), self.session.meter
         )
         cited = CitedWords(found)
         if question and cited.lacking(question):
-            fallback = space.grounds.local_engine.distil(None, found, (), (), self.reading.meter)
+            fallback = workspace.services.local_engine.distil(None, found, (), (), self.session.meter)
             plan = without_echoes(plan, question, cited, fallback)
-        if question and space.catalog.listing(question_key(question), own):
+        if question and workspace.catalog.listing(question_key(question), own):
             return replace(plan, question=question), neighbours  # it is in git already, and must lead to these claims
         may_be_committed = question and plan.question and not cited.lacking(plan.question)
         return replace(plan, question=plan.question if may_be_committed else None), neighbours
 
     def _remember_wording(self, key: str, own: Filter) -> None:
         """A wording that did not enter git is known to the ledger for a while."""
-        in_git = bool(self.space.catalog.listing(key, own))
-        self.space.ledger.mark(key, [] if in_git else self._wordings(), instead_of=["wording"], answer=self.answer_id)
-        lift_doubts(self.space, key, {claim.key for _, claim in self._homes} | {one.key for one in self.served})
+        in_git = bool(self.workspace.catalog.listing(key, own))
+        self.workspace.ledger.mark(
+            key, [] if in_git else self._wordings(), instead_of=["wording"], answer=self.answer_id
+        )
+        lift_doubts(self.workspace, key, {claim.key for _, claim in self._homes} | {one.key for one in self.served})
 
-    def _without_private_words(self, one: Supported) -> list[Supported]:
+    def _without_private_words(self, one: StoredStatement) -> list[StoredStatement]:
         """A model may echo the question in its claim. The source's own sentences cannot."""
-        statement = one.find(self.reading)
+        statement = one.find(self.session)
         if statement and CitedWords([statement]).echoes(one.text, self.question):
-            return [Supported.of(verbatim(quote), self.reading) for quote in statement.quotes]
+            return [StoredStatement.of(verbatim(quote), self.session) for quote in statement.quotes]
         return [one]
 
 
-def rated_claims(said: Sequence[Said]) -> set[str]:
+def rated_claims(said: Sequence[AnswerLine]) -> set[str]:
     """Their keys. A claim that was shown in a new form is rated in that form too, which may not be written yet."""
     return {key for one in said if one.claim for key in (one.claim, one.statement.key)}
 
 
-def cast_doubts(space: Workspace, question: str, said: Sequence[Said]) -> None:
+def cast_doubts(workspace: Workspace, question: str, said: Sequence[AnswerLine]) -> None:
     """An answer from the sources may have been rated up, and so remembered, since it was given."""
-    space.catalog.refresh()
+    workspace.catalog.refresh()
     quoted = {(e.source, e.document, e.quote) for one in said if not one.claim for e in one.statement.evidence}
-    entries = [entry for address in {one[:2] for one in quoted} for entry in space.catalog.citing(*address, Filter())]
+    entries = [
+        entry for address in {one[:2] for one in quoted} for entry in workspace.catalog.citing(*address, Filter())
+    ]
     claims = rated_claims(said) | {
         claim.key
         for entry in entries
         for claim in entry.claims
         if any((cited.source, cited.document, cited.excerpt) in quoted for cited in claim.cites)
     }
-    space.ledger.mark(question, [Mark("doubt", "", claim) for claim in claims])
+    workspace.ledger.mark(question, [QuestionLink("doubt", "", claim) for claim in claims])
 
 
-def lift_doubts(space: Workspace, question: str, claims: Collection[str]) -> None:
-    doubts = [mark for mark in space.ledger.marks(question) if mark.kind == "doubt"]
+def lift_doubts(workspace: Workspace, question: str, claims: Collection[str]) -> None:
+    doubts = [mark for mark in workspace.ledger.marks(question) if mark.kind == "doubt"]
     if any(doubt.claim in claims for doubt in doubts):
-        space.ledger.mark(question, [doubt for doubt in doubts if doubt.claim not in claims], instead_of=["doubt"])
+        workspace.ledger.mark(question, [doubt for doubt in doubts if doubt.claim not in claims], instead_of=["doubt"])
 
 
 def _sources(entry: Entry) -> set[str]:

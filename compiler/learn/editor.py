@@ -4,8 +4,6 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Concatenate, ParamSpec
 
-from freshwiki.compiler.freshness.evidence import Evidence, Supported, key_of
-from freshwiki.compiler.questions import claims_answering, question_key
 from freshwiki.wiki_branch.changes import NOT_SHOWN
 from freshwiki.wiki_branch.format import edits
 from freshwiki.wiki_branch.format.additions import has_additions
@@ -13,6 +11,9 @@ from freshwiki.wiki_branch.format.entry import parse_entry
 from freshwiki.wiki_branch.format.model import Claim, Entry
 from freshwiki.wiki_branch.format.paths import entry_path
 from freshwiki.wiki_branch.store import ClaimChange, Edit, Snapshot
+
+from ..freshness.evidence import Evidence, StoredStatement, key_of
+from ..questions import claims_answering, question_key
 
 P = ParamSpec("P")
 
@@ -53,15 +54,15 @@ class Editor:
         entry = self.entry(path)
         return next((claim for claim in entry.claims if claim.key == key), None) if entry else None
 
-    def add(self, path: str, claim: Claim, support: Supported) -> None:
+    def add(self, path: str, claim: Claim, support: StoredStatement) -> None:
         self.apply(path, edits.add_claim, claim)
         self.note_added(path, support)
 
-    def note_added(self, path: str, support: Supported) -> None:
+    def note_added(self, path: str, support: StoredStatement) -> None:
         first = support.evidence[0]
         self._claims.append(ClaimChange("added", path, support.text, "", first.quote, _shown(first), _key(support)))
 
-    def replace(self, path: str, old: Claim, new: Claim, support: Supported, *, quietly: bool = False) -> None:
+    def replace(self, path: str, old: Claim, new: Claim, support: StoredStatement, *, quietly: bool = False) -> None:
         """`quietly` keeps the old words out of the commit's message."""
         self.apply(path, edits.replace_claim, old, new)
         if new.text != old.text:
@@ -116,6 +117,6 @@ def _shown(evidence: Evidence) -> str:
     return evidence.resource if evidence.url.startswith("file:") else evidence.url
 
 
-def _key(support: Supported) -> str:
+def _key(support: StoredStatement) -> str:
     """The claim together with the state of its source, so that what a reviewer turned down waits for an edit."""
     return key_of([part for evidence in support.evidence for part in (evidence.quote, evidence.section)])

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.version import VERSION
 from freshwiki.words import counted
+
+from ..ledger.ledger import Ledger
 
 MAX_FAULTS = 5
 """After this many unexpected errors in a row, a release stops retrying a write by itself."""

@@ -3,29 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from freshwiki.compiler.engines.extract import likeness
-from freshwiki.compiler.engines.protocol import Plan
-from freshwiki.compiler.freshness.evidence import Supported
-from freshwiki.compiler.learn import admission
-from freshwiki.compiler.learn.editor import Editor
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.privacy.visibility import Visibility
-from freshwiki.compiler.questions import NO_QUESTION, question_key
-from freshwiki.compiler.text.grounding import unsupported
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.wiki_branch.format import edits
 from freshwiki.wiki_branch.format.entry import is_entry_path
 from freshwiki.wiki_branch.format.model import Claim, Entry
 from freshwiki.wiki_branch.format.paths import entry_path, slug
 from freshwiki.wiki_branch.store import Edit, Snapshot
 
+from ..engines.extract import likeness
+from ..engines.protocol import Plan
+from ..freshness.evidence import StoredStatement
+from ..mirror.fetching import FetchSession
+from ..privacy.visibility import Visibility
+from ..questions import NO_QUESTION, question_key
+from ..text.grounding import unsupported
+from ..workspace import Workspace
+from . import admission
+from .editor import Editor
+
 SAME_WORDS = 0.8
 
 
 @dataclass
 class Filing:
-    space: Workspace
-    reading: Reading
+    workspace: Workspace
+    session: FetchSession
     category: str
     reason: str
     visibility: Visibility
@@ -34,8 +35,8 @@ class Filing:
     plan: Plan
     neighbours: Sequence[Entry]
     nearby: Sequence[Entry]
-    held: dict[Supported, tuple[Entry, Claim]]
-    new: Sequence[Supported]
+    held: dict[StoredStatement, tuple[Entry, Claim]]
+    new: Sequence[StoredStatement]
     homes: list[tuple[Entry, Claim]] = field(default_factory=list)
 
     def build(self, snapshot: Snapshot) -> Edit | None:
@@ -48,7 +49,7 @@ class Filing:
             if found := holder(one, entries, self.held[one][1].key if one in self.held else None):
                 homes.append((found[0].path, found[1].key))
                 continue
-            claim = one.claim(self.reading, answers=answers)
+            claim = one.claim(self.session, answers=answers)
             if target:
                 editor.add(target, claim, one)
             else:
@@ -68,7 +69,7 @@ class Filing:
         """Entries of a proposal, or of a writer that was quicker."""
         if not snapshot.commit or snapshot.commit == self.seen_tip:
             return []
-        changed = self.space.stores.of(self.category).changed(self.seen_tip, snapshot.commit)
+        changed = self.workspace.stores.of(self.category).changed(self.seen_tip, snapshot.commit)
         return [path for path, data in changed if data and is_entry_path(path) and path.startswith(f"{self.category}/")]
 
     def _target(self, editor: Editor, unseen: Sequence[Entry]) -> str | None:
@@ -117,13 +118,13 @@ def _tie(editor: Editor, question: str, homes: Sequence[tuple[str, str]], others
                 editor.apply(path, edits.replace_claim, claim, tagged)
 
 
-def holder(statement: Supported, entries: Sequence[Entry], key: str | None) -> tuple[Entry, Claim] | None:
+def holder(statement: StoredStatement, entries: Sequence[Entry], key: str | None) -> tuple[Entry, Claim] | None:
     """The claim that already says this."""
     pairs = ((entry, claim) for entry in entries for claim in entry.claims)
     return next((pair for pair in pairs if pair[1].key == key or _says(pair[1], statement)), None)
 
 
-def _says(claim: Claim, statement: Supported) -> bool:
+def _says(claim: Claim, statement: StoredStatement) -> bool:
     if {c.source for c in claim.cites} != admission.sources_of([statement]):
         return False
     if claim.text.split() == statement.text.split():

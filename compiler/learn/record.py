@@ -2,25 +2,25 @@
 
 import msgspec
 
-from freshwiki.compiler.freshness.evidence import Supported
-from freshwiki.compiler.freshness.new_evidence import Survey
-from freshwiki.compiler.privacy.provenance import Provenance
+from ..freshness.evidence import StoredStatement
+from ..freshness.new_evidence import NewEvidence
+from ..privacy.provenance import Provenance
 
 
-class Said(msgspec.Struct, frozen=True, omit_defaults=True):
-    statement: Supported
+class AnswerLine(msgspec.Struct, frozen=True, omit_defaults=True):
+    statement: StoredStatement
     entry: str | None = None
     claim: str | None = None
     """The key of the wiki's claim behind it."""
 
 
-class Record(msgspec.Struct, frozen=True, omit_defaults=True):
-    said: tuple[Said, ...]
+class AnswerRecord(msgspec.Struct, frozen=True, omit_defaults=True):
+    said: tuple[AnswerLine, ...]
     sources: tuple[str, ...]
     """Those that it could draw on."""
     cited: tuple[str, ...]
     """Those that it shows anything of."""
-    survey: Survey
+    survey: NewEvidence
     epoch: str
     """Of the cache whose sequence numbers the survey uses."""
     asker: str | None = None

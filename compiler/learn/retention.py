@@ -5,15 +5,16 @@ import time
 import msgspec
 from msgspec.structs import replace
 
-from freshwiki.compiler.freshness.evidence import Supported
-from freshwiki.compiler.freshness.new_evidence import Survey
-from freshwiki.compiler.learn.record import Record
-from freshwiki.compiler.ledger.ledger import DAY
-from freshwiki.compiler.logs import get_logger
-from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.compiler.storage.cache import Cache, reader
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import FreshwikiError
+
+from ..freshness.evidence import StoredStatement
+from ..freshness.new_evidence import NewEvidence
+from ..ledger.ledger import DAY
+from ..logs import get_logger
+from ..retrieval.terms import terms
+from ..storage.cache import Cache, reader
+from ..workspace import Workspace
+from .record import AnswerRecord
 
 RETRY_SECONDS = 3600
 CACHE_SWEEP_SECONDS = 30 * DAY
@@ -25,21 +26,21 @@ _SHARED_KEY_CHARS = 24
 log = get_logger(__name__)
 
 
-def forget_expired(space: Workspace) -> None:
+def forget_expired(workspace: Workspace) -> None:
     """It does its work once a day on each machine, and otherwise costs one lookup. A failure is only logged."""
-    cache, now = space.cache, time.time()
+    cache, now = workspace.cache, time.time()
     if not _is_due(cache, _NEXT_RUN, DAY):
         return
-    from freshwiki.compiler.ledger import expiry
+    from ..ledger import expiry
 
     cache.put(_NEXT_RUN, now + RETRY_SECONDS)
     try:
-        space.catalog.refresh()
+        workspace.catalog.refresh()
         listed = {key for (key,) in cache.rows("select distinct key from questions")}
         if _is_due(cache, _NEXT_SWEEP, CACHE_SWEEP_SECONDS):
             _sweep(cache, listed)
             cache.put(_NEXT_SWEEP, now + CACHE_SWEEP_SECONDS)
-        if removed := expiry.forget_expired(space.ledger.database, listed, _impersonal_record):
+        if removed := expiry.forget_expired(workspace.ledger.database, listed, _impersonal_record):
             log.info("Forgot %d expired answers", removed)
     except (FreshwikiError, msgspec.DecodeError):
         log.exception("Expired questions could not be forgotten. It will be tried again in an hour")
@@ -52,7 +53,7 @@ def _is_due(cache: Cache, key: str, longest_wait: float) -> bool:
     return not 0 < (cache.get(key) or 0) - time.time() <= longest_wait
 
 
-def _in_sources_words(statement: Supported) -> Supported:
+def _in_sources_words(statement: StoredStatement) -> StoredStatement:
     """A model may repeat the question in a claim. A claim made only of its sources' words cannot."""
     quoted = terms(" ".join(f"{evidence.place} {evidence.quote}" for evidence in statement.evidence))
     if not statement.evidence or set(terms(statement.text)).issubset(quoted):  # only a person's claim has no evidence
@@ -61,16 +62,16 @@ def _in_sources_words(statement: Supported) -> Supported:
 
 
 def _impersonal_record(stored: str) -> str:
-    record = msgspec.json.decode(stored, type=Record)
+    record = msgspec.json.decode(stored, type=AnswerRecord)
     # A claim that came from the wiki was not worded for this question.
     said = [said if said.claim else replace(said, statement=_in_sources_words(said.statement)) for said in record.said]
     # With no epoch, the emptied survey is not taken for one that found nothing.
-    return msgspec.json.encode(replace(record, said=tuple(said), survey=Survey(), epoch="")).decode()
+    return msgspec.json.encode(replace(record, said=tuple(said), survey=NewEvidence(), epoch="")).decode()
 
 
 def _impersonal_survey(stored: bytes) -> bytes:
     """A conflict may have been worded for one asker. It is still reported, without its explanation."""
-    survey = reader(Survey)(stored)
+    survey = reader(NewEvidence)(stored)
     findings = [
         replace(finding, found=_in_sources_words(finding.found), reason="") if finding.against else finding
         for finding in survey.findings

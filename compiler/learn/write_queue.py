@@ -5,23 +5,24 @@ from collections.abc import Callable
 
 import msgspec
 
-from freshwiki.compiler.freshness.evidence import Supported
-from freshwiki.compiler.freshness.new_evidence import Survey
-from freshwiki.compiler.freshness.revalidate import Checked
-from freshwiki.compiler.learn.failing_writes import Postponed, after_fault, is_stopped
-from freshwiki.compiler.learn.record import Record, Said
-from freshwiki.compiler.learn.retention import forget_expired
-from freshwiki.compiler.ledger.database import Row
-from freshwiki.compiler.logs import get_logger
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.results import Change
-from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.compiler.storage.cache import is_damage
-from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import FreshwikiError, UsageError
 from freshwiki.wiki_branch.changes import Deferred, Refused
 from freshwiki.wiki_branch.format.entry import InvalidEntry
+
+from ..freshness.evidence import StoredStatement
+from ..freshness.new_evidence import NewEvidence
+from ..freshness.revalidate import CheckedClaim
+from ..ledger.database import Row
+from ..logs import get_logger
+from ..mirror.fetching import FetchSession
+from ..results import Change
+from ..retrieval.terms import terms
+from ..storage.cache import is_damage
+from ..usage import Meter
+from ..workspace import Workspace
+from .failing_writes import Postponed, after_fault, is_stopped
+from .record import AnswerLine, AnswerRecord
+from .retention import forget_expired
 
 
 class Distil(msgspec.Struct, frozen=True, tag=True):
@@ -52,24 +53,28 @@ def _outcome(row: Row) -> Change:
     return msgspec.json.decode(row.outcome, type=Change) if row.outcome else Change("pending")
 
 
-def _sources_of(record: Record) -> set[str]:
+def _sources_of(record: AnswerRecord) -> set[str]:
     """Those that the answer quotes. If it quotes none, all that it could draw on."""
     quoted = {evidence.source for said in record.said for evidence in said.statement.evidence}
     return quoted or set(record.sources)
 
 
-def _category_for(space: Workspace, answered_in: str, record: Record) -> str:
+def _category_for(workspace: Workspace, answered_in: str, record: AnswerRecord) -> str:
     """The category of today's config in which to keep an answer. Raises Deferred while there is no clear choice."""
-    categories = space.settings.categories
+    categories = workspace.settings.categories
     if answered_in in categories:
         return answered_in
     # The old category's config is gone. Any of its sources that is restricted, or unknown today, may have limited
     # who read its entries, so the same source must limit the new category.
-    limiting = {name for name in record.sources if name in space.audiences.restricted or name not in space.live.sources}
+    limiting = {
+        name
+        for name in record.sources
+        if name in workspace.audiences.restricted or name not in workspace.fetcher.sources
+    }
     fitting = [
         name
         for name, category in categories.items()
-        if _sources_of(record).issubset(category.sources) and limiting.issubset(space.stores.guarded_by(name))
+        if _sources_of(record).issubset(category.sources) and limiting.issubset(workspace.stores.guarded_by(name))
     ]
     if len(fitting) == 1:
         return fitting[0]
@@ -77,12 +82,12 @@ def _category_for(space: Workspace, answered_in: str, record: Record) -> str:
     raise Deferred(f"Its category is no longer in the config, and {cause}. Put [categories.{answered_in}] back.")
 
 
-class Writer:
+class WriteQueue:
     """Stores writes, runs them, and retries those that could not be done."""
 
-    def __init__(self, space: Workspace, defer: Callable[[str], None] | None) -> None:
+    def __init__(self, workspace: Workspace, defer: Callable[[str], None] | None) -> None:
         """With `defer`, a stored write's id is handed to it, and someone else calls `run`."""
-        self._space, self._ledger = space, space.ledger
+        self._workspace, self._ledger = workspace, workspace.ledger
         self._defer = defer
 
     def submit(self, job: Job) -> Change:
@@ -92,12 +97,14 @@ class Writer:
         self._defer(job_id(job))
         return Change("pending", message="It is stored, and will be written in a moment.")
 
-    def follow_up(self, checked: Checked, reading: Reading) -> None:
+    def follow_up(self, checked: CheckedClaim, session: FetchSession) -> None:
         """The only writes that a question causes."""
-        from freshwiki.compiler.learn.recompile import is_newly_restricted
+        from .recompile import is_newly_restricted
 
         job, ours = Recompile(checked.claim.key), checked.claim.is_ours
-        if (ours and checked.state in ("changed", "unjudged")) or is_newly_restricted(self._space, checked, reading):
+        if (ours and checked.state in ("changed", "unjudged")) or is_newly_restricted(
+            self._workspace, checked, session
+        ):
             row = self._ledger.write(job_id(job))
             if row is not None and is_stopped(row.outcome):
                 return
@@ -114,7 +121,7 @@ class Writer:
         if row is None or row.due is None:
             return self.outcome(id) or Change("nothing")
         try:
-            change = self._do(msgspec.json.decode(row.job, type=Job), Reading(self._space.live, Meter()))
+            change = self._do(msgspec.json.decode(row.job, type=Job), FetchSession(self._workspace.fetcher, Meter()))
         except (Refused, InvalidEntry, UsageError) as error:
             change = Change("nothing", message=f"Nothing was kept. {error}")
         except Exception as error:  # even a bug of ours must not lose this write, or hold up those behind it
@@ -129,7 +136,7 @@ class Writer:
 
     def _is_cache_failure(self, error: Exception) -> bool:
         """Any other error from SQLite, such as a broken constraint, is a bug of ours."""
-        is_lost = isinstance(error, sqlite3.Error) and not self._space.cache.is_intact()
+        is_lost = isinstance(error, sqlite3.Error) and not self._workspace.cache.is_intact()
         return is_lost or is_damage(error) or isinstance(error, sqlite3.OperationalError)
 
     def _postpone(self, row: Row, error: Exception) -> Change:
@@ -149,7 +156,7 @@ class Writer:
 
     def catch_up(self, *, due_only: bool) -> list[Change]:
         """What earlier runs left pending. A server queues those that are due, or each replica would pay for each."""
-        forget_expired(self._space)  # every sync comes here, as does the first question of a process that runs none
+        forget_expired(self._workspace)  # every sync comes here, as does the first question of a process that runs none
         # A server also runs full syncs, on a timer. Only one that a person asked for retries a stopped write.
         is_explicit = not due_only and self._defer is None
         pending = self._ledger.pending_writes(due_only=due_only)
@@ -160,46 +167,46 @@ class Writer:
             self._defer(write.id)
         return []
 
-    def _do(self, job: Job, reading: Reading) -> Change:
-        from freshwiki.compiler.learn.distil import Distilling, cast_doubts
-        from freshwiki.compiler.learn.recompile import recompile
+    def _do(self, job: Job, session: FetchSession) -> Change:
+        from .distil import Distilling, cast_doubts
+        from .recompile import recompile
 
-        space = self._space
+        workspace = self._workspace
         if isinstance(job, Recompile):
-            return recompile(space, job.claim, reading)
+            return recompile(workspace, job.claim, session)
         answer = self._ledger.answer(job.answer)
         if answer is None or answer.category is None:
             return Change("nothing", message="There is no answer to keep.")
-        record = msgspec.json.decode(answer.record, type=Record)
-        category = _category_for(space, answer.category, record)
+        record = msgspec.json.decode(answer.record, type=AnswerRecord)
+        category = _category_for(workspace, answer.category, record)
         if isinstance(job, Distil):
             reason = "An answer was rated up" + (f" by {job.ups} people." if job.ups > 1 else ".")
-            distilling = Distilling(space, reading, category, answer.id, answer.question, answer.private, reason)
+            distilling = Distilling(workspace, session, category, answer.id, answer.question, answer.private, reason)
             change = distilling.run(record.said)
             if self._ledger.latest_rating(job.answer) == "down":  # it came while this was waiting or under way
-                cast_doubts(space, answer.question_key, record.said)
-            if record.epoch == space.cache.epoch and len(distilling.served) == len(record.said):
+                cast_doubts(workspace, answer.question_key, record.said)
+            if record.epoch == workspace.cache.epoch and len(distilling.served) == len(record.said):
                 self._carry_survey(answer.question, record, distilling.served)
             return change
 
-        from freshwiki.compiler.learn.correction import support_for
+        from .correction import support_for
 
-        sources = [name for name in record.sources if name in space.settings.categories[category].sources]
+        sources = [name for name in record.sources if name in workspace.settings.categories[category].sources]
         if not _sources_of(record).issubset(sources):
             raise Deferred(f"A source of the answer is no longer in [categories.{category}]. Put it back there.")
-        reading = Reading(space.live, reading.meter, rehash=True)
-        changes = [recompile(space, said.claim, reading) for said in record.said if said.claim]
+        session = FetchSession(workspace.fetcher, session.meter, rehash=True)
+        changes = [recompile(workspace, said.claim, session) for said in record.said if said.claim]
         given = [said.statement.text for said in record.said]
-        support = support_for(space, job.correction, answer.question, given, sources, reading)
+        support = support_for(workspace, job.correction, answer.question, given, sources, session)
         if support is None:
             return next((change for change in changes if change.commit), Change("nothing", message=NO_SUPPORT))
         reason = "An answer was rated down, and a source supports the correction."
-        change = Distilling(space, reading, category, answer.id, answer.question, answer.private, reason).run(
-            [Said(support)]
+        change = Distilling(workspace, session, category, answer.id, answer.question, answer.private, reason).run(
+            [AnswerLine(support)]
         )
         return next((one for one in (change, *changes) if one.commit), change)
 
-    def _carry_survey(self, question: str, record: Record, served: list[Supported]) -> None:
+    def _carry_survey(self, question: str, record: AnswerRecord, served: list[StoredStatement]) -> None:
         """The answer has looked at every passage up to its time, so its next asker need not."""
         survey = record.survey
         texts = {one.text for one in served}
@@ -210,4 +217,4 @@ class Writer:
         quoted = terms(" ".join(f"{e.place} {e.quote}" for statement in statements for e in statement.evidence))
         echoes = set(terms(question)).intersection(worded).difference(quoted)
         if not echoes and all(finding.against in texts for finding in conflicts):
-            self._space.surveyor.keep(question, served, record.sources, Survey(survey.sequence, conflicts))
+            self._workspace.scanner.keep(question, served, record.sources, NewEvidence(survey.sequence, conflicts))

@@ -10,11 +10,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, TimeoutError
 
-from freshwiki.compiler.ledger import tables
-from freshwiki.compiler.logs import get_logger
-from freshwiki.compiler.storage.cache import is_damage, use_wal
-from freshwiki.compiler.storage.sqlite_file import SqliteFile
 from freshwiki.errors import ConfigError, NotSetUpError, ServiceError, how_to_install
+
+from ..logs import get_logger
+from ..storage.cache import is_damage, use_wal
+from ..storage.sqlite_file import SqliteFile
+from . import tables
 
 Row = sa.Row[*tuple[Any, ...]]
 POOL_SIZE = 10
@@ -44,7 +45,7 @@ def _sqlite_engine(url: sa.URL, connect: Callable[[], sqlite3.Connection]) -> sa
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
     try:
-        from freshwiki.compiler.ledger import postgres
+        from . import postgres
     except ImportError as error:
         raise NotSetUpError(f"PostgreSQL needs the postgres extra. {how_to_install('postgres')}") from error
     engine = sa.create_engine(

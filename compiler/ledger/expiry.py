@@ -12,20 +12,11 @@ import msgspec
 import sqlalchemy as sa
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_random
 
-from freshwiki.compiler.ledger.database import Database, Row
-from freshwiki.compiler.ledger.ledger import DAY, WORDING_DAYS
-from freshwiki.compiler.ledger.tables import (
-    answers,
-    marks,
-    notes,
-    ratings,
-    reservations,
-    sessions,
-    totals,
-    verdicts,
-    writes,
-)
 from freshwiki.errors import ServiceError
+
+from .database import Database, Row
+from .ledger import DAY, WORDING_DAYS
+from .tables import answers, marks, notes, ratings, reservations, sessions, totals, verdicts, writes
 
 FORGOTTEN = "(forgotten)"
 RATINGS_KEPT = 1000

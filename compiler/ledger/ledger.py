@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from freshwiki.compiler.ledger.database import Database, Row
-from freshwiki.compiler.ledger.tables import answers, marks, notes, ratings, reservations, spend, verdicts, writes
-from freshwiki.compiler.logs import get_logger
-from freshwiki.compiler.results import Answer, Rating
+from ..logs import get_logger
+from ..results import Answer, Rating
+from .database import Database, Row
+from .tables import answers, marks, notes, ratings, reservations, spend, verdicts, writes
 
 DAY = 24 * 3600
 WORDING_DAYS = 90
@@ -32,7 +32,7 @@ _MARKS_OF_QUESTION = sa.select(marks.c.kind, marks.c.entry, marks.c.claim, marks
 )
 
 
-class Mark(NamedTuple):
+class QuestionLink(NamedTuple):
     """What the ledger knows of a question and a claim.
 
     A `wording` is a question that stays out of git and that the claim answers; `claim` is the id of its first source.
@@ -97,12 +97,12 @@ class Ledger:
         query = sa.select(ratings.c.rating).where(ratings.c.answer == answer).order_by(ratings.c.at.desc()).limit(1)
         return next((rating for (rating,) in self.database.rows(query)), None)
 
-    def marks(self, question_key: str) -> list[Mark]:
+    def marks(self, question_key: str) -> list[QuestionLink]:
         rows = self.database.quickly(_MARKS_OF_QUESTION, {"key": question_key})
         oldest = time.time() - WORDING_DAYS * DAY
-        return [Mark(kind, entry, claim) for kind, entry, claim, at in rows if kind == "doubt" or at > oldest]
+        return [QuestionLink(kind, entry, claim) for kind, entry, claim, at in rows if kind == "doubt" or at > oldest]
 
-    def wordings(self, entry: str) -> list[tuple[Mark, str]]:
+    def wordings(self, entry: str) -> list[tuple[QuestionLink, str]]:
         """The questions that stay out of git and that this entry answers, each with its mark."""
         query = (
             sa.select(marks.c.claim, answers.c.question)
@@ -110,10 +110,15 @@ class Ledger:
             .where(marks.c.entry == entry, answers.c.at > time.time() - WORDING_DAYS * DAY)
             .order_by(marks.c.at)
         )
-        return [(Mark("wording", entry, claim), text) for claim, text in self.database.quickly(query) if text]
+        return [(QuestionLink("wording", entry, claim), text) for claim, text in self.database.quickly(query) if text]
 
     def mark(
-        self, question_key: str, added: Iterable[Mark], *, instead_of: Sequence[str] = (), answer: str | None = None
+        self,
+        question_key: str,
+        added: Iterable[QuestionLink],
+        *,
+        instead_of: Sequence[str] = (),
+        answer: str | None = None,
     ) -> None:
         """`instead_of` names the kinds of mark that the question loses. `answer` is one that was given to it."""
         row = {"question_key": question_key, "at": time.time(), "answer": answer}

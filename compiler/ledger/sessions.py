@@ -6,8 +6,8 @@ from hashlib import sha256
 
 import sqlalchemy as sa
 
-from freshwiki.compiler.ledger.database import Database
-from freshwiki.compiler.ledger.tables import sessions
+from .database import Database
+from .tables import sessions
 
 _EMAIL = sa.select(sessions.c.email).where(
     sessions.c.key == sa.bindparam("key"), sessions.c.expires > sa.bindparam("now")

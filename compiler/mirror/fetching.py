@@ -6,16 +6,17 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import TypeVar
 
-from freshwiki.compiler.mirror.mirror import Copy, Mirror
-from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import SourceSettings
 from freshwiki.sources.net import http
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document, Missing, Source, Token
 
-Address = tuple[str, str]
+from ..usage import Meter
+from .mirror import DocumentState, Mirror
+
+DocumentKey = tuple[str, str]
 """A source's name and a document's id."""
-State = Copy | Missing
+FetchResult = DocumentState | Missing
 PARALLEL = 8
 NOTE_CHECKS_EVERY = 60
 """Seconds. Writing down each check would make every known question a write to the cache."""
@@ -29,22 +30,24 @@ def each(work: Callable[[T], R], items: Sequence[T], *, at_once: bool) -> list[R
     return http.at_once(work, items, PARALLEL) if at_once else [work(item) for item in items]
 
 
-class Live:
+class DocumentFetcher:
     def __init__(self, sources: Mapping[str, Source], settings: Mapping[str, SourceSettings], mirror: Mirror) -> None:
         self.sources = sources
         self.credentialed = frozenset(name for name, source in sources.items() if source.traits.credential)
         self.mirror = mirror
         self._settings = settings
-        self._in_flight: dict[Address, Future[dict[str, State]]] = {}
+        self._in_flight: dict[DocumentKey, Future[dict[str, FetchResult]]] = {}
         self._lock = threading.Lock()
 
-    def check(self, addresses: Iterable[Address], meter: Meter, *, rehash: bool = False) -> dict[Address, State]:
+    def check(
+        self, addresses: Iterable[DocumentKey], meter: Meter, *, rehash: bool = False
+    ) -> dict[DocumentKey, FetchResult]:
         """One batch a source, and all sources at once. With `rehash`, no token is believed."""
         batches: dict[str, list[str]] = {}
         for source, id in addresses:
             batches.setdefault(source, []).append(id)
 
-        def check(source: str) -> dict[str, State]:
+        def check(source: str) -> dict[str, FetchResult]:
             shared = not (self.sources[source].traits.local or rehash)
             return (
                 self._shared(source, batches[source], meter)
@@ -56,9 +59,9 @@ class Live:
         results = each(check, names, at_once=not all(self.sources[name].traits.local for name in names))
         return {(name, id): state for name, states in zip(names, results, strict=True) for id, state in states.items()}
 
-    def _shared(self, source: str, ids: Sequence[str], meter: Meter) -> dict[str, State]:
+    def _shared(self, source: str, ids: Sequence[str], meter: Meter) -> dict[str, FetchResult]:
         """Askers who want the same document at the same time wait for one request."""
-        mine: Future[dict[str, State]] = Future()
+        mine: Future[dict[str, FetchResult]] = Future()
         with self._lock:
             flights = {id: self._in_flight.setdefault((source, id), mine) for id in ids}
         own = [id for id, flight in flights.items() if flight is mine]
@@ -73,10 +76,10 @@ class Live:
                     del self._in_flight[source, id]
         return {id: flight.result()[id] for id, flight in flights.items()}
 
-    def _check(self, name: str, ids: Sequence[str], meter: Meter, rehash: bool) -> dict[str, State]:
+    def _check(self, name: str, ids: Sequence[str], meter: Meter, rehash: bool) -> dict[str, FetchResult]:
         source, now = self.sources[name], time.time()
-        states: dict[str, State] = {}
-        believable: dict[str, Copy] = {}
+        states: dict[str, FetchResult] = {}
+        believable: dict[str, DocumentState] = {}
         for id in ids:
             copy = None if rehash else self.mirror.copy(name, id)
             if copy and 0 <= now - copy.checked_at < self._settings[name].max_age:
@@ -100,7 +103,7 @@ class Live:
         source = self.sources[name]
         return each(source.fetch, ids, at_once=not source.traits.local)
 
-    def keep(self, source: str, id: str, result: Document | Missing, meter: Meter, token: Token = None) -> State:
+    def keep(self, source: str, id: str, result: Document | Missing, meter: Meter, token: Token = None) -> FetchResult:
         """Brings the mirror into line with what the source just said."""
         if isinstance(result, Document):
             meter.count(fetches=1)
@@ -112,14 +115,14 @@ class Live:
         return result
 
 
-class Reading:
+class FetchSession:
     """One piece of work's view of the sources. It checks each document once."""
 
-    def __init__(self, live: Live, meter: Meter, *, rehash: bool = False) -> None:
-        self.live = live
+    def __init__(self, fetcher: DocumentFetcher, meter: Meter, *, rehash: bool = False) -> None:
+        self.fetcher = fetcher
         self.meter = meter
         self._rehash = rehash
-        self._states: dict[Address, State] = {}
+        self._states: dict[DocumentKey, FetchResult] = {}
         self._done: set[str] = set()
 
     def first_time(self, chore: str) -> bool:
@@ -128,17 +131,17 @@ class Reading:
         self._done.add(chore)
         return is_first
 
-    def check(self, addresses: Collection[Address]) -> Mapping[Address, State]:
+    def check(self, addresses: Collection[DocumentKey]) -> Mapping[DocumentKey, FetchResult]:
         """Has at least these."""
         if unchecked := [address for address in dict.fromkeys(addresses) if address not in self._states]:
-            self._states.update(self.live.check(unchecked, self.meter, rehash=self._rehash))
+            self._states.update(self.fetcher.check(unchecked, self.meter, rehash=self._rehash))
         return self._states
 
     def page(self, source: str, id: str) -> Page | None:
         state = self.check([(source, id)])[source, id]
         if isinstance(state, Missing):
             return None
-        return self.live.mirror.page(state, chat=self.live.sources[source].traits.chat)
+        return self.fetcher.mirror.page(state, chat=self.fetcher.sources[source].traits.chat)
 
     def unreachable(self) -> dict[str, str]:
         """The sources that did not answer, and why."""

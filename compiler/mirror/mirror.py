@@ -8,18 +8,19 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from freshwiki.compiler.retrieval.table import Filter
-from freshwiki.compiler.storage.cache import Cache, content_hash, listed
 from freshwiki.sources.page import fingerprint, outline
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.page.plain import plain
 from freshwiki.sources.protocol import Document, Token
 
+from ..retrieval.table import Filter
+from ..storage.cache import Cache, content_hash, listed
+
 _PAGE = 2000
 _ANCHOR = re.compile(r"<a [^<>]*></a>")
 
 
-class Copy(NamedTuple):
+class DocumentState(NamedTuple):
     """What the mirror knows of a document without reading its text."""
 
     source: str
@@ -33,7 +34,7 @@ class Copy(NamedTuple):
     checked_at: float
 
 
-class Span(NamedTuple):
+class PassageRow(NamedTuple):
     """A passage."""
 
     id: int
@@ -66,22 +67,22 @@ class Mirror:
         """Any passage with a higher id is newer than now. An unchanged passage keeps its id."""
         return self._cache.sequence(self.table)
 
-    def copy(self, source: str, id: str) -> Copy | None:
+    def copy(self, source: str, id: str) -> DocumentState | None:
         rows = self._cache.rows(
             """select source, id, token, digest, title, url, resource, read_at, checked_at from documents
             where source = ? and id = ? and problem is null""",
             source,
             id,
         )
-        return Copy(*rows[0]) if rows else None
+        return DocumentState(*rows[0]) if rows else None
 
-    def page(self, copy: Copy, *, chat: bool = False) -> Page:
+    def page(self, copy: DocumentState, *, chat: bool = False) -> Page:
         page = self._page(copy._replace(read_at=0, checked_at=0), chat)
         if page.digest != copy.digest:  # someone stored a newer text meanwhile: good for now, but not under this key
             self._page.cache_clear()
         return page
 
-    def _read_page(self, copy: Copy, chat: bool) -> Page:
+    def _read_page(self, copy: DocumentState, chat: bool) -> Page:
         text = self.text(copy.source, copy.id)
         return Page(copy.source, Document(copy.id, copy.title, text, copy.url, copy.token, copy.resource), chat=chat)
 
@@ -107,10 +108,12 @@ class Mirror:
     def sources(self) -> list[str]:
         return [name for (name,) in self._cache.rows("select distinct source from documents")]
 
-    def store(self, source: str, document: Document) -> Copy:
+    def store(self, source: str, document: Document) -> DocumentState:
         now, id = time.time(), document.id
         digest = fingerprint.digest(document.text)
-        copy = Copy(source, id, document.token, digest, document.title, document.url, document.resource, now, now)
+        copy = DocumentState(
+            source, id, document.token, digest, document.title, document.url, document.resource, now, now
+        )
         with self._cache.writing() as db:
             before = self.copy(source, id)
             db.execute("insert or replace into documents values (?, ?, ?, ?, ?, ?, ?, ?, ?, null)", copy)
@@ -146,7 +149,7 @@ class Mirror:
             db.executemany('update passages set start = ?, "end" = ? where id = ?', moved)
             db.executemany("delete from passages where id = ?", [(id,) for ids in kept.values() for id in ids])
 
-    def note_checked(self, copy: Copy) -> None:
+    def note_checked(self, copy: DocumentState) -> None:
         with self._cache.writing() as db:
             db.execute("update documents set checked_at = ? where source = ? and id = ?", (copy.checked_at, *copy[:2]))
 
@@ -164,11 +167,11 @@ class Mirror:
                 db.executemany("delete from texts where source = ? and id = ?", keys)
                 db.executemany("delete from passages where source = ? and document = ?", keys)
 
-    def spans(self, ids: Sequence[int]) -> list[Span]:
+    def spans(self, ids: Sequence[int]) -> list[PassageRow]:
         """In the order given, without those that have since been removed."""
         query = """select passages.id, source, document, start, "end", place, hash
             from json_each(?) as wanted join passages on passages.id = wanted.value order by wanted.key"""
-        return [Span(*row) for row in self._cache.rows(query, listed(ids))]
+        return [PassageRow(*row) for row in self._cache.rows(query, listed(ids))]
 
     def containing(self, word: str, sources: Sequence[str]) -> Iterator[tuple[str, str, str]]:
         """Source, id and text of each document that holds the word, in any ASCII case."""

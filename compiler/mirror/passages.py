@@ -3,15 +3,16 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from freshwiki.compiler.engines.budget import Budget, MeteredPurse
-from freshwiki.compiler.engines.protocol import Passage
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.mirror.mirror import Span, among, readable
-from freshwiki.compiler.retrieval.index import Index
-from freshwiki.compiler.retrieval.relevance import Relevance
 from freshwiki.errors import SourceError
 from freshwiki.sources.page.page import Page, Quote
 from freshwiki.sources.protocol import Listable, Searchable
+
+from ..engines.budget import Budget, MeteredSearchBudget
+from ..engines.protocol import Passage
+from ..retrieval.index import Index
+from ..retrieval.relevance import Relevance
+from .fetching import FetchSession
+from .mirror import PassageRow, among, readable
 
 RERANKED = 20
 BY_WORDS = 8
@@ -20,7 +21,7 @@ SEARCHED_PAGES = 5
 
 
 @dataclass(frozen=True)
-class Finder:
+class PassageRanker:
     """The parts that every question shares."""
 
     passages: Index
@@ -28,31 +29,33 @@ class Finder:
     budget: Budget
 
     def shortlist(
-        self, query: str, sources: Collection[str], reading: Reading, warn: Callable[[str], None]
-    ) -> list[Span]:
+        self, query: str, sources: Collection[str], session: FetchSession, warn: Callable[[str], None]
+    ) -> list[PassageRow]:
         fused = list(self.passages.hybrid(query, among(sources), warn))[:RERANKED]
         # Embeddings blur identifiers, so the best by words alone are always read.
         exact = [id for id in self.passages.keywords.search(query, among(sources), BY_WORDS) if id not in fused]
-        return reading.live.mirror.spans(fused[: RERANKED - len(exact)] + exact)
+        return session.fetcher.mirror.spans(fused[: RERANKED - len(exact)] + exact)
 
-    def by_words(self, query: str, sources: Collection[str], reading: Reading) -> list[Span]:
+    def by_words(self, query: str, sources: Collection[str], session: FetchSession) -> list[PassageRow]:
         """The same with no model."""
-        return reading.live.mirror.spans(list(self.passages.keywords.search(query, among(sources), RERANKED)))
+        return session.fetcher.mirror.spans(list(self.passages.keywords.search(query, among(sources), RERANKED)))
 
 
-class SourceLibrary:
+class SourceSearch:
     """One question's Library."""
 
-    def __init__(self, finder: Finder, sources: Collection[str], reading: Reading, warn: Callable[[str], None]) -> None:
-        self._finder, self._sources, self._reading, self._warn = finder, sources, reading, warn
+    def __init__(
+        self, ranker: PassageRanker, sources: Collection[str], session: FetchSession, warn: Callable[[str], None]
+    ) -> None:
+        self._ranker, self._sources, self._session, self._warn = ranker, sources, session, warn
         self._found: dict[str, Sequence[Passage]] = {}
         self._scores: dict[tuple[str, str], float] = {}
 
-    def within(self, sources: Collection[str]) -> "SourceLibrary":
+    def within(self, sources: Collection[str]) -> "SourceSearch":
         """The same for some of its sources. What it has scored is not scored again."""
         if set(sources) == set(self._sources):
             return self
-        narrower = SourceLibrary(self._finder, sources, self._reading, self._warn)
+        narrower = SourceSearch(self._ranker, sources, self._session, self._warn)
         narrower._scores = self._scores
         return narrower
 
@@ -64,20 +67,20 @@ class SourceLibrary:
 
     def mirrored(self, query: str) -> list[Passage]:
         """Leaves out the sources that have to be sent the query."""
-        return self.live(query, self._finder.shortlist(query, self._sources, self._reading, self._warn))
+        return self.checked(query, self._ranker.shortlist(query, self._sources, self._session, self._warn))
 
-    def live(self, query: str, spans: Sequence[Span]) -> list[Passage]:
+    def checked(self, query: str, spans: Sequence[PassageRow]) -> list[Passage]:
         """The best of these passages as they stand now. Only their documents are checked."""
-        texts = self._reading.live.mirror.readable([span.id for span in spans])
+        texts = self._session.fetcher.mirror.readable([span.id for span in spans])
         spans = [span for span in spans if span.id in texts]
         scores = self._score(query, [texts[span.id] for span in spans])
         # The retriever's order is evidence too, which the reranker does not have.
         scores = [score - 0.05 * rank for rank, score in enumerate(scores)]
         best = sorted(zip(scores, spans, strict=True), key=lambda pair: -pair[0])[:KEPT]
-        self._reading.check([(span.source, span.document) for _, span in best])
+        self._session.check([(span.source, span.document) for _, span in best])
         passages, edited = [], {}
         for score, span in best:
-            if page := self._reading.page(span.source, span.document):
+            if page := self._session.page(span.source, span.document):
                 if readable(span.place, page.text[span.start : span.end]) == texts[span.id]:
                     passages.append(Passage(Quote(page, span.start, span.end), score))
                 else:
@@ -87,25 +90,25 @@ class SourceLibrary:
 
     def ranked(self, query: str, quotes: Sequence[Quote]) -> list[Passage]:
         texts = [readable(quote.place, quote.text) for quote in quotes]
-        likely = self._finder.relevance.likeliest(query, texts, RERANKED)
+        likely = self._ranker.relevance.likeliest(query, texts, RERANKED)
         scores = self._score(query, [texts[at] for at in likely])
         return [Passage(quotes[at], score) for at, score in zip(likely, scores, strict=True)]
 
     def _score(self, query: str, texts: Sequence[str]) -> list[float]:
         if new := [text for text in dict.fromkeys(texts) if (query, text) not in self._scores]:
-            scores = self._finder.relevance.scores(query, new, self._warn)
+            scores = self._ranker.relevance.scores(query, new, self._warn)
             self._scores.update(((query, text), score) for text, score in zip(new, scores, strict=True))
         return [self._scores[query, text] for text in texts]
 
     def _searched(self, query: str) -> list[Page]:
         """From the sources that cannot be listed, and so are asked."""
-        addresses, purse = [], MeteredPurse(self._finder.budget, self._reading.meter)
+        addresses, budget = [], MeteredSearchBudget(self._ranker.budget, self._session.meter)
         for name in self._sources:
-            source = self._reading.live.sources[name]
+            source = self._session.fetcher.sources[name]
             if isinstance(source, Searchable) and not isinstance(source, Listable):
                 try:
-                    addresses += [(name, id) for id in source.search(query, SEARCHED_PAGES, purse)]
+                    addresses += [(name, id) for id in source.search(query, SEARCHED_PAGES, budget)]
                 except SourceError as error:
                     self._warn(f"Could not search {name}: {error}")
-        self._reading.check(addresses)
-        return [page for address in addresses if (page := self._reading.page(*address))]
+        self._session.check(addresses)
+        return [page for address in addresses if (page := self._session.page(*address))]

@@ -7,15 +7,16 @@ from concurrent.futures import Future, wait
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from freshwiki.compiler.mirror.fetching import Live
-from freshwiki.compiler.retrieval.keywords import Keywords
-from freshwiki.compiler.storage.cache import Cache, content_hash
-from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import SourceSettings
 from freshwiki.errors import SourceError
 from freshwiki.sources.net.http import syncing
 from freshwiki.sources.overlap import GuardedSource
 from freshwiki.sources.protocol import Listable, Listing, Missing, Token
+
+from ..retrieval.keywords import Keywords
+from ..storage.cache import Cache, content_hash
+from ..usage import Meter
+from .fetching import DocumentFetcher
 
 Progress = Callable[[str, int, int], None]
 """Is told of long work: what it is, how much is done, and how much there is."""
@@ -31,16 +32,21 @@ class _Poll:
 
 class Poller:
     def __init__(
-        self, cache: Cache, live: Live, keywords: Keywords, settings: Mapping[str, SourceSettings], progress: Progress
+        self,
+        cache: Cache,
+        fetcher: DocumentFetcher,
+        keywords: Keywords,
+        settings: Mapping[str, SourceSettings],
+        progress: Progress,
     ) -> None:
-        self._cache, self._live, self._mirror = cache, live, live.mirror
+        self._cache, self._fetcher, self._mirror = cache, fetcher, fetcher.mirror
         self._keywords, self._progress = keywords, progress
         self._lock = threading.Lock()
         self._polls: dict[str, _Poll] = {}
         self._closed = False
         self._every = {
             name: source.traits.poll if (poll := settings[name].poll) is None else poll
-            for name, source in live.sources.items()
+            for name, source in fetcher.sources.items()
             if isinstance(source, Listable)
         }
         self.problems: dict[str, str] = {}
@@ -63,7 +69,7 @@ class Poller:
 
     def _definition(self, name: str, table: SourceSettings) -> int:
         """A hash of all that decides which documents a source has, including the sources that it gives way to."""
-        source: object = self._live.sources[name]
+        source: object = self._fetcher.sources[name]
         restrictions = source.restrictions if isinstance(source, GuardedSource) else ()
         return content_hash(repr((table.kind, table.audience, table.options, *restrictions)))
 
@@ -77,7 +83,7 @@ class Poller:
         for name in names:
             if name not in self._every:
                 continue
-            local = self._live.sources[name].traits.local
+            local = self._fetcher.sources[name].traits.local
             if force and name in self._polls and (local or patience is None):
                 wait([self._polls[name].done])  # it may have begun before the change that we are after
             poll, is_ours = self._claim(name, force)
@@ -120,7 +126,7 @@ class Poller:
         return name not in self._every or bool(self._cache.get(f"listed:{name}"))
 
     def _list(self, name: str, meter: Meter) -> None:
-        source = self._live.sources[name]
+        source = self._fetcher.sources[name]
         assert isinstance(source, Listable)
         known, cursor = self._mirror.tokens(name), self._cache.get(f"cursor:{name}")
         failure: Missing | None = None
@@ -139,7 +145,7 @@ class Poller:
     def _read(self, name: str, listing: Listing, known: dict[str, Token], meter: Meter) -> Missing | None:
         """Mirrors what moved. Gives an outage, if it met one."""
         moved = [id for id, token in listing.tokens.items() if token is None or known.get(id) != token]
-        is_local = self._live.sources[name].traits.local
+        is_local = self._fetcher.sources[name].traits.local
         size = LOCAL_BATCH if is_local else REMOTE_BATCH
         failure = None
         # A first answer waits for the index, so a large local load is indexed while it is read.
@@ -157,11 +163,13 @@ class Poller:
     ) -> Missing | None:
         unread = [id for id in ids if id not in listing.documents]
         with syncing():
-            results = dict(zip(unread, self._live.fetch(name, unread), strict=True))
+            results = dict(zip(unread, self._fetcher.fetch(name, unread), strict=True))
         failure = None
         with self._cache.writing():
             for id in ids:
-                state = self._live.keep(name, id, results.get(id) or listing.documents[id], meter, listing.tokens[id])
+                state = self._fetcher.keep(
+                    name, id, results.get(id) or listing.documents[id], meter, listing.tokens[id]
+                )
                 if not isinstance(state, Missing):
                     known[id] = state.token
                 elif state.reason == "unreachable":

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.mirror.mirror import among
-from freshwiki.compiler.mirror.polling import Poller
-from freshwiki.compiler.retrieval.index import Index
-from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.compiler.usage import Meter
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.page.plain import plain
 from freshwiki.sources.protocol import Missing
+
+from ..retrieval.index import Index
+from ..retrieval.terms import terms
+from ..usage import Meter
+from .fetching import FetchSession
+from .mirror import among
+from .polling import Poller
 
 CANDIDATES = 4
 SEARCHED = 20
@@ -24,12 +25,12 @@ class Relocator:
         self._poller = poller
         self._passages = passages
 
-    def candidates(self, source: str, document: str, excerpt: str, reading: Reading) -> list[Page]:
+    def candidates(self, source: str, document: str, excerpt: str, session: FetchSession) -> list[Page]:
         """Other live pages of the source that may hold it now, likeliest first."""
-        self._list(source, reading, reading.meter)
-        state = reading.check([(source, document)])[source, document]
+        self._list(source, session, session.meter)
+        state = session.check([(source, document)])[source, document]
         ids = [state.moved_to] if isinstance(state, Missing) and state.moved_to else []
-        mirror, words = reading.live.mirror, set(terms(plain(excerpt)))
+        mirror, words = session.fetcher.mirror, set(terms(plain(excerpt)))
         found = list(self._passages.keywords.search(plain(excerpt), among([source]), SEARCHED))
         texts = mirror.readable(found)
         similar = [
@@ -40,21 +41,21 @@ class Relocator:
         name = document.rpartition("/")[2]
         ids += sorted(similar, key=lambda id: id.rpartition("/")[2] != name)
         ids = [id for id in dict.fromkeys(ids) if id != document][:CANDIDATES]
-        reading.check([(source, id) for id in ids])
-        return [page for id in ids if (page := reading.page(source, id))]
+        session.check([(source, id) for id in ids])
+        return [page for id in ids if (page := session.page(source, id))]
 
-    def is_in_any(self, sources: Sequence[str], excerpt: str, reading: Reading) -> bool:
+    def is_in_any(self, sources: Sequence[str], excerpt: str, session: FetchSession) -> bool:
         """Whether the mirror of one of these sources has the excerpt, word for word."""
         if not sources:
             return False
         for source in sources:
-            self._list(source, reading, Meter())  # the asker's usage must not count documents that are hidden from them
-        mirror = reading.live.mirror
+            self._list(source, session, Meter())  # the asker's usage must not count documents that are hidden from them
+        mirror = session.fetcher.mirror
         spans = mirror.spans(list(self._passages.keywords.search(plain(excerpt), among(sources), SEARCHED)))
         copies = (mirror.copy(*address) for address in dict.fromkeys((span.source, span.document) for span in spans))
         return any(copy and mirror.page(copy).locate(excerpt) for copy in copies)
 
-    def _list(self, source: str, reading: Reading, meter: Meter) -> None:
-        if reading.first_time(f"list {source}"):
-            local = reading.live.sources[source].traits.local
+    def _list(self, source: str, session: FetchSession, meter: Meter) -> None:
+        if session.first_time(f"list {source}"):
+            local = session.fetcher.sources[source].traits.local
             self._poller.refresh([source], meter, patience=PATIENCE_SECONDS, force=local)

@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from freshwiki.compiler.models.origin import ModelsUnavailable, Origin, Role
 from freshwiki.config.settings import ModelSettings
+
+from .origin import ModelsUnavailable, Origin, Role
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from freshwiki.compiler.models.encoder import Encoder
+    from .encoder import Encoder
 
 __all__ = ["Entailment", "Models", "ModelsUnavailable", "Role"]
 
@@ -91,7 +92,7 @@ class Models:
             if slot.encoder is None:
                 if time.monotonic() < slot.retry_at:
                     raise ModelsUnavailable(slot.failure)
-                from freshwiki.compiler.models.encoder import load
+                from .encoder import load
 
                 try:
                     slot.encoder = load(origin)

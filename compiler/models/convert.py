@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from freshwiki.compiler.models.card import CARD, Card
-from freshwiki.compiler.models.origin import CONFIG, POOLING, TOKENIZER, WEIGHTS, Origin
+from .card import CARD, Card
+from .origin import CONFIG, POOLING, TOKENIZER, WEIGHTS, Origin
 
 Weights = dict[str, NDArray[Any]]
 
@@ -71,7 +71,7 @@ def convert(origin: Origin) -> None:
 
 
 def _download(origin: Origin) -> Path:
-    from freshwiki.compiler.models.download import download
+    from .download import download
 
     return download(origin)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import huggingface_hub as hub
 from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
 
-from freshwiki.compiler.models.origin import CONFIG, POOLING, TOKENIZER, WEIGHTS, Origin
+from .origin import CONFIG, POOLING, TOKENIZER, WEIGHTS, Origin
 
 PROBE_SECONDS = 5
 

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
-from freshwiki.compiler.models.card import CARD, Card
-from freshwiki.compiler.models.origin import TOKENIZER, Origin
+from .card import CARD, Card
+from .origin import TOKENIZER, Origin
 
 Rows = NDArray[np.float32]
 
@@ -27,7 +27,7 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 
 def load(origin: Origin) -> "Encoder":
     if not os.path.isdir(origin.home):
-        from freshwiki.compiler.models.convert import convert
+        from .convert import convert
 
         convert(origin)
     try:

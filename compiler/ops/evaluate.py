@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import get_args
 
-from freshwiki.compiler.ops.labels import Labelled, Target, Targets, from_file, from_ratings
-from freshwiki.compiler.results import Hit, Retriever, Within
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import NotFoundError, ServiceError
+
+from ..results import Hit, Retriever, Within
+from ..workspace import Workspace
+from .labels import Labelled, Target, Targets, from_file, from_ratings
 
 DEPTHS = (3, 5, 10)
 LABELS_NAMED = 5
@@ -50,11 +51,11 @@ class Evaluation:
 
 
 def evaluate(
-    space: Workspace, search: Callable[..., list[Hit]], questions: str | os.PathLike[str] | None, within: Within
+    workspace: Workspace, search: Callable[..., list[Hit]], questions: str | os.PathLike[str] | None, within: Within
 ) -> Evaluation:
     """Over what the whole team may read. Raises NotFoundError if no label names anything `within`."""
-    labelled = from_ratings(space, within) if questions is None else from_file(questions)
-    targets = Targets(space, within)
+    labelled = from_ratings(workspace, within) if questions is None else from_file(questions)
+    targets = Targets(workspace, within)
     golds = [list(dict.fromkeys(map(targets.named, one.paths))) for one in labelled]
     notices = dict.fromkeys(_doubts(labelled, targets))
     scores = []
@@ -67,7 +68,7 @@ def evaluate(
             return search(question, within, retriever, limit=max(DEPTHS), warn=notices.setdefault)
 
         try:
-            scores.append(_score(retriever, find, labelled, golds, space))
+            scores.append(_score(retriever, find, labelled, golds, workspace))
         except ServiceError as error:
             notices[f"{retriever} was not scored. {error}"] = None
     scores.sort(key=lambda score: get_args(Retriever).index(score.retriever))
@@ -99,7 +100,7 @@ def _score(
     find: Callable[[str], list[Hit]],
     labelled: Sequence[Labelled],
     golds: Sequence[Gold],
-    space: Workspace,
+    workspace: Workspace,
 ) -> Score:
     find(labelled[0].question)  # loading models and indexes is no part of the latency
     rankings, times = [], []
@@ -107,7 +108,7 @@ def _score(
         start = time.perf_counter()
         rankings.append([Target(hit.source, hit.path) for hit in find(one.question)])
         times.append((time.perf_counter() - start) * 1000)
-        space.grounds.progress(f"Scoring {retriever}", done, len(labelled))
+        workspace.services.progress(f"Scoring {retriever}", done, len(labelled))
     results = zip(labelled, rankings, golds, strict=True)
     return Score(
         retriever,

@@ -13,14 +13,15 @@ from urllib.parse import unquote
 import msgspec
 import sqlalchemy as sa
 
-from freshwiki.compiler.learn.record import Record
-from freshwiki.compiler.ledger.tables import answers, ratings
-from freshwiki.compiler.privacy.visibility import Visibility
-from freshwiki.compiler.questions import clean
-from freshwiki.compiler.results import Within
-from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import UsageError
+
+from ..learn.record import AnswerRecord
+from ..ledger.tables import answers, ratings
+from ..privacy.visibility import Visibility
+from ..questions import clean
+from ..results import Within
+from ..usage import Meter
+from ..workspace import Workspace
 
 MAX_FILE_BYTES = 20_000_000
 MAX_QUESTIONS = 10_000
@@ -81,7 +82,7 @@ def _labelled(name: str, number: int, text: str) -> Labelled:
     return Labelled(question, paths, number)
 
 
-def from_ratings(space: Workspace, within: Within) -> list[Labelled]:
+def from_ratings(workspace: Workspace, within: Within) -> list[Labelled]:
     """The questions whose latest rating is up, each with the entries that keep its answer or the documents cited."""
     query = (
         sa.select(*answers.c["question", "question_key", "record"], ratings.c.rating)
@@ -89,20 +90,20 @@ def from_ratings(space: Workspace, within: Within) -> list[Labelled]:
         .where(answers.c.question != "")
         .order_by(ratings.c.at.desc())
     )
-    latest = {row.question_key: row for row in reversed(space.ledger.database.rows(query.limit(MAX_RATINGS)))}
-    team = Visibility.for_lists(space, space.audiences.team)
+    latest = {row.question_key: row for row in reversed(workspace.ledger.database.rows(query.limit(MAX_RATINGS)))}
+    team = Visibility.for_lists(workspace, workspace.audiences.team)
     labelled, only = [], team.filter()
     for key, row in latest.items():
-        record = msgspec.json.decode(row.record, type=Record)
+        record = msgspec.json.decode(row.record, type=AnswerRecord)
         if not team.allows(record.provenance):
             continue
         said = record.said
         if within == "sources":
             paths = [f"{quote.source}/{quote.document}" for one in said for quote in one.statement.evidence]
         else:
-            kept = [mark.entry for mark in space.ledger.marks(key) if mark.kind == "wording"]
-            paths = [entry.path for entry in space.catalog.listing(key, only)]
-            paths += [entry.path for id in kept if (entry := space.catalog.find(id, only))]
+            kept = [mark.entry for mark in workspace.ledger.marks(key) if mark.kind == "wording"]
+            paths = [entry.path for entry in workspace.catalog.listing(key, only)]
+            paths += [entry.path for id in kept if (entry := workspace.catalog.find(id, only))]
         if row.rating == "up" and paths:
             labelled.append(Labelled(row.question, tuple(dict.fromkeys(paths))))
     if not labelled:
@@ -113,10 +114,10 @@ def from_ratings(space: Workspace, within: Within) -> list[Labelled]:
 class Targets:
     """What the team's labels may name. A label that fits several documents is satisfied by any of them."""
 
-    def __init__(self, space: Workspace, within: Within) -> None:
+    def __init__(self, workspace: Workspace, within: Within) -> None:
         self.within = within
         self._by_name: defaultdict[str, set[Target]] = defaultdict(set)
-        for name, target in _entries(space) if within == "wiki" else _documents(space):
+        for name, target in _entries(workspace) if within == "wiki" else _documents(workspace):
             self._by_name[_plain(name)].add(target)
 
     def knows(self, label: str) -> bool:
@@ -131,18 +132,18 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").lstrip("/")
 
 
-def _entries(space: Workspace) -> Iterator[tuple[str, Target]]:
-    only = Visibility.for_lists(space, space.audiences.team).filter()
-    for path, id, labels in space.cache.rows("select path, entry_id, labels from entries"):
+def _entries(workspace: Workspace) -> Iterator[tuple[str, Target]]:
+    only = Visibility.for_lists(workspace, workspace.audiences.team).filter()
+    for path, id, labels in workspace.cache.rows("select path, entry_id, labels from entries"):
         if only.passes(labels):
             yield from ((name, Target(None, path)) for name in (path, path.removesuffix(".md"), id) if name)
 
 
-def _documents(space: Workspace) -> Iterator[tuple[str, Target]]:
+def _documents(workspace: Workspace) -> Iterator[tuple[str, Target]]:
     """By id, by source and id, by URL, and by the path from any folder above its source's."""
-    sources = space.audiences.team.sources
-    space.poller.refresh(sources, Meter(), patience=None)
-    for source, id, url in space.cache.rows("select source, id, url from documents where problem is null"):
+    sources = workspace.audiences.team.sources
+    workspace.poller.refresh(sources, Meter(), patience=None)
+    for source, id, url in workspace.cache.rows("select source, id, url from documents where problem is null"):
         if source in sources:
             names, above = [id, f"{source}/{id}", url], unquote(url).removesuffix(id)
             if url.startswith("file:") and above.endswith("/"):

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from freshwiki.compiler.access import Access
-from freshwiki.compiler.answer.compose import citations_of
-from freshwiki.compiler.freshness.revalidate import Checked, ClaimState, Subject
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.privacy.provenance import Provenance
-from freshwiki.compiler.privacy.visibility import Visibility
-from freshwiki.compiler.results import Check, Citation
-from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import NotFoundError
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.git.versions import versions
 from freshwiki.wiki_branch.store import Revision
+
+from ..access import Access
+from ..answer.compose import citations_of
+from ..freshness.revalidate import CheckedClaim, ClaimState, ClaimToCheck
+from ..mirror.fetching import FetchSession
+from ..privacy.provenance import Provenance
+from ..privacy.visibility import Visibility
+from ..results import Check, Citation
+from ..usage import Meter
+from ..workspace import Workspace
 
 _QUOTED_TITLE = re.compile("“([^”…]*)")
 
@@ -53,32 +54,32 @@ class EntryView:
     """Its `stale_after`, once that has passed."""
 
 
-def show(space: Workspace, path_or_id: str, access: Access) -> EntryView:
-    reading = Reading(space.live, Meter())
-    visibility = Visibility(space, access, reading)
+def show(workspace: Workspace, path_or_id: str, access: Access) -> EntryView:
+    session = FetchSession(workspace.fetcher, Meter())
+    visibility = Visibility(workspace, access, session)
     wanted = path_or_id.strip().removeprefix("./").lstrip("/")
-    entry = space.catalog.find(wanted, visibility.filter()) if wanted.isprintable() else None
+    entry = workspace.catalog.find(wanted, visibility.filter()) if wanted.isprintable() else None
     if entry is None or not visibility.allows_entry(entry):
-        problem = dict(invalid_entries(space, access)).get(wanted)
+        problem = dict(invalid_entries(workspace, access)).get(wanted)
         raise NotFoundError(
             problem or f"There is no entry {wanted[:200]!r} that you may read. Find its path with `freshwiki search`."
         )
-    subjects = [Subject(entry, claim, access.categories.get(entry.category, ())) for claim in entry.claims]
-    checked = space.ladder.check(subjects, reading)
-    linking = visibility.entries(space.catalog.linking_to(entry, visibility.filter()))
+    subjects = [ClaimToCheck(entry, claim, access.categories.get(entry.category, ())) for claim in entry.claims]
+    checked = workspace.revalidator.check(subjects, session)
+    linking = visibility.entries(workspace.catalog.linking_to(entry, visibility.filter()))
     return EntryView(
         *(entry.path, entry.id, entry.type, entry.title, entry.description, entry.status, entry.tags, entry.questions),
         claims=tuple(map(_view, checked)),
         body=entry.body,
         linked_from=tuple(other.path for other in linking),
-        history=tuple(_history(space, entry, visibility)),
+        history=tuple(_history(workspace, entry, visibility)),
         overdue_since=entry.overdue_since,
     )
 
 
-def _history(space: Workspace, entry: Entry, visibility: Visibility) -> Iterator[Revision]:
+def _history(workspace: Workspace, entry: Entry, visibility: Visibility) -> Iterator[Revision]:
     """Back to the first revision that shows a version which the reader may not see."""
-    store = space.stores.of(entry.category)
+    store = workspace.stores.of(entry.category)
     snapshot, titles = store.snapshot(), {entry.title}
     for revision in store.history(entry.path) if visibility.may_read_repository(entry.category) else ():
         for version in versions(snapshot, entry.path, revision):
@@ -90,12 +91,14 @@ def _history(space: Workspace, entry: Entry, visibility: Visibility) -> Iterator
         yield replace(revision, subject="Changed along with another entry") if is_about_another else revision
 
 
-def invalid_entries(space: Workspace, access: Access) -> list[tuple[str, str]]:
+def invalid_entries(workspace: Workspace, access: Access) -> list[tuple[str, str]]:
     """Path and problem of each file that does not parse, in the repositories that this reader may see whole."""
-    visibility = Visibility.for_lists(space, access)
-    return [(path, problem) for path, problem in space.catalog.invalid() if visibility.allows(Provenance.of_path(path))]
+    visibility = Visibility.for_lists(workspace, access)
+    return [
+        (path, problem) for path, problem in workspace.catalog.invalid() if visibility.allows(Provenance.of_path(path))
+    ]
 
 
-def _view(checked: Checked) -> ClaimView:
+def _view(checked: CheckedClaim) -> ClaimView:
     now, citations = (checked.now.text, tuple(citations_of(checked))) if checked.now else (None, ())
     return ClaimView(checked.claim.text, checked.state, checked.check, now, citations, checked.detail)

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple, get_args
 
 import sqlalchemy as sa
 
-from freshwiki.compiler.catalog.stores import SHARED
-from freshwiki.compiler.learn.failing_writes import FailingWrites, failing_writes
-from freshwiki.compiler.ledger.database import Database
-from freshwiki.compiler.ledger.ledger import DAY
-from freshwiki.compiler.ledger.tables import answers, ratings, spend, totals
-from freshwiki.compiler.ops.sync import SourceState, source_states
-from freshwiki.compiler.privacy.visibility import Visibility
-from freshwiki.compiler.results import Check
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.errors import UsageError
+
+from ..catalog.stores import SHARED
+from ..learn.failing_writes import FailingWrites, failing_writes
+from ..ledger.database import Database
+from ..ledger.ledger import DAY
+from ..ledger.tables import answers, ratings, spend, totals
+from ..privacy.visibility import Visibility
+from ..results import Check
+from ..workspace import Workspace
+from .sync import SourceState, source_states
 
 Period = sa.ColumnElement[bool]
 MAX_DAYS = 3660
@@ -118,15 +119,15 @@ class _Group(NamedTuple):
     tally: _Tally
 
 
-def stats(space: Workspace, days: int) -> Stats:
+def stats(workspace: Workspace, days: int) -> Stats:
     """Over today and the days before it, in UTC."""
     if not 1 <= days <= MAX_DAYS:
         raise UsageError(f"The number of days must be from 1 to {MAX_DAYS:,}, not {days}.")
-    database, start = space.ledger.database, (int(time.time()) // DAY - days + 1) * DAY
+    database, start = workspace.ledger.database, (int(time.time()) // DAY - days + 1) * DAY
     dates = [datetime.fromtimestamp(start + day * DAY, UTC).date().isoformat() for day in range(days)]
     # An id begins with its time, so this reads a range of the primary key.
-    period = sa.and_(answers.c.id >= f"{start:08x}", answers.c.at < start + days * DAY, _visible(space, answers))
-    in_totals = totals.c.day.between(start // DAY, start // DAY + days - 1) & _visible(space, totals)
+    period = sa.and_(answers.c.id >= f"{start:08x}", answers.c.at < start + days * DAY, _visible(workspace, answers))
+    in_totals = totals.c.day.between(start // DAY, start // DAY + days - 1) & _visible(workspace, totals)
     groups = _groups(database, period, in_totals, start)
     tallies: dict[tuple[int, str | None], _Tally] = defaultdict(_Tally)
     for group in groups:
@@ -146,7 +147,7 @@ def stats(space: Workspace, days: int) -> Stats:
     saved_usd, saved_seconds = _saved(wiki, sources) or (None, None)
     return Stats(
         days=days,
-        entries=_entries(space),
+        entries=_entries(workspace),
         questions=every.count,
         from_wiki=wiki.count,
         mixed=mixed.count,
@@ -165,21 +166,21 @@ def stats(space: Workspace, days: int) -> Stats:
         method=METHOD,
         commonest_unanswered=_unanswered(database, period),
         series=tuple(map(day_of, range(days))),
-        sources=source_states(space, space.audiences.team.sources),
-        failing_writes=failing_writes(space.ledger),
+        sources=source_states(workspace, workspace.audiences.team.sources),
+        failing_writes=failing_writes(workspace.ledger),
     )
 
 
-def _visible(space: Workspace, table: sa.Table) -> sa.ColumnElement[bool]:
+def _visible(workspace: Workspace, table: sa.Table) -> sa.ColumnElement[bool]:
     """The rows of `answers` or `totals` that the whole team may know of."""
-    cited = [names for (names,) in space.ledger.database.rows(sa.select(table.c.sources).distinct())]
-    return table.c.sources.in_([names for names in cited if space.audiences.team.may_read(names.split())])
+    cited = [names for (names,) in workspace.ledger.database.rows(sa.select(table.c.sources).distinct())]
+    return table.c.sources.in_([names for names in cited if workspace.audiences.team.may_read(names.split())])
 
 
-def _entries(space: Workspace) -> int:
+def _entries(workspace: Workspace) -> int:
     """The number in the team's wiki whose sources the whole team may read."""
-    only = Visibility.for_lists(space, space.audiences.team).filter()
-    counts = space.cache.rows("select labels, count(*) from entries where store = ? group by labels", SHARED)
+    only = Visibility.for_lists(workspace, workspace.audiences.team).filter()
+    counts = workspace.cache.rows("select labels, count(*) from entries where store = ? group by labels", SHARED)
     return sum(count for labels, count in counts if only.passes(labels))
 
 

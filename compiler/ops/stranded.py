@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from freshwiki.compiler.workspace import Workspace
+from ..workspace import Workspace
 
 PATHS_NAMED = 20
 
 
-def stranded_entries(space: Workspace) -> Iterator[str]:
+def stranded_entries(workspace: Workspace) -> Iterator[str]:
     """A message for each source that entries cite and the config lacks. It names the entries, and quotes none."""
-    for store, cited in space.catalog.cited_sources().items():
-        repo, branch = space.stores.by_name[store].repo, space.settings.wiki.branch
-        for source in (name for name in cited if name not in space.settings.sources):
-            rows = space.catalog.cited_documents(store, source)
-            successor = _successor(space, [document for _, document in rows]) or "ITS_NEW_NAME"
+    for store, cited in workspace.catalog.cited_sources().items():
+        repo, branch = workspace.stores.by_name[store].repo, workspace.settings.wiki.branch
+        for source in (name for name in cited if name not in workspace.settings.sources):
+            rows = workspace.catalog.cited_documents(store, source)
+            successor = _successor(workspace, [document for _, document in rows]) or "ITS_NEW_NAME"
             yield (
                 f"The config has no source {source!r}, so nobody is shown the entries that cite it: {_named(rows)}. "
                 f"To reattach them, give the source its old name back, or change `source: {source}` to "
@@ -21,26 +21,26 @@ def stranded_entries(space: Workspace) -> Iterator[str]:
             )
 
 
-def entries_without_documents(space: Workspace) -> Iterator[str]:
+def entries_without_documents(workspace: Workspace) -> Iterator[str]:
     """A message for each source whose missing documents hide entries. A report does not name those entries."""
-    for store, cited in space.catalog.cited_sources().items():
+    for store, cited in workspace.catalog.cited_sources().items():
         for source in cited:
-            may_hide = space.audiences.restricted or source in space.live.credentialed
-            if may_hide and source in space.settings.sources and space.mirror.count(source):
-                missing = set(space.catalog.unmirrored(source))
-                if rows := [row for row in space.catalog.cited_documents(store, source) if row[1] in missing]:
+            may_hide = workspace.audiences.restricted or source in workspace.fetcher.credentialed
+            if may_hide and source in workspace.settings.sources and workspace.mirror.count(source):
+                missing = set(workspace.catalog.unmirrored(source))
+                if rows := [row for row in workspace.catalog.cited_documents(store, source) if row[1] in missing]:
                     yield (
                         f"These entries quote documents that are no longer in {source}, so they may be hidden: "
                         f"{_named(rows)}. `freshwiki lint --fix` follows or withdraws the claims that freshwiki wrote."
                     )
 
 
-def _successor(space: Workspace, documents: Sequence[str]) -> str | None:
+def _successor(workspace: Workspace, documents: Sequence[str]) -> str | None:
     """The one source of the config that has most of these documents, if there is just one."""
     holders = [
         name
-        for name in space.settings.sources
-        if 2 * sum(bool(space.mirror.copy(name, document)) for document in documents) > len(documents)
+        for name in workspace.settings.sources
+        if 2 * sum(bool(workspace.mirror.copy(name, document)) for document in documents) > len(documents)
     ]
     return holders[0] if len(holders) == 1 else None
 

@@ -3,19 +3,20 @@
 import time
 from dataclasses import dataclass
 
-from freshwiki.compiler.freshness.revalidate import Subject
-from freshwiki.compiler.learn.write_queue import Writer
-from freshwiki.compiler.logs import get_logger
-from freshwiki.compiler.mirror.fetching import Reading
-from freshwiki.compiler.models import ModelsUnavailable
-from freshwiki.compiler.ops.show import invalid_entries
-from freshwiki.compiler.results import Usage
-from freshwiki.compiler.retrieval.index import without_models
-from freshwiki.compiler.retrieval.table import Filter
-from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.sources.convert.office import installed_readers
 from freshwiki.sources.net.http import syncing
+
+from ..freshness.revalidate import ClaimToCheck
+from ..learn.write_queue import WriteQueue
+from ..logs import get_logger
+from ..mirror.fetching import FetchSession
+from ..models import ModelsUnavailable
+from ..results import Usage
+from ..retrieval.index import without_models
+from ..retrieval.table import Filter
+from ..usage import Meter
+from ..workspace import Workspace
+from .show import invalid_entries
 
 REHASHED_A_RUN = 500
 
@@ -45,41 +46,43 @@ class Synced:
     usage: Usage
 
 
-def source_states(space: Workspace, names: tuple[str, ...]) -> tuple[SourceState, ...]:
-    mirror, settings, problems = space.mirror, space.settings.sources, space.poller.problems
+def source_states(workspace: Workspace, names: tuple[str, ...]) -> tuple[SourceState, ...]:
+    mirror, settings, problems = workspace.mirror, workspace.settings.sources, workspace.poller.problems
     return tuple(
         SourceState(n, settings[n].kind, mirror.count(n), len(mirror.problems(n)), problems.get(n)) for n in names
     )
 
 
-def sync(space: Workspace, writer: Writer, *, embed: bool, force: bool) -> Synced:
+def sync(workspace: Workspace, writer: WriteQueue, *, embed: bool, force: bool) -> Synced:
     """Without `force`, only the sources, remotes and writes that are due."""
-    meter, names, team = Meter(), space.audiences.everything.sources, space.audiences.team
-    failures, notices = space.remotes.fetch(force=force)
-    space.catalog.refresh()
-    _retry_unreadable(space, names, Reading(space.live, meter))
-    space.poller.refresh(names, meter, patience=None, force=force)
-    failures += [f"Could not reach {name}. {problem}" for name, problem in space.poller.problems.items()]
+    meter, names, team = Meter(), workspace.audiences.everything.sources, workspace.audiences.team
+    failures, notices = workspace.remotes.fetch(force=force)
+    workspace.catalog.refresh()
+    _retry_unreadable(workspace, names, FetchSession(workspace.fetcher, meter))
+    workspace.poller.refresh(names, meter, patience=None, force=force)
+    failures += [f"Could not reach {name}. {problem}" for name, problem in workspace.poller.problems.items()]
     if force:
-        for name in set(names) - space.poller.problems.keys():
+        for name in set(names) - workspace.poller.problems.keys():
             with syncing():
-                _recheck(space, writer, name, Reading(space.live, meter))
+                _recheck(workspace, writer, name, FetchSession(workspace.fetcher, meter))
     notices += [change.message for change in writer.catch_up(due_only=not force) if change.status == "pending"]
-    notices += [f"Skipped {id} in {name}. {why}" for name in team.sources for id, why in space.mirror.problems(name)]
-    notices += [problem for _, problem in invalid_entries(space, team)]
+    notices += [
+        f"Skipped {id} in {name}. {why}" for name in team.sources for id, why in workspace.mirror.problems(name)
+    ]
+    notices += [problem for _, problem in invalid_entries(workspace, team)]
     embedded = 0
-    for index in (space.entries, space.passages):
+    for index in (workspace.entries, workspace.passages):
         index.keywords.catch_up()
         try:
-            embedded += index.embed_all(space.grounds.progress) if embed else 0
+            embedded += index.embed_all(workspace.services.progress) if embed else 0
         except ModelsUnavailable as error:
             notices.append(without_models(error))
-    pending = len(space.ledger.pending_writes())
+    pending = len(workspace.ledger.pending_writes())
     if force:
         log.info("Synced %d sources, with %d failures and %d pending writes", len(names), len(failures), pending)
     return Synced(
-        source_states(space, names),
-        space.catalog.count(),
+        source_states(workspace, names),
+        workspace.catalog.count(),
         embedded,
         pending,
         (*failures,),
@@ -88,29 +91,29 @@ def sync(space: Workspace, writer: Writer, *, embed: bool, force: bool) -> Synce
     )
 
 
-def _retry_unreadable(space: Workspace, names: tuple[str, ...], reading: Reading) -> None:
+def _retry_unreadable(workspace: Workspace, names: tuple[str, ...], session: FetchSession) -> None:
     """Once an extra has been installed, which moves no token."""
-    if space.cache.get("readers") != (readers := " ".join(installed_readers())):
+    if workspace.cache.get("readers") != (readers := " ".join(installed_readers())):
         with syncing():
-            reading.check([(name, id) for name in names for id, _ in space.mirror.problems(name)])
-        if not reading.unreachable():
-            space.cache.put("readers", readers)
+            session.check([(name, id) for name in names for id, _ in workspace.mirror.problems(name)])
+        if not session.unreachable():
+            workspace.cache.put("readers", readers)
 
 
-def _recheck(space: Workspace, writer: Writer, name: str, reading: Reading) -> None:
+def _recheck(workspace: Workspace, writer: WriteQueue, name: str, session: FetchSession) -> None:
     """What a listing cannot show: an edit that moved no token, and a cited document that has become restricted."""
-    traits = space.live.sources[name].traits
+    traits = workspace.fetcher.sources[name].traits
     if not traits.local:
-        overdue = space.mirror.read_before(name, time.time() - traits.rehash_after)
-        reading.check([(name, id) for id in overdue[:REHASHED_A_RUN]])
-    for document in space.catalog.unmirrored(name) if traits.credential else ():
-        state = reading.check([(name, document)])[name, document]
+        overdue = workspace.mirror.read_before(name, time.time() - traits.rehash_after)
+        session.check([(name, id) for id in overdue[:REHASHED_A_RUN]])
+    for document in workspace.catalog.unmirrored(name) if traits.credential else ():
+        state = session.check([(name, document)])[name, document]
         for entry in (
-            space.catalog.citing(name, document, Filter()) if getattr(state, "reason", "") == "forbidden" else ()
+            workspace.catalog.citing(name, document, Filter()) if getattr(state, "reason", "") == "forbidden" else ()
         ):
             subjects = [
-                Subject(entry, claim, space.audiences.everything.categories.get(entry.category, ()))
+                ClaimToCheck(entry, claim, workspace.audiences.everything.categories.get(entry.category, ()))
                 for claim in entry.claims
             ]
-            for checked in space.ladder.check(subjects, reading):
-                writer.follow_up(checked, reading)
+            for checked in workspace.revalidator.check(subjects, session):
+                writer.follow_up(checked, session)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from freshwiki.compiler.freshness.evidence import Supported
 from freshwiki.wiki_branch.format.additions import has_own_words
 from freshwiki.wiki_branch.format.model import Claim, Entry
+
+from ..freshness.evidence import StoredStatement
 
 
 class Excerpt(Struct, frozen=True, array_like=True):
@@ -43,7 +44,7 @@ class Provenance(Struct, frozen=True, omit_defaults=True):
         return cls(frozenset(cited.source for _, cited in citations), frozenset(excerpts))
 
     @classmethod
-    def of_statements(cls, statements: Iterable[Supported]) -> "Provenance":
+    def of_statements(cls, statements: Iterable[StoredStatement]) -> "Provenance":
         excerpts = frozenset(
             Excerpt(evidence.source, evidence.document, evidence.quote, evidence.digest)
             for statement in statements

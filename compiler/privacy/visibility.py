@@ -6,17 +6,18 @@ Nothing that is stored says "open" or "restricted". An entry, a rated answer or 
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from freshwiki.compiler.access import Access
-from freshwiki.compiler.catalog.catalog import Card, Quoted, own_words_label
-from freshwiki.compiler.mirror.fetching import Address, Reading, State
-from freshwiki.compiler.mirror.mirror import Copy, source_label
-from freshwiki.compiler.privacy.provenance import Excerpt, Provenance
-from freshwiki.compiler.retrieval.table import Filter
-from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.workspace import Workspace
 from freshwiki.sources.overlap import UNDECIDED
 from freshwiki.sources.protocol import Missing
 from freshwiki.wiki_branch.format.model import Entry
+
+from ..access import Access
+from ..catalog.catalog import EntrySummary, QuotedDocument, own_words_label
+from ..mirror.fetching import DocumentKey, FetchResult, FetchSession
+from ..mirror.mirror import DocumentState, source_label
+from ..retrieval.table import Filter
+from ..usage import Meter
+from ..workspace import Workspace
+from .provenance import Excerpt, Provenance
 
 
 class Visibility:
@@ -27,22 +28,24 @@ class Visibility:
     for a document that its last listing showed.
     """
 
-    def __init__(self, space: Workspace, access: Access, reading: Reading, *, trust_mirror: bool = False) -> None:
+    def __init__(
+        self, workspace: Workspace, access: Access, session: FetchSession, *, trust_mirror: bool = False
+    ) -> None:
         self.access = access
-        self._space, self._reading, self._trust_mirror = space, reading, trust_mirror
+        self._workspace, self._session, self._trust_mirror = workspace, session, trust_mirror
         # A service can unshare a document. Any other becomes a secret only by moving to a source that is hidden.
-        self._at_risk = access.readable if access.hidden else access.readable & space.live.credentialed
+        self._at_risk = access.readable if access.hidden else access.readable & workspace.fetcher.credentialed
         self._open: dict[Excerpt, bool] = {}
 
     @classmethod
-    def of_repository(cls, space: Workspace, category: str, reading: Reading) -> "Visibility":
+    def of_repository(cls, workspace: Workspace, category: str, session: FetchSession) -> "Visibility":
         """For whoever can read the repository of this category, which decides what may be written there."""
-        return cls(space, space.audiences.readers_of(space.stores.guarded_by(category)), reading)
+        return cls(workspace, workspace.audiences.readers_of(workspace.stores.guarded_by(category)), session)
 
     @classmethod
-    def for_lists(cls, space: Workspace, access: Access) -> "Visibility":
+    def for_lists(cls, workspace: Workspace, access: Access) -> "Visibility":
         """For an index, a report or totals."""
-        return cls(space, access, Reading(space.live, Meter()), trust_mirror=True)
+        return cls(workspace, access, FetchSession(workspace.fetcher, Meter()), trust_mirror=True)
 
     def allows(self, provenance: Provenance) -> bool:
         return (
@@ -60,15 +63,15 @@ class Visibility:
         self.prefetch(provenances)
         return [entry for entry, provenance in zip(entries, provenances, strict=True) if self.allows(provenance)]
 
-    def cards(self, cards: Sequence[Card]) -> list[Card]:
+    def cards(self, cards: Sequence[EntrySummary]) -> list[EntrySummary]:
         """The same for search results. It parses only the entries whose documents have changed."""
-        catalog, only = self._space.catalog, self.filter()
+        catalog, only = self._workspace.catalog, self.filter()
         cards = [card for card in cards if only.passes(card.labels)]
         closed = self._closed(catalog.quoted_by([card.id for card in cards])) if self._at_risk else set()
         return [card for card in cards if card.id not in closed]
 
     def provenance(self, entry: Entry) -> Provenance:
-        return Provenance.of_entry(entry, in_own_repository=not self._space.stores.is_shared(entry.category))
+        return Provenance.of_entry(entry, in_own_repository=not self._workspace.stores.is_shared(entry.category))
 
     def prefetch(self, provenances: Iterable[Provenance]) -> None:
         """Checks all the documents that `allows` will need, in one batch for each source."""
@@ -77,25 +80,27 @@ class Visibility:
 
     def may_read_repository(self, category: str) -> bool:
         """Whether they may read anything that the category's repository might hold."""
-        stores = self._space.stores
+        stores = self._workspace.stores
         if stores.is_shared(category):
             return True
         # The source that made the repository private may be the one that has left the config.
-        cited = self._space.catalog.cited_sources().get(stores.name_of(category), ())
-        return self.access.may_read(stores.guarded_by(category)) and self._space.audiences.everything.may_read(cited)
+        cited = self._workspace.catalog.cited_sources().get(stores.name_of(category), ())
+        return self.access.may_read(stores.guarded_by(category)) and self._workspace.audiences.everything.may_read(
+            cited
+        )
 
     def filter(self, *each_of: Iterable[str]) -> Filter:
         """Keeps entries of closed sources out of a search. Its results must still pass `entries` or `cards`."""
-        cited = self._space.catalog.cited_sources().values()
+        cited = self._workspace.catalog.cited_sources().values()
         closed = [source_label(name) for names in cited for name in names if name not in self.access.readable]
         closed += [
-            own_words_label(name) for name in self._space.settings.categories if not self.may_read_repository(name)
+            own_words_label(name) for name in self._workspace.settings.categories if not self.may_read_repository(name)
         ]
         return Filter(tuple(map(tuple, each_of)), tuple(sorted(closed)))
 
     def allows_all_beneath(self, folder: str) -> bool:
         """Whether they may see every entry in and below a folder."""
-        catalog, only = self._space.catalog, self.filter()
+        catalog, only = self._workspace.catalog, self.filter()
         if only.none_of and not all(map(only.passes, catalog.labels_beneath(folder))):
             return False
         return not (self._at_risk and self._closed(catalog.quoted_beneath(folder)))
@@ -111,7 +116,7 @@ class Visibility:
             for excerpt in excerpts
         )
 
-    def _closed(self, quoted: Sequence[Quoted]) -> set[int]:
+    def _closed(self, quoted: Sequence[QuotedDocument]) -> set[int]:
         """The ids of the entries that these documents close."""
         states = self._states((row.source, row.document) for row in quoted)
         doubtful = {
@@ -119,19 +124,21 @@ class Visibility:
             for row in quoted
             if (state := states.get((row.source, row.document))) and not _is_unchanged(state, row.digest)
         }
-        return {id for id in doubtful if not ((entry := self._space.catalog.entry(id)) and self.allows_entry(entry))}
+        return {
+            id for id in doubtful if not ((entry := self._workspace.catalog.entry(id)) and self.allows_entry(entry))
+        }
 
-    def _states(self, addresses: Iterable[Address]) -> Mapping[Address, State]:
+    def _states(self, addresses: Iterable[DocumentKey]) -> Mapping[DocumentKey, FetchResult]:
         """Leaves out the documents that cannot have become a secret to this reader."""
         if not self._at_risk:
             return {}
-        live = self._space.live
+        fetcher = self._workspace.fetcher
         wanted = {address for address in addresses if address[0] in self._at_risk}
-        states: dict[Address, State] = {}
+        states: dict[DocumentKey, FetchResult] = {}
         for source, document in wanted if self._trust_mirror else ():
-            if not live.sources[source].traits.local and (copy := live.mirror.copy(source, document)):
+            if not fetcher.sources[source].traits.local and (copy := fetcher.mirror.copy(source, document)):
                 states[source, document] = copy
-        checked = self._reading.check(wanted - states.keys())
+        checked = self._session.check(wanted - states.keys())
         return {address: states.get(address) or checked[address] for address in wanted}
 
     def _are_open(self, excerpts: frozenset[Excerpt]) -> bool:
@@ -144,7 +151,7 @@ class Visibility:
                 return False
         return True
 
-    def _is_open(self, excerpt: Excerpt, state: State) -> bool:
+    def _is_open(self, excerpt: Excerpt, state: FetchResult) -> bool:
         if self._still_stands(excerpt, state):
             return True
         if isinstance(state, Missing) and state.reason in ("gone", "forbidden"):
@@ -152,21 +159,21 @@ class Visibility:
             return False
         return state != UNDECIDED and not self._is_in_a_hidden_source(excerpt)
 
-    def _still_stands(self, excerpt: Excerpt, state: State) -> bool:
+    def _still_stands(self, excerpt: Excerpt, state: FetchResult) -> bool:
         """Whether its own source still has these words: in their document, or in the one that it was renamed to."""
         if _is_unchanged(state, excerpt.digest):
             return True
-        if isinstance(state, Copy):
-            pages = [self._space.mirror.page(state)]
+        if isinstance(state, DocumentState):
+            pages = [self._workspace.mirror.page(state)]
         elif state.reason == "gone":
-            pages = self._space.relocator.candidates(excerpt.source, excerpt.document, excerpt.text, self._reading)
+            pages = self._workspace.relocator.candidates(excerpt.source, excerpt.document, excerpt.text, self._session)
         else:
             return False
         return any(page.locate(excerpt.text) for page in pages)
 
     def _is_in_a_hidden_source(self, excerpt: Excerpt) -> bool:
-        return self._space.relocator.is_in_any(sorted(self.access.hidden), excerpt.text, self._reading)
+        return self._workspace.relocator.is_in_any(sorted(self.access.hidden), excerpt.text, self._session)
 
 
-def _is_unchanged(state: State, digest: str) -> bool:
-    return isinstance(state, Copy) and state.digest == digest
+def _is_unchanged(state: FetchResult, digest: str) -> bool:
+    return isinstance(state, DocumentState) and state.digest == digest

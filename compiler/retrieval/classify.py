@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.text.lexer import terms
 from freshwiki.config.settings import CategorySettings
+
+from ..models import Models, ModelsUnavailable
+from ..text.lexer import terms
 
 if TYPE_CHECKING:
     import numpy as np

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.retrieval.keywords import Keywords
-from freshwiki.compiler.retrieval.table import Filter, Scores, Shelf
-from freshwiki.compiler.storage.cache import Cache
+from ..models import Models, ModelsUnavailable
+from ..storage.cache import Cache
+from .keywords import Keywords
+from .table import Filter, IndexedTable, Scores
 
 if TYPE_CHECKING:
-    from freshwiki.compiler.retrieval.vectors import Matrix, Vectors
+    from .vectors import Matrix, Vectors
 
 Fusion = Literal["weighted", "rrf"]
 DEPTH = 100
@@ -42,7 +42,7 @@ def fuse(rankings: Sequence[tuple[float, Scores]], fusion: Fusion = "weighted") 
 
 
 class Index:
-    def __init__(self, cache: Cache, shelf: Shelf, models: Models, fusion: Fusion, feedback: float = 0) -> None:
+    def __init__(self, cache: Cache, shelf: IndexedTable, models: Models, fusion: Fusion, feedback: float = 0) -> None:
         """`feedback` is how far a hybrid search leans towards the meaning of its own first hits, in a second pass."""
         self._cache, self._shelf, self._models = cache, shelf, models
         self._feedback = feedback
@@ -51,7 +51,7 @@ class Index:
 
     @cached_property
     def vectors(self) -> "Vectors":
-        from freshwiki.compiler.retrieval.vectors import Vectors
+        from .vectors import Vectors
 
         return Vectors(self._cache, self._shelf, self._models)
 

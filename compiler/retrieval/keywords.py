@@ -10,9 +10,9 @@ from contextlib import contextmanager
 import tantivy
 from tantivy import Occur, Query
 
-from freshwiki.compiler.retrieval.table import LABEL_SEPARATOR, Filter, Scores, Shelf
-from freshwiki.compiler.retrieval.terms import analyzer, identifiers, query_terms, spaced
-from freshwiki.compiler.storage.cache import Cache, DamagedCache
+from ..storage.cache import Cache, DamagedCache
+from .table import LABEL_SEPARATOR, Filter, IndexedTable, Scores
+from .terms import analyzer, identifiers, query_terms, spaced
 
 MAX_TERMS = 64
 WRITER_BYTES = 128_000_000
@@ -22,7 +22,7 @@ _STATE = "select (select seq from sqlite_sequence where name = ?), (select max(s
 class Keywords:
     """The keyword index of one cache table. It holds row ids, so its folder is named after the cache's epoch."""
 
-    def __init__(self, cache: Cache, shelf: Shelf) -> None:
+    def __init__(self, cache: Cache, shelf: IndexedTable) -> None:
         self._cache = cache
         self._shelf = shelf
         self._folder = cache.folder / f"{shelf.table}-{cache.epoch}"
@@ -124,7 +124,7 @@ def _translated() -> Iterator[None]:
 class _Batch:
     """What the index lacks, as one commit."""
 
-    def __init__(self, index: tantivy.Index, cache: Cache, shelf: Shelf, key: str, threads: int) -> None:
+    def __init__(self, index: tantivy.Index, cache: Cache, shelf: IndexedTable, key: str, threads: int) -> None:
         self._index, self._cache, self._shelf, self._threads = index, cache, shelf, threads
         self._key = key
         self._last_id, self._last_removal = map(int, (cache.get(self._key) or "0 0").split())

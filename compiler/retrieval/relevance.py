@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.retrieval.index import without_models
-from freshwiki.compiler.retrieval.terms import terms
+from ..models import Models, ModelsUnavailable
+from .index import without_models
+from .terms import terms
 
 
 def coverage(query: str, texts: Sequence[str]) -> list[float]:

@@ -9,7 +9,7 @@ Scores = dict[int, float]
 """By row id, best first."""
 
 
-class Shelf(Protocol):
+class IndexedTable(Protocol):
     """Ids only grow, and a row's text never changes: an edit removes the row and adds another."""
 
     table: str

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from freshwiki.compiler.models import Models
-from freshwiki.compiler.retrieval.table import LABEL_SEPARATOR, Filter, Scores, Shelf
-from freshwiki.compiler.storage.cache import Cache, content_hash, listed
+from ..models import Models
+from ..storage.cache import Cache, content_hash, listed
+from .table import LABEL_SEPARATOR, Filter, IndexedTable, Scores
 
 Matrix = NDArray[np.float32]
 BATCH = 128
@@ -39,7 +39,7 @@ def _matrix(blobs: Sequence[bytes]) -> Matrix:
 class Vectors:
     """The embeddings of one cache table, in memory. They catch up with the table before each use."""
 
-    def __init__(self, cache: Cache, shelf: Shelf, models: Models) -> None:
+    def __init__(self, cache: Cache, shelf: IndexedTable, models: Models) -> None:
         self._cache, self._shelf, self._models = cache, shelf, models
         self._lock = threading.RLock()
         self._clear()

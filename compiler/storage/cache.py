@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import msgspec
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
-from freshwiki.compiler.storage.sqlite_file import FileReplaced, SqliteFile
+from .sqlite_file import FileReplaced, SqliteFile
 
 T = TypeVar("T")
 LAYOUT = "v2"

@@ -11,9 +11,10 @@ the project is copied without it, both are gone and git sees an ordinary folder 
 import os
 from pathlib import Path
 
-from freshwiki.compiler.logs import get_logger
 from freshwiki.sources.files.git_command import Git, GitFailure
 from freshwiki.wiki_branch.git.refs import locate
+
+from ..logs import get_logger
 
 _EMPTY_REPOSITORY = "freshwiki-keep"
 _COMMENT = b"# freshwiki's ledger and cache"

@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from freshwiki.compiler.text.lexer import FUNCTION_WORDS, MONTHS, Term, measure, same_figure, stem, terms
 from freshwiki.sources.page.outline import FRONT_MATTER
 from freshwiki.sources.page.page import Page, Quote
+
+from .lexer import FUNCTION_WORDS, MONTHS, Term, measure, same_figure, stem, terms
 
 SHORT_FORMS = {  # of months and days
     stem(name[:length]): stem(name)

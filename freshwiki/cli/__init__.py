@@ -12,10 +12,10 @@ from typing import NoReturn
 
 import click
 
-from freshwiki.cli.common import config_option, warn
-from freshwiki.config.tables import suggestion
-from freshwiki.errors import FreshwikiError, ServiceError
-from freshwiki.version import VERSION
+from ..config.tables import suggestion
+from ..errors import FreshwikiError, ServiceError
+from ..version import VERSION
+from .common import config_option, warn
 
 MODULES = {
     "init": "init",
@@ -79,7 +79,7 @@ def commands(verbose: bool) -> None:
     Start with `freshwiki demo`, or with `freshwiki init FOLDER`.
     """
     if verbose:
-        from freshwiki.logs import log_to_stderr
+        from ..logs import log_to_stderr
 
         log_to_stderr(verbose=True)
 

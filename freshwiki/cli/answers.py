@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from freshwiki.captions import CHECKS, ORIGINS, dollars, duration
-from freshwiki.cli.common import one_line
-from freshwiki.cli.screen import Part, Screen
 from freshwiki.compiler.results import Answer, Change, Citation
-from freshwiki.words import counted
+
+from ..captions import CHECKS, ORIGINS, dollars, duration
+from ..words import counted
+from .common import one_line
+from .screen import Part, Screen
 
 OUTCOMES = {
     "committed": "Committed to the wiki.",

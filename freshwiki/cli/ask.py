@@ -4,19 +4,12 @@ import shlex
 
 import click
 
-from freshwiki.cli.answers import print_answer, print_change, print_steps
-from freshwiki.cli.common import (
-    as_option,
-    config_option,
-    config_path,
-    is_interactive,
-    json_option,
-    open_wiki,
-    print_json,
-)
-from freshwiki.cli.progress import Progress
-from freshwiki.cli.screen import Screen
 from freshwiki.compiler.results import Answer, Change, Rating
+
+from .answers import print_answer, print_change, print_steps
+from .common import as_option, config_option, config_path, is_interactive, json_option, open_wiki, print_json
+from .progress import Progress
+from .screen import Screen
 
 
 @click.command()

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from freshwiki.captions import STATES, Tone
-from freshwiki.cli.answers import print_citation, print_prose
-from freshwiki.cli.common import as_option, config_option, json_option, one_line, open_wiki, print_json, warn
-from freshwiki.cli.screen import Screen
 from freshwiki.compiler.results import Retriever, Within
+
+from ..captions import STATES, Tone
+from .answers import print_citation, print_prose
+from .common import as_option, config_option, json_option, one_line, open_wiki, print_json, warn
+from .screen import Screen
 
 if TYPE_CHECKING:
     from freshwiki.compiler.ops.show import ClaimView, EntryView

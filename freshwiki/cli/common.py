@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from freshwiki.cli.progress import Progress
-from freshwiki.words import UNSHOWN
+from ..words import UNSHOWN
+from .progress import Progress
 
 if TYPE_CHECKING:
-    from freshwiki.wiki import Wiki
+    from ..wiki import Wiki
 
 _CONFIG = "freshwiki.config"
 
@@ -50,7 +50,7 @@ def config_path() -> str | None:
 @contextmanager
 def open_wiki(progress: Progress | None = None) -> Iterator["Wiki"]:
     """Long work shows its progress on stderr. Print results after the block, when the progress is gone."""
-    from freshwiki.wiki import Wiki
+    from ..wiki import Wiki
 
     with progress or Progress() as shown, Wiki.open(config_path(), progress=shown.update) as wiki:
         yield wiki

@@ -11,16 +11,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from freshwiki.cli.answers import print_answer, print_change
-from freshwiki.cli.common import config_option, json_option, print_json
-from freshwiki.cli.screen import Screen
 from freshwiki.compiler.results import Answer
-from freshwiki.config.load import FILE_NAME
-from freshwiki.demo import HANDBOOK
-from freshwiki.errors import ServiceError
+
+from ..config.load import FILE_NAME
+from ..demo import HANDBOOK
+from ..errors import ServiceError
+from .answers import print_answer, print_change
+from .common import config_option, json_option, print_json
+from .screen import Screen
 
 if TYPE_CHECKING:
-    from freshwiki.wiki import Wiki
+    from ..wiki import Wiki
 
 QUESTION = "How many days of holiday do I get?"
 PAGE, BEFORE, AFTER = "handbook/people/time-off.md", "26 days", "29 days"
@@ -36,7 +37,7 @@ def demo(keep: bool, as_json: bool) -> None:
 
     It needs no key and no config. The first run downloads the small local models.
     """
-    from freshwiki.wiki import Wiki
+    from ..wiki import Wiki
 
     root = Path(tempfile.mkdtemp(prefix="freshwiki-demo-"))
     with ExitStack() as stack:
@@ -64,7 +65,7 @@ class _Silence(Screen):
 
 
 def _set_up(root: Path) -> Path:
-    from freshwiki.cli.draft import Draft
+    from .draft import Draft
 
     for page in HANDBOOK.rglob("*.md"):  # without their permissions: an installed copy may be read-only
         copy = root / "handbook" / page.relative_to(HANDBOOK)

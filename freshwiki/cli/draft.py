@@ -10,15 +10,16 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
-from freshwiki.cli.topics import GENERAL, name_for, propose
-from freshwiki.config.load import FILE_NAME
-from freshwiki.config.settings import Config, Settings, SourceSettings
-from freshwiki.errors import UsageError
 from freshwiki.sources.convert.formats import format_of
 from freshwiki.sources.page.outline import sections
 from freshwiki.sources.page.plain import plain
 from freshwiki.sources.protocol import Document, Listable, Source
 from freshwiki.sources.registry import open_source, source_for_location
+
+from ..config.load import FILE_NAME
+from ..config.settings import Config, Settings, SourceSettings
+from ..errors import UsageError
+from .topics import GENERAL, name_for, propose
 
 Table = dict[str, Any]
 Readers = tuple[str, ...]

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from freshwiki.cli.common import config_option, config_path, is_interactive, json_option, print_json, safe, warn
-from freshwiki.cli.screen import Screen
-from freshwiki.config.load import FILE_NAME, load_config
-from freshwiki.config.settings import EngineSettings
-from freshwiki.errors import UsageError
-from freshwiki.words import counted
+from ..config.load import FILE_NAME, load_config
+from ..config.settings import EngineSettings
+from ..errors import UsageError
+from ..words import counted
+from .common import config_option, config_path, is_interactive, json_option, print_json, safe, warn
+from .screen import Screen
 
 if TYPE_CHECKING:
-    from freshwiki.cli.draft import Draft, Readers
+    from .draft import Draft, Readers
 
 
 @click.command()
@@ -66,7 +66,7 @@ def _destination() -> Path:
 def _write_config(
     file: Path, locations: tuple[str, ...], engine: str | None, audience: tuple[str, ...], *, may_ask: bool
 ) -> "Draft":
-    from freshwiki.cli.draft import Draft
+    from .draft import Draft
 
     if os.path.lexists(file):
         raise UsageError(f"{file} exists already, and was left alone. Edit it, or move it away and run this again.")
@@ -100,7 +100,7 @@ def _demand_readers(source: str) -> "Readers":
 
 
 def _choose_engine(engine: str | None, *, may_ask: bool) -> str:
-    from freshwiki.cli.draft import SENT_TO_ANTHROPIC
+    from .draft import SENT_TO_ANTHROPIC
 
     settings = EngineSettings()
     terms = f"It sends Anthropic {SENT_TO_ANTHROPIC}, and spends up to ${settings.daily_budget:g} a day."

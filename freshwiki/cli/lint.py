@@ -6,20 +6,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from freshwiki.cli.common import (
-    as_option,
-    config_option,
-    is_interactive,
-    json_option,
-    one_line,
-    open_wiki,
-    print_json,
-    safe,
-    warn,
-)
-from freshwiki.cli.screen import Screen
-from freshwiki.errors import ServiceError, UsageError
-from freshwiki.words import counted
+from ..errors import ServiceError, UsageError
+from ..words import counted
+from .common import as_option, config_option, is_interactive, json_option, one_line, open_wiki, print_json, safe, warn
+from .screen import Screen
 
 if TYPE_CHECKING:
     from freshwiki.lint.reports.report import Exhibit, Finding, Report

@@ -5,17 +5,19 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from freshwiki.captions import CHECKS, dollars, duration
-from freshwiki.cli.common import config_option, json_option, open_wiki, print_json, warn
-from freshwiki.cli.screen import Screen
 from freshwiki.compiler.results import Within
-from freshwiki.errors import NotFoundError
-from freshwiki.words import counted
+
+from ..captions import CHECKS, dollars, duration
+from ..errors import NotFoundError
+from ..words import counted
+from .common import config_option, json_option, open_wiki, print_json, warn
+from .screen import Screen
 
 if TYPE_CHECKING:
     from freshwiki.compiler.ops.evaluate import Evaluation
     from freshwiki.compiler.ops.stats import Stats
-    from freshwiki.wiki import Wiki
+
+    from ..wiki import Wiki
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from freshwiki.cli.common import one_line, safe
+from .common import one_line, safe
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from freshwiki.cli.common import as_option, config_option, config_path, warn
-from freshwiki.errors import NotSetUpError, how_to_install
+from ..errors import NotSetUpError, how_to_install
+from .common import as_option, config_option, config_path, warn
 
 if TYPE_CHECKING:
-    from freshwiki.wiki import Wiki
+    from ..wiki import Wiki
 
 
 @contextmanager
@@ -29,10 +29,10 @@ def needing(extra: str) -> Iterator[None]:
 @contextmanager
 def long_running(extra: str) -> Iterator["Wiki"]:
     """A wiki with its background jobs and JSON logs. SIGTERM ends the block, and the process with status 0."""
-    from freshwiki.logs import log_to_stderr
+    from ..logs import log_to_stderr
 
     with needing(extra):
-        from freshwiki.jobs import running
+        from ..jobs import running
 
     log_to_stderr()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -56,12 +56,12 @@ def announce(message: str) -> None:
 def serve(host: str | None, port: int | None, with_slack: bool) -> None:
     """Serve the web chat, the HTTP API and MCP."""
     with needing("server"):
-        from freshwiki.mcp_server import OverHttp
-        from freshwiki.web.app import create_app
-        from freshwiki.web.policy import Policy
-        from freshwiki.web.server import address_of, listen, run
-    from freshwiki.concurrency import Lanes
-    from freshwiki.config.load import load_config
+        from ..mcp_server import OverHttp
+        from ..web.app import create_app
+        from ..web.policy import Policy
+        from ..web.server import address_of, listen, run
+    from ..concurrency import Lanes
+    from ..config.load import load_config
 
     settings = load_config(config_path()).settings
     host = host or settings.server.host
@@ -72,7 +72,7 @@ def serve(host: str | None, port: int | None, with_slack: bool) -> None:
         lanes = Lanes(wiki)
         if with_slack:
             with needing("slack"):
-                from freshwiki.slack_bot.app import listening
+                from ..slack_bot.app import listening
             stack.enter_context(listening(wiki))
         app = create_app(wiki, policy, lanes, OverHttp(wiki, lanes))
         announce(f"Serving at {settings.server.url or address_of(listener)}")
@@ -85,7 +85,7 @@ def serve(host: str | None, port: int | None, with_slack: bool) -> None:
 def mcp(asker: str | None) -> None:
     """Serve MCP on stdin and stdout, for a coding agent."""
     with needing("mcp"):
-        from freshwiki.mcp_server import serve_stdio
+        from ..mcp_server import serve_stdio
 
     with long_running("mcp") as wiki:
         serve_stdio(wiki, asker)

@@ -4,9 +4,9 @@ import threading
 
 import click
 
-from freshwiki.cli.common import config_option
-from freshwiki.cli.serve import announce, long_running, needing
-from freshwiki.slack_bot import manifest
+from ..slack_bot import manifest
+from .common import config_option
+from .serve import announce, long_running, needing
 
 
 @click.command()
@@ -18,7 +18,7 @@ def slack(only_manifest: bool) -> None:
         click.echo(manifest(), nl=False)
         return
     with needing("slack"):
-        from freshwiki.slack_bot.app import listening
+        from ..slack_bot.app import listening
 
     with long_running("slack") as wiki, listening(wiki):
         announce("Connected to Slack. Mention the bot in a channel that it is in, or send it a message.")

@@ -2,10 +2,10 @@
 
 import click
 
-from freshwiki.cli.common import config_option, json_option, one_line, open_wiki, print_json, warn
-from freshwiki.cli.screen import Screen
-from freshwiki.errors import ServiceError
-from freshwiki.words import counted
+from ..errors import ServiceError
+from ..words import counted
+from .common import config_option, json_option, one_line, open_wiki, print_json, warn
+from .screen import Screen
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 

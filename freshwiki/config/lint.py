@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from freshwiki.config.base import Count, Dollars, Table
+from .base import Count, Dollars, Table
 
 
 class LintSettings(Table, frozen=True):

@@ -6,9 +6,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from freshwiki.config.settings import Config, Settings
-from freshwiki.config.tables import read_table, suggestion
-from freshwiki.errors import ConfigError, NotSetUpError
+from ..errors import ConfigError, NotSetUpError
+from .settings import Config, Settings
+from .tables import read_table, suggestion
 
 FILE_NAME = "freshwiki.toml"
 MAX_BYTES = 1_000_000

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from freshwiki.config.base import Count, Table
+from .base import Count, Table
 
 
 class OidcSettings(Table, frozen=True):

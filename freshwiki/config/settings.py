@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from freshwiki.config.base import Count, Dollars, Seconds, Table
-from freshwiki.config.lint import LintSettings
-from freshwiki.config.server import ServerSettings
-from freshwiki.config.slack import SlackSettings
+from .base import Count, Dollars, Seconds, Table
+from .lint import LintSettings
+from .server import ServerSettings
+from .slack import SlackSettings
 
 
 class WikiSettings(Table, frozen=True):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from freshwiki.config.base import Table
+from .base import Table
 
 
 class SlackSettings(Table, frozen=True):

@@ -5,8 +5,8 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 
-from freshwiki.config.base import Table
-from freshwiki.errors import ConfigError
+from ..errors import ConfigError
+from .base import Table
 
 T = TypeVar("T", bound=Table)
 

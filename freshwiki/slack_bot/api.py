@@ -13,8 +13,8 @@ from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.http_retry import ConnectionErrorRetryHandler, RateLimitErrorRetryHandler
 
-from freshwiki.errors import ServiceError
-from freshwiki.slack_bot.rich_text import Post
+from ..errors import ServiceError
+from .rich_text import Post
 
 T = TypeVar("T")
 

@@ -10,19 +10,20 @@ from slack_bolt import Ack, App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_bolt.authorization import AuthorizeResult
 
-from freshwiki.config.settings import Settings
-from freshwiki.config.tables import suggestion
-from freshwiki.errors import ConfigError, FreshwikiError, NotSetUpError
-from freshwiki.slack_bot.api import Place, Posted, Slack, SlackError, translated
-from freshwiki.slack_bot.asking import WORKING, Questions
-from freshwiki.slack_bot.context import Reader
-from freshwiki.slack_bot.gate import Gate, Identity
-from freshwiki.slack_bot.rating import Ratings
-from freshwiki.slack_bot.rich_text import Json
-from freshwiki.slack_bot.views import CORRECTION
-from freshwiki.slack_bot.work import Work, report
 from freshwiki.sources.slack.thread import SPOKEN
-from freshwiki.wiki import Wiki
+
+from ..config.settings import Settings
+from ..config.tables import suggestion
+from ..errors import ConfigError, FreshwikiError, NotSetUpError
+from ..wiki import Wiki
+from .api import Place, Posted, Slack, SlackError, translated
+from .asking import WORKING, Questions
+from .context import Reader
+from .gate import Gate, Identity
+from .rating import Ratings
+from .rich_text import Json
+from .views import CORRECTION
+from .work import Work, report
 
 DRAIN_SECONDS = 15
 _CHANNEL_ID = re.compile(r"[CG][A-Z0-9]{6,}")

@@ -9,16 +9,17 @@ from functools import partial
 
 from freshwiki.compiler.access import Audiences
 from freshwiki.compiler.results import Answer, Step
-from freshwiki.errors import FreshwikiError, UsageError
-from freshwiki.slack_bot.api import Place, Posted, Slack, SlackError
-from freshwiki.slack_bot.context import Context, Reader
-from freshwiki.slack_bot.gate import Gate, Pass, Refused
-from freshwiki.slack_bot.rating import Ratings
-from freshwiki.slack_bot.rich_text import notice
-from freshwiki.slack_bot.views import HELP, answer_view, question_view
-from freshwiki.slack_bot.work import Work, report
-from freshwiki.wiki import Wiki
-from freshwiki.words import clip
+
+from ..errors import FreshwikiError, UsageError
+from ..wiki import Wiki
+from ..words import clip
+from .api import Place, Posted, Slack, SlackError
+from .context import Context, Reader
+from .gate import Gate, Pass, Refused
+from .rating import Ratings
+from .rich_text import notice
+from .views import HELP, answer_view, question_view
+from .work import Work, report
 
 MAX_QUESTIONS, MAX_QUESTIONS_EACH = 64, 4
 """Under way at once."""

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from freshwiki.compiler.engines.protocol import Turn
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
-from freshwiki.slack_bot.api import Place, Slack, SlackError
-from freshwiki.slack_bot.gate import Gate, Identity
-from freshwiki.slack_bot.views import ANSWER, QUESTION
 from freshwiki.sources.page.plain import plain
 from freshwiki.sources.slack.thread import SPOKEN, Message, markdown
-from freshwiki.wiki import MAX_TURNS
+
+from ..wiki import MAX_TURNS
+from .api import Place, Slack, SlackError
+from .gate import Gate, Identity
+from .views import ANSWER, QUESTION
 
 NAMES_A_MESSAGE = 5
 _PERSON = re.compile(r"<@(\w+)")

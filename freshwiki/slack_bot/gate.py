@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from freshwiki.config.slack import SlackSettings
-from freshwiki.errors import UsageError
-from freshwiki.slack_bot.api import Place, Slack, SlackError
+from ..config.slack import SlackSettings
+from ..errors import UsageError
+from .api import Place, Slack, SlackError
 
 REMEMBER_SECONDS = 600
 """How long we trust what we know of a channel's other members. Whoever asks or rates is looked up each time."""

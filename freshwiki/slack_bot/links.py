@@ -4,8 +4,9 @@ from urllib.parse import quote
 
 from git import Git, GitError
 
-from freshwiki.config.settings import Config
 from freshwiki.sources.files.forges import site_of
+
+from ..config.settings import Config
 
 
 def entry_url(config: Config, path: str) -> str | None:

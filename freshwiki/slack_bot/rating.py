@@ -7,15 +7,16 @@ import msgspec
 from msgspec import Struct
 
 from freshwiki.compiler.results import Change, Rating
-from freshwiki.errors import FreshwikiError, NotFoundError
-from freshwiki.slack_bot.api import Place, Posted, Slack, SlackError
-from freshwiki.slack_bot.gate import Gate, Refused
-from freshwiki.slack_bot.links import entry_url
-from freshwiki.slack_bot.rich_text import notice
-from freshwiki.slack_bot.views import change_view, correction_form, correction_offer
-from freshwiki.slack_bot.work import Work
-from freshwiki.wiki import Wiki
-from freshwiki.words import clip
+
+from ..errors import FreshwikiError, NotFoundError
+from ..wiki import Wiki
+from ..words import clip
+from .api import Place, Posted, Slack, SlackError
+from .gate import Gate, Refused
+from .links import entry_url
+from .rich_text import notice
+from .views import change_view, correction_form, correction_offer
+from .work import Work
 
 THUMBS: dict[str, Rating] = {"+1": "up", "thumbsup": "up", "-1": "down", "thumbsdown": "down"}
 QUIET_SECONDS = 2

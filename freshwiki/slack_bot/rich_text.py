@@ -16,7 +16,8 @@ from urllib.parse import quote
 import msgspec
 
 from freshwiki.sources.net.urls import LONGEST, canonical
-from freshwiki.words import UNSHOWN, clip
+
+from ..words import UNSHOWN, clip
 
 Json = dict[str, Any]
 Kind = Literal["rich_text_section", "rich_text_preformatted", "rich_text_quote"]

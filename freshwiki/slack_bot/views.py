@@ -3,23 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from freshwiki.captions import ORIGINS
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Answer, Change, Citation
-from freshwiki.slack_bot.rich_text import (
-    Json,
-    Paragraph,
-    Post,
-    inline,
-    link,
-    moment,
-    notice,
-    posts,
-    prose,
-    within,
-    words,
-)
-from freshwiki.words import clip
+
+from ..captions import ORIGINS
+from ..words import clip
+from .rich_text import Json, Paragraph, Post, inline, link, moment, notice, posts, prose, within, words
 
 ANSWER, QUESTION, CORRECTION = "answer", "question", "correction"
 """Ids of blocks. By the first two, our messages are told apart when a thread is read back."""

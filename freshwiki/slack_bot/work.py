@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from freshwiki.slack_bot.api import SlackError
+from .api import SlackError
 
 log = logging.getLogger(__name__)
 

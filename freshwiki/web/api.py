@@ -14,12 +14,13 @@ from freshwiki.compiler.ops.show import EntryView
 from freshwiki.compiler.ops.stats import MAX_DAYS, Stats
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Within
-from freshwiki.concurrency import Lanes
-from freshwiki.errors import ServiceError
-from freshwiki.web.health import stats_for
-from freshwiki.web.observe import Metrics
-from freshwiki.web.policy import Policy
-from freshwiki.wiki import MAX_TURNS, Wiki
+
+from ..concurrency import Lanes
+from ..errors import ServiceError
+from ..wiki import MAX_TURNS, Wiki
+from .health import stats_for
+from .observe import Metrics
+from .policy import Policy
 
 DESCRIPTION = (
     "Ask questions of the team's documents, rate the answers, and read the wiki that the good ones become. "

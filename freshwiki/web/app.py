@@ -14,15 +14,16 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from freshwiki.compiler.ledger.sessions import Sessions
-from freshwiki.concurrency import Lanes
-from freshwiki.errors import FreshwikiError
-from freshwiki.version import VERSION
-from freshwiki.web import api, chat, oidc, pages
-from freshwiki.web.guard import MAX_BODY_BYTES, Guard
-from freshwiki.web.observe import Metrics, Observer
-from freshwiki.web.policy import Policy
-from freshwiki.web.views import problem, status_of
-from freshwiki.wiki import Wiki
+
+from ..concurrency import Lanes
+from ..errors import FreshwikiError
+from ..version import VERSION
+from ..wiki import Wiki
+from . import api, chat, oidc, pages
+from .guard import MAX_BODY_BYTES, Guard
+from .observe import Metrics, Observer
+from .policy import Policy
+from .views import problem, status_of
 
 
 class Mcp(Protocol):

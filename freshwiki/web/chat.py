@@ -9,12 +9,13 @@ from starlette.responses import Response, StreamingResponse
 
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Step
-from freshwiki.concurrency import Lanes
-from freshwiki.errors import FreshwikiError
-from freshwiki.web.api import Question
-from freshwiki.web.observe import Metrics
-from freshwiki.web.views import page, render, told
-from freshwiki.wiki import MAX_TURNS, Wiki
+
+from ..concurrency import Lanes
+from ..errors import FreshwikiError
+from ..wiki import MAX_TURNS, Wiki
+from .api import Question
+from .observe import Metrics
+from .views import page, render, told
 
 EXAMPLES_SHOWN = 2
 KEEP_ALIVE_SECONDS = 15

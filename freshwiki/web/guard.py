@@ -9,10 +9,11 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from freshwiki.compiler.ledger.sessions import Sessions
-from freshwiki.errors import ServiceError
-from freshwiki.web.oidc import signed_in
-from freshwiki.web.policy import Policy
-from freshwiki.web.views import is_for_a_person, problem
+
+from ..errors import ServiceError
+from .oidc import signed_in
+from .policy import Policy
+from .views import is_for_a_person, problem
 
 MAX_BODY_BYTES = 256 * 1024
 _OPEN = ("/healthz", "/readyz", "/auth/login", "/auth/callback", "/auth/logout")

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from freshwiki.captions import dollars, duration
 from freshwiki.compiler.ops.stats import Stats
-from freshwiki.web.charts import Chart, bar_chart
-from freshwiki.web.policy import Policy
-from freshwiki.wiki import Wiki
+
+from ..captions import dollars, duration
+from ..wiki import Wiki
+from .charts import Chart, bar_chart
+from .policy import Policy
 
 
 def stats_for(wiki: Wiki, policy: Policy, asker: str | None, days: int) -> Stats:

@@ -9,10 +9,11 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from freshwiki.compiler.results import Answer
-from freshwiki.concurrency import Lanes
-from freshwiki.errors import ServiceError
-from freshwiki.web.views import problem
-from freshwiki.wiki import Wiki
+
+from ..concurrency import Lanes
+from ..errors import ServiceError
+from ..wiki import Wiki
+from .views import problem
 
 _HEADERS = [
     (

@@ -14,10 +14,11 @@ from starlette.middleware.sessions import SessionMiddleware
 from starlette.responses import RedirectResponse, Response
 
 from freshwiki.compiler.ledger.sessions import Sessions
-from freshwiki.config.server import OidcSettings
-from freshwiki.errors import ServiceError
-from freshwiki.web.policy import Policy
-from freshwiki.web.views import page
+
+from ..config.server import OidcSettings
+from ..errors import ServiceError
+from .policy import Policy
+from .views import page
 
 _OUR_PATH = re.compile(r"/(?![/\\])[!-~]{0,1000}")
 _DOWN = "The sign-in provider gave no usable answer. Try again, or check the issuer in [server.oidc]."

@@ -7,11 +7,12 @@ from fastapi import APIRouter, Query, Request
 from starlette.responses import Response
 
 from freshwiki.compiler.results import Retriever, Within
-from freshwiki.errors import UsageError
-from freshwiki.web.health import charts_of, stats_for
-from freshwiki.web.policy import Policy
-from freshwiki.web.views import page
-from freshwiki.wiki import Wiki
+
+from ..errors import UsageError
+from ..wiki import Wiki
+from .health import charts_of, stats_for
+from .policy import Policy
+from .views import page
 
 LINES_A_PAGE = 200
 HITS_SHOWN = 25

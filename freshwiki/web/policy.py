@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from freshwiki.config.server import OidcSettings
-from freshwiki.config.settings import Settings
-from freshwiki.config.tables import suggestion
-from freshwiki.errors import ConfigError
+from ..config.server import OidcSettings
+from ..config.settings import Settings
+from ..config.tables import suggestion
+from ..errors import ConfigError
 
 MIN_SECRET_CHARS = 32
 GOOGLE_HOST = "accounts.google.com"

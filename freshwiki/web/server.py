@@ -5,7 +5,7 @@ import socket
 import uvicorn
 from starlette.types import ASGIApp
 
-from freshwiki.errors import ServiceError
+from ..errors import ServiceError
 
 GRACE_SECONDS = 15
 """What questions in flight are given to finish, at shutdown."""

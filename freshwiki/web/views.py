@@ -10,11 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from freshwiki.captions import CHECKS, ORIGINS, STATES, dollars, duration
 from freshwiki.compiler.results import Step
-from freshwiki.errors import FreshwikiError, NotFoundError, UsageError
-from freshwiki.web import markup
-from freshwiki.words import counted
+
+from ..captions import CHECKS, ORIGINS, STATES, dollars, duration
+from ..errors import FreshwikiError, NotFoundError, UsageError
+from ..words import counted
+from . import markup
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 

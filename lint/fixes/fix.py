@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from freshwiki.lint.fixes.editor import FixEditor
+from .editor import FixEditor
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
+class FixKind:
     """Fixes of one kind go in one commit."""
 
     subject: str
@@ -18,7 +18,7 @@ class Kind:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Fix:
-    kind: Kind
+    kind: FixKind
     category: str
     apply: Callable[[FixEditor], bool]
     """False if what it mends is not in this commit. It may raise Deferred before its first edit."""

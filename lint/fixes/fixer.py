@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple
 from freshwiki.compiler.learn import admission
 from freshwiki.compiler.results import Change
 from freshwiki.errors import ServiceError
-from freshwiki.lint.checked_wiki import Stock
-from freshwiki.lint.fixes.editor import FixEditor
-from freshwiki.lint.fixes.fix import Fix, Kind
 from freshwiki.wiki_branch.format.entry import InvalidEntry
 from freshwiki.wiki_branch.store import Deferred, Edit, Refused, Snapshot
 from freshwiki.words import counted
+
+from ..checked_wiki import CheckedWiki
+from .editor import FixEditor
+from .fix import Fix, FixKind
 
 TURNED_DOWN = "A reviewer turned its fix down. Mend it by hand, or dismiss this."
 
@@ -22,16 +23,16 @@ class Outcome(NamedTuple):
     why_not: str = ""
 
 
-class Mender:
-    def __init__(self, stock: Stock) -> None:
-        self._stock = stock
+class Fixer:
+    def __init__(self, wiki: CheckedWiki) -> None:
+        self._wiki = wiki
         self.outcomes: dict[Fix, Outcome] = {}
         self.changes: list[tuple[str, Change]] = []
         self.failures: list[tuple[str, str]] = []
         """Like the changes, each comes after its category."""
 
     def apply(self, fixes: Iterable[Fix]) -> None:
-        groups: dict[tuple[Kind, str], list[Fix]] = defaultdict(list)
+        groups: dict[tuple[FixKind, str], list[Fix]] = defaultdict(list)
         for fix in fixes:
             groups[fix.kind, fix.category].append(fix)
         for (kind, category), group in groups.items():
@@ -39,17 +40,19 @@ class Mender:
                 self._commit(_Batch(kind, group), category)
             except (ServiceError, Refused) as error:
                 self.failures.append((category, str(error)))
-        self._stock.follow()
+        self._wiki.follow()
 
     def _commit(self, batch: "_Batch", category: str) -> None:
-        space = self._stock.space
-        change = admission.write(space, category, {name for fix in batch.fixes for name in fix.sources}, batch.build)
+        workspace = self._wiki.workspace
+        change = admission.write(
+            workspace, category, {name for fix in batch.fixes for name in fix.sources}, batch.build
+        )
         self.changes.append((category, change))
         # A fix that found nothing to mend was forestalled: by the open proposal, or by another writer.
-        is_reviewed = self._stock.is_reviewed(category)
+        is_reviewed = self._wiki.is_reviewed(category)
         self.outcomes |= dict.fromkeys(batch.fixes, Outcome("proposed" if is_reviewed else "fixed"))
         if is_reviewed:
-            store = space.stores.of(category)
+            store = workspace.stores.of(category)
             head = store.snapshot(change.commit or batch.built_on)
             left = [fix for fix in batch.applied if head.commit == store.tip() or _would_edit(fix, head)]
             self.outcomes |= dict.fromkeys(left, Outcome("open", TURNED_DOWN))
@@ -62,7 +65,7 @@ def _would_edit(fix: Fix, snapshot: Snapshot) -> bool:
 
 
 class _Batch:
-    def __init__(self, kind: Kind, fixes: Sequence[Fix]) -> None:
+    def __init__(self, kind: FixKind, fixes: Sequence[Fix]) -> None:
         self._kind, self.fixes = kind, fixes
         self.applied: list[Fix] = []
         self.failed: dict[Fix, str] = {}

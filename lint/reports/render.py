@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from urllib.parse import quote
 
-from freshwiki.lint.reports.report import Exhibit, Finding, Report, Severity
 from freshwiki.wiki_branch.commits.messages import inert
 from freshwiki.words import clip, counted
+
+from .report import Exhibit, Finding, Report, Severity
 
 MAX_MARKDOWN_CHARS = 60_000
 """The body of a GitHub issue holds 65,536."""

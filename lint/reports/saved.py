@@ -10,7 +10,8 @@ from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
-from freshwiki.lint.reports.report import Report, without_details
+
+from .report import Report, without_details
 
 _KEY = "lint:report"
 _OUT_OF_DATE = (
@@ -34,12 +35,12 @@ def save_report(ledger: Ledger, report: Report, provenances: Mapping[str, Proven
     _store(ledger, report, _Provenances(of_findings, Provenance(team.readable)))
 
 
-def last_report(space: Workspace) -> Report | None:
+def last_report(workspace: Workspace) -> Report | None:
     """The latest report, as the whole team may see it now."""
-    if (stored := _load(space.ledger)) is None:
+    if (stored := _load(workspace.ledger)) is None:
         return None
     report, provenances = stored
-    team = Visibility.for_lists(space, space.audiences.team)
+    team = Visibility.for_lists(workspace, workspace.audiences.team)
     team.prefetch(provenances.of_findings.values())
     visible = {id for id, provenance in provenances.of_findings.items() if team.allows(provenance)}
     findings = tuple(finding for finding in report.findings if finding.id in visible)

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from freshwiki.lint.reports.render import annotation, clipped, fitted
-from freshwiki.lint.reports.report import Exhibit
-from freshwiki.lint.review.review import Review, Row
 from freshwiki.sources.page.plain import plain
 from freshwiki.wiki_branch.commits.messages import claim_table, inert
 from freshwiki.wiki_branch.store import ClaimChange
 from freshwiki.words import counted
+
+from ..reports.render import annotation, clipped, fitted
+from ..reports.report import Exhibit
+from .review import Review, Row
 
 FILES_SHOWN = 20
 _LEVELS = {"fails": "error", "unchecked": "warning", "unverified": "notice"}

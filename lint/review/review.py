@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from freshwiki.compiler.access import Access
-from freshwiki.compiler.freshness.evidence import Supported
-from freshwiki.compiler.freshness.revalidate import Checked, Subject
+from freshwiki.compiler.freshness.evidence import StoredStatement
+from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck
 from freshwiki.compiler.learn import admission
-from freshwiki.compiler.mirror.fetching import Reading
+from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.results import Usage
@@ -17,17 +17,18 @@ from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.config.tables import suggestion
 from freshwiki.errors import UsageError
-from freshwiki.lint import records
-from freshwiki.lint.checked_wiki import climb, side_of, stored_side
-from freshwiki.lint.neighbours import Node, compare
-from freshwiki.lint.review.difference import Difference, Held, Kind, differences, reframed
-from freshwiki.lint.rules.contradictions import STANDING, Related, contradiction
-from freshwiki.lint.unmerged import wary
 from freshwiki.wiki_branch.changes import NOT_SHOWN
 from freshwiki.wiki_branch.format.entry import InvalidEntry, is_entry_path, parse_entry
 from freshwiki.wiki_branch.format.model import Claim, Entry
 from freshwiki.wiki_branch.format.paths import INDEX
 from freshwiki.wiki_branch.store import Deferred
+
+from .. import records
+from ..checked_wiki import climb, side_of, stored_side
+from ..neighbours import Node, compare
+from ..rules.contradictions import STANDING, Related, contradiction
+from ..unmerged import wary
+from .difference import Difference, Held, Kind, differences, reframed
 
 Verdict = Literal["passes", "fails", "unchecked", "unverified", ""]
 NEAR_ENTRIES = 20
@@ -61,23 +62,23 @@ class Review:
     usage: Usage
 
 
-def review(space: Workspace, base: str, head: str, category: str | None, asker: str | None) -> Review:
-    access, stores = space.audiences.of(asker), space.stores
-    open_to = [*filter(Visibility.for_lists(space, access).may_read_repository, access.categories)]
+def review(workspace: Workspace, base: str, head: str, category: str | None, asker: str | None) -> Review:
+    access, stores = workspace.audiences.of(asker), workspace.stores
+    open_to = [*filter(Visibility.for_lists(workspace, access).may_read_repository, access.categories)]
     if category is not None and category not in open_to:
         raise UsageError(f"There is no category {category[:100]!r}. {suggestion(category[:100], open_to)}")
     store = stores.of(category or "")
     # The names are resolved before a fetch can move them.
     old, new = store.snapshot(base), store.snapshot(head)
     assert old.commit and new.commit
-    failures, _ = space.remotes.fetch(force=True)
-    space.catalog.refresh()
+    failures, _ = workspace.remotes.fetch(force=True)
+    workspace.catalog.refresh()
     files = dict(store.changed(old.commit, new.commit))
     after, invalid = _parsed(files)
     before = [*filter(None, map(old.entry, files))]
     found = list(differences(before, after))
-    reviewer = _Reviewer(space, access, stores.name_of(category or ""))
-    rows = [*invalid, *reviewer.rows(found, [*after, *_rest(space, reviewer.visibility, files, after)])]
+    reviewer = _Reviewer(workspace, access, stores.name_of(category or ""))
+    rows = [*invalid, *reviewer.rows(found, [*after, *_rest(workspace, reviewer.visibility, files, after)])]
     verdicts = {row.verdict for row in rows}
     told = ({row.entry for row in rows} | {one.old.entry.path for one in found if one.old}) - reframed(before, after)
     return Review(
@@ -87,7 +88,7 @@ def review(space: Workspace, base: str, head: str, category: str | None, asker: 
         tuple(sorted(rows, key=lambda row: (row.verdict != "fails", row.verdict != "unchecked", row.entry))),
         tuple(sorted(path for path in files if path not in told and path.rpartition("/")[2] != INDEX)),
         tuple(f"The wiki may be behind its remote. {failure}" for failure in failures),
-        reviewer.reading.meter.read(),
+        reviewer.session.meter.read(),
     )
 
 
@@ -103,26 +104,28 @@ def _parsed(files: Mapping[str, bytes | None]) -> tuple[list[Entry], list[Row]]:
 
 
 def _rest(
-    space: Workspace, visibility: Visibility, changed: Mapping[str, object], after: Sequence[Entry]
+    workspace: Workspace, visibility: Visibility, changed: Mapping[str, object], after: Sequence[Entry]
 ) -> list[Entry]:
     """The entries of today's wiki, which the change would join, that are near any of its claims."""
     queries = {f"{entry.title} {claim.text}" for entry in after for claim in entry.claims}
-    near = {id for query in queries for id in space.entries.keywords.search(query, visibility.filter(), NEAR_ENTRIES)}
-    entries = [entry for id in sorted(near) if (entry := space.catalog.entry(id)) and entry.path not in changed]
+    near = {
+        id for query in queries for id in workspace.entries.keywords.search(query, visibility.filter(), NEAR_ENTRIES)
+    }
+    entries = [entry for id in sorted(near) if (entry := workspace.catalog.entry(id)) and entry.path not in changed]
     return visibility.entries(entries)
 
 
 class _Reviewer:
-    def __init__(self, space: Workspace, access: Access, store: str) -> None:
-        self._space, self._access, self._store = space, access, store
-        self.reading = Reading(space.live, Meter(space.settings.lint.budget), rehash=True)
-        self.visibility = Visibility(space, access, self.reading)
-        self._judge, self._ladder = wary(space)
+    def __init__(self, workspace: Workspace, access: Access, store: str) -> None:
+        self._workspace, self._access, self._store = workspace, access, store
+        self.session = FetchSession(workspace.fetcher, Meter(workspace.settings.lint.budget), rehash=True)
+        self.visibility = Visibility(workspace, access, self.session)
+        self._judge, self._revalidator = wary(workspace)
 
     def rows(self, found: Sequence[Difference], wiki: Sequence[Entry]) -> list[Row]:
         arrivals = [(one, one.new) for one in found if one.new]
-        subjects = [Subject(*held, self._sources(held.entry.category)) for _, held in arrivals]
-        checked = climb(self._space, self._ladder, subjects, self.reading, trust=False)
+        subjects = [ClaimToCheck(*held, self._sources(held.entry.category)) for _, held in arrivals]
+        checked = climb(self._workspace, self._revalidator, subjects, self.session, trust=False)
         rows = [self._row(one, result) for (one, _), result in zip(arrivals, checked, strict=True)]
         # A claim that only moved, or was refreshed, brings no disagreement that the wiki did not have.
         worded = {
@@ -143,25 +146,25 @@ class _Reviewer:
         cited = held.claim.cites[0]
         return replace(row, quote=cited.excerpt, place=cited.title, url=cited.resource)
 
-    def _recheck(self, rival: Held) -> Checked:
-        subject = Subject(*rival, self._access.categories.get(rival.entry.category, ()))
-        return climb(self._space, self._ladder, [subject], self.reading)[0]
+    def _recheck(self, rival: Held) -> CheckedClaim:
+        subject = ClaimToCheck(*rival, self._access.categories.get(rival.entry.category, ()))
+        return climb(self._workspace, self._revalidator, [subject], self.session)[0]
 
     def _sources(self, category: str) -> Sequence[str]:
         """By our own config. Whoever reads a review of the team's wiki is never quoted a restricted source."""
-        space = self._space
-        if space.stores.name_of(category) != self._store:
+        workspace = self._workspace
+        if workspace.stores.name_of(category) != self._store:
             return ()
-        barred = space.audiences.restricted if space.stores.is_shared(category) else ()
+        barred = workspace.audiences.restricted if workspace.stores.is_shared(category) else ()
         return [name for name in self._access.categories.get(category, ()) if name not in barred]
 
     def _shown(self, claim: Claim) -> str:
         return claim.text if self.visibility.allows(Provenance.of_claims([claim])) else NOT_SHOWN
 
-    def _row(self, difference: Difference, checked: Checked) -> Row:
+    def _row(self, difference: Difference, checked: CheckedClaim) -> Row:
         old, entry, now = difference.old, checked.entry, checked.now
         before = self._shown(old.claim) if old and difference.kind == "changed" else ""
-        if self._space.stores.name_of(entry.category) != self._store:
+        if self._workspace.stores.name_of(entry.category) != self._store:
             verdict: tuple[Verdict, str] = "fails", "Its folder is that of a category in another repository."
         elif checked.state == "uncited" and old and any(cited.source for cited in old.claim.cites):
             verdict = "fails", "It has lost its source."
@@ -171,7 +174,7 @@ class _Reviewer:
         source = (evidence.quote, evidence.place, evidence.url) if evidence else ("", "", "")
         return Row(difference.kind, entry.path, self._shown(checked.claim), before, *source, *verdict)
 
-    def _verdict(self, checked: Checked) -> tuple[Verdict, str]:
+    def _verdict(self, checked: CheckedClaim) -> tuple[Verdict, str]:
         if checked.state == "uncited" and (label := _DANGLING.search(checked.claim.text)):
             return "fails", f"Its footnote {label[0]} is the id of no item of `sources`."
         if checked.state == "uncited":
@@ -184,7 +187,7 @@ class _Reviewer:
             return "fails", checked.detail or "Its document may not be read."
         return self._objection(checked, checked.now) or ("passes", "")
 
-    def _objection(self, checked: Checked, now: Supported) -> tuple[Verdict, str] | None:
+    def _objection(self, checked: CheckedClaim, now: StoredStatement) -> tuple[Verdict, str] | None:
         claim = checked.claim
         # Answers give a fingerprinted claim word for word, so those very words must be what was vouched for.
         if claim.is_ours and not " ".join(now.text.split()).endswith(" ".join(claim.text.split())):
@@ -192,13 +195,15 @@ class _Reviewer:
         if barred := {cited.source for cited in claim.cites} - {"", *self._sources(checked.entry.category)}:
             return "fails", f"Its category may not draw on the source {min(barred)!r}."
         try:
-            objection = admission.objection(self._space, checked.entry.category, Supported(claim.text, now.evidence))
+            objection = admission.objection(
+                self._workspace, checked.entry.category, StoredStatement(claim.text, now.evidence)
+            )
         except Deferred as error:
             return "unchecked", str(error)
         return ("fails", objection) if objection else None
 
     def _clashes(
-        self, worded: Mapping[int, Checked], wiki: Sequence[Entry]
+        self, worded: Mapping[int, CheckedClaim], wiki: Sequence[Entry]
     ) -> Iterator[tuple[int, tuple[Verdict, str]]]:
         """With claims that still stand by their own sources, unless the wiki has dismissed that very pair."""
         if not worded:
@@ -211,8 +216,8 @@ class _Reviewer:
             for claim in entry.claims
             if entry.status != "deprecated" and (entry.path, claim.key) not in own and self._shown(claim) != NOT_SHOWN
         }
-        nodes, dismissed = {node.key: node for node in held}, records.dismissed(self._space)
-        compared = compare(self._space, self._judge, nodes, {node.key for node in new}, self.reading.meter)
+        nodes, dismissed = {node.key: node for node in held}, records.dismissed(self._workspace)
+        compared = compare(self._workspace, self._judge, nodes, {node.key for node in new}, self.session.meter)
         for key in compared.unsettled:
             yield new[nodes[key]], ("unchecked", f"It was not compared with the rest of the wiki. {compared.failure}")
         for pair, comparison in compared.related.items():

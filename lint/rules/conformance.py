@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from freshwiki.compiler.freshness.evidence import key_of
-from freshwiki.lint import records
-from freshwiki.lint.checked_wiki import Stock
-from freshwiki.lint.rules.problem import Problem
 from freshwiki.wiki_branch.format.entry import lay_out
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.format.paths import INDEX
 from freshwiki.wiki_branch.git.snapshot import Snapshot
 from freshwiki.words import clip
+
+from .. import records
+from ..checked_wiki import CheckedWiki
+from .problem import Problem
 
 STATUSES = ("draft", "stable", "deprecated")
 VALUE_CHARS = 60
@@ -20,15 +21,15 @@ Fault = tuple[tuple[str, ...], str, str]
 """The files, what is wrong with them, and the mend."""
 
 
-def invalid(stock: Stock, on_record: Sequence[records.OnRecord]) -> Iterator[Problem]:
-    for path, problem in stock.space.catalog.invalid():
-        data = stock.space.stores.of(path.partition("/")[0]).snapshot().read(path) or b""
+def invalid(wiki: CheckedWiki, on_record: Sequence[records.OnRecord]) -> Iterator[Problem]:
+    for path, problem in wiki.workspace.catalog.invalid():
+        data = wiki.workspace.stores.of(path.partition("/")[0]).snapshot().read(path) or b""
         yield Problem("invalid", (path,), problem, [path, key_of([data.hex()])])
     for _, path, dispute in on_record:
         if dispute is None:
             yield Problem("invalid", (path,), "It is no record of a contradiction.", [path], "Delete the file.")
-    faults = [*_shared_ids(stock), *(fault for entry in stock.entries.values() for fault in _ignored_keys(entry))]
-    faults += [fault for store in stock.space.stores.by_name.values() for fault in _reserved(store.snapshot())]
+    faults = [*_shared_ids(wiki), *(fault for entry in wiki.entries.values() for fault in _ignored_keys(entry))]
+    faults += [fault for store in wiki.workspace.stores.by_name.values() for fault in _reserved(store.snapshot())]
     for paths, message, suggestion in faults:  # these files are still used, so they are no errors
         yield Problem("invalid", paths, message, [*paths, message], suggestion, severity="warning")
 
@@ -43,9 +44,9 @@ def _ignored_keys(entry: Entry) -> Iterator[Fault]:
         yield (entry.path,), message, "Write it like 2030-12-31T00:00:00Z."
 
 
-def _shared_ids(stock: Stock) -> Iterator[Fault]:
+def _shared_ids(wiki: CheckedWiki) -> Iterator[Fault]:
     holders = defaultdict(list)
-    for path, entry in stock.entries.items():
+    for path, entry in wiki.entries.items():
         if entry.id:
             holders[entry.id].append(path)
     for paths in holders.values():

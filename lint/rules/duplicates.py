@@ -5,29 +5,32 @@ from dataclasses import replace
 from functools import partial
 
 from freshwiki.compiler.catalog.catalog import link_key, link_keys
-from freshwiki.compiler.freshness.revalidate import Checked
+from freshwiki.compiler.freshness.revalidate import CheckedClaim
 from freshwiki.compiler.questions import questions_of
 from freshwiki.compiler.retrieval.table import Filter
-from freshwiki.lint.checked_wiki import Stock
-from freshwiki.lint.fixes.editor import FixEditor
-from freshwiki.lint.fixes.fix import Fix, Kind
-from freshwiki.lint.fixes.moves import add_questions, answering, drop_unanswered, keep_wordings
-from freshwiki.lint.rules.contradictions import Related, exhibit
-from freshwiki.lint.rules.links import repoint
-from freshwiki.lint.rules.problem import Problem
 from freshwiki.wiki_branch.format import edits
 from freshwiki.wiki_branch.format.additions import annotated, has_additions
 from freshwiki.wiki_branch.format.model import Claim, Entry, seal
 
-MERGE = Kind("Merge {}", ("duplicate", "duplicates"), "The claim that stays keeps the sources and questions of both.")
+from ..checked_wiki import CheckedWiki
+from ..fixes.editor import FixEditor
+from ..fixes.fix import Fix, FixKind
+from ..fixes.moves import add_questions, answering, drop_unanswered, keep_wordings
+from .contradictions import Related, exhibit
+from .links import repoint
+from .problem import Problem
+
+MERGE = FixKind(
+    "Merge {}", ("duplicate", "duplicates"), "The claim that stays keeps the sources and questions of both."
+)
 
 
-def duplicates(stock: Stock, pairs: Sequence[Related]) -> Iterator[Problem]:
+def duplicates(wiki: CheckedWiki, pairs: Sequence[Related]) -> Iterator[Problem]:
     """Each category answers from its own entries, so one fact in two of them is no duplicate."""
-    same = [pair for pair in pairs if pair.comparison.relation == "same" and _is_one_shelf(stock, pair)]
-    keepers: dict[int, Checked] = {}
+    same = [pair for pair in pairs if pair.comparison.relation == "same" and _is_one_shelf(wiki, pair)]
+    keepers: dict[int, CheckedClaim] = {}
 
-    def keeper_of(claim: Checked) -> Checked:
+    def keeper_of(claim: CheckedClaim) -> CheckedClaim:
         while id(claim) in keepers:
             claim = keepers[id(claim)]
         return claim
@@ -46,16 +49,16 @@ def duplicates(stock: Stock, pairs: Sequence[Related]) -> Iterator[Problem]:
         keeper = keeper_of(repeat)
         sources = frozenset(cited.source for cited in repeat.claim.cites)
         yield _problem(
-            keeper, repeat, Fix(MERGE, keeper.entry.category, partial(_merge, stock, keeper, repeat), sources)
+            keeper, repeat, Fix(MERGE, keeper.entry.category, partial(_merge, wiki, keeper, repeat), sources)
         )
 
 
-def _is_one_shelf(stock: Stock, pair: Related) -> bool:
+def _is_one_shelf(wiki: CheckedWiki, pair: Related) -> bool:
     one, other = pair.one.entry, pair.other.entry
-    return one.category == other.category and stock.guards(one.path) == stock.guards(other.path)
+    return one.category == other.category and wiki.guards(one.path) == wiki.guards(other.path)
 
 
-def _seniority(checked: Checked) -> tuple[bool, bool, float, str, int]:
+def _seniority(checked: CheckedClaim) -> tuple[bool, bool, float, str, int]:
     """What a person has added to comes first, so that it is never the one to go."""
     entry = checked.entry
     written = entry.generated_at.timestamp() if entry.generated_at else 0
@@ -63,7 +66,7 @@ def _seniority(checked: Checked) -> tuple[bool, bool, float, str, int]:
     return is_bare, not has_additions(entry), written, entry.path, entry.claims.index(checked.claim)
 
 
-def _may_merge(keeper: Checked, repeat: Checked) -> bool:
+def _may_merge(keeper: CheckedClaim, repeat: CheckedClaim) -> bool:
     def conditions(entry: Entry) -> object:
         return entry.scope, entry.skip_when, entry.status, entry.stale_after
 
@@ -73,7 +76,7 @@ def _may_merge(keeper: Checked, repeat: Checked) -> bool:
     return is_safe and are_sound and conditions(keeper.entry) == conditions(repeat.entry)
 
 
-def _problem(keeper: Checked, repeat: Checked, fix: Fix | None) -> Problem:
+def _problem(keeper: CheckedClaim, repeat: CheckedClaim, fix: Fix | None) -> Problem:
     return Problem(
         "duplicate",
         tuple(dict.fromkeys((keeper.entry.path, repeat.entry.path))),
@@ -86,7 +89,7 @@ def _problem(keeper: Checked, repeat: Checked, fix: Fix | None) -> Problem:
     )
 
 
-def _merge(stock: Stock, keeper: Checked, repeat: Checked, editor: FixEditor) -> bool:
+def _merge(wiki: CheckedWiki, keeper: CheckedClaim, repeat: CheckedClaim, editor: FixEditor) -> bool:
     home, before = editor.entry(keeper.entry.path), editor.entry(repeat.entry.path)
     # An earlier merge may have added to the keeper's sources, and so changed its key.
     kept = next((claim for claim in home.claims if claim.text == keeper.claim.text), None) if home else None
@@ -100,9 +103,9 @@ def _merge(stock: Stock, keeper: Checked, repeat: Checked, editor: FixEditor) ->
         drop_unanswered(editor, before)
     add_questions(editor, home.path, questions)
     editor.apply(home.path, edits.replace_claim, kept, answering(_joined(kept, going), questions))
-    keep_wordings(stock.space.ledger, (before, going), (home, kept))
+    keep_wordings(wiki.workspace.ledger, (before, going), (home, kept))
     if editor.entry(before.path) is None:
-        _inherit(stock, editor, before, home)
+        _inherit(wiki, editor, before, home)
     return True
 
 
@@ -116,13 +119,13 @@ def _joined(kept: Claim, going: Claim) -> Claim:
     return Claim(kept.text, (*kept.cites, *added))
 
 
-def _inherit(stock: Stock, editor: FixEditor, gone: Entry, home: Entry) -> None:
+def _inherit(wiki: CheckedWiki, editor: FixEditor, gone: Entry, home: Entry) -> None:
     """Links from other categories are left to the rule for broken links, as each has its own proposal."""
     for key, ours, theirs in (("tags", home.tags, gone.tags), ("read_when", home.read_when, gone.read_when)):
         if not set(theirs) <= set(ours):
             editor.apply(home.path, edits.set_field, key, list(dict.fromkeys((*ours, *theirs))))
     names = set(link_keys(gone.path, gone.title)) - set(link_keys(home.path, home.title))
-    for linking in stock.space.catalog.linking_to(gone, Filter()):
+    for linking in wiki.workspace.catalog.linking_to(gone, Filter()):
         for link in linking.links if linking.category == gone.category else ():
             if link_key(link) in names:
                 repoint(editor, linking.path, link, home.path)

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 import msgspec
 import sqlalchemy as sa
 
-from freshwiki.compiler.learn.record import Record
+from freshwiki.compiler.learn.record import AnswerRecord
 from freshwiki.compiler.learn.write_queue import NO_SUPPORT, Correct, job_id
 from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.ledger.tables import answers, ratings, writes
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.results import Change
-from freshwiki.lint.checked_wiki import Stock
-from freshwiki.lint.reports.report import Exhibit
-from freshwiki.lint.rules.problem import Problem
 from freshwiki.sources.secrets import looks_like_credential
 from freshwiki.words import counted
+
+from ..checked_wiki import CheckedWiki
+from ..reports.report import Exhibit
+from .problem import Problem
 
 SKIPPED = "Skipped rated-down and correction, and ranked without use: this machine's ledger holds no answers."
 RECENT_SECONDS = 90 * 24 * 3600
@@ -32,12 +33,12 @@ def uses(ledger: Ledger) -> Counter[str]:
     """For each entry's path, the recent answers that drew on it."""
     recent = sa.select(answers.c.record, answers.c.at).order_by(answers.c.id.desc()).limit(RECENT_ANSWERS).subquery()
     rows = ledger.database.rows(sa.select(recent.c.record).where(recent.c.at > time.time() - RECENT_SECONDS))
-    return Counter(path for (record,) in rows for path in _entries(msgspec.json.decode(record, type=Record)))
+    return Counter(path for (record,) in rows for path in _entries(msgspec.json.decode(record, type=AnswerRecord)))
 
 
-def rated_down(stock: Stock) -> Iterator[Problem]:
-    doubts = stock.space.ledger.doubts()
-    for one in stock.claims():
+def rated_down(wiki: CheckedWiki) -> Iterator[Problem]:
+    doubts = wiki.workspace.ledger.doubts()
+    for one in wiki.claims():
         if one.claim.key in doubts and one.state in ("holds", "uncited"):
             evidence = one.now.evidence if one.now else ()
             yield Problem(
@@ -50,7 +51,7 @@ def rated_down(stock: Stock) -> Iterator[Problem]:
             )
 
 
-def corrections(stock: Stock) -> Iterator[Problem]:
+def corrections(wiki: CheckedWiki) -> Iterator[Problem]:
     """Those that no source supports. Nothing that was said in private is repeated, nor who said it."""
     looked_again = writes.c.id == sa.literal(job_id(Correct("", ""))) + answers.c.id
     query = (
@@ -58,11 +59,11 @@ def corrections(stock: Stock) -> Iterator[Problem]:
         .select_from(ratings.join(answers, answers.c.id == ratings.c.answer).outerjoin(writes, looked_again))
         .where(ratings.c.correction.is_not(None), ratings.c.at > time.time() - RECENT_SECONDS)
     )
-    for row in stock.space.ledger.database.rows(query):
+    for row in wiki.workspace.ledger.database.rows(query):
         outcome = row.outcome and msgspec.json.decode(row.outcome, type=Change).message
         if row.category and outcome != NO_SUPPORT:
             continue
-        record = msgspec.json.decode(row.record, type=Record)
+        record = msgspec.json.decode(row.record, type=AnswerRecord)
         said = [
             Exhibit("answer", one.statement.text, *(it for e in one.statement.evidence[:1] for it in (e.place, e.url)))
             for one in record.said
@@ -73,7 +74,7 @@ def corrections(stock: Stock) -> Iterator[Problem]:
         who = "In private, someone" if row.private else row.rater or "Someone who was not signed in"
         yield Problem(
             "correction",
-            tuple(path for path in _entries(record) if path in stock.entries),
+            tuple(path for path in _entries(record) if path in wiki.entries),
             f"{who} corrected an answer, and no source supports it.",
             [row.id, row.rater, row.correction],
             "If they are right, edit the source. Then, or otherwise, dismiss this.",
@@ -83,5 +84,5 @@ def corrections(stock: Stock) -> Iterator[Problem]:
         )
 
 
-def _entries(record: Record) -> list[str]:
+def _entries(record: AnswerRecord) -> list[str]:
     return list(dict.fromkeys(said.entry for said in record.said if said.entry))

@@ -6,27 +6,28 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 
 from freshwiki.compiler.catalog.catalog import link_key, link_keys
-from freshwiki.lint import records
-from freshwiki.lint.checked_wiki import Stock
-from freshwiki.lint.fixes.editor import FixEditor
-from freshwiki.lint.fixes.fix import Fix, Kind
-from freshwiki.lint.rules.problem import Problem
 from freshwiki.wiki_branch.format import edits
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.format.paths import is_entry_path
 from freshwiki.wiki_branch.git.snapshot import Snapshot
 
-REPOINT = Kind("Repoint {}", ("link", "links"), "A link follows an entry that has moved.")
+from .. import records
+from ..checked_wiki import CheckedWiki
+from ..fixes.editor import FixEditor
+from ..fixes.fix import Fix, FixKind
+from .problem import Problem
+
+REPOINT = FixKind("Repoint {}", ("link", "links"), "A link follows an entry that has moved.")
 
 
-def broken_links(stock: Stock) -> Iterator[Problem]:
-    targets, stores = _Targets(stock), stock.space.stores
-    for entry in stock.entries.values():
+def broken_links(wiki: CheckedWiki) -> Iterator[Problem]:
+    targets, stores = _Targets(wiki), wiki.workspace.stores
+    for entry in wiki.entries.values():
         for link in entry.links:
             if targets.exists(link):
                 continue
             moved, fix = targets.successor(entry, link), None
-            category = records.category_in(stock.space, stores.name_of(entry.category), [entry.path])
+            category = records.category_in(wiki.workspace, stores.name_of(entry.category), [entry.path])
             if moved and category:
                 fix = Fix(REPOINT, category, partial(repoint, path=entry.path, link=link, target=moved))
             yield Problem(
@@ -53,20 +54,20 @@ def _repoint_wikilink(entry: Entry, name: str, target: str) -> str:
 
 
 class _Targets:
-    def __init__(self, stock: Stock) -> None:
-        self._stock = stock
-        self._snapshots = [store.snapshot() for store in stock.space.stores.by_name.values()]
+    def __init__(self, wiki: CheckedWiki) -> None:
+        self._wiki = wiki
+        self._snapshots = [store.snapshot() for store in wiki.workspace.stores.by_name.values()]
 
     def exists(self, link: str) -> bool:
         if link.startswith("[["):
             return link_key(link) in self._named
-        return link in self._stock.entries or any(snapshot.exists(link) for snapshot in self._snapshots)
+        return link in self._wiki.entries or any(snapshot.exists(link) for snapshot in self._snapshots)
 
     def successor(self, linking: Entry, link: str) -> str | None:
         """The one entry that has the old one's id, or else its evidence, or else its file name."""
         if not is_entry_path(link):
             return None
-        stock, candidates, then = self._stock, [], self._last_with(link)
+        wiki, candidates, then = self._wiki, [], self._last_with(link)
         if then and (old := then.entry(link)):
             for marks in filter(None, ([f"id {old.id}"], _evidence(old))):
                 candidates.append(set.intersection(*(self._named.get(mark, set()) for mark in marks)))
@@ -75,14 +76,14 @@ class _Targets:
         candidates.append({path for path in namesakes if not (then and then.exists(path))})
         for found in candidates:
             # A path can tell of its entry, so a link never leads to one that is more private than itself.
-            found = {path for path in found if stock.guards(path) <= stock.guards(linking.path)}
+            found = {path for path in found if wiki.guards(path) <= wiki.guards(linking.path)}
             if len(found) == 1:
                 return found.pop()
         return None
 
     def _last_with(self, link: str) -> Snapshot | None:
         """The wiki just before the file left it."""
-        store = self._stock.space.stores.of(link.partition("/")[0])
+        store = self._wiki.workspace.stores.of(link.partition("/")[0])
         if revisions := store.history(link, 1):
             return store.snapshot(f"{revisions[0].commit}^")
         return None
@@ -90,7 +91,7 @@ class _Targets:
     @cached_property
     def _named(self) -> dict[str, set[str]]:
         named = defaultdict(set)
-        for path, entry in self._stock.entries.items():
+        for path, entry in self._wiki.entries.items():
             for mark in (*link_keys(path, entry.title), *[f"id {entry.id}"] * bool(entry.id), *_evidence(entry)):
                 named[mark].add(path)
         return named

@@ -6,31 +6,32 @@ from functools import partial
 
 from freshwiki.compiler.freshness.evidence import key_of
 from freshwiki.compiler.questions import questions_of
-from freshwiki.lint.checked_wiki import Stock
-from freshwiki.lint.fixes.editor import FixEditor
-from freshwiki.lint.fixes.fix import Fix, Kind
-from freshwiki.lint.fixes.moves import answering, drop_unanswered, keep_wordings
-from freshwiki.lint.rules.problem import Problem
 from freshwiki.wiki_branch.format import edits
 from freshwiki.wiki_branch.format.additions import annotated
 from freshwiki.wiki_branch.format.model import Claim, Entry
 from freshwiki.wiki_branch.format.paths import free_path, join, parent, slug
 
-SPLIT = Kind("Split {}", ("long entry", "long entries"), "Claims move unchanged, with their sources and questions.")
+from ..checked_wiki import CheckedWiki
+from ..fixes.editor import FixEditor
+from ..fixes.fix import Fix, FixKind
+from ..fixes.moves import answering, drop_unanswered, keep_wordings
+from .problem import Problem
+
+SPLIT = FixKind("Split {}", ("long entry", "long entries"), "Claims move unchanged, with their sources and questions.")
 MAX_LINES = 100
 ID_CHARS = 8
 FEWEST_CLAIMS = 4
 """With fewer it is long from prose or code, which moving claims would not mend."""
 
 
-def long_entries(stock: Stock) -> Iterator[Problem]:
-    for path, entry in stock.entries.items():
+def long_entries(wiki: CheckedWiki) -> Iterator[Problem]:
+    for path, entry in wiki.entries.items():
         if _is_long(entry) and entry.status != "deprecated":
             fix = None
-            if _leaving(entry) and entry.category in stock.space.settings.categories:
+            if _leaving(entry) and entry.category in wiki.workspace.settings.categories:
                 sources = {cited.source for claim in entry.claims for cited in claim.cites}
-                known = frozenset(sources.intersection(stock.space.live.sources))
-                fix = Fix(SPLIT, entry.category, partial(_split, stock, path), known)
+                known = frozenset(sources.intersection(wiki.workspace.fetcher.sources))
+                fix = Fix(SPLIT, entry.category, partial(_split, wiki, path), known)
             message = f"It has {len(entry.text.splitlines()):,} lines, and {MAX_LINES} are enough for one topic."
             yield Problem("oversized", (path,), message, [entry.name], "Split it by topic.", fix=fix)
 
@@ -56,7 +57,7 @@ def _leaving(entry: Entry) -> list[Claim]:
     return ours[min(range(margin, len(ours) - margin + 1), key=cost) :]
 
 
-def _split(stock: Stock, path: str, editor: FixEditor) -> bool:
+def _split(wiki: CheckedWiki, path: str, editor: FixEditor) -> bool:
     entry = editor.entry(path)
     if not (entry and _is_long(entry) and (leaving := _leaving(entry))):
         return False
@@ -67,9 +68,9 @@ def _split(stock: Stock, path: str, editor: FixEditor) -> bool:
     drop_unanswered(editor, entry)
     if written := editor.entry(part.path):
         for old, new in zip(leaving, written.claims, strict=True):
-            keep_wordings(stock.space.ledger, (entry, old), (written, new))
+            keep_wordings(wiki.workspace.ledger, (entry, old), (written, new))
     for either in (path, part.path):
-        _split(stock, either, editor)
+        _split(wiki, either, editor)
     return True
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 
 from freshwiki.compiler.freshness.evidence import key_of
 from freshwiki.compiler.privacy.provenance import Provenance
-from freshwiki.lint.fixes.fix import Fix
-from freshwiki.lint.reports.report import Exhibit, Rule, Severity
+
+from ..fixes.fix import Fix
+from ..reports.report import Exhibit, Rule, Severity
 
 ID_CHARS = 10
 

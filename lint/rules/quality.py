@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 
 from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.lint.checked_wiki import Stock
-from freshwiki.lint.reports.report import Exhibit
-from freshwiki.lint.rules.problem import Problem
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.words import counted
+
+from ..checked_wiki import CheckedWiki
+from ..reports.report import Exhibit
+from .problem import Problem
 
 _EMPTY_WORDS = """all always answer anything applicable appropriate asked description details doc document entry etc
     everything fact general help helpful important info information misc miscellaneous necessary needed note other page
     question read related relevant required some someone something stuff tbd things todo topic useful user various"""
 
 
-def quality(stock: Stock) -> Iterator[Problem]:
+def quality(wiki: CheckedWiki) -> Iterator[Problem]:
     empty = set(terms(_EMPTY_WORDS))
-    for entry in stock.entries.values():
+    for entry in wiki.entries.values():
         if entry.status == "deprecated":
             continue
         yield from _vague(entry, empty)
@@ -24,7 +25,7 @@ def quality(stock: Stock) -> Iterator[Problem]:
             day = due.date().isoformat()
             suggestion = "Read it again, then move or remove `stale_after`."
             yield Problem("expired", (entry.path,), f"It was due for a look on {day}.", [entry.name, day], suggestion)
-        if uncited := [one.claim.text for one in stock.claims(entry.path) if one.state == "uncited"]:
+        if uncited := [one.claim.text for one in wiki.claims(entry.path) if one.state == "uncited"]:
             yield Problem(
                 "uncited",
                 (entry.path,),

@@ -4,35 +4,38 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
-from freshwiki.compiler.freshness.evidence import Supported
-from freshwiki.compiler.freshness.revalidate import Checked
+from freshwiki.compiler.freshness.evidence import StoredStatement
+from freshwiki.compiler.freshness.revalidate import CheckedClaim
 from freshwiki.compiler.learn import admission
 from freshwiki.compiler.learn.editor import Editor
 from freshwiki.compiler.learn.recompile import is_newly_restricted, may_be_restricted, rewrite
-from freshwiki.lint.checked_wiki import Stock
-from freshwiki.lint.fixes.editor import FixEditor
-from freshwiki.lint.fixes.fix import Fix, Kind
-from freshwiki.lint.fixes.moves import drop_unanswered
-from freshwiki.lint.reports.report import Exhibit, Rule
-from freshwiki.lint.rules.problem import Problem
 from freshwiki.wiki_branch.store import Deferred
 from freshwiki.words import counted
 
-UPDATE = Kind("Update {}", ("claim", "claims"), "The lint found that the cited text has changed.")
-WITHDRAW = Kind("Withdraw {}", ("claim", "claims"), "The lint no longer finds support in the sources.")
-REFRESH = Kind("Refresh the sources of {}", ("claim", "claims"), "No wording changes: only documents moved or changed.")
+from ..checked_wiki import CheckedWiki
+from ..fixes.editor import FixEditor
+from ..fixes.fix import Fix, FixKind
+from ..fixes.moves import drop_unanswered
+from ..reports.report import Exhibit, Rule
+from .problem import Problem
+
+UPDATE = FixKind("Update {}", ("claim", "claims"), "The lint found that the cited text has changed.")
+WITHDRAW = FixKind("Withdraw {}", ("claim", "claims"), "The lint no longer finds support in the sources.")
+REFRESH = FixKind(
+    "Refresh the sources of {}", ("claim", "claims"), "No wording changes: only documents moved or changed."
+)
 FEWEST_HELD_BACK = 3
 """From this many, the loss of most of a source's claims is held back even below the configured limit."""
 
 
-def held_back(stock: Stock) -> dict[str, list[Checked]]:
+def held_back(wiki: CheckedWiki) -> dict[str, list[CheckedClaim]]:
     """By source. So many claims go at once more often through a wrong path or a lost permission than an edit."""
-    total = Counter(_source(one) for one in stock.claims())
+    total = Counter(_source(one) for one in wiki.claims())
     going = defaultdict(list)
-    for one in stock.claims():
-        if _is_withdrawn(stock, one):
+    for one in wiki.claims():
+        if _is_withdrawn(wiki, one):
             going[_source(one)].append(one)
-    limit = stock.space.settings.lint.max_withdrawals
+    limit = wiki.workspace.settings.lint.max_withdrawals
     return {
         source: claims
         for source, claims in going.items()
@@ -41,59 +44,59 @@ def held_back(stock: Stock) -> dict[str, list[Checked]]:
 
 
 def stale(
-    stock: Stock, checked: Iterable[Checked], held: Collection[str], disputed: Collection[str]
+    wiki: CheckedWiki, checked: Iterable[CheckedClaim], held: Collection[str], disputed: Collection[str]
 ) -> Iterator[Problem]:
     """Nothing of the sources in `held` is withdrawn. `disputed` are the keys that contradictions on record name."""
-    together: dict[tuple[Rule, str, str, frozenset[str] | None], list[Checked]] = defaultdict(list)
+    together: dict[tuple[Rule, str, str, frozenset[str] | None], list[CheckedClaim]] = defaultdict(list)
     for one in checked:
         rule: Rule | None = None
-        if _is_withdrawn(stock, one) and _source(one) in held:
+        if _is_withdrawn(wiki, one) and _source(one) in held:
             rule = "stale"
-        elif one.state == "gone" or _is_withdrawn(stock, one):
-            yield _gone(stock, one)
+        elif one.state == "gone" or _is_withdrawn(wiki, one):
+            yield _gone(wiki, one)
         elif one.now and (one.state == "changed" or (one.state == "holds" and _is_reworded(one, one.now))):
-            yield _changed(stock, one, one.now)
+            yield _changed(wiki, one, one.now)
         elif one.state == "holds" and one.now:
-            yield from _shifted(stock, one, one.now, is_disputed=one.claim.key in disputed)
+            yield from _shifted(wiki, one, one.now, is_disputed=one.claim.key in disputed)
         elif one.state in ("unreachable", "forbidden", "disallowed"):
             rule = "unreachable" if one.state == "unreachable" else "disallowed"
         if rule:
-            is_closed = not stock.is_open_to_its_repository(one.entry.path)
-            guards = None if is_closed else stock.guards(one.entry.path)
+            is_closed = not wiki.is_open_to_its_repository(one.entry.path)
+            guards = None if is_closed else wiki.guards(one.entry.path)
             together[rule, one.state, _source(one), guards].append(one)
     for (shared_rule, _, source, _), claims in together.items():
-        yield _of_source(stock, shared_rule, source, claims)
+        yield _of_source(wiki, shared_rule, source, claims)
 
 
-def _source(checked: Checked) -> str:
+def _source(checked: CheckedClaim) -> str:
     return next((cited.source for cited in checked.claim.cites if cited.source), "")
 
 
-def _may_edit(stock: Stock, checked: Checked) -> bool:
-    return checked.claim.is_ours or stock.is_reviewed(checked.entry.category)
+def _may_edit(wiki: CheckedWiki, checked: CheckedClaim) -> bool:
+    return checked.claim.is_ours or wiki.is_reviewed(checked.entry.category)
 
 
-def _is_reworded(checked: Checked, now: Supported) -> bool:
+def _is_reworded(checked: CheckedClaim, now: StoredStatement) -> bool:
     """So that a commit which refreshes fingerprints changes no words."""
     return checked.claim.is_ours and now.text != checked.claim.text
 
 
-def _is_withdrawn(stock: Stock, checked: Checked) -> bool:
-    is_unsupported = checked.state == "gone" and _may_edit(stock, checked)
-    return is_unsupported or is_newly_restricted(stock.space, checked, stock.reading)
+def _is_withdrawn(wiki: CheckedWiki, checked: CheckedClaim) -> bool:
+    is_unsupported = checked.state == "gone" and _may_edit(wiki, checked)
+    return is_unsupported or is_newly_restricted(wiki.workspace, checked, wiki.session)
 
 
-def _gone(stock: Stock, checked: Checked) -> Problem:
+def _gone(wiki: CheckedWiki, checked: CheckedClaim) -> Problem:
     entry, claim = checked.entry, checked.claim
-    is_restricted = is_newly_restricted(stock.space, checked, stock.reading)
+    is_restricted = is_newly_restricted(wiki.workspace, checked, wiki.session)
 
     def withdraw(editor: FixEditor) -> bool:
         before, held = editor.entry(entry.path), editor.claim(entry.path, claim.key)
         if not (before and held):
             return False
-        if not is_restricted and (why := stock.draft(checked)):
+        if not is_restricted and (why := wiki.draft(checked)):
             raise Deferred(why)
-        if may_be_restricted(stock.space, checked, stock.reading):
+        if may_be_restricted(wiki.workspace, checked, wiki.session):
             editor.withdraw(entry.path, held, quietly=True)
         else:
             editor.withdraw_because(entry.path, held, checked.detail)
@@ -107,17 +110,17 @@ def _gone(stock: Stock, checked: Checked) -> Problem:
         [entry.name, claim.key],
         "Answers leave it out. Remove it, or cite a document that says so.",
         (_as_cited(checked),),
-        Fix(WITHDRAW, entry.category, withdraw) if _is_withdrawn(stock, checked) else None,
+        Fix(WITHDRAW, entry.category, withdraw) if _is_withdrawn(wiki, checked) else None,
     )
 
 
-def _as_cited(checked: Checked) -> Exhibit:
+def _as_cited(checked: CheckedClaim) -> Exhibit:
     return Exhibit("wiki", checked.claim.text, checked.claim.cites[0].resource)
 
 
-def _changed(stock: Stock, checked: Checked, now: Supported) -> Problem:
+def _changed(wiki: CheckedWiki, checked: CheckedClaim, now: StoredStatement) -> Problem:
     entry, claim, evidence = checked.entry, checked.claim, now.evidence[0]
-    fix = Fix(UPDATE, entry.category, partial(_rewrite, stock, checked, now), admission.sources_of([now]))
+    fix = Fix(UPDATE, entry.category, partial(_rewrite, wiki, checked, now), admission.sources_of([now]))
     return Problem(
         "stale",
         (entry.path,),
@@ -125,26 +128,26 @@ def _changed(stock: Stock, checked: Checked, now: Supported) -> Problem:
         [entry.name, claim.key, now.text],
         "Answers use the source. Edit the claim and its excerpt to match.",
         (Exhibit("wiki", claim.text), Exhibit("source", now.text, evidence.place, evidence.url)),
-        fix if _may_edit(stock, checked) else None,
+        fix if _may_edit(wiki, checked) else None,
     )
 
 
-def _rewrite(stock: Stock, checked: Checked, now: Supported, editor: Editor) -> bool:
-    if why := stock.draft(checked):
+def _rewrite(wiki: CheckedWiki, checked: CheckedClaim, now: StoredStatement, editor: Editor) -> bool:
+    if why := wiki.draft(checked):
         raise Deferred(why)
     if checked.claim.is_ours:
-        return rewrite(stock.space, editor, checked, stock.reading)
+        return rewrite(wiki.workspace, editor, checked, wiki.session)
     path = checked.entry.path
     if old := editor.claim(path, checked.claim.key):
-        quietly = may_be_restricted(stock.space, checked, stock.reading)
-        if admission.objection(stock.space, checked.entry.category, now):
+        quietly = may_be_restricted(wiki.workspace, checked, wiki.session)
+        if admission.objection(wiki.workspace, checked.entry.category, now):
             editor.withdraw(path, old, quietly=quietly)
         else:
-            editor.replace(path, old, now.claim(stock.reading, like=old), now, quietly=quietly)
+            editor.replace(path, old, now.claim(wiki.session, like=old), now, quietly=quietly)
     return bool(old)
 
 
-def _shifted(stock: Stock, checked: Checked, now: Supported, *, is_disputed: bool) -> Iterator[Problem]:
+def _shifted(wiki: CheckedWiki, checked: CheckedClaim, now: StoredStatement, *, is_disputed: bool) -> Iterator[Problem]:
     """It still holds. A new token alone is not worth a commit."""
     entry, claim = checked.entry, checked.claim
     cited = {(one.source, one.document) for one in claim.cites}
@@ -152,9 +155,9 @@ def _shifted(stock: Stock, checked: Checked, now: Supported, *, is_disputed: boo
     stored = {(one.document, kept.digest, kept.section) for one in claim.cites if (kept := claim.fingerprint(one))}
     if not moved and (not claim.is_ours or stored == {(one.document, one.digest, one.section) for one in now.evidence}):
         return
-    if is_disputed and stock.is_reviewed(entry.category):
+    if is_disputed and wiki.is_reviewed(entry.category):
         return  # the contradiction's file names its key, and may belong to another category's proposal
-    fix = Fix(REFRESH, entry.category, partial(_rewrite, stock, checked, now), admission.sources_of([now]))
+    fix = Fix(REFRESH, entry.category, partial(_rewrite, wiki, checked, now), admission.sources_of([now]))
     basis = [entry.name, claim.key, *(one.document + one.digest for one in now.evidence)]
     if not moved:
         yield Problem("fingerprint", (entry.path,), "It still holds, in a document that was edited.", basis, fix=fix)
@@ -164,7 +167,7 @@ def _shifted(stock: Stock, checked: Checked, now: Supported, *, is_disputed: boo
     yield Problem("stale", (entry.path,), message, basis, suggestion, (), fix if claim.is_ours else None, "note")
 
 
-def _of_source(stock: Stock, rule: Rule, source: str, claims: Sequence[Checked]) -> Problem:
+def _of_source(wiki: CheckedWiki, rule: Rule, source: str, claims: Sequence[CheckedClaim]) -> Problem:
     """One finding for all the claims that one cause explains."""
     first, many = claims[0], counted(len(claims), "claim")
     if rule == "stale":

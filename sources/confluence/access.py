@@ -5,10 +5,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from freshwiki.sources.confluence.api import Api, Principal, Refused, batches
-from freshwiki.sources.net.http import HttpError, at_once
-from freshwiki.sources.notes import Notes
-from freshwiki.sources.protocol import Missing
+from ..net.http import HttpError, at_once
+from ..notes import Notes
+from ..protocol import Missing
+from .api import Api, Principal, Refused, batches
 
 RESTRICTED = Missing("forbidden", "Only some people may view it in Confluence.")
 

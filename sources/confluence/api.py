@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from msgspec import Struct, field
 
-from freshwiki.sources.net.http import Client, HttpError, secret
+from ..net.http import Client, HttpError, secret
 
 T = TypeVar("T")
 

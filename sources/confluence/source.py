@@ -15,15 +15,16 @@ from msgspec.structs import replace
 
 from freshwiki.config.base import Table
 from freshwiki.errors import SourceError, UsageError
-from freshwiki.sources.confluence.access import RESTRICTED, Access
-from freshwiki.sources.confluence.api import BATCH, Api, Page, Refused, batches
-from freshwiki.sources.coverage import ContainerCoverage
-from freshwiki.sources.net.addresses import Origin
-from freshwiki.sources.net.cursors import Progress, resume
-from freshwiki.sources.net.http import HttpError, at_once, secret
-from freshwiki.sources.notes import Memo
-from freshwiki.sources.page.text_fragment import link_to_text
-from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
+
+from ..coverage import ContainerCoverage
+from ..net.addresses import Origin
+from ..net.cursors import Progress, resume
+from ..net.http import HttpError, at_once, secret
+from ..notes import Memo
+from ..page.text_fragment import link_to_text
+from ..protocol import Context, Document, Listing, Missing, Token, Traits
+from .access import RESTRICTED, Access
+from .api import BATCH, Api, Page, Refused, batches
 
 PAGE_ID = re.compile(r"[1-9][0-9]{0,17}")
 PASS_EVERY = 3600
@@ -218,8 +219,8 @@ class ConfluenceSource:
         token = str(page.version.number)
         if not (bodies or page.live):
             return token
-        from freshwiki.sources.confluence.storage import storage_to_html
-        from freshwiki.sources.convert.convert import Unreadable, html_to_markdown
+        from ..convert.convert import Unreadable, html_to_markdown
+        from .storage import storage_to_html
 
         storage = page.body.storage.value if page.body else ""
         if page.live:

@@ -5,7 +5,7 @@ from html import escape
 from bs4 import BeautifulSoup, Tag
 from bs4.element import PageElement
 
-from freshwiki.sources.convert.formats import check_size
+from ..convert.formats import check_size
 
 CALLOUTS = {"info": "Info", "note": "Note", "tip": "Tip", "warning": "Warning"}
 UNSEEN = {"ac:placeholder", "ac:task-id", "ac:task-uuid", "ac:adf-attribute", "ac:adf-parameter"}

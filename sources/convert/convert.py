@@ -3,9 +3,9 @@
 import re
 from typing import Literal
 
-from freshwiki.sources.convert.formats import MAX_TEXT_BYTES, MB, Format, Unreadable, check_size, format_of
-from freshwiki.sources.convert.titles import title_of
-from freshwiki.sources.secrets import holds_private_key
+from ..secrets import holds_private_key
+from .formats import MAX_TEXT_BYTES, MB, Format, Unreadable, check_size, format_of
+from .titles import title_of
 
 __all__ = [
     "Unreadable",
@@ -40,11 +40,11 @@ def convert(format: Format, data: bytes) -> str:
         case "html":
             markdown = html_to_markdown(data, main_only=True)
         case "csv":
-            from freshwiki.sources.convert.tables import csv_to_markdown
+            from .tables import csv_to_markdown
 
             markdown = csv_to_markdown(_decode(data))
         case _:
-            from freshwiki.sources.convert.office import office_to_markdown
+            from .office import office_to_markdown
 
             markdown = office_to_markdown(format, data)
     if len(markdown) > MAX_TEXT_BYTES:
@@ -70,7 +70,7 @@ def html_to_markdown(html: str | bytes, *, main_only: bool) -> str:
 
     Bytes that are not UTF-8 are decoded as the page itself declares. Raises Unreadable.
     """
-    from freshwiki.sources.convert.html_pages import page_to_markdown
+    from .html_pages import page_to_markdown
 
     return page_to_markdown(html, main_only=main_only)
 

@@ -11,15 +11,8 @@ from bs4.element import NavigableString, PreformattedString
 from bs4.filter import SoupStrainer
 from markdownify import ATX, MarkdownConverter
 
-from freshwiki.sources.convert.formats import Unreadable, check_size
-from freshwiki.sources.convert.tables import (
-    MAX_CELLS,
-    TOO_MANY_CELLS,
-    as_line,
-    escape_inline,
-    escape_start,
-    markdown_table,
-)
+from .formats import Unreadable, check_size
+from .tables import MAX_CELLS, TOO_MANY_CELLS, as_line, escape_inline, escape_start, markdown_table
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NEVER_TEXT = frozenset(

@@ -11,7 +11,8 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from freshwiki.errors import how_to_install
-from freshwiki.sources.convert.formats import MAX_TEXT_BYTES, MB, PASSWORD, Format, Unreadable
+
+from .formats import MAX_TEXT_BYTES, MB, PASSWORD, Format, Unreadable
 
 DEADLINE = 120
 MAX_MEMORY = 1000 * MB

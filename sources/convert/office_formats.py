@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
-from freshwiki.sources.convert.tables import as_line, markdown_table, sheet_to_markdown
+from .tables import as_line, markdown_table, sheet_to_markdown
 
 _WORD_STYLES = "p[style-name='Title'] => h1:fresh"
 
@@ -15,7 +15,7 @@ _WORD_STYLES = "p[style-name='Title'] => h1:fresh"
 def read_word(data: bytes) -> str:
     import mammoth
 
-    from freshwiki.sources.convert.html_pages import page_to_markdown
+    from .html_pages import page_to_markdown
 
     html = mammoth.convert_to_html(
         io.BytesIO(data), style_map=_WORD_STYLES, convert_image=lambda _: [], include_embedded_style_map=False

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from freshwiki.sources.convert.formats import PASSWORD, Unreadable
-from freshwiki.sources.convert.tables import as_line
+from .formats import PASSWORD, Unreadable
+from .tables import as_line
 
 _HEADING_SCALE = 1.12  # of the body's type
 _MAX_HEADING = 150

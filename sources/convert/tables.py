@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from freshwiki.sources.convert.formats import Unreadable
+from .formats import Unreadable
 
 MAX_CELLS = 2_000_000
 TOO_MANY_CELLS = f"It has over {MAX_CELLS:,} cells. Split it, or exclude it."

@@ -4,9 +4,9 @@ import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from freshwiki.sources.drive.api import DriveApi, File, Permission
-from freshwiki.sources.notes import Notes
-from freshwiki.sources.protocol import Missing
+from ..notes import Notes
+from ..protocol import Missing
+from .api import DriveApi, File, Permission
 
 FEW = Missing("forbidden", "It is not shared with the whole team.")
 UNTOLD = Missing("forbidden", "Drive does not tell us who may read it.")

@@ -9,10 +9,10 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from freshwiki.sources.drive.auth import SCOPE, AccessTokens
-from freshwiki.sources.net.cursors import LapsedCursor
-from freshwiki.sources.net.http import Client, HttpError, Response
-from freshwiki.sources.protocol import Missing
+from ..net.cursors import LapsedCursor
+from ..net.http import Client, HttpError, Response
+from ..protocol import Missing
+from .auth import SCOPE, AccessTokens
 
 T = TypeVar("T")
 

@@ -8,7 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from freshwiki.errors import how_to_install
-from freshwiki.sources.net.http import Client, HttpError, secret
+
+from ..net.http import Client, HttpError, secret
 
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"
 RENEW_EARLY = 120

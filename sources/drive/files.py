@@ -3,11 +3,11 @@
 import re
 import time
 
-from freshwiki.sources.convert.convert import Unreadable, convert, format_of
-from freshwiki.sources.convert.formats import OFFICE, Format, check_size
-from freshwiki.sources.drive.api import NATIVE, TOO_LARGE, DriveApi, File
-from freshwiki.sources.protocol import Missing, Token
-from freshwiki.sources.secrets import is_secret_file
+from ..convert.convert import Unreadable, convert, format_of
+from ..convert.formats import OFFICE, Format, check_size
+from ..protocol import Missing, Token
+from ..secrets import is_secret_file
+from .api import NATIVE, TOO_LARGE, DriveApi, File
 
 SETTLES = 300
 """Seconds for which `version` may trail the edits of a document that is being worked on."""

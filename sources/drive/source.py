@@ -12,17 +12,18 @@ from msgspec.structs import replace
 
 from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
-from freshwiki.sources.coverage import TreeCoverage
-from freshwiki.sources.drive.access import FEW, UNTOLD, Access, Includable
-from freshwiki.sources.drive.api import ID, Change, DriveApi, File
-from freshwiki.sources.drive.auth import AccessTokens
-from freshwiki.sources.drive.files import NOT_READ, file_text, file_token, is_readable
-from freshwiki.sources.net.ancestry import JUST_CHECKED, TRASHED, Ancestry, Link
-from freshwiki.sources.net.cursors import LapsedCursor, Progress, paced, resume
-from freshwiki.sources.net.http import HttpError, at_once
-from freshwiki.sources.notes import Memo
-from freshwiki.sources.protocol import Caution, Context, Document, Listing, Missing, Token, Traits
 from freshwiki.words import counted
+
+from ..coverage import TreeCoverage
+from ..net.ancestry import JUST_CHECKED, TRASHED, Ancestry, Link
+from ..net.cursors import LapsedCursor, Progress, paced, resume
+from ..net.http import HttpError, at_once
+from ..notes import Memo
+from ..protocol import Caution, Context, Document, Listing, Missing, Token, Traits
+from .access import FEW, UNTOLD, Access, Includable
+from .api import ID, Change, DriveApi, File
+from .auth import AccessTokens
+from .files import NOT_READ, file_text, file_token, is_readable
 
 Url = Annotated[str, Meta(pattern="^https?://[^/]")]
 

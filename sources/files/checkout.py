@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from freshwiki.sources.files.git_command import Git, GitFailure
+from .git_command import Git, GitFailure
 
 _USUAL_NAMES = ("main", "master", "trunk")
 _MAIN_LINES = [

@@ -13,11 +13,12 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from freshwiki.errors import SourceError
-from freshwiki.sources.files.forges import REMOTE_URL
-from freshwiki.sources.files.git_command import Git, GitFailure
-from freshwiki.sources.files.selection import Selection
-from freshwiki.sources.notes import Notes
-from freshwiki.sources.protocol import Context, Missing
+
+from ..notes import Notes
+from ..protocol import Context, Missing
+from .forges import REMOTE_URL
+from .git_command import Git, GitFailure
+from .selection import Selection
 
 # Bitbucket Server and Azure DevOps put these into only one of a repository's two URLs.
 _PROTOCOL_SEGMENTS = re.compile(r"^(?:scm|v3)/(?=.+/)|(?<=/)_git/")

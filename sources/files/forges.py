@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import quote, unquote
 
-from freshwiki.sources.convert.formats import LINE_FOR_LINE, format_of
+from ..convert.formats import LINE_FOR_LINE, format_of
 
 ForgeName = Literal["github", "gitlab", "gitea", "bitbucket"]
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from freshwiki.config.base import Table
 from freshwiki.errors import ConfigError
-from freshwiki.sources.convert.formats import Format, format_of
-from freshwiki.sources.convert.titles import title_of
-from freshwiki.sources.files.patterns import Patterns
-from freshwiki.sources.protocol import Context, Missing
-from freshwiki.sources.secrets import is_secret_file
+
+from ..convert.formats import Format, format_of
+from ..convert.titles import title_of
+from ..protocol import Context, Missing
+from ..secrets import is_secret_file
+from .patterns import Patterns
 
 STATE_FOLDER = ".freshwiki"
 FORMAT_FILE = "format"  # in the state folder of a wiki branch, with any suffix

@@ -9,9 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from freshwiki.sources.files.patterns import Patterns
-from freshwiki.sources.files.selection import FORMAT_FILE, STATE_FOLDER
-from freshwiki.sources.folder.stamps import Stamps
+from ..files.patterns import Patterns
+from ..files.selection import FORMAT_FILE, STATE_FOLDER
+from .stamps import Stamps
 
 
 class Ignore(NamedTuple):

@@ -11,20 +11,14 @@ from typing import Any
 from urllib.parse import quote as percent_encode
 
 from freshwiki.errors import SourceError
-from freshwiki.sources.convert.convert import convert
-from freshwiki.sources.convert.formats import Format, Unreadable, check_size
-from freshwiki.sources.files.coverage import FileCoverage
-from freshwiki.sources.files.selection import (
-    DELETED,
-    OUT_OF_SCOPE,
-    FileSettings,
-    Selection,
-    file_title,
-    resource_prefix,
-)
-from freshwiki.sources.folder.rules import Ignore, RuleBook, Rules, folders_above, ignores_root, inherit, is_ignored
-from freshwiki.sources.folder.stamps import Stamps
-from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
+
+from ..convert.convert import convert
+from ..convert.formats import Format, Unreadable, check_size
+from ..files.coverage import FileCoverage
+from ..files.selection import DELETED, OUT_OF_SCOPE, FileSettings, Selection, file_title, resource_prefix
+from ..protocol import Context, Document, Listing, Missing, Token, Traits
+from .rules import Ignore, RuleBook, Rules, folders_above, ignores_root, inherit, is_ignored
+from .stamps import Stamps
 
 FORBIDDEN = Missing("forbidden", "Permission to read the file is denied. Grant it, or exclude the file.")
 # Should a link or a pipe take a file's place after it was checked, opening it neither follows nor waits.
@@ -97,7 +91,7 @@ class FolderSource:
         return url  # nothing that opens a file: URL takes a line number
 
     def unpublished(self, id: str) -> str | None:
-        from freshwiki.sources.files.checkout import unpublished_file
+        from ..files.checkout import unpublished_file
 
         return unpublished_file(Path(self._root), id) if self._format(id) else None
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from freshwiki.sources.files.git_command import Git, GitFailure, GitTimeout, without_credentials
+from ..files.git_command import Git, GitFailure, GitTimeout, without_credentials
 
 FETCH_DEADLINE = 300
 HISTORY = 50  # commits of a remote that are kept, to follow renames through

@@ -14,13 +14,14 @@ from urllib.parse import quote as percent_encode
 from msgspec import Meta
 
 from freshwiki.errors import ConfigError, SourceError
-from freshwiki.sources.convert.convert import convert
-from freshwiki.sources.convert.formats import LINE_FOR_LINE, MB, Format, Unreadable, check_size
-from freshwiki.sources.files.checkout import unpublished_commit
-from freshwiki.sources.files.coverage import FileCoverage
-from freshwiki.sources.files.forges import REMOTE_URL, ForgeName, Site, link_to_lines, site_of, table_for_url
-from freshwiki.sources.files.git_command import GitFailure, GitTimeout, without_credentials
-from freshwiki.sources.files.selection import (
+
+from ..convert.convert import convert
+from ..convert.formats import LINE_FOR_LINE, MB, Format, Unreadable, check_size
+from ..files.checkout import unpublished_commit
+from ..files.coverage import FileCoverage
+from ..files.forges import REMOTE_URL, ForgeName, Site, link_to_lines, site_of, table_for_url
+from ..files.git_command import GitFailure, GitTimeout, without_credentials
+from ..files.selection import (
     DELETED,
     FORMAT_FILE,
     OUT_OF_SCOPE,
@@ -30,8 +31,8 @@ from freshwiki.sources.files.selection import (
     file_title,
     resource_prefix,
 )
-from freshwiki.sources.git.repository import Blob, RemoteRepository, Repository
-from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
+from ..protocol import Context, Document, Listing, Missing, Token, Traits
+from .repository import Blob, RemoteRepository, Repository
 
 T = TypeVar("T")
 

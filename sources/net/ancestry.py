@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from freshwiki.sources.net.http import HttpError, at_once
-from freshwiki.sources.notes import Memo
-from freshwiki.sources.protocol import Missing
+from ..notes import Memo
+from ..protocol import Missing
+from .http import HttpError, at_once
 
 DEEPEST = 64
 JUST_CHECKED = 10.0

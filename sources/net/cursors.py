@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import msgspec
 
-from freshwiki.sources.net.http import HttpError, syncing
-from freshwiki.sources.protocol import Listing
+from ..protocol import Listing
+from .http import HttpError, syncing
 
 
 class Progress(msgspec.Struct, frozen=True, omit_defaults=True):

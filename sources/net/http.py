@@ -23,16 +23,17 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import msgspec
 
 from freshwiki.errors import SourceError
-from freshwiki.sources.net.addresses import Guard, Origin, PrivateAddress, Resolver, system_resolver
-from freshwiki.sources.net.pacing import Breaker, Pacer
-from freshwiki.sources.protocol import Missing
 from freshwiki.version import VERSION
+
+from ..protocol import Missing
+from .addresses import Guard, Origin, PrivateAddress, Resolver, system_resolver
+from .pacing import Breaker, Pacer
 
 if TYPE_CHECKING:
     import httpx
     from tenacity import RetryCallState
 
-    from freshwiki.sources.net.transport import Transport
+    from .transport import Transport
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -260,7 +261,7 @@ class Client:
         return reply
 
     def _attempt(self, request: "httpx.Request", origin: Origin, pacer: Pacer, ends: float, size: int) -> Response:
-        from freshwiki.sources.net.transport import TooLarge, Transport
+        from .transport import TooLarge, Transport
 
         with self._lock:
             self._transport = transport = self._transport or Transport(self._guard)

@@ -17,7 +17,7 @@ from typing import Any
 import httpcore
 import httpx
 
-from freshwiki.sources.net.addresses import Guard
+from .addresses import Guard
 
 SILENCE = 20.0  # seconds without a byte, however far off the deadline is
 KEEP_ALIVE = 120.0

@@ -4,7 +4,7 @@ import re
 import string
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from freshwiki.sources.net.addresses import Origin
+from .addresses import Origin
 
 LONGEST = 2000
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from freshwiki.sources.protocol import Token
+from ..protocol import Token
 
 SETTLES = 120
 """Edit times are whole minutes, so for this many seconds another edit may leave the time as it is."""

@@ -12,14 +12,15 @@ from msgspec.structs import replace
 
 from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
-from freshwiki.sources.convert.markup import escape
-from freshwiki.sources.coverage import TreeCoverage
-from freshwiki.sources.net.ancestry import JUST_CHECKED, Ancestry, Link, is_withheld
-from freshwiki.sources.net.cursors import LapsedCursor, Progress, paced, resume
-from freshwiki.sources.net.http import Client, HttpError, at_once, bearer
-from freshwiki.sources.notion.markdown import commonmark, splice
-from freshwiki.sources.notion.objects import Item, Markdown, Results
-from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
+
+from ..convert.markup import escape
+from ..coverage import TreeCoverage
+from ..net.ancestry import JUST_CHECKED, Ancestry, Link, is_withheld
+from ..net.cursors import LapsedCursor, Progress, paced, resume
+from ..net.http import Client, HttpError, at_once, bearer
+from ..protocol import Context, Document, Listing, Missing, Token, Traits
+from .markdown import commonmark, splice
+from .objects import Item, Markdown, Results
 
 T = TypeVar("T")
 

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from freshwiki.sources.page.outline import FRONT_MATTER
-from freshwiki.sources.page.plain import without_tags
+from .outline import FRONT_MATTER
+from .plain import without_tags
 
 _OLD = r"(?:deprecated|superseded|outdated|out[- ]of[- ]date|archived|obsolete|retired|rescinded|withdrawn)"
 _HINT = re.compile(

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import islice
 
-from freshwiki.sources.page.outline import FRONT_MATTER, Section
-from freshwiki.sources.page.plain import canonical, plain
-from freshwiki.sources.page.references import definitions
-from freshwiki.sources.page.units import Unit
+from .outline import FRONT_MATTER, Section
+from .plain import canonical, plain
+from .references import definitions
+from .units import Unit
 
 SCHEME = "1"
 """Leads each hash. A new scheme fails every old fingerprint, so claims are judged again and never wrongly trusted."""

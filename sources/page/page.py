@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import Literal
 
-from freshwiki.sources.convert.convert import as_markdown, as_saved, format_of
-from freshwiki.sources.page import age, fingerprint, outline, references
-from freshwiki.sources.page.outline import Section
-from freshwiki.sources.page.plain import plain
-from freshwiki.sources.page.struck import without_struck
-from freshwiki.sources.page.units import Unit, units, wording
-from freshwiki.sources.protocol import Document
+from ..convert.convert import as_markdown, as_saved, format_of
+from ..protocol import Document
+from . import age, fingerprint, outline, references
+from .outline import Section
+from .plain import plain
+from .struck import without_struck
+from .units import Unit, units, wording
 
 MAX_OCCURRENCES = 20
 _SEPARATORS = {"item": ";", "row": "."}

@@ -2,7 +2,7 @@
 
 import re
 
-from freshwiki.sources.page.outline import CODE
+from .outline import CODE
 
 _TAGS = r"(?:del|s|strike)"
 STRUCK = (

@@ -7,7 +7,7 @@ END_WORDS = 5
 
 def link_to_text(url: str, quote: str) -> str:
     """A browser matches each end within one block of the page, so neither end spans two lines or two cells."""
-    from freshwiki.sources.page.plain import plain
+    from .plain import plain
 
     lines = [line.strip() for line in quote.splitlines() if not line.lstrip().startswith(("```", "~~~"))]
     parts = [part for line in lines for part in (line.split("|") if line.startswith("|") else [line])]

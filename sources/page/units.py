@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 import pyromark
 
-from freshwiki.sources.page.outline import FRONT_MATTER
-from freshwiki.sources.page.plain import OPTIONS, plain, tag_name, without_tags
-from freshwiki.sources.page.references import inlined
-from freshwiki.sources.page.struck import STRUCK
+from .outline import FRONT_MATTER
+from .plain import OPTIONS, plain, tag_name, without_tags
+from .references import inlined
+from .struck import STRUCK
 
 SENTENCE_CHARS = 700
 BLOCK_CHARS = 700

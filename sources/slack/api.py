@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from freshwiki.sources.net.http import Client, HttpError, bearer
-from freshwiki.sources.slack.thread import Message
+from ..net.http import Client, HttpError, bearer
+from .thread import Message
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from freshwiki.sources.net.http import at_once
-from freshwiki.sources.slack.api import Identity, Refusal, SlackApi
-from freshwiki.sources.slack.thread import SPOKEN, Message
+from ..net.http import at_once
+from .api import Identity, Refusal, SlackApi
+from .thread import SPOKEN, Message
 
 
 class _Us(NamedTuple):

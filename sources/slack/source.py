@@ -13,14 +13,15 @@ from msgspec.structs import replace
 
 from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
-from freshwiki.sources.coverage import ContainerCoverage
-from freshwiki.sources.net.cursors import Progress, paced, resume
-from freshwiki.sources.net.http import HttpError, at_once
-from freshwiki.sources.notes import Memo
-from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
-from freshwiki.sources.slack.api import Refusal, SlackApi
-from freshwiki.sources.slack.people import People
-from freshwiki.sources.slack.thread import TS, Message, digest, transcript
+
+from ..coverage import ContainerCoverage
+from ..net.cursors import Progress, paced, resume
+from ..net.http import HttpError, at_once
+from ..notes import Memo
+from ..protocol import Context, Document, Listing, Missing, Token, Traits
+from .api import Refusal, SlackApi
+from .people import People
+from .thread import TS, Message, digest, transcript
 
 T = TypeVar("T")
 

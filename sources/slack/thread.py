@@ -10,8 +10,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from freshwiki.sources.convert.markup import escape
-from freshwiki.sources.page.plain import plain
+from ..convert.markup import escape
+from ..page.plain import plain
 
 TS = r"[0-9]{10}\.[0-9]{6}"
 SPOKEN = frozenset({None, "bot_message", "thread_broadcast", "file_share", "me_message"})

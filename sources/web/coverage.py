@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from freshwiki.sources.net.urls import canonical
-from freshwiki.sources.protocol import Missing
-from freshwiki.sources.web.pages import PageFetcher
+from ..net.urls import canonical
+from ..protocol import Missing
+from .pages import PageFetcher
 
 
 @dataclass(frozen=True, slots=True)

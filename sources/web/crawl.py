@@ -11,13 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from freshwiki.errors import SourceError
-from freshwiki.sources.convert.formats import MAX_TEXT_BYTES
-from freshwiki.sources.net.http import Response, at_once, syncing
-from freshwiki.sources.net.urls import canonical
-from freshwiki.sources.notes import Notes
-from freshwiki.sources.protocol import Document, Listing, Missing, Token
-from freshwiki.sources.web.pages import Declined, PageFetcher, Unchanged, decoded, document_of, token_of
-from freshwiki.sources.web.scope import Scope
+
+from ..convert.formats import MAX_TEXT_BYTES
+from ..net.http import Response, at_once, syncing
+from ..net.urls import canonical
+from ..notes import Notes
+from ..protocol import Document, Listing, Missing, Token
+from .pages import Declined, PageFetcher, Unchanged, decoded, document_of, token_of
+from .scope import Scope
 
 BATCH = 20
 WIDTH = 6
@@ -163,7 +164,7 @@ def _listing(visits: dict[str, Visit], cursor: str, starts: bool, *, completes: 
 def _links(reply: Response) -> tuple[str, ...]:
     if "html" not in reply.headers.get("Content-Type", "html").lower() or len(reply.body) > MAX_TEXT_BYTES:
         return ()
-    from freshwiki.sources.convert.html_pages import links_in
+    from ..convert.html_pages import links_in
 
     declared, targets = links_in(decoded(reply))
     base = canonical(declared, reply.url) or reply.url

@@ -8,12 +8,12 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from freshwiki.sources.convert.convert import Unreadable, convert, format_of, html_to_markdown, title_of
-from freshwiki.sources.net.addresses import Resolver, system_resolver
-from freshwiki.sources.net.http import REDIRECTS, Client, HttpError, Limits, Response
-from freshwiki.sources.net.urls import canonical
-from freshwiki.sources.protocol import Document, Missing, Token
-from freshwiki.sources.web.robots import Robots
+from ..convert.convert import Unreadable, convert, format_of, html_to_markdown, title_of
+from ..net.addresses import Resolver, system_resolver
+from ..net.http import REDIRECTS, Client, HttpError, Limits, Response
+from ..net.urls import canonical
+from ..protocol import Document, Missing, Token
+from .robots import Robots
 
 RATE = 8.0
 PERMANENT = frozenset({301, 308})

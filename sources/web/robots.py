@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from freshwiki.sources.net.addresses import Origin
-from freshwiki.sources.net.http import AGENT, Client, HttpError, syncing
-from freshwiki.sources.notes import Notes
-from freshwiki.sources.protocol import Missing
+from ..net.addresses import Origin
+from ..net.http import AGENT, Client, HttpError, syncing
+from ..notes import Notes
+from ..protocol import Missing
 
 if TYPE_CHECKING:
     from protego import Protego

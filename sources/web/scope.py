@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable
 from functools import partial
 
 from freshwiki.errors import SourceError
-from freshwiki.sources.net.urls import canonical, is_under
-from freshwiki.sources.protocol import Missing
-from freshwiki.sources.web.pages import Declined, Redirect
-from freshwiki.sources.web.sitemap import Sitemap, same_site
+
+from ..net.urls import canonical, is_under
+from ..protocol import Missing
+from .pages import Declined, Redirect
+from .sitemap import Sitemap, same_site
 
 OUTSIDE = Missing("gone", "It is not among this source's pages.")
 

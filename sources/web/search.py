@@ -10,14 +10,15 @@ from msgspec import Meta, Struct
 from freshwiki.config.base import Dollars, Seconds, Table
 from freshwiki.config.settings import EngineSettings
 from freshwiki.errors import SourceError
-from freshwiki.sources.net.addresses import Origin
-from freshwiki.sources.net.http import Client, Limits, at_once, bearer
-from freshwiki.sources.net.urls import canonical, is_under
-from freshwiki.sources.notes import Notes
-from freshwiki.sources.page.text_fragment import link_to_text
-from freshwiki.sources.protocol import Context, Document, Missing, Purse, Token, Traits
-from freshwiki.sources.web.coverage import WebCoverage
-from freshwiki.sources.web.pages import Declined, PageFetcher
+
+from ..net.addresses import Origin
+from ..net.http import Client, Limits, at_once, bearer
+from ..net.urls import canonical, is_under
+from ..notes import Notes
+from ..page.text_fragment import link_to_text
+from ..protocol import Context, Document, Missing, SearchBudget, Token, Traits
+from .coverage import WebCoverage
+from .pages import Declined, PageFetcher
 
 API_VERSION = "2026-10-21"
 QUERY_CHARS = 300
@@ -106,14 +107,14 @@ class WebSearchSource:
         self._results = Notes(context.cache / "results", _Results)
         self.coverage = WebCoverage(self._fetcher, (), self._depth)
 
-    def search(self, query: str, limit: int, purse: Purse) -> Sequence[str]:
+    def search(self, query: str, limit: int, budget: SearchBudget) -> Sequence[str]:
         query, settings = " ".join(query.split())[:QUERY_CHARS], self._settings
         if not query:
             return []
         key = repr((query.casefold(), settings.allowed_domains, settings.blocked_domains))
         results = self._results.get(key)
         if not results or not 0 <= time.time() - results.at < settings.remember:
-            with purse.spending(settings.model, RESULT_TOKENS, MAX_TOKENS, settings.price) as billed:
+            with budget.spending(settings.model, RESULT_TOKENS, MAX_TOKENS, settings.price) as billed:
                 reply = self._ask(query)
                 billed(reply.usage.input_tokens, reply.usage.output_tokens)
             results = _Results(time.time(), _addresses(reply))

@@ -7,11 +7,12 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from freshwiki.errors import SourceError
-from freshwiki.sources.net.http import Response
-from freshwiki.sources.net.urls import canonical
-from freshwiki.sources.notes import Notes
-from freshwiki.sources.protocol import Missing
-from freshwiki.sources.web.pages import PageFetcher, Unchanged, token_of
+
+from ..net.http import Response
+from ..net.urls import canonical
+from ..notes import Notes
+from ..protocol import Missing
+from .pages import PageFetcher, Unchanged, token_of
 
 MAX_FILES = 200
 MAX_BYTES = 50 * 2**20  # the sitemap protocol's own limit
@@ -69,7 +70,7 @@ def same_site(url: str, other: str) -> bool:
 def _parse(url: str, reply: Response) -> _File:
     from xml.etree import ElementTree
 
-    from freshwiki.sources.net.transport import TooLarge, gunzip
+    from ..net.transport import TooLarge, gunzip
 
     try:
         body = gunzip(reply.body, MAX_BYTES) if reply.body.startswith(b"\x1f\x8b") else reply.body

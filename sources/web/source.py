@@ -9,16 +9,17 @@ from msgspec import Meta
 
 from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
-from freshwiki.sources.net.addresses import Resolver, system_resolver
-from freshwiki.sources.net.http import at_once
-from freshwiki.sources.net.urls import canonical
-from freshwiki.sources.page.text_fragment import link_to_text
-from freshwiki.sources.protocol import Context, Document, Listing, Missing, Token, Traits
-from freshwiki.sources.web.coverage import WebCoverage
-from freshwiki.sources.web.crawl import WIDTH, Crawler
-from freshwiki.sources.web.pages import RATE, PageFetcher
-from freshwiki.sources.web.scope import Scope
-from freshwiki.sources.web.sitemap import Sitemap
+
+from ..net.addresses import Resolver, system_resolver
+from ..net.http import at_once
+from ..net.urls import canonical
+from ..page.text_fragment import link_to_text
+from ..protocol import Context, Document, Listing, Missing, Token, Traits
+from .coverage import WebCoverage
+from .crawl import WIDTH, Crawler
+from .pages import RATE, PageFetcher
+from .scope import Scope
+from .sitemap import Sitemap
 
 DIAGNOSED_PAGES = 20
 

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from freshwiki.errors import ConfigError, UsageError
-from freshwiki.wiki_branch.changes import Edit
-from freshwiki.wiki_branch.commits.indexes import reindex
-from freshwiki.wiki_branch.commits.messages import commit_message
-from freshwiki.wiki_branch.commits.splitting import split_folder
-from freshwiki.wiki_branch.format.entry import parse_entry
-from freshwiki.wiki_branch.format.paths import ancestors, is_entry_path, is_safe_path
-from freshwiki.wiki_branch.git.snapshot import FORMAT, FORMAT_PATH, Draft, Snapshot
+
+from ..changes import Edit
+from ..format.entry import parse_entry
+from ..format.paths import ancestors, is_entry_path, is_safe_path
+from ..git.snapshot import FORMAT, FORMAT_PATH, Draft, Snapshot
+from .indexes import reindex
+from .messages import commit_message
+from .splitting import split_folder
 
 
 @dataclass(frozen=True, slots=True)

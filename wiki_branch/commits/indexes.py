@@ -8,11 +8,12 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from freshwiki.errors import UsageError
-from freshwiki.wiki_branch.format.markup import escape, one_line, unescape
-from freshwiki.wiki_branch.format.model import Entry
-from freshwiki.wiki_branch.format.paths import INDEX, ancestors, is_entry_path, join, link_target, link_url, parent
-from freshwiki.wiki_branch.format.topics import topic_words
-from freshwiki.wiki_branch.git.snapshot import Draft, Snapshot
+
+from ..format.markup import escape, one_line, unescape
+from ..format.model import Entry
+from ..format.paths import INDEX, ancestors, is_entry_path, join, link_target, link_url, parent
+from ..format.topics import topic_words
+from ..git.snapshot import Draft, Snapshot
 
 MAX_LINES = 200
 MAX_DESCRIPTION = 400

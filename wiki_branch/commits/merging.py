@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from freshwiki.wiki_branch.commits.indexes import reindex
-from freshwiki.wiki_branch.format import edits
-from freshwiki.wiki_branch.format.entry import InvalidEntry, parse_entry
-from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES, Claim, Entry
-from freshwiki.wiki_branch.format.paths import INDEX, parent
-from freshwiki.wiki_branch.git.plumbing import EMAIL, Git, decode
-from freshwiki.wiki_branch.git.snapshot import Draft, Objects, Snapshot
+from ..format import edits
+from ..format.entry import InvalidEntry, parse_entry
+from ..format.model import MAX_FILE_BYTES, Claim, Entry
+from ..format.paths import INDEX, parent
+from ..git.plumbing import EMAIL, Git, decode
+from ..git.snapshot import Draft, Objects, Snapshot
+from .indexes import reindex
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from urllib.parse import quote
 
-from freshwiki.wiki_branch.changes import NOT_SHOWN, ClaimChange, Edit
-from freshwiki.wiki_branch.format.markup import defuse, escape, one_line
 from freshwiki.words import clip, counted
+
+from ..changes import NOT_SHOWN, ClaimChange, Edit
+from ..format.markup import defuse, escape, one_line
 
 MAX_CELL = 500
 MAX_CLAIMS_IN_A_MESSAGE = 50

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from freshwiki.wiki_branch.commits.indexes import MAX_LINES, IndexLine, index_lines, is_overfull, reindex
-from freshwiki.wiki_branch.format.edits import repoint_links
-from freshwiki.wiki_branch.format.paths import INDEX, free_path, join, slug
-from freshwiki.wiki_branch.format.topics import topic_words
-from freshwiki.wiki_branch.git.plumbing import decode
-from freshwiki.wiki_branch.git.snapshot import Draft
+from ..format.edits import repoint_links
+from ..format.paths import INDEX, free_path, join, slug
+from ..format.topics import topic_words
+from ..git.plumbing import decode
+from ..git.snapshot import Draft
+from .indexes import MAX_LINES, IndexLine, index_lines, is_overfull, reindex
 
 MAX_MOVED_BY_A_WRITE = 1_000
 """A bigger split waits for the lint."""

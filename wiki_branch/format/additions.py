@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from textwrap import dedent
 
-from freshwiki.wiki_branch.format.body import scan, without_claims
-from freshwiki.wiki_branch.format.entry import Layout, lay_out
-from freshwiki.wiki_branch.format.front_matter import Node, line_end, line_start
-from freshwiki.wiki_branch.format.markup import claim_markdown, escape, one_line, unescape
-from freshwiki.wiki_branch.format.model import Claim, Entry
+from .body import scan, without_claims
+from .entry import Layout, lay_out
+from .front_matter import Node, line_end, line_start
+from .markup import claim_markdown, escape, one_line, unescape
+from .model import Claim, Entry
 
 _OUR_KEYS = {"type", "title", "description", "id", "questions", "generated", "sources"}
 _OUR_KEYS |= {"symptom", "decision", "tags", "read_when"}

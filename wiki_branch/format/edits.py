@@ -10,12 +10,13 @@ from datetime import datetime
 from typing import Any
 
 from freshwiki.version import VERSION
-from freshwiki.wiki_branch.format import front_matter
-from freshwiki.wiki_branch.format.front_matter import Flow, line_end
-from freshwiki.wiki_branch.format.markup import one_line
-from freshwiki.wiki_branch.format.model import Claim, Entry
-from freshwiki.wiki_branch.format.patching import EntryFile
-from freshwiki.wiki_branch.format.paths import link_target, link_url, parent
+
+from . import front_matter
+from .front_matter import Flow, line_end
+from .markup import one_line
+from .model import Claim, Entry
+from .patching import EntryFile
+from .paths import link_target, link_url, parent
 
 _DESTINATION = re.compile(
     r"(?:\]\(\s*|^ {0,3}\[(?!\^)[^\[\]\n]+\]:[ \t]*)(?:<([^<>\n]*)>|((?:[^\s()]|\([^\s()]*\))+))", re.M

@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from frontmatter.default_handlers import YAMLHandler
 
 from freshwiki.errors import FreshwikiError
-from freshwiki.wiki_branch.format import front_matter
-from freshwiki.wiki_branch.format.body import Block, Body, scan
-from freshwiki.wiki_branch.format.front_matter import Node
-from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES, Cited, Claim, Entry, Fingerprint
-from freshwiki.wiki_branch.format.paths import is_entry_path, link_target
+
+from . import front_matter
+from .body import Block, Body, scan
+from .front_matter import Node
+from .model import MAX_FILE_BYTES, Cited, Claim, Entry, Fingerprint
+from .paths import is_entry_path, link_target
 
 __all__ = ["InvalidEntry", "Layout", "is_entry_path", "lay_out", "parse_entry"]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from freshwiki.wiki_branch.format.body import scan
+from .body import scan
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
 _MARKUP = re.compile(

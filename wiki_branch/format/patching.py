@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from freshwiki.wiki_branch.format import additions, front_matter
-from freshwiki.wiki_branch.format.body import Block
-from freshwiki.wiki_branch.format.entry import InvalidEntry, lay_out
-from freshwiki.wiki_branch.format.front_matter import Flow, Node, Splice, line_end, line_start
-from freshwiki.wiki_branch.format.markup import claim_markdown, footnote_markdown, one_line
-from freshwiki.wiki_branch.format.model import Cited, Claim
-from freshwiki.wiki_branch.format.paths import slug
+from . import additions, front_matter
+from .body import Block
+from .entry import InvalidEntry, lay_out
+from .front_matter import Flow, Node, Splice, line_end, line_start
+from .markup import claim_markdown, footnote_markdown, one_line
+from .model import Cited, Claim
+from .paths import slug
 
 
 def _source_item(cited: Cited) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from freshwiki.wiki_branch.git.plumbing import Git, decode, run
-from freshwiki.wiki_branch.git.refs import locate
+from .plumbing import Git, decode, run
+from .refs import locate
 
 SSH_CONFIG_SECONDS = 5
 _URL = re.compile(r"(?P<scheme>[\w+.-]+)://(?:[^/]*@)?(?P<host>\[.*?\]|[^/:]*)(?::\d*)?(?P<path>.*)")

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from freshwiki.wiki_branch.changes import Deferred
-from freshwiki.wiki_branch.git.plumbing import Git, GitError
-from freshwiki.wiki_branch.git.refs import FETCHED, Names
+from ..changes import Deferred
+from .plumbing import Git, GitError
+from .refs import FETCHED, Names
 
 NETWORK_SECONDS = 60
 FIRST_FETCH_SECONDS = 600

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from freshwiki.wiki_branch.git.addresses import Repository
-from freshwiki.wiki_branch.git.plumbing import EMAIL, Git
-from freshwiki.wiki_branch.git.refs import Names
+from .addresses import Repository
+from .plumbing import EMAIL, Git
+from .refs import Names
 
 PUSHED_TRAILER = "Freshwiki-Pushed: true"
 """On the commits that we push straight to the wiki branch. No local branch gets one before the remote has it."""

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from freshwiki.errors import NotSetUpError, ServiceError
-from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES
-from freshwiki.wiki_branch.git.locks import Locks
-from freshwiki.wiki_branch.git.refs import Refs
+
+from ..format.model import MAX_FILE_BYTES
+from .locks import Locks
+from .refs import Refs
 
 EMAIL = "freshwiki@localhost"
 LOCAL_SECONDS = 600

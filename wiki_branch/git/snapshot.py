@@ -6,9 +6,10 @@ from contextlib import suppress
 from functools import lru_cache
 
 from freshwiki.errors import ConfigError
-from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES, Entry
-from freshwiki.wiki_branch.format.paths import INDEX, ancestors, is_entry_path, join, parent
-from freshwiki.wiki_branch.git.plumbing import Content, Git, GitError, Item, decode
+
+from ..format.model import MAX_FILE_BYTES, Entry
+from ..format.paths import INDEX, ancestors, is_entry_path, join, parent
+from .plumbing import Content, Git, GitError, Item, decode
 
 CACHED_TREES = 256
 CACHED_ENTRIES = 2048
@@ -23,7 +24,7 @@ _PROJECT_FILES = frozenset(
 
 
 def _parse(path: str, data: bytes | None) -> Entry | None:
-    from freshwiki.wiki_branch.format.entry import InvalidEntry, parse_entry
+    from ..format.entry import InvalidEntry, parse_entry
 
     with suppress(InvalidEntry):
         return None if data is None else parse_entry(path, data)

@@ -2,9 +2,9 @@
 
 import re
 
-from freshwiki.wiki_branch.changes import Revision
-from freshwiki.wiki_branch.format.model import Entry
-from freshwiki.wiki_branch.git.snapshot import Snapshot
+from ..changes import Revision
+from ..format.model import Entry
+from .snapshot import Snapshot
 
 _BLOB_IDS = re.compile(r"(?m)^index ([0-9a-f]+)\.\.([0-9a-f]+)")
 

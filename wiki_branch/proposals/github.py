@@ -11,7 +11,8 @@ import msgspec
 
 from freshwiki.config.settings import WikiSettings
 from freshwiki.version import VERSION
-from freshwiki.wiki_branch.changes import Deferred
+
+from ..changes import Deferred
 
 API_SECONDS = 20
 MAX_REPLY_BYTES = 8 * 1024 * 1024

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from msgspec.structs import replace as amended
 
-from freshwiki.wiki_branch.changes import Deferred, Edit, Written
-from freshwiki.wiki_branch.commits.drafting import prepare
-from freshwiki.wiki_branch.commits.merging import merge
-from freshwiki.wiki_branch.commits.messages import commit_message, pull_description
-from freshwiki.wiki_branch.git.branches import LocalBranches
-from freshwiki.wiki_branch.git.forks import Fork, find_fork
-from freshwiki.wiki_branch.git.snapshot import Objects, Snapshot
-from freshwiki.wiki_branch.proposals.github import GitHub
-from freshwiki.wiki_branch.proposals.review_state import (
+from ..changes import Deferred, Edit, Written
+from ..commits.drafting import prepare
+from ..commits.merging import merge
+from ..commits.messages import commit_message, pull_description
+from ..git.branches import LocalBranches
+from ..git.forks import Fork, find_fork
+from ..git.snapshot import Objects, Snapshot
+from .github import GitHub
+from .review_state import (
     Other,
     ReviewState,
     accumulate,

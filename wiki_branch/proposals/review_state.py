@@ -9,13 +9,13 @@ from hashlib import blake2b
 
 import msgspec
 
-from freshwiki.wiki_branch.changes import ClaimChange, Edit
-from freshwiki.wiki_branch.format import edits
-from freshwiki.wiki_branch.format.entry import parse_entry
-from freshwiki.wiki_branch.format.model import Claim, Entry, seal
-from freshwiki.wiki_branch.format.paths import INDEX, is_entry_path, join
-from freshwiki.wiki_branch.git.plumbing import Git, GitError
-from freshwiki.wiki_branch.git.snapshot import Snapshot
+from ..changes import ClaimChange, Edit
+from ..format import edits
+from ..format.entry import parse_entry
+from ..format.model import Claim, Entry, seal
+from ..format.paths import INDEX, is_entry_path, join
+from ..git.plumbing import Git, GitError
+from ..git.snapshot import Snapshot
 
 MAX_DECLINED = 20_000
 _FILE = "review.json"

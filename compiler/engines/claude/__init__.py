@@ -1,5 +1,5 @@
 """The engine that reads and writes with Claude. The SDK loads at the first call, which a known question never makes."""
 
-from freshwiki.compiler.engines.claude.engine import ClaudeEngine
+from .engine import ClaudeEngine
 
 __all__ = ["ClaudeEngine"]

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
-from freshwiki.compiler.engines.budget import Budget, Tokens
-from freshwiki.compiler.engines.protocol import Spending
-from freshwiki.compiler.logs import get_logger
-from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import EngineSettings
 from freshwiki.errors import EngineError
 from freshwiki.sources.net.pacing import Breaker
+
+from ...logs import get_logger
+from ...usage import Meter
+from ..budget import Budget, Tokens
+from ..protocol import Spending
 
 if TYPE_CHECKING:
     import anthropic

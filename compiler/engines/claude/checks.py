@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from freshwiki.compiler.engines.claude.dialogue import Fault
-from freshwiki.compiler.engines.claude.polarity import reversal
-from freshwiki.compiler.text.grounding import evidence, unsupported
-from freshwiki.compiler.text.lexer import keywords
 from freshwiki.sources.page.page import Quote
+
+from ...text.grounding import evidence, unsupported
+from ...text.lexer import keywords
+from .dialogue import Fault
+from .polarity import reversal
 
 CLAIM_CHARS = 2000
 SHARED_WORDS = 0.3

@@ -8,14 +8,15 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 
-from freshwiki.compiler.engines.budget import PRICES, undated
-from freshwiki.compiler.engines.claude import prompting
-from freshwiki.compiler.engines.claude.api import Api, Message
-from freshwiki.compiler.engines.claude.replies import Shape, schema
-from freshwiki.compiler.logs import get_logger
-from freshwiki.compiler.usage import Meter
 from freshwiki.errors import EngineError, UnusableReply
 from freshwiki.sources.net.http import at_once
+
+from ...logs import get_logger
+from ...usage import Meter
+from ..budget import PRICES, undated
+from . import prompting
+from .api import Api, Message
+from .replies import Shape, schema
 
 S = TypeVar("S", bound=Shape)
 T = TypeVar("T")

@@ -5,16 +5,17 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from freshwiki.compiler.engines.asker_words import CitedWords
-from freshwiki.compiler.engines.claude import checks, replies
-from freshwiki.compiler.engines.claude.api import Api
-from freshwiki.compiler.engines.claude.dialogue import Dialogue, Fault, Faults, Task, offered
-from freshwiki.compiler.engines.claude.prompting import block, clip, group
-from freshwiki.compiler.engines.protocol import Plan, Statement
-from freshwiki.compiler.text.grounding import evidence
-from freshwiki.compiler.text.lexer import figures, same_figure
-from freshwiki.compiler.usage import Meter
 from freshwiki.wiki_branch.format.model import Entry
+
+from ...text.grounding import evidence
+from ...text.lexer import figures, same_figure
+from ...usage import Meter
+from ..asker_words import CitedWords
+from ..protocol import Plan, Statement
+from . import checks, replies
+from .api import Api
+from .dialogue import Dialogue, Fault, Faults, Task, offered
+from .prompting import block, clip, group
 
 TITLE_CHARS = 80
 SENTENCE_CHARS = 300

@@ -6,10 +6,11 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from freshwiki.compiler.engines.claude.dialogue import Fault
-from freshwiki.compiler.engines.claude.prompting import block, clip, group
-from freshwiki.compiler.engines.claude.replies import Quoted
 from freshwiki.sources.page.page import MAX_OCCURRENCES, Page, Quote
+
+from .dialogue import Fault
+from .prompting import block, clip, group
+from .replies import Quoted
 
 Span = tuple[int, int]
 
@@ -24,7 +25,7 @@ _WORD = re.compile(
 )
 
 
-class Shelf:
+class OfferedDocuments:
     """`d2` is the second document, and `d2.5` its fifth section. For one thread."""
 
     def __init__(self) -> None:

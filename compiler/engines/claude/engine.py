@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from freshwiki.compiler.engines.claude import distilling, judging, replies, research, routing
-from freshwiki.compiler.engines.claude.api import Api
-from freshwiki.compiler.engines.claude.dialogue import output_config
-from freshwiki.compiler.engines.claude.prompting import block
-from freshwiki.compiler.engines.protocol import (
+from freshwiki.config.settings import EngineSettings
+from freshwiki.errors import EngineError
+from freshwiki.wiki_branch.format.model import Entry
+
+from ...usage import Meter
+from ..protocol import (
     Case,
     Comparison,
     Confirmation,
-    Draft,
-    Library,
+    DraftAnswer,
+    PassageSearch,
     Plan,
     Remembered,
     Side,
@@ -21,10 +22,10 @@ from freshwiki.compiler.engines.protocol import (
     Turn,
     Verdict,
 )
-from freshwiki.compiler.usage import Meter
-from freshwiki.config.settings import EngineSettings
-from freshwiki.errors import EngineError
-from freshwiki.wiki_branch.format.model import Entry
+from . import distilling, judging, replies, research, routing
+from .api import Api
+from .dialogue import output_config
+from .prompting import block
 
 TRIAL_TOKENS = 64
 TRIAL_BUDGET = 0.05
@@ -47,11 +48,13 @@ class ClaudeEngine:
     def choose(self, question: str, lines: Sequence[str], meter: Meter) -> Sequence[int]:
         return routing.choose(self._api, question, lines, meter)
 
-    def confirm(self, question: str, claims: Sequence[Remembered], library: Library, meter: Meter) -> Confirmation:
+    def confirm(
+        self, question: str, claims: Sequence[Remembered], searcher: PassageSearch, meter: Meter
+    ) -> Confirmation:
         return routing.confirm(self._api, question, claims, meter) if claims else Confirmation()
 
-    def answer(self, question: str, library: Library, meter: Meter) -> Draft:
-        return research.answer(self._api, question, library, meter)
+    def answer(self, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer:
+        return research.answer(self._api, question, searcher, meter)
 
     def judge(self, cases: Sequence[Case], meter: Meter) -> Sequence[Verdict | None]:
         return judging.judge(self._api, cases, meter)

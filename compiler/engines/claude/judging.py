@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from freshwiki.compiler.engines.claude import checks, replies
-from freshwiki.compiler.engines.claude.api import Api
-from freshwiki.compiler.engines.claude.dialogue import Dialogue, Fault, Faults, Task, batched, in_batches, offered
-from freshwiki.compiler.engines.claude.documents import Shelf, Span, around, opening
-from freshwiki.compiler.engines.claude.polarity import reversal
-from freshwiki.compiler.engines.claude.prompting import block, clip, group
-from freshwiki.compiler.engines.protocol import Case, Comparison, Side, Statement, Verdict
-from freshwiki.compiler.text.grounding import evidence
-from freshwiki.compiler.text.lexer import keywords
-from freshwiki.compiler.usage import Meter
 from freshwiki.sources.page import outline
 from freshwiki.sources.page.page import Page, Quote
+
+from ...text.grounding import evidence
+from ...text.lexer import keywords
+from ...usage import Meter
+from ..protocol import Case, Comparison, Side, Statement, Verdict
+from . import checks, replies
+from .api import Api
+from .dialogue import Dialogue, Fault, Faults, Task, batched, in_batches, offered
+from .documents import OfferedDocuments, Span, around, opening
+from .polarity import reversal
+from .prompting import block, clip, group
 
 CASES_A_CALL = 16
 PAIRS_A_CALL = 25
@@ -35,7 +36,7 @@ def judge(api: Api, cases: Sequence[Case], meter: Meter) -> list[Verdict | None]
 
 
 def _judge(api: Api, cases: Sequence[Case], meter: Meter) -> dict[int, Verdict]:
-    shelf = Shelf()
+    shelf = OfferedDocuments()
     pages = {shelf.id(page): page for case in cases for page in case.pages}
     documents = (
         _document(shelf, page, [case for case in cases if id in map(shelf.id, case.pages)])
@@ -57,7 +58,7 @@ def _judge(api: Api, cases: Sequence[Case], meter: Meter) -> dict[int, Verdict]:
     return tries[0][0] | tries[-1][0]
 
 
-def _case(number: int, case: Case, shelf: Shelf) -> str:
+def _case(number: int, case: Case, shelf: OfferedDocuments) -> str:
     def stands(excerpt: str) -> str:
         return "yes" if any(page.locate(excerpt) for page in case.pages) else "no"
 
@@ -69,7 +70,7 @@ def _case(number: int, case: Case, shelf: Shelf) -> str:
     return group("case", blocks, number=number, documents=" ".join(map(shelf.id, case.pages)), was_under=case.headings)
 
 
-def _document(shelf: Shelf, page: Page, cases: Sequence[Case]) -> str:
+def _document(shelf: OfferedDocuments, page: Page, cases: Sequence[Case]) -> str:
     if len(page.visible) <= WHOLE_PAGE_CHARS:
         return shelf.show(page, [(0, len(page.visible))])
     spans = opening(page, (0, 1), LEAD_CHARS)
@@ -92,7 +93,7 @@ def _with_context(quotes: Sequence[Quote]) -> Iterator[Span]:
         yield from opening(page, (*page.sections[at].parents, at), INTRO_CHARS)
 
 
-def _verdict(ruling: replies.Ruling, case: Case, shelf: Shelf) -> Verdict:
+def _verdict(ruling: replies.Ruling, case: Case, shelf: OfferedDocuments) -> Verdict:
     if ruling.state == "gone":
         return Verdict("gone")
     quotes = shelf.quotes(ruling.quotes, within=set(map(shelf.id, case.pages)))

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-from freshwiki.compiler.engines.claude import checks, replies
-from freshwiki.compiler.engines.claude.api import Api
-from freshwiki.compiler.engines.claude.dialogue import TOOL_ROUNDS, Dialogue, Fault, Faults, Task
-from freshwiki.compiler.engines.claude.documents import Shelf, Span, around, opening
-from freshwiki.compiler.engines.claude.prompting import block, group
-from freshwiki.compiler.engines.protocol import Disagreement, Draft, Library, Passage, Statement
-from freshwiki.compiler.text.grounding import evidence
-from freshwiki.compiler.usage import Meter
 from freshwiki.errors import SourceError, UnusableReply
 from freshwiki.sources.net.http import at_once
 from freshwiki.sources.page.page import Page
+
+from ...text.grounding import evidence
+from ...usage import Meter
+from ..protocol import DraftAnswer, DraftConflict, Passage, PassageSearch, Statement
+from . import checks, replies
+from .api import Api
+from .dialogue import TOOL_ROUNDS, Dialogue, Fault, Faults, Task
+from .documents import OfferedDocuments, Span, around, opening
+from .prompting import block, group
 
 PASSAGES = 8
 PASSAGE_CHARS = 2000
@@ -43,12 +44,12 @@ def _tool(name: str, description: str, argument: str, meaning: str) -> dict[str,
     return {"name": name, "description": description, "input_schema": shape}
 
 
-class Desk:
+class ResearchTools:
     """The model's tools. They reach the question's library and the pages that it gave, and nothing else."""
 
-    def __init__(self, library: Library) -> None:
-        self.shelf = Shelf()
-        self._library = library
+    def __init__(self, searcher: PassageSearch) -> None:
+        self.shelf = OfferedDocuments()
+        self._searcher = searcher
         self.definitions = [
             _tool(
                 "search",
@@ -92,7 +93,7 @@ class Desk:
 
     def _search(self, query: str) -> Sequence[Passage] | None:
         try:
-            return self._library.search(query)
+            return self._searcher.search(query)
         except SourceError:
             return None
 
@@ -116,9 +117,9 @@ def _argument(call: dict[str, Any], tool: str, name: str) -> str:
     return value.strip()[:QUERY_CHARS] if isinstance(value, str) else ""
 
 
-def answer(api: Api, question: str, library: Library, meter: Meter) -> Draft:
-    desk = Desk(library)
-    results = desk.show(library.search(question))
+def answer(api: Api, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer:
+    desk = ResearchTools(searcher)
+    results = desk.show(searcher.search(question))
     dialogue = Dialogue(api, ANSWER, meter, desk, results=results, question=block("question", question))
     tries = dialogue.ask(lambda reply, faults: _draft(reply, desk.shelf, faults))
     draft, faults = tries[-1]
@@ -129,13 +130,13 @@ def answer(api: Api, question: str, library: Library, meter: Meter) -> Draft:
     return draft
 
 
-def _draft(reply: replies.Answer, shelf: Shelf, faults: Faults) -> Draft:
+def _draft(reply: replies.Answer, shelf: OfferedDocuments, faults: Faults) -> DraftAnswer:
     def statement(claimed: replies.Claimed) -> Statement:
         quotes = shelf.quotes(claimed.quotes)
         return Statement(checks.claim(claimed.text, quotes), quotes)
 
     statements: list[Statement] = []
-    disagreements: list[Disagreement] = []
+    disagreements: list[DraftConflict] = []
     if len(reply.claims) > CLAIMS:
         faults.append(f"There are more than {CLAIMS} claims. Merge them, or keep those that matter most.")
     for number, claimed in enumerate(reply.claims[:CLAIMS], 1):
@@ -150,7 +151,7 @@ def _draft(reply: replies.Answer, shelf: Shelf, faults: Faults) -> Draft:
             with faults.of(f"The summary of disagreement {number}"):
                 known = evidence((*first.quotes, *second.quotes))
                 summary = checks.summary(disputed.summary, known, SUMMARY_CHARS)
-            disagreements.append(Disagreement(summary, (first, second)))
+            disagreements.append(DraftConflict(summary, (first, second)))
     return _by_precedence(statements, disagreements)
 
 
@@ -159,7 +160,7 @@ def _rank(statement: Statement) -> int:
     return max(2 if quote.is_outdated else 1 if quote.page.chat else 0 for quote in statement.quotes)
 
 
-def _by_precedence(statements: list[Statement], disagreements: list[Disagreement]) -> Draft:
+def _by_precedence(statements: list[Statement], disagreements: list[DraftConflict]) -> DraftAnswer:
     """The prompt asks for this too, but a remark that overrules a document must not depend on the model's care."""
     for disagreement in disagreements:
         better, worse = disagreement.sides
@@ -176,4 +177,4 @@ def _by_precedence(statements: list[Statement], disagreements: list[Disagreement
 
     kept = {statement.text: statement for statement in sorted(statements, key=_rank) if not is_displaced(statement)}
     live = (one for one in disagreements if not _rank(one.sides[0]) < _rank(one.sides[1]) == 2)
-    return Draft(tuple(kept.values()), tuple(live))
+    return DraftAnswer(tuple(kept.values()), tuple(live))

@@ -2,23 +2,16 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.engines.claude import checks, replies
-from freshwiki.compiler.engines.claude.api import Api
-from freshwiki.compiler.engines.claude.dialogue import (
-    BATCHES_AT_ONCE,
-    Dialogue,
-    Fault,
-    Faults,
-    Task,
-    batched,
-    offered,
-)
-from freshwiki.compiler.engines.claude.prompting import block, clip, group
-from freshwiki.compiler.engines.protocol import Confirmation, Remembered, Turn
-from freshwiki.compiler.text.lexer import keywords
-from freshwiki.compiler.usage import Meter
 from freshwiki.errors import UnusableReply
 from freshwiki.sources.net.http import at_once
+
+from ...text.lexer import keywords
+from ...usage import Meter
+from ..protocol import Confirmation, Remembered, Turn
+from . import checks, replies
+from .api import Api
+from .dialogue import BATCHES_AT_ONCE, Dialogue, Fault, Faults, Task, batched, offered
+from .prompting import block, clip, group
 
 LINES_A_CALL = 400
 LINE_CHARS = 800

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from freshwiki.compiler.text.lexer import Term, same_figure, stem, terms, word_set
+from ...text.lexer import Term, same_figure, stem, terms, word_set
 
 MAX_TERMS = 400  # of a sentence; lining up takes time with the square of this
 

@@ -2,7 +2,12 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.engines.extract import (
+from freshwiki.sources.page.page import Page, Quote
+
+from ...models import Models
+from ...retrieval.relevance import Relevance
+from ...retrieval.terms import terms
+from ..extract import (
     ALIKE,
     Candidate,
     as_read,
@@ -15,13 +20,9 @@ from freshwiki.compiler.engines.extract import (
     touches,
     verbatim,
 )
-from freshwiki.compiler.engines.local.compare import compare
-from freshwiki.compiler.engines.procedures import procedures_in
-from freshwiki.compiler.engines.protocol import Disagreement, Draft, Passage, Statement
-from freshwiki.compiler.models import Models
-from freshwiki.compiler.retrieval.relevance import Relevance
-from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.sources.page.page import Page, Quote
+from ..procedures import procedures_in
+from ..protocol import DraftAnswer, DraftConflict, Passage, Statement
+from .compare import compare
 
 COVERED = -2.0
 """The logit below which the documents are taken not to cover a question."""
@@ -39,12 +40,12 @@ LEAD_IN_GAP = 600
 REPEATS = 0.75
 
 
-def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
+def answer(question: str, passages: Sequence[Passage], models: Models) -> DraftAnswer:
     if not passages or passages[0].score < HOPELESS:
-        return Draft()
+        return DraftAnswer()
     found = candidates(question, passages, Relevance(models))
     if not found or max(found[0].score, passages[0].score) < COVERED:
-        return Draft()
+        return DraftAnswer()
     best = next((one for one in found if _is_asked_for(question, one, found[0])), found[0])
     others = [one for one in found if one is not best]
     others = [one for one in others if best.quote.is_outdated or not one.quote.is_outdated]
@@ -65,7 +66,7 @@ def answer(question: str, passages: Sequence[Passage], models: Models) -> Draft:
         is_new = is_new and not any(candidate.quote.wording().rstrip(":") in one.text for one in statements)
         if fits and is_new and len(statements) < MAX_STATEMENTS and not touches(candidate.quote, given + rivals):
             statements.append(statement)
-    return Draft(_in_reading_order(_with_every_step(statements)), disagreements)
+    return DraftAnswer(_in_reading_order(_with_every_step(statements)), disagreements)
 
 
 def _with_every_step(statements: Sequence[Statement]) -> list[Statement]:
@@ -110,10 +111,12 @@ def _in_reading_order(statements: Sequence[Statement]) -> tuple[Statement, ...]:
 
 def _disagreements(
     said: Statement, best: Candidate, others: Sequence[Candidate], models: Models
-) -> tuple[Disagreement, ...]:
+) -> tuple[DraftConflict, ...]:
     near = [one for one in others if one.score >= best.score - RIVAL_REACH and not touches(one.quote, said.quotes)]
     near = [one for one in near if may_disagree(one.quote, one.quote.page is not best.quote.page)]
     rivals = [rival for one in near if likeness((rival := verbatim(one.quote)).text, said.text) >= ALIKE][:3]
     comparisons = compare([(side(said), side(rival)) for rival in rivals], models) if rivals else []
     pairs = zip(rivals, comparisons, strict=True)
-    return tuple(Disagreement(found.reason, (said, rival)) for rival, found in pairs if found.relation == "contradicts")
+    return tuple(
+        DraftConflict(found.reason, (said, rival)) for rival, found in pairs if found.relation == "contradicts"
+    )

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from freshwiki.compiler.engines.extract import without_heading
-from freshwiki.compiler.engines.local.alignment import Gap, Sentence, gaps, read
-from freshwiki.compiler.engines.local.parallel import Reading, is_conditional, subjects_differ, topics_differ
-from freshwiki.compiler.engines.protocol import Comparison, Side
-from freshwiki.compiler.models import Entailment, Models, ModelsUnavailable
-from freshwiki.compiler.text.lexer import Term, word_set
+from ...models import Entailment, Models, ModelsUnavailable
+from ...text.lexer import Term, word_set
+from ..extract import without_heading
+from ..protocol import Comparison, Side
+from .alignment import Gap, Sentence, gaps, read
+from .parallel import Reading, is_conditional, subjects_differ, topics_differ
 
 COMPATIBLE = Comparison("compatible")
 RELATED = 0.5  # the share of the shorter claim's words that the other must have

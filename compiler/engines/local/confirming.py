@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from freshwiki.compiler.engines.extract import as_read, candidates
-from freshwiki.compiler.engines.local.wording import best_match
-from freshwiki.compiler.engines.protocol import Confirmation, Library, Remembered
-from freshwiki.compiler.models import Models
-from freshwiki.compiler.retrieval.relevance import Relevance
+from ...models import Models
+from ...retrieval.relevance import Relevance
+from ..extract import as_read, candidates
+from ..protocol import Confirmation, PassageSearch, Remembered
+from .wording import best_match
 
 # In log-odds. Questions about one product sound alike, so the better that other sentences answer one, the surer its
 # wording must be.
@@ -21,14 +21,14 @@ FAR_BEHIND = 2.5
 """Logits. Claims that trail a relevant sentence by this much are given together with it."""
 
 
-def confirm(question: str, claims: Sequence[Remembered], library: Library, models: Models) -> Confirmation:
+def confirm(question: str, claims: Sequence[Remembered], searcher: PassageSearch, models: Models) -> Confirmation:
     match = best_match(question, claims, models)
     if match is None or match.odds + IS_BEST < 0:  # whatever the sources say
         return Confirmation()
     if match.odds == math.inf:
         return Confirmation(match.positions, complete=True)
     relevance = Relevance(models)
-    if not (found := candidates(question, library.search(question), relevance)):
+    if not (found := candidates(question, searcher.search(question), relevance)):
         return Confirmation(match.positions, complete=True) if match.odds >= 0 else Confirmation()
     best, chosen = found[0], [claims[at] for at in match.positions]
     texts = [f"{claim.context}: {claim.text}" for claim in chosen]

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.engines.local.answering import answer
-from freshwiki.compiler.engines.local.compare import compare
-from freshwiki.compiler.engines.local.confirming import confirm
-from freshwiki.compiler.engines.local.planning import plan
-from freshwiki.compiler.engines.local.refinding import refind
-from freshwiki.compiler.engines.local.restating import restate
-from freshwiki.compiler.engines.protocol import (
+from freshwiki.wiki_branch.format.model import Entry
+
+from ...models import Models, ModelsUnavailable
+from ...retrieval.relevance import Relevance
+from ...usage import Meter
+from ..protocol import (
     Case,
     Comparison,
     Confirmation,
-    Draft,
-    Library,
+    DraftAnswer,
+    PassageSearch,
     Plan,
     Remembered,
     Side,
@@ -21,10 +20,12 @@ from freshwiki.compiler.engines.protocol import (
     Turn,
     Verdict,
 )
-from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.retrieval.relevance import Relevance
-from freshwiki.compiler.usage import Meter
-from freshwiki.wiki_branch.format.model import Entry
+from .answering import answer
+from .compare import compare
+from .confirming import confirm
+from .planning import plan
+from .refinding import refind
+from .restating import restate
 
 LINES_SCORED, LINES_CHOSEN, LINE_REACH = 30, 5, 6.0
 
@@ -48,11 +49,13 @@ class LocalEngine:
         ranked = sorted(zip(scores, likely, strict=True), reverse=True)[:LINES_CHOSEN]
         return [at for score, at in ranked if score >= ranked[0][0] - LINE_REACH]
 
-    def confirm(self, question: str, claims: Sequence[Remembered], library: Library, meter: Meter) -> Confirmation:
-        return confirm(question, claims, library, self._models)
+    def confirm(
+        self, question: str, claims: Sequence[Remembered], searcher: PassageSearch, meter: Meter
+    ) -> Confirmation:
+        return confirm(question, claims, searcher, self._models)
 
-    def answer(self, question: str, library: Library, meter: Meter) -> Draft:
-        return answer(question, library.search(question), self._models)
+    def answer(self, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer:
+        return answer(question, searcher.search(question), self._models)
 
     def judge(self, cases: Sequence[Case], meter: Meter) -> Sequence[Verdict | None]:
         return [refind(case, self._models) for case in cases]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from freshwiki.compiler.engines.local.alignment import SCOPES, Gap, Sentence
-from freshwiki.compiler.text.lexer import stem, word_set
+from ...text.lexer import stem, word_set
+from .alignment import SCOPES, Gap, Sentence
 
 SUBJECT_WORDS = 6
 SELF_CONTAINED = 4  # words that two claims must share to be about one thing whatever their headings

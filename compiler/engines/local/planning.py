@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from freshwiki.compiler.engines.asker_words import CitedWords
-from freshwiki.compiler.engines.protocol import Plan, Statement
-from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.compiler.text.intent import intended_type
 from freshwiki.wiki_branch.format.model import Entry
+
+from ...retrieval.terms import terms
+from ...text.intent import intended_type
+from ..asker_words import CitedWords
+from ..protocol import Plan, Statement
 
 MAX_CLAIMS = 8
 """An entry with this many is left as it is."""

@@ -2,16 +2,17 @@
 
 import re
 
-from freshwiki.compiler.engines.extract import as_read, likeness, run_of, spanning, units_of, verbatim, without_heading
-from freshwiki.compiler.engines.procedures import procedure_of, procedures_in
-from freshwiki.compiler.engines.protocol import Case, Side, Statement, Verdict
-from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.retrieval.relevance import Relevance, coverage
-from freshwiki.compiler.retrieval.terms import terms
-from freshwiki.compiler.text.grounding import unsupported
-from freshwiki.compiler.text.lexer import NEGATIONS
 from freshwiki.sources.page.page import Quote
 from freshwiki.sources.page.plain import plain
+
+from ...models import Models, ModelsUnavailable
+from ...retrieval.relevance import Relevance, coverage
+from ...retrieval.terms import terms
+from ...text.grounding import unsupported
+from ...text.lexer import NEGATIONS
+from ..extract import as_read, likeness, run_of, spanning, units_of, verbatim, without_heading
+from ..procedures import procedure_of, procedures_in
+from ..protocol import Case, Side, Statement, Verdict
 
 PASSAGES_READ, UNITS_SCORED = 8, 12
 SUCCESSOR = 0.5

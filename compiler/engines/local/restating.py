@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from freshwiki.compiler.engines.protocol import Turn
-from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.retrieval.terms import terms
+from ...models import Models, ModelsUnavailable
+from ...retrieval.terms import terms
+from ..protocol import Turn
 
 MIN_COSINE = 0.3
 _OPENING = re.compile(

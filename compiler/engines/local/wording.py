@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from freshwiki.compiler.engines.local.alignment import Sentence, read
-from freshwiki.compiler.engines.protocol import Remembered
-from freshwiki.compiler.models import Models, ModelsUnavailable
-from freshwiki.compiler.text.lexer import Term, stem, word_set
+from ...models import Models, ModelsUnavailable
+from ...text.lexer import Term, stem, word_set
+from ..protocol import Remembered
+from .alignment import Sentence, read
 
 MIN_COSINE = 0.25
 NEAR_WORDING = 0.6

@@ -241,6 +241,6 @@ def test_a_pasted_link_gives_a_table(link):
 
 def test_other_locations_are_not_taken(connect):
     for location in (ID, f"https://notion.so.example.com/{ID}", "https://www.notion.so/help", "https://["):
-        assert source.NotionSource.table_for(location) is None
+        assert notion.NotionSource.table_for(location) is None
     with pytest.raises(ConfigError, match="'Handbook' is not the link or id"):
         connect("Handbook")

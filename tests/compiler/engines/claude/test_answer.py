@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from freshwiki.compiler.engines.claude import checks
 from freshwiki.compiler.engines.claude.dialogue import TOOL_ROUNDS, Fault
-from freshwiki.compiler.engines.claude.documents import Shelf
+from freshwiki.compiler.engines.claude.documents import OfferedDocuments
 from freshwiki.compiler.engines.claude.replies import Quoted
-from freshwiki.compiler.engines.protocol import Draft
+from freshwiki.compiler.engines.protocol import DraftAnswer
 from freshwiki.compiler.usage import Meter
 from freshwiki.errors import EngineError
 from tests.compiler.engines.claude.kit import HOLIDAY, LEAVE, QUESTION, SICKNESS, Shelves, answer, claimed, claude, page
@@ -38,7 +38,7 @@ def test_a_question_that_one_search_answers_costs_one_call_to_the_large_model():
 
 def test_it_says_so_when_the_sources_do_not_answer():
     with claude() as (engine, _):
-        assert engine.answer("Where can visitors park?", Shelves(), Meter()) == Draft()
+        assert engine.answer("Where can visitors park?", Shelves(), Meter()) == DraftAnswer()
 
 
 @pytest.mark.parametrize(
@@ -269,7 +269,7 @@ TEXTS = st.lists(st.sampled_from([*PIECES, "https://", "example.com", "/", "1", 
 
 @given(TEXTS, TEXTS)
 def test_any_quote_is_a_real_span_or_a_fault(body, quoted):
-    shelf, source = Shelf(), page(f"a {body}")
+    shelf, source = OfferedDocuments(), page(f"a {body}")
     shelf.show(source, [(0, len(source.text))])
     try:
         (quote,) = shelf.quotes([Quoted("d1.0", quoted)])

@@ -4,7 +4,7 @@ import pytest
 
 from freshwiki.compiler.engines.claude import checks
 from freshwiki.compiler.engines.claude.dialogue import Fault
-from freshwiki.compiler.engines.claude.documents import Shelf
+from freshwiki.compiler.engines.claude.documents import OfferedDocuments
 from freshwiki.compiler.engines.claude.replies import Quoted
 from freshwiki.compiler.engines.protocol import Passage, Side, Turn
 from freshwiki.compiler.questions import question_key
@@ -18,7 +18,7 @@ QUOTAS = "| Resource | Quota | Adjustable? |\n| --- | --- | --- |\n| Queues | 20
 
 def checked(body, text, front=""):
     """The claim as it is accepted, on a quote of the body's last line."""
-    shelf = Shelf()
+    shelf = OfferedDocuments()
     shelf.id(page(f"{front}# Handbook\n\n{body}\n"))
     return checks.claim(text, shelf.quotes([Quoted("d1.1", body.splitlines()[-1])]))
 
