@@ -37,6 +37,10 @@ class ServiceError(FreshwikiError):
     exit_status = 4
 
 
+class BusyError(ServiceError):
+    """The process is already researching as many new questions as it may."""
+
+
 class SourceError(ServiceError):
     """A source cannot be listed or searched. That says nothing about what it holds."""
 

@@ -95,8 +95,14 @@ class Wiki:
         history: History = (),
         private: bool = False,
         on_step: Callable[[Step], None] | None = None,
+        research_slots: threading.Semaphore | None = None,
     ) -> Answer:
-        """`viewers` will see the reply. With `private` the wording never enters git, and only the asker may rate it."""
+        """Answers a question from the wiki, or from the sources if the wiki cannot.
+
+        `viewers` will see the reply. With `private` the wording never enters git, and only the asker may rate it.
+        A server passes `research_slots` to limit how many new questions it works on at once. A question that needs
+        research and finds no free slot raises BusyError.
+        """
         question, turns, viewers = clean(question), _turns(history), _people(viewers)
 
         def ask(workspace: Workspace) -> Answer:
@@ -111,7 +117,8 @@ class Wiki:
                 self._has_caught_up = True
                 writer.catch_up(due_only=True)
             workspace.catalog.refresh()
-            return AnswerPipeline(context, writer).answer(use_wiki=use_wiki, asker=asker, private=private)
+            with context.limited_by(research_slots):
+                return AnswerPipeline(context, writer).answer(use_wiki=use_wiki, asker=asker, private=private)
 
         return self._run(ask)
 
@@ -220,6 +227,14 @@ class Wiki:
         return self._run(
             lambda workspace: sync(workspace, WriteQueue(workspace, self._defer), embed=embed, force=force)
         )
+
+    def embed_batch(self) -> int:
+        """Embeds a few of the entries or passages that wait for it, and gives their number.
+
+        A server calls this after `sync(embed=False)`, and rests between calls so that questions keep their share of
+        the machine. It raises a ServiceError if the embedding model cannot be loaded.
+        """
+        return self._run(lambda workspace: workspace.entries.embed_batch() or workspace.passages.embed_batch())
 
     def lint(
         self, fix: bool = False, *, withdraw_many: bool = False, budget: float | None = None, asker: str | None = None

@@ -1,11 +1,13 @@
 """One question on its way to an answer: what was asked, by whom, and what has happened so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Semaphore
 from typing import TypeVar
 
-from freshwiki.errors import EngineError
+from freshwiki.errors import BusyError, EngineError
 
 from ..access import Access
 from ..engines.protocol import Engine, Turn
@@ -33,6 +35,8 @@ class QuestionContext:
     notices: dict[str, None] = field(default_factory=dict)
     outages: dict[str, str] = field(default_factory=dict)
     engine_failure: EngineError | None = None
+    _slots: Semaphore | None = None
+    _has_slot: bool = False
 
     @cached_property
     def visibility(self) -> Visibility:
@@ -46,7 +50,20 @@ class QuestionContext:
     def sources(self) -> tuple[str, ...]:
         return self.access.categories[self.category] if self.category else self.access.sources
 
+    @contextmanager
+    def limited_by(self, slots: Semaphore | None) -> Iterator[None]:
+        self._slots = slots
+        try:
+            yield
+        finally:
+            if slots and self._has_slot:
+                slots.release()
+
     def step(self, stage: Stage, detail: str) -> None:
+        if stage in ("classify", "walk", "search") and self._slots and not self._has_slot:
+            self._has_slot = self._slots.acquire(blocking=False)
+            if not self._has_slot:
+                raise BusyError("Too many new questions are being answered. Ask again in a moment.")
         self.steps.append(Step(stage, detail))
         if self.on_step:
             self.on_step(self.steps[-1])

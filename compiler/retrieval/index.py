@@ -56,12 +56,19 @@ class Index:
         return Vectors(self._cache, self._shelf, self._models)
 
     def embed_all(self, progress: Callable[[str, int, int], None]) -> int:
-        # Asked in SQL, so that a sync with nothing to do loads no vectors.
-        query = f"""select 1 from {self._shelf.table} as row
-            where not exists (select 1 from vectors where model = ? and hash = row.hash)"""
-        if "vectors" not in vars(self) and not self._cache.one(query, self._models.embedder_name):
+        if self._is_known_to_be_embedded():
             return 0
         return self.vectors.fill(progress=lambda done, total: progress(f"Embedding {self._shelf.table}", done, total))
+
+    def embed_batch(self) -> int:
+        """Embeds a few waiting rows, and gives their number."""
+        return 0 if self._is_known_to_be_embedded() else self.vectors.fill(self.vectors.next_batch())
+
+    def _is_known_to_be_embedded(self) -> bool:
+        """Asked in SQL, so that a sync with nothing to do loads no vectors."""
+        query = f"""select 1 from {self._shelf.table} as row
+            where not exists (select 1 from vectors where model = ? and hash = row.hash)"""
+        return "vectors" not in vars(self) and not self._cache.one(query, self._models.embedder_name)
 
     def similar(self, query: str, only: Filter, limit: int) -> Scores:
         """Among the rows that are embedded."""

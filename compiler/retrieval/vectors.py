@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,6 +75,12 @@ class Vectors:
             if progress:
                 progress(min(at + BATCH, len(order)), len(order))
         return len(order)
+
+    def next_batch(self) -> list[int]:
+        """The ids of some rows that wait to be embedded."""
+        with self._lock:
+            self._catch_up()
+            return list(islice(self._waiting, BATCH))
 
     def search(self, vector: Matrix, only: Filter, limit: int, also: Sequence[int] = ()) -> Scores:
         """The nearest rows, and the rows `also` wherever they rank."""
