@@ -11,6 +11,8 @@ from typing import Generic, TypeVar
 
 import msgspec
 
+from freshwiki.config.state import make_folder
+
 T = TypeVar("T")
 
 
@@ -79,7 +81,7 @@ class Memo(Generic[T]):
 
 def _write_whole(file: Path, data: bytes) -> None:
     """Another process sees the old file or the new one, and never a part."""
-    file.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(file.parent)
     with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
         draft.write(data)
     Path(draft.name).replace(file)

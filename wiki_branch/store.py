@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from freshwiki.config.settings import WikiSettings
+from freshwiki.config.state import make_folder
 from freshwiki.errors import ConfigError, FreshwikiError, UsageError
 
 from .changes import ClaimChange, Deferred, Edit, Refused, Revision, UnknownCommit, Written
@@ -199,7 +200,7 @@ class Store:
         from filelock import FileLock
 
         git_dir = self.repo / ".git"
-        git_dir.mkdir(parents=True, exist_ok=True)
+        make_folder(git_dir)
         with FileLock(git_dir / "freshwiki.flock", timeout=LOCK_SECONDS):
             first = "main" if self.settings.branch != "main" else "work"  # the wiki must not be checked out
             run(self.repo, "init", "--quiet", f"--initial-branch={first}")

@@ -10,6 +10,7 @@ from stat import S_ISDIR, S_ISREG
 from typing import Any
 from urllib.parse import quote as percent_encode
 
+from freshwiki.config.state import make_folder
 from freshwiki.errors import SourceError
 
 from ..convert.convert import convert
@@ -203,7 +204,7 @@ class FolderSource:
             self._filled_identity = identity
             with suppress(OSError):  # without the record, an emptied folder is unreachable to the next process
                 record = self._context.cache / "identity"
-                record.parent.mkdir(parents=True, exist_ok=True)
+                make_folder(record.parent)
                 record.write_text(identity, encoding="ascii")
         elif not is_filled and identity != self._recorded_identity():
             raise _Vacant(f"The folder {self._path} is empty, as if not mounted. Mount it, or put its documents back.")

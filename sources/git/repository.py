@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from freshwiki.config.state import make_folder
+
 from ..files.git_command import Git, GitFailure, GitTimeout, without_credentials
 
 FETCH_DEADLINE = 300
@@ -125,7 +127,7 @@ class RemoteRepository(Repository):
         from filelock import FileLock
 
         try:
-            self._folder.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(self._folder.parent)
             with FileLock(self._folder.with_suffix(".lock"), timeout=FETCH_DEADLINE):
                 return self._obtain(tip)
         except OSError as error:

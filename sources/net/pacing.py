@@ -7,6 +7,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from freshwiki.config.state import make_folder
+
 FIRST_REST = 30.0
 LONGEST_REST = 300.0
 LONGEST_DEBT = 10.0
@@ -69,7 +71,7 @@ class Breaker:
         self._rests[key] = (until, rest)
         if file := self._file(key):
             with suppress(OSError):
-                file.parent.mkdir(parents=True, exist_ok=True)
+                make_folder(file.parent)
                 file.touch()
                 os.utime(file, (until, until))
 

@@ -2,11 +2,13 @@
 
 import shutil
 import stat
+from contextlib import closing
 
 import pytest
 
 from freshwiki import Wiki
 from freshwiki.errors import NotFoundError
+from freshwiki.sources.registry import open_source
 from tests.project import HANDBOOK, ILL, Project, git
 
 
@@ -164,3 +166,11 @@ def test_a_rating_is_not_acknowledged_if_the_ledger_is_deleted_as_it_is_stored(p
         answer = wiki.ask(ILL)
         with pytest.raises(NotFoundError):
             wiki.rate(answer.id, "up")
+
+
+def test_a_source_that_writes_its_cache_after_the_folder_is_deleted_makes_it_private_first(project):
+    """A listing in the background may be the first to write."""
+    with closing(open_source("hr", project.wiki.config)) as source:
+        shutil.rmtree(project.root / ".freshwiki")
+        assert list(source.changes(None))
+    assert (project.root / ".freshwiki/cache/sources/hr").is_dir() and is_private(project)
