@@ -9,19 +9,12 @@ import anyio
 
 from freshwiki.compiler.results import Answer, Step
 
-from .errors import ServiceError
 from .wiki import History, Wiki
 
 MAX_QUESTIONS = 256
 MAX_NEW_QUESTIONS = 64
 TURN_SECONDS = 0.02
 """After this, a question that is still going lets the next one start."""
-_RESEARCH = ("classify", "walk", "search")
-"""The stages that a known question never reaches."""
-
-
-class BusyError(ServiceError):
-    pass
 
 
 class Lanes:
@@ -29,7 +22,7 @@ class Lanes:
         self._wiki = wiki
         self._threads = anyio.CapacityLimiter(MAX_QUESTIONS)
         self._turn = asyncio.Semaphore(1 if wiki.is_local else MAX_QUESTIONS)  # waiting on a service needs no turn
-        self._slow = threading.BoundedSemaphore(MAX_NEW_QUESTIONS)
+        self._research_slots = threading.BoundedSemaphore(MAX_NEW_QUESTIONS)
 
     @property
     def in_flight(self) -> int:
@@ -47,27 +40,21 @@ class Lanes:
         on_step: Callable[[Step], None] | None = None,
     ) -> Answer:
         """As `Wiki.ask`. `on_step` is called on the question's thread."""
-        ask = partial(self._wiki.ask, question, category, use_wiki, asker=asker, history=history, private=private)
+        ask = partial(
+            self._wiki.ask,
+            question,
+            category,
+            use_wiki,
+            asker=asker,
+            history=history,
+            private=private,
+            on_step=on_step,
+            research_slots=self._research_slots,
+        )
         run = partial(anyio.to_thread.run_sync, limiter=self._threads, abandon_on_cancel=True)
         # Threads that all want the interpreter spend their time handing it over, so quick questions take turns.
         async with self._turn:
-            answer = asyncio.ensure_future(run(self._in_lane, ask, on_step))
+            answer = asyncio.ensure_future(run(ask))
             answer.add_done_callback(lambda done: done.cancelled() or done.exception())  # its asker may have left
             await asyncio.wait([answer], timeout=TURN_SECONDS)
         return await answer
-
-    def _in_lane(self, ask: Callable[..., Answer], on_step: Callable[[Step], None] | None) -> Answer:
-        is_slow = False
-
-        def watch(step: Step) -> None:
-            nonlocal is_slow
-            if step.stage in _RESEARCH and not is_slow and not (is_slow := self._slow.acquire(blocking=False)):
-                raise BusyError("Too many new questions are being answered. Ask again in a moment.")
-            if on_step:
-                on_step(step)
-
-        try:
-            return ask(on_step=watch)
-        finally:
-            if is_slow:
-                self._slow.release()

@@ -21,6 +21,8 @@ from dbos import DBOS, SetEnqueueOptions
 from sqlalchemy import URL, event
 from sqlalchemy.exc import SQLAlchemyError
 
+from freshwiki.compiler.models import ModelsUnavailable
+
 from .errors import ConfigError, ServiceError
 from .wiki import Wiki
 
@@ -47,11 +49,11 @@ log = logging.getLogger(__name__)
 def running(config_path: str | os.PathLike[str] | None = None) -> Iterator[Wiki]:
     """A wiki whose writes, syncs and scheduled lint happen in the background. One a process, outside any event loop."""
     _limit_malloc_arenas()
-    queues, upkeep = _Queues(), _Upkeep()
+    queues = _Queues()
     with (
-        Wiki.open(config_path, progress=upkeep.pace, defer=queues.defer) as wiki,
+        Wiki.open(config_path, defer=queues.defer) as wiki,
         queues.working(wiki),
-        upkeep.working(wiki),
+        _Upkeep(wiki).working(),
     ):
         yield wiki
 
@@ -84,41 +86,45 @@ def _repeating(work: Callable[[], None], seconds: float, stopping: threading.Eve
         thread.join(2)  # what is cut short resumes on the next start
 
 
-class _Interrupted(Exception):
-    pass
-
-
 class _Upkeep:
-    def __init__(self) -> None:
+    """Keeps this process's cache up to date: it syncs what is due, and then embeds what is new."""
+
+    def __init__(self, wiki: Wiki) -> None:
+        self._wiki = wiki
         self._stopping = threading.Event()
-        self._began = self._paced = self._fully_synced = time.monotonic()
-        self._failures: tuple[str, ...] = ()
-        self._thread: int | None = None
+        self._last_full_sync = time.monotonic()
+        self._last_failures: tuple[str, ...] = ()
 
     @contextmanager
-    def working(self, wiki: Wiki) -> Iterator[None]:
-        with _repeating(lambda: self._sync(wiki), SYNC_SECONDS, self._stopping):
+    def working(self) -> Iterator[None]:
+        with _repeating(self._sync_and_embed, SYNC_SECONDS, self._stopping):
             yield
 
-    def _sync(self, wiki: Wiki) -> None:
-        self._thread = threading.get_ident()
-        self._began = self._paced = time.monotonic()
-        if force := self._began - self._fully_synced > FULL_SYNC_SECONDS:
-            self._fully_synced = self._began
-        with suppress(_Interrupted):
-            synced = wiki.sync(force=force)
-            if synced.failures and synced.failures != self._failures:
-                fields = {"failures": len(synced.failures), "sources": [s.name for s in synced.sources if s.problem]}
-                log.warning("A source or remote is out of reach. `freshwiki sync` says why", extra={"fields": fields})
-            self._failures = synced.failures
+    def _sync_and_embed(self) -> None:
+        began = time.monotonic()
+        is_full_sync_due = began - self._last_full_sync > FULL_SYNC_SECONDS
+        if is_full_sync_due:
+            self._last_full_sync = began
+        self._sync(force=is_full_sync_due)
+        with suppress(ModelsUnavailable):  # searches then use keywords, and say so
+            self._embed(until=began + EMBED_SECONDS)
 
-    def pace(self, work: str, done: int, total: int) -> None:
-        """Rests after each batch of embeddings for as long as it took, which leaves questions half of the machine."""
-        if threading.get_ident() == self._thread and work.startswith("Embedding") and done < total:
-            rest = min(time.monotonic() - self._paced, SYNC_SECONDS)
-            if self._stopping.wait(rest) or time.monotonic() - self._began > EMBED_SECONDS:
-                raise _Interrupted
-            self._paced = time.monotonic()
+    def _sync(self, *, force: bool) -> None:
+        synced = self._wiki.sync(embed=False, force=force)
+        if synced.failures and synced.failures != self._last_failures:
+            failed_sources = [source.name for source in synced.sources if source.problem]
+            fields = {"failures": len(synced.failures), "sources": failed_sources}
+            log.warning("A source or remote is out of reach. `freshwiki sync` says why", extra={"fields": fields})
+        self._last_failures = synced.failures
+
+    def _embed(self, until: float) -> None:
+        """Rests after each batch for as long as the batch took, which leaves half of the machine to questions."""
+        began = time.monotonic()
+        while self._wiki.embed_batch():
+            rest = min(time.monotonic() - began, SYNC_SECONDS)
+            if self._stopping.wait(rest) or time.monotonic() > until:
+                return
+            began = time.monotonic()
 
 
 class _Queues:
@@ -158,12 +164,12 @@ class _Queues:
 
     def _beat(self, wiki: Wiki) -> None:
         with self._restarting:
-            if wiki.ledger.database.generation() != self._generation and not self._stopping.is_set():
+            if wiki.database.generation() != self._generation and not self._stopping.is_set():
                 self._destroy()
                 self._launch(wiki)
                 log.info(QUEUES_RESTARTED)
-                for write in wiki.ledger.pending_writes():
-                    self.defer(write.id)
+                for write_id in wiki.pending_writes():
+                    self.defer(write_id)
         self._watch()
 
     def defer(self, write_id: str) -> None:
@@ -177,7 +183,7 @@ class _Queues:
             log.exception("A write could not be queued", extra={"fields": {"write": write_id}})
 
     def _launch(self, wiki: Wiki) -> None:
-        settings, database = wiki.config.settings.lint, wiki.ledger.database
+        settings, database = wiki.config.settings.lint, wiki.database
         generation = database.generation()
         _last_due(settings.schedule)
         if not database.is_sqlite:
@@ -287,8 +293,8 @@ def _schedule(wiki: Wiki, workflow: Callable[[datetime, Any], None]) -> None:
     if fired and datetime.fromisoformat(fired) > datetime.now(UTC) + timedelta(hours=1):
         DBOS.delete_schedule(LINT)  # it fired while a clock was ahead, and would wait for that time to come
     DBOS.apply_schedules([{"schedule_name": LINT, "workflow_fn": workflow, "schedule": cron, "queue_name": LINT}])
-    if (last := wiki.ledger.note(_LINTED_AT)) is None:
-        wiki.ledger.put_note(_LINTED_AT, str(time.time()))  # nothing was due before the first start
+    if (last := wiki.note(_LINTED_AT)) is None:
+        wiki.put_note(_LINTED_AT, str(time.time()))  # nothing was due before the first start
     elif float(last) < (due := _last_due(cron)).timestamp():
         DBOS.backfill_schedule(LINT, due - second, due + second)
 
@@ -300,8 +306,8 @@ def _write(wiki: Wiki, write_id: str) -> None:
 
 def _lint(wiki: Wiki, due: datetime) -> None:
     """A run stands for all that fell due before it began."""
-    began, last = time.time(), float(wiki.ledger.note(_LINTED_AT) or 0)
+    began, last = time.time(), float(wiki.note(_LINTED_AT) or 0)
     if not due.timestamp() <= last <= began:  # a last run in the future was before the clock went back
         report = wiki.lint(fix=True)
-        wiki.ledger.put_note(_LINTED_AT, str(began))
+        wiki.put_note(_LINTED_AT, str(began))
         log.info("lint", extra={"fields": {"due": due, "findings": len(report.findings), "commit": report.commit}})

@@ -15,6 +15,8 @@ from freshwiki.compiler.catalog.stores import SHARED
 from freshwiki.compiler.engines.protocol import Turn
 from freshwiki.compiler.learn.retention import forget_expired
 from freshwiki.compiler.learn.write_queue import WriteQueue
+from freshwiki.compiler.ledger.database import Database
+from freshwiki.compiler.ledger.sessions import Sessions
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.mirror.polling import Progress
 from freshwiki.compiler.privacy.visibility import Visibility
@@ -83,6 +85,16 @@ class Wiki:
     def is_local(self) -> bool:
         """Whether a known question waits on no source's network."""
         return all(source.traits.local for source in self._services.sources.values())
+
+    @property
+    def sessions(self) -> Sessions:
+        """The web app's sign-in sessions, which every replica shares."""
+        return Sessions(self.database)
+
+    @property
+    def database(self) -> Database:
+        """The database that every replica shares. A server keeps its job queues there."""
+        return self._services.ledger.database
 
     def ask(
         self,
@@ -153,6 +165,10 @@ class Wiki:
     def run_write(self, write_id: str) -> Change:
         """Does a write that was handed to `defer`. Harmless if it is done already."""
         return self._run(lambda workspace: WriteQueue(workspace, self._defer).run(write_id))
+
+    def pending_writes(self) -> list[str]:
+        """The ids of the writes that any replica has stored and that are not yet done, oldest first."""
+        return [write.id for write in self._services.ledger.pending_writes()]
 
     def search(
         self,
@@ -284,6 +300,23 @@ class Wiki:
         """Writes the team's wiki as plain files."""
         self._services.stores.by_name[SHARED].export(Path(folder))
 
+    def check_ready(self) -> None:
+        """Raises a ServiceError unless the ledger, the wiki's branch and the cache can all be read."""
+        self.note("ready")
+        self.browse()
+
+    def note(self, key: str) -> str | None:
+        """The text that any replica last stored under this key with `put_note`."""
+        return self._services.ledger.note(key)
+
+    def put_note(self, key: str, value: str, *, expires: bool = False) -> None:
+        """Stores a text that every replica can read. With `expires`, it is kept only as long as a question is."""
+        self._services.ledger.put_note(key, value, expires=expires)
+
+    def is_first(self, event: str) -> bool:
+        """Marks an event as seen. The result is True for exactly one caller, across every replica."""
+        return self._services.ledger.is_first(event)
+
     def close(self) -> None:
         if workspace := self._workspace:
             workspace.close()
@@ -329,7 +362,7 @@ class Wiki:
             is_lost = (
                 isinstance(error, FileReplaced)
                 or (workspace is not None and not workspace.cache.is_intact())
-                or generation not in (None, self.ledger.database.generation())
+                or generation not in (None, self.database.generation())
             )
             if attempts == 1 or not (is_lost or is_damaged):
                 if isinstance(error, sqlite3.Error | OSError | cache.DamagedCache):

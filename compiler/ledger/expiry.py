@@ -161,8 +161,7 @@ def _forget_the_rest(database: Database, cutoff: int) -> None:
     _delete(database, writes.delete().where(of_rating, writes.c.at < cutoff))
     has_answer = sa.exists().where(answers.c.id == ratings.c.answer)  # a rating may come just as its answer goes
     _delete(database, ratings.delete().where(~has_answer))
-    passing = notes.c.key.startswith("event:") | notes.c.key.startswith("slack:")
-    database.rows(notes.delete().where(passing, notes.c.at < cutoff))
+    database.rows(notes.delete().where(notes.c.expires, notes.c.at < cutoff))
     database.rows(sessions.delete().where(sessions.c.expires < now))
     database.rows(reservations.delete().where(reservations.c.expires < now))
 
@@ -176,7 +175,7 @@ def _delete(database: Database, statement: sa.Delete) -> None:
 def _note_free_space(database: Database, connection: sa.Connection) -> None:
     """In the transaction that removes the text, so that a later run finishes the erasing if this one does not."""
     if database.is_sqlite:
-        note = {"key": _FREE_SPACE_NOTE, "value": "", "at": time.time()}
+        note = {"key": _FREE_SPACE_NOTE, "value": "", "at": time.time(), "expires": False}
         connection.execute(database.upsert(notes, replace=True), note)
 
 

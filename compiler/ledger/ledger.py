@@ -207,16 +207,16 @@ class Ledger:
         rows = self.database.rows(sa.select(notes.c.value).where(notes.c.key == key))
         return rows[0][0] if rows else None
 
-    def put_note(self, key: str, value: str) -> None:
-        with self.database.transaction() as connection:
-            connection.execute(
-                self.database.upsert(notes, replace=True), {"key": key, "value": value, "at": time.time()}
-            )
+    def put_note(self, key: str, value: str, *, expires: bool = False) -> None:
+        """With `expires`, the note is removed after WORDING_DAYS. Otherwise it stays until it is replaced."""
+        row = {"key": key, "value": value, "at": time.time(), "expires": expires}
+        self.database.rows(self.database.upsert(notes, replace=True), row)
 
     def is_first(self, event: str) -> bool:
         """True for exactly one caller, across every process."""
         insert = self.database.upsert(notes, replace=False).returning(notes.c.key)
-        return bool(self.database.rows(insert, {"key": f"event:{event}", "value": "", "at": time.time()}))
+        row = {"key": f"event:{event}", "value": "", "at": time.time(), "expires": True}
+        return bool(self.database.rows(insert, row))
 
 
 def _spent_or_reserved(except_for: str = "") -> sa.ColumnElement[float]:

@@ -1,6 +1,6 @@
 """The ledger's tables. A change here needs a migration, and a new REVISION."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text, true
 
 REVISION = "0002"
 UNKNOWN_SOURCES = "?"
@@ -116,4 +116,7 @@ notes = Table(
     Column("key", Text, primary_key=True),
     Column("value", Text, nullable=False),
     Column("at", Double, nullable=False),
+    # Whether it is removed when the questions of its day are. A replica of an older release does not say, and what it
+    # adds may name a person, so the default is to expire.
+    Column("expires", Boolean, nullable=False, server_default=true()),
 )

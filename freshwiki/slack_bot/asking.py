@@ -44,7 +44,7 @@ class Questions:
 
     def take(self, id: str, place: Place, text: str, ts: str | None = None) -> None:
         """Returns at once. A command has no `ts`."""
-        if self._wiki.ledger.is_first(f"slack:{id}"):
+        if self._wiki.is_first(f"slack:{id}"):
             self._work.start(partial(self._answer_or_explain, place, text, ts))
 
     def abandon(self) -> None:

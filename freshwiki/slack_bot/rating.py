@@ -40,31 +40,31 @@ class Ratings:
 
     def remember(self, message: Posted, thread: str | None, answer: str) -> None:
         """A reaction names only a message, and may come after a restart or to another replica."""
-        self._wiki.ledger.put_note(_key(message), msgspec.json.encode(_Held(answer, thread)).decode())
+        self._wiki.put_note(_key(message), msgspec.json.encode(_Held(answer, thread)).decode(), expires=True)
 
     def react(self, user: str, message: Posted, emoji: str, at: str) -> None:
         rating = THUMBS.get(emoji.partition("::")[0])  # a skin tone follows
-        if rating and (note := self._wiki.ledger.note(_key(message))):
+        if rating and (note := self._wiki.note(_key(message))):
             held = msgspec.json.decode(note, type=_Held)
             self.rate(Place(user, message.channel, held.thread), held.answer, rating, at)
 
     def rate(self, place: Place, answer: str, rating: Rating, at: str, trigger: str | None = None) -> None:
         """`at` is Slack's time of the click or reaction. Only a click has a `trigger`, with which a form can open."""
-        ledger, latest = self._wiki.ledger, f"slack:rated:{answer}:{place.user}"
-        if float(at) <= float(ledger.note(latest) or 0):  # delivered again, or overtaken by a later one
+        latest = f"slack:rated:{answer}:{place.user}"
+        if float(at) <= float(self._wiki.note(latest) or 0):  # delivered again, or overtaken by a later one
             return
         try:
             email, change = self._store(place, answer, rating)
         except FreshwikiError as error:
             reply = partial(self._slack.whisper, place, notice(clip(str(error), 1000)))
         else:
-            ledger.put_note(latest, at)
+            self._wiki.put_note(latest, at, expires=True)
             if rating == "up":
                 reply = partial(self._follow, place, answer, email, change)
             else:
                 reply = partial(self._ask_for_correction, place, answer, change, trigger)
         # Only now is it marked as seen: were the process killed before the rating is stored, Slack would send it again.
-        if ledger.is_first(f"{latest}:{at}"):
+        if self._wiki.is_first(f"{latest}:{at}"):
             self._work.start(reply)
 
     def correct(self, user: str, form_id: str, metadata: str, correction: str) -> None:
@@ -72,7 +72,7 @@ class Ratings:
         form = msgspec.json.decode(metadata, type=_Form)
         place = msgspec.structs.replace(form.place, user=user)
         email, change = self._store(place, form.answer, "down", correction)
-        if self._wiki.ledger.is_first(f"slack:{form_id}"):
+        if self._wiki.is_first(f"slack:{form_id}"):
             self._work.start(partial(self._follow, place, form.answer, email, change))
 
     def _store(self, place: Place, answer: str, rating: Rating, correction: str | None = None) -> tuple[str, Change]:

@@ -174,8 +174,7 @@ def probes(wiki: Wiki, metrics: Metrics) -> APIRouter:
     def readiness() -> Alive:
         """The ledger, the wiki's branch and the cache can be read. It needs no sign-in."""
         try:
-            wiki.ledger.note("ready")
-            wiki.browse()
+            wiki.check_ready()
         except ServiceError as error:  # its message is not for strangers
             raise ServiceError("Not ready. Run `freshwiki doctor` on the server.") from error
         return Alive()

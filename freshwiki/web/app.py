@@ -13,8 +13,6 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from freshwiki.compiler.ledger.sessions import Sessions
-
 from ..concurrency import Lanes
 from ..errors import FreshwikiError
 from ..version import VERSION
@@ -32,7 +30,7 @@ class Mcp(Protocol):
 
 
 def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp) -> ASGIApp:
-    metrics, sessions = Metrics(wiki, lanes), Sessions(wiki.ledger.database)
+    metrics, sessions = Metrics(wiki, lanes), wiki.sessions
     app = FastAPI(
         title="freshwiki",
         version=VERSION,

@@ -35,7 +35,7 @@ log = logging.getLogger("freshwiki.web")
 
 def _pending_writes(wiki: Wiki) -> float:
     try:
-        return len(wiki.ledger.pending_writes())
+        return len(wiki.pending_writes())
     except ServiceError:  # the other metrics matter most when the database is down
         return float("nan")
 

@@ -1,11 +1,11 @@
-"""The sources of each answer, totals of forgotten answers, reservations apart from spend, and sign-in sessions."""
+"""The sources of each answer, totals of forgotten answers, reservations, sign-in sessions, and which notes expire."""
 
 import json
 from collections import defaultdict
 
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy import Column, Double, Integer, Text
+from sqlalchemy import Boolean, Column, Double, Integer, Text
 
 revision = "0002"
 down_revision = "0001"
@@ -37,6 +37,15 @@ def upgrade() -> None:
         Column("email", Text, nullable=False),
         Column("expires", Double, nullable=False),
     )
+    op.add_column("notes", Column("expires", Boolean, nullable=False, server_default=sa.true()))
+    _keep_lasting_notes(op.get_bind())
+
+
+def _keep_lasting_notes(connection: sa.Connection) -> None:
+    """Before this revision, only the start of a note's key showed that it was a short-lived one."""
+    notes = sa.table("notes", sa.column("key", Text), sa.column("expires", Boolean))
+    is_short_lived = notes.c.key.startswith("event:") | notes.c.key.startswith("slack:")
+    connection.execute(notes.update().where(~is_short_lived).values(expires=False))
 
 
 def _fill_sources(connection: sa.Connection) -> None:
