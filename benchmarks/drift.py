@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.kit import configure, pages_of, records, require, write
 from freshwiki import Wiki
 from freshwiki.compiler.freshness.judging import Judge
-from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck, LastVerified, Revalidator
+from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck, Revalidator
 from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.mirror.relocate import Relocator
@@ -19,7 +19,6 @@ from freshwiki.compiler.retrieval.table import Filter
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import DurableServices, Workspace
 from freshwiki.config.load import load_config
-from freshwiki.wiki_branch.format.model import Claim
 
 MONTH, END = "after-30d", "after"
 
@@ -44,18 +43,13 @@ class _Amnesiac(Ledger):
         return {}
 
 
-class _Unpinned(Revalidator):
-    def pin(self, pins: Iterable[tuple[Claim, LastVerified]]) -> None:
-        pass
-
-
 class Rejudger:
     """The wiki as it was learned, and our own judge, with no fingerprint believed and no verdict kept."""
 
     def __init__(self, space: Workspace) -> None:
         self._workspace = space
         judge = Judge(lambda: space.engine, _Amnesiac(space.ledger.database))
-        self._ladder = _Unpinned(space.cache, judge, Relocator(space.poller, space.passages))
+        self._ladder = Revalidator(space.cache, judge, Relocator(space.poller, space.passages))
         space.catalog.refresh()
 
     def subjects(self, question: str) -> list[ClaimToCheck]:
@@ -66,7 +60,7 @@ class Rejudger:
     def check(self, question: str) -> tuple[list[CheckedClaim], int]:
         """Each claim that answers it, and the judgements spent."""
         reading = FetchSession(self._workspace.fetcher, Meter())
-        checked = self._ladder.check(self.subjects(question), reading, trust=False)
+        checked = self._ladder.check(self.subjects(question), reading, trust=False, remember=False)
         require(checked and all(one.check == "judged" or not one.now for one in checked), f"unjudged: {question}")
         return checked, reading.meter.judgements
 

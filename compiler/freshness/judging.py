@@ -1,8 +1,6 @@
-"""Asks the engine only what nobody has asked before: each verdict is kept under the texts it was reached for."""
+"""Asks the engine only what nobody has asked before. Each verdict is stored under the texts that it was reached for."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -12,89 +10,133 @@ from freshwiki.errors import EngineError
 from ..engines.protocol import Case, Comparison, Engine, Side, Verdict
 from ..ledger.ledger import Ledger
 from ..mirror.fetching import FetchSession
+from ..single_flight import SingleFlight
 from ..usage import Meter
 from .evidence import StoredStatement, key_of
 
 NO_VERDICT = "The engine reached no usable verdict."
-_LOCKS = 64
 
 
 class StoredVerdict(msgspec.Struct, frozen=True):
+    """The engine's verdict on a claim, in the form that the ledger stores."""
+
     state: Literal["holds", "changed", "gone"]
     now: StoredStatement | None = None
+    """What the source says now. It is None if the claim is gone."""
 
 
 class Judge:
-    def __init__(self, engine: Callable[[], Engine], ledger: Ledger) -> None:
+    """Gets verdicts and comparisons from the engine, and pays for each only once, even if many people ask at once.
+
+    A judge with a `key_prefix` stores its verdicts apart, so that judges without that prefix never use them.
+    """
+
+    def __init__(self, engine: Callable[[], Engine], ledger: Ledger, *, key_prefix: str = "") -> None:
         self._engine = engine
         self._ledger = ledger
-        self._locks = [threading.Lock() for _ in range(_LOCKS)]
-
-    @contextmanager
-    def _alone_with(self, keys: Sequence[str]) -> Iterator[None]:
-        """Of many people who ask at once, one pays for a judgement and the rest find it in the ledger."""
-        with ExitStack() as held:
-            for at in sorted({hash(key) % _LOCKS for key in keys}):
-                held.enter_context(self._locks[at])
-            yield
+        self._key_prefix = key_prefix
+        self._judging: SingleFlight[str, StoredVerdict] = SingleFlight()
+        self._comparing: SingleFlight[str, Comparison] = SingleFlight()
 
     def rule(self, cases: Sequence[Case], session: FetchSession) -> list[StoredVerdict | str]:
-        """For each case its ruling, or why there is none."""
-        keys = [self._key(case) for case in cases]
-        with self._alone_with(keys):
-            stored = self._ledger.verdicts(keys)
-            known = {key: ruling for key, text in stored.items() if (ruling := _still_valid(text, session))}
-            open_cases = {key: case for key, case in zip(keys, cases, strict=True) if key not in known}
-            if not open_cases:
-                return [known[key] for key in keys]
-            try:
-                verdicts = self._engine().judge([*open_cases.values()], session.meter)
-            except EngineError as error:
-                return [known.get(key) or str(error) for key in keys]
-            session.meter.count(judgements=len(open_cases))
-            rulings = (_ruling(verdict, session) for verdict in verdicts)
-            reached = {key: ruling for key, ruling in zip(open_cases, rulings, strict=True) if ruling}
-            self._ledger.record_verdicts({key: msgspec.json.encode(ruling).decode() for key, ruling in reached.items()})
-        return [known.get(key) or reached.get(key) or NO_VERDICT for key in keys]
+        """Returns for each case its verdict, or a sentence that says why there is none."""
+        keys = [self._case_key(case) for case in cases]
+        case_by_key = dict(zip(keys, cases, strict=True))
+        outcomes: dict[str, StoredVerdict | str] = {**self._stored_verdicts(keys, session)}
 
-    def _key(self, case: Case) -> str:
-        read = [f"{page.source}:{page.document.id}" for page in case.pages]
-        if len(case.standing) == len(case.excerpts) and len(case.pages) == 1:
-            read += [quote.fingerprint for quote in case.standing]
-        else:
-            read += [page.digest for page in case.pages]
-        return key_of(["judge", self._engine().name, case.claim, *case.excerpts, *read])
+        def judge(own_keys: list[str]) -> dict[str, StoredVerdict]:
+            """Other askers get only the verdicts. A failure, such as a spent budget, belongs to this asker."""
+            verdicts = self._stored_verdicts(own_keys, session)
+            failure = NO_VERDICT
+            try:
+                verdicts |= self._ask({key: case_by_key[key] for key in own_keys if key not in verdicts}, session)
+            except EngineError as error:
+                failure = str(error) or NO_VERDICT
+            outcomes.update({key: verdicts.get(key, failure) for key in own_keys})
+            return verdicts
+
+        while undecided := [key for key in keys if key not in outcomes]:
+            for key, verdict in self._judging.run(undecided, judge).items():
+                # Another asker may have read another version of the page, so their quotes are looked up again.
+                if key not in outcomes and (current := _with_current_quotes(verdict, session)):
+                    outcomes[key] = current
+        return [outcomes[key] for key in keys]
 
     def compare(self, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> list[Comparison | None]:
-        """None where the engine could not say. Raises EngineError if it could not be asked."""
-        sides = [sorted(f"{side.context}\0{side.text}" for side in pair) for pair in pairs]
-        keys = [key_of(["compare", self._engine().name, *pair]) for pair in sides]
-        known = {key: msgspec.json.decode(text, type=Comparison) for key, text in self._ledger.verdicts(keys).items()}
-        if open_pairs := {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in known}:
-            comparisons = self._engine().compare([*open_pairs.values()], meter)
-            meter.count(judgements=len(open_pairs))
-            reached = {key: comparison for key, comparison in zip(open_pairs, comparisons, strict=True) if comparison}
-            self._ledger.record_verdicts({key: msgspec.json.encode(one).decode() for key, one in reached.items()})
-            known |= reached
-        return [known.get(key) for key in keys]
+        """Returns None for a pair on which the engine could not say. Raises EngineError if it could not be asked."""
+        keys = [self._pair_key(pair) for pair in pairs]
+        pair_by_key = dict(zip(keys, pairs, strict=True))
+
+        def compare(own_keys: list[str]) -> dict[str, Comparison]:
+            stored = self._stored_comparisons(own_keys)
+            new_keys = [key for key in own_keys if key not in stored]
+            if not new_keys:
+                return stored
+            replies = self._engine().compare([pair_by_key[key] for key in new_keys], meter)
+            meter.count(judgements=len(new_keys))
+            reached = {key: comparison for key, comparison in zip(new_keys, replies, strict=True) if comparison}
+            self._store(reached)
+            return stored | reached
+
+        comparisons = self._stored_comparisons(keys)
+        comparisons |= self._comparing.run([key for key in keys if key not in comparisons], compare)
+        return [comparisons.get(key) for key in keys]
+
+    def _ask(self, cases: Mapping[str, Case], session: FetchSession) -> dict[str, StoredVerdict]:
+        """Asks the engine about all the cases at once, and stores and returns the verdicts that can be used."""
+        if not cases:
+            return {}
+        replies = self._engine().judge(list(cases.values()), session.meter)
+        session.meter.count(judgements=len(cases))
+        verdicts = [_usable_verdict(reply, session) for reply in replies]
+        reached = {key: verdict for key, verdict in zip(cases, verdicts, strict=True) if verdict}
+        self._store(reached)
+        return reached
+
+    def _case_key(self, case: Case) -> str:
+        """While every excerpt still stands on one page, an edit to another section does not change the key."""
+        texts_read = [f"{page.source}:{page.document.id}" for page in case.pages]
+        if len(case.standing) == len(case.excerpts) and len(case.pages) == 1:
+            texts_read += [quote.fingerprint for quote in case.standing]
+        else:
+            texts_read += [page.digest for page in case.pages]
+        return self._key_prefix + key_of(["judge", self._engine().name, case.claim, *case.excerpts, *texts_read])
+
+    def _pair_key(self, pair: tuple[Side, Side]) -> str:
+        sides = sorted(f"{side.context}\0{side.text}" for side in pair)
+        return self._key_prefix + key_of(["compare", self._engine().name, *sides])
+
+    def _stored_verdicts(self, keys: Sequence[str], session: FetchSession) -> dict[str, StoredVerdict]:
+        verdicts = {}
+        for key, text in self._ledger.verdicts(keys).items():
+            if verdict := _with_current_quotes(msgspec.json.decode(text, type=StoredVerdict), session):
+                verdicts[key] = verdict
+        return verdicts
+
+    def _stored_comparisons(self, keys: Sequence[str]) -> dict[str, Comparison]:
+        return {key: msgspec.json.decode(text, type=Comparison) for key, text in self._ledger.verdicts(keys).items()}
+
+    def _store(self, results: Mapping[str, StoredVerdict | Comparison]) -> None:
+        self._ledger.record_verdicts({key: msgspec.json.encode(result).decode() for key, result in results.items()})
 
 
-def _ruling(verdict: Verdict | None, session: FetchSession) -> StoredVerdict | None:
+def _usable_verdict(verdict: Verdict | None, session: FetchSession) -> StoredVerdict | None:
     """Whatever the engine, "holds" and "changed" need quotes that carry the claim's figures and names."""
     from ..text.grounding import evidence, unsupported
 
-    if verdict is None or verdict.state == "gone":
-        return StoredVerdict("gone") if verdict else None
-    statement = verdict.statement
-    if not statement or not statement.quotes:
+    if verdict is None:
         return None
-    missing = unsupported(statement.text, evidence(statement.quotes))
-    return None if missing else StoredVerdict(verdict.state, StoredStatement.of(statement, session))
+    if verdict.state == "gone":
+        return StoredVerdict("gone")
+    statement = verdict.statement
+    if not statement or not statement.quotes or unsupported(statement.text, evidence(statement.quotes)):
+        return None
+    return StoredVerdict(verdict.state, StoredStatement.of(statement, session))
 
 
-def _still_valid(stored: str, session: FetchSession) -> StoredVerdict | None:
-    ruling = msgspec.json.decode(stored, type=StoredVerdict)
-    if not ruling.now:
-        return ruling
-    statement = ruling.now.find(session)
-    return StoredVerdict(ruling.state, StoredStatement.of(statement, session)) if statement else None
+def _with_current_quotes(verdict: StoredVerdict, session: FetchSession) -> StoredVerdict | None:
+    """Returns the verdict with its quotes as this session reads them, or None if one of them no longer stands."""
+    if not verdict.now:
+        return verdict
+    statement = verdict.now.find(session)
+    return StoredVerdict(verdict.state, StoredStatement.of(statement, session)) if statement else None

@@ -81,7 +81,7 @@ class Revalidator:
         self._relocator = relocator
 
     def check(
-        self, subjects: Sequence[ClaimToCheck], session: FetchSession, *, trust: bool = True
+        self, subjects: Sequence[ClaimToCheck], session: FetchSession, *, trust: bool = True, remember: bool = True
     ) -> list[CheckedClaim]:
         """One result a subject. Without `trust`, stored fingerprints vouch for nothing, as a reviewer needs."""
         pins = [self._pinned(subject) if trust else None for subject in subjects]
@@ -108,11 +108,16 @@ class Revalidator:
             for at, one in enumerate(checked)
             if one.now and one.state in ("holds", "changed")
         ]
-        self.pin((subjects[at].claim, pin) for at, pin in settled if pin != pins[at])
+        if remember:
+            self.pin((subjects[at].claim, pin) for at, pin in settled if pin != pins[at])
         return checked
 
-    def pin(self, pins: Iterable[tuple[Claim, LastVerified]]) -> None:
-        if rows := [(claim.key, msgspec.json.encode(pin)) for claim, pin in pins]:
+    def pin(self, pairs: Iterable[tuple[Claim, LastVerified]]) -> None:
+        """The old name of `remember`."""
+        self.remember(pairs)
+
+    def remember(self, pairs: Iterable[tuple[Claim, LastVerified]]) -> None:
+        if rows := [(claim.key, msgspec.json.encode(pin)) for claim, pin in pairs]:
             with self._cache.writing() as db:
                 db.executemany("insert or replace into pins values (?, ?)", rows)
 

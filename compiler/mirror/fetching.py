@@ -1,9 +1,7 @@
 """Documents as they are right now: the mirror's copy when the source's token vouches for it, a fetch when not."""
 
-import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from concurrent.futures import Future
 from typing import TypeVar
 
 from freshwiki.config.settings import SourceSettings
@@ -11,6 +9,7 @@ from freshwiki.sources.net import http
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document, Missing, Source, Token
 
+from ..single_flight import SingleFlight
 from ..usage import Meter
 from .mirror import DocumentState, Mirror
 
@@ -36,8 +35,7 @@ class DocumentFetcher:
         self.credentialed = frozenset(name for name, source in sources.items() if source.traits.credential)
         self.mirror = mirror
         self._settings = settings
-        self._in_flight: dict[DocumentKey, Future[dict[str, FetchResult]]] = {}
-        self._lock = threading.Lock()
+        self._checks: dict[str, SingleFlight[str, FetchResult]] = {name: SingleFlight() for name in sources}
 
     def check(
         self, addresses: Iterable[DocumentKey], meter: Meter, *, rehash: bool = False
@@ -48,33 +46,14 @@ class DocumentFetcher:
             batches.setdefault(source, []).append(id)
 
         def check(source: str) -> dict[str, FetchResult]:
-            shared = not (self.sources[source].traits.local or rehash)
-            return (
-                self._shared(source, batches[source], meter)
-                if shared
-                else self._check(source, batches[source], meter, rehash)
-            )
+            if rehash or self.sources[source].traits.local:
+                return self._check(source, batches[source], meter, rehash)
+            # Askers who want the same remote document at the same time wait for one request.
+            return self._checks[source].run(batches[source], lambda ids: self._check(source, ids, meter, rehash=False))
 
         names = list(batches)
         results = each(check, names, at_once=not all(self.sources[name].traits.local for name in names))
         return {(name, id): state for name, states in zip(names, results, strict=True) for id, state in states.items()}
-
-    def _shared(self, source: str, ids: Sequence[str], meter: Meter) -> dict[str, FetchResult]:
-        """Askers who want the same document at the same time wait for one request."""
-        mine: Future[dict[str, FetchResult]] = Future()
-        with self._lock:
-            flights = {id: self._in_flight.setdefault((source, id), mine) for id in ids}
-        own = [id for id, flight in flights.items() if flight is mine]
-        try:
-            mine.set_result(self._check(source, own, meter, False))
-        except BaseException as error:
-            mine.set_exception(error)
-            raise
-        finally:
-            with self._lock:
-                for id in own:
-                    del self._in_flight[source, id]
-        return {id: flight.result()[id] for id, flight in flights.items()}
 
     def _check(self, name: str, ids: Sequence[str], meter: Meter, rehash: bool) -> dict[str, FetchResult]:
         source, now = self.sources[name], time.time()
@@ -116,26 +95,51 @@ class DocumentFetcher:
 
 
 class FetchSession:
-    """One piece of work's view of the sources. It checks each document once."""
+    """The sources as one piece of work, such as a question or a lint, sees them.
+
+    A session checks each document once and lists each source once, even when several threads share it.
+    """
 
     def __init__(self, fetcher: DocumentFetcher, meter: Meter, *, rehash: bool = False) -> None:
         self.fetcher = fetcher
         self.meter = meter
         self._rehash = rehash
         self._states: dict[DocumentKey, FetchResult] = {}
-        self._done: set[str] = set()
+        self._checks: SingleFlight[DocumentKey, FetchResult] = SingleFlight()
+        self._listed: set[str] = set()
+        self._listings: SingleFlight[str, None] = SingleFlight()
+
+    def list_once(self, sources: Iterable[str], list_sources: Callable[[list[str]], object]) -> None:
+        """Calls `list_sources` with the sources that this session has not listed yet, if there are any.
+
+        If another thread is listing one of them for this session, it waits for that thread.
+        """
+
+        def list_new(names: list[str]) -> dict[str, None]:
+            if unlisted := [name for name in names if name not in self._listed]:
+                list_sources(unlisted)
+                self._listed.update(unlisted)
+            return dict.fromkeys(names)
+
+        self._listings.run(sources, list_new)
 
     def first_time(self, chore: str) -> bool:
-        """For what need not be done twice in one piece of work."""
-        is_first = chore not in self._done
-        self._done.add(chore)
-        return is_first
+        """Takes "list SOURCE". Use `list_once` in new code."""
+        unlisted: list[str] = []
+        self.list_once([chore.removeprefix("list ")], unlisted.extend)
+        return bool(unlisted)
 
     def check(self, addresses: Collection[DocumentKey]) -> Mapping[DocumentKey, FetchResult]:
-        """Has at least these."""
-        if unchecked := [address for address in dict.fromkeys(addresses) if address not in self._states]:
-            self._states.update(self.fetcher.check(unchecked, self.meter, rehash=self._rehash))
-        return self._states
+        """Returns the state of each of these documents, and asks the sources about those not checked before."""
+        if unchecked := [address for address in addresses if address not in self._states]:
+            self._checks.run(unchecked, self._check_new)
+        return {address: self._states[address] for address in addresses}
+
+    def _check_new(self, addresses: list[DocumentKey]) -> dict[DocumentKey, FetchResult]:
+        # Another thread may have finished some of them since `check` looked.
+        unchecked = [address for address in addresses if address not in self._states]
+        self._states.update(self.fetcher.check(unchecked, self.meter, rehash=self._rehash))
+        return {address: self._states[address] for address in addresses}
 
     def page(self, source: str, id: str) -> Page | None:
         state = self.check([(source, id)])[source, id]

@@ -56,6 +56,7 @@ class Relocator:
         return any(copy and mirror.page(copy).locate(excerpt) for copy in copies)
 
     def _list(self, source: str, session: FetchSession, meter: Meter) -> None:
-        if session.first_time(f"list {source}"):
-            local = session.fetcher.sources[source].traits.local
-            self._poller.refresh([source], meter, patience=PATIENCE_SECONDS, force=local)
+        local = session.fetcher.sources[source].traits.local
+        session.list_once(
+            [source], lambda names: self._poller.refresh(names, meter, patience=PATIENCE_SECONDS, force=local)
+        )
