@@ -1,18 +1,17 @@
 """Runs git on a repository's objects and refs. No work tree or index is ever involved."""
 
-import os
 import re
-import signal
 import subprocess
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from freshwiki.errors import NotSetUpError, ServiceError
+from freshwiki.git_runner import GitRunner
 
 from ..format.model import MAX_FILE_BYTES
 from .locks import Locks
@@ -21,21 +20,7 @@ from .refs import Refs
 EMAIL = "freshwiki@localhost"
 LOCAL_SECONDS = 600
 
-# A git hook sets these, and they would point our git at the hook's repository.
-_INHERITED = re.compile(
-    "GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES"
-    "|QUARANTINE_PATH|NAMESPACE|PREFIX|GRAFT_FILE|SHALLOW_FILE|REPLACE_REF_BASE|CONFIG|(NO)?GLOB_PATHSPECS|ICASE_PATHSPECS)"
-)
-_ENVIRONMENT = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_ASKPASS": "",
-    "GCM_INTERACTIVE": "never",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GIT_LITERAL_PATHSPECS": "1",
-    "GIT_COMMITTER_NAME": "freshwiki",
-    "GIT_COMMITTER_EMAIL": EMAIL,
-    "LC_ALL": "C",  # some of git's messages are matched
-}
+_ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_COMMITTER_NAME": "freshwiki", "GIT_COMMITTER_EMAIL": EMAIL}
 _CONFIG = (
     "core.fsync=committed,reference",
     "core.filesRefLockTimeout=1000",
@@ -72,36 +57,10 @@ def encode(name: str) -> bytes:
     return name.encode(errors="surrogateescape")
 
 
-@contextmanager
-def started(
-    folder: Path, arguments: Sequence[str], *, detached: bool = False, config: Sequence[str] = ()
-) -> Iterator["subprocess.Popen[bytes]"]:
-    """A running git, which is stopped on the way out. A detached one has no terminal on which ssh could prompt."""
-    environment = {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
-    options = [word for setting in (*_CONFIG, *config) for word in ("-c", setting)]
-    try:
-        process = subprocess.Popen(
-            ["git", "-C", str(folder), *options, *arguments],
-            env=environment | _ENVIRONMENT,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=detached,
-        )
-    except FileNotFoundError as error:
-        raise NotSetUpError("git is not installed, or not on the PATH: install git.") from error
-    except OSError as error:
-        raise GitError(f"git could not be started ({error}): check that it runs.") from error
-    try:
-        yield process
-    finally:
-        if process.poll() is None:
-            with suppress(ProcessLookupError):
-                (os.killpg if detached else os.kill)(process.pid, signal.SIGTERM)
-        for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
-            with suppress(OSError):
-                pipe.close()
-        process.wait()
+def _start_failure(error: OSError) -> NotSetUpError | GitError:
+    if isinstance(error, FileNotFoundError):
+        return NotSetUpError("git is not installed, or not on the PATH: install git.")
+    return GitError(f"git could not be started ({error}): check that it runs.")
 
 
 def run(
@@ -112,23 +71,25 @@ def run(
     deadline: float | None = None,
     config: Sequence[str] = (),
 ) -> bytes | None:
-    """What git prints, or None if it exits with a status in `allow`. Give a `deadline` to whatever uses the network.
+    """Returns what git prints, or None if it exits with a status in `allow`.
 
-    `config` holds settings for this run only, each as KEY=VALUE.
+    Give a `deadline` to every command that uses the network. `config` holds settings for this run, each as KEY=VALUE.
     """
     verb = next(word for word in arguments if not word.startswith("-"))
-    with started(folder, arguments, detached=deadline is not None, config=config) as process:
-        try:
-            output, complaint = process.communicate(stdin, deadline or LOCAL_SECONDS)
-        except subprocess.TimeoutExpired as error:
-            raise GitError(f"git {verb} did not finish within {error.timeout:g} s") from error
-    if process.returncode == 0:
-        return output
-    if process.returncode in allow:
+    uses_network = deadline is not None
+    runner = GitRunner(folder, env=_ENVIRONMENT, config=(*_CONFIG, *config), detached=uses_network)
+    try:
+        result = runner.run(*arguments, stdin=stdin, deadline=deadline or LOCAL_SECONDS)
+    except subprocess.TimeoutExpired as error:
+        raise GitError(f"git {verb} did not finish within {error.timeout:g} s") from error
+    except OSError as error:
+        raise _start_failure(error) from error
+    if result.status == 0:
+        return result.output
+    if result.status in allow:
         return None
-    lines = [line.strip() for line in complaint.decode(errors="replace").splitlines() if not line.startswith("hint:")]
-    cause = re.sub(r"://[^/@\s]*@", "://", "; ".join([line for line in lines if line][:3]))  # a URL may hold a token
-    raise GitError(f"git {verb} failed ({cause[:400] or f'status {process.returncode}'})")
+    cause = "; ".join(result.error_lines[:3])[:400] or f"status {result.status}"
+    raise GitError(f"git {verb} failed ({cause})")
 
 
 def read_object(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> tuple[str, bytes] | None:
@@ -166,6 +127,16 @@ class Git:
     def text(self, *arguments: str, **options: Any) -> str:
         return decode(self.run(*arguments, **options) or b"").strip()
 
+    @contextmanager
+    def _started(self, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+        runner = GitRunner(self.folder, env=_ENVIRONMENT, config=_CONFIG, detached=False)
+        with ExitStack() as stack:
+            try:
+                process = stack.enter_context(runner.started(self._where, *arguments))
+            except OSError as error:
+                raise _start_failure(error) from error
+            yield process
+
     def ref(self, name: str) -> str | None:
         if self.refs.are_files:
             return self.refs.read(name)
@@ -190,14 +161,14 @@ class Git:
     def _keep_reader(self) -> Iterator["subprocess.Popen[bytes]"]:
         """Dropping this generator stops its git."""
         while True:
-            with started(self.folder, [self._where, "cat-file", "--batch"]) as process:
+            with self._started("cat-file", "--batch") as process:
                 yield process
                 while process.poll() is None:
                     yield process
 
     def blobs(self, oids: Sequence[str]) -> Iterator[bytes]:
         """Many at once, on a git of their own, so that a slow consumer holds nobody up."""
-        with started(self.folder, [self._where, "cat-file", "--batch", "--buffer"]) as process:
+        with self._started("cat-file", "--batch", "--buffer") as process:
 
             def ask() -> None:
                 assert process.stdin
@@ -212,7 +183,7 @@ class Git:
                 yield found[1]
 
     def copy_blob(self, oid: str, destination: Path) -> None:
-        with started(self.folder, [self._where, "cat-file", "blob", oid]) as process, destination.open("wb") as file:
+        with self._started("cat-file", "blob", oid) as process, destination.open("wb") as file:
             assert process.stdout
             file.writelines(iter(partial(process.stdout.read, 1 << 20), b""))
             if process.wait():
