@@ -40,10 +40,10 @@ LEAD_IN_GAP = 600
 REPEATS = 0.75
 
 
-def answer(question: str, passages: Sequence[Passage], models: Models) -> DraftAnswer:
+def answer(question: str, passages: Sequence[Passage], models: Models, relevance: Relevance) -> DraftAnswer:
     if not passages or passages[0].score < HOPELESS:
         return DraftAnswer()
-    found = candidates(question, passages, Relevance(models))
+    found = candidates(question, passages, relevance)
     if not found or max(found[0].score, passages[0].score) < COVERED:
         return DraftAnswer()
     best = next((one for one in found if _is_asked_for(question, one, found[0])), found[0])

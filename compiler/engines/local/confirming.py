@@ -21,13 +21,14 @@ FAR_BEHIND = 2.5
 """Logits. Claims that trail a relevant sentence by this much are given together with it."""
 
 
-def confirm(question: str, claims: Sequence[Remembered], searcher: PassageSearch, models: Models) -> Confirmation:
+def confirm(
+    question: str, claims: Sequence[Remembered], searcher: PassageSearch, models: Models, relevance: Relevance
+) -> Confirmation:
     match = best_match(question, claims, models)
     if match is None or match.odds + IS_BEST < 0:  # whatever the sources say
         return Confirmation()
     if match.odds == math.inf:
         return Confirmation(match.positions, complete=True)
-    relevance = Relevance(models)
     if not (found := candidates(question, searcher.search(question), relevance)):
         return Confirmation(match.positions, complete=True) if match.odds >= 0 else Confirmation()
     best, chosen = found[0], [claims[at] for at in match.positions]

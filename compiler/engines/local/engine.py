@@ -1,11 +1,13 @@
 """The Engine protocol, on the small local models."""
 
+import threading
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from freshwiki.wiki_branch.format.model import Entry
 
 from ...models import Models, ModelsUnavailable
-from ...retrieval.relevance import Relevance
+from ...retrieval.relevance import CachedRelevance, Relevance
 from ...usage import Meter
 from ..protocol import (
     Case,
@@ -36,6 +38,8 @@ class LocalEngine:
     def __init__(self, models: Models) -> None:
         self._models = models
         self._relevance = Relevance(models)
+        self._relevance_by_meter: WeakKeyDictionary[Meter, CachedRelevance] = WeakKeyDictionary()
+        self._lock = threading.Lock()
 
     def restate(self, question: str, history: Sequence[Turn], meter: Meter) -> str:
         return restate(question, history, self._models)
@@ -52,10 +56,10 @@ class LocalEngine:
     def confirm(
         self, question: str, claims: Sequence[Remembered], searcher: PassageSearch, meter: Meter
     ) -> Confirmation:
-        return confirm(question, claims, searcher, self._models)
+        return confirm(question, claims, searcher, self._models, self._relevance_for(meter))
 
     def answer(self, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer:
-        return answer(question, searcher.search(question), self._models)
+        return answer(question, searcher.search(question), self._models, self._relevance_for(meter))
 
     def judge(self, cases: Sequence[Case], meter: Meter) -> Sequence[Verdict | None]:
         return [refind(case, self._models) for case in cases]
@@ -81,4 +85,12 @@ class LocalEngine:
         return []
 
     def close(self) -> None:
-        """The models are the process's, not ours."""
+        """There is nothing to close, because the whole process shares the models."""
+
+    def _relevance_for(self, meter: Meter) -> Relevance:
+        """`confirm` and `answer` score the same sentences, so they share their scores.
+
+        Each question has its own meter, and the scores are dropped together with it.
+        """
+        with self._lock:
+            return self._relevance_by_meter.setdefault(meter, CachedRelevance(self._models))

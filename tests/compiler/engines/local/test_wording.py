@@ -4,9 +4,10 @@ from types import SimpleNamespace
 import pytest
 
 from freshwiki.compiler.engines.extract import as_read
-from freshwiki.compiler.engines.local.confirming import confirm
+from freshwiki.compiler.engines.local.engine import LocalEngine
 from freshwiki.compiler.engines.protocol import Passage, Remembered
 from freshwiki.compiler.retrieval.relevance import Relevance
+from freshwiki.compiler.usage import Meter
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
 from tests.compiler.small_models import no_models, real_models
@@ -48,7 +49,9 @@ def answering(question, models, claims=CLAIMS):
     quotes = [Page("hr", Document("a.md", c.title, c.text, "", None, "")).locate(c.text)[0] for c in claims.values()]
     scores = Relevance(models).scores(question, [as_read(quote) for quote in quotes])
     passages = sorted(map(Passage, quotes, scores), key=lambda passage: -passage.score)
-    confirmed = confirm(question, list(claims.values()), SimpleNamespace(search=lambda _: passages), models)
+    confirmed = LocalEngine(models).confirm(
+        question, list(claims.values()), SimpleNamespace(search=lambda _: passages), Meter()
+    )
     return [list(claims)[at] for at in confirmed.chosen]
 
 
@@ -100,3 +103,23 @@ def test_a_claim_with_no_questions_speaks_for_itself():
 def test_without_models_only_the_same_words_pass():
     assert answering("how much is a TECH stipend in the US", no_models()) == ["stipend"]
     assert answering("What's the port number of the payroll service?", no_models()) == []
+
+
+def test_a_question_that_the_wiki_cannot_answer_reranks_each_sentence_once(monkeypatch):
+    question, models, meter = "What's the port number of the payroll service?", real_models(), Meter()
+    document = Document("ports.md", "Ports", f"# Ports\n\n{CLAIMS['port'].text} It restarts daily.\n", "", "1", "")
+    passages = [Passage(quote, 5) for quote in Page("docs", document).passages()]
+    searcher = SimpleNamespace(search=lambda _: passages)
+    reranked, rerank = [], models.rerank
+
+    def recording_rerank(query, texts):
+        reranked.extend((query, text) for text in texts)
+        return rerank(query, texts)
+
+    monkeypatch.setattr(models, "rerank", recording_rerank)
+    engine = LocalEngine(models)
+    engine.confirm(question, [CLAIMS["port"]], searcher, meter)
+    assert any("restarts" in text for _, text in reranked)
+    draft = engine.answer(question, searcher, meter)
+    assert len(reranked) == len(set(reranked))
+    assert draft == engine.answer(question, searcher, Meter())
