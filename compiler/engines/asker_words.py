@@ -9,8 +9,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from freshwiki.stop_words import STOP_WORDS
+
 from ..retrieval.terms import analyzer, spaced, terms
-from ..text.lexer import FUNCTION_WORDS
 from .protocol import Plan, Statement
 
 _WORD = re.compile(r"[^\W_]+")
@@ -39,7 +40,7 @@ class CitedWords:
     def _has(self, word: str) -> bool:
         if not analyzer().analyze(word):  # it is too long to have a stem
             return word in self._text
-        return word.lower() in FUNCTION_WORDS or self._stems.issuperset(terms(word))
+        return word.lower() in STOP_WORDS or self._stems.issuperset(terms(word))
 
 
 def without_echoes(plan: Plan, question: str, cited: CitedWords, fallback: Plan) -> Plan:

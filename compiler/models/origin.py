@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
+from platformdirs.unix import Unix
+
 from freshwiki.errors import ServiceError
 
 Role = Literal["embedder", "reranker", "entailment"]
@@ -36,8 +38,8 @@ class Origin:
         is_local = os.path.isdir(folder)
         identity = f"{folder.name}@{_revision(folder)}" if is_local else name
         label = re.sub(r"[^\w.-]+", "-", identity)[-60:]
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-        home = cache / "freshwiki" / "models" / f"{role}-{label}-{_digest(LAYOUT, identity)}"
+        # The Unix rule holds on every system, because existing installations keep their models in ~/.cache.
+        home = Unix("freshwiki").user_cache_path / "models" / f"{role}-{label}-{_digest(LAYOUT, identity)}"
         return cls(role, name, folder if is_local else None, identity, home)
 
     def unavailable(self, cause: object, mend: str = "") -> ModelsUnavailable:

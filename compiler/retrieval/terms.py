@@ -6,12 +6,16 @@ from functools import cache
 
 import tantivy
 
+from freshwiki.stop_words import STOP_WORDS, word_set
+
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
 _IDENTIFIER = re.compile(r"\b[^\W_]++(?:[_.:/-]+[^\W_]++)+")
-_FILLER = """a about am an and any are as at be been being but by can could d did do does for from get gets got had
-    has have he her his how i if in into is it its ll m many me much my of on or our please re s she should so t that
-    the their them then there these they this those to ve was we were what when where which who whom whose why will
-    with would you your"""
+# People put these words in questions, but they do not help to find a page. "t" is the end of "don't".
+_QUESTION_WORDS = word_set("get gets got many much please t")
+# These can be what a person looks for: the US, the month of May, a while loop, or a rule that says "must". The
+# others are here because existing indexes and caches were built with them as search terms.
+_SEARCHABLE = word_set("us may while might must shall also here him some than")
+_NOT_SEARCHED = (STOP_WORDS | _QUESTION_WORDS) - _SEARCHABLE
 
 
 @cache
@@ -19,7 +23,7 @@ def analyzer(*, keep_filler: bool = True) -> tantivy.TextAnalyzer:
     steps = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
     steps = steps.filter(tantivy.Filter.remove_long(80)).filter(tantivy.Filter.lowercase())
     if not keep_filler:
-        steps = steps.filter(tantivy.Filter.custom_stopword(_FILLER.split()))
+        steps = steps.filter(tantivy.Filter.custom_stopword(sorted(_NOT_SEARCHED)))
     return steps.filter(tantivy.Filter.ascii_fold()).filter(tantivy.Filter.stemmer("english")).build()
 
 

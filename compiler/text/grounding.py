@@ -8,7 +8,7 @@ from itertools import groupby
 from freshwiki.sources.page.outline import FRONT_MATTER
 from freshwiki.sources.page.page import Page, Quote
 
-from .lexer import FUNCTION_WORDS, MONTHS, Term, measure, same_figure, stem, terms
+from .lexer import MONTHS, Term, measure, same_figure, stem, terms
 
 SHORT_FORMS = {  # of months and days
     stem(name[:length]): stem(name)
@@ -164,9 +164,7 @@ def _period(match: re.Match[str]) -> str:
 
 def _root(term: Term) -> str:
     """The same for Canada and Canadian, and for Tue and Tuesday."""
-    if term.key in FUNCTION_WORDS:
-        return term.key
-    return re.sub(r"(?<=\w{4})(?:i?an|i?a|es|ish)$", "", SHORT_FORMS.get(term.key, term.key))
+    return re.sub(r"(?<=\w{4})(?:i?ani?|i?a|i|es|ish)$", "", SHORT_FORMS.get(term.key, term.key))
 
 
 def _code_lines(code: str) -> list[str]:

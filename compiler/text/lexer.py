@@ -1,6 +1,7 @@
 """Reads a sentence as words, names, figures, dates, code and links, each with a key that ignores how it is written."""
 
 import re
+import threading
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,19 +9,12 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Literal
 
+from Stemmer import Stemmer
+
+from freshwiki.stop_words import STOP_WORDS, word_set
+
 Kind = Literal["word", "name", "number", "time", "date", "code", "link", "mark"]
 
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-FUNCTION_WORDS = word_set("""
-    a about also am an and any are as at be been being but by can could did do does for from had has have he her here
-    him his how i if in into is it its may me might must my of on or our s shall she should so some than that the their
-    them then there these they this those to us was we were what when where which while who whom whose why will with
-    would you your d ll m re ve
-""")
 NEGATIONS = word_set("no not never neither nor none cannot without")
 MONTHS = "january february march april may june july august september october november december"
 
@@ -80,8 +74,8 @@ _PLAIN = "|".join([
     rf"{_ALNUM}+(?:(?:\.(?=[a-z\d])|'(?=t\b)){_ALNUM}+)*|[{_UNSPACED}])",
     r"(?P<mark>[.!?:;,|\n。])",
 ])  # fmt: skip
-_SUFFIX = re.compile(r"(?<=\w{3})(?:(ie[sd])|ing|ed|(?<![su])s|ly)$")
-_ENDING = re.compile(r"(?<=\w{3})(?<!^no[tn])(?:[ey]|(?<=([^\Wsl]))\1)$")
+_STEMMER = Stemmer("english", 0)  # Its own cache is off, because `stem` has one.
+_STEMMER_LOCK = threading.Lock()  # A Stemmer keeps the word that it is working on, so threads must take turns.
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +103,7 @@ class Term:
 
     @property
     def is_content(self) -> bool:
-        return self.kind != "mark" and (self.kind != "word" or self.text.lower() not in FUNCTION_WORDS)
+        return self.kind != "mark" and (self.kind != "word" or self.text.lower() not in STOP_WORDS)
 
 
 def terms(text: str, *, markup: bool = True) -> list[Term]:
@@ -164,9 +158,10 @@ def measure(word: str) -> tuple[str, Decimal] | None:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """Light, and blind to case and to accents on Latin letters."""
+    """The word's Snowball English stem, whatever its case and the accents on its Latin letters."""
     word = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word.casefold()))
-    return _ENDING.sub("", _SUFFIX.sub(lambda suffix: "y" if suffix[1] else "", word))
+    with _STEMMER_LOCK:
+        return str(_STEMMER.stemWord(word))
 
 
 @lru_cache(maxsize=2)
@@ -188,7 +183,7 @@ def _words(written: str, opens_sentence: bool) -> list[Term]:
     if written.isupper() and lower in NEGATIONS:
         return [Term("word", written, lower)]
     is_identifier = lower not in ("e.g", "i.e") and re.search(r"[\d_.]|^-", written) is not None
-    is_small = written != "May" and (lower in FUNCTION_WORDS or lower in NEGATIONS)
+    is_small = written != "May" and (lower in STOP_WORDS or lower in NEGATIONS)
     is_capitalised = written[0].isupper() and not opens_sentence and not is_small
     if is_identifier:
         return [Term("name", written, lower)]

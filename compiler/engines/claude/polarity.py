@@ -6,7 +6,9 @@ There are many ways to say no, so a claim in other words is left to the model: o
 import re
 from collections.abc import Iterator, Sequence
 
-from ...text.lexer import NEGATIONS, Term, keywords, stem, terms, word_set
+from freshwiki.stop_words import word_set
+
+from ...text.lexer import NEGATIONS, Term, keywords, stem, terms
 
 _DENIALS = NEGATIONS - {"without"}
 _LIMITS = {  # ways to say no without "not"

@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 
-from ...text.lexer import Term, same_figure, stem, terms, word_set
+from freshwiki.stop_words import word_set
+
+from ...text.lexer import Term, same_figure, stem, terms
 
 MAX_TERMS = 400  # of a sentence; lining up takes time with the square of this
 
@@ -15,7 +18,7 @@ _SCOPES = """us,usa,america,american canada,canadian uk,britain,british,england 
     italy,italian japan,japanese mexico,mexican netherlands,dutch poland,polish singapore spain,spanish sweden,swedish
     windows,powershell,pc linux,ubuntu,debian macos,mac ios,iphone android production,prod staging sandbox
     contractor,freelancer"""
-SCOPES = {stem(word): group for group in _SCOPES.split() for word in group.split(",")}
+_SCOPE_OF_WORD = {word: group for group in _SCOPES.split() for word in group.split(",")}
 _SYNONYMS = "staff,employee,worker get,receive,entitled need,require year,annually,yearly,annum"
 SYNONYMS = {stem(word): stem(group.split(",")[0]) for group in _SYNONYMS.split() for word in group.split(",")}
 # Words that an announcement adds to a fact without changing what it is about.
@@ -28,7 +31,13 @@ VERBS = word_set("""is are was were has have had do does did can could may might
 PRONOUNS = word_set("it they he she we you i")
 
 
-@dataclass(frozen=True, slots=True)
+def scope_of(term: Term) -> str | None:
+    """The scope that a term names, if any. Its stem cannot tell: "production" and "product" have the same one."""
+    word = term.text.lower().replace(".", "")
+    return _SCOPE_OF_WORD.get(word) or _SCOPE_OF_WORD.get(word.removesuffix("s"))
+
+
+@dataclass(frozen=True)
 class Sentence:
     terms: tuple[Term, ...]
     content: tuple[int, ...]
@@ -49,9 +58,9 @@ class Sentence:
             if term.kind != "mark"
         ]
 
-    @property
+    @cached_property
     def scopes(self) -> set[str]:
-        return {SCOPES[key] for key in self.keys if key in SCOPES}
+        return {scope for term in self.words if (scope := scope_of(term))}
 
     @property
     def negations(self) -> list[int]:
@@ -85,7 +94,7 @@ class Sentence:
     def has(self, term: Term) -> bool:
         if term.is_figure:
             return any(same_figure(term, own) or (own.kind == "word" and own.key == term.key) for own in self.terms)
-        return term.key in self.keys or SCOPES.get(term.key) in self.scopes
+        return term.key in self.keys or scope_of(term) in self.scopes
 
 
 @dataclass(frozen=True, slots=True)

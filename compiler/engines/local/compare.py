@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from freshwiki.stop_words import word_set
+
 from ...models import Entailment, Models, ModelsUnavailable
-from ...text.lexer import Term, word_set
+from ...text.lexer import Term
 from ..extract import without_heading
 from ..protocol import Comparison, Side
 from .alignment import Gap, Sentence, gaps, read

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from ...text.lexer import stem, word_set
-from .alignment import SCOPES, Gap, Sentence
+from freshwiki.stop_words import word_set
+
+from ...text.lexer import stem
+from .alignment import Gap, Sentence, scope_of
 
 SUBJECT_WORDS = 6
 SELF_CONTAINED = 4  # words that two claims must share to be about one thing whatever their headings
@@ -106,7 +108,7 @@ def _picks_out(own: Reading, positions: Sequence[int], other: Reading, gap: Gap,
         return (is_in_subject and is_label) or (is_threshold and any(at.left[0] > gap.left[0] for at in rest))
     if is_in_subject:
         return True
-    is_case = any(term.key in SCOPES for term in words) or sentence.before(first) in ("for", "on", "in", "with")
+    is_case = any(scope_of(term) for term in words) or sentence.before(first) in ("for", "on", "in", "with")
     is_counted = any(term.is_figure for term in sentence.terms[max(0, first - 3) : first])  # "25 days of holiday"
     is_case = is_case or (is_counted and "of" in sentence.before(first, 2).split())
     return (bool(rest) and is_conditional(sentence, first)) or (is_case and any(swap.has_values for swap in rest))
@@ -120,6 +122,6 @@ def _narrows(sentence: Sentence, positions: Sequence[int], gap: Gap) -> bool:
     return (
         sentence.terms[first].text.lower() in CONDITIONS
         or sentence.before(first) in CONDITIONS
-        or any(sentence.terms[at].key in SCOPES for at in positions)
+        or any(scope_of(sentence.terms[at]) for at in positions)
         or (is_qualifier and _is_in_subject(sentence, first, gap))
     )

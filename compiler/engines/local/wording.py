@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from freshwiki.stop_words import word_set
+
 from ...models import Models, ModelsUnavailable
-from ...text.lexer import Term, stem, word_set
+from ...text.lexer import Term, stem
 from ..protocol import Remembered
 from .alignment import Sentence, read
 

@@ -37,6 +37,7 @@ from freshwiki.compiler.text.lexer import figures, terms
         ("Staff in the US get it.", "United States employees get it."),
         ("Staff in the United States get it.", "U.S. employees get it."),
         ("All Canadian staff get it.", "Canada tech stipend"),
+        ("All German and Italian staff get it.", "Staff in Germany and Italy get it."),
         ("Ask José's team.", "Jose\u0301 leads the team."),
         ("Employees get it. Contractors don't.", "Only staff get it."),
         ("First, pick one of them.", "Pick any."),
