@@ -1,127 +1,154 @@
-"""The long-lived parts of one wiki, wired together."""
+"""Wires together the parts that live on the cache. Read this file to see what each part depends on."""
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from freshwiki.config.settings import Config
-from freshwiki.config.state import make_private
-from freshwiki.sources.registry import open_source
-
-from .access import Audiences
+from .answer.answer_cache import AnswerCache
+from .answer.document_search import DocumentSearch
+from .answer.pipeline import AnswerPipeline
+from .answer.recall import Recall
+from .answer.research import Researcher
+from .answer.walk import IndexWalker
+from .answer.wiki_search import WikiSearch
 from .catalog.catalog import Catalog
 from .catalog.remotes import Remotes
-from .catalog.stores import Stores
 from .engines.budget import Budget
-from .engines.protocol import Engine
 from .freshness.judging import Judge
 from .freshness.new_evidence import NewEvidenceScanner
 from .freshness.revalidate import Revalidator
-from .ledger.database import Database, database_url
-from .ledger.ledger import Ledger
+from .learn.committer import Committer
+from .learn.question_links import QuestionLinks
+from .learn.rating import Ratings
+from .learn.retention import Retention
+from .learn.write_queue import WriteQueue
 from .mirror.fetching import DocumentFetcher
 from .mirror.mirror import Mirror
 from .mirror.passages import PassageRanker
-from .mirror.polling import Poller, Progress
+from .mirror.polling import Poller
 from .mirror.relocate import Relocator
-from .models import Models
+from .privacy.visibility import Privacy
 from .retrieval.index import Index
 from .retrieval.relevance import Relevance
-from .storage import git_clean
+from .services import DurableServices
 from .storage.cache import Cache
 
 if TYPE_CHECKING:
+    from .learn.job_runner import JobRunner
+    from .learn.recompile import ClaimUpdater
     from .retrieval.classify import Classifier
     from .retrieval.vectors import Matrix
 
 PASSAGE_FEEDBACK = 0.5
 
 
-class DurableServices:
-    """The parts that hold nothing from the cache, and so outlive it."""
-
-    def __init__(self, config: Config, progress: Progress) -> None:
-        self.config = config
-        self.settings = settings = config.settings
-        self.progress = progress
-        self.sources = {name: open_source(name, config) for name in settings.sources}
-        self.audiences = Audiences(settings)
-        self.stores = Stores(config)
-        self.models = Models(settings.models, config.root)
-        self._ignore_file = os.fspath(config.state / ".gitignore")
-        self._generation = 0
-        self._prepare_state()
-        self.ledger = Ledger(Database(database_url(settings.database, config.state)))
-
-    def _prepare_state(self) -> None:
-        make_private(self.config.state)
-        git_clean.protect(self.config.state)
-
-    def restore_state(self) -> int:
-        """Makes the state folder and the ledger again if they have been deleted. Gives the ledger's generation."""
-        generation = self.ledger.database.generation()
-        if generation != self._generation or not os.access(self._ignore_file, os.F_OK):
-            self._prepare_state()
-            self._generation = generation
-        return generation
-
-    @cached_property
-    def local_engine(self) -> Engine:
-        from .engines.local.engine import LocalEngine
-
-        return LocalEngine(self.models)
-
-    @cached_property
-    def engine(self) -> Engine:
-        if self.settings.engine.kind == "local":
-            return self.local_engine
-        from .engines.claude import ClaudeEngine
-
-        return ClaudeEngine(self.settings.engine, self.ledger, self.config.state / "cache" / "engine")
-
-    def close(self) -> None:
-        if "engine" in vars(self):
-            self.engine.close()
-        for source in self.sources.values():
-            source.close()
-        self.stores.close()
-        self.ledger.database.close()
-
-
 class Workspace:
-    """The grounds, and all that is built on one cache. A new one takes its place if the cache is lost."""
+    """Every part that is built on one cache. If the cache is lost, a new workspace takes this one's place.
+
+    A part is given the other parts that it uses, and never the workspace. Those that a known question does not need are
+    built on first use, so that it does not wait for their imports.
+    """
 
     def __init__(self, services: DurableServices) -> None:
         self.services = services
-        self.settings = settings = services.settings
-        self.ledger, self.stores, self.audiences = services.ledger, services.stores, services.audiences
+        self.settings = settings = services.config.settings
+        self.ledger = ledger = services.ledger
+        self.stores = stores = services.stores
+        self.audiences = audiences = services.audiences
         self.cache = cache = Cache(services.config.state / "cache")
+        models, engines, fusion = services.models, services.engines, settings.search.fusion
+
+        # The sources' documents.
         self.mirror = Mirror(cache)
         self.fetcher = DocumentFetcher(services.sources, settings.sources, self.mirror)
-        self.catalog = Catalog(cache, services.stores)
-        self.remotes = Remotes(cache, services.stores, settings.wiki.poll)
-        self.passages = Index(cache, self.mirror, services.models, settings.search.fusion, PASSAGE_FEEDBACK)
-        self.entries = Index(cache, self.catalog, services.models, settings.search.fusion)
+        self.passages = Index(cache, self.mirror, models, fusion, PASSAGE_FEEDBACK)
         self.poller = Poller(cache, self.fetcher, self.passages.keywords, settings.sources, services.progress)
-        self.relevance = Relevance(services.models)
-        self.ranker = PassageRanker(self.passages, self.relevance, Budget(settings.engine, services.ledger))
-        self.judge = Judge(lambda: services.engine, services.ledger)
+        self.relevance = Relevance(models)
+        self.ranker = PassageRanker(self.passages, self.relevance, Budget(settings.engine, ledger))
         self.relocator = Relocator(self.poller, self.passages)
+
+        # The wiki's entries.
+        self.catalog = catalog = Catalog(cache, stores)
+        self.entries = Index(cache, catalog, models, fusion)
+        self.remotes = Remotes(cache, stores, settings.wiki.poll)
+        self.privacy = Privacy(audiences, stores, catalog, self.fetcher, self.relocator)
+
+        # Whether a claim still holds.
+        self.judge = Judge(lambda: engines.configured, ledger)
         self.revalidator = Revalidator(cache, self.judge, self.relocator)
         self.scanner = NewEvidenceScanner(cache, self.ranker, self.judge)
 
-    @property
-    def engine(self) -> Engine:
-        return self.services.engine
+        # Answering.
+        self.walker = IndexWalker(catalog, stores, self.privacy, settings.categories)
+        self.wiki_search = WikiSearch(catalog, self.entries, self.walker, self.relevance, services.progress)
+        self.document_search = DocumentSearch(self.mirror, self.passages, self.relevance, services.progress)
+        self.researcher = Researcher(catalog, settings.categories, lambda: self.classifier)
+        self.pipeline = AnswerPipeline(
+            recall=Recall(catalog, stores, ledger, self.wiki_search, self.walker, self.relevance),
+            revalidator=self.revalidator,
+            scanner=self.scanner,
+            researcher=self.researcher,
+            answer_cache=AnswerCache(cache, self.mirror, self.researcher),
+            ranker=self.ranker,
+            models=models,
+            catalog=catalog,
+            mirror=self.mirror,
+            ledger=ledger,
+            restricted_sources=audiences.restricted,
+            cache_epoch=cache.epoch,
+        )
+
+        # Learning.
+        self.committer = Committer(stores, catalog, audiences, services.sources)
+        self.links = QuestionLinks(ledger, catalog)
+        self.writes = WriteQueue(ledger, cache, lambda job: self._job_runner.run(job), services.defer)
+        self.ratings = Ratings(ledger, self.writes, self.links, self.privacy, settings.wiki.up_ratings)
+        self.retention = Retention(cache, catalog, ledger)
 
     @cached_property
     def classifier(self) -> "Classifier":
         from .retrieval.classify import Classifier
 
-        return Classifier(self.services.models, self.settings.categories, self.embed)
+        return Classifier(self.services.models, self.settings.categories, self._embed)
 
-    def embed(self, texts: Sequence[str]) -> "Matrix":
+    @cached_property
+    def updater(self) -> "ClaimUpdater":
+        from .learn.recompile import ClaimUpdater
+
+        return ClaimUpdater(self.catalog, self.revalidator, self.committer, self.privacy)
+
+    @cached_property
+    def _job_runner(self) -> "JobRunner":
+        from .learn.correction import CorrectionChecker
+        from .learn.distil import Distiller
+        from .learn.job_runner import JobRunner
+        from .learn.planning import EntryPlanner
+
+        planner = EntryPlanner(self.catalog, self.entries, self.services.engines, self.audiences.restricted)
+        distiller = Distiller(
+            settings=self.settings,
+            catalog=self.catalog,
+            stores=self.stores,
+            revalidator=self.revalidator,
+            planner=planner,
+            committer=self.committer,
+            links=self.links,
+            privacy=self.privacy,
+        )
+        return JobRunner(
+            settings=self.settings,
+            stores=self.stores,
+            ledger=self.ledger,
+            fetcher=self.fetcher,
+            distiller=distiller,
+            updater=self.updater,
+            corrections=CorrectionChecker(self.poller, self.ranker, self.judge),
+            links=self.links,
+            scanner=self.scanner,
+            cache_epoch=self.cache.epoch,
+        )
+
+    def _embed(self, texts: Sequence[str]) -> "Matrix":
         from .retrieval.vectors import embed_cached
 
         return embed_cached(self.cache, self.services.models, texts)

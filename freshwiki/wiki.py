@@ -1,36 +1,32 @@
-"""The one front door. The CLI, the web app, Slack and MCP parse input, call this and show the result."""
+"""The facade. The command line, the web app, Slack and MCP all parse their input, call this and show the result."""
 
 import os
-import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, get_args
 
+from freshwiki.compiler.answer import notices
 from freshwiki.compiler.answer.context import QuestionContext
-from freshwiki.compiler.answer.pipeline import AnswerPipeline
-from freshwiki.compiler.answer.search import Search, search_sources, search_wiki
-from freshwiki.compiler.answer.walk import index_lines
+from freshwiki.compiler.answer.search import SearchOptions
 from freshwiki.compiler.catalog.stores import SHARED
 from freshwiki.compiler.engines.protocol import Turn
-from freshwiki.compiler.learn.retention import forget_expired
-from freshwiki.compiler.learn.write_queue import WriteQueue
+from freshwiki.compiler.learn.rating import Rater
 from freshwiki.compiler.ledger.database import Database
 from freshwiki.compiler.ledger.sessions import Sessions
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.mirror.polling import Progress
-from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
+from freshwiki.compiler.recovery import WorkspaceRunner, disk_failure
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Step, Within
-from freshwiki.compiler.storage import cache
-from freshwiki.compiler.storage.sqlite_file import FileReplaced
+from freshwiki.compiler.services import DurableServices
 from freshwiki.compiler.usage import Meter
-from freshwiki.compiler.workspace import DurableServices, Workspace
+from freshwiki.compiler.workspace import Workspace
 from freshwiki.wiki_branch.commits.indexes import IndexLine
 
 from .config.load import load_config
 from .config.tables import suggestion
-from .errors import NotFoundError, ServiceError, UsageError
+from .errors import NotFoundError, UsageError
 
 if TYPE_CHECKING:
     from freshwiki.compiler.ops.doctor import Diagnosis
@@ -45,22 +41,21 @@ T = TypeVar("T")
 History = Sequence[Turn | Mapping[str, str] | str]
 MAX_HITS = 1000
 MAX_TURNS = 12
-MAX_ATTEMPTS = 3
-"""Deleting a folder takes a while, so the second attempt may lose its files too."""
 RETRIEVERS: tuple[str, ...] = get_args(Retriever)
 
 
 class Wiki:
-    """Safe to share between threads. An asker is an e-mail address; with none, only the team's sources count."""
+    """A team's wiki, with its sources. Open one with `Wiki.open`. It is safe to share between threads.
 
-    def __init__(self, services: DurableServices, defer: Callable[[str], None] | None = None) -> None:
+    Wherever a method takes an `asker`, that is an e-mail address. With none, only the team's sources are used.
+    """
+
+    def __init__(self, services: DurableServices) -> None:
         self.config = services.config
         self.ledger = services.ledger
         self._services = services
-        self._defer = defer
-        self._workspace: Workspace | None = None
-        self._lock = threading.Lock()
-        self._has_caught_up = defer is not None
+        self._runner = WorkspaceRunner(services)
+        self._has_caught_up = False
 
     @classmethod
     def open(
@@ -70,16 +65,16 @@ class Wiki:
         progress: Progress | None = None,
         defer: Callable[[str], None] | None = None,
     ) -> Self:
-        """`progress` is told of long work.
+        """Opens the wiki of this config file, or of the nearest freshwiki.toml. `progress` is told of long work.
 
         A server passes `defer`. It is then handed the id of each stored write, to give to `run_write` later, and it
         calls `sync(force=False)` now and then, as questions no longer fetch the remote or retry pending writes.
         """
         loaded = load_config(config)
         try:
-            return cls(DurableServices(loaded, progress or (lambda *_: None)), defer)
+            return cls(DurableServices(loaded, progress or (lambda *_: None), defer))
         except OSError as error:
-            raise _disk_failure(error) from error
+            raise disk_failure(error) from error
 
     @property
     def is_local(self) -> bool:
@@ -118,21 +113,18 @@ class Wiki:
         question, turns, viewers = clean(question), _turns(history), _people(viewers)
 
         def ask(workspace: Workspace) -> Answer:
-            context = self._context(workspace, question, category, asker, viewers)
-            context.history, context.on_step = turns, on_step
-            writer = WriteQueue(workspace, self._defer)
-            if self._defer is None:
-                for failure in workspace.remotes.fetch(force=False)[0]:
-                    context.warn(f"The wiki may be behind its remote. {failure}")
-                forget_expired(workspace)
-            if not self._has_caught_up:
-                self._has_caught_up = True
-                writer.catch_up(due_only=True)
-            workspace.catalog.refresh()
-            with context.limited_by(research_slots):
-                return AnswerPipeline(context, writer).answer(use_wiki=use_wiki, asker=asker, private=private)
+            with self._context(workspace, question, category, asker, viewers) as context:
+                context.history, context.on_step, context.research_slots = turns, on_step, research_slots
+                if self._services.defer is None:
+                    self._do_upkeep(workspace, context.warn)
+                workspace.catalog.refresh()
+                answered = workspace.pipeline.answer(context, use_wiki=use_wiki, asker=asker, private=private)
+            for checked in answered.failed_checks:
+                if workspace.updater.needs_update(checked, context.session):
+                    workspace.writes.submit_update(checked)
+            return answered.answer
 
-        return self._run(ask)
+        return self._runner.run(ask)
 
     def rate(
         self,
@@ -143,28 +135,20 @@ class Wiki:
         asker: str | None = None,
         was_shown: bool = False,
     ) -> Change:
-        """An up rating is distilled and committed before this returns, or is stored and reported as pending.
+        """Rates an answer. After an up rating its claims are committed before this returns, or are reported as pending.
 
-        `was_shown` vouches that this person saw the answer, which lets them rate a private one of someone else's.
+        `was_shown` vouches that this person saw the answer, which lets them rate someone else's private one.
         """
-        from freshwiki.compiler.learn.rating import Rater, rate
-
         rater = Rater(asker, was_shown)
-        return self._run(
-            lambda workspace: rate(workspace, WriteQueue(workspace, self._defer), answer_id, rating, correction, rater)
-        )
+        return self._runner.run(lambda workspace: workspace.ratings.rate(answer_id, rating, correction, rater))
 
     def outcome(self, answer_id: str, *, asker: str | None = None, was_shown: bool = False) -> Change:
-        """What has come of an answer's latest rating."""
-        from freshwiki.compiler.learn.rating import Rater, outcome
-
-        return self._run(
-            lambda workspace: outcome(workspace, WriteQueue(workspace, self._defer), answer_id, Rater(asker, was_shown))
-        )
+        """Says what has come of an answer's latest rating."""
+        return self._runner.run(lambda workspace: workspace.ratings.outcome(answer_id, Rater(asker, was_shown)))
 
     def run_write(self, write_id: str) -> Change:
-        """Does a write that was handed to `defer`. Harmless if it is done already."""
-        return self._run(lambda workspace: WriteQueue(workspace, self._defer).run(write_id))
+        """Does a write that was handed to `defer`. It does no harm if the write is already done."""
+        return self._runner.run(lambda workspace: workspace.writes.run(write_id))
 
     def pending_writes(self) -> list[str]:
         """The ids of the writes that any replica has stored and that are not yet done, oldest first."""
@@ -185,35 +169,36 @@ class Wiki:
         asker: str | None = None,
         warn: Callable[[str], None] | None = None,
     ) -> list[Hit]:
-        """Best first. `warn` is told if the search was degraded."""
+        """Finds entries or documents, best first. `warn` is told if the search had to do without something."""
         query = clean(query, "query")
-        _choose("place to search", within, ("wiki", "sources"))
-        _choose("retriever", retriever, RETRIEVERS)
+        _require_choice("place to search", within, ("wiki", "sources"))
+        _require_choice("retriever", retriever, RETRIEVERS)
         if not 1 <= limit <= MAX_HITS:
             raise UsageError(f"The limit must be from 1 to {MAX_HITS:,}, not {limit}.")
-        search = Search(
-            retriever, limit, type, tag, scope, self.config.settings.search.rerank if rerank is None else rerank
-        )
+        rerank = self.config.settings.search.rerank if rerank is None else rerank
+        options = SearchOptions(retriever=retriever, limit=limit, type=type, tag=tag, scope=scope, rerank=rerank)
 
         def find(workspace: Workspace) -> list[Hit]:
             context = self._context(workspace, query, category, asker)
             workspace.catalog.refresh()
-            hits = (search_wiki if within == "wiki" else search_sources)(context, search)
+            searcher = workspace.wiki_search if within == "wiki" else workspace.document_search
+            hits = searcher.search(context, options)
             if warn:
                 for notice in context.notices:
                     warn(notice)
             return hits
 
-        return self._run(find)
+        return self._runner.run(find)
 
     def classify(self, question: str, *, asker: str | None = None) -> str | None:
-        """The likeliest category, or None when none fits."""
-        from freshwiki.compiler.answer.research import classify
-
-        return self._read(lambda workspace: classify(self._context(workspace, clean(question), None, asker)))
+        """The likeliest category for a question, or None when none fits."""
+        question = clean(question)
+        return self._read(
+            lambda workspace: workspace.researcher.classify(self._context(workspace, question, None, asker))
+        )
 
     def show(self, entry: str, *, asker: str | None = None) -> "EntryView":
-        """By path or id, with each claim checked. It writes nothing."""
+        """Shows the entry with this path or id, with each claim checked against its source. It writes nothing."""
         from freshwiki.compiler.ops.show import show
 
         return self._read(lambda workspace: show(workspace, entry, workspace.audiences.of(asker)))
@@ -223,8 +208,8 @@ class Wiki:
         folder, access = folder.strip("/"), self._services.audiences.of(asker)
 
         def read_index(workspace: Workspace) -> list[IndexLine]:
-            visibility = Visibility.for_lists(workspace, access)
-            return index_lines(workspace, folder, visibility, visibility.filter())
+            visibility = workspace.privacy.for_lists(access)
+            return workspace.walker.index_lines(folder, visibility, visibility.filter())
 
         lines = self._read(read_index) if folder.isprintable() else []
         if not lines and folder and folder not in access.categories:
@@ -232,17 +217,15 @@ class Wiki:
         return lines
 
     def categories(self, *, asker: str | None = None) -> dict[str, str]:
-        """The name and description of each that this person may use."""
+        """The name and description of each category that this person may use."""
         configured = self.config.settings.categories
         return {name: configured[name].description for name in self._services.audiences.of(asker).categories}
 
     def sync(self, *, embed: bool = True, force: bool = True) -> "Synced":
-        """Without `force`, only what is due."""
+        """Reads the sources, follows the remote and retries pending writes. Without `force` it does what is due."""
         from freshwiki.compiler.ops.sync import sync
 
-        return self._run(
-            lambda workspace: sync(workspace, WriteQueue(workspace, self._defer), embed=embed, force=force)
-        )
+        return self._runner.run(lambda workspace: sync(workspace, embed=embed, force=force))
 
     def embed_batch(self) -> int:
         """Embeds a few of the entries or passages that wait for it, and gives their number.
@@ -250,12 +233,12 @@ class Wiki:
         A server calls this after `sync(embed=False)`, and rests between calls so that questions keep their share of
         the machine. It raises a ServiceError if the embedding model cannot be loaded.
         """
-        return self._run(lambda workspace: workspace.entries.embed_batch() or workspace.passages.embed_batch())
+        return self._runner.run(lambda workspace: workspace.entries.embed_batch() or workspace.passages.embed_batch())
 
     def lint(
         self, fix: bool = False, *, withdraw_many: bool = False, budget: float | None = None, asker: str | None = None
     ) -> "Report":
-        """Writes only with `fix`. `budget` is the dollars that this run may spend; the next run resumes."""
+        """Checks the whole wiki, and writes only with `fix`. If it spends `budget` dollars, the next run resumes."""
         from freshwiki.lint.run import lint
 
         return self._read(
@@ -269,7 +252,7 @@ class Wiki:
         return self._read(lambda workspace: dismiss(workspace, finding_id, reason, asker))
 
     def last_report(self) -> "Report | None":
-        """Of the latest lint, as the whole team may see it."""
+        """The report of the latest lint, as the whole team may see it now."""
         from freshwiki.lint.reports.saved import last_report
 
         return self._read(last_report)
@@ -281,6 +264,7 @@ class Wiki:
         return self._read(lambda workspace: review(workspace, base, head, category, asker))
 
     def stats(self, days: int = 30) -> "Stats":
+        """Totals of what was asked, reused and spent, over today and the days before it."""
         from freshwiki.compiler.ops.stats import stats
 
         return self._read(lambda workspace: stats(workspace, days))
@@ -292,9 +276,10 @@ class Wiki:
         return self._read(lambda workspace: evaluate(workspace, self.search, questions, within))
 
     def doctor(self) -> "list[Diagnosis]":
+        """Tries each part of the set-up, and says what is wrong with it."""
         from freshwiki.compiler.ops.doctor import examine
 
-        return self._run(examine)
+        return self._runner.run(examine)
 
     def export(self, folder: str | os.PathLike[str]) -> None:
         """Writes the team's wiki as plain files."""
@@ -318,8 +303,7 @@ class Wiki:
         return self._services.ledger.is_first(event)
 
     def close(self) -> None:
-        if workspace := self._workspace:
-            workspace.close()
+        self._runner.close()
         self._services.close()
 
     def __enter__(self) -> Self:
@@ -333,67 +317,33 @@ class Wiki:
     ) -> QuestionContext:
         access = workspace.audiences.of(asker, viewers)
         if category is not None:
-            _choose("category", category, access.categories)
-        return QuestionContext(workspace, question, access, FetchSession(workspace.fetcher, Meter()), category)
+            _require_choice("category", category, access.categories)
+        session = FetchSession(workspace.fetcher, Meter())
+        visibility = workspace.privacy.for_reader(access, session)
+        return QuestionContext(question, visibility, session, self._services.engines, workspace.poller, category)
+
+    def _do_upkeep(self, workspace: Workspace, warn: Callable[[str], None]) -> None:
+        """Does before a question what a server does in the background, where that is due."""
+        failures, _ = workspace.remotes.fetch(force=False)
+        for failure in failures:
+            warn(notices.behind_remote(failure))
+        workspace.retention.forget_expired()
+        if not self._has_caught_up:
+            self._has_caught_up = True
+            workspace.writes.catch_up(due_only=True)
 
     def _read(self, work: Callable[[Workspace], T]) -> T:
-        """Work on the wiki as it stands at its tip."""
+        """Runs work on the wiki as it stands at its tip."""
 
         def at_tip(workspace: Workspace) -> T:
             workspace.catalog.refresh()
             return work(workspace)
 
-        return self._run(at_tip)
-
-    def _run(self, work: Callable[[Workspace], T], attempts: int = MAX_ATTEMPTS) -> T:
-        """If the cache or the ledger is lost, even halfway, the work is done again on a new one."""
-        workspace, generation = None, None
-        try:
-            generation = self._services.restore_state()
-            current = self._workspace
-            workspace = current if current and current.cache.is_intact() else self._replace(current)
-            result = work(workspace)
-            if self._services.restore_state() == generation:  # or the result may promise something that is gone
-                return result
-            if attempts == 1:
-                raise ServiceError(f"The ledger in {self.config.state} keeps being deleted. Stop whatever deletes it.")
-        except Exception as error:
-            is_damaged = cache.is_damage(error)
-            is_lost = (
-                isinstance(error, FileReplaced)
-                or (workspace is not None and not workspace.cache.is_intact())
-                or generation not in (None, self.database.generation())
-            )
-            if attempts == 1 or not (is_lost or is_damaged):
-                if isinstance(error, sqlite3.Error | OSError | cache.DamagedCache):
-                    raise _disk_failure(error) from error
-                raise
-            with self._lock:
-                if (
-                    is_damaged and not is_lost and self._workspace is workspace
-                ):  # any other cache is new, and may be sound
-                    cache.discard(self.config.state / "cache")
-                    if workspace:
-                        workspace.close()
-        return self._run(work, attempts - 1)
-
-    def _replace(self, lost: Workspace | None) -> Workspace:
-        with self._lock:
-            if lost and self._workspace is lost:
-                self._workspace = None
-                lost.close()
-            if self._workspace is None:
-                self._workspace = Workspace(self._services)
-            return self._workspace
+        return self._runner.run(at_tip)
 
 
-def _disk_failure(error: Exception) -> ServiceError:
-    return ServiceError(
-        f"Could not use the disk: {error or 'the cache is damaged'}. Check its free space and permissions."
-    )
-
-
-def _choose(what: str, value: str, choices: Iterable[str]) -> None:
+def _require_choice(what: str, value: str, choices: Iterable[str]) -> None:
+    """Raises UsageError unless the value is one of the choices."""
     if value not in choices:
         raise UsageError(f"There is no {what} {value[:100]!r}. {suggestion(value[:100], choices)}")
 
@@ -403,7 +353,7 @@ def _people(viewers: Iterable[str]) -> tuple[str, ...]:
 
 
 def _turns(history: History) -> list[Turn]:
-    """A plain string is something that the user said."""
+    """Reads a conversation in any of its accepted forms. A plain string is something that the user said."""
     turns = []
     for given in history[-MAX_TURNS:]:
         role: object

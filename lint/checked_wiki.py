@@ -5,11 +5,10 @@ from itertools import groupby
 
 from freshwiki.compiler.engines.protocol import Side
 from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck, Revalidator
+from freshwiki.compiler.learn.committer import Drafts
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
-from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
-from freshwiki.sources.protocol import Drafted
 from freshwiki.wiki_branch.format.model import Claim, Entry
 
 BATCH = 96
@@ -20,9 +19,9 @@ class CheckedWiki:
     def __init__(self, workspace: Workspace, session: FetchSession) -> None:
         self.workspace, self.session = workspace, session
         self.entries: dict[str, Entry] = {}
-        self.team = Visibility(workspace, workspace.audiences.team, session)
+        self.team = workspace.privacy.for_reader(workspace.audiences.team, session)
         self._checked: dict[str, list[CheckedClaim]] = {}
-        self._drafts: dict[tuple[str, str], str | None] = {}
+        self._drafts = Drafts(workspace.fetcher.sources)
         self._tips = {name: workspace.catalog.tip(name) for name in workspace.stores.by_name}
         self._take(dict(workspace.catalog.every()))
 
@@ -63,7 +62,7 @@ class CheckedWiki:
         parts = []
         for path in paths:
             entry = self.entries.get(path)
-            parts.append(self.team.provenance(entry) if entry else Provenance.of_path(path))
+            parts.append(self.workspace.privacy.provenance(entry) if entry else Provenance.of_path(path))
             parts.append(Provenance.of_statements(result.now for result in self.claims(path) if result.now))
         return Provenance.combined(parts)
 
@@ -78,9 +77,7 @@ class CheckedWiki:
     def is_open_to_its_repository(self, path: str) -> bool:
         """False for an entry that has become a secret to some who can read its repository, or may have."""
         entry = self.entries.get(path)
-        return entry is None or Visibility.of_repository(self.workspace, entry.category, self.session).allows_entry(
-            entry
-        )
+        return entry is None or self.workspace.privacy.for_repository(entry.category, self.session).allows_entry(entry)
 
     def draft(self, checked: CheckedClaim) -> str | None:
         """Why what was found of a claim may be true only of this checkout, and so must not be written yet.
@@ -91,12 +88,8 @@ class CheckedWiki:
         is_shared = self.workspace.stores.has_remote(checked.entry.category)
         addresses = [(one.source, one.document) for one in checked.now.evidence] if checked.now else []
         addresses += [(one.source, one.document) for one in checked.claim.cites if one.document]
-        for name, document in addresses if is_shared or checked.state == "gone" else ():
-            if isinstance(source := self.workspace.fetcher.sources.get(name), Drafted):
-                if (name, document) not in self._drafts:
-                    self._drafts[name, document] = source.unpublished(document)
-                if why := self._drafts[name, document]:
-                    return f"The wiki is shared, and {why}" if is_shared else f"It was not withdrawn, because {why}"
+        if is_shared or checked.state == "gone":
+            return self._drafts.reason_to_wait(addresses, is_shared=is_shared)
         return None
 
     def is_reviewed(self, category: str) -> bool:

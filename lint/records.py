@@ -8,7 +8,6 @@ import msgspec
 from freshwiki.compiler.catalog.disputes import DISPUTES, RecordedConflict
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
-from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 
 DISMISSALS = ".freshwiki/dismissed/"
@@ -58,7 +57,7 @@ def home(workspace: Workspace, paths: Sequence[str], provenance: Provenance, ses
     stores = workspace.stores
     categories = sorted((path.partition("/")[0] for path in paths), key=stores.is_shared)
     fitting = (
-        name for name in categories or [""] if Visibility.of_repository(workspace, name, session).allows(provenance)
+        name for name in categories or [""] if workspace.privacy.for_repository(name, session).allows(provenance)
     )
     return next((category_in(workspace, stores.name_of(name), paths) for name in fitting), None)
 

@@ -8,8 +8,6 @@ from dataclasses import replace
 import msgspec
 
 from freshwiki.compiler.access import Access
-from freshwiki.compiler.learn import admission
-from freshwiki.compiler.learn.recompile import may_be_restricted
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.privacy.visibility import Visibility
@@ -72,7 +70,7 @@ def dismiss(workspace: Workspace, finding_id: str, reason: str, asker: str | Non
     if not (
         seen
         and seen.provenance
-        and Visibility(workspace, workspace.audiences.of(asker), session).allows(seen.provenance)
+        and workspace.privacy.for_reader(workspace.audiences.of(asker), session).allows(seen.provenance)
     ):
         raise NotFoundError(f"There is no open finding {id[:40]!r}. Use an id that `freshwiki lint` gives.")
     category = records.home(workspace, seen.entries, seen.provenance, session)
@@ -85,7 +83,7 @@ def dismiss(workspace: Workspace, finding_id: str, reason: str, asker: str | Non
         editor.record(records.dispute_path(id), None)
         return editor.edit(f"Dismiss the {seen.rule} finding {id}", dismissal.reason)
 
-    change = admission.write(workspace, category or next(iter(workspace.settings.categories)), (), build)
+    change = workspace.committer.write(category or next(iter(workspace.settings.categories)), (), build)
     if change.status == "committed":
         drop_finding(workspace.ledger, id)
     return replace(change, message="Dismissed until its claims change.") if change.status == "committed" else change
@@ -161,7 +159,7 @@ class _Run:
     def _may_edit(self, problem: Problem) -> bool:
         wiki = self._wiki
         lost = (checked for path in problem.entries for checked in wiki.claims(path) if not checked.now)
-        return not any(may_be_restricted(self._workspace, checked, wiki.session) for checked in lost)
+        return not any(self._workspace.updater.may_be_restricted(checked, wiki.session) for checked in lost)
 
     def _outcome(self, problem: Problem) -> Outcome:
         return (problem.fix and self._fixer.outcomes.get(problem.fix)) or Outcome("open")
@@ -179,7 +177,7 @@ class _Run:
 
     def report(self, access: Access) -> Report:
         workspace, wiki = self._workspace, self._wiki
-        visibility = Visibility(workspace, access, wiki.session)
+        visibility = workspace.privacy.for_reader(access, wiki.session)
         visible = {id for id, provenance in self.provenances.items() if visibility.allows(provenance)}
         told = [
             self._finding(problem) if id in visible else without_details(self._finding(problem))

@@ -30,7 +30,7 @@ class _ReviewLedger(Ledger):
 
 
 def wary(workspace: Workspace) -> tuple[Judge, Revalidator]:
-    judge = Judge(lambda: workspace.engine, _ReviewLedger(workspace.ledger.database))
+    judge = Judge(lambda: workspace.services.engines.configured, _ReviewLedger(workspace.ledger.database))
     return judge, _Forgetful(workspace.cache, judge, workspace.relocator)
 
 

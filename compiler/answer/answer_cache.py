@@ -1,6 +1,7 @@
-"""What the sources say in place of a remembered answer that is lost. It is worked out once, not for every asker."""
+"""Keeps what the sources say in place of a lost claim, so that it is researched once and not for every asker."""
 
 import time
+from collections.abc import Iterable
 
 import msgspec
 
@@ -9,19 +10,23 @@ from freshwiki.sources.protocol import Listable
 
 from ..engines.protocol import DraftAnswer, DraftConflict
 from ..freshness.evidence import StoredStatement, key_of
+from ..mirror.fetching import FetchSession
+from ..mirror.mirror import Mirror
 from ..mirror.passages import SourceSearch
 from ..questions import question_key
-from ..storage.cache import reader
+from ..single_flight import SingleFlight
+from ..storage.cache import Cache, reader
+from . import notices
 from .context import QuestionContext
-from .research import research
+from .research import Researched, Researcher
 
 RETRY_SECONDS = 3600
-"""For which the local engine's quotes stand in for a reply of the model's that could not be used."""
+"""How long the local engine's quotes are reused after a reply from the model that could not be used."""
 
 
-class _StandIn(msgspec.Struct):
+class _CachedAnswer(msgspec.Struct):
     sequence: int
-    """The mirror's. Any new passage makes it void."""
+    """The mirror's sequence number at that time. Any newer passage makes this answer void."""
     category: str | None
     statements: list[StoredStatement]
     disagreements: list[tuple[str, StoredStatement, StoredStatement]]
@@ -29,47 +34,77 @@ class _StandIn(msgspec.Struct):
     """When the model's reply was dropped, if these are the local engine's statements."""
 
     def is_current(self, sequence: int) -> bool:
-        return self.sequence == sequence and (
-            self.failed_at is None or 0 <= time.time() - self.failed_at < RETRY_SECONDS
-        )
+        is_due_for_retry = self.failed_at is not None and not 0 <= time.time() - self.failed_at < RETRY_SECONDS
+        return self.sequence == sequence and not is_due_for_retry
 
-
-def stand_in(context: QuestionContext, searcher: SourceSearch, category: str | None) -> tuple[str | None, DraftAnswer]:
-    """As `research`, which it spares for as long as no passage is new and every quote still stands."""
-    workspace, session, sources = context.workspace, context.session, context.sources
-    scope = [workspace.settings.engine.kind, category or "", *context.categories, "", *sources]
-    key, sequence = key_of(["stand-in", question_key(context.question), *scope]), workspace.mirror.sequence
-    stored = workspace.cache.one("select survey from surveys where key = ?", key)
-    kept = reader(_StandIn)(stored) if stored else None
-    if kept and kept.is_current(sequence) and (draft := _still_standing(kept, context)):
-        context.step("search", "Nothing is new since the last search for this")
-        if kept.failed_at is not None:
-            context.give_up_on_engine(
-                UnusableReply("Its last reply could not be used. It is asked again within an hour.")
-            )
-        return kept.category, draft
-    found_in, draft = research(context, searcher, category)
-    is_mirrored = all(isinstance(workspace.fetcher.sources[name], Listable) for name in sources)
-    failure = context.engine_failure
-    is_outage = failure and not isinstance(failure, UnusableReply)
-    if is_mirrored and not (is_outage or context.outages or session.unreachable()):
-        statements = [StoredStatement.of(statement, session) for statement in draft.statements]
-        disagreements = [
-            (one.summary, StoredStatement.of(one.sides[0], session), StoredStatement.of(one.sides[1], session))
-            for one in draft.disagreements
+    def draft(self, session: FetchSession) -> DraftAnswer | None:
+        """The answer on the live documents, or None if one of its quotes no longer stands."""
+        stored = {*self.statements, *(side for _, *sides in self.disagreements for side in sides)}
+        live = {statement: found for statement in stored if (found := statement.find(session))}
+        if len(live) < len(stored):
+            return None
+        conflicts = [
+            DraftConflict(summary, (live[first], live[second])) for summary, first, second in self.disagreements
         ]
-        record = msgspec.json.encode(
-            _StandIn(sequence, found_in, statements, disagreements, time.time() if failure else None)
-        )
-        with workspace.cache.writing() as db:
-            db.execute("insert or replace into surveys values (?, ?)", (key, record))
-    return found_in, draft
+        return DraftAnswer(tuple(live[statement] for statement in self.statements), tuple(conflicts))
 
 
-def _still_standing(kept: _StandIn, context: QuestionContext) -> DraftAnswer | None:
-    every = {*kept.statements, *(side for _, *sides in kept.disagreements for side in sides)}
-    found = {one: statement for one in every if (statement := one.find(context.session))}
-    if len(found) < len(every):
-        return None
-    disagreements = (DraftConflict(summary, (found[one], found[other])) for summary, one, other in kept.disagreements)
-    return DraftAnswer(tuple(found[one] for one in kept.statements), tuple(disagreements))
+class AnswerCache:
+    """Reuses a piece of research for as long as no passage is new and each of its quotes still stands."""
+
+    def __init__(self, cache: Cache, mirror: Mirror, researcher: Researcher) -> None:
+        self._cache, self._mirror, self._researcher = cache, mirror, researcher
+        self._in_flight: SingleFlight[str, tuple[QuestionContext, Researched]] = SingleFlight()
+
+    def research(self, context: QuestionContext, searcher: SourceSearch, category: str | None) -> Researched:
+        """Does what `Researcher.research` does. Of several people who ask at once, one does it and the rest wait."""
+        scope = [context.engines.settings.kind, category or "", *context.categories, "", *context.sources]
+        key = key_of(["stand-in", question_key(context.question), *scope])
+
+        def find() -> Researched:
+            return self._load(context, key) or self._research_and_store(context, searcher, category, key)
+
+        def lead(keys: Iterable[str]) -> dict[str, tuple[QuestionContext, Researched]]:
+            return {key: (context, find())}
+
+        leader, found = self._in_flight.run([key], lead)[key]
+        # Those who waited read the stored result, so that they check its quotes and get its notices themselves.
+        return found if leader is context else find()
+
+    def _load(self, context: QuestionContext, key: str) -> Researched | None:
+        stored = self._cache.one("select survey from surveys where key = ?", key)
+        cached = reader(_CachedAnswer)(stored) if stored else None
+        if cached is None or not cached.is_current(self._mirror.sequence):
+            return None
+        draft = cached.draft(context.session)
+        if draft is None:
+            return None
+        context.step("search", "Nothing is new since the last search for this")
+        if cached.failed_at is not None:
+            context.give_up_on_engine(UnusableReply(notices.MODEL_IS_RESTING))
+        return Researched(cached.category, draft)
+
+    def _research_and_store(
+        self, context: QuestionContext, searcher: SourceSearch, category: str | None, key: str
+    ) -> Researched:
+        session, sequence = context.session, self._mirror.sequence
+        found = self._researcher.research(context, searcher, category)
+        if _may_be_reused(context):
+            statements = [StoredStatement.of(statement, session) for statement in found.draft.statements]
+            conflicts = []
+            for conflict in found.draft.disagreements:
+                first, second = (StoredStatement.of(side, session) for side in conflict.sides)
+                conflicts.append((conflict.summary, first, second))
+            failed_at = time.time() if context.engine_failure else None
+            cached = _CachedAnswer(sequence, found.category, statements, conflicts, failed_at)
+            with self._cache.writing() as db:
+                db.execute("insert or replace into surveys values (?, ?)", (key, msgspec.json.encode(cached)))
+        return found
+
+
+def _may_be_reused(context: QuestionContext) -> bool:
+    """Research is reusable if nothing was out of reach, and if the mirror will show when a source has new text."""
+    failure, session = context.engine_failure, context.session
+    model_was_down = failure is not None and not isinstance(failure, UnusableReply)
+    is_mirrored = all(isinstance(session.fetcher.sources[name], Listable) for name in context.sources)
+    return is_mirrored and not (model_was_down or context.outages or session.unreachable())

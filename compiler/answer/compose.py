@@ -1,102 +1,156 @@
-"""Builds the reply in code: its text with citation marks, its conflicts and its notices."""
+"""Builds a reply in code: its text with citation marks, its conflicts, and the notices that its lines need."""
 
 import re
 import time
-from datetime import UTC, datetime
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ..freshness.evidence import StoredStatement
 from ..freshness.revalidate import CheckedClaim
 from ..learn.record import AnswerLine
 from ..results import Citation, Conflict, Origin
-from .context import QuestionContext
+from . import notices
 
 UNKNOWN = "The documents do not cover that."
 _CODE_OR_MARK = re.compile(r"```.*?```|`[^`]*`|\[(\d+)\]", re.DOTALL)
 
 
 def citations_of(checked: CheckedClaim) -> list[Citation]:
+    """The citations of a remembered claim. One that has no source to check gets a single, unverified citation."""
     entry, claim = checked.entry, checked.claim
     if checked.now and checked.now.evidence:
         return [evidence.citation(checked.check, entry.path, checked.checked_at) for evidence in checked.now.evidence]
-    return [Citation("", "", claim.cites[0].title if claim.cites else entry.title, "", "", entry.path, "unverified")]
+    title = claim.cites[0].title if claim.cites else entry.title
+    return [Citation(source="", document="", title=title, url="", quote="", entry=entry.path, check="unverified")]
 
 
 def live_citations(statement: StoredStatement) -> list[Citation]:
+    """The citations of a statement that was read from the sources just now."""
     return [evidence.citation("live", None, time.time()) for evidence in statement.evidence]
 
 
+class _CitedLine(NamedTuple):
+    line: AnswerLine
+    citations: list[Citation]
+
+    @property
+    def statement(self) -> StoredStatement:
+        return self.line.statement
+
+
 class Reply:
-    def __init__(self, context: QuestionContext) -> None:
-        self._context = context
-        self._lines: list[tuple[AnswerLine, list[Citation]]] = []
-        self._replaced: list[tuple[AnswerLine, list[Citation]]] = []
-        """Remembered lines that a live one takes in. What disagrees with them is still told."""
+    """An answer under construction. `warn` is given each notice that one of its lines calls for."""
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._given: list[_CitedLine] = []
+        self._replaced: list[_CitedLine] = []
+        """Remembered lines that a longer live line has taken in. What disagrees with them is still reported."""
         self.conflicts: list[Conflict] = []
 
     @property
-    def said(self) -> tuple[AnswerLine, ...]:
-        return tuple([said for said, _ in self._lines])
+    def lines(self) -> tuple[AnswerLine, ...]:
+        return tuple([given.line for given in self._given])
 
     @property
     def origin(self) -> Origin | None:
-        remembered = {said.entry is not None for said, _ in self._lines}
-        return (
-            None if not remembered else "mixed" if len(remembered) == 2 else "wiki" if True in remembered else "sources"
-        )
+        """Where its lines came from, or None while it has none."""
+        remembered = sum(given.line.entry is not None for given in self._given)
+        if not self._given:
+            return None
+        if remembered == len(self._given):
+            return "wiki"
+        return "mixed" if remembered else "sources"
 
     def add_remembered(self, checked: CheckedClaim) -> None:
-        warn, entry = self._context.warn, checked.entry
-        if checked.now and self._add(AnswerLine(checked.now, entry.path, checked.claim.key), citations_of(checked)):
-            if checked.state == "uncited":
-                warn(f"Someone wrote {entry.path} without a source that can be checked, so it is unverified.")
-            elif checked.state == "unreachable" and checked.checked_at:
-                held = datetime.fromtimestamp(checked.checked_at, UTC)
-                warn(f"This answer is unverified. It last held on {held:%Y-%m-%d at %H:%M} UTC.")
-            if due := entry.overdue_since:
-                warn(f"{entry.path} was due for review on {due:%Y-%m-%d}.")
+        entry = checked.entry
+        if not checked.now:
+            return
+        if not self._add(AnswerLine(checked.now, entry.path, checked.claim.key), citations_of(checked)):
+            return
+        if checked.state == "uncited":
+            self._warn(notices.uncited(entry.path))
+        elif checked.state == "unreachable" and checked.checked_at:
+            self._warn(notices.last_held(checked.checked_at))
+        if due := entry.overdue_since:
+            self._warn(notices.overdue(entry.path, due))
 
     def add_live(self, statement: StoredStatement) -> None:
-        held = [line for line in self._lines if line[0].entry and statement.overlaps(line[0].statement)]
-        parts = [line for line in held if statement.covers(line[0].statement)]
-        if all(line in parts or line[0].statement.text == statement.text for line in held):
-            self._replaced += parts
-            self._lines = [line for line in self._lines if line not in parts]
+        """Adds a statement from the sources, unless a remembered line already rests on the same words.
+
+        A statement that quotes all of a remembered line, and more, takes that line's place.
+        """
+        overlapping = [given for given in self._given if given.line.entry and statement.overlaps(given.statement)]
+        covered = [given for given in overlapping if statement.covers(given.statement)]
+        if all(given in covered or given.statement.text == statement.text for given in overlapping):
+            self._replaced += covered
+            self._given = [given for given in self._given if given not in covered]
             self._add(AnswerLine(statement), live_citations(statement))
 
-    def _add(self, said: AnswerLine, citations: list[Citation]) -> bool:
-        if any(said.statement.text == other.statement.text for other, _ in self._lines):
-            return False
-        self._lines.append((said, citations))
-        for evidence in said.statement.evidence:
-            if evidence.outdated:
-                self._context.warn(f"“{evidence.place}” is marked as outdated, and nothing better answers this.")
-        return True
+    def take_side(self, sides: Sequence[StoredStatement]) -> tuple[StoredStatement, StoredStatement]:
+        """Gives one of two conflicting statements as part of the answer. Returns it as given, and then the other.
 
-    def add_conflict(self, ours: str, theirs: StoredStatement, reason: str, citations: list[Citation]) -> None:
-        """Between the statement of this reply that has the text `ours`, and another."""
-        for said, own in (*self._lines, *self._replaced):
-            quotes = {citation.quote for citation in (*own, *citations)}
-            if said.statement.text != ours or any(quotes == {c.quote for c in one.citations} for one in self.conflicts):
+        It prefers the one that the reply already has, and then a document to a remark in chat.
+        """
+        texts = {given.statement.text for given in self._given}
+        chosen, rival = sorted(sides, key=lambda side: (side.text not in texts, side.evidence[0].chat))
+        self.add_live(chosen)
+        return next((given.statement for given in self._given if given.statement.overlaps(chosen)), chosen), rival
+
+    def add_conflict(self, text: str, rival: StoredStatement, reason: str, rival_citations: list[Citation]) -> None:
+        """Reports that `rival` contradicts the line of this reply that has this text."""
+        for given in (*self._given, *self._replaced):
+            citations = (*given.citations, *rival_citations)
+            if given.statement.text != text or self._has_conflict_between(citations):
                 continue
-            if all(e.chat for e in theirs.evidence) and not all(e.chat for e in said.statement.evidence):
-                self._context.warn(f"A remark in chat says otherwise: “{theirs.text}” ({citations[0].url})")
-            else:
-                sides = (own[0], citations[0])
-                one, other = (side.document if sides[0].title == sides[1].title else side.title for side in sides)
-                summary = f"{one} says “{ours}”, but {other} says “{theirs.text}”"
-                self.conflicts.append(Conflict(f"{summary} ({reason})" if reason else summary, (*own, *citations)))
+            if _is_chat(rival) and not _is_chat(given.statement):
+                self._warn(notices.chat_disagrees(rival.text, rival_citations[0].url))
+                continue
+            first, second = given.citations[0], rival_citations[0]
+            names = (first.document, second.document) if first.title == second.title else (first.title, second.title)
+            summary = f"{names[0]} says “{text}”, but {names[1]} says “{rival.text}”"
+            self.conflicts.append(Conflict(f"{summary} ({reason})" if reason else summary, citations))
 
     def render(self) -> tuple[str, tuple[Citation, ...]]:
-        numbered: dict[tuple[str, ...], tuple[int, Citation]] = {}
-        text = ""
-        for said, citations in self._lines:
-            places = [
-                numbered.setdefault((c.source, c.document, c.title, c.quote), (len(numbered) + 1, c)) for c in citations
-            ]
-            words = said.statement.text
-            if "[" in words:  # a source's own "[2]" must not pass for one of our marks
-                words = _CODE_OR_MARK.sub(lambda match: f"({match[1]})" if match[1] else match[0], words)
-            lead, newline, block = words.partition("\n") if not words.startswith("```") else ("", "\n", words)
-            marks = "".join(dict.fromkeys([f"[{number}]" for number, _ in places]))
-            text += ("\n" if text else "") + f"{lead} {marks}".lstrip() + newline + block
-        return text or UNKNOWN, tuple([citation for _, citation in numbered.values()])
+        """Returns the text, with a mark such as [1] after each line, and the citations in the order of their marks."""
+        numbers: dict[tuple[str, ...], int] = {}
+        citations: list[Citation] = []
+        paragraphs = []
+        for given in self._given:
+            marks: dict[str, None] = {}
+            for citation in given.citations:
+                place = (citation.source, citation.document, citation.title, citation.quote)
+                if place not in numbers:
+                    citations.append(citation)
+                    numbers[place] = len(citations)
+                marks[f"[{numbers[place]}]"] = None
+            paragraphs.append(_with_marks(given.statement.text, "".join(marks)))
+        return "\n".join(paragraphs) or UNKNOWN, tuple(citations)
+
+    def _add(self, line: AnswerLine, citations: list[Citation]) -> bool:
+        """Returns False, and adds nothing, if the reply already has these words."""
+        if any(line.statement.text == given.statement.text for given in self._given):
+            return False
+        self._given.append(_CitedLine(line, citations))
+        for evidence in line.statement.evidence:
+            if evidence.outdated:
+                self._warn(notices.outdated(evidence.place))
+        return True
+
+    def _has_conflict_between(self, citations: Sequence[Citation]) -> bool:
+        quotes = {citation.quote for citation in citations}
+        return any(quotes == {citation.quote for citation in conflict.citations} for conflict in self.conflicts)
+
+
+def _is_chat(statement: StoredStatement) -> bool:
+    return all(evidence.chat for evidence in statement.evidence)
+
+
+def _with_marks(text: str, marks: str) -> str:
+    """Puts the marks at the end of the first line, which keeps them out of any block of code that follows."""
+    if "[" in text:  # a source's own "[2]" must not pass for one of our marks
+        text = _CODE_OR_MARK.sub(lambda match: f"({match[1]})" if match[1] else match[0], text)
+    if text.startswith("```"):
+        return f"{marks}\n{text}"
+    first_line, newline, rest = text.partition("\n")
+    return f"{first_line} {marks}".lstrip() + newline + rest

@@ -1,67 +1,82 @@
 """One question on its way to an answer: what was asked, by whom, and what has happened so far."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from threading import Semaphore
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from freshwiki.errors import BusyError, EngineError
 
 from ..access import Access
 from ..engines.protocol import Engine, Turn
+from ..engines.registry import Engines
 from ..mirror.fetching import FetchSession
+from ..mirror.passages import SourceSearch
+from ..mirror.polling import Poller
 from ..privacy.visibility import Visibility
 from ..results import Stage, Step
-from ..workspace import Workspace
+from . import notices
 
 T = TypeVar("T")
 BRIEF_WAIT, WAIT, FIRST_WAIT = 1, 5, 20
-"""Seconds for a service's listing: before a known question, before a search, and before its first search ever."""
+"""Seconds to wait for a service's listing: before a known question, before a search, and before its first search."""
+_RESEARCH_STAGES = ("classify", "walk", "search")
+"""The stages that a known question never reaches."""
 
 
 @dataclass
 class QuestionContext:
-    workspace: Workspace
+    """All that belongs to one question or search. The parts that answer it are shared, and keep nothing of it.
+
+    Use it in a `with` block if it has `research_slots`, so that it gives its slot back.
+    """
+
     question: str
-    access: Access
+    visibility: Visibility
     session: FetchSession
+    engines: Engines
+    poller: Poller
     category: str | None = None
-    """The one that the asker chose."""
+    """The category that the asker chose, if they chose one."""
     history: Sequence[Turn] = ()
     on_step: Callable[[Step], None] | None = None
-    steps: list[Step] = field(default_factory=list)
-    notices: dict[str, None] = field(default_factory=dict)
-    outages: dict[str, str] = field(default_factory=dict)
-    engine_failure: EngineError | None = None
-    _slots: Semaphore | None = None
-    _has_slot: bool = False
+    research_slots: Semaphore | None = None
 
-    @cached_property
-    def visibility(self) -> Visibility:
-        return Visibility(self.workspace, self.access, self.session)
+    steps: list[Step] = field(default_factory=list, init=False)
+    notices: dict[str, None] = field(default_factory=dict, init=False)
+    """The notices for the asker, in order and without repeats."""
+    outages: dict[str, str] = field(default_factory=dict, init=False)
+    """Why each source that could not be reached failed."""
+    engine_failure: EngineError | None = field(default=None, init=False)
+    searcher: SourceSearch | None = field(default=None, init=False)
+    """The search of this question's sources, once one is needed. It remembers what it has scored."""
+    _has_slot: bool = field(default=False, init=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.research_slots and self._has_slot:
+            self.research_slots.release()
+
+    @property
+    def access(self) -> Access:
+        return self.visibility.access
 
     @property
     def categories(self) -> list[str]:
+        """The categories that this question may be answered in."""
         return [self.category] if self.category else list(self.access.categories)
 
     @property
     def sources(self) -> tuple[str, ...]:
+        """The sources that this question may draw on."""
         return self.access.categories[self.category] if self.category else self.access.sources
 
-    @contextmanager
-    def limited_by(self, slots: Semaphore | None) -> Iterator[None]:
-        self._slots = slots
-        try:
-            yield
-        finally:
-            if slots and self._has_slot:
-                slots.release()
-
     def step(self, stage: Stage, detail: str) -> None:
-        if stage in ("classify", "walk", "search") and self._slots and not self._has_slot:
-            self._has_slot = self._slots.acquire(blocking=False)
+        """Records a step. The first step of research takes a slot, and raises BusyError if none is free."""
+        if self.research_slots and stage in _RESEARCH_STAGES and not self._has_slot:
+            self._has_slot = self.research_slots.acquire(blocking=False)
             if not self._has_slot:
                 raise BusyError("Too many new questions are being answered. Ask again in a moment.")
         self.steps.append(Step(stage, detail))
@@ -73,31 +88,30 @@ class QuestionContext:
 
     def await_sources(self, sources: Sequence[str], *, briefly: bool = False) -> None:
         """Looks for new documents if that is due. A service that is slow to list goes on in the background."""
-        poller = self.workspace.poller
-        patience = BRIEF_WAIT if briefly else WAIT if all(map(poller.has_listed, sources)) else FIRST_WAIT
-        for name in poller.refresh(sources, self.session.meter, patience=patience):
-            if not briefly:
-                self.warn(
-                    f"{name} is still being read, so some of it was not searched. `freshwiki sync` finishes that."
-                )
-        for name in sources if poller.problems else ():
-            if problem := poller.problems.get(name):
+        if briefly:
+            self.poller.refresh(sources, self.session.meter, patience=BRIEF_WAIT)
+        else:
+            patience = WAIT if all(map(self.poller.has_listed, sources)) else FIRST_WAIT
+            for name in self.poller.refresh(sources, self.session.meter, patience=patience):
+                self.warn(notices.still_being_read(name))
+        for name in sources:
+            if problem := self.poller.problems.get(name):
                 self.report_outage(name, problem)
 
     def report_outage(self, source: str, detail: str) -> None:
         if source not in self.outages:
             self.outages[source] = detail
-            self.warn(f"Could not reach {source}. {detail}")
+            self.warn(notices.unreachable(source, detail))
 
-    def consult(self, judgement: Callable[[Engine], T]) -> T:
-        """Asks the engine. Once it has failed, the rest of this question is the local engine's."""
+    def consult(self, request: Callable[[Engine], T]) -> T:
+        """Puts a request to the engine. Once that has failed, the local engine does the rest of this question."""
         if not self.engine_failure:
             try:
-                return judgement(self.workspace.engine)
+                return request(self.engines.configured)
             except EngineError as error:
                 self.give_up_on_engine(error)
-        return judgement(self.workspace.services.local_engine)
+        return request(self.engines.local)
 
     def give_up_on_engine(self, failure: EngineError) -> None:
         self.engine_failure = failure
-        self.warn(f"Answered without the model, in the sources' own words. {failure}")
+        self.warn(notices.without_the_model(str(failure)))

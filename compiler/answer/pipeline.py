@@ -1,241 +1,303 @@
-"""The way of a question: recall, revalidate, search for what is missing or newer, and compose."""
+"""The path of a question, from top to bottom: recall, check, research, compare and record."""
 
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 
 from freshwiki.errors import EngineError, SourceError
 
+from ..catalog.catalog import Catalog
 from ..engines.protocol import DraftAnswer
 from ..freshness.evidence import StoredStatement
-from ..freshness.new_evidence import Drift, NewEvidence, NewStatement
-from ..freshness.revalidate import CheckedClaim, ClaimToCheck
+from ..freshness.new_evidence import Drift, NewEvidence, NewEvidenceScanner, NewStatement
+from ..freshness.revalidate import CheckedClaim, ClaimToCheck, Revalidator
 from ..learn.record import AnswerRecord
-from ..learn.write_queue import WriteQueue
-from ..ledger.ledger import QuestionLink, new_answer_id
-from ..mirror.passages import SourceSearch
+from ..ledger.ledger import Ledger, new_answer_id
+from ..mirror.mirror import Mirror
+from ..mirror.passages import PassageRanker, SourceSearch
 from ..models import Models, ModelsUnavailable
 from ..questions import MAX_QUESTION_CHARS, question_key
 from ..results import Answer
-from . import recall
+from . import notices
+from .answer_cache import AnswerCache
 from .compose import Reply, citations_of, live_citations
 from .context import QuestionContext
-from .recall import Recalled
+from .recall import Recall, Recalled
+from .research import Researcher
 
-NOTICE_CHARS = 300
+
+class Answered(NamedTuple):
+    """An answer, and the work that it leaves for afterwards."""
+
+    answer: Answer
+    failed_checks: list[CheckedClaim]
+    """Remembered claims that did not hold, which may have to be rewritten or withdrawn."""
 
 
+class _Basis(NamedTuple):
+    """What a reply rests on, apart from its own lines."""
+
+    category: str | None
+    new_evidence: NewEvidence
+
+
+@dataclass(frozen=True, kw_only=True)
 class AnswerPipeline:
-    """Answers one question."""
+    """Answers questions. It writes each answer to the ledger, and never writes to the wiki."""
 
-    def __init__(self, context: QuestionContext, writer: WriteQueue) -> None:
-        self._context, self._workspace, self._writer = context, context.workspace, writer
-        self._reply = Reply(context)
-        self._category = context.category
-        self._searcher: SourceSearch | None = None
-        self._survey = NewEvidence()
-        self._stale = 0
+    recall: Recall
+    revalidator: Revalidator
+    scanner: NewEvidenceScanner
+    researcher: Researcher
+    answer_cache: AnswerCache
+    ranker: PassageRanker
+    models: Models
+    catalog: Catalog
+    mirror: Mirror
+    ledger: Ledger
+    restricted_sources: frozenset[str]
+    cache_epoch: str
 
-    def answer(self, *, use_wiki: bool, asker: str | None, private: bool) -> Answer:
-        context = self._context
-        key, marks, recalled = self._look_up(use_wiki)
-        if not recalled and context.history:
+    def answer(self, context: QuestionContext, *, use_wiki: bool, asker: str | None, private: bool) -> Answered:
+        recalled = self._recall(context, use_wiki)
+        checked = self._check(context, recalled) if recalled else []
+        usable = self._usable(context, recalled, checked) if recalled else []
+
+        reply = Reply(context.warn)
+        if recalled and any(result.now for result in usable):
+            is_complete = recalled.complete and len(usable) == len(recalled.claims)
+            basis = self._answer_from_wiki(context, reply, recalled.category, usable, is_complete=is_complete)
+        else:
+            draft, basis = self._research(context, None, replaces_lost_claims=bool(usable))
+            basis = self._add_draft(context, reply, draft, basis)
+
+        stale = sum(map(_is_newly_stale, checked))
+        answer = self._finish(context, reply, basis, stale=stale, asker=asker, private=private)
+        return Answered(answer, [result for result in checked if result.state != "holds"])
+
+    # 1. Recall: find remembered claims that answer this question.
+
+    def _recall(self, context: QuestionContext, use_wiki: bool) -> Recalled | None:
+        known = self.recall.known(context) if use_wiki else None
+        if not known and context.history:
             restated = context.consult(
                 lambda engine: engine.restate(context.question, context.history, context.session.meter)
             )
             context.question = restated[-MAX_QUESTION_CHARS:]
-            key, marks, recalled = self._look_up(use_wiki)
-        if recalled:
+            known = self.recall.known(context) if use_wiki else None
+        if known:
             context.step("recall", "A known question")
-        elif use_wiki:
-            recalled = recall.nominated(context, self._sources())
-        checked = self._revalidate(recalled, marks) if recalled else []
-        if recalled and any(one.now for one in checked):
-            self._category = recalled.category
-            self._from_wiki(checked, complete=recalled.complete and len(checked) == len(recalled.subjects))
-        else:
-            self._add_draft(self._research(None, for_lost_claims=bool(checked)))
-        return self._finish(key, asker, private)
+            return known
+        return self.recall.similar(context, self._searcher(context)) if use_wiki else None
 
-    def _look_up(self, use_wiki: bool) -> tuple[str, Sequence[QuestionLink], Recalled | None]:
-        key = question_key(self._context.question)
-        if not use_wiki:
-            return key, (), None
-        marks = self._workspace.ledger.marks(key)
-        return key, marks, recall.known(self._context, key, marks)
+    # 2. Check: compare each claim with its source, and tell the asker about those that did not hold.
 
-    def _sources(self) -> SourceSearch:
-        """Of every category that the question may use."""
-        if self._searcher is None:
-            context, sources = self._context, self._context.sources
-            if not all(map(self._workspace.poller.has_listed, sources)):  # there is time to load it while they are read
-                threading.Thread(target=_load_reranker, args=(self._workspace.services.models,)).start()
-            context.await_sources(sources)
-            self._searcher = SourceSearch(self._workspace.ranker, sources, context.session, context.warn)
-        return self._searcher
-
-    def _revalidate(self, recalled: Recalled, marks: Sequence[QuestionLink]) -> list[CheckedClaim]:
-        context = self._context
+    def _check(self, context: QuestionContext, recalled: Recalled) -> list[CheckedClaim]:
         context.await_sources(context.access.categories[recalled.category], briefly=True)
-        results = self._workspace.revalidator.check(recalled.subjects, context.session)
-        entries = list({result.entry.path: result.entry for result in results}.values())
-        visible = {entry.path for entry in context.visibility.entries(entries)}
-        checked = [
-            result if result.entry.path in visible else CheckedClaim(result.entry, result.claim, "forbidden")
-            for result in results
-        ]
-        for result, shown in zip(results, checked, strict=True):
+        return self.revalidator.check(recalled.claims, context.session)
+
+    def _usable(
+        self, context: QuestionContext, recalled: Recalled, checked: Sequence[CheckedClaim]
+    ) -> list[CheckedClaim]:
+        """The results as this asker may see them, without the claims that were rated down for this question."""
+        entries = {result.entry.path: result.entry for result in checked}
+        visible = {entry.path for entry in context.visibility.entries(list(entries.values()))}
+        usable = []
+        for result in checked:
+            if result.entry.path not in visible:
+                result = CheckedClaim(result.entry, result.claim, "forbidden")
             # The path of a withheld claim may name a document that is now a secret.
-            context.step("check", f"{shown.entry.path if shown.now else 'A claim'}: {shown.state} ({shown.check})")
-            self._stale += result.state in ("changed", "gone") and (result.check == "judged" or not result.now)
-            if shown.state != "holds":
-                self._explain(shown)
-            if result.state != "holds":
-                self._writer.follow_up(result, context.session)
-        doubted = {mark.claim for mark in marks if mark.kind == "doubt"}
-        trusted = [one for one in checked if not doubted or _key_as_shown(one) not in doubted]
-        if not trusted:
-            context.warn("The remembered answer was rated down, so this one is from the sources.")
-        return trusted
+            context.step("check", f"{result.entry.path if result.now else 'A claim'}: {result.state} ({result.check})")
+            _explain(context, result)
+            if not recalled.rated_down or _key_as_shown(result) not in recalled.rated_down:
+                usable.append(result)
+        if not usable:
+            context.warn(notices.RATED_DOWN)
+        return usable
 
-    def _explain(self, one: CheckedClaim) -> None:
-        context = self._context
-        if one.state == "changed":
-            ours = "The source has changed since this was learned. It used to say"
-            what = ours if one.claim.is_ours else "The source does not say what someone wrote in the wiki"
-            context.warn(f"{what}: “{one.claim.text[:NOTICE_CHARS]}”")
-        elif one.state in ("gone", "forbidden", "disallowed", "unreachable") and not one.now:
-            why = "Its document has gone, or may no longer be read." if one.state == "forbidden" else one.detail
-            context.warn(f"A remembered claim was withheld. {why}")
-        elif one.state == "unjudged":
-            context.warn("A remembered claim was withheld: its source has changed, and it could not be judged.")
-            context.give_up_on_engine(EngineError(one.detail))
+    # 3. Answer from the claims that stand, and go to the sources for whatever they lack.
 
-    def _from_wiki(self, checked: Sequence[CheckedClaim], *, complete: bool) -> None:
-        served = [one for one in checked if one.now]
-        outdated = [one for one in served if one.now and any(evidence.outdated for evidence in one.now.evidence)]
-        lost = [one for one in checked if not one.now and one.state != "unreachable"]
-        draft = None
-        if outdated or lost or not complete:
-            draft = self._research(self._category, for_lost_claims=complete)
-        if draft and any(not quote.is_outdated for statement in draft.statements for quote in statement.quotes):
-            served = [one for one in served if one not in outdated]
-        for one in served:
-            self._reply.add_remembered(one)
-        if draft:
-            self._add_draft(draft)
-        elif said := [one.now for one in served if one.now and one.now.evidence and one.state != "unreachable"]:
-            context = self._context
-            sources = context.access.categories[served[0].entry.category]
-            drift = max(map(_drift, served))
-            self._show(
-                self._workspace.scanner.survey(context.question, said, sources, context.session, context.warn, drift)
-            )
-        self._show_disputes(served)
+    def _answer_from_wiki(
+        self,
+        context: QuestionContext,
+        reply: Reply,
+        category: str,
+        usable: Sequence[CheckedClaim],
+        *,
+        is_complete: bool,
+    ) -> _Basis:
+        served = [result for result in usable if result.now]
+        outdated = [result for result in served if _is_from_an_outdated_page(result)]
+        has_lost_a_claim = any(not result.now and result.state != "unreachable" for result in usable)
 
-    def _research(self, category: str | None, *, for_lost_claims: bool) -> DraftAnswer:
-        context, searcher = self._context, self._sources()
-        self._survey = NewEvidence(self._workspace.mirror.sequence)
-        if for_lost_claims:
-            from .answer_cache import stand_in
-
-            found_in, draft = stand_in(context, searcher, category)
+        if is_complete and not outdated and not has_lost_a_claim:
+            for result in served:
+                reply.add_remembered(result)
+            basis = _Basis(category, self._scan_for_new_evidence(context, reply, served))
         else:
-            from .research import research
+            draft, basis = self._research(context, category, replaces_lost_claims=is_complete)
+            if any(not quote.is_outdated for statement in draft.statements for quote in statement.quotes):
+                served = [result for result in served if result not in outdated]
+            for result in served:
+                reply.add_remembered(result)
+            basis = self._add_draft(context, reply, draft, basis)
+        self._add_recorded_conflicts(context, reply, served)
+        return basis
 
-            found_in, draft = research(context, searcher, category)
-        self._category = found_in or category
-        return draft
+    def _research(
+        self, context: QuestionContext, category: str | None, *, replaces_lost_claims: bool
+    ) -> tuple[DraftAnswer, _Basis]:
+        searcher = self._searcher(context)
+        seen = NewEvidence(self.mirror.sequence)
+        # Everybody who asks a known question meets the same lost claim, so that research is done once for them all.
+        research = self.answer_cache.research if replaces_lost_claims else self.researcher.research
+        found = research(context, searcher, category)
+        return found.draft, _Basis(found.category or category, seen)
 
-    def _add_draft(self, draft: DraftAnswer) -> None:
-        session = self._context.session
+    def _searcher(self, context: QuestionContext) -> SourceSearch:
+        if context.searcher is None:
+            if not all(map(context.poller.has_listed, context.sources)):
+                threading.Thread(target=self._load_reranker).start()  # there is time for this while they are read
+            context.await_sources(context.sources)
+            context.searcher = SourceSearch(self.ranker, context.sources, context.session, context.warn)
+        return context.searcher
+
+    def _load_reranker(self) -> None:
+        with suppress(ModelsUnavailable):  # the search that needs it says so
+            self.models.prepare("reranker")
+
+    def _add_draft(self, context: QuestionContext, reply: Reply, draft: DraftAnswer, basis: _Basis) -> _Basis:
         for statement in draft.statements:
-            self._reply.add_live(StoredStatement.of(statement, session))
-        findings = []
-        for disagreement in draft.disagreements:
-            given = {said.statement.text for said in self._reply.said}
-            sides = (StoredStatement.of(side, session) for side in disagreement.sides)
-            ours, theirs = sorted(sides, key=lambda side: (side.text not in given, side.evidence[0].chat))
-            self._reply.add_live(ours)
-            match = next((said.statement for said in self._reply.said if said.statement.overlaps(ours)), ours)
-            findings.append(NewStatement(theirs, match.text, disagreement.summary))
-        self._show(NewEvidence(self._survey.sequence, tuple(findings)))
+            reply.add_live(StoredStatement.of(statement, context.session))
+        rivals = []
+        for conflict in draft.disagreements:
+            sides = [StoredStatement.of(side, context.session) for side in conflict.sides]
+            given, rival = reply.take_side(sides)
+            rivals.append(NewStatement(rival, given.text, conflict.summary))
+        _add_new_statements(context, reply, rivals)
+        return _Basis(basis.category, NewEvidence(basis.new_evidence.sequence, tuple(rivals)))
 
-    def _show(self, survey: NewEvidence) -> None:
-        self._survey = survey
-        for finding in survey.findings:
-            self._context.step(
-                "compare", f"{finding.found.evidence[0].document} {'disagrees' if finding.against else 'adds to it'}"
-            )
-            if finding.against:
-                self._reply.add_conflict(finding.against, finding.found, finding.reason, live_citations(finding.found))
-            else:
-                self._reply.add_live(finding.found)
+    # 4. Compare: look for other text that disagrees with a remembered answer, or adds to it.
 
-    def _show_disputes(self, served: Sequence[CheckedClaim]) -> None:
-        """Contradictions that the lint has recorded, while the other side still holds."""
-        access, visibility, catalog = self._context.access, self._context.visibility, self._workspace.catalog
-        ours = {one.claim.key: one.now for one in served if one.now and one.state != "changed"}
-        for key, other, reason in catalog.disputes(list(ours)):
-            rivals = catalog.holding(other, visibility.filter())
-            for entry, claim in [rival for rival in rivals if visibility.allows_entry(rival[0])][:1]:
-                subject = ClaimToCheck(entry, claim, access.categories.get(entry.category, ()))
-                (rival,) = self._workspace.revalidator.check([subject], self._context.session)
-                if rival.now and rival.state != "changed":
-                    self._reply.add_conflict(ours[key].text, rival.now, reason, citations_of(rival))
+    def _scan_for_new_evidence(
+        self, context: QuestionContext, reply: Reply, served: Sequence[CheckedClaim]
+    ) -> NewEvidence:
+        verified = [r.now for r in served if r.now and r.now.evidence and r.state != "unreachable"]
+        if not verified:
+            return NewEvidence()
+        sources = context.access.categories[served[0].entry.category]
+        drift = max(map(_drift, served))
+        found = self.scanner.survey(context.question, verified, sources, context.session, context.warn, drift)
+        _add_new_statements(context, reply, found.findings)
+        return found
 
-    def _finish(self, key: str, asker: str | None, private: bool) -> Answer:
-        context, workspace, reply = self._context, self._workspace, self._reply
+    def _add_recorded_conflicts(self, context: QuestionContext, reply: Reply, served: Sequence[CheckedClaim]) -> None:
+        """Adds each contradiction that the lint has recorded, for as long as its other side still holds."""
+        statements = {result.claim.key: result.now for result in served if result.now and result.state != "changed"}
+        for key, other_key, reason in self.catalog.disputes(list(statements)):
+            holders = self.catalog.holding(other_key, context.visibility.filter())
+            visible = [(entry, claim) for entry, claim in holders if context.visibility.allows_entry(entry)]
+            if not visible:
+                continue
+            entry, claim = visible[0]
+            sources = context.access.categories.get(entry.category, ())
+            (rival,) = self.revalidator.check([ClaimToCheck(entry, claim, sources)], context.session)
+            if rival.now and rival.state != "changed":
+                reply.add_conflict(statements[key].text, rival.now, reason, citations_of(rival))
+
+    # 5. Record: build the answer, and keep in the ledger what a later rating will need.
+
+    def _finish(
+        self, context: QuestionContext, reply: Reply, basis: _Basis, *, stale: int, asker: str | None, private: bool
+    ) -> Answer:
         for source, detail in context.session.unreachable().items():
             context.report_outage(source, detail)
-        sources = context.access.categories[self._category] if self._category else context.access.sources
-        if not reply.origin and sources and context.outages.keys() >= set(sources):
-            raise SourceError(f"Could not reach {sources[0]}. {context.outages[sources[0]]}")
-        if not reply.origin and (skipped := sum(len(workspace.mirror.problems(source)) for source in sources)):
-            context.warn(f"{skipped:,} of the documents could not be read. `freshwiki doctor` says which, and why.")
+        sources = context.access.categories[basis.category] if basis.category else context.access.sources
+        origin = reply.origin
+        if origin is None:
+            self._explain_no_answer(context, sources)
+
         text, citations = reply.render()
-        cited = {citation.source for conflict in reply.conflicts for citation in conflict.citations}
-        cited.update(
-            [citation.source for citation in citations], [f.found.evidence[0].source for f in self._survey.findings]
-        )
-        cited.update(context.outages)
-        if any(not citation.source for citation in citations) or not reply.origin or self._stale:
-            cited.update(sources)  # what it says, or was asked, may come from any of them
+        shown = {citation.source for citation in citations}
+        shown.update(citation.source for conflict in reply.conflicts for citation in conflict.citations)
+        shown.update(new.found.evidence[0].source for new in basis.new_evidence.findings)
+        shown.update(context.outages)
+        if origin is None or stale or any(not citation.source for citation in citations):
+            shown.update(sources)  # what it says, or what was asked, may come from any of them
+        shown.discard("")
+
         answer = Answer(
             id=new_answer_id(),
             question=context.question,
-            category=self._category,
-            status="answered" if reply.origin else "unknown",
-            origin=reply.origin,
+            category=basis.category,
+            status="answered" if origin else "unknown",
+            origin=origin,
             text=text,
             citations=citations,
             conflicts=tuple(reply.conflicts),
             notices=tuple(context.notices),
             usage=context.session.meter.read(),
-            restricted=not workspace.audiences.restricted.isdisjoint(cited),
+            restricted=not self.restricted_sources.isdisjoint(shown),
             steps=tuple(context.steps),
         )
-        record = AnswerRecord(reply.said, sources, tuple(cited), self._survey, workspace.cache.epoch, asker)
-        workspace.ledger.record_answer(
-            answer, key, msgspec.json.encode(record).decode(), private=private, stale=self._stale, sources=cited - {""}
-        )
+        record = AnswerRecord(reply.lines, sources, tuple(shown), basis.new_evidence, self.cache_epoch, asker)
+        stored = msgspec.json.encode(record).decode()
+        key = question_key(context.question)
+        self.ledger.record_answer(answer, key, stored, private=private, stale=stale, sources=shown)
         return answer
 
+    def _explain_no_answer(self, context: QuestionContext, sources: Sequence[str]) -> None:
+        """Raises SourceError if no source could be read, since "not covered" would then be a guess."""
+        if sources and context.outages.keys() >= set(sources):
+            raise SourceError(notices.unreachable(sources[0], context.outages[sources[0]]))
+        if unreadable := sum(len(self.mirror.problems(source)) for source in sources):
+            context.warn(notices.unreadable_documents(unreadable))
 
-def _key_as_shown(checked: CheckedClaim) -> str:
-    return checked.now.key if checked.now and checked.state == "changed" else checked.claim.key
+
+def _explain(context: QuestionContext, result: CheckedClaim) -> None:
+    """Tells the asker why a remembered claim is given in another form, or is left out."""
+    if result.state == "changed":
+        notice = notices.source_changed if result.claim.is_ours else notices.source_differs
+        context.warn(notice(result.claim.text))
+    elif result.state == "unjudged":
+        context.warn(notices.NOT_JUDGED)
+        context.give_up_on_engine(EngineError(result.detail))
+    elif result.now is None:
+        context.warn(notices.withheld(notices.NOT_READABLE if result.state == "forbidden" else result.detail))
 
 
-def _drift(checked: CheckedClaim) -> Drift:
-    if checked.state == "changed":
+def _add_new_statements(context: QuestionContext, reply: Reply, statements: Sequence[NewStatement]) -> None:
+    for new in statements:
+        document = new.found.evidence[0].document
+        if new.against:
+            context.step("compare", f"{document} disagrees")
+            reply.add_conflict(new.against, new.found, new.reason, live_citations(new.found))
+        else:
+            context.step("compare", f"{document} adds to it")
+            reply.add_live(new.found)
+
+
+def _is_newly_stale(result: CheckedClaim) -> bool:
+    """A changed claim is counted only by the question that found the change."""
+    return result.state in ("changed", "gone") and (result.check == "judged" or not result.now)
+
+
+def _is_from_an_outdated_page(result: CheckedClaim) -> bool:
+    return result.now is not None and any(evidence.outdated for evidence in result.now.evidence)
+
+
+def _key_as_shown(result: CheckedClaim) -> str:
+    return result.now.key if result.now and result.state == "changed" else result.claim.key
+
+
+def _drift(result: CheckedClaim) -> Drift:
+    """How far the claim's pages have moved since it was rated."""
+    if result.state == "changed":
         return Drift.FACT_CHANGED
-    rated = {kept.digest for cited in checked.claim.cites if (kept := cited.fingerprint)}
-    is_same = checked.now is None or all(evidence.digest in rated for evidence in checked.now.evidence)
-    return Drift.NONE if is_same else Drift.PAGE_EDITED
-
-
-def _load_reranker(models: Models) -> None:
-    with suppress(ModelsUnavailable):  # the search that needs it says so
-        models.prepare("reranker")
+    rated = {fingerprint.digest for cited in result.claim.cites if (fingerprint := cited.fingerprint)}
+    is_unedited = result.now is None or all(evidence.digest in rated for evidence in result.now.evidence)
+    return Drift.NONE if is_unedited else Drift.PAGE_EDITED

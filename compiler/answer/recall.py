@@ -1,137 +1,176 @@
-"""Finds the remembered claims that answer a question: at once if it is known, by nomination and confirmation if not."""
+"""Finds the remembered claims that answer a question."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from freshwiki.wiki_branch.format.model import Claim, Entry
 
-from ..catalog.catalog import label
+from ..catalog.catalog import Catalog, label
+from ..catalog.stores import Stores
 from ..engines.protocol import PassageSearch, Remembered
 from ..freshness.revalidate import ClaimToCheck
-from ..ledger.ledger import QuestionLink
-from ..questions import claims_answering, questions_of
+from ..ledger.ledger import Ledger, QuestionLink
+from ..questions import claims_answering, question_key, questions_of
+from ..retrieval.relevance import Relevance
 from ..retrieval.table import Filter
 from .context import QuestionContext
-from .search import rank_entries
-from .walk import walk
+from .walk import IndexWalker
+from .wiki_search import WikiSearch
 
 NOMINATED_ENTRIES = 5
 NOMINATED_CLAIMS = 12
+QUESTIONS_SCORED = 3
 LIKELY, HOPELESS = -4.0, -9.0
-"""Relevance logits. When the best nominee lies between them, fast retrieval is unsure and the indexes are walked."""
+"""Relevance logits. When the best nominee lies between them, the search is unsure and the indexes are walked too."""
 
 
 @dataclass(frozen=True, slots=True)
 class Recalled:
+    """Remembered claims that answer a question, before they have been checked against their sources."""
+
     category: str
-    subjects: Sequence[ClaimToCheck]
-    complete: bool = True
+    claims: Sequence[ClaimToCheck]
+    rated_down: frozenset[str]
+    """The keys of the claims that someone rated down as an answer to this question."""
+    complete: bool
+    """Whether the claims answer all of the question."""
 
 
-def usable(context: QuestionContext) -> Filter:
-    """The entries that an answer may lean on."""
-    only = context.visibility.filter([label("category", name) for name in _layers(context)])
-    return Filter(only.each_of, (*only.none_of, label("status", "deprecated")))
+class _Nominee(NamedTuple):
+    entry: Entry
+    claim: Claim
+    questions: tuple[str, ...]
+    """The questions that the claim is known to answer."""
 
 
-def _layers(context: QuestionContext) -> list[str]:
-    """A category in a repository of its own lies over the team's wiki, and sees the categories whose sources it has."""
-    chosen, access, stores = context.category, context.access, context.workspace.stores
-    if not chosen or stores.is_shared(chosen):
-        return context.categories
-    own = set(access.categories[chosen])
-    return [
-        chosen,
-        *(name for name, sources in access.categories.items() if stores.is_shared(name) and own >= set(sources)),
-    ]
+@dataclass(frozen=True)
+class Recall:
+    """Looks a question up in the wiki: at once if its wording is known, and by search and confirmation if not."""
 
+    catalog: Catalog
+    stores: Stores
+    ledger: Ledger
+    search: WikiSearch
+    walker: IndexWalker
+    relevance: Relevance
 
-def _together(
-    context: QuestionContext, pairs: Sequence[tuple[Entry, Claim]], *, complete: bool = True
-) -> Recalled | None:
-    """One answer has one category: a private layer's if it has anything, else the first claim's."""
-    if not pairs:
-        return None
-    category = min((entry.category for entry, _ in pairs), key=context.workspace.stores.is_shared)
-    sources = context.access.categories[category]
-    subjects = {claim.key: ClaimToCheck(entry, claim, sources) for entry, claim in pairs if entry.category == category}
-    return Recalled(category, [*subjects.values()], complete)
+    def known(self, context: QuestionContext) -> Recalled | None:
+        """The claims for a question that an entry lists, or whose wording the ledger remembers. It loads no model."""
+        key, usable = question_key(context.question), self._usable_entries(context)
+        links = self.ledger.marks(key)
+        entries = self.catalog.listing(key, usable)
+        claims = [(entry, claim) for entry in entries for claim in claims_answering(entry, key)]
+        return self._recalled(context, claims or self._linked_claims(links, usable), links, complete=True)
 
+    def similar(self, context: QuestionContext, searcher: PassageSearch) -> Recalled | None:
+        """The claims for a new wording. Search only nominates them: the engine says whether they answer it."""
+        nominees = self._nominate(context) if self.catalog.has_entries() else []
+        if not nominees:
+            return None
+        context.step("recall", "Nominated " + ", ".join(dict.fromkeys(nominee.entry.path for nominee in nominees)))
+        offered = [
+            Remembered(claim.text, entry.title, questions, claim.cites[0].title if claim.cites else "")
+            for entry, claim, questions in nominees
+        ]
+        confirmation = context.consult(
+            lambda engine: engine.confirm(context.question, offered, searcher, context.session.meter)
+        )
+        chosen = [(nominees[index].entry, nominees[index].claim) for index in confirmation.chosen]
+        links = self.ledger.marks(question_key(context.question))
+        return self._recalled(context, chosen, links, complete=confirmation.complete)
 
-def known(context: QuestionContext, key: str, marks: Sequence[QuestionLink]) -> Recalled | None:
-    """For a question that an entry lists, or that the ledger remembers in a wording kept out of git."""
-    catalog, only = context.workspace.catalog, usable(context)
-    pairs = [(entry, claim) for entry in catalog.listing(key, only) for claim in claims_answering(entry, key)]
-    for mark in () if pairs else marks:
-        if mark.kind == "wording":
-            entry = catalog.find(mark.entry, only)
-            held = [(entry, c) for c in entry.claims if c.cites and c.cites[0].id == mark.claim] if entry else []
-            if not held:
-                return None  # part of an answer is not the answer
-            pairs += held
-    return _together(context, pairs)
+    def _usable_entries(self, context: QuestionContext) -> Filter:
+        visible = context.visibility.filter([label("category", name) for name in self._categories(context)])
+        return Filter(visible.each_of, (*visible.none_of, label("status", "deprecated")))
 
+    def _categories(self, context: QuestionContext) -> list[str]:
+        """A category with its own repository also draws on the team's categories, if it has all of their sources."""
+        chosen, sources = context.category, context.access.categories
+        if not chosen or self.stores.is_shared(chosen):
+            return context.categories
+        shared = [name for name in sources if self.stores.is_shared(name)]
+        return [chosen, *(name for name in shared if set(sources[chosen]).issuperset(sources[name]))]
 
-def nominated(context: QuestionContext, searcher: PassageSearch) -> Recalled | None:
-    """Similarity only nominates. The engine says whether a claim answers this very question."""
-    workspace, only = context.workspace, usable(context)
-    if not workspace.catalog.has_entries():
-        return None
-    ranked = list(rank_entries(context, only, NOMINATED_ENTRIES))[:NOMINATED_ENTRIES]
-    entries = context.visibility.entries([entry for id in ranked if (entry := workspace.catalog.entry(id))])
-    questions = _KnownQuestions(context)
-    scored = _scored(context, entries, questions)
-    best = scored[0][0] if scored else HOPELESS
-    if workspace.settings.engine.walk == "always" or HOPELESS < best < LIKELY:
-        walked = walk(context, _layers(context), only)
-        scored = [(LIKELY, entry, claim) for _, entry, claim in _scored(context, walked, questions)] + scored
-    pairs = list({claim.key: (entry, claim) for score, entry, claim in scored if score > HOPELESS}.values())
-    if not (pairs := _with_companions(pairs[:NOMINATED_CLAIMS], questions)):
-        return None
-    context.step("recall", "Nominated " + ", ".join(dict.fromkeys(entry.path for entry, _ in pairs)))
-    claims = [_remembered(entry, claim, questions) for entry, claim in pairs]
-    confirmed = context.consult(
-        lambda engine: engine.confirm(context.question, claims, searcher, context.session.meter)
-    )
-    return _together(context, [pairs[at] for at in confirmed.chosen], complete=confirmed.complete)
+    def _linked_claims(self, links: Sequence[QuestionLink], usable: Filter) -> list[tuple[Entry, Claim]]:
+        """The claims that the ledger ties to a wording. If one is missing there are none: a part is not the answer."""
+        found = []
+        for link in links:
+            if link.kind != "wording":
+                continue
+            entry = self.catalog.find(link.entry, usable)
+            claims = [(entry, claim) for claim in entry.claims if _is_linked(claim, link)] if entry else []
+            if not claims:
+                return []
+            found += claims
+        return found
 
+    def _recalled(
+        self,
+        context: QuestionContext,
+        claims: Sequence[tuple[Entry, Claim]],
+        links: Sequence[QuestionLink],
+        *,
+        complete: bool,
+    ) -> Recalled | None:
+        """An answer has one category: one with its own repository if that has any claim, or else the first claim's."""
+        if not claims:
+            return None
+        category = min((entry.category for entry, _ in claims), key=self.stores.is_shared)
+        sources = context.access.categories[category]
+        unique = {
+            claim.key: ClaimToCheck(entry, claim, sources) for entry, claim in claims if entry.category == category
+        }
+        rated_down = frozenset([link.claim for link in links if link.kind == "doubt"])
+        return Recalled(category, list(unique.values()), rated_down, complete)
 
-class _KnownQuestions:
-    """The questions that a claim is known to answer."""
+    def _nominate(self, context: QuestionContext) -> list[_Nominee]:
+        usable = self._usable_entries(context)
+        ids = list(self.search.rank(context, usable, NOMINATED_ENTRIES))[:NOMINATED_ENTRIES]
+        entries = context.visibility.entries([entry for id in ids if (entry := self.catalog.entry(id))])
+        scored = self._score(context, entries)
+        likely = [nominee for score, nominee in scored if score > HOPELESS]
+        is_unsure = bool(likely) and scored[0][0] < LIKELY
+        if is_unsure or context.engines.settings.walk == "always":
+            walked = self.walker.walk(context, self._categories(context), usable)
+            likely = [nominee for _, nominee in self._score(context, walked)] + likely
+        unique = list({nominee.claim.key: nominee for nominee in likely}.values())
+        return self._with_companions(context, unique[:NOMINATED_CLAIMS])
 
-    def __init__(self, context: QuestionContext) -> None:
-        self._workspace = context.workspace
-        self._wordings: dict[str, list[tuple[QuestionLink, str]]] = {}
+    def _score(self, context: QuestionContext, entries: Sequence[Entry]) -> list[tuple[float, _Nominee]]:
+        """The entries' likeliest claims with their relevance to the question, best first."""
+        nominees = [nominee for entry in entries for nominee in self._claims_of(context, entry)]
+        texts = [
+            f"{entry.title}: {' '.join(questions[:QUESTIONS_SCORED])} {claim.text}"
+            for entry, claim, questions in nominees
+        ]
+        likely = self.relevance.likeliest(context.question, texts, 2 * NOMINATED_CLAIMS)
+        scores = self.relevance.scores(context.question, [texts[index] for index in likely], context.warn)
+        scored = [(score, nominees[index]) for score, index in zip(scores, likely, strict=True)]
+        return sorted(scored, key=lambda pair: -pair[0])
 
-    def of(self, entry: Entry, claim: Claim) -> tuple[str, ...]:
-        listed, name = questions_of(entry, claim), entry.name
+    def _with_companions(self, context: QuestionContext, nominees: Sequence[_Nominee]) -> list[_Nominee]:
+        """Adds the claims that answer the same questions, in their entry's order: half a procedure is no answer."""
+        found = []
+        for entry in {nominee.entry.path: nominee.entry for nominee in nominees}.values():
+            own = [nominee for nominee in nominees if nominee.entry.path == entry.path]
+            asked = {question for nominee in own for question in nominee.questions}
+            found += [
+                other
+                for other in self._claims_of(context, entry)
+                if other in own or asked.intersection(other.questions)
+            ]
+        return found
+
+    def _claims_of(self, context: QuestionContext, entry: Entry) -> list[_Nominee]:
         # A wording that stayed out of git may be personal, so it is never sent along with somebody else's question.
-        if self._workspace.settings.engine.kind != "local" or not claim.cites:
-            return listed
-        if name not in self._wordings:
-            self._wordings[name] = self._workspace.ledger.wordings(name)
-        return (*listed, *(text for mark, text in self._wordings[name] if mark.claim == claim.cites[0].id))
+        wordings = self.ledger.wordings(entry.name) if context.engines.is_local else []
+        nominees = []
+        for claim in entry.claims:
+            unlisted = [wording for link, wording in wordings if _is_linked(claim, link)]
+            nominees.append(_Nominee(entry, claim, (*questions_of(entry, claim), *unlisted)))
+        return nominees
 
 
-def _with_companions(pairs: Sequence[tuple[Entry, Claim]], questions: _KnownQuestions) -> list[tuple[Entry, Claim]]:
-    """The claims that answer the same questions as these, in their entry's order: half of a procedure is no answer."""
-    found = []
-    for entry in {entry.path: entry for entry, _ in pairs}.values():
-        nominees = [claim for held, claim in pairs if held.path == entry.path]
-        asked = {question for claim in nominees for question in questions.of(entry, claim)}
-        found += [(entry, c) for c in entry.claims if c in nominees or not asked.isdisjoint(questions.of(entry, c))]
-    return found
-
-
-def _remembered(entry: Entry, claim: Claim, questions: _KnownQuestions) -> Remembered:
-    return Remembered(claim.text, entry.title, questions.of(entry, claim), claim.cites[0].title if claim.cites else "")
-
-
-def _scored(
-    context: QuestionContext, entries: Sequence[Entry], questions: _KnownQuestions
-) -> list[tuple[float, Entry, Claim]]:
-    pairs = [(entry, claim) for entry in entries for claim in entry.claims]
-    texts = [f"{entry.title}: {' '.join(questions.of(entry, claim)[:3])} {claim.text}" for entry, claim in pairs]
-    likely = context.workspace.relevance.likeliest(context.question, texts, 2 * NOMINATED_CLAIMS)
-    scores = context.workspace.relevance.scores(context.question, [texts[at] for at in likely], context.warn)
-    return sorted(((score, *pairs[at]) for score, at in zip(scores, likely, strict=True)), key=lambda one: -one[0])
+def _is_linked(claim: Claim, link: QuestionLink) -> bool:
+    return bool(claim.cites) and claim.cites[0].id == link.claim

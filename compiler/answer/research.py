@@ -1,95 +1,115 @@
-"""Answers from the sources: chooses the category, and has the engine read within it."""
+"""Answers from the sources: chooses a category, and has the engine read that category's documents."""
 
 import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
+from freshwiki.config.settings import CategorySettings
 from freshwiki.wiki_branch.format.paths import slug
 
+from ..catalog.catalog import Catalog
 from ..engines.protocol import DraftAnswer
 from ..mirror.passages import SourceSearch
-from ..retrieval.classify import Ranking
 from .context import QuestionContext
+
+if TYPE_CHECKING:
+    from ..retrieval.classify import Classifier, Ranking
 
 LEARNED_QUESTIONS = 200
 CATEGORIES_TRIED = 2
 RELEVANT = -2.0
-LEADS = {True: 3.0, False: 1.0}
-"""Logits by which another category's best passage must beat the likeliest one's, after a sure guess and an unsure."""
+"""The logit above which a passage counts as evidence for its category."""
+NO_PASSAGE = -99.0
+SURE_LEAD, UNSURE_LEAD = 3.0, 1.0
+"""Logits by which another category's best passage must win, to overrule a sure guess and an unsure one."""
 
 
-def rank_categories(context: QuestionContext) -> Ranking:
-    names = context.categories
-    if len(names) < 2:
-        return Ranking(tuple(names), sure=True, fits=bool(names))
-    learned = {name: context.workspace.catalog.questions(name, LEARNED_QUESTIONS) for name in names}
-    return context.workspace.classifier.rank(context.question, names, learned)
+class Researched(NamedTuple):
+    """What the sources say to a question."""
+
+    category: str | None
+    """The category in which the answer was found. It is None if there is no answer and several were possible."""
+    draft: DraftAnswer
 
 
-def second_opinion(context: QuestionContext, ranking: Ranking) -> str | None:
-    described = [(name, context.workspace.settings.categories[name].description) for name in ranking.names]
-    return context.consult(lambda engine: engine.classify(context.question, described, context.session.meter))
+@dataclass(frozen=True)
+class Researcher:
+    """Classifies questions, and answers them from the sources."""
+
+    catalog: Catalog
+    categories: Mapping[str, CategorySettings]
+    classifier: "Callable[[], Classifier]"
+
+    def research(self, context: QuestionContext, searcher: SourceSearch, category: str | None) -> Researched:
+        """`searcher` spans every source that the question may use. The engine gets one category's part of it."""
+        candidates = [category] if category else self._worth_trying(context, searcher)
+        for name in candidates:
+            draft = _read(context, searcher, name)
+            if draft.statements:
+                return Researched(category or _named_after_its_folder(context, name, draft) or name, draft)
+        return Researched(candidates[0] if len(context.categories) == 1 else None, DraftAnswer())
+
+    def classify(self, context: QuestionContext) -> str | None:
+        """The likeliest category by the question alone, or None if none fits."""
+        if len(context.categories) < 2:
+            return next(iter(context.categories), None)
+        ranking = self._rank(context)
+        guess = ranking.names[0] if ranking.fits else None
+        if guess and ranking.sure:
+            return guess
+        return self._ask_the_engine(context, ranking) or guess
+
+    def _rank(self, context: QuestionContext) -> "Ranking":
+        learned = {name: self.catalog.questions(name, LEARNED_QUESTIONS) for name in context.categories}
+        return self.classifier().rank(context.question, context.categories, learned)
+
+    def _ask_the_engine(self, context: QuestionContext, ranking: "Ranking") -> str | None:
+        described = [(name, self.categories[name].description) for name in ranking.names]
+        return context.consult(lambda engine: engine.classify(context.question, described, context.session.meter))
+
+    def _worth_trying(self, context: QuestionContext, searcher: SourceSearch) -> list[str]:
+        """The classifier sees only the question, so the documents get a say too. A wrong guess then loses no answer."""
+        if len(context.categories) < 2:
+            return context.categories
+        ranking, sources = self._rank(context), context.access.categories
+        passages = searcher.mirrored(context.question)
+        best_scores = {
+            name: max(
+                (found.score for found in passages if found.quote.page.source in sources[name]), default=NO_PASSAGE
+            )
+            for name in ranking.names
+        }
+        has_evidence = max(best_scores.values()) > RELEVANT
+
+        guess, is_sure = ranking.names[0], ranking.sure
+        # Once a model call has been paid for, the documents' evidence is preferred to paying for another.
+        should_ask = not is_sure and not (has_evidence and context.session.meter.model_calls)
+        if should_ask and (opinion := self._ask_the_engine(context, ranking)):
+            guess, is_sure = opinion, True
+
+        names = [guess, *(name for name in ranking.names if name != guess)]
+        if has_evidence:
+            lead = SURE_LEAD if is_sure else UNSURE_LEAD
+            names.sort(key=lambda name: -best_scores[name] - (lead if name == guess else 0))
+        first = names[0]
+        context.step("classify", first if first == guess else f"{first}, whose documents fit better than {guess}'s")
+
+        others = [name for name in names[1:] if best_scores[name] > RELEVANT or name == guess]
+        with_other_sources = [name for name in others if not set(sources[first]).issuperset(sources[name])]
+        return [first, *with_other_sources][:CATEGORIES_TRIED]
 
 
-def research(
-    context: QuestionContext, searcher: SourceSearch, category: str | None = None
-) -> tuple[str | None, DraftAnswer]:
-    """`library` spans every category that the question may use. The engine is handed one category's part of it."""
-    names = [category] if category else _worth_trying(context, searcher)
-    for name in names:
-        sources = context.access.categories[name]
-        context.step("search", f"Searched {', '.join(sources)} in the category {name}")
-        within = searcher.within(sources)
-        draft = context.consult(lambda engine: engine.answer(context.question, within, context.session.meter))  # noqa: B023
-        if draft.statements:
-            return (name if category else _named_after_its_folder(context, name, draft) or name), draft
-    return (names[0] if len(context.categories) == 1 else None), DraftAnswer()
+def _read(context: QuestionContext, searcher: SourceSearch, category: str) -> DraftAnswer:
+    sources = context.access.categories[category]
+    context.step("search", f"Searched {', '.join(sources)} in the category {category}")
+    within = searcher.within(sources)
+    return context.consult(lambda engine: engine.answer(context.question, within, context.session.meter))
 
 
 def _named_after_its_folder(context: QuestionContext, guess: str, draft: DraftAnswer) -> str | None:
-    """Categories that share their sources are often its folders. Where an answer was found then beats the guess."""
+    """Categories that share a source are often its folders. The folder that had the answer then beats the guess."""
     sources = context.access.categories
     folders = draft.statements[0].quotes[0].page.document.id.split("/")[:-1]
     names = (slug(re.sub(r"^\d+[-_. ]+", "", folder)) for folder in folders)
     return next((name for name in names if name in context.categories and sources[name] == sources[guess]), None)
-
-
-def _worth_trying(context: QuestionContext, searcher: SourceSearch) -> list[str]:
-    """The classifier guesses from the question alone, so the documents get a say: a wrong guess loses no answer."""
-    ranking = rank_categories(context)
-    names, sure = list(ranking.names), ranking.sure
-    if len(names) < 2:
-        return names
-    passages = searcher.mirrored(context.question)
-    best = {
-        name: max((p.score for p in passages if p.quote.page.source in context.access.categories[name]), default=-99)
-        for name in names
-    }
-    has_evidence = max(best.values()) > RELEVANT
-    if (
-        not sure
-        and not (has_evidence and context.session.meter.model_calls)
-        and (name := second_opinion(context, ranking))
-    ):
-        names, sure = [name, *(other for other in names if other != name)], True
-    likeliest = names[0]
-    if has_evidence:
-        names.sort(key=lambda name: -best[name] - LEADS[sure] * (name == likeliest))
-    context.step(
-        "classify",
-        f"{names[0]}" + ("" if names[0] == likeliest else f", whose documents fit better than {likeliest}'s"),
-    )
-    others = (name for name in names[1:] if best[name] > RELEVANT or name == likeliest)
-    first = set(context.access.categories[names[0]])
-    return [names[0], *(name for name in others if not first >= set(context.access.categories[name]))][
-        :CATEGORIES_TRIED
-    ]
-
-
-def classify(context: QuestionContext) -> str | None:
-    """From the question alone."""
-    ranking = rank_categories(context)
-    guess = ranking.names[0] if ranking.fits else None
-    return (
-        guess
-        if ranking.sure and ranking.fits
-        else (second_opinion(context, ranking) if ranking.names else None) or guess
-    )

@@ -1,15 +1,17 @@
-"""Reads the nested indexes as a person would: top down, opening only the lines that look right."""
+"""Reads the wiki's nested indexes as a person would: from the top, opening only the lines that look right."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+from freshwiki.config.settings import CategorySettings
 from freshwiki.wiki_branch.commits.indexes import IndexLine, parse_index
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.format.paths import INDEX, join
 
-from ..catalog.catalog import EntrySummary
-from ..privacy.visibility import Visibility
+from ..catalog.catalog import Catalog, EntrySummary
+from ..catalog.stores import Stores
+from ..privacy.visibility import Privacy, Visibility
 from ..retrieval.table import Filter
-from ..workspace import Workspace
 from .context import QuestionContext
 
 MAX_LEVELS = 8
@@ -17,52 +19,70 @@ MAX_OPEN_FOLDERS = 3
 MAX_ENTRIES = 5
 READ_UNSEEN = 3
 """Up to this many entries are read without a look at their front matter first."""
+TITLES_IN_A_SUMMARY = 8
 
 
-def index_lines(workspace: Workspace, folder: str, visibility: Visibility, only: Filter) -> list[IndexLine]:
-    """What a folder holds that this reader may see: as its index says it, or as it is where the index is silent."""
-    category, configured, catalog = folder.partition("/")[0], workspace.settings.categories, workspace.catalog
-    snapshot = workspace.stores.of(category).snapshot()
-    listing = snapshot.listing(folder)
-    index = (snapshot.read(join(folder, INDEX)) or b"").decode("utf-8-sig", "replace")
-    # A person may have written any line of an index, and a folder's line is made of all the titles beneath it.
-    written = {line.target: line for line in parse_index(folder, index) if visibility.may_read_repository(category)}
+@dataclass(frozen=True)
+class IndexWalker:
+    """Lists the wiki's folders for a reader, and has the engine find its way down them."""
 
-    def visible(cards: Sequence[EntrySummary]) -> list[EntrySummary]:
-        return visibility.cards([card for card in cards if only.passes(card.labels)])
+    catalog: Catalog
+    stores: Stores
+    privacy: Privacy
+    categories: Mapping[str, CategorySettings]
 
-    categories = () if folder else visibility.access.categories
-    lines = [IndexLine(name, name, configured[name].description, True) for name in categories]
-    subfolders = (join(folder, name) for name, is_folder in listing.items() if is_folder and name[0] != ".")
-    for path in sorted(path for path in subfolders if path not in configured):
-        if path in written and visibility.allows_all_beneath(path):
-            lines.append(written[path])
-        elif cards := visible(catalog.beneath(path)):
-            lines.append(IndexLine(path.rpartition("/")[2], path, "; ".join(card.title for card in cards[:8]), True))
-    paths = [join(folder, name) for name, is_folder in listing.items() if not is_folder]
-    for card in visible(catalog.cards([id for path in paths if (id := catalog.id_of(path))])):
-        lines.append(written.get(card.path) or IndexLine(card.title, card.path, card.snippet, False))
-    return lines
+    def walk(self, context: QuestionContext, roots: Sequence[str], wanted: Filter) -> list[Entry]:
+        """The entries that the engine picks by their index lines, and then by their front matter.
 
+        It costs one request to the engine for each level.
+        """
+        visibility = self.privacy.for_lists(context.access, context.session)
+        folders, paths = list(roots), list[str]()
+        for _ in range(MAX_LEVELS):
+            lines = [line for folder in folders for line in self.index_lines(folder, visibility, wanted)]
+            if not lines:
+                break
+            context.step("walk", "Read " + ", ".join(join(folder, INDEX) for folder in folders))
+            chosen = [lines[index] for index in _choose(context, [f"{ln.title}: {ln.description}" for ln in lines])]
+            paths += [line.target for line in chosen if not line.is_folder]
+            folders = [line.target for line in chosen if line.is_folder][:MAX_OPEN_FOLDERS]
+        entries = context.visibility.entries([entry for path in paths if (entry := self.catalog.find(path, wanted))])
+        if len(entries) > READ_UNSEEN:
+            entries = [entries[index] for index in _choose(context, [_front_matter(entry) for entry in entries])]
+        return entries[:MAX_ENTRIES]
 
-def walk(context: QuestionContext, roots: Sequence[str], only: Filter) -> list[Entry]:
-    """Index lines, then front matter; reading the entries that survive is the caller's pass. One judgement a level."""
-    workspace, folders = context.workspace, list(roots)
-    listed = Visibility(workspace, context.access, context.session, trust_mirror=True)
-    paths: list[str] = []
-    for _ in range(MAX_LEVELS):
-        lines = [line for folder in folders for line in index_lines(workspace, folder, listed, only)]
-        if not lines:
-            break
-        context.step("walk", "Read " + ", ".join(f"{folder}/index.md".lstrip("/") for folder in folders))
-        chosen = [lines[at] for at in _choose(context, [f"{line.title}: {line.description}" for line in lines])]
-        paths += [line.target for line in chosen if not line.is_folder]
-        folders = [line.target for line in chosen if line.is_folder][:MAX_OPEN_FOLDERS]
-    entries = [entry for path in paths if (entry := workspace.catalog.find(path, only))]
-    entries = context.visibility.entries(entries)
-    if len(entries) > READ_UNSEEN:
-        entries = [entries[at] for at in _choose(context, [*map(_front_matter, entries)])]
-    return entries[:MAX_ENTRIES]
+    def index_lines(self, folder: str, visibility: Visibility, wanted: Filter) -> list[IndexLine]:
+        """What this reader may see of a folder. A line is the index's own where possible, and is made up otherwise."""
+        category = folder.partition("/")[0]
+        snapshot = self.stores.of(category).snapshot()
+        members = snapshot.listing(folder)
+        written: dict[str, IndexLine] = {}
+        if visibility.may_read_repository(category):  # a person may have written any line of an index
+            index = (snapshot.read(join(folder, INDEX)) or b"").decode("utf-8-sig", "replace")
+            written = {line.target: line for line in parse_index(folder, index)}
+
+        def visible(summaries: Sequence[EntrySummary]) -> list[EntrySummary]:
+            return visibility.summaries([summary for summary in summaries if wanted.passes(summary.labels)])
+
+        lines = []
+        if not folder:
+            lines += [
+                IndexLine(name, name, self.categories[name].description, True) for name in visibility.access.categories
+            ]
+
+        subfolders = [join(folder, name) for name, is_folder in members.items() if is_folder and name[0] != "."]
+        for path in sorted(set(subfolders) - self.categories.keys()):
+            # A folder's written line is made of all the titles beneath it.
+            if path in written and visibility.allows_all_beneath(path):
+                lines.append(written[path])
+            elif beneath := visible(self.catalog.beneath(path)):
+                titles = "; ".join(summary.title for summary in beneath[:TITLES_IN_A_SUMMARY])
+                lines.append(IndexLine(path.rpartition("/")[2], path, titles, True))
+
+        files = [join(folder, name) for name, is_folder in members.items() if not is_folder]
+        for summary in visible(self.catalog.cards([id for path in files if (id := self.catalog.id_of(path))])):
+            lines.append(written.get(summary.path) or IndexLine(summary.title, summary.path, summary.snippet, False))
+        return lines
 
 
 def _choose(context: QuestionContext, lines: Sequence[str]) -> Sequence[int]:

@@ -1,237 +1,195 @@
-"""Turns a well-rated answer into claims of the wiki. It keeps the claims, not the reply, and can be run twice."""
+"""Turns a well-rated answer into claims of the wiki. It keeps the claims, and not the reply."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from msgspec import structs
 
-from freshwiki.sources.secrets import looks_like_credential
-from freshwiki.wiki_branch.format.model import Claim, Entry
+from freshwiki.config.settings import Settings
+from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.store import Deferred
 
-from ..catalog.catalog import label
-from ..engines.asker_words import CitedWords, without_echoes
-from ..engines.extract import verbatim
-from ..engines.protocol import Plan
-from ..freshness.evidence import StoredStatement
-from ..freshness.revalidate import ClaimToCheck, LastVerified
-from ..ledger.ledger import QuestionLink
+from ..catalog.catalog import Catalog
+from ..catalog.stores import Stores
+from ..freshness.evidence import Evidence, StoredStatement
+from ..freshness.revalidate import ClaimToCheck, LastVerified, Revalidator
 from ..mirror.fetching import FetchSession
 from ..privacy.provenance import Provenance
-from ..privacy.visibility import Visibility
-from ..questions import claims_answering, question_key
+from ..privacy.visibility import Privacy, Visibility
+from ..questions import question_key
 from ..results import Change
 from ..retrieval.table import Filter
-from ..workspace import Workspace
-from . import admission
-from .filing import Filing, holder
-from .record import AnswerLine
-
-NEIGHBOURS = 6
+from .committer import Committer, sources_of
+from .filing import Filing, find_claim
+from .planning import EntryPlanner, RatedAnswer, without_askers_words
+from .question_links import FiledClaim, QuestionLinks, in_category
 
 
-@dataclass
-class Distilling:
-    workspace: Workspace
-    session: FetchSession
-    category: str
-    answer_id: str
-    question: str
-    private: bool
-    reason: str
-    """What led to it, for the commit and the pull request."""
-    served: list[StoredStatement] = field(default_factory=list)
-    """What the wiki will now say to this question."""
-    _homes: list[tuple[Entry, Claim]] = field(default_factory=list)
+class Distilled(NamedTuple):
+    change: Change
+    statements: list[StoredStatement]
+    """What the wiki now says to the question."""
 
-    def run(self, said: Sequence[AnswerLine]) -> Change:
-        workspace, key = self.workspace, question_key(self.question)
-        workspace.catalog.refresh()
-        tip = workspace.catalog.tip(workspace.stores.name_of(self.category))
-        own = Filter(((label("category", self.category),),))
-        uncited = [
-            pair
-            for one in said
-            if one.claim and not one.statement.evidence
-            for pair in workspace.catalog.holding(one.claim, own)
-        ]
-        statements, dropped = self._still_true([one.statement for one in said if one.statement.evidence])
+
+class _Placement(NamedTuple):
+    """An answer's statements, sorted by whether the wiki already has them."""
+
+    held: dict[StoredStatement, FiledClaim]
+    new: list[StoredStatement]
+    nearby: list[Entry]
+    """The entries that list the question, that gave part of the answer, or that cite the same documents."""
+    visibility: Visibility
+    tip: str | None
+    """The commit in which those were found."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distiller:
+    """Checks a rated answer again, and commits what still holds. Doing that twice changes nothing."""
+
+    settings: Settings
+    catalog: Catalog
+    stores: Stores
+    revalidator: Revalidator
+    planner: EntryPlanner
+    committer: Committer
+    links: QuestionLinks
+    privacy: Privacy
+
+    def distil(self, answer: RatedAnswer, reason: str, session: FetchSession) -> Distilled:
+        """`reason` says what led to this, for the commit and the pull request. Raises Deferred if it must wait."""
+        self.catalog.refresh()
+        tip = self.catalog.tip(self.stores.name_of(answer.category))
+        uncited = self._uncited_claims(answer)
+        statements, why_left_out = self._still_true(answer, session)
         if not statements and not uncited:
-            return Change("nothing", message=f"Nothing was kept. {dropped}")
-        cited = {(evidence.source, evidence.document) for one in statements for evidence in one.evidence}
-        near = [workspace.catalog.find(one.entry, own) for one in said if one.entry]
-        near += [
-            *workspace.catalog.listing(key, own),
-            *(e for address in cited for e in workspace.catalog.citing(*address, own)),
+            return Distilled(Change("nothing", message=f"Nothing was kept. {why_left_out}"), [])
+
+        key, placement = question_key(answer.question), self._place(answer, statements, tip, session)
+        change, claims = Change("nothing"), list(placement.held.values())
+        needs_listing = not answer.private and not self.links.leads_to(key, answer.category, [*claims, *uncited])
+        if statements and (placement.new or needs_listing):
+            change, filed = self._commit(answer, placement, reason, session)
+            statements, claims = [statement for statement, _ in filed], [claim for _, claim in filed]
+        claims += uncited
+
+        self.links.remember_wording(key, answer.category, claims, answer.id)
+        keys = {filed.claim.key for filed in claims} | {statement.key for statement in statements}
+        self.links.undo_down_ratings(key, keys)
+        paths = change.entries or tuple(dict.fromkeys(filed.entry.path for filed in claims))
+        message = _message(change, placement.held, why_left_out)
+        return Distilled(replace(change, entries=paths, message=message), statements)
+
+    def _uncited_claims(self, answer: RatedAnswer) -> list[FiledClaim]:
+        """The claims of the answer that a person wrote without a source. They cannot be checked, so they just stay."""
+        keys = [line.claim for line in answer.lines if line.claim and not line.statement.evidence]
+        return [FiledClaim(*found) for key in keys for found in self.catalog.holding(key, in_category(answer.category))]
+
+    def _still_true(self, answer: RatedAnswer, session: FetchSession) -> tuple[list[StoredStatement], str]:
+        """Time has passed since the answer. Returns the statements that may be kept, and why any may not."""
+        sources = self.settings.categories[answer.category].sources
+        statements = [
+            StoredStatement(line.statement.text, tuple(self._reattach(e, sources, session) for e in evidence))
+            for line in answer.lines
+            if (evidence := line.statement.evidence)
         ]
-        visibility = self._visibility(said, statements)
-        nearby = visibility.entries(list({entry.path: entry for entry in near if entry}.values()))
-        keys = {one.statement.text: one.claim for one in said}
-        held = {one: pair for one in statements if (pair := holder(one, nearby, keys.get(one.text)))}
-        new = [safe for one in statements if one not in held for safe in self._without_private_words(one)]
-        self.served, self._homes = statements, [*held.values(), *uncited]
-
-        change = Change("nothing", entries=tuple({entry.path: None for entry, _ in self._homes}))
-        if statements and (new or not (self.private or self._is_known(key, own))):
-            plan, neighbours = self._plan(new or statements, nearby, own, visibility)
-            if new:
-                reworded = (StoredStatement.of(statement, self.session) for statement in plan.statements)
-                worded = [safe for statement in reworded for safe in self._without_private_words(statement)]
-                new = [one for one in worded if not admission.objection(workspace, self.category, one)] or new
-            self.served = [*held, *new]
-            filing = Filing(
-                workspace,
-                self.session,
-                self.category,
-                self.reason,
-                visibility,
-                tip,
-                plan,
-                neighbours,
-                [*nearby, *neighbours],
-                held,
-                new,
-            )
-            change = admission.write(workspace, self.category, admission.sources_of(self.served), filing.build)
-            self._homes = filing.homes + uncited
-            workspace.revalidator.pin(
-                (claim, LastVerified(one))
-                for one, (_, claim) in zip(self.served, filing.homes, strict=True)
-                if claim.text == one.text
-            )
-            change = replace(change, entries=change.entries or tuple({entry.path: None for entry, _ in self._homes}))
-        self._remember_wording(key, own)
-        told = change.message or ("The wiki already holds this." if change.status == "nothing" else "")
-        theirs = [e.path for one, (e, claim) in held.items() if not claim.is_ours and claim.text != one.text]
-        if theirs and change.status == "nothing":
-            told = f"A person worded this otherwise in {theirs[0]}, so it is left to them. Answers follow the source."
-        return replace(change, message=f"{told} {dropped and f'Part of it was left out. {dropped}'}".strip())
-
-    def _still_true(self, statements: Sequence[StoredStatement]) -> tuple[list[StoredStatement], str]:
-        """Time has passed since the answer. Gives what may be kept, and why anything may not."""
-        asked = Entry("", "Fact", "", questions=(self.question,))
-        sources = self.workspace.settings.categories[self.category].sources
-        statements = [self._under_todays_names(statement, sources) for statement in statements]
-        allowed = [one for one in statements if admission.sources_of([one]) <= set(sources)]
-        subjects = [ClaimToCheck(asked, one.claim(self.session), sources) for one in allowed]
-        kept, why = [], "" if allowed == statements else "Its source is no longer one of the category's."
-        for checked in self.workspace.revalidator.check(subjects, self.session):
+        allowed = [statement for statement in statements if sources_of([statement]).issubset(sources)]
+        why_left_out = "" if allowed == statements else "Its source is no longer one of the category's."
+        entry = Entry("", "Fact", "", questions=(answer.question,))
+        claims = [ClaimToCheck(entry, statement.claim(session), sources) for statement in allowed]
+        kept = []
+        for checked in self.revalidator.check(claims, session):
             if checked.state in ("unreachable", "unjudged"):
                 raise Deferred(f"Its source cannot be checked now. {checked.detail}")
             if checked.state != "holds" or not checked.now:
-                # What is left of it would be served as the whole answer.
+                # Nothing is kept, because what is left would be given as the whole answer.
                 return [], "Its source has changed since the answer. Ask again."
-            if objection := admission.objection(self.workspace, self.category, checked.now):
-                why = objection
+            if objection := self.committer.objection(answer.category, checked.now):
+                why_left_out = objection
             else:
                 kept.append(checked.now)
-        return kept, why
+        return kept, why_left_out
 
-    def _under_todays_names(self, statement: StoredStatement, sources: Sequence[str]) -> StoredStatement:
+    def _reattach(self, evidence: Evidence, sources: Sequence[str], session: FetchSession) -> Evidence:
         """A source may have been renamed since the answer. Raises Deferred while no source has the same text."""
-        renamed = []
-        for evidence in statement.evidence:
-            if evidence.source not in self.workspace.settings.sources:
-                candidates = (structs.replace(evidence, source=name) for name in sources)
-                found = next((candidate for candidate in candidates if candidate.find(self.session)), None)
-                if found is None:
-                    raise Deferred("Its source is no longer in the config, and no other source has the same text.")
-                evidence = found
-            renamed.append(evidence)
-        return StoredStatement(statement.text, tuple(renamed))
+        if evidence.source in self.settings.sources:
+            return evidence
+        for name in sources:
+            if (renamed := structs.replace(evidence, source=name)).find(session):
+                return renamed
+        raise Deferred("Its source is no longer in the config, and no other source has the same text.")
 
-    def _visibility(self, said: Sequence[AnswerLine], statements: Sequence[StoredStatement]) -> Visibility:
+    def _place(
+        self, answer: RatedAnswer, statements: Sequence[StoredStatement], tip: str | None, session: FetchSession
+    ) -> _Placement:
+        own = in_category(answer.category)
+        documents = {(evidence.source, evidence.document) for found in statements for evidence in found.evidence}
+        near = [self.catalog.find(line.entry, own) for line in answer.lines if line.entry]
+        near += self.catalog.listing(question_key(answer.question), own)
+        near += [entry for source, document in documents for entry in self.catalog.citing(source, document, own)]
+        visibility = self._visibility(answer, statements, session)
+        nearby = visibility.entries(list({entry.path: entry for entry in near if entry}.values()))
+
+        keys = {line.statement.text: line.claim for line in answer.lines}
+        held = {
+            statement: filed
+            for statement in statements
+            if (filed := find_claim(statement, nearby, keys.get(statement.text)))
+        }
+        new = [statement for statement in statements if statement not in held]
+        return _Placement(held, without_askers_words(new, answer.question, session), nearby, visibility, tip)
+
+    def _visibility(
+        self, answer: RatedAnswer, statements: Sequence[StoredStatement], session: FetchSession
+    ) -> Visibility:
         """Only the entries that both the rater and the repository's readers may see are extended or named."""
-        workspace, guards = self.workspace, set(self.workspace.stores.guarded_by(self.category))
-        shown = [entry for line in said if line.entry and (entry := workspace.catalog.find(line.entry, Filter()))]
-        provenance = Provenance.combined(Provenance.of_entry(entry, in_own_repository=bool(guards)) for entry in shown)
-        readable = guards if provenance.written_in else provenance.sources | admission.sources_of(statements)
-        return Visibility(workspace, workspace.audiences.readers_of(guards & readable), self.session)
+        guards = set(self.stores.guarded_by(answer.category))
+        shown = (self.catalog.find(line.entry, Filter()) for line in answer.lines if line.entry)
+        provenance = Provenance.combined(self.privacy.provenance(entry) for entry in shown if entry)
+        readable = guards if provenance.written_in else provenance.sources | sources_of(statements)
+        return self.privacy.for_reader(self.privacy.audiences.readers_of(guards & readable), session)
 
-    def _is_known(self, key: str, own: Filter) -> bool:
-        """Whether the question already leads to these very claims, by git or by the ledger."""
-        if listing := self.workspace.catalog.listing(key, own):
-            listed = {claim.key for entry in listing for claim in claims_answering(entry, key)}
-            return listed == {claim.key for _, claim in self._homes}
-        return {mark for mark in self.workspace.ledger.marks(key) if mark.kind == "wording"} == set(self._wordings())
-
-    def _wordings(self) -> list[QuestionLink]:
-        cited = [(entry, claim) for entry, claim in self._homes if claim.cites]
-        return [QuestionLink("wording", entry.name, claim.cites[0].id) for entry, claim in cited]
-
-    def _plan(
-        self, statements: Sequence[StoredStatement], nearby: Sequence[Entry], own: Filter, visibility: Visibility
-    ) -> tuple[Plan, list[Entry]]:
-        workspace = self.workspace
-        similar = workspace.entries.keywords.search(" ".join(one.text for one in statements), own, NEIGHBOURS)
-        places = {evidence.place for one in statements for evidence in one.evidence}
-        nearest = sorted(nearby, key=lambda entry: not _quotes_from(entry, places))[:NEIGHBOURS]
-        entries = {entry.path: entry for entry in (*nearest, *map(workspace.catalog.entry, similar)) if entry}
-        # An entry is as private as its most private source, so one audience's claims do not join another's.
-        restricted = workspace.audiences.restricted
-        audience = admission.sources_of(statements) & restricted
-        alike = [entry for entry in entries.values() if _sources(entry) & restricted == audience]
-        neighbours = visibility.entries(alike)[:NEIGHBOURS]
-        found = [statement for one in statements if (statement := one.find(self.session))]
-        question = None if self.private or looks_like_credential(self.question) else self.question
-        plan = workspace.engine.distil(
-            question, found, neighbours, workspace.catalog.folders(self.category), self.session.meter
+    def _commit(
+        self, answer: RatedAnswer, placement: _Placement, reason: str, session: FetchSession
+    ) -> tuple[Change, list[tuple[StoredStatement, FiledClaim]]]:
+        """Returns the change, and each statement with the claim that now holds it."""
+        category, held, new = answer.category, placement.held, placement.new
+        planned = self.planner.plan(answer, new or list(held), placement.nearby, placement.visibility, session)
+        if new:
+            reworded = [StoredStatement.of(statement, session) for statement in planned.plan.statements]
+            reworded = without_askers_words(reworded, answer.question, session)
+            new = [statement for statement in reworded if not self.committer.objection(category, statement)] or new
+        filing = Filing(
+            store=self.stores.of(category),
+            session=session,
+            visibility=placement.visibility,
+            category=category,
+            reason=reason,
+            planned=planned,
+            nearby=placement.nearby,
+            seen_tip=placement.tip,
+            held=held,
+            new=new,
         )
-        cited = CitedWords(found)
-        if question and cited.lacking(question):
-            fallback = workspace.services.local_engine.distil(None, found, (), (), self.session.meter)
-            plan = without_echoes(plan, question, cited, fallback)
-        if question and workspace.catalog.listing(question_key(question), own):
-            return replace(plan, question=question), neighbours  # it is in git already, and must lead to these claims
-        may_be_committed = question and plan.question and not cited.lacking(plan.question)
-        return replace(plan, question=plan.question if may_be_committed else None), neighbours
-
-    def _remember_wording(self, key: str, own: Filter) -> None:
-        """A wording that did not enter git is known to the ledger for a while."""
-        in_git = bool(self.workspace.catalog.listing(key, own))
-        self.workspace.ledger.mark(
-            key, [] if in_git else self._wordings(), instead_of=["wording"], answer=self.answer_id
+        statements = [*held, *new]
+        change, claims = self.committer.write_returning(category, sources_of(statements), filing.build)
+        filed = list(zip(statements, claims, strict=True))
+        self.revalidator.remember(
+            (claim, LastVerified(statement)) for statement, (_, claim) in filed if claim.text == statement.text
         )
-        lift_doubts(self.workspace, key, {claim.key for _, claim in self._homes} | {one.key for one in self.served})
-
-    def _without_private_words(self, one: StoredStatement) -> list[StoredStatement]:
-        """A model may echo the question in its claim. The source's own sentences cannot."""
-        statement = one.find(self.session)
-        if statement and CitedWords([statement]).echoes(one.text, self.question):
-            return [StoredStatement.of(verbatim(quote), self.session) for quote in statement.quotes]
-        return [one]
+        return change, filed
 
 
-def rated_claims(said: Sequence[AnswerLine]) -> set[str]:
-    """Their keys. A claim that was shown in a new form is rated in that form too, which may not be written yet."""
-    return {key for one in said if one.claim for key in (one.claim, one.statement.key)}
-
-
-def cast_doubts(workspace: Workspace, question: str, said: Sequence[AnswerLine]) -> None:
-    """An answer from the sources may have been rated up, and so remembered, since it was given."""
-    workspace.catalog.refresh()
-    quoted = {(e.source, e.document, e.quote) for one in said if not one.claim for e in one.statement.evidence}
-    entries = [
-        entry for address in {one[:2] for one in quoted} for entry in workspace.catalog.citing(*address, Filter())
-    ]
-    claims = rated_claims(said) | {
-        claim.key
-        for entry in entries
-        for claim in entry.claims
-        if any((cited.source, cited.document, cited.excerpt) in quoted for cited in claim.cites)
-    }
-    workspace.ledger.mark(question, [QuestionLink("doubt", "", claim) for claim in claims])
-
-
-def lift_doubts(workspace: Workspace, question: str, claims: Collection[str]) -> None:
-    doubts = [mark for mark in workspace.ledger.marks(question) if mark.kind == "doubt"]
-    if any(doubt.claim in claims for doubt in doubts):
-        workspace.ledger.mark(question, [doubt for doubt in doubts if doubt.claim not in claims], instead_of=["doubt"])
-
-
-def _sources(entry: Entry) -> set[str]:
-    return {cited.source for claim in entry.claims for cited in claim.cites}
-
-
-def _quotes_from(entry: Entry, places: set[str]) -> bool:
-    return any(cited.title in places for claim in entry.claims for cited in claim.cites)
+def _message(change: Change, held: dict[StoredStatement, FiledClaim], why_left_out: str) -> str:
+    """What the person who rated is told."""
+    message = change.message
+    if change.status == "nothing":
+        message = message or "The wiki already holds this."
+        for statement, (entry, claim) in held.items():
+            if not claim.is_ours and claim.text != statement.text:
+                message = (
+                    f"A person worded this otherwise in {entry.path}, so it is left to them. Answers follow the source."
+                )
+                break
+    return f"{message} Part of it was left out. {why_left_out}".strip() if why_left_out else message

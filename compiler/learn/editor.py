@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Concatenate, ParamSpec
+from typing import Concatenate, Literal, ParamSpec
 
 from freshwiki.wiki_branch.changes import NOT_SHOWN
 from freshwiki.wiki_branch.format import edits
@@ -12,13 +12,15 @@ from freshwiki.wiki_branch.format.model import Claim, Entry
 from freshwiki.wiki_branch.format.paths import entry_path
 from freshwiki.wiki_branch.store import ClaimChange, Edit, Snapshot
 
-from ..freshness.evidence import Evidence, StoredStatement, key_of
+from ..freshness.evidence import StoredStatement, key_of
 from ..questions import claims_answering, question_key
 
 P = ParamSpec("P")
 
 
 class Editor:
+    """Edits entries in memory, and notes each claim that it adds, changes or withdraws for the commit's message."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._entries: dict[str, Entry | None] = {}
@@ -27,7 +29,7 @@ class Editor:
         self._to_relabel: dict[str, Entry] = {}
 
     def entry(self, path: str) -> Entry | None:
-        """As it stands after the edits so far."""
+        """The entry as it stands after the edits so far."""
         if path not in self._entries:
             self._entries[path] = self.snapshot.entry(path)
         return self._entries[path]
@@ -39,6 +41,7 @@ class Editor:
         self._put(entry.path, edits.new_entry(entry, datetime.now(UTC)))
 
     def apply(self, path: str, edit: Callable[Concatenate[Entry, P], str], *args: P.args, **kwargs: P.kwargs) -> None:
+        """Runs one of the functions of `edits` on the entry at this path, if there is one."""
         entry = self.entry(path)
         if entry and (text := edit(entry, *args, **kwargs)) != entry.text:
             self._put(path, text)
@@ -54,25 +57,21 @@ class Editor:
         entry = self.entry(path)
         return next((claim for claim in entry.claims if claim.key == key), None) if entry else None
 
-    def add(self, path: str, claim: Claim, support: StoredStatement) -> None:
+    def add(self, path: str, claim: Claim, statement: StoredStatement) -> None:
         self.apply(path, edits.add_claim, claim)
-        self.note_added(path, support)
+        self.note_added(path, statement)
 
-    def note_added(self, path: str, support: StoredStatement) -> None:
-        first = support.evidence[0]
-        self._claims.append(ClaimChange("added", path, support.text, "", first.quote, _shown(first), _key(support)))
+    def note_added(self, path: str, statement: StoredStatement) -> None:
+        self._claims.append(_claim_change("added", path, statement))
 
-    def replace(self, path: str, old: Claim, new: Claim, support: StoredStatement, *, quietly: bool = False) -> None:
+    def replace(self, path: str, old: Claim, new: Claim, statement: StoredStatement, *, quietly: bool = False) -> None:
         """`quietly` keeps the old words out of the commit's message."""
         self.apply(path, edits.replace_claim, old, new)
         if new.text != old.text:
-            first, before = support.evidence[0], NOT_SHOWN if quietly else old.text
-            self._claims.append(
-                ClaimChange("changed", path, new.text, before, first.quote, _shown(first), _key(support))
-            )
+            self._claims.append(_claim_change("changed", path, statement, before=NOT_SHOWN if quietly else old.text))
 
     def withdraw(self, path: str, claim: Claim, *, quietly: bool = False) -> None:
-        """An entry of ours that is left with nothing goes too.
+        """Removes a claim. An entry that we wrote goes too, if that leaves nothing in it.
 
         `quietly` is for a claim that may be a secret. Its words stay out of the commit's message, and the entry loses
         the title and questions that may have been drawn from it.
@@ -87,6 +86,7 @@ class Editor:
         self._claims.append(ClaimChange("withdrawn", path, NOT_SHOWN if quietly else claim.text, key=claim.key))
 
     def edit(self, subject: str, reason: str = "") -> Edit | None:
+        """All the edits as one commit, or None if they changed nothing."""
         while self._to_relabel:
             self._relabel(self._to_relabel.popitem()[1])
         return Edit(self._files, subject, self._claims, reason) if self._files else None
@@ -112,11 +112,17 @@ class Editor:
             self._put(path, edits.repoint_links(relabelled, {entry.path: path}))
 
 
-def _shown(evidence: Evidence) -> str:
-    """A file's URL is a path of one machine."""
-    return evidence.resource if evidence.url.startswith("file:") else evidence.url
-
-
-def _key(support: StoredStatement) -> str:
-    """The claim together with the state of its source, so that what a reviewer turned down waits for an edit."""
-    return key_of([part for evidence in support.evidence for part in (evidence.quote, evidence.section)])
+def _claim_change(
+    kind: Literal["added", "changed"], path: str, statement: StoredStatement, before: str = ""
+) -> ClaimChange:
+    first = statement.evidence[0]
+    return ClaimChange(
+        kind=kind,
+        entry=path,
+        text=statement.text,
+        before=before,
+        quote=first.quote,
+        url=first.resource if first.url.startswith("file:") else first.url,  # a file's URL holds on one machine only
+        # The key includes the state of the source, so a claim that a reviewer turned down waits for the next edit.
+        key=key_of([part for evidence in statement.evidence for part in (evidence.quote, evidence.section)]),
+    )

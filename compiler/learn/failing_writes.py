@@ -21,7 +21,7 @@ _PURPOSES = {
 }
 
 
-class Fault(msgspec.Struct, frozen=True):
+class UnexpectedError(msgspec.Struct, frozen=True):
     """An unexpected error that a write has met, and how many times in a row in one release."""
 
     error: str
@@ -35,7 +35,7 @@ class Postponed(msgspec.Struct, frozen=True):
 
     status: str = "pending"
     message: str = ""
-    fault: Fault | None = None
+    fault: UnexpectedError | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class FailingWrites:
     message: str
 
 
-def _fault(outcome: str | None) -> Fault | None:
+def _fault(outcome: str | None) -> UnexpectedError | None:
     return msgspec.json.decode(outcome, type=Postponed).fault if outcome else None
 
 
@@ -69,7 +69,7 @@ def is_stopped(outcome: str | None) -> bool:
 
 def after_fault(previous_outcome: str | None, error: Exception) -> Postponed:
     """The outcome of an attempt that raised an unexpected error."""
-    fault = Fault(type(error).__name__, VERSION, _faults_in_this_release(previous_outcome) + 1)
+    fault = UnexpectedError(type(error).__name__, VERSION, _faults_in_this_release(previous_outcome) + 1)
     retry = "It will be tried again."
     if fault.times >= MAX_FAULTS:
         retry = "It will be tried again by `freshwiki sync`, or after an upgrade."
@@ -77,7 +77,7 @@ def after_fault(previous_outcome: str | None, error: Exception) -> Postponed:
 
 
 def failing_writes(ledger: Ledger) -> tuple[FailingWrites, ...]:
-    """Oldest first. The reason stored with a write may name a restricted document, so it is left out."""
+    """The writes that keep failing, oldest first. The reason stored with each may name a secret, so it is left out."""
     groups = defaultdict(list)
     for write in ledger.pending_writes():
         fault = _fault(write.outcome)

@@ -1,87 +1,103 @@
-"""Puts an answer's claims into whatever commit the write lands on, which may hold entries that we have not seen."""
+"""Puts an answer's claims into whichever commit the write lands on, which may hold entries that we have not seen."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from freshwiki.wiki_branch.format import edits
-from freshwiki.wiki_branch.format.entry import is_entry_path
 from freshwiki.wiki_branch.format.model import Claim, Entry
-from freshwiki.wiki_branch.format.paths import entry_path, slug
-from freshwiki.wiki_branch.store import Edit, Snapshot
+from freshwiki.wiki_branch.format.paths import entry_path, is_entry_path, slug
+from freshwiki.wiki_branch.store import Edit, Snapshot, Store
 
 from ..engines.extract import likeness
-from ..engines.protocol import Plan
 from ..freshness.evidence import StoredStatement
 from ..mirror.fetching import FetchSession
 from ..privacy.visibility import Visibility
 from ..questions import NO_QUESTION, question_key
 from ..text.grounding import unsupported
-from ..workspace import Workspace
-from . import admission
+from .committer import sources_of
 from .editor import Editor
+from .planning import PlannedEntry
+from .question_links import FiledClaim
 
 SAME_WORDS = 0.8
+"""The likeness from which two claims on the same quotes may be one claim in other words."""
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Filing:
-    workspace: Workspace
+    """The edit that keeps one answer. It can be built on any commit, and again after losing a race."""
+
+    store: Store
     session: FetchSession
+    visibility: Visibility
     category: str
     reason: str
-    visibility: Visibility
-    seen_tip: str | None
-    """The commit in which `neighbours` and `nearby` were found."""
-    plan: Plan
-    neighbours: Sequence[Entry]
+    planned: PlannedEntry
     nearby: Sequence[Entry]
-    held: dict[StoredStatement, tuple[Entry, Claim]]
+    seen_tip: str | None
+    """The commit in which the nearby entries and the plan's neighbours were found."""
+    held: Mapping[StoredStatement, FiledClaim]
+    """The statements that the wiki had in that commit."""
     new: Sequence[StoredStatement]
-    homes: list[tuple[Entry, Claim]] = field(default_factory=list)
 
-    def build(self, snapshot: Snapshot) -> Edit | None:
-        editor, plan = Editor(snapshot), self.plan
+    def build(self, snapshot: Snapshot) -> tuple[Edit | None, list[FiledClaim]]:
+        """Returns the edit, and the claim that holds each statement: the held ones first, and then the new ones."""
+        editor, question = Editor(snapshot), self.planned.plan.question
         unseen = self.visibility.entries([entry for path in self._unseen(snapshot) if (entry := editor.entry(path))])
-        entries = [entry for old in self.nearby if (entry := editor.entry(old.path))] + unseen
-        answers = (question_key(plan.question) if plan.question else NO_QUESTION,)
-        target, homes = self._target(editor, unseen), []
-        for one in (*self.held, *self.new):
-            if found := holder(one, entries, self.held[one][1].key if one in self.held else None):
-                homes.append((found[0].path, found[1].key))
-                continue
-            claim = one.claim(self.session, answers=answers)
-            if target:
-                editor.add(target, claim, one)
-            else:
-                editor.create(entry := self._entry(editor, claim))
-                editor.note_added(target := entry.path, one)
-            homes.append((target, claim.key))
-        if plan.question:
-            _tie(editor, plan.question, homes, [entry.path for entry in entries])
-        self.homes = [
-            (entry, kept) for path, key in homes if (entry := editor.entry(path)) and (kept := editor.claim(path, key))
+        seen = [entry for old in (*self.nearby, *self.planned.neighbours) if (entry := editor.entry(old.path))]
+        entries = [*seen, *unseen]
+
+        places = self._add_claims(editor, entries, self._entry_to_extend(editor, unseen))
+        if question:
+            _make_the_answer(editor, question, places, [entry.path for entry in entries])
+
+        filed = [
+            FiledClaim(entry, claim)
+            for path, key in places
+            if (entry := editor.entry(path)) and (claim := editor.claim(path, key))
         ]
-        first = self.homes[0][0]
+        first = filed[0].entry
         verb = "Extend" if snapshot.exists(first.path) else "Add"
-        return editor.edit(f"{verb} “{first.title}”", self.reason)
+        return editor.edit(f"{verb} “{first.title}”", self.reason), filed
 
     def _unseen(self, snapshot: Snapshot) -> list[str]:
-        """Entries of a proposal, or of a writer that was quicker."""
+        """The paths of the category's entries that come from a proposal, or from a writer that was quicker."""
         if not snapshot.commit or snapshot.commit == self.seen_tip:
             return []
-        changed = self.workspace.stores.of(self.category).changed(self.seen_tip, snapshot.commit)
+        changed = self.store.changed(self.seen_tip, snapshot.commit)
         return [path for path, data in changed if data and is_entry_path(path) and path.startswith(f"{self.category}/")]
 
-    def _target(self, editor: Editor, unseen: Sequence[Entry]) -> str | None:
-        if self.plan.extends is not None and editor.entry(path := self.neighbours[self.plan.extends].path):
-            return path
-        return next((entry.path for entry in unseen if entry.title == self.plan.title), None)
+    def _entry_to_extend(self, editor: Editor, unseen: Sequence[Entry]) -> str | None:
+        if self.planned.extends and editor.entry(self.planned.extends):
+            return self.planned.extends
+        return next((entry.path for entry in unseen if entry.title == self.planned.plan.title), None)
 
-    def _entry(self, editor: Editor, claim: Claim) -> Entry:
-        plan, category = self.plan, self.category
-        folder = "" if slug(plan.folder) == slug(category) else plan.folder
+    def _add_claims(self, editor: Editor, entries: Sequence[Entry], target: str | None) -> list[tuple[str, str]]:
+        """Adds each statement that none of the entries has. Returns the path and the key of every statement's claim."""
+        question = self.planned.plan.question
+        answers = (question_key(question) if question else NO_QUESTION,)
+        places = []
+        for statement in (*self.held, *self.new):
+            known_key = self.held[statement].claim.key if statement in self.held else None
+            if found := find_claim(statement, entries, known_key):
+                places.append((found.entry.path, found.claim.key))
+                continue
+            claim = statement.claim(self.session, answers=answers)
+            if target:
+                editor.add(target, claim, statement)
+            else:
+                entry = self._new_entry(editor, claim)
+                target = entry.path
+                editor.create(entry)
+                editor.note_added(target, statement)
+            places.append((target, claim.key))
+        return places
+
+    def _new_entry(self, editor: Editor, claim: Claim) -> Entry:
+        plan = self.planned.plan
+        folder = "" if slug(plan.folder) == slug(self.category) else plan.folder
         return Entry(
-            path=entry_path(category, folder, plan.title, editor.exists),
+            path=entry_path(self.category, folder, plan.title, editor.exists),
             type=plan.type,
             title=plan.title,
             description=plan.description,
@@ -93,43 +109,50 @@ class Filing:
         )
 
 
-def _tie(editor: Editor, question: str, homes: Sequence[tuple[str, str]], others: Sequence[str]) -> None:
-    """Makes these claims, and no others, the answer to the question."""
-    key = question_key(question)
-    for path in dict.fromkeys([*(path for path, _ in homes), *others]):
+def _make_the_answer(editor: Editor, question: str, places: Sequence[tuple[str, str]], others: Sequence[str]) -> None:
+    """Makes the claims at these places, and no claim of the other entries, the answer to the question."""
+    key, holders = question_key(question), [path for path, _ in places]
+    for path in dict.fromkeys([*holders, *others]):
         entry = editor.entry(path)
-        if entry is None:
-            continue
-        is_home = any(path == home for home, _ in homes)
-        keys = {question_key(listed): listed for listed in entry.questions}
-        if is_home and key not in keys:
-            editor.apply(path, edits.add_question, question)
-        if not (is_home or entry.generated_at):
+        if entry is None or not (path in holders or entry.generated_at):
             continue  # a person's own entry keeps its questions
-        if not is_home and key in keys:
-            editor.apply(path, edits.set_field, "questions", [listed for k, listed in keys.items() if k != key])
+        listed = {question_key(wording): wording for wording in entry.questions}
+        if path in holders and key not in listed:
+            editor.apply(path, edits.add_question, question)
+        elif path not in holders and key in listed:
+            editor.apply(path, edits.set_field, "questions", [listed[other] for other in listed if other != key])
         for claim in entry.claims:
-            before = claim.cites[0].answers if claim.cites else ()
-            is_answer = (path, claim.key) in homes
-            if claim.cites and is_answer != (key in before):
-                kept = [k for k in before or (keys if claim.is_ours else ()) if k not in (key, NO_QUESTION)]
-                after = (*kept, key) if is_answer else tuple(kept) or (NO_QUESTION,)
-                tagged = replace(claim, cites=tuple(replace(cited, answers=after) for cited in claim.cites))
-                editor.apply(path, edits.replace_claim, claim, tagged)
+            is_answer = (path, claim.key) in places
+            if claim.cites and is_answer != (key in claim.cites[0].answers):
+                editor.apply(path, edits.replace_claim, claim, _marked(claim, key, listed, is_answer=is_answer))
 
 
-def holder(statement: StoredStatement, entries: Sequence[Entry], key: str | None) -> tuple[Entry, Claim] | None:
-    """The claim that already says this."""
-    pairs = ((entry, claim) for entry in entries for claim in entry.claims)
-    return next((pair for pair in pairs if pair[1].key == key or _says(pair[1], statement)), None)
+def _marked(claim: Claim, key: str, listed: Collection[str], *, is_answer: bool) -> Claim:
+    """The claim, marked as answering the question with this key, or as no longer answering it."""
+    # A claim of ours that has no marks answers every question that its entry listed.
+    before = claim.cites[0].answers or (listed if claim.is_ours else ())
+    answers = [other for other in before if other not in (key, NO_QUESTION)]
+    if is_answer:
+        answers.append(key)
+    return replace(claim, cites=tuple(replace(cited, answers=tuple(answers or [NO_QUESTION])) for cited in claim.cites))
 
 
-def _says(claim: Claim, statement: StoredStatement) -> bool:
-    if {c.source for c in claim.cites} != admission.sources_of([statement]):
+def find_claim(statement: StoredStatement, entries: Sequence[Entry], key: str | None) -> FiledClaim | None:
+    """The first claim of these entries that has this key, or that says what the statement says."""
+    for entry in entries:
+        for claim in entry.claims:
+            if claim.key == key or _says_the_same(claim, statement):
+                return FiledClaim(entry, claim)
+    return None
+
+
+def _says_the_same(claim: Claim, statement: StoredStatement) -> bool:
+    if {cited.source for cited in claim.cites} != sources_of([statement]):
         return False
     if claim.text.split() == statement.text.split():
-        return {c.document for c in claim.cites} == {e.document for e in statement.evidence}
-    same_quotes = {(c.document, c.excerpt) for c in claim.cites} == {(e.document, e.quote) for e in statement.evidence}
-    if not same_quotes or likeness(claim.text, statement.text) < SAME_WORDS:
+        return {cited.document for cited in claim.cites} == {evidence.document for evidence in statement.evidence}
+    stored_quotes = {(cited.document, cited.excerpt) for cited in claim.cites}
+    new_quotes = {(evidence.document, evidence.quote) for evidence in statement.evidence}
+    if stored_quotes != new_quotes or likeness(claim.text, statement.text) < SAME_WORDS:
         return False
     return not unsupported(claim.text, [statement.text]) and not unsupported(statement.text, [claim.text])

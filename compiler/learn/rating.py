@@ -1,75 +1,90 @@
-"""Stores a rating, and starts what follows from it."""
+"""Stores a rating, and starts the write that follows from it."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
-
-import msgspec
 
 from freshwiki.errors import NotFoundError, UsageError
 
 from ..freshness.evidence import key_of
 from ..ledger.database import Row
-from ..privacy.visibility import Visibility
+from ..ledger.ledger import Ledger
+from ..privacy.visibility import Privacy
 from ..questions import clean
 from ..results import Change, Rating
-from ..workspace import Workspace
-from .distil import cast_doubts, lift_doubts, rated_claims
+from .jobs import CorrectJob, DistilJob
+from .question_links import QuestionLinks, claim_keys
 from .record import AnswerRecord
-from .write_queue import Correct, Distil, WriteQueue, job_id
+from .write_queue import WriteQueue
 
 MAX_ID_CHARS = 64
 
 
 class Rater(NamedTuple):
+    """The person who rates an answer."""
+
     address: str | None
     was_shown: bool
+    """The caller vouches that this person saw the answer, so they may rate it even if it is someone else's."""
 
 
-def _rateable(workspace: Workspace, id: str, rater: Rater) -> tuple[Row, AnswerRecord]:
-    """An answer that this person could not have been shown does not exist for them."""
-    row = workspace.ledger.answer(id) if id.isalnum() and id.isascii() else None
-    if row is not None:
-        record = msgspec.json.decode(row.record, type=AnswerRecord)
-        is_theirs = rater.was_shown or (record.asker or "").casefold() == (rater.address or "").casefold()
-        if (is_theirs or not row.private) and workspace.audiences.of(rater.address).may_read(record.provenance.sources):
-            return row, record
-    raise NotFoundError(
-        f"There is no answer {id[:MAX_ID_CHARS]!r}. Use the id that `ask` gave, as the person who asked."
-    )
+@dataclass(frozen=True)
+class Ratings:
+    """Takes people's ratings of answers."""
+
+    ledger: Ledger
+    writes: WriteQueue
+    links: QuestionLinks
+    privacy: Privacy
+    ups_needed: int
+
+    def rate(self, answer_id: str, rating: Rating, correction: str | None, rater: Rater) -> Change:
+        if rating not in ("up", "down"):
+            raise UsageError(f"A rating is 'up' or 'down', not {rating!r}.")
+        correction = clean(correction, "correction") if correction and correction.strip() else None
+        if correction and rating == "up":
+            raise UsageError("A correction goes with a down rating. Leave it out, or rate the answer down.")
+        answer, record = self._find(answer_id, rater)
+        address = (rater.address or "").strip().casefold()
+        ups = self.ledger.record_rating(answer_id, address, rating, _subject(answer.question_key, record), correction)
+
+        if rating == "down":
+            self.links.rate_down(answer.question_key, record.lines)
+            if correction and answer.category:
+                return self.writes.submit(CorrectJob(answer_id, correction))
+            return Change(
+                "nothing", message="Noted. This question goes back to the sources until its answer is mended."
+            )
+        if not record.lines:
+            return Change("nothing", message="That answer has no claims to keep.")
+        if ups < self.ups_needed:
+            message = f"Noted. It is kept once {self.ups_needed} people have rated it up; {ups} so far."
+            return Change("nothing", message=message)
+        self.links.undo_down_ratings(answer.question_key, claim_keys(record.lines))
+        return self.writes.submit(DistilJob(answer_id, ups))
+
+    def outcome(self, answer_id: str, rater: Rater) -> Change:
+        """What has come of an answer's latest rating. It names no entry once the answer's documents are hidden."""
+        _, record = self._find(answer_id, rater)
+        change = self.writes.latest_outcome(DistilJob(answer_id, 0).id, CorrectJob(answer_id, "").id)
+        visibility = self.privacy.for_lists(self.privacy.audiences.of(rater.address))
+        return change if visibility.allows(record.provenance) else Change(change.status)
+
+    def _find(self, answer_id: str, rater: Rater) -> tuple[Row, AnswerRecord]:
+        """Raises NotFoundError for an answer that this person could not be shown, as for one that does not exist."""
+        row = self.ledger.answer(answer_id) if answer_id.isalnum() and answer_id.isascii() else None
+        if row is not None:
+            record = AnswerRecord.decode(row.record)
+            has_seen_it = rater.was_shown or (record.asker or "").casefold() == (rater.address or "").casefold()
+            may_read_it = self.privacy.audiences.of(rater.address).may_read(record.provenance.sources)
+            if may_read_it and (has_seen_it or not row.private):
+                return row, record
+        raise NotFoundError(
+            f"There is no answer {answer_id[:MAX_ID_CHARS]!r}. Use the id that `ask` gave, as the person who asked."
+        )
 
 
-def rate(
-    workspace: Workspace, writer: WriteQueue, id: str, rating: Rating, correction: str | None, rater: Rater
-) -> Change:
-    if rating not in ("up", "down"):
-        raise UsageError(f"A rating is 'up' or 'down', not {rating!r}.")
-    correction = clean(correction, "correction") if correction and correction.strip() else None
-    if correction and rating == "up":
-        raise UsageError("A correction goes with a down rating. Leave it out, or rate the answer down.")
-    answer, record = _rateable(workspace, id, rater)
-    texts = [said.statement.text for said in record.said]
-    quotes = [evidence.quote for said in record.said for evidence in said.statement.evidence]
-    subject = key_of([answer.question_key, *sorted(quotes or texts)])
-    ups = workspace.ledger.record_rating(id, (rater.address or "").strip().casefold(), rating, subject, correction)
-
-    if rating == "down":
-        cast_doubts(workspace, answer.question_key, record.said)
-        if correction and answer.category:
-            return writer.submit(Correct(id, correction))
-        return Change("nothing", message="Noted. This question goes back to the sources until its answer is mended.")
-
-    needed = workspace.settings.wiki.up_ratings
-    if not record.said:
-        return Change("nothing", message="That answer has no claims to keep.")
-    if ups < needed:
-        return Change("nothing", message=f"Noted. It is kept once {needed} people have rated it up; {ups} so far.")
-    lift_doubts(workspace, answer.question_key, rated_claims(record.said))
-    return writer.submit(Distil(id, ups))
-
-
-def outcome(workspace: Workspace, writer: WriteQueue, id: str, rater: Rater) -> Change:
-    """What has come of an answer's latest rating."""
-    _, record = _rateable(workspace, id, rater)
-    rows = [row for job in (Distil(id, 0), Correct(id, "")) if (row := workspace.ledger.write(job_id(job)))]
-    change = (writer.outcome(max(rows, key=lambda row: row.at).id) if rows else None) or Change("nothing")
-    is_open = Visibility.for_lists(workspace, workspace.audiences.of(rater.address)).allows(record.provenance)
-    return change if is_open else Change(change.status)
+def _subject(question_key: str, record: AnswerRecord) -> str:
+    """A key that is equal for answers which give one question the same claims, so that their ratings add up."""
+    texts = [line.statement.text for line in record.lines]
+    quotes = [evidence.quote for line in record.lines for evidence in line.statement.evidence]
+    return key_of([question_key, *sorted(quotes or texts)])

@@ -8,24 +8,33 @@ from ..privacy.provenance import Provenance
 
 
 class AnswerLine(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One statement of an answer."""
+
     statement: StoredStatement
     entry: str | None = None
+    """The path of the entry that it came from. It is None for a statement that was read from the sources."""
     claim: str | None = None
-    """The key of the wiki's claim behind it."""
+    """The key of that entry's claim."""
 
 
-class AnswerRecord(msgspec.Struct, frozen=True, omit_defaults=True):
-    said: tuple[AnswerLine, ...]
+class AnswerRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename={"lines": "said", "new_evidence": "survey"}):
+    """An answer as it is stored. Ledgers hold it as JSON, so its keys must not change."""
+
+    lines: tuple[AnswerLine, ...]
     sources: tuple[str, ...]
-    """Those that it could draw on."""
+    """The sources that the answer could draw on."""
     cited: tuple[str, ...]
-    """Those that it shows anything of."""
-    survey: NewEvidence
+    """The sources that it shows anything of."""
+    new_evidence: NewEvidence
     epoch: str
-    """Of the cache whose sequence numbers the survey uses."""
+    """The epoch of the cache whose sequence numbers `new_evidence` uses."""
     asker: str | None = None
+
+    @classmethod
+    def decode(cls, stored: str) -> "AnswerRecord":
+        return msgspec.json.decode(stored, type=cls)
 
     @property
     def provenance(self) -> Provenance:
-        quoted = Provenance.of_statements(said.statement for said in self.said)
+        quoted = Provenance.of_statements(line.statement for line in self.lines)
         return Provenance.combined([quoted, Provenance(frozenset(self.cited) - {""})])

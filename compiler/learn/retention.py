@@ -1,19 +1,20 @@
 """Forgets questions within 90 days, in the ledger and in this machine's cache."""
 
 import time
+from dataclasses import dataclass
 
 import msgspec
 from msgspec.structs import replace
 
 from freshwiki.errors import FreshwikiError
 
+from ..catalog.catalog import Catalog
 from ..freshness.evidence import StoredStatement
 from ..freshness.new_evidence import NewEvidence
-from ..ledger.ledger import DAY
+from ..ledger.ledger import DAY, Ledger
 from ..logs import get_logger
 from ..retrieval.terms import terms
 from ..storage.cache import Cache, reader
-from ..workspace import Workspace
 from .record import AnswerRecord
 
 RETRY_SECONDS = 3600
@@ -21,31 +22,39 @@ CACHE_SWEEP_SECONDS = 30 * DAY
 """The cache does not know when a row was made, so all are swept, well within the time that a wording may be kept."""
 _NEXT_RUN, _NEXT_SWEEP = "forget-at", "sweep-at"
 _SHARED_KEY_CHARS = 24
-"""A survey's key is that of its claims, and then that of its question if it is for one question only."""
+"""A scan's key is that of its claims, and then that of its question if it is for one question only."""
 
 log = get_logger(__name__)
 
 
-def forget_expired(workspace: Workspace) -> None:
-    """It does its work once a day on each machine, and otherwise costs one lookup. A failure is only logged."""
-    cache, now = workspace.cache, time.time()
-    if not _is_due(cache, _NEXT_RUN, DAY):
-        return
-    from ..ledger import expiry
+@dataclass(frozen=True)
+class Retention:
+    """Removes expired questions from everywhere that they are kept."""
 
-    cache.put(_NEXT_RUN, now + RETRY_SECONDS)
-    try:
-        workspace.catalog.refresh()
-        listed = {key for (key,) in cache.rows("select distinct key from questions")}
-        if _is_due(cache, _NEXT_SWEEP, CACHE_SWEEP_SECONDS):
-            _sweep(cache, listed)
-            cache.put(_NEXT_SWEEP, now + CACHE_SWEEP_SECONDS)
-        if removed := expiry.forget_expired(workspace.ledger.database, listed, _impersonal_record):
-            log.info("Forgot %d expired answers", removed)
-    except (FreshwikiError, msgspec.DecodeError):
-        log.exception("Expired questions could not be forgotten. It will be tried again in an hour")
-    else:
-        cache.put(_NEXT_RUN, (now // DAY + 1) * DAY)
+    cache: Cache
+    catalog: Catalog
+    ledger: Ledger
+
+    def forget_expired(self) -> None:
+        """Does its work once a day on each machine, and otherwise costs one lookup. A failure is only logged."""
+        cache, now = self.cache, time.time()
+        if not _is_due(cache, _NEXT_RUN, DAY):
+            return
+        from ..ledger import expiry
+
+        cache.put(_NEXT_RUN, now + RETRY_SECONDS)
+        try:
+            self.catalog.refresh()
+            listed = {key for (key,) in cache.rows("select distinct key from questions")}
+            if _is_due(cache, _NEXT_SWEEP, CACHE_SWEEP_SECONDS):
+                _sweep(cache, listed)
+                cache.put(_NEXT_SWEEP, now + CACHE_SWEEP_SECONDS)
+            if removed := expiry.forget_expired(self.ledger.database, listed, _impersonal_record):
+                log.info("Forgot %d expired answers", removed)
+        except (FreshwikiError, msgspec.DecodeError):
+            log.exception("Expired questions could not be forgotten. It will be tried again in an hour")
+        else:
+            cache.put(_NEXT_RUN, (now // DAY + 1) * DAY)
 
 
 def _is_due(cache: Cache, key: str, longest_wait: float) -> bool:
@@ -64,19 +73,21 @@ def _in_sources_words(statement: StoredStatement) -> StoredStatement:
 def _impersonal_record(stored: str) -> str:
     record = msgspec.json.decode(stored, type=AnswerRecord)
     # A claim that came from the wiki was not worded for this question.
-    said = [said if said.claim else replace(said, statement=_in_sources_words(said.statement)) for said in record.said]
-    # With no epoch, the emptied survey is not taken for one that found nothing.
-    return msgspec.json.encode(replace(record, said=tuple(said), survey=NewEvidence(), epoch="")).decode()
+    lines = [
+        line if line.claim else replace(line, statement=_in_sources_words(line.statement)) for line in record.lines
+    ]
+    # With no epoch, the emptied scan is not taken for one that found nothing.
+    return msgspec.json.encode(replace(record, lines=tuple(lines), new_evidence=NewEvidence(), epoch="")).decode()
 
 
-def _impersonal_survey(stored: bytes) -> bytes:
+def _impersonal_scan(stored: bytes) -> bytes:
     """A conflict may have been worded for one asker. It is still reported, without its explanation."""
-    survey = reader(NewEvidence)(stored)
+    scan = reader(NewEvidence)(stored)
     findings = [
         replace(finding, found=_in_sources_words(finding.found), reason="") if finding.against else finding
-        for finding in survey.findings
+        for finding in scan.findings
     ]
-    return msgspec.json.encode(replace(survey, findings=tuple(findings)))
+    return msgspec.json.encode(replace(scan, findings=tuple(findings)))
 
 
 def _sweep(cache: Cache, listed: set[str]) -> None:
@@ -87,10 +98,10 @@ def _sweep(cache: Cache, listed: set[str]) -> None:
         db.execute("delete from pins where claim not in (select key from claims)")
         for key, stored in db.execute("select key, survey from surveys").fetchall():
             question = key[_SHARED_KEY_CHARS:]
-            is_stand_in = "statements" in reader(dict[str, object])(stored)  # a whole reply to one question
-            if is_stand_in or (question and question not in listed):
+            is_cached_answer = "statements" in reader(dict[str, object])(stored)  # a whole reply to one question
+            if is_cached_answer or (question and question not in listed):
                 db.execute("delete from surveys where key = ?", (key,))
-            elif (impersonal := _impersonal_survey(stored)) != stored:
+            elif (impersonal := _impersonal_scan(stored)) != stored:
                 db.execute("update surveys set survey = ? where key = ?", (impersonal, key))
         has_changed = db.total_changes > changes
     if has_changed:

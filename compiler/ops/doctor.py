@@ -124,7 +124,7 @@ def _model(workspace: Workspace, role: Role) -> Findings:
 
 def _engine(workspace: Workspace) -> Findings:
     settings = workspace.settings.engine
-    problems = workspace.engine.diagnose() if settings.kind == "claude" else ()
+    problems = workspace.services.engines.configured.diagnose() if settings.kind == "claude" else ()
     yield from (("problem", problem) for problem in problems)
     if not problems:
         models = f"claude: {settings.small_model} and {settings.large_model} answer"

@@ -17,7 +17,6 @@ from freshwiki.errors import UsageError
 
 from ..learn.record import AnswerRecord
 from ..ledger.tables import answers, ratings
-from ..privacy.visibility import Visibility
 from ..questions import clean
 from ..results import Within
 from ..usage import Meter
@@ -91,13 +90,13 @@ def from_ratings(workspace: Workspace, within: Within) -> list[Labelled]:
         .order_by(ratings.c.at.desc())
     )
     latest = {row.question_key: row for row in reversed(workspace.ledger.database.rows(query.limit(MAX_RATINGS)))}
-    team = Visibility.for_lists(workspace, workspace.audiences.team)
+    team = workspace.privacy.for_lists(workspace.audiences.team)
     labelled, only = [], team.filter()
     for key, row in latest.items():
         record = msgspec.json.decode(row.record, type=AnswerRecord)
         if not team.allows(record.provenance):
             continue
-        said = record.said
+        said = record.lines
         if within == "sources":
             paths = [f"{quote.source}/{quote.document}" for one in said for quote in one.statement.evidence]
         else:
@@ -133,7 +132,7 @@ def _plain(name: str) -> str:
 
 
 def _entries(workspace: Workspace) -> Iterator[tuple[str, Target]]:
-    only = Visibility.for_lists(workspace, workspace.audiences.team).filter()
+    only = workspace.privacy.for_lists(workspace.audiences.team).filter()
     for path, id, labels in workspace.cache.rows("select path, entry_id, labels from entries"):
         if only.passes(labels):
             yield from ((name, Target(None, path)) for name in (path, path.removesuffix(".md"), id) if name)

@@ -56,7 +56,7 @@ class EntryView:
 
 def show(workspace: Workspace, path_or_id: str, access: Access) -> EntryView:
     session = FetchSession(workspace.fetcher, Meter())
-    visibility = Visibility(workspace, access, session)
+    visibility = workspace.privacy.for_reader(access, session)
     wanted = path_or_id.strip().removeprefix("./").lstrip("/")
     entry = workspace.catalog.find(wanted, visibility.filter()) if wanted.isprintable() else None
     if entry is None or not visibility.allows_entry(entry):
@@ -93,7 +93,7 @@ def _history(workspace: Workspace, entry: Entry, visibility: Visibility) -> Iter
 
 def invalid_entries(workspace: Workspace, access: Access) -> list[tuple[str, str]]:
     """Path and problem of each file that does not parse, in the repositories that this reader may see whole."""
-    visibility = Visibility.for_lists(workspace, access)
+    visibility = workspace.privacy.for_lists(access)
     return [
         (path, problem) for path, problem in workspace.catalog.invalid() if visibility.allows(Provenance.of_path(path))
     ]

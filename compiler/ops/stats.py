@@ -16,7 +16,6 @@ from ..learn.failing_writes import FailingWrites, failing_writes
 from ..ledger.database import Database
 from ..ledger.ledger import DAY
 from ..ledger.tables import answers, ratings, spend, totals
-from ..privacy.visibility import Visibility
 from ..results import Check
 from ..workspace import Workspace
 from .sync import SourceState, source_states
@@ -179,7 +178,7 @@ def _visible(workspace: Workspace, table: sa.Table) -> sa.ColumnElement[bool]:
 
 def _entries(workspace: Workspace) -> int:
     """The number in the team's wiki whose sources the whole team may read."""
-    only = Visibility.for_lists(workspace, workspace.audiences.team).filter()
+    only = workspace.privacy.for_lists(workspace.audiences.team).filter()
     counts = workspace.cache.rows("select labels, count(*) from entries where store = ? group by labels", SHARED)
     return sum(count for labels, count in counts if only.passes(labels))
 

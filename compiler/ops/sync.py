@@ -7,7 +7,6 @@ from freshwiki.sources.convert.office import installed_readers
 from freshwiki.sources.net.http import syncing
 
 from ..freshness.revalidate import ClaimToCheck
-from ..learn.write_queue import WriteQueue
 from ..logs import get_logger
 from ..mirror.fetching import FetchSession
 from ..models import ModelsUnavailable
@@ -53,7 +52,7 @@ def source_states(workspace: Workspace, names: tuple[str, ...]) -> tuple[SourceS
     )
 
 
-def sync(workspace: Workspace, writer: WriteQueue, *, embed: bool, force: bool) -> Synced:
+def sync(workspace: Workspace, *, embed: bool, force: bool) -> Synced:
     """Without `force`, only the sources, remotes and writes that are due."""
     meter, names, team = Meter(), workspace.audiences.everything.sources, workspace.audiences.team
     failures, notices = workspace.remotes.fetch(force=force)
@@ -64,8 +63,10 @@ def sync(workspace: Workspace, writer: WriteQueue, *, embed: bool, force: bool) 
     if force:
         for name in set(names) - workspace.poller.problems.keys():
             with syncing():
-                _recheck(workspace, writer, name, FetchSession(workspace.fetcher, meter))
-    notices += [change.message for change in writer.catch_up(due_only=not force) if change.status == "pending"]
+                _recheck(workspace, name, FetchSession(workspace.fetcher, meter))
+    workspace.retention.forget_expired()
+    retried = workspace.writes.catch_up(due_only=not force)
+    notices += [change.message for change in retried if change.status == "pending"]
     notices += [
         f"Skipped {id} in {name}. {why}" for name in team.sources for id, why in workspace.mirror.problems(name)
     ]
@@ -100,7 +101,7 @@ def _retry_unreadable(workspace: Workspace, names: tuple[str, ...], session: Fet
             workspace.cache.put("readers", readers)
 
 
-def _recheck(workspace: Workspace, writer: WriteQueue, name: str, session: FetchSession) -> None:
+def _recheck(workspace: Workspace, name: str, session: FetchSession) -> None:
     """What a listing cannot show: an edit that moved no token, and a cited document that has become restricted."""
     traits = workspace.fetcher.sources[name].traits
     if not traits.local:
@@ -116,4 +117,5 @@ def _recheck(workspace: Workspace, writer: WriteQueue, name: str, session: Fetch
                 for claim in entry.claims
             ]
             for checked in workspace.revalidator.check(subjects, session):
-                writer.follow_up(checked, session)
+                if workspace.updater.needs_update(checked, session):
+                    workspace.writes.submit_update(checked)

@@ -21,6 +21,8 @@ class Excerpt(Struct, frozen=True, array_like=True):
 
 
 class Provenance(Struct, frozen=True, omit_defaults=True):
+    """The sources, the quotes and the people's own words that a text draws on."""
+
     sources: frozenset[str] = frozenset()
     excerpts: frozenset[Excerpt] = frozenset()
     written_in: frozenset[str] = frozenset()

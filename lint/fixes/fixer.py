@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from freshwiki.compiler.learn import admission
 from freshwiki.compiler.results import Change
 from freshwiki.errors import ServiceError
 from freshwiki.wiki_branch.format.entry import InvalidEntry
@@ -44,9 +43,7 @@ class Fixer:
 
     def _commit(self, batch: "_Batch", category: str) -> None:
         workspace = self._wiki.workspace
-        change = admission.write(
-            workspace, category, {name for fix in batch.fixes for name in fix.sources}, batch.build
-        )
+        change = workspace.committer.write(category, {name for fix in batch.fixes for name in fix.sources}, batch.build)
         self.changes.append((category, change))
         # A fix that found nothing to mend was forestalled: by the open proposal, or by another writer.
         is_reviewed = self._wiki.is_reviewed(category)

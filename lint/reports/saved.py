@@ -8,7 +8,6 @@ import msgspec
 from freshwiki.compiler.access import Access
 from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.privacy.provenance import Provenance
-from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.workspace import Workspace
 
 from .report import Report, without_details
@@ -40,7 +39,7 @@ def last_report(workspace: Workspace) -> Report | None:
     if (stored := _load(workspace.ledger)) is None:
         return None
     report, provenances = stored
-    team = Visibility.for_lists(workspace, workspace.audiences.team)
+    team = workspace.privacy.for_lists(workspace.audiences.team)
     team.prefetch(provenances.of_findings.values())
     visible = {id for id, provenance in provenances.of_findings.items() if team.allows(provenance)}
     findings = tuple(finding for finding in report.findings if finding.id in visible)

@@ -8,7 +8,6 @@ from typing import Literal
 from freshwiki.compiler.access import Access
 from freshwiki.compiler.freshness.evidence import StoredStatement
 from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck
-from freshwiki.compiler.learn import admission
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.privacy.visibility import Visibility
@@ -64,7 +63,7 @@ class Review:
 
 def review(workspace: Workspace, base: str, head: str, category: str | None, asker: str | None) -> Review:
     access, stores = workspace.audiences.of(asker), workspace.stores
-    open_to = [*filter(Visibility.for_lists(workspace, access).may_read_repository, access.categories)]
+    open_to = [*filter(workspace.privacy.for_lists(access).may_read_repository, access.categories)]
     if category is not None and category not in open_to:
         raise UsageError(f"There is no category {category[:100]!r}. {suggestion(category[:100], open_to)}")
     store = stores.of(category or "")
@@ -119,7 +118,7 @@ class _Reviewer:
     def __init__(self, workspace: Workspace, access: Access, store: str) -> None:
         self._workspace, self._access, self._store = workspace, access, store
         self.session = FetchSession(workspace.fetcher, Meter(workspace.settings.lint.budget), rehash=True)
-        self.visibility = Visibility(workspace, access, self.session)
+        self.visibility = workspace.privacy.for_reader(access, self.session)
         self._judge, self._revalidator = wary(workspace)
 
     def rows(self, found: Sequence[Difference], wiki: Sequence[Entry]) -> list[Row]:
@@ -195,8 +194,8 @@ class _Reviewer:
         if barred := {cited.source for cited in claim.cites} - {"", *self._sources(checked.entry.category)}:
             return "fails", f"Its category may not draw on the source {min(barred)!r}."
         try:
-            objection = admission.objection(
-                self._workspace, checked.entry.category, StoredStatement(claim.text, now.evidence)
+            objection = self._workspace.committer.objection(
+                checked.entry.category, StoredStatement(claim.text, now.evidence)
             )
         except Deferred as error:
             return "unchecked", str(error)

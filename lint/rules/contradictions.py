@@ -7,7 +7,6 @@ from typing import NamedTuple
 from freshwiki.compiler.catalog.disputes import ConflictSide, RecordedConflict
 from freshwiki.compiler.engines.protocol import Comparison
 from freshwiki.compiler.freshness.revalidate import CheckedClaim
-from freshwiki.compiler.learn import admission
 from freshwiki.wiki_branch.store import Deferred
 
 from .. import records
@@ -96,7 +95,7 @@ class Contradictions:
         if checked.state != "changed" or not checked.now:
             return True
         try:
-            return not admission.objection(self._wiki.workspace, category, checked.now)
+            return not self._wiki.workspace.committer.objection(category, checked.now)
         except Deferred:
             return False
 

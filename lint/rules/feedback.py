@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import msgspec
 import sqlalchemy as sa
 
+from freshwiki.compiler.learn.jobs import NO_SUPPORT, CorrectJob
 from freshwiki.compiler.learn.record import AnswerRecord
-from freshwiki.compiler.learn.write_queue import NO_SUPPORT, Correct, job_id
 from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.ledger.tables import answers, ratings, writes
 from freshwiki.compiler.privacy.provenance import Provenance
@@ -53,7 +53,7 @@ def rated_down(wiki: CheckedWiki) -> Iterator[Problem]:
 
 def corrections(wiki: CheckedWiki) -> Iterator[Problem]:
     """Those that no source supports. Nothing that was said in private is repeated, nor who said it."""
-    looked_again = writes.c.id == sa.literal(job_id(Correct("", ""))) + answers.c.id
+    looked_again = writes.c.id == sa.literal(CorrectJob("", "").id) + answers.c.id
     query = (
         sa.select(answers, ratings.c.rater, ratings.c.correction, writes.c.outcome)
         .select_from(ratings.join(answers, answers.c.id == ratings.c.answer).outerjoin(writes, looked_again))
@@ -66,7 +66,7 @@ def corrections(wiki: CheckedWiki) -> Iterator[Problem]:
         record = msgspec.json.decode(row.record, type=AnswerRecord)
         said = [
             Exhibit("answer", one.statement.text, *(it for e in one.statement.evidence[:1] for it in (e.place, e.url)))
-            for one in record.said
+            for one in record.lines
         ]
         exhibits = (
             said if row.private else [Exhibit("question", row.question), *said, Exhibit("correction", row.correction)]
@@ -85,4 +85,4 @@ def corrections(wiki: CheckedWiki) -> Iterator[Problem]:
 
 
 def _entries(record: AnswerRecord) -> list[str]:
-    return list(dict.fromkeys(said.entry for said in record.said if said.entry))
+    return list(dict.fromkeys(said.entry for said in record.lines if said.entry))

@@ -6,9 +6,8 @@ from functools import partial
 
 from freshwiki.compiler.freshness.evidence import StoredStatement
 from freshwiki.compiler.freshness.revalidate import CheckedClaim
-from freshwiki.compiler.learn import admission
+from freshwiki.compiler.learn.committer import sources_of
 from freshwiki.compiler.learn.editor import Editor
-from freshwiki.compiler.learn.recompile import is_newly_restricted, may_be_restricted, rewrite
 from freshwiki.wiki_branch.store import Deferred
 from freshwiki.words import counted
 
@@ -83,12 +82,12 @@ def _is_reworded(checked: CheckedClaim, now: StoredStatement) -> bool:
 
 def _is_withdrawn(wiki: CheckedWiki, checked: CheckedClaim) -> bool:
     is_unsupported = checked.state == "gone" and _may_edit(wiki, checked)
-    return is_unsupported or is_newly_restricted(wiki.workspace, checked, wiki.session)
+    return is_unsupported or wiki.workspace.updater.is_newly_restricted(checked, wiki.session)
 
 
 def _gone(wiki: CheckedWiki, checked: CheckedClaim) -> Problem:
     entry, claim = checked.entry, checked.claim
-    is_restricted = is_newly_restricted(wiki.workspace, checked, wiki.session)
+    is_restricted = wiki.workspace.updater.is_newly_restricted(checked, wiki.session)
 
     def withdraw(editor: FixEditor) -> bool:
         before, held = editor.entry(entry.path), editor.claim(entry.path, claim.key)
@@ -96,7 +95,7 @@ def _gone(wiki: CheckedWiki, checked: CheckedClaim) -> Problem:
             return False
         if not is_restricted and (why := wiki.draft(checked)):
             raise Deferred(why)
-        if may_be_restricted(wiki.workspace, checked, wiki.session):
+        if wiki.workspace.updater.may_be_restricted(checked, wiki.session):
             editor.withdraw(entry.path, held, quietly=True)
         else:
             editor.withdraw_because(entry.path, held, checked.detail)
@@ -120,7 +119,7 @@ def _as_cited(checked: CheckedClaim) -> Exhibit:
 
 def _changed(wiki: CheckedWiki, checked: CheckedClaim, now: StoredStatement) -> Problem:
     entry, claim, evidence = checked.entry, checked.claim, now.evidence[0]
-    fix = Fix(UPDATE, entry.category, partial(_rewrite, wiki, checked, now), admission.sources_of([now]))
+    fix = Fix(UPDATE, entry.category, partial(_rewrite, wiki, checked), sources_of([now]))
     return Problem(
         "stale",
         (entry.path,),
@@ -132,19 +131,10 @@ def _changed(wiki: CheckedWiki, checked: CheckedClaim, now: StoredStatement) -> 
     )
 
 
-def _rewrite(wiki: CheckedWiki, checked: CheckedClaim, now: StoredStatement, editor: Editor) -> bool:
+def _rewrite(wiki: CheckedWiki, checked: CheckedClaim, editor: Editor) -> bool:
     if why := wiki.draft(checked):
         raise Deferred(why)
-    if checked.claim.is_ours:
-        return rewrite(wiki.workspace, editor, checked, wiki.session)
-    path = checked.entry.path
-    if old := editor.claim(path, checked.claim.key):
-        quietly = may_be_restricted(wiki.workspace, checked, wiki.session)
-        if admission.objection(wiki.workspace, checked.entry.category, now):
-            editor.withdraw(path, old, quietly=quietly)
-        else:
-            editor.replace(path, old, now.claim(wiki.session, like=old), now, quietly=quietly)
-    return bool(old)
+    return wiki.workspace.updater.rewrite(editor, checked, wiki.session)
 
 
 def _shifted(wiki: CheckedWiki, checked: CheckedClaim, now: StoredStatement, *, is_disputed: bool) -> Iterator[Problem]:
@@ -157,7 +147,7 @@ def _shifted(wiki: CheckedWiki, checked: CheckedClaim, now: StoredStatement, *, 
         return
     if is_disputed and wiki.is_reviewed(entry.category):
         return  # the contradiction's file names its key, and may belong to another category's proposal
-    fix = Fix(REFRESH, entry.category, partial(_rewrite, wiki, checked, now), admission.sources_of([now]))
+    fix = Fix(REFRESH, entry.category, partial(_rewrite, wiki, checked), sources_of([now]))
     basis = [entry.name, claim.key, *(one.document + one.digest for one in now.evidence)]
     if not moved:
         yield Problem("fingerprint", (entry.path,), "It still holds, in a document that was edited.", basis, fix=fix)

@@ -65,7 +65,7 @@ def test_a_bug_is_logged_with_its_traceback_and_told_plainly(project, bug, caplo
     assert change.status == "pending" and "a fault in freshwiki" in change.message
     assert kind.__name__ not in change.message
     (record,) = [record for record in caplog.records if record.levelno == logging.ERROR]
-    assert record.exc_info[0] is kind and "in _plan" in caplog.text and kind.__name__ in caplog.text
+    assert record.exc_info[0] is kind and "in plan" in caplog.text and kind.__name__ in caplog.text
     assert "holiday" not in caplog.text + change.message
 
 
@@ -122,7 +122,7 @@ def test_the_command_line_shows_the_log_only_when_asked(project):
     answer = project.ask()
     quiet = Running(project, "rate", answer.id, "up", fault=(break_distilling,)).wait()
     verbose = Running(project, "--verbose", "sync", "--no-embed", fault=(break_distilling,)).wait()
-    assert quiet.err == "" and "KeyError" in verbose.err and "compiler.distil:" in verbose.err
+    assert quiet.err == "" and "KeyError" in verbose.err and "compiler.learn.distil:" in verbose.err
     assert "holiday" not in verbose.err
 
 

@@ -1,0 +1,67 @@
+"""The wording of the notices that come with an answer. Every interface shows them as they are written here.
+
+A degraded search words its own notices, in `retrieval/` and `mirror/passages.py`.
+"""
+
+from datetime import UTC, datetime
+
+QUOTED_CHARS = 300
+
+RATED_DOWN = "The remembered answer was rated down, so this one is from the sources."
+NOT_READABLE = "Its document has gone, or may no longer be read."
+NOT_JUDGED = "A remembered claim was withheld: its source has changed, and it could not be judged."
+MODEL_IS_RESTING = "Its last reply could not be used. It is asked again within an hour."
+
+
+def source_changed(old_text: str) -> str:
+    return f"The source has changed since this was learned. It used to say: “{old_text[:QUOTED_CHARS]}”"
+
+
+def source_differs(written: str) -> str:
+    return f"The source does not say what someone wrote in the wiki: “{written[:QUOTED_CHARS]}”"
+
+
+def withheld(reason: str) -> str:
+    return f"A remembered claim was withheld. {reason}"
+
+
+def uncited(path: str) -> str:
+    return f"Someone wrote {path} without a source that can be checked, so it is unverified."
+
+
+def last_held(checked_at: float) -> str:
+    return (
+        f"This answer is unverified. It last held on {datetime.fromtimestamp(checked_at, UTC):%Y-%m-%d at %H:%M} UTC."
+    )
+
+
+def overdue(path: str, due: datetime) -> str:
+    return f"{path} was due for review on {due:%Y-%m-%d}."
+
+
+def outdated(place: str) -> str:
+    return f"“{place}” is marked as outdated, and nothing better answers this."
+
+
+def chat_disagrees(text: str, url: str) -> str:
+    return f"A remark in chat says otherwise: “{text}” ({url})"
+
+
+def still_being_read(source: str) -> str:
+    return f"{source} is still being read, so some of it was not searched. `freshwiki sync` finishes that."
+
+
+def unreachable(source: str, reason: str) -> str:
+    return f"Could not reach {source}. {reason}"
+
+
+def unreadable_documents(count: int) -> str:
+    return f"{count:,} of the documents could not be read. `freshwiki doctor` says which, and why."
+
+
+def without_the_model(reason: str) -> str:
+    return f"Answered without the model, in the sources' own words. {reason}"
+
+
+def behind_remote(reason: str) -> str:
+    return f"The wiki may be behind its remote. {reason}"
