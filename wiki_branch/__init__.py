@@ -1,1 +1,1 @@
-"""Entries as git objects: their format, the store, indexes and proposals."""
+"""Keeps the wiki's entries on a git branch. Start with `store.Store`, which reads and writes one repository."""

@@ -1,4 +1,4 @@
-"""The wiki of one repository: the front door of this package."""
+"""The wiki of one repository. `Store` is this package's interface for reading and writing it."""
 
 import re
 import threading
@@ -27,14 +27,16 @@ if TYPE_CHECKING:
 __all__ = ["ClaimChange", "Deferred", "Edit", "Refused", "Revision", "Snapshot", "Store", "UnknownCommit", "Written"]
 
 LOCK_SECONDS = 120
+_BULK_READ_FILES = 50
+"""More files than this are read by a git process of their own."""
 
 
 class Store:
-    """Safe to share between threads and processes.
+    """Reads and writes the wiki branch of one git repository. It is safe to share between threads and processes.
 
-    `categories` maps each name to its description. With `own_repo`, `repo` is never taken for a subfolder of the
-    checkout around it: pass that for a category's private repository. `check_setup` is called before each write and
-    sync, and stops it by raising.
+    `categories` maps each category's name to its description. Set `own_repo` for a category's private repository, so
+    that `repo` is never taken for a subfolder of the checkout around it. `check_setup` is called before each write and
+    sync, and stops it by raising an error.
     """
 
     def __init__(
@@ -53,10 +55,11 @@ class Store:
         self._check_setup = check_setup
         self._names = Names(settings.branch, settings.remote)
         self._objects: Objects | None = None
-        self._writing = threading.Lock()
-        self._choose = lru_cache(1)(self._choose_tip)
+        self._write_lock = threading.Lock()
+        self._cached_choice = lru_cache(1)(self._choose_tip)
 
     def _open(self) -> Objects | None:
+        """Returns None if there is no repository yet."""
         if self._objects is None and (refs := locate(self.repo, search_up=not self._own_repo)):
             self._objects = Objects(Git(refs))
         return self._objects
@@ -69,15 +72,20 @@ class Store:
         if local and not self.settings.remote:
             return local
         fetched = self._fetched(objects.git, self._names.local)
-        return self._choose(objects.git, local, fetched) if local and fetched and local != fetched else local or fetched
+        if local and fetched and local != fetched:
+            return self._cached_choice(objects.git, local, fetched)
+        return local or fetched
 
     def _fetched(self, git: Git, name: str) -> str | None:
-        """The remote's branch as we last saw it. Until our first fetch, a clone has only the person's copy."""
-        ours = git.ref(self._names.tracked(name)) if self.settings.remote else None
-        return ours or git.ref(self._names.persons(name))
+        """The remote's branch as it was last seen.
+
+        Until freshwiki's first fetch, a clone has only the person's copy.
+        """
+        tracked = git.ref(self._names.tracked(name)) if self.settings.remote else None
+        return tracked or git.ref(self._names.persons(name))
 
     def _choose_tip(self, git: Git, local: str, fetched: str) -> str:
-        """The local branch only if it is the remote's plus a person's commits."""
+        """Chooses the local branch only if it is the remote's branch plus a person's commits."""
         from .git.forks import find_fork
 
         return local if find_fork(git, self._names, local, fetched).commit == fetched else fetched
@@ -88,30 +96,33 @@ class Store:
         return objects.git.ref(self._names.persons(self._names.local)) if objects else None
 
     def _resolve(self, git: Git, ref: str) -> str | None:
-        """A branch that only the remote has is taken from our fetch, unless the person's has got further."""
+        """Takes a branch that only the remote has from freshwiki's fetch, unless the person's fetch is further on."""
         if commit := git.commit_id(ref):
             return commit
-        ours, theirs = git.commit_id(self._names.tracked(ref)), git.commit_id(self._names.persons(ref))
-        return theirs if ours is None or (theirs and git.is_ancestor(ours, theirs)) else ours
+        our_copy, persons_copy = git.commit_id(self._names.tracked(ref)), git.commit_id(self._names.persons(ref))
+        if our_copy is None or (persons_copy and git.is_ancestor(our_copy, persons_copy)):
+            return persons_copy
+        return our_copy
 
     def snapshot(self, ref: str | None = None) -> Snapshot:
+        """The wiki's files as they are served, or as they are at the commit or branch `ref`."""
         objects = self._open()
         if ref is None:
             return check_is_wiki(Snapshot(objects, self.tip()), self.settings.branch)
         commit = self._resolve(objects.git, ref) if objects else None
         if commit is None:
-            raise UsageError(f"{ref!r} is no commit of {self.repo}: check the name, or fetch it first.")
+            raise UsageError(f"{ref!r} names no commit of {self.repo}. Check the name, or fetch it first.")
         return Snapshot(objects, commit)
 
     def changed(self, old: str | None, new: str) -> Iterator[tuple[str, bytes | None]]:
-        """Each file that differs, with its content, or None if it was deleted.
+        """Yields each file that differs between two commits, with its new content, or with None if it was deleted.
 
         A file over the size limit is cut off one byte past it, which `parse_entry` reports.
         """
         objects = self._open()
         for commit in filter(None, (old, new)):
             if objects is None or objects.git.commit_id(commit) is None:
-                raise UnknownCommit(f"{self.repo} no longer holds the commit {commit}: read the wiki afresh.")
+                raise UnknownCommit(f"{self.repo} no longer holds the commit {commit}. Read the wiki again.")
         assert objects
         check_is_wiki(Snapshot(objects, new), self.settings.branch)
         return self._contents(objects, old, new)
@@ -121,7 +132,8 @@ class Store:
         files = objects.git.diff(old, new)
         yield from ((path, None) for path, item in files.items() if item is None)
         oids = {path: item.oid for path, item in files.items() if item}
-        contents = objects.git.blobs(list(oids.values())) if len(oids) > 50 else map(objects.read, oids.values())
+        is_bulk = len(oids) > _BULK_READ_FILES
+        contents = objects.git.blobs(list(oids.values())) if is_bulk else map(objects.read, oids.values())
         yield from zip(oids, contents, strict=True)
 
     def proposed(self, category: str) -> Iterator[tuple[Entry, Claim]]:
@@ -132,11 +144,12 @@ class Store:
             return
         old, new = Snapshot(objects, objects.git.merge_base(tip, head)), Snapshot(objects, head)
         for entry in filter(None, map(new.entry, objects.git.diff(old.commit, head))):
-            held = {claim.key for claim in before.claims} if (before := old.entry(entry.path)) else ()
-            yield from ((entry, claim) for claim in entry.claims if claim.key not in held)
+            before = old.entry(entry.path)
+            old_keys = {claim.key for claim in before.claims} if before else set()
+            yield from ((entry, claim) for claim in entry.claims if claim.key not in old_keys)
 
     def history(self, path: str, limit: int = 20) -> Sequence[Revision]:
-        """Newest first, following moves."""
+        """The commits that changed a file, newest first. The file is followed through moves."""
         objects, tip = self._open(), self.tip()
         if objects is None or tip is None or not is_safe_path(path):
             return []
@@ -145,16 +158,19 @@ class Store:
         log = objects.git.run("log", layout, *options, tip, "--", path) or b""
         records = re.findall(r"\0([0-9a-f]{40,})\0(.*?)\0(.*?)\0(.*?)\0([^\0]*)", log.decode(errors="replace"))
         return [
-            Revision(commit, author, datetime.fromisoformat(at), subject, diff.strip("\n")[:MAX_FILE_BYTES])
-            for commit, author, at, subject, diff in records
+            Revision(
+                commit, author, at=datetime.fromisoformat(date), subject=subject, diff=diff.strip("\n")[:MAX_FILE_BYTES]
+            )
+            for commit, author, date, subject, diff in records
         ]
 
     def write(
         self, category: str, build: Callable[[Snapshot], Edit | None], *, private_claims: bool = False
     ) -> Written:
-        """Makes one commit of what `build` returns. It is called again whenever someone else got there first.
+        """Makes one commit of the edit that `build` returns.
 
-        Raises Deferred when the write must stay pending, and Refused for private claims and a public repository.
+        `build` is called again whenever someone else has written first. Raises Deferred if the write must stay pending,
+        and Refused if it would put private claims in a public repository.
         """
         if self._open() is None and not self.settings.remote and build(Snapshot(None, None)) is None:
             return Written("nothing")
@@ -162,7 +178,7 @@ class Store:
             return writer.write(category, build, private=private_claims)
 
     def sync(self, patience: float | None = None) -> list[str]:
-        """Follows the remote and brings proposals up to date. Gives what a person should know. Raises Deferred.
+        """Follows the remote and brings proposals up to date. Returns notes for a person, and raises Deferred.
 
         `patience` shortens the wait, in seconds, for another writer and for any fetch but the first.
         """
@@ -173,28 +189,29 @@ class Store:
 
     @contextmanager
     def _writer(self, patience: float | None = None) -> Iterator["BranchWriter"]:
-        """The lock only spares local writers from racing. What keeps the branch safe is the compare-and-swap."""
+        """Takes the write lock. It only spares local writers a race: the compare-and-swap keeps the branch safe."""
         from filelock import FileLock, Timeout
 
         from .writer import BranchWriter
 
         seconds = patience or LOCK_SECONDS
-        busy = f"Another freshwiki has been writing for {seconds:g} s: try again later."
-        ends = time.monotonic() + seconds
-        if not self._writing.acquire(timeout=seconds):
-            raise Deferred(busy)
+        busy_message = f"Another freshwiki has been writing for {seconds:g} s. Try again later."
+        deadline = time.monotonic() + seconds
+        if not self._write_lock.acquire(timeout=seconds):
+            raise Deferred(busy_message)
         try:
-            objects, left = self._open() or self._create(), max(0, ends - time.monotonic())
+            objects = self._open() or self._create()
+            remaining = max(0, deadline - time.monotonic())
             self._check_setup()
-            with FileLock(objects.git.refs.git_dir / "freshwiki.flock", timeout=left, poll_interval=0.01):
+            with FileLock(objects.git.refs.git_dir / "freshwiki.flock", timeout=remaining, poll_interval=0.01):
                 yield BranchWriter(objects, self.settings, self.categories, patience)
         except Timeout as error:
-            raise Deferred(busy) from error
+            raise Deferred(busy_message) from error
         except (GitError, OSError) as error:
             cause = str(error).rstrip(".")
             raise Deferred(f"The wiki cannot be updated now: {cause}. Fix that, then run `freshwiki sync`.") from error
         finally:
-            self._writing.release()
+            self._write_lock.release()
 
     def _create(self) -> Objects:
         from filelock import FileLock
@@ -202,16 +219,16 @@ class Store:
         git_dir = self.repo / ".git"
         make_folder(git_dir)
         with FileLock(git_dir / "freshwiki.flock", timeout=LOCK_SECONDS):
-            first = "main" if self.settings.branch != "main" else "work"  # the wiki must not be checked out
-            run(self.repo, "init", "--quiet", f"--initial-branch={first}")
+            initial = "main" if self.settings.branch != "main" else "work"  # The wiki must not be checked out.
+            run(self.repo, "init", "--quiet", f"--initial-branch={initial}")
         if (objects := self._open()) is None:
-            raise ConfigError(f"No git repository could be made in {self.repo}: check [wiki] repo.")
+            raise ConfigError(f"No git repository could be made in {self.repo}. Check the setting [wiki] repo.")
         return objects
 
     def export(self, folder: Path) -> None:
         """Writes the tip as plain files into a folder that is empty or absent."""
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise UsageError(f"{folder} is not an empty folder: export into a new one.")
+            raise UsageError(f"{folder} is not an empty folder. Export into a new one.")
         snapshot = self.snapshot()
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -228,10 +245,10 @@ class Store:
                 else:
                     (folder / path).write_bytes(data)
         except OSError as error:
-            raise GitError(f"The wiki could not be exported ({error}): choose another folder.") from error
+            raise GitError(f"The wiki could not be exported ({error}). Choose another folder.") from error
 
     def diagnose(self) -> list[str]:
-        """What is wrong with the set-up, a sentence each. Changes nothing."""
+        """Returns a message for each thing that is wrong with the set-up. It changes nothing."""
         from .writer import BranchWriter
 
         try:

@@ -5,69 +5,92 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from freshwiki.compiler.engines.extract import likeness
-from freshwiki.wiki_branch.format.body import scan
+from freshwiki.wiki_branch.format.body import without_claims
 from freshwiki.wiki_branch.format.model import Claim, Entry
 
 Kind = Literal["added", "changed", "withdrawn", "moved", "refreshed"]
-REWORDING = 0.5
+MIN_REWORDING_LIKENESS = 0.5
 MAX_REWORDING_CANDIDATES = 50
 
 
 class Held(NamedTuple):
+    """A claim together with the entry that holds it."""
+
     entry: Entry
     claim: Claim
 
 
 class Difference(NamedTuple):
+    """What happened to one claim. An added claim has no `old`, and a withdrawn claim has no `new`."""
+
     kind: Kind
-    """`refreshed` keeps its words, on other evidence or fingerprints."""
+    """A `refreshed` claim has kept its words, but has other evidence or fingerprints."""
     old: Held | None
     new: Held | None
 
 
+class _Pairing(NamedTuple):
+    """One way to pair old and new claims: they have the same `key`, and their words are alike enough."""
+
+    kind: Kind | None
+    """What such a pair means. None means that the claim is unchanged."""
+    key: Callable[[Entry, Claim], Hashable]
+    min_likeness: float = 0
+
+
+def _exact_key(entry: Entry, claim: Claim) -> Hashable:
+    return entry.path, claim.key, *((cited.fingerprint, cited.resource) for cited in claim.cites)
+
+
+_PAIRINGS = (
+    _Pairing(None, _exact_key),
+    _Pairing("refreshed", lambda entry, claim: (entry.path, claim.text)),
+    _Pairing("moved", lambda entry, claim: claim.text),
+    _Pairing("changed", lambda entry, claim: (entry.name, *(cited.id for cited in claim.cites[:1]))),
+    _Pairing("changed", lambda entry, claim: entry.name, MIN_REWORDING_LIKENESS),
+)
+"""The surest way comes first. Each is tried on the claims that are still unpaired."""
+
+
 def differences(before: Iterable[Entry], after: Iterable[Entry]) -> Iterator[Difference]:
-    """Pairs each new claim with the old one that it most surely stands for."""
+    """Pairs each new claim with the old claim that it most likely replaces, and yields those that differ."""
     old = [Held(entry, claim) for entry in before for claim in entry.claims]
     new = [Held(entry, claim) for entry in after for claim in entry.claims]
-    passes: list[tuple[Kind | None, Callable[[Held], Hashable], float]] = [
-        (None, lambda it: (it.entry.path, it.claim.key, *((c.fingerprint, c.resource) for c in it.claim.cites)), 0),
-        ("refreshed", lambda it: (it.entry.path, it.claim.text), 0),
-        ("moved", lambda it: it.claim.text, 0),
-        ("changed", lambda it: (it.entry.id or it.entry.path, *(cited.id for cited in it.claim.cites[:1])), 0),
-        ("changed", lambda it: it.entry.id or it.entry.path, REWORDING),
-    ]
-    for kind, key, least in passes:
-        waiting, unpaired = defaultdict(list), []
+    for pairing in _PAIRINGS:
+        old_by_key, unpaired = defaultdict(list), []
         for held in old:
-            waiting[key(held)].append(held)
+            old_by_key[pairing.key(held.entry, held.claim)].append(held)
         for held in new:
-            rivals = waiting[key(held)]
-            if (at := _likest(held, rivals, least)) is None:
+            candidates = old_by_key[pairing.key(held.entry, held.claim)]
+            index = _most_alike(held, candidates, pairing.min_likeness)
+            if index is None:
                 unpaired.append(held)
-            elif (was := rivals.pop(at)) and kind:
-                yield Difference(kind, was, held)
-        old, new = [held for rivals in waiting.values() for held in rivals], unpaired
+                continue
+            replaced = candidates.pop(index)
+            if pairing.kind:
+                yield Difference(pairing.kind, replaced, held)
+        old, new = [held for candidates in old_by_key.values() for held in candidates], unpaired
     yield from (Difference("added", None, held) for held in new)
     yield from (Difference("withdrawn", held, None) for held in old)
 
 
-def _likest(held: Held, rivals: list[Held], least: float) -> int | None:
+def _most_alike(held: Held, candidates: list[Held], min_likeness: float) -> int | None:
+    """The index of the candidate whose words are most like the claim's, if any is alike enough."""
     text = held.claim.text
-    scores = [1 if it.claim.text == text else likeness(text, it.claim.text) for it in rivals[:MAX_REWORDING_CANDIDATES]]
-    return scores.index(max(scores)) if scores and max(scores) >= least else None
+    others = [candidate.claim.text for candidate in candidates[:MAX_REWORDING_CANDIDATES]]
+    scores = [1 if other == text else likeness(text, other) for other in others]
+    return scores.index(max(scores)) if scores and max(scores) >= min_likeness else None
 
 
 def reframed(before: Iterable[Entry], after: Iterable[Entry]) -> set[str]:
-    """The entries whose prose differs, or that change when they are used."""
-    old, new = ({entry.path: _frame(entry) for entry in side} for side in (before, after))
-    blank = _frame(Entry("", "", ""))
+    """The paths of the entries that differ in their prose, or in a key that decides when they are used."""
+    old, new = ({entry.path: _outside_claims(entry) for entry in side} for side in (before, after))
+    blank = _outside_claims(Entry("", "", ""))
     return {path for path in old.keys() | new.keys() if old.get(path, blank) != new.get(path, blank)}
 
 
-def _frame(entry: Entry) -> object:
-    body, done, prose = entry.body.encode(), 0, []
-    read = scan(entry.body, {cited.id for claim in entry.claims for cited in claim.cites})
-    for start, end in sorted((it.start, it.end) for it in (*read.claims, *read.footnotes.values()) if it.end):
-        prose += body[done:start].split()
-        done = max(done, end)
-    return [*prose, *body[done:].split()], entry.status, entry.scope, entry.skip_when, entry.stale_after
+def _outside_claims(entry: Entry) -> object:
+    """What a reviewer must read in an entry besides its claims. Comments count, and line wrapping does not."""
+    labels = {cited.id for claim in entry.claims for cited in claim.cites}
+    words = without_claims(entry.body, labels, keep_comments=True).encode().split()
+    return words, entry.status, entry.scope, entry.skip_when, entry.stale_after

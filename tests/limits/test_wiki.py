@@ -65,8 +65,8 @@ def test_a_description_in_an_index(repo, length, shown):
 
 
 def test_a_generated_name():
-    at = entry_path("people", "a/" * 4, "x" * 60, lambda _: False)
-    assert at == f"people/a/a/a/a/{'x' * 60}.md" == entry_path("people", "a/" * 10_000, "x" * MB, lambda _: False)
+    longest = entry_path("people", "a/" * 4, "x" * 60, lambda _: False)
+    assert longest == f"people/a/a/a/a/{'x' * 60}.md" == entry_path("people", "a/" * 10_000, "x" * MB, lambda _: False)
 
 
 def test_a_fetch_and_a_push(replica, silent, monkeypatch):
@@ -153,9 +153,9 @@ def test_a_github_call(site, monkeypatch):
 
 
 def test_a_pull_requests_table():
-    at, past = (ClaimChange("added", "people/a.md", "x" * length) for length in (500, MB))
-    assert f" {'x' * 500} " in claim_table([at]) and f" {'x' * 499}… " in claim_table([past])
-    rows = [line for line in pull_description([at] * 5000, []).splitlines(keepends=True) if line.startswith("|")]
+    at_limit, past_limit = (ClaimChange("added", "people/a.md", "x" * length) for length in (500, MB))
+    assert f" {'x' * 500} " in claim_table([at_limit]) and f" {'x' * 499}… " in claim_table([past_limit])
+    rows = [line for line in pull_description([at_limit] * 5000, []).splitlines(keepends=True) if line.startswith("|")]
     assert 55_000 - len(rows[-1]) < len("".join(rows)) <= 55_000
 
 

@@ -1,4 +1,7 @@
-"""index.md at every level. We own the bullets that point at a folder's own members; every other line is a person's."""
+"""Writes the index.md of each folder.
+
+freshwiki owns the bullets that link to the folder's own entries and subfolders. Every other line is a person's.
+"""
 
 import re
 from collections import Counter
@@ -23,13 +26,15 @@ MAX_SAMPLED_ENTRIES = 200
 
 ROOT_HEAD = '---\nokf_version: "0.2"\n---\n\n'
 COVERS = "Covers: "
-"""Opens a folder's description when we wrote it. Any other is a person's, and stays."""
+"""A folder's description starts with this if freshwiki wrote it. Any other description is a person's, and stays."""
 
 _BULLET = re.compile(r"[*+-] +\[((?:[^\]\\]|\\.)*+)\]\((?:<([^>]*)>|([^\s)]+))\)[ \t]*(?:[-–—:] )?(.*)")
 _MEMBER = re.compile(r"(?:\./)?([^/.#?:][^/#?:]*)(/(?:index\.md)?)?")
 
 
 class IndexLine(NamedTuple):
+    """One bullet of an index, which links to an entry or a subfolder."""
+
     title: str
     target: str
     """The entry's or the folder's path, from the root."""
@@ -42,12 +47,12 @@ def parse_index(folder: str, text: str) -> list[IndexLine]:
     return [line for row in text.removeprefix("\ufeff").split("\n") if (line := _parse_line(folder, row))]
 
 
-@lru_cache(4096)  # each write reads the same few indexes again
+@lru_cache(4096)  # Each write reads the same few indexes again.
 def _parse_line(folder: str, row: str) -> IndexLine | None:
     if not (match := _BULLET.match(row)):
         return None
     url = match[2] or match[3] or ""
-    if member := _MEMBER.fullmatch(url):  # nearly every line, and much quicker than resolving it
+    if member := _MEMBER.fullmatch(url):  # Nearly every line matches, which is much quicker than resolving it.
         target, is_folder = join(folder, unquote(member[1], errors="surrogateescape")), bool(member[2])
     else:
         target = link_target(join(folder, INDEX), url) or ""
@@ -74,11 +79,11 @@ def _entry_line(entry: Entry) -> IndexLine:
     parts = [_shorten(description)]
     if entry.read_when:
         parts.append("Read when: " + _shorten("; ".join(entry.read_when)))
-    return IndexLine(_shorten(entry.title), entry.path, " ".join(filter(None, parts)), False)
+    return IndexLine(_shorten(entry.title), entry.path, " ".join(filter(None, parts)), is_folder=False)
 
 
 def _summary(lines: list[IndexLine]) -> str:
-    """Every title while they fit, and after that the words that most of them share."""
+    """Describes a folder by all of its titles if they fit, and otherwise by the words that most of them share."""
     titles = [
         f"{line.title} ({line.description.removeprefix(COVERS)})" if line.is_folder else line.title for line in lines
     ]
@@ -92,103 +97,134 @@ def _summary(lines: list[IndexLine]) -> str:
     return COVERS + summary
 
 
-def _read(snapshot: Snapshot, folder: str) -> bytes | None:
+def _read_index(snapshot: Snapshot, folder: str) -> bytes | None:
     data = snapshot.read(path := join(folder, INDEX), MAX_INDEX_BYTES)
     if data and len(data) > MAX_INDEX_BYTES:
-        raise UsageError(f"{path} is over {MAX_INDEX_BYTES >> 20} MiB: delete it, and it will be regenerated.")
+        raise UsageError(f"{path} is over {MAX_INDEX_BYTES >> 20} MiB. Delete it, and freshwiki will write a new one.")
     return data
 
 
-def _order(line: IndexLine) -> tuple[bool, str]:
+def _sort_key(line: IndexLine) -> tuple[bool, str]:
     return not line.is_folder, line.target
 
 
 class _Indexer:
-    """Works out the lines of the folders in `fresh`, or of all. For other folders, what the index says is trusted."""
+    """Works out what indexes should say.
 
-    def __init__(self, snapshot: Snapshot, categories: Mapping[str, str], fresh: set[str] | None) -> None:
-        self.snapshot, self.categories, self.fresh = snapshot, categories, fresh
-        self.is_unchanged: Callable[[str], bool] = lambda path: False
-        self.parsed: Mapping[str, Entry] = {}
-        self.known: dict[str, list[IndexLine]] = {}
-        self.rows: dict[str, list[tuple[str, IndexLine | None]]] = {}
+    It reads the members of the folders in `regenerated`, or of all folders if that is None, and trusts the present
+    index of any other folder. In an overfull folder it keeps the line of each entry for which `is_unchanged` is true.
+    `parsed` holds the entries that need not be read again, by path.
+    """
 
-    def written(self, folder: str) -> list[tuple[str, IndexLine | None]]:
-        """Each row of the present index, with its meaning if it is one of ours."""
-        if folder not in self.rows:
-            text = (_read(self.snapshot, folder) or b"").decode(errors="surrogateescape")
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        categories: Mapping[str, str],
+        *,
+        regenerated: set[str] | None,
+        is_unchanged: Callable[[str], bool] = lambda path: False,
+        parsed: Mapping[str, Entry] | None = None,
+    ) -> None:
+        self.snapshot, self.categories, self.regenerated = snapshot, categories, regenerated
+        self.is_unchanged = is_unchanged
+        self.parsed = parsed or {}
+        self.known_lines: dict[str, list[IndexLine]] = {}
+        self.known_rows: dict[str, list[tuple[str, IndexLine | None]]] = {}
+
+    def present_rows(self, folder: str) -> list[tuple[str, IndexLine | None]]:
+        """Each row of the present index, paired with its parsed form if freshwiki owns that row."""
+        if folder not in self.known_rows:
+            text = (_read_index(self.snapshot, folder) or b"").decode(errors="surrogateescape")
             rows = ((row, _parse_line(folder, row)) for row in re.findall(r".*\n|.+", text))
-            self.rows[folder] = [(row, line if line and parent(line.target) == folder else None) for row, line in rows]
-        return self.rows[folder]
+            self.known_rows[folder] = [
+                (row, line if line and parent(line.target) == folder else None) for row, line in rows
+            ]
+        return self.known_rows[folder]
 
     def lines(self, folder: str) -> list[IndexLine]:
-        if folder in self.known:
-            return self.known[folder]
-        old = {line.target: line for _, line in self.written(folder) if line}
-        members = {join(folder, name): kind for name, kind in self.snapshot.listing(folder).items() if name[0] != "."}
+        """The bullets that the folder's index should have."""
+        if folder in self.known_lines:
+            return self.known_lines[folder]
+        old = {line.target: line for _, line in self.present_rows(folder) if line}
+        members = {
+            join(folder, name): is_folder for name, is_folder in self.snapshot.listing(folder).items() if name[0] != "."
+        }
         if not folder:
             members |= dict.fromkeys(self.categories, True)
-        share = max(1, MAX_SAMPLED_ENTRIES // max(1, sum(kind and path not in old for path, kind in members.items())))
+        unlisted_folders = sum(is_folder and path not in old for path, is_folder in members.items())
+        sample_size = max(1, MAX_SAMPLED_ENTRIES // max(1, unlisted_folders))
         lines = []
         for path, is_folder in members.items():
             if is_folder:
-                lines.append(self.folder_line(path, old.get(path), share))
+                lines.append(self.folder_line(path, old.get(path), sample_size))
             elif len(members) > MAX_LINES and path in old and self.is_unchanged(path):
-                lines.append(old[path])  # rereading an overfull folder would make every write to it slow
+                lines.append(old[path])  # Rereading an overfull folder would make every write to it slow.
             elif is_entry_path(path):
                 entry = self.parsed.get(path) or self.snapshot.entry(path)
                 lines.append(_entry_line(entry) if entry else old.get(path))
-        self.known[folder] = sorted(filter(None, lines), key=_order)
-        return self.known[folder]
+        self.known_lines[folder] = sorted(filter(None, lines), key=_sort_key)
+        return self.known_lines[folder]
 
-    def folder_line(self, path: str, old: IndexLine | None, share: int) -> IndexLine | None:
+    def folder_line(self, path: str, old: IndexLine | None, sample_size: int) -> IndexLine | None:
         title = old.title if old else _shorten(path.rpartition("/")[2])
-        if path in self.categories:  # never from what it holds, or two categories' proposals would conflict
-            return IndexLine(title, path, _shorten(self.categories[path]) or (old.description if old else ""), True)
-        is_fresh = self.fresh is None or path in self.fresh
-        if old and (not is_fresh or (old.description and not old.description.startswith(COVERS))):
+        old_description = old.description if old else ""
+        if path in self.categories:
+            # A category is never described by what it holds, or the proposals of two categories would conflict.
+            return IndexLine(title, path, _shorten(self.categories[path]) or old_description, is_folder=True)
+        is_regenerated = self.regenerated is None or path in self.regenerated
+        is_described_by_a_person = old_description and not old_description.startswith(COVERS)
+        if old and (not is_regenerated or is_described_by_a_person):
             return old
-        beneath = self.lines(path) if is_fresh else self.sample(path, share)
-        return IndexLine(title, path, _summary(beneath), True) if beneath else None
+        beneath = self.lines(path) if is_regenerated else self.sample(path, sample_size)
+        return IndexLine(title, path, _summary(beneath), is_folder=True) if beneath else None
 
     def sample(self, folder: str, count: int) -> list[IndexLine]:
-        if listed := [line for _, line in self.written(folder) if line]:
-            return sorted(listed, key=_order)
+        """Lines from which to describe a folder cheaply: those of its index, or else those of `count` entries."""
+        if listed := [line for _, line in self.present_rows(folder) if line]:
+            return sorted(listed, key=_sort_key)
         lines: list[IndexLine] = []
         for path in self.snapshot.paths(folder):
             if entry := self.snapshot.entry(path):
                 lines.append(_entry_line(entry))
                 if len(lines) == count:
                     break
-        return sorted(lines, key=_order)
+        return sorted(lines, key=_sort_key)
 
     def index(self, folder: str) -> bytes | None:
-        """The file as it should be; None where there should be none."""
-        old, rows = _read(self.snapshot, folder), self.written(folder)
-        wanted = {line.target: line for line in self.lines(folder)}
-        if folder and not wanted and all(line or row.startswith("# ") or not row.strip() for row, line in rows):
+        """The content that the folder's index should have. Returns None if it should have no index."""
+        old, rows, lines = _read_index(self.snapshot, folder), self.present_rows(folder), self.lines(folder)
+        if folder and not lines and all(line or row.startswith("# ") or not row.strip() for row, line in rows):
+            # The folder is empty and its index has no prose. An index that listed something goes with its members.
             return None if not rows or any(line for _, line in rows) else old
         newline = "\r\n" if rows and rows[0][0].endswith("\r\n") else "\n"
-        listed = {line.target for _, line in rows if line}
-        missing = [line for line in reversed(wanted.values()) if line.target not in listed]
-        written, end = [], None
-        for row, line in rows or [(_heading(folder), None)]:
-            if line:
-                while missing and _order(missing[-1]) < _order(line):
-                    written.append(_render_line(missing.pop()) + newline)
-                if new := wanted.pop(line.target, None):
-                    written.append(row if new == line else _render_line(new) + newline)
-                end = len(written)
-            else:
-                written.append(row)
-        if missing:
-            if end in (None, len(written)) and written and not written[-1].endswith("\n"):
-                written[-1] += newline
-            if end is None:
-                written += [newline] if written[-1].strip() else []
-                end = len(written)
-            written[end:end] = [_render_line(line) + newline for line in reversed(missing)]
-        return "".join(written).encode(errors="surrogateescape")
+        return _updated_index(rows or [(_heading(folder), None)], lines, newline).encode(errors="surrogateescape")
+
+
+def _updated_index(rows: list[tuple[str, IndexLine | None]], lines: list[IndexLine], newline: str) -> str:
+    """Makes the bullets among `rows` match `lines`. A person's rows stay, and so does the order of the bullets."""
+    wanted = {line.target: line for line in lines}
+    listed = {line.target for _, line in rows if line}
+    missing = [line for line in reversed(wanted.values()) if line.target not in listed]
+    written: list[str] = []
+    end_of_bullets = None
+    for row, line in rows:
+        if line is None:
+            written.append(row)
+            continue
+        while missing and _sort_key(missing[-1]) < _sort_key(line):
+            written.append(_render_line(missing.pop()) + newline)
+        if new := wanted.pop(line.target, None):
+            written.append(row if new == line else _render_line(new) + newline)
+        end_of_bullets = len(written)
+    if missing:
+        if end_of_bullets in (None, len(written)) and written and not written[-1].endswith("\n"):
+            written[-1] += newline
+        if end_of_bullets is None:
+            if written[-1].strip():
+                written.append(newline)
+            end_of_bullets = len(written)
+        written[end_of_bullets:end_of_bullets] = [_render_line(line) + newline for line in reversed(missing)]
+    return "".join(written)
 
 
 def _heading(folder: str) -> str:
@@ -198,17 +234,21 @@ def _heading(folder: str) -> str:
 
 def index_lines(snapshot: Snapshot, folder: str, categories: Mapping[str, str]) -> list[IndexLine]:
     """What a folder's index would list, whether or not it has one."""
-    return _Indexer(snapshot, categories, {folder}).lines(folder)
+    return _Indexer(snapshot, categories, regenerated={folder}).lines(folder)
 
 
 def reindex(draft: Draft, categories: Mapping[str, str], folders: Iterable[str] = ()) -> None:
     """Regenerates the index of these folders, of each one that the draft changes, and of all above them."""
     asked = set(folders)
     touched = [*filter(is_entry_path, draft.files), *(join(folder, INDEX) for folder in asked)]
-    fresh = {folder for path in touched for folder in ancestors(path)}
-    indexer = _Indexer(draft, categories, fresh)
-    indexer.is_unchanged = lambda path: path not in draft.files and parent(path) not in asked
-    for folder in sorted(fresh, reverse=True):  # deepest first: a folder that is emptied loses its line above
+    regenerated = {folder for path in touched for folder in ancestors(path)}
+
+    def is_unchanged(path: str) -> bool:
+        return path not in draft.files and parent(path) not in asked
+
+    indexer = _Indexer(draft, categories, regenerated=regenerated, is_unchanged=is_unchanged)
+    # The deepest folders go first, so that an emptied folder loses its line in the index above it.
+    for folder in sorted(regenerated, reverse=True):
         draft.put(join(folder, INDEX), indexer.index(folder))
 
 
@@ -220,13 +260,12 @@ def _folders(snapshot: Snapshot) -> list[str]:
 def wrong_indexes(
     snapshot: Snapshot, categories: Mapping[str, str], parsed: Mapping[str, Entry] | None = None
 ) -> list[str]:
-    """The folders whose index is missing or out of date: what to pass as `Edit.reindex`.
+    """The folders whose index is missing or out of date. Pass them as `Edit.reindex` to fix them.
 
-    Reads each entry once, except those of this snapshot that the caller has `parsed` already, by path.
+    Each entry is read once, unless it is in `parsed`, which holds entries of this snapshot by path.
     """
-    indexer = _Indexer(snapshot, categories, None)
-    indexer.parsed = parsed or {}
-    return [folder for folder in _folders(snapshot) if indexer.index(folder) != _read(snapshot, folder)]
+    indexer = _Indexer(snapshot, categories, regenerated=None, parsed=parsed)
+    return [folder for folder in _folders(snapshot) if indexer.index(folder) != _read_index(snapshot, folder)]
 
 
 def is_overfull(snapshot: Snapshot, folder: str) -> bool:
@@ -234,5 +273,5 @@ def is_overfull(snapshot: Snapshot, folder: str) -> bool:
 
 
 def long_indexes(snapshot: Snapshot) -> list[str]:
-    """The folders whose index is over the limit: what to pass as `Edit.split`."""
+    """The folders whose index is over the limit. Pass them as `Edit.split` to fix them."""
     return [folder for folder in _folders(snapshot) if is_overfull(snapshot, folder)]

@@ -1,4 +1,4 @@
-"""What reviewers read: a commit's message, and a table of claims. Source text stays text in both."""
+"""Writes commit messages and the tables of claims that reviewers read. A source's text never becomes markup."""
 
 import re
 from bisect import bisect_right
@@ -13,34 +13,35 @@ from ..format.markup import defuse, escape, one_line
 
 MAX_CELL = 500
 MAX_CLAIMS_IN_A_MESSAGE = 50
-MAX_DESCRIPTION = 55_000  # GitHub takes 65,536 characters
+MAX_DESCRIPTION = 55_000  # GitHub accepts 65,536 characters.
 PRIVATE_TRAILER = "Freshwiki-Private: true"
 
 _OPENING, _CLOSING = "<!-- freshwiki: rewritten on each change -->", "<!-- /freshwiki -->"
 
 
-def _line(text: str, limit: int = MAX_CELL) -> str:
+def _safe_line(text: str, limit: int = MAX_CELL) -> str:
+    """Puts text on one short line that has no control characters and notifies nobody on a git host."""
     line = one_line(re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", " ", text))
     return defuse(clip(line, limit))
 
 
-def _entry(change: ClaimChange) -> str:
-    """An entry's path is made of its title, which may say as much as the claim that is not shown."""
+def _shown_path(change: ClaimChange) -> str:
+    """Hides the path of a claim that is not shown. A path is made from a title, which may reveal as much."""
     return "" if NOT_SHOWN in (change.text, change.before) else change.entry
 
 
 def commit_message(edit: Edit, *, private: bool = False, moved: int = 0) -> str:
-    paragraphs = [_line(edit.subject, 100) or "Update the wiki", _line(edit.reason)]
+    paragraphs = [_safe_line(edit.subject, 100) or "Update the wiki", _safe_line(edit.reason)]
     for change in edit.claims[:MAX_CLAIMS_IN_A_MESSAGE]:
         parts = {
-            "Was": _line(change.before),
-            "Quote": "" if one_line(change.text).endswith(one_line(change.quote)) else _line(change.quote),
-            "Source": _url(change.url) or _line(change.url),
-            "Entry": _line(_entry(change)),
-            "Why": _line(change.reason) if change.reason != edit.reason else "",
+            "Was": _safe_line(change.before),
+            "Quote": "" if one_line(change.text).endswith(one_line(change.quote)) else _safe_line(change.quote),
+            "Source": _url(change.url) or _safe_line(change.url),
+            "Entry": _safe_line(_shown_path(change)),
+            "Why": _safe_line(change.reason) if change.reason != edit.reason else "",
         }
         details = "".join(f"\n  {name}: {value}" for name, value in parts.items() if value)
-        paragraphs.append(f"{change.kind.capitalize()}: {_line(change.text)}{details}")
+        paragraphs.append(f"{change.kind.capitalize()}: {_safe_line(change.text)}{details}")
     if (more := len(edit.claims) - MAX_CLAIMS_IN_A_MESSAGE) > 0:
         paragraphs.append(f"And {counted(more, 'more claim')}.")
     if moved:
@@ -51,8 +52,8 @@ def commit_message(edit: Edit, *, private: bool = False, moved: int = 0) -> str:
 
 
 def inert(text: str) -> str:
-    """Text for a table cell or a bullet on a git host."""
-    return re.sub(r"[|$]", r"\\\g<0>", escape(_line(text)))
+    """Escapes text for a table cell or a bullet on a git host."""
+    return re.sub(r"[|$]", r"\\\g<0>", escape(_safe_line(text)))
 
 
 def _url(url: str) -> str:
@@ -60,24 +61,38 @@ def _url(url: str) -> str:
 
 
 def claim_table(changes: Sequence[ClaimChange], checks: Sequence[str] | None = None) -> str:
-    """A Markdown table with a row a claim. `checks` adds a column, with a result for each."""
+    """A Markdown table with one row for each claim. `checks` adds a column, and holds a result for each claim."""
     columns = ["Change", "Claim", "Quote", "Entry"]
     has_reasons = any(change.reason for change in changes)
-    columns += ["Why"] * has_reasons + ["Check"] * (checks is not None)
+    if has_reasons:
+        columns.append("Why")
+    if checks is not None:
+        columns.append("Check")
     rows = [columns, ["---"] * len(columns)]
-    for at, change in enumerate(changes):
+    for index, change in enumerate(changes):
         claim = inert(change.text) + (f"<br>**Was:** {inert(change.before)}" if change.before else "")
-        source = f"[source]({url})" if (url := _url(change.url)) else inert(change.url)
-        row = [change.kind, claim, "<br>".join(filter(None, [inert(change.quote), source])), inert(_entry(change))]
-        rows.append(row + [inert(change.reason)] * has_reasons + ([] if checks is None else [inert(checks[at])]))
+        url = _url(change.url)
+        source = f"[source]({url})" if url else inert(change.url)
+        evidence = "<br>".join(filter(None, [inert(change.quote), source]))
+        row = [change.kind, claim, evidence, inert(_shown_path(change))]
+        if has_reasons:
+            row.append(inert(change.reason))
+        if checks is not None:
+            row.append(inert(checks[index]))
+        rows.append(row)
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 def pull_description(changes: Sequence[ClaimChange], others: Sequence[str], around: str = "") -> str:
-    """`around` is the present description. What a reviewer wrote above or below our part stays."""
+    """The description of a pull request. `others` are the subjects of the edits that change no claim.
+
+    `around` is the present description. What a reviewer wrote above or below freshwiki's part of it stays.
+    """
     bullets = [f"- {inert(subject)}\n" for subject in dict.fromkeys(others)]
-    rows = claim_table(changes).splitlines(keepends=True) if changes else []
-    lines = [*rows, *(["\nOther changes:\n\n"] if rows and bullets else []), *bullets]
+    lines = claim_table(changes).splitlines(keepends=True) if changes else []
+    if lines and bullets:
+        lines.append("\nOther changes:\n\n")
+    lines += bullets
     fitting = bisect_right(list(accumulate(map(len, lines))), MAX_DESCRIPTION)
     cut = f"\nAnd {len(lines) - fitting} more: see the commits.\n" if fitting < len(lines) else ""
     above, _, rest = around.replace("\r\n", "\n").partition(_OPENING)

@@ -1,18 +1,18 @@
-"""Pure edits: each takes an entry and gives its new text, changed only in the parts that we own."""
+"""Pure edits. Each takes an entry and returns its new text, changed only in the parts that freshwiki owns."""
 
 import base64
 import posixpath
 import re
 import secrets
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
 from freshwiki.version import VERSION
 
 from . import front_matter
-from .front_matter import Flow, line_end
+from .front_matter import Flow, Splice, line_end
 from .markup import one_line
 from .model import Claim, Entry
 from .patching import EntryFile
@@ -24,6 +24,7 @@ _DESTINATION = re.compile(
 
 
 def new_entry(entry: Entry, now: datetime) -> str:
+    """The text of a new file for the entry, which gets a random id if it has none."""
     keys = {
         "type": entry.type,
         "title": one_line(entry.title),
@@ -31,12 +32,12 @@ def new_entry(entry: Entry, now: datetime) -> str:
         "id": entry.id or base64.b32encode(secrets.token_bytes(5)).decode().lower(),
         "symptom": entry.symptom,
         "decision": entry.decision,
-        "tags": entry.tags and Flow(entry.tags),
-        "scope": entry.scope and Flow(entry.scope),
+        "tags": Flow(entry.tags) if entry.tags else None,
+        "scope": Flow(entry.scope) if entry.scope else None,
         "read_when": entry.read_when,
         "skip_when": entry.skip_when,
         "questions": entry.questions,
-        "status": entry.status != "stable" and entry.status,
+        "status": None if entry.status == "stable" else entry.status,
         "stale_after": entry.stale_after,
         "generated": Flow({"by": f"freshwiki/{VERSION}", "at": now}),
     }
@@ -54,15 +55,15 @@ def add_claim(entry: Entry, claim: Claim) -> str:
 
 
 def replace_claim(entry: Entry, old: Claim, new: Claim) -> str:
-    """With the same words, the bullet stays as it was written and only its sources change."""
+    """If the words are the same, the bullet stays as it was written and only its sources change."""
     file = EntryFile(entry.path, entry.text)
-    file.replace_claim(file.position(old), new)
+    file.replace_claim(file.index_of(old), new)
     return file.text
 
 
 def remove_claim(entry: Entry, claim: Claim) -> str:
     file = EntryFile(entry.path, entry.text)
-    file.remove_claim(file.position(claim))
+    file.remove_claim(file.index_of(claim))
     return file.text
 
 
@@ -75,7 +76,7 @@ def add_question(entry: Entry, question: str) -> str:
 
 
 def set_field(entry: Entry, key: str, value: Any) -> str:
-    """None removes the key."""
+    """Sets a key of the front matter. A value of None removes the key."""
     file = EntryFile(entry.path, entry.text)
     file.set(file.root, key, value, before="generated" if file.root.get("generated") else "sources")
     return file.text
@@ -86,32 +87,45 @@ def repoint_link(entry: Entry, old_path: str, new_path: str) -> str:
 
 
 def repoint_links(entry: Entry, moves: Mapping[str, str]) -> str:
-    """Follows moves from old path to new. If the entry is itself among them, its links still reach their targets."""
+    """Makes the entry's links follow `moves`, which maps old paths to new ones.
+
+    If the entry is itself among the moved files, its links still reach their targets from its new folder.
+    """
     file = EntryFile(entry.path, entry.text)
-    folder = parent(moves.get(entry.path, entry.path))
-    body, links = file.entry.body, file.layout.body.links
-    ends = sorted(file.place(link.end) for link in links)
-    targets, splices = set(entry.links), []
-    for match in _DESTINATION.finditer(body):
-        url, (start, end) = match[match.lastindex or 0], match.span(match.lastindex or 0)
-        target = link_target(entry.path, url)
-        closing = bisect_left(ends, end)
-        is_link = not match[0].startswith("]") or (closing < len(ends) and ends[closing] <= line_end(body, end))
-        if target is None or target not in targets or not is_link:
-            continue  # such as a sample in a code block
-        moved = moves.get(target, target)
-        if url.startswith("/"):
-            path = "/" + moved if moved != target else None
-        else:
-            path = posixpath.relpath("/" + moved, "/" + folder)
-            path = None if link_target(posixpath.join(folder, "x"), url) == moved else path
-        if path:
-            splices.append((start, end, link_url(path) + "".join(re.findall("[#?].*", url))))
-    for link in links:
-        name = link.name[2:-2].partition("#")[0]
-        moved = moves.get(name.removesuffix(".md") + ".md", "") if link.name.startswith("[[") else ""
-        if moved and "/" in name:  # a bare name finds its entry in any folder
-            start = body.index(name, file.place(link.start))
-            splices.append((start, start + len(name), moved.removesuffix(".md")))
-    file.patch_body(splices)
+    file.patch_body([*_repointed_links(file, set(entry.links), moves), *_repointed_wikilinks(file, moves)])
     return file.text
+
+
+def _repointed_links(file: EntryFile, targets: set[str], moves: Mapping[str, str]) -> Iterator[Splice]:
+    body, folder = file.entry.body, parent(moves.get(file.path, file.path))
+    link_ends = sorted(file.offset(link.end) for link in file.layout.body.links)
+    for match in _DESTINATION.finditer(body):
+        group = match.lastindex or 0
+        url, (start, end) = match[group], match.span(group)
+        target = link_target(file.path, url)
+        is_definition = not match[0].startswith("]")
+        following = bisect_left(link_ends, end)
+        closes_a_link = following < len(link_ends) and link_ends[following] <= line_end(body, end)
+        if target is None or target not in targets or not (is_definition or closes_a_link):
+            continue  # It only looks like a link, as a sample in a code block does.
+        if path := _new_destination(url, folder, target, moves.get(target, target)):
+            yield start, end, link_url(path) + "".join(re.findall("[#?].*", url))
+
+
+def _new_destination(url: str, folder: str, old_target: str, new_target: str) -> str | None:
+    """The path that a link in `folder` must have to reach the new target. Returns None if `url` already does."""
+    if url.startswith("/"):
+        return None if new_target == old_target else "/" + new_target
+    if link_target(posixpath.join(folder, "any.md"), url) == new_target:
+        return None
+    return posixpath.relpath("/" + new_target, "/" + folder)
+
+
+def _repointed_wikilinks(file: EntryFile, moves: Mapping[str, str]) -> Iterator[Splice]:
+    for link in file.layout.body.links:
+        name = link.name[2:-2].partition("#")[0]
+        if not link.name.startswith("[[") or "/" not in name:
+            continue  # A wikilink with a bare name finds its entry in any folder.
+        if moved := moves.get(name.removesuffix(".md") + ".md"):
+            start = file.entry.body.index(name, file.offset(link.start))
+            yield start, start + len(name), moved.removesuffix(".md")

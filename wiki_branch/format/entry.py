@@ -9,48 +9,51 @@ from frontmatter.default_handlers import YAMLHandler
 from freshwiki.errors import FreshwikiError
 
 from . import front_matter
-from .body import Block, Body, scan
-from .front_matter import Node
+from .body import MarkdownBlock, ScannedBody, scan
+from .front_matter import YamlNode
 from .model import MAX_FILE_BYTES, Cited, Claim, Entry, Fingerprint
 from .paths import is_entry_path, link_target
 
 __all__ = ["InvalidEntry", "Layout", "is_entry_path", "lay_out", "parse_entry"]
 
-# Its own boundary would swallow the blank lines that follow, and an edit must put back every character.
+# The library's own boundary would swallow the blank lines that follow it, and an edit must keep every character.
 _PARTS = YAMLHandler(re.compile(r"^\ufeff?---[ \t]*(?:\n|\Z)", re.MULTILINE))
 
 
 class InvalidEntry(FreshwikiError):
-    """A file is no entry, or an edit would make it none."""
+    """A file is not a valid entry, or would not be one after an edit."""
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """An entry with the place of each part. Places are counted with every line end as one newline."""
+    """An entry with the position of each of its parts. Positions count every line end as one character."""
 
     entry: Entry
     head: str
+    """The text of the front matter."""
     head_start: int
-    root: Node
+    root: YamlNode
+    """The parsed front matter."""
     body_start: int
-    body: Body
-    """Its claims are in step with the entry's."""
+    body: ScannedBody
+    """The scanned body. Its claims are in the same order as the entry's."""
 
 
 def parse_entry(path: str, data: bytes) -> Entry:
-    """Raises InvalidEntry."""
+    """Reads an entry from the bytes of its file. Raises InvalidEntry."""
     return lay_out(path, data).entry
 
 
 def lay_out(path: str, data: bytes) -> Layout:
+    """Reads an entry as `parse_entry` does, and keeps the positions that an edit needs."""
     if len(data) > MAX_FILE_BYTES:
-        raise InvalidEntry(f"{path} is over {MAX_FILE_BYTES // 1024} KiB: split it into smaller entries.")
+        raise InvalidEntry(f"{path} is over {MAX_FILE_BYTES // 1024} KiB. Split it into smaller entries.")
     try:
         return _lay_out(path, data.decode())
     except UnicodeDecodeError as error:
-        raise InvalidEntry(f"{path} is not UTF-8 text: save it as UTF-8.") from error
+        raise InvalidEntry(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except ValueError as error:
-        raise InvalidEntry(f"{path} is no entry, because {error}: correct that on the wiki branch.") from error
+        raise InvalidEntry(f"{path} is not a valid entry, because {error}. Correct it on the wiki branch.") from error
 
 
 def _lay_out(path: str, written: str) -> Layout:
@@ -88,19 +91,25 @@ def _lay_out(path: str, written: str) -> Layout:
         body=prose,
         text=written,
     )
-    return Layout(entry, head, text.index("\n") + 1, root, len(text) - len(prose), body)
+    return Layout(
+        entry, head=head, head_start=text.index("\n") + 1, root=root, body_start=len(text) - len(prose), body=body
+    )
 
 
-def _claim(block: Block, cited: dict[str, Cited]) -> Claim:
-    labels = dict.fromkeys(mark.name.casefold() for mark in block.references)
+def _claim(block: MarkdownBlock, cited: dict[str, Cited]) -> Claim:
+    labels = dict.fromkeys(reference.name.casefold() for reference in block.references)
     return Claim(block.text, tuple(cited[label] for label in labels if label in cited))
 
 
-def _cited(item: Node, footnote: Block | None) -> Cited:
+def _cited(item: YamlNode, footnote: MarkdownBlock | None) -> Cited:
     stored, fingerprint = item.get("fingerprint"), None
     if stored and stored.text("claim"):
-        parts = stored.text("claim"), stored.text("digest"), stored.text("section")
-        fingerprint = Fingerprint(*parts, token=stored.text("token") or None)
+        fingerprint = Fingerprint(
+            claim=stored.text("claim"),
+            digest=stored.text("digest"),
+            section=stored.text("section"),
+            token=stored.text("token") or None,
+        )
     return Cited(
         id=item.text("id"),
         resource=item.text("resource"),
@@ -114,7 +123,7 @@ def _cited(item: Node, footnote: Block | None) -> Cited:
 
 
 def _instant(text: str) -> datetime | None:
-    """None for what is no time: an optional key never makes an entry invalid."""
+    """Returns None if the text is not a time, because an optional key never makes an entry invalid."""
     try:
         instant = datetime.fromisoformat(text)
     except ValueError:

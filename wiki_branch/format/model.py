@@ -1,4 +1,4 @@
-"""An entry, as values."""
+"""An entry, its claims and their citations, as immutable values."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,16 +10,24 @@ MAX_FILE_BYTES = 512 * 1024
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
+    """The state of a cited document when a claim was last found to hold."""
+
     claim: str
-    """`seal` of the claim and excerpt that the others were made for."""
+    """The `seal` of the claim and the excerpt for which the other fields were recorded."""
     digest: str
+    """The hash of the whole document's text."""
     section: str
+    """The hash of the text that gives the excerpt its meaning."""
     token: str | None = None
+    """The source's own revision marker, if it has one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Cited:
-    """An item of `sources`. Without `source`, `document` and `excerpt` it cannot be checked."""
+    """A claim's citation, which is stored as an item of `sources` in the front matter.
+
+    It cannot be checked unless it has a `source`, a `document` and an `excerpt`.
+    """
 
     id: str
     resource: str
@@ -27,27 +35,29 @@ class Cited:
     document: str = ""
     excerpt: str = ""
     title: str = ""
-    """The footnote's text: the page and its headings."""
+    """The text of the footnote, which names the page and its headings."""
     fingerprint: Fingerprint | None = None
     answers: tuple[str, ...] = ()
-    """Keys of the questions that its claim answers. With none, it answers all of the entry's."""
+    """The keys of the questions that the claim answers. With no keys, it answers all of the entry's questions."""
 
 
 def seal(claim: str, excerpt: str) -> str:
-    """Binds a fingerprint to its words. Rewrapping them changes nothing."""
+    """Hashes a claim and its excerpt, to bind a fingerprint to those words. Rewrapping them does not change it."""
     words = " ".join(claim.split()) + "\0" + " ".join(excerpt.split())
     return blake2b(words.encode(), digest_size=8).hexdigest()
 
 
 @dataclass(frozen=True)
 class Claim:
+    """One statement in an entry, with the citations that support it."""
+
     text: str
-    """Plain text, in which only `code` and fenced blocks are markup. One line, unless it holds a block."""
+    """Plain text, in which only `code` and fenced blocks are markup. It is one line, unless it holds a block."""
     cites: tuple[Cited, ...] = ()
 
     @cached_property
     def key(self) -> str:
-        """The same for the same words on the same evidence, in any entry."""
+        """Identifies the claim. The same words with the same evidence have the same key in any entry."""
         return seal(self.text, "\0".join(f"{cited.source}\0{cited.document}\0{cited.excerpt}" for cited in self.cites))
 
     def fingerprint(self, cited: Cited) -> Fingerprint | None:
@@ -62,12 +72,17 @@ class Claim:
 
     @property
     def is_ours(self) -> bool:
-        """Whether it still stands as we wrote it. If not, a person worded it, and we never reword it silently."""
+        """Whether the claim still stands as freshwiki wrote it.
+
+        If it does not, a person worded it, and freshwiki never rewords it silently.
+        """
         return bool(self.cites) and all(self.fingerprint(cited) for cited in self.cites)
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """One Markdown file of the wiki: its front matter and its claims. docs/wiki-format.md describes the keys."""
+
     path: str
     type: str
     title: str
@@ -85,22 +100,26 @@ class Entry:
     stale_after: datetime | None = None
     generated_at: datetime | None = None
     links: tuple[str, ...] = ()
-    """Paths from the bundle's root that the body links to. A `[[wikilink]]` is kept as written, with its brackets."""
+    """The paths that the body links to, from the wiki's root.
+
+    A `[[wikilink]]` is kept as written, with its brackets.
+    """
     body: str = ""
+    """The Markdown below the front matter."""
     text: str = ""
-    """The whole file."""
+    """The text of the whole file."""
 
     @property
     def overdue_since(self) -> datetime | None:
-        """Its `stale_after`, once that has passed."""
+        """The entry's `stale_after`, if that time has passed."""
         return self.stale_after if self.stale_after and self.stale_after <= datetime.now(UTC) else None
 
     @property
     def name(self) -> str:
-        """What identifies it: its id, which survives a move, or else its path."""
+        """Identifies the entry by its id, which survives a move, or else by its path."""
         return self.id or self.path
 
     @property
     def category(self) -> str:
-        """Its top folder; empty at the root."""
+        """The entry's top folder. It is empty for an entry at the root."""
         return self.path.partition("/")[0] if "/" in self.path else ""

@@ -1,4 +1,4 @@
-"""An entry's text under edit. Each patch is read back, so that a claim is never written in a form that is lost."""
+"""Patches an entry's text. Each patch is parsed again, so that no claim is written in a form that cannot be read."""
 
 import re
 import textwrap
@@ -8,18 +8,20 @@ from dataclasses import replace
 from typing import Any
 
 from . import additions, front_matter
-from .body import Block
+from .body import MarkdownBlock
 from .entry import InvalidEntry, lay_out
-from .front_matter import Flow, Node, Splice, line_end, line_start
+from .front_matter import Flow, Splice, YamlNode, line_end, line_start
 from .markup import claim_markdown, footnote_markdown, one_line
 from .model import Cited, Claim
 from .paths import slug
 
 
 def _source_item(cited: Cited) -> dict[str, Any]:
-    """In the order written. None stands for a key that is left out."""
-    stored = cited.fingerprint
-    fingerprint = stored and {key: getattr(stored, key) for key in ("claim", "token", "digest", "section")}
+    """The keys of an item of `sources`, in the order in which they are written. None means that a key is left out."""
+    fingerprint = None
+    if stored := cited.fingerprint:
+        parts = {"claim": stored.claim, "token": stored.token, "digest": stored.digest, "section": stored.section}
+        fingerprint = Flow({key: value for key, value in parts.items() if value})
     return {
         "id": cited.id,
         "resource": cited.resource or cited.document or None,
@@ -27,12 +29,15 @@ def _source_item(cited: Cited) -> dict[str, Any]:
         "document": cited.document or None,
         "excerpt": cited.excerpt or None,
         "answers": Flow(list(cited.answers)) if cited.answers else None,
-        "fingerprint": fingerprint and Flow({key: value for key, value in fingerprint.items() if value}),
+        "fingerprint": fingerprint,
     }
 
 
 class EntryFile:
-    """An entry's text, parsed again after every patch."""
+    """An entry's text while it is being edited.
+
+    The text is parsed again after every patch, so a position is valid only until the next patch.
+    """
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -43,17 +48,24 @@ class EntryFile:
         self.entry, self.head, self.root = self.layout.entry, self.layout.head, self.layout.root
 
     def expect(self, holds: bool) -> None:
+        """Raises InvalidEntry unless the edited text was read back as intended."""
         if not holds:
-            raise InvalidEntry(f"{self.path} would not read back as edited: simplify its Markdown or edit it by hand.")
+            raise InvalidEntry(f"{self.path} cannot be edited safely. Simplify its Markdown or edit it by hand.")
 
-    def patch(self, offset: int, splices: Iterable[Splice]) -> None:
-        """Places count a CRLF as one character. New lines end as most of the file's do."""
+    def patch(self, base: int, splices: Iterable[Splice]) -> None:
+        """Applies splices whose positions count from `base`, with each CRLF counted as one character.
+
+        New lines get the line end that most of the file has.
+        """
         text = self.text
-        pairs = [match.start() - seen for seen, match in enumerate(re.finditer("\r\n", text))]
-        newline = "\r\n" if len(pairs) * 2 > text.count("\n") else "\n"
+        crlfs = [match.start() - seen for seen, match in enumerate(re.finditer("\r\n", text))]
+        newline = "\r\n" if len(crlfs) * 2 > text.count("\n") else "\n"
+
+        def in_file(position: int) -> int:
+            return base + position + bisect_left(crlfs, base + position)
+
         for start, end, new in sorted(splices, reverse=True):
-            start, end = (offset + at + bisect_left(pairs, offset + at) for at in (start, end))
-            text = text[:start] + new.replace("\n", newline) + text[end:]
+            text = text[: in_file(start)] + new.replace("\n", newline) + text[in_file(end) :]
         self.load(text)
 
     def patch_head(self, splice: Splice) -> None:
@@ -62,11 +74,13 @@ class EntryFile:
     def patch_body(self, splices: Iterable[Splice]) -> None:
         self.patch(self.layout.body_start, splices)
 
-    def place(self, byte: int) -> int:
+    def offset(self, byte: int) -> int:
+        """Converts a position in the body from bytes, which the scanner counts, to characters."""
         body = self.entry.body
         return byte if body.isascii() else len(body.encode()[:byte].decode())
 
-    def set(self, mapping: Node, key: str, value: Any, before: str) -> None:
+    def set(self, mapping: YamlNode, key: str, value: Any, before: str) -> None:
+        """Sets a key in the front matter, unless it has that value already. A value of None removes the key."""
         old, bare = mapping.get(key), value.value if isinstance(value, Flow) else value
         if value is None:
             if old:
@@ -77,67 +91,80 @@ class EntryFile:
     def keys(self) -> list[str]:
         return [claim.key for claim in self.entry.claims]
 
-    def position(self, claim: Claim) -> int:
-        for found, wanted in ((self.entry.claims, claim), (self.keys(), claim.key)):
-            if wanted in found:
-                return found.index(wanted)  # type: ignore[arg-type]
-        raise InvalidEntry(f"{self.path} no longer holds the claim {claim.text[:60]!r}: read the entry again.")
+    def index_of(self, claim: Claim) -> int:
+        """Finds the claim itself, or else one with the same key."""
+        if claim in self.entry.claims:
+            return self.entry.claims.index(claim)
+        if claim.key in self.keys():
+            return self.keys().index(claim.key)
+        raise InvalidEntry(f"{self.path} no longer holds the claim {claim.text[:60]!r}. Read the entry again.")
 
     def add_claim(self, claim: Claim) -> None:
+        """Adds the claim below the last bullet that has a citation, or else above the footnotes."""
         expected = sorted([*self.keys(), claim.key])
         labels = [self.add_source(cited) for cited in claim.cites]
         body = self.entry.body
         bullets = [block for block in self.layout.body.claims if block.is_bullet and block.references]
         if bullets:
-            start, end = self.place(bullets[-1].start), self.place(bullets[-1].outer_end)
-            at = line_end(body, len(body[:end].rstrip()))
-            self.patch_body([(at, at, "\n" + claim_markdown(claim.text, labels, self.marker(start)))])
+            start, end = self.offset(bullets[-1].start), self.offset(bullets[-1].outer_end)
+            position = line_end(body, len(body[:end].rstrip()))
+            self.patch_body([(position, position, "\n" + claim_markdown(claim.text, labels, self.marker(start)))])
         else:
-            footnotes = [self.place(block.start) for block in self.layout.body.footnotes.values()]
+            footnotes = [self.offset(block.start) for block in self.layout.body.footnotes.values()]
             self.insert_block(min(footnotes, default=len(body)), claim_markdown(claim.text, labels))
         self.write_footnotes(labels, claim.cites)
         self.expect(sorted(self.keys()) == expected)
 
-    def replace_claim(self, at: int, new: Claim) -> None:
-        old, expected = self.entry.claims[at], self.keys()
-        expected[at] = new.key
-        spare = list(old.cites)
-        labels = [self.reuse_source(at, cited, spare) or self.add_source(cited) for cited in new.cites]
-        is_same = old.text in (new.text.strip(), one_line(new.text)) or self.reword(at, new.text)
-        block = self.layout.body.claims[at]
-        start, end = self.place(block.start), self.place(block.end)
-        if not is_same:
-            self.write_anew(block, new.text, labels)
+    def replace_claim(self, index: int, new: Claim) -> None:
+        old, expected = self.entry.claims[index], self.keys()
+        expected[index] = new.key
+        unused = list(old.cites)
+        labels = [self.reuse_source(index, cited, unused) or self.add_source(cited) for cited in new.cites]
+        has_same_words = old.text in (new.text.strip(), one_line(new.text))
+        if has_same_words or self.reword(index, new.text):
+            self.update_references(index, old, labels)
         else:
-            dropped = {cited.id.casefold() for cited in old.cites} - {label.casefold() for label in labels}
-            added = "".join(f"[^{label}]" for label in labels if label not in {cited.id for cited in old.cites})
-            marks = [mark for mark in block.references if mark.name.casefold() in dropped]
-            cuts = [(self.place(mark.start), self.place(mark.end), "") for mark in marks]
-            if block.references:
-                end = self.place(block.references[-1].end)
-            elif added and "\n" in old.text and old.text.endswith(("```", "~~~")):
-                added = "\n" + " " * len(self.marker(start)) + added
-            self.patch_body([*cuts, (end, end, added)])
+            self.rewrite(self.layout.body.claims[index], new.text, labels)
         self.write_footnotes(labels, new.cites)
         self.drop_uncited(old.cites)
-        found = self.entry.claims[at : at + 1]
-        self.expect(self.keys() == expected or [_unordered(claim) for claim in found] == [_unordered(new)])
+        found = [_key_in_any_order(claim) for claim in self.entry.claims[index : index + 1]]
+        self.expect(self.keys() == expected or found == [_key_in_any_order(new)])
 
-    def reword(self, at: int, text: str) -> bool:
-        """Changes only the words that differ, if a person has wrapped or marked up the claim and that can be done."""
-        block = self.layout.body.claims[at]
-        start, end = self.place(block.start), self.place(block.end)
-        written, labels = self.entry.body[start:end], [mark.name for mark in block.references]
+    def update_references(self, index: int, old: Claim, labels: Sequence[str]) -> None:
+        """Makes a claim refer to the footnotes with these labels, and leaves its words alone."""
+        block, old_labels = self.layout.body.claims[index], {cited.id for cited in old.cites}
+        dropped = {label.casefold() for label in old_labels} - {label.casefold() for label in labels}
+        added = "".join(f"[^{label}]" for label in labels if label not in old_labels)
+        cuts = [
+            (self.offset(reference.start), self.offset(reference.end), "")
+            for reference in block.references
+            if reference.name.casefold() in dropped
+        ]
+        end = self.offset(block.references[-1].end if block.references else block.end)
+        ends_with_fence = "\n" in old.text and old.text.endswith(("```", "~~~"))
+        if added and ends_with_fence and not block.references:
+            added = "\n" + " " * len(self.marker(self.offset(block.start))) + added
+        self.patch_body([*cuts, (end, end, added)])
+
+    def reword(self, index: int, text: str) -> bool:
+        """Changes only the words that differ, if a person has wrapped or marked up the claim.
+
+        Returns whether it did.
+        """
+        block = self.layout.body.claims[index]
+        start, end = self.offset(block.start), self.offset(block.end)
+        written, labels = self.entry.body[start:end], [reference.name for reference in block.references]
         if written == claim_markdown(block.text, labels):
             return False
         if patched := additions.reworded(written, block.text, text, labels):
             self.patch_body([(start, end, patched)])
         return bool(patched)
 
-    def write_anew(self, block: Block, text: str, labels: Sequence[str]) -> None:
-        body, start, end = self.entry.body, self.place(block.start), self.place(block.end)
+    def rewrite(self, block: MarkdownBlock, text: str, labels: Sequence[str]) -> None:
+        """Replaces all of a claim's words. A person's comments stay after it, and their links move into a note."""
+        body, start, end = self.entry.body, self.offset(block.start), self.offset(block.end)
         within = [link for link in self.layout.body.links if block.start <= link.start < block.end]
-        links = [body[self.place(link.start) : self.place(link.end)] for link in within]
+        links = [body[self.offset(link.start) : self.offset(link.end)] for link in within]
         marker = self.marker(start) if block.kind == "Item" else ""
         indent = "\n" + " " * (start - line_start(body, start))
         words = claim_markdown(text, labels, marker) + additions.comments(body[start:end])
@@ -145,11 +172,12 @@ class EntryFile:
         last = line_end(body, end)
         self.patch_body([(start, end, words.replace("\n", indent)), (last, last, notes)])
 
-    def remove_claim(self, at: int) -> None:
-        old, block, body = self.entry.claims[at], self.layout.body.claims[at], self.entry.body
+    def remove_claim(self, index: int) -> None:
+        """Removes a claim and its sources. A person's note under the claim stays, as a block quote."""
+        old, block, body = self.entry.claims[index], self.layout.body.claims[index], self.entry.body
         expected = self.keys()
-        start, end = self.place(block.start), self.place(block.end)
-        last = len(body[: self.place(block.outer_end)].rstrip())
+        start, end = self.offset(block.start), self.offset(block.end)
+        last = len(body[: self.offset(block.outer_end)].rstrip())
         if block.kind == "Item" and last > line_end(body, end):
             first, _, rest = body[end:last].partition("\n")
             note = additions.orphaned(f"{first.strip()}\n{textwrap.dedent(rest)}")
@@ -160,18 +188,22 @@ class EntryFile:
         else:
             self.cut(line_start(body, start), line_end(body, end) + 1)
         self.drop_uncited(old.cites)
-        del expected[at]
+        del expected[index]
         self.expect(set(expected) <= set(self.keys()))
 
     def marker(self, start: int) -> str:
+        """The list marker of the item at `start`, with the spaces around it."""
         found = re.compile(r"\s*(?:[-*+]|\d+[.)])(?: {1,4}(?! ))?").match(self.entry.body, start)
-        return (found[0] if found[0].endswith(" ") else found[0] + " ") if found else "- "
+        if found is None:
+            return "- "
+        return found[0] if found[0].endswith(" ") else found[0] + " "
 
-    def insert_block(self, at: int, markdown: str) -> None:
-        """With a blank line on either side."""
-        above, below = self.text.replace("\r\n", "\n")[: self.layout.body_start + at], self.entry.body[at:]
-        gap = "" if above.endswith("\n\n") else "\n" if above.endswith("\n") else "\n\n"
-        self.patch_body([(at, at, gap + markdown + ("\n\n" if below else "\n"))])
+    def insert_block(self, position: int, markdown: str) -> None:
+        """Inserts Markdown with a blank line on either side."""
+        above, below = self.text.replace("\r\n", "\n")[: self.layout.body_start + position], self.entry.body[position:]
+        newlines_above = len(above) - len(above.rstrip("\n"))
+        gap = "\n" * max(0, 2 - newlines_above)
+        self.patch_body([(position, position, gap + markdown + ("\n\n" if below else "\n"))])
 
     def cut(self, start: int, end: int) -> None:
         """Takes lines out without leaving two blank ones together."""
@@ -185,6 +217,7 @@ class EntryFile:
         return [item.text("id") for item in self.root.items("sources")].index(label)
 
     def add_source(self, cited: Cited) -> str:
+        """Adds an item to `sources` under a label that is not in use, and returns that label."""
         taken = {item.text("id").casefold() for item in self.root.items("sources")} | set(self.layout.body.footnotes)
         stem = label = cited.id if re.fullmatch(r"[\w-]{1,80}", cited.id) else slug(cited.id or cited.title or "source")
         number = 1
@@ -195,15 +228,18 @@ class EntryFile:
         self.patch_head(front_matter.append(self.head, self.root, "sources", item))
         return label
 
-    def reuse_source(self, at: int, cited: Cited, spare: list[Cited]) -> str | None:
-        """Patches the closest of the old claim's sources into `cited`, unless other text cites it too."""
-        own = set(self.layout.body.claims[at].references)
-        shared = {mark.name.casefold() for mark in self.layout.body.references if mark not in own}
-        usable = [old for old in spare if old.id.casefold() not in shared or old == replace(cited, id=old.id)]
+    def reuse_source(self, index: int, cited: Cited, unused: list[Cited]) -> str | None:
+        """Patches the closest of the old claim's `unused` sources into `cited`, and returns its label.
+
+        That source is taken out of `unused`. A source that other text cites too is never changed.
+        """
+        own = set(self.layout.body.claims[index].references)
+        shared = {reference.name.casefold() for reference in self.layout.body.references if reference not in own}
+        usable = [old for old in unused if old.id.casefold() not in shared or old == replace(cited, id=old.id)]
         if not usable:
             return None
         old = max(usable, key=lambda old: (old.excerpt == cited.excerpt, old.document == cited.document))
-        spare.remove(old)
+        unused.remove(old)
         for key, value in _source_item(replace(cited, id=old.id)).items():
             item = self.root.items("sources")[self.source_index(old.id)]
             if key != "fingerprint" or cited.fingerprint != old.fingerprint:
@@ -211,32 +247,36 @@ class EntryFile:
         return old.id
 
     def write_footnotes(self, labels: Sequence[str], cites: Sequence[Cited]) -> None:
+        """Adds the missing footnotes, and updates the title in those that no person has added to."""
         for label, cited in zip(labels, cites, strict=True):
             footnotes, body = self.layout.body.footnotes, self.entry.body
             markdown = footnote_markdown(label, cited.title or cited.document or cited.resource)
             if old := footnotes.get(label.casefold()):
-                start = self.place(old.start)
-                is_ours = not additions.is_annotated_footnote(body[start : self.place(old.outer_end)], cited.title)
+                start = self.offset(old.start)
+                is_ours = not additions.is_annotated_footnote(body[start : self.offset(old.outer_end)], cited.title)
                 if is_ours and cited.title and one_line(old.text) != one_line(cited.title):
                     self.patch_body([(start, line_end(body, start), markdown)])
             elif footnotes:
                 last = max(block.outer_end for block in footnotes.values())
-                end = line_end(body, len(body[: self.place(last)].rstrip()))
+                end = line_end(body, len(body[: self.offset(last)].rstrip()))
                 self.patch_body([(end, end, "\n" + markdown)])
             else:
                 self.insert_block(len(body), markdown)
 
     def drop_uncited(self, cites: Iterable[Cited]) -> None:
+        """Removes the footnote and the item of `sources` of each citation that the body no longer refers to."""
         for cited in cites:
             label = cited.id.casefold()
-            if any(mark.name.casefold() == label for mark in self.layout.body.references):
+            if any(reference.name.casefold() == label for reference in self.layout.body.references):
                 continue
             if footnote := self.layout.body.footnotes.get(label):
                 body = self.entry.body
-                end = len(body[: self.place(footnote.outer_end)].rstrip())
-                self.cut(self.place(footnote.start), line_end(body, end) + 1)
+                end = len(body[: self.offset(footnote.outer_end)].rstrip())
+                self.cut(self.offset(footnote.start), line_end(body, end) + 1)
             self.patch_head(front_matter.remove(self.head, self.root, "sources", self.source_index(cited.id)))
 
 
-def _unordered(claim: Claim) -> str:
-    return Claim(claim.text, tuple(sorted(claim.cites, key=lambda c: (c.source, c.document, c.excerpt)))).key
+def _key_in_any_order(claim: Claim) -> str:
+    """A key for the claim that does not depend on the order of its citations."""
+    cites = sorted(claim.cites, key=lambda cited: (cited.source, cited.document, cited.excerpt))
+    return Claim(claim.text, tuple(cites)).key

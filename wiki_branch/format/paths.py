@@ -11,10 +11,11 @@ from urllib.parse import quote, unquote
 from freshwiki.errors import UsageError
 
 INDEX = "index.md"
-MAX_SLUG_CHARACTERS = 60  # at four bytes each, still a legal file name
+MAX_SLUG_CHARACTERS = 60  # At four bytes each, this is still a legal file name.
 MAX_FOLDER_DEPTH = 4
 
-_RESERVED = re.compile(r"index|log|con|prn|aux|nul|com\d|lpt\d")  # by the format, and by Windows
+# The format reserves the first two names, and Windows reserves the rest.
+_RESERVED = re.compile(r"index|log|con|prn|aux|nul|com\d|lpt\d")
 _UNSAFE_PATH = re.compile(r"(?i)(^|/)(\.{0,2}|\.git[. ]*|git~1)(/|\Z)|\0")
 
 
@@ -28,7 +29,7 @@ def is_entry_path(path: str) -> bool:
 
 
 def is_safe_path(path: str) -> bool:
-    """Whether a checkout would put it inside the work tree, and outside .git."""
+    """Whether a checkout would put the path inside the work tree and outside .git."""
     return not _UNSAFE_PATH.search(path.replace("\\", "/"))
 
 
@@ -42,13 +43,13 @@ def parent(path: str) -> str:
 
 def ancestors(path: str) -> list[str]:
     """The folders above a path, nearest first, ending with the root ("")."""
-    return [path[:at] for at in range(len(path) - 1, 0, -1) if path[at] == "/"] + [""]
+    return [path[:index] for index in range(len(path) - 1, 0, -1) if path[index] == "/"] + [""]
 
 
 def slug(text: str) -> str:
     """A lower-case name, in the text's own script, that is legal on every file system."""
     folded = re.sub("['’]", "", unicodedata.normalize("NFKC", text).lower())
-    name = "-".join("".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in folded).split())
+    name = "-".join("".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in folded).split())
     if len(name) > MAX_SLUG_CHARACTERS:
         cut = name.rfind("-", MAX_SLUG_CHARACTERS // 2, MAX_SLUG_CHARACTERS + 1)
         name = name[: cut if cut > 0 else MAX_SLUG_CHARACTERS]
@@ -60,10 +61,10 @@ def slug(text: str) -> str:
 def entry_path(category: str, folder: str, title: str, taken: Callable[[str], bool]) -> str:
     """A free path for a new entry. `folder` lies inside the category, and may be empty.
 
-    `Snapshot.taken` is the test to pass: it also knows names that differ only in case.
+    Pass `Snapshot.taken` as `taken`, because it also knows names that differ only in case.
     """
     if "/" in category or category.startswith(".") or not is_safe_path(category):
-        raise UsageError(f"{category!r} cannot be a folder of the wiki: give the category a plain name.")
+        raise UsageError(f"{category!r} cannot be a folder of the wiki. Give the category a plain name.")
     steps = [slug(step) for step in folder.split("/") if step.strip(". ")][:MAX_FOLDER_DEPTH]
     return free_path("/".join([category, *steps, slug(title)]), taken)
 
@@ -74,7 +75,10 @@ def free_path(stem: str, taken: Callable[[str], bool]) -> str:
 
 
 def link_target(path: str, url: str) -> str | None:
-    """What a link in the file at `path` points to, from the root; None for an outside address or an anchor."""
+    """The path from the root to which a link in the file at `path` points.
+
+    Returns None for an outside address or an anchor.
+    """
     if url.startswith("[["):
         return url
     target = unquote(re.split("[#?]", url, maxsplit=1)[0])
@@ -85,5 +89,5 @@ def link_target(path: str, url: str) -> str | None:
 
 
 def link_url(target: str) -> str:
-    """A path as a link's destination. Letters of every script stay readable."""
+    """Quotes a path for use as a link's destination. Letters of every script stay readable."""
     return re.sub(r"[^\w./~-]", lambda match: quote(match[0], safe="", errors="surrogateescape"), target)

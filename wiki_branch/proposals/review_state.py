@@ -1,6 +1,6 @@
 """What a category's proposal holds, and what its reviewers have turned down.
 
-It is kept in git beside the proposal, so every replica and CI job sees the same.
+This record is kept in git beside the proposal, so every replica and CI job sees the same one.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,24 +21,29 @@ MAX_DECLINED = 20_000
 _FILE = "review.json"
 
 
-class Other(msgspec.Struct, frozen=True):
-    """An edit that changes no claim."""
+class OtherEdit(msgspec.Struct, frozen=True):
+    """An edit in a proposal that changes no claim."""
 
     subject: str
     keys: dict[str, str]
-    """By path."""
+    """What `file_keys` returned for the edit."""
 
 
 class ReviewState(msgspec.Struct, frozen=True):
+    """The review record of one category."""
+
     category: str
     base: str | None = None
+    """The wiki's commit when the record was saved."""
     head: str | None = None
-    """The wiki and the proposal as we last saw them."""
+    """The proposal's commit when the record was saved. It is None if no proposal is open."""
     claims: tuple[ClaimChange, ...] = ()
-    others: tuple[Other, ...] = ()
+    others: tuple[OtherEdit, ...] = ()
     declined: tuple[str, ...] = ()
+    """The keys of the changes that reviewers turned down, oldest first."""
 
     def declining(self, keys: Iterable[str]) -> "ReviewState":
+        """A copy in which these keys are turned down too. Past the limit, the oldest are forgotten."""
         return msgspec.structs.replace(self, declined=tuple(dict.fromkeys([*self.declined, *keys]))[-MAX_DECLINED:])
 
     def commit(self, git: Git) -> str:
@@ -56,35 +61,46 @@ def load_state(git: Git, commit: str) -> ReviewState:
 
 
 def key_of(change: ClaimChange) -> str:
+    """The key under which a change to a claim is remembered if it is turned down."""
     return seal(change.kind, change.key or f"{change.text}\0{change.quote}")
 
 
 def file_keys(edit: Edit, base: Snapshot) -> dict[str, str]:
-    """Names what an edit does to each file, so that one which was turned down is known in another batch too."""
-    steps = {path: (path, base.content(path), text) for path, text in sorted(edit.files.items())}
-    steps |= {
-        path: (path, base.content(path), None) for path in (join(it, INDEX) for it in (*edit.reindex, *edit.split))
-    }
+    """A key for what an edit does to each file, by which a later edit is found to repeat a declined change."""
+    steps = {path: _describe_step(base, path, text) for path, text in sorted(edit.files.items())}
+    for folder in (*edit.reindex, *edit.split):
+        steps[join(folder, INDEX)] = _describe_step(base, join(folder, INDEX), None)
     # Claims that move to a new entry leave their old one in the same edit, so those files stand or fall together.
     if any(is_entry_path(path) and not (text and base.exists(path)) for path, text in edit.files.items()):
-        return dict.fromkeys(steps, _digest(steps))
+        whole_edit = "{" + ", ".join(f"{path!a}: {step}" for path, step in steps.items()) + "}"
+        return dict.fromkeys(steps, _digest(whole_edit))
     return {path: _digest(step) for path, step in steps.items()}
 
 
-def _digest(value: object) -> str:
-    return blake2b(ascii(value).encode(), digest_size=8).hexdigest()
+def _describe_step(base: Snapshot, path: str, text: str | None) -> str:
+    """Review records store the hash of this text, so its form must never change."""
+    old = base.content(path)
+    before = ascii(old) if old is None or isinstance(old, bytes) else f"Item(mode={old.mode!a}, oid={old.oid!a})"
+    return f"({path!a}, {before}, {text!a})"
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 def _find(entry: Entry | None, text: str) -> Claim | None:
-    return next((claim for claim in entry.claims if claim.text.split() == text.split()), None) if entry else None
+    claims = entry.claims if entry else ()
+    return next((claim for claim in claims if claim.text.split() == text.split()), None)
 
 
 def is_made(change: ClaimChange, snapshot: Snapshot) -> bool:
-    return (_find(snapshot.entry(change.entry), change.text) is None) == (change.kind == "withdrawn")
+    """Whether the snapshot shows this change: a withdrawn claim is absent, and any other claim is present."""
+    is_present = _find(snapshot.entry(change.entry), change.text) is not None
+    return not is_present if change.kind == "withdrawn" else is_present
 
 
 def follow_moves(changes: Sequence[ClaimChange], old: Snapshot, new: Snapshot) -> list[ClaimChange]:
-    """Names each entry by the path that it has in `new`."""
+    """Returns the changes with each entry named by the path that it has in `new`."""
     lost = {change.entry for change in changes if not new.exists(change.entry)}
     ids = {path: entry.id for path in lost if (entry := old.entry(path)) and entry.id}
     if not ids or new.objects is None or new.commit is None:
@@ -93,12 +109,12 @@ def follow_moves(changes: Sequence[ClaimChange], old: Snapshot, new: Snapshot) -
     return [replace(change, entry=paths.get(ids.get(change.entry, ""), change.entry)) for change in changes]
 
 
-def accumulate(
+def net_changes(
     pending: Sequence[ClaimChange], added: Sequence[ClaimChange], old: Snapshot, new: Snapshot
 ) -> tuple[ClaimChange, ...]:
-    """The net changes after one more edit: a claim that changed twice is one row."""
+    """The pending changes after one more edit, which turned `old` into `new`. A claim that changed twice is one row."""
     rows = follow_moves(pending, old, new)
-    undone = {row for was, row in zip(pending, rows, strict=True) if is_made(was, old) and not is_made(row, new)}
+    undone = {row for before, row in zip(pending, rows, strict=True) if is_made(before, old) and not is_made(row, new)}
     earlier = {(row.entry, row.text): row for row in undone}
     rows = [row for row in rows if row not in undone]
     for change in added:
@@ -121,12 +137,12 @@ def without_declined(edit: Edit, base: Snapshot, declined: frozenset[str]) -> Ed
         return edit
     if not kept:
         return None
-    files, wanted = dict(edit.files), {change.entry for change in kept}
+    files, kept_entries = dict(edit.files), {change.entry for change in kept}
     for change in edit.claims:
         if key_of(change) not in declined:
             continue
         text = files.get(change.entry)
-        if change.entry not in wanted or text is None:
+        if change.entry not in kept_entries or text is None:
             files.pop(change.entry, None)
             continue
         entry = parse_entry(change.entry, text.encode())

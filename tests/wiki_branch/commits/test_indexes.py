@@ -48,10 +48,12 @@ def test_an_index_does_not_depend_on_the_order_of_writes(wiki, tmp_path):
 
 
 def test_a_persons_prose_and_order_survive(wiki):
-    mine = "# Ours\r\n\r\nStart here.\r\n\r\n* [Z](z.md)\r\n* [Pay](pay/) - Money.\r\n\r\nSee [ops](../ops/a.md)."
-    by_hand(wiki.repo, {"people/index.md": mine, "people/z.md": plain("Z"), "people/pay/a.md": plain("A")})
+    hand_written = (
+        "# Ours\r\n\r\nStart here.\r\n\r\n* [Z](z.md)\r\n* [Pay](pay/) - Money.\r\n\r\nSee [ops](../ops/a.md)."
+    )
+    by_hand(wiki.repo, {"people/index.md": hand_written, "people/z.md": plain("Z"), "people/pay/a.md": plain("A")})
     put(wiki, {"people/zz.md": plain("New"), "people/pay/b.md": plain("B")})
-    assert index(wiki, "people") == mine.replace("Money.\r\n", "Money.\r\n* [New](zz.md)\r\n")
+    assert index(wiki, "people") == hand_written.replace("Money.\r\n", "Money.\r\n* [New](zz.md)\r\n")
 
 
 def test_only_the_levels_written_are_regenerated_until_the_lint_asks(wiki):

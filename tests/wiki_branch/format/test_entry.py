@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from freshwiki.wiki_branch.format import edits
 from freshwiki.wiki_branch.format.additions import annotated, has_additions
-from freshwiki.wiki_branch.format.entry import InvalidEntry, is_entry_path, parse_entry
+from freshwiki.wiki_branch.format.body import without_claims
+from freshwiki.wiki_branch.format.entry import InvalidEntry, parse_entry
 from freshwiki.wiki_branch.format.model import MAX_FILE_BYTES, Claim, Entry
-from freshwiki.wiki_branch.format.paths import entry_path, is_safe_path
 from tests.wiki_branch.kit import HOLIDAY, NOW, claim, entry_text, parsed
 
 HAND_WRITTEN = """\
@@ -87,16 +87,16 @@ def test_reads_what_a_person_wrote():
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_names_why_a_file_is_no_entry(data, cause):
+def test_names_why_a_file_is_not_a_valid_entry(data, cause):
     with pytest.raises(InvalidEntry, match=cause):
         parse_entry(HOLIDAY, data)
 
 
 @settings(max_examples=150)
 @given(st.integers(0, len(HAND_WRITTEN)), st.integers(0, 20), TEXTS)
-def test_a_damaged_file_is_edited_soundly_or_refused(at, length, junk):
+def test_a_damaged_file_is_edited_soundly_or_refused(offset, length, junk):
     with suppress(InvalidEntry):
-        entry = parsed(HAND_WRITTEN[:at] + junk + HAND_WRITTEN[at + length :])
+        entry = parsed(HAND_WRITTEN[:offset] + junk + HAND_WRITTEN[offset + length :])
         for old in entry.claims:
             assert "New." in [found.text for found in parsed(edits.replace_claim(entry, old, claim("New."))).claims]
             assert parsed(edits.remove_claim(entry, old)).title == entry.title
@@ -173,7 +173,7 @@ def test_a_changed_claim_keeps_a_persons_links_and_comments(written, text, patch
     entry = parsed(old.replace("[^leave]: Leave", footnote))
     assert entry.claims[0].is_ours
     new = parsed(edits.replace_claim(entry, entry.claims[0], claim(text)))
-    assert new.body == f"\n{patched}\n\n{footnote}\n" and [it.is_ours for it in new.claims] == [True]
+    assert new.body == f"\n{patched}\n\n{footnote}\n" and [found.is_ours for found in new.claims] == [True]
 
 
 @pytest.mark.parametrize("above", [(), ("First.",)])
@@ -191,10 +191,16 @@ def test_a_bullet_that_points_to_another_entry_is_no_claim():
     assert [found.text for found in entry.claims] == ["Dana signs.", "VPN: port 1"]
 
 
+def test_cutting_out_the_claims_leaves_notes_and_on_request_comments():
+    body = "Intro.\n\n- A claim.[^a] <!-- one -->\n  - Ask.\n\n[^a]: Leave <!-- two -->\n"
+    assert " ".join(without_claims(body).split()) == "Intro. - Ask."
+    assert " ".join(without_claims(body, keep_comments=True).split()) == "Intro. <!-- one --> - Ask. <!-- two -->"
+
+
 def test_a_hash_in_an_excerpt_is_no_comment():
-    ours = entry_text("Holiday", "Run this:\n```sh\n# as root\nmake\n```")
-    assert not has_additions(parsed(ours)) and not annotated(parsed(ours))
-    commented = parsed(ours.replace("source: hr", "source: hr #checked"))
+    generated = entry_text("Holiday", "Run this:\n```sh\n# as root\nmake\n```")
+    assert not has_additions(parsed(generated)) and not annotated(parsed(generated))
+    commented = parsed(generated.replace("source: hr", "source: hr #checked"))
     assert has_additions(commented) and annotated(commented)
 
 
@@ -220,12 +226,12 @@ def test_a_source_that_two_claims_share_is_not_changed_under_the_other():
 
 
 def test_a_claim_gains_and_loses_sources():
-    one = claim("Staff get 25 days.")
-    both = Claim(one.text, (*one.cites, replace(one.cites[0], document="faq.md")))
-    old = entry_text("Holiday", one.text)
-    gained = parsed(edits.replace_claim(parsed(old), one, both))
+    single = claim("Staff get 25 days.")
+    both = Claim(single.text, (*single.cites, replace(single.cites[0], document="faq.md")))
+    old = entry_text("Holiday", single.text)
+    gained = parsed(edits.replace_claim(parsed(old), single, both))
     assert [cited.document for cited in gained.claims[0].cites] == ["leave.md", "faq.md"]
-    assert edits.replace_claim(gained, gained.claims[0], one) == old
+    assert edits.replace_claim(gained, gained.claims[0], single) == old
 
 
 def test_links_follow_a_move():
@@ -234,20 +240,6 @@ def test_links_follow_a_move():
     assert parsed(moved).links == ("ops/on call.md", "[[ops/on call]]")
     assert "(../ops/on%20call.md#top) [b](/ops/on%20call.md)" in moved
     assert "`[d](rota.md)`" in moved
-
-
-@given(st.text() | st.sampled_from(["index", "LOG", "../..", ".git", "休暇" * 200]), st.text())
-def test_any_title_gets_a_safe_and_free_path(title, folder):
-    first = entry_path("people", folder, title, lambda _: False)
-    second = entry_path("people", folder, title, first.__eq__)
-    assert first != second
-    for path in (first, second):
-        assert path.startswith("people/") and is_entry_path(path) and is_safe_path(path)
-        assert max(len(step.encode()) for step in path.split("/")) <= 255
-
-
-def test_a_path_keeps_its_script():
-    assert entry_path("people", "Congés", "休暇: what's new?", lambda _: False) == "people/congés/休暇-whats-new.md"
 
 
 SCRAPS = [

@@ -1,8 +1,6 @@
-import pyromark
 import pytest
 
 from freshwiki.wiki_branch.commits.indexes import wrong_indexes
-from freshwiki.wiki_branch.commits.messages import claim_table, pull_description
 from freshwiki.wiki_branch.format import edits
 from freshwiki.wiki_branch.store import ClaimChange, Deferred, Edit, Refused
 from tests.fakes.github import TOKEN, github
@@ -107,14 +105,16 @@ def test_what_was_pushed_while_a_squash_landed_is_still_proposed(wiki, remote):
 
 def test_a_reviewers_commits_are_kept_and_what_they_deleted_stays_out(wiki, replica, remote):
     learn(wiki, "One.", "Wrong.")
-    theirs = rewrite(remote, PEOPLE, lambda entry: edits.remove_claim(entry, entry.claims[1]) + "\nAsk Dana.\n")
+    reviewers_commit = rewrite(
+        remote, PEOPLE, lambda entry: edits.remove_claim(entry, entry.claims[1]) + "\nAsk Dana.\n"
+    )
     by_hand(remote, {"people/other.md": entry_text("Other")})
     wiki.sync()
     other = replica("other", review="pull-request")
     assert learn(other, "Wrong.").status == "nothing"
     learn(other, "Wrong.", "Two.")
     assert claims(other, PEOPLE) == ["One.", "Two."]
-    git(remote, "merge-base", "--is-ancestor", theirs, PEOPLE)
+    git(remote, "merge-base", "--is-ancestor", reviewers_commit, PEOPLE)
     merge(remote, "squash")
     assert "turned down" in learn(wiki, "Wrong.").note
     assert "Ask Dana." in wiki.snapshot().entry(HOLIDAY).body
@@ -146,16 +146,21 @@ def test_when_the_wiki_changes_the_same_entry(wiki, remote, is_reviewed):
         assert claims(store(remote)) == ["One.", "Theirs.", "Ours."]
 
 
-@pytest.mark.parametrize("theirs", [[], ["Staff get 28 working days."]], ids=["deleted", "reworded"])
-def test_a_claim_that_a_person_settled_on_the_wiki_is_no_longer_proposed(wiki, remote, theirs):
+@pytest.mark.parametrize("reworded", [[], ["Staff get 28 working days."]], ids=["deleted", "reworded"])
+def test_a_claim_that_a_person_settled_on_the_wiki_is_no_longer_proposed(wiki, remote, reworded):
     learn(wiki, "Staff get 25 days.", "Last.")
     merge(remote)
     old, new = claim("Staff get 25 days."), claim("Staff get 28 days.")
-    wiki.write("people", lambda at: Edit({HOLIDAY: edits.replace_claim(at.entry(HOLIDAY), old, new)}, "Update"))
+    wiki.write(
+        "people", lambda snapshot: Edit({HOLIDAY: edits.replace_claim(snapshot.entry(HOLIDAY), old, new)}, "Update")
+    )
     learn(wiki, "New.")
-    rewrite(remote, "wiki", lambda it: it.text.replace(old.text, *theirs) if theirs else edits.remove_claim(it, old))
+    if reworded:
+        rewrite(remote, "wiki", lambda entry: entry.text.replace(old.text, reworded[0]))
+    else:
+        rewrite(remote, "wiki", lambda entry: edits.remove_claim(entry, old))
     wiki.sync()
-    assert claims(wiki, PEOPLE) == [*theirs, "Last.", "New."]
+    assert claims(wiki, PEOPLE) == [*reworded, "Last.", "New."]
 
 
 def test_a_file_that_a_reviewer_put_back_stays_out_of_later_edits(wiki, remote):
@@ -219,7 +224,7 @@ def test_a_finished_pull_request_is_followed_by_a_new_one(hosted, hub, remote, m
         merge(remote, "squash")
     hub.close(hub.pulls[0], merged=merged)
     assert learn(wiki, "One.", "Two.").pull_request.endswith("/pull/2")
-    assert claims(wiki, PEOPLE) == ["One."] * merged + ["Two."]
+    assert claims(wiki, PEOPLE) == (["One.", "Two."] if merged else ["Two."])
     assert "One." not in hub.pulls[1].body
 
 
@@ -229,7 +234,7 @@ def test_an_outage_of_github_loses_nothing(hosted, hub):
     hub.failure = Reply({"message": "API rate limit exceeded"}, 403)
     written = learn(wiki, "One.")
     assert (written.status, "limiting" in written.note) == ("proposed", True)
-    with pytest.raises(Deferred):  # the pull request might have been closed
+    with pytest.raises(Deferred):  # The pull request might have been closed.
         learn(wiki, "Two.")
     hub.failure = None
     wiki.sync()
@@ -261,19 +266,3 @@ def test_private_claims_from_before_there_was_a_remote_are_not_pushed_either(hos
 def test_the_token_is_not_sent_for_a_remote_elsewhere(replica, hub):
     learn(replica(review="pull-request", github_api=f"{hub.url}/api/v3"), "One.", private_claims=True)
     assert hub.requests == []
-
-
-def test_source_text_stays_text_in_the_table():
-    text = "@all fixes #1 | <img src=x> [a](b) https://example.com `x\\|\n# y <!-- /freshwiki -->"
-    table = claim_table([ClaimChange("changed", HOLIDAY, text, text, text, "javascript:alert(1)")])
-    html = pyromark.html(table, options=pyromark.Options.ENABLE_TABLES)
-    assert html.count("<td>") == 4
-    assert html.count("&lt;img src=x&gt;") == 3
-    assert not any(live in html for live in ("<img", "<a ", "@all", "#1", "https://", "<!--", "<code>"))
-
-
-@pytest.mark.capped
-def test_a_description_fits_githubs_limit():
-    description = pull_description([ClaimChange("added", HOLIDAY, "word " * 100)] * 500, [])
-    assert len(description) < 65_536
-    assert "more: see the commits" in description
