@@ -7,6 +7,7 @@ from freshwiki.config.settings import Settings
 
 
 def restricted_sources(settings: Settings) -> frozenset[str]:
+    """The sources that only certain groups may read."""
     return frozenset(name for name, source in settings.sources.items() if isinstance(source.audience, tuple))
 
 
@@ -16,9 +17,12 @@ class Access:
 
     readable: frozenset[str]
     hidden: frozenset[str]
-    """The config's other sources. Do not test against these: a source that the config lacks is closed too."""
+    """The config's other sources.
+
+    Check access with `may_read`, because a source that the config lacks is closed too.
+    """
     categories: dict[str, tuple[str, ...]]
-    """The categories that they may use, each with its sources that they may read."""
+    """The categories that the reader may use, each with those of its sources that the reader may read."""
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -44,7 +48,7 @@ class Audiences:
         self.everything = self.readers_of(self.restricted)
 
     def of(self, asker: str | None, viewers: Iterable[str] = ()) -> Access:
-        """A restricted source is used only if the asker and everyone who will see the reply may read it."""
+        """The access for one reply. A restricted source is open only if the asker and all the viewers may read it."""
         if not asker or not self.restricted:
             return self.team
         people = {person.strip().casefold() for person in (asker, *viewers)}
@@ -58,4 +62,4 @@ class Audiences:
             for name, category in self._settings.categories.items()
             if (readable := tuple(source for source in category.sources if source not in hidden))
         }
-        return Access(frozenset(self._settings.sources) - hidden, hidden, categories)
+        return Access(readable=frozenset(self._settings.sources) - hidden, hidden=hidden, categories=categories)

@@ -8,7 +8,10 @@ logging.getLogger("freshwiki").addHandler(logging.NullHandler())
 
 
 def get_logger(name: str) -> logging.Logger:
-    """Its tracebacks give each exception's type and frames but not its message, which may quote anything."""
+    """Returns a logger whose tracebacks give each exception's type and frames.
+
+    They leave out its message, which may quote a question or a document.
+    """
     logger = logging.getLogger(name)
     logger.addFilter(_hide_exception_messages)
     return logger

@@ -1,9 +1,15 @@
-"""What callers get back. The attributes are the keys of the JSON output."""
+"""The results that callers get back. Their attributes are the keys of the JSON output."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Check = Literal["token", "digest", "section", "judged", "live", "unverified"]
+"""How a quote was checked against its source.
+
+`token` means that the source's revision marker is unchanged, `digest` that the document's text is, and `section` that
+the text around the quote is. `judged` means that the engine read the new text. `live` means that the quote was read
+from its source for this answer. `unverified` means that it could not be checked.
+"""
 Origin = Literal["wiki", "sources", "mixed"]
 Rating = Literal["up", "down"]
 Retriever = Literal["grep", "bm25", "vector", "walk", "hybrid"]
@@ -13,77 +19,134 @@ Within = Literal["wiki", "sources"]
 
 @dataclass(frozen=True, slots=True)
 class Usage:
+    """What one question, write or lint has spent."""
+
     fetches: int = 0
+    """This many documents were fetched from their sources."""
     judgements: int = 0
+    """The engine made this many judgements, such as whether a claim still holds."""
     model_calls: int = 0
+    """This many calls went to a model's API, including those whose reply could not be used."""
     input_tokens: int = 0
+    """The model calls sent this many tokens."""
     output_tokens: int = 0
+    """The model calls returned this many tokens."""
     usd: float = 0
+    """The model calls cost this many US dollars."""
     ms: float = 0
+    """The work took this many milliseconds."""
 
 
 @dataclass(frozen=True, slots=True)
 class Citation:
+    """A quote from a document that supports part of an answer.
+
+    For a claim that could not be checked, `source`, `document`, `url` and `quote` may be empty.
+    """
+
     source: str
+    """This is the name that the document's source has in the config."""
     document: str
+    """This is the id that the document has in its source, such as a file's path."""
     title: str
+    """This is the title of the document."""
     url: str
+    """A reader can find the quote at this address."""
     quote: str
+    """The quote gives the document's own words, verbatim."""
     entry: str | None
+    """The claim is in the wiki entry at this path. It is None if the quote came straight from its source."""
     check: Check
+    """This says how the quote was checked against its source. `Check` explains each value."""
     checked_at: float | None = None
-    """When the source was last seen to hold the quote, in seconds since the epoch."""
+    """The source was last seen to hold the quote at this time, in seconds since the epoch. It may be None."""
 
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
+    """A disagreement between two statements that bear on an answer."""
+
     summary: str
+    """The summary says what the two sides disagree about."""
     citations: tuple[Citation, ...]
+    """These are the citations of both sides."""
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One thing done on the way to an answer."""
+    """One thing that was done on the way to an answer."""
 
     stage: Stage
+    """The step belongs to this stage of answering."""
     detail: str
+    """This says what was done, in words for a person."""
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """The reply to a question, with the evidence for it."""
+
     id: str
+    """The id identifies this answer. Pass it to `Wiki.rate`."""
     question: str
+    """This is the question that was answered. A follow-up is given in its restated form."""
     category: str | None
+    """The question was answered in this category. It is None if no category was chosen."""
     status: Literal["answered", "unknown"]
+    """The status is `unknown` if no answer was found, and `answered` otherwise."""
     origin: Origin | None
+    """This says whether the answer came from the wiki, the sources or both. It is None if no answer was found."""
     text: str
-    """Plain text in which only `code` and fenced blocks are markup. `[n]` is the nth citation."""
+    """The answer is plain text, in which only `code` and fenced blocks are markup. `[n]` marks the nth citation."""
     citations: tuple[Citation, ...]
+    """These quotes support the text. The mark `[1]` refers to the first."""
     conflicts: tuple[Conflict, ...]
+    """These are the disagreements that were found in the evidence."""
     notices: tuple[str, ...]
+    """These sentences tell the reader what else to know, such as what changed or what could not be reached."""
     usage: Usage
+    """This is what it cost to answer."""
     restricted: bool = False
-    """It draws on a source that not the whole team may read."""
+    """This is true if the answer may show something that not the whole team may read."""
     steps: tuple[Step, ...] = ()
+    """The steps say how the answer was found. `freshwiki ask --explain` prints them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """What a rating, or another request to write, did to the wiki."""
+
     status: Literal["committed", "proposed", "pending", "nothing"]
+    """The status says what became of the write.
+
+    `committed` means that it is on the wiki branch, and `proposed` that it waits for review. `pending` means that it is
+    stored and a later run will write it. `nothing` means that the wiki did not change.
+    """
     commit: str | None = None
+    """This is the id of the commit that was made, or None if there is none."""
     entries: tuple[str, ...] = ()
+    """These are the paths of the entries concerned."""
     pull_request: str | None = None
+    """The change waits for review in the pull request at this URL. It is None if there is no pull request."""
     message: str = ""
-    """What happened and why, for the person who rated."""
+    """The message tells the person who rated what happened and why."""
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
+    """An entry or a document that a search has found."""
+
     path: str
+    """This is the path of the entry in the wiki, or the id of the document in its source."""
     title: str
+    """This is the title of the entry or document."""
     category: str | None
+    """The hit belongs to this category. It is None for an entry at the root of the wiki."""
     score: float
+    """A higher score is a better match. Scores can be compared only within one search."""
     snippet: str
+    """The snippet is a short piece of the hit's text."""
     source: str | None = None
+    """This is the name of the document's source. It is None for an entry."""
     url: str | None = None
-    """With `source`, for a document."""
+    """This is the address of the document. It is None for an entry."""

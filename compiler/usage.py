@@ -7,10 +7,10 @@ from .results import Usage
 
 
 class Meter:
-    """Safe to add to from many threads."""
+    """Adds up the fetches, judgements, tokens and dollars of one piece of work. Many threads may add to it."""
 
     def __init__(self, budget: float | None = None) -> None:
-        """`budget` is the dollars that this piece of work may spend, if not the engine's budget for a question."""
+        """`budget` is the dollars that this work may spend. Without it, the engine's budget for a question applies."""
         self.budget = budget
         self.fetches = self.judgements = self.model_calls = self.input_tokens = self.output_tokens = 0
         self.usd = 0.0
@@ -31,6 +31,12 @@ class Meter:
             self.usd += usd
 
     def read(self) -> Usage:
-        ms = round((time.perf_counter() - self._started) * 1000, 2)
-        usd = round(self.usd, 6)
-        return Usage(self.fetches, self.judgements, self.model_calls, self.input_tokens, self.output_tokens, usd, ms)
+        return Usage(
+            fetches=self.fetches,
+            judgements=self.judgements,
+            model_calls=self.model_calls,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            usd=round(self.usd, 6),
+            ms=round((time.perf_counter() - self._started) * 1000, 2),
+        )

@@ -1,15 +1,20 @@
-"""Every error that we raise on purpose. A message is one line: the cause, then the mend."""
+"""Every error that freshwiki raises on purpose. A message is one line that gives the cause and then the fix."""
 
 import shlex
 import sys
 
 
 def how_to_install(extra: str) -> str:
-    """Names this very Python: in one that lacks freshwiki, pip would look the name up on an index."""
+    """Says how to install an extra.
+
+    The command names the running Python, because in one that lacks freshwiki, pip would look the name up on an index.
+    """
     return f"Run `{shlex.join([sys.executable, '-m', 'pip', 'install', f'freshwiki[{extra}]'])}`."
 
 
 class FreshwikiError(Exception):
+    """The base of all of freshwiki's errors. `exit_status` is the status with which the command line then exits."""
+
     exit_status = 2
 
 
@@ -18,7 +23,7 @@ class UsageError(FreshwikiError):
 
 
 class NotFoundError(UsageError):
-    """No such answer or entry, or none that this person may see."""
+    """There is no such answer or entry, or none that this person may see."""
 
 
 class ConfigError(FreshwikiError):
@@ -46,8 +51,11 @@ class SourceError(ServiceError):
 
 
 class EngineError(ServiceError):
-    """The engine gave no usable judgement: no key, an outage, a refusal, a junk reply or a spent budget."""
+    """The engine gave no usable judgement.
+
+    The cause is a missing key, an outage, a refusal, a malformed reply or a spent budget.
+    """
 
 
 class UnusableReply(EngineError):
-    """The model answered and was paid, to no use. The same request is likely to end the same way."""
+    """The model replied and was paid, but the reply cannot be used. The same request is likely to end the same way."""

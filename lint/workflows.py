@@ -18,23 +18,26 @@ from freshwiki.sources.registry import open_source
 LINT, REVIEW = "freshwiki-lint.yml", "freshwiki-review.yml"
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _IS_PRIVATE = "github.event.repository.private"
-_IS_NO_FORK = "github.event.pull_request.head.repo.full_name == github.repository"
+_IS_NOT_FROM_A_FORK = "github.event.pull_request.head.repo.full_name == github.repository"
 
 
-class _Workflow(Template):
-    delimiter = "%"  # both GitHub and the shell use $
+class _WorkflowTemplate(Template):
+    delimiter = "%"  # Both GitHub and the shell use $.
 
 
 def write_workflows(root: Path, config: Config) -> list[Path]:
-    """Into the repository that holds `root`. Gives those that it wrote: one that is there already is left alone."""
-    top = _repository(root)
-    if _repository(config.resolve(config.settings.wiki.repo)) != top:
-        raise UsageError("The workflows need the wiki in the repository that holds the config. Lint it from cron.")
+    """Writes the workflows into the repository that holds `root`, and returns their paths.
+
+    A workflow that is there already is left alone, and its path is not returned.
+    """
+    repository = _repository_root(root)
+    if _repository_root(config.resolve(config.settings.wiki.repo)) != repository:
+        raise UsageError("The workflows need the wiki in the repository that holds the config. Run the lint from cron.")
     if len(config.settings.lint.schedule.split()) != 5:
         raise ConfigError('GitHub takes a [lint] schedule of five fields. Write it like "0 6 * * 1".')
     written = []
-    for name, text in _workflows(top, config).items():
-        path = top / ".github" / "workflows" / name
+    for name, text in _workflows(repository, config).items():
+        path = repository / ".github" / "workflows" / name
         if not os.path.lexists(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8", newline="\n")
@@ -42,12 +45,13 @@ def write_workflows(root: Path, config: Config) -> list[Path]:
     return written
 
 
-def _repository(folder: Path) -> Path:
+def _repository_root(folder: Path) -> Path:
     folder = folder.resolve()
     return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
 
 
-def _workflows(top: Path, config: Config) -> dict[str, str]:
+def _workflows(repository: Path, config: Config) -> dict[str, str]:
+    """The text of each workflow, by its file name."""
     # A public repository's logs, summaries and issues are public too, and they quote the sources.
     settings = config.settings
     secrets = {name: f"{_IS_PRIVATE} && {secret}" for name, secret in _source_secrets(config).items()}
@@ -58,26 +62,25 @@ def _workflows(top: Path, config: Config) -> dict[str, str]:
     values = {
         "schedule": _quoted(settings.lint.schedule),
         "branch": _quoted(settings.wiki.branch),
-        "config": _quoted(config.path.relative_to(top).as_posix()),
-        "state": _quoted(config.state.relative_to(top).as_posix()),
+        "config": _quoted(config.path.relative_to(repository).as_posix()),
+        "state": _quoted(config.state.relative_to(repository).as_posix()),
         "setup": _template("setup.yml").rstrip(),
         "may_save": may_save,
     }
     (token,) = _secrets([settings.wiki.github_token_env])
-    environments = {
-        # What is opened with the job's own token starts no workflow, so a team may supply another.
-        LINT: {token: "secrets.FRESHWIKI_GITHUB_TOKEN || github.token"}
-        | {name: f"{it} || ''" for name, it in secrets.items()},
-        REVIEW: {token: "github.token"} | {name: f"{_IS_NO_FORK} && {it} || ''" for name, it in secrets.items()},
-    }
+    # A pull request that is opened with the job's own token starts no workflow, so a team may supply another token.
+    environments = {LINT: {token: "secrets.FRESHWIKI_GITHUB_TOKEN || github.token"}, REVIEW: {token: "github.token"}}
+    for name, secret in secrets.items():
+        environments[LINT][name] = f"{secret} || ''"
+        environments[REVIEW][name] = f"{_IS_NOT_FROM_A_FORK} && {secret} || ''"
     return {
-        name: _Workflow(_template(name)).substitute(values, environment=_environment(environment))
+        name: _WorkflowTemplate(_template(name)).substitute(values, environment=_environment(environment))
         for name, environment in environments.items()
     }
 
 
 def _source_secrets(config: Config) -> dict[str, str]:
-    """Of the sources that the whole team may read. A runner is given no way into the others."""
+    """The secrets of the sources that the whole team may read. A runner gets no access to the other sources."""
     names = []
     for name, table in config.settings.sources.items():
         if not isinstance(table.audience, tuple):
@@ -89,10 +92,13 @@ def _source_secrets(config: Config) -> dict[str, str]:
 
 def _secrets(variables: list[str]) -> dict[str, str]:
     """The expression that fills each variable. GitHub keeps the prefix GITHUB_ for its own secrets."""
+    expressions = {}
     for name in variables:
         if not _VARIABLE.fullmatch(name):
             raise ConfigError(f"{name!r} cannot name a GitHub secret. Use letters, digits and '_'.")
-    return {name: f"secrets.{'FRESHWIKI_' * name.upper().startswith('GITHUB_')}{name}" for name in variables}
+        prefix = "FRESHWIKI_" if name.upper().startswith("GITHUB_") else ""
+        expressions[name] = f"secrets.{prefix}{name}"
+    return expressions
 
 
 def _environment(expressions: Mapping[str, str]) -> str:

@@ -1,4 +1,4 @@
-"""The wiki's entries in the cache, kept level with each store's tip by diffing commits."""
+"""Keeps a copy of the wiki's entries in the cache, and updates it from the diff whenever a store's tip moves."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,7 +20,8 @@ from .stores import SHARED, Stores
 
 SNIPPET_CHARS = 240
 SHARED_SCOPE = "scope:"
-_PAGE = 2000
+"""The label of an entry that has no `scope`, and so applies in every scope."""
+_ROWS_PER_QUERY = 2000
 
 
 class EntrySummary(NamedTuple):
@@ -44,15 +45,22 @@ class QuotedDocument(NamedTuple):
 
 
 def label(kind: str, value: str) -> str:
+    """Builds a label, by which a `Filter` selects entries. Case and spacing are ignored."""
     return f"{kind}:{' '.join(value.casefold().split())}"
 
 
 def own_words_label(category: str) -> str:
-    """Marks an entry in a category's own repository that holds words which a person wrote."""
+    """The label of an entry that is in a category's own repository and holds words that a person wrote."""
     return f"own-words:{category}"
 
 
 class Catalog:
+    """Looks up the entries of every store by path, question, claim, cited document or link.
+
+    An integer `id` is an entry's row in the cache, and not the `id` in its front matter. A method that takes a
+    `label_filter` returns only the entries that pass it.
+    """
+
     table = "entries"
 
     def __init__(self, cache: Cache, stores: Stores) -> None:
@@ -73,12 +81,13 @@ class Catalog:
         return tip
 
     def refresh(self) -> None:
+        """Reads the commits that each store has gained since the last refresh."""
         for name, store in self._stores.by_name.items():
             if store.tip() != self.tip(name):
                 with self._cache.writing() as db:
-                    self._follow(db, name)
+                    self._catch_up(db, name)
 
-    def _follow(self, db: sqlite3.Connection, name: str) -> None:
+    def _catch_up(self, db: sqlite3.Connection, name: str) -> None:
         store = self._stores.by_name[name]
         old, new = self.tip(name), store.tip()
         if old == new:
@@ -95,6 +104,7 @@ class Catalog:
         self._cache.put(f"tip:{name}", new)
 
     def _apply(self, db: sqlite3.Connection, store: str, files: Iterable[tuple[str, bytes | None]]) -> None:
+        """Stores each changed file. Content of None means that the file was deleted."""
         for path, data in files:
             if path.startswith(DISPUTES):
                 db.execute("delete from disputes where path = ? and store = ?", (path, store))
@@ -112,22 +122,25 @@ class Catalog:
                     db.execute("insert into invalid values (?, ?, ?)", (path, store, str(error)))
 
     def _add(self, db: sqlite3.Connection, store: str, entry: Entry) -> None:
-        said = " ".join(claim.text for claim in entry.claims)
+        claims_text = " ".join(claim.text for claim in entry.claims)
         parts = (
             entry.title,
             *entry.questions,
             entry.symptom,
             entry.decision,
-            said,
+            claims_text,
             entry.description,
             *entry.read_when,
         )
         summary = " ".join(dict.fromkeys(filter(None, parts)))[:2000]
-        snippet = " ".join((said or entry.description or entry.body)[: 2 * SNIPPET_CHARS].split())[:SNIPPET_CHARS]
+        opening = (claims_text or entry.description or entry.body)[: 2 * SNIPPET_CHARS]
+        snippet = " ".join(opening.split())[:SNIPPET_CHARS]
         labels = LABEL_SEPARATOR.join(dict.fromkeys(self._labels(store, entry)))
+        # The body of a generated entry only repeats its claims.
+        prose = "" if entry.generated_at and claims_text else entry.body
         row = (content_hash(summary), labels, store, entry.path, entry.id, entry.category, entry.title, snippet)
         insert = "insert into entries values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        words = f"{entry.title}\n{summary}\n{' '.join(entry.tags)}\n{'' if entry.generated_at and said else entry.body}"
+        words = f"{entry.title}\n{summary}\n{' '.join(entry.tags)}\n{prose}"
         id = db.execute(insert, (*row, entry.path.rpartition("/")[0], summary, words, entry.text)).lastrowid
         questions = [(id, question_key(question), entry.category, question) for question in entry.questions]
         db.executemany("insert into questions values (?, ?, ?, ?)", questions)
@@ -141,7 +154,8 @@ class Catalog:
 
     def _labels(self, store: str, entry: Entry) -> Iterator[str]:
         yield from (label("category", entry.category), label("type", entry.type), label("status", entry.status))
-        yield from ["conditional"] if entry.read_when or entry.skip_when else []
+        if entry.read_when or entry.skip_when:
+            yield "conditional"
         yield from (label("tag", tag) for tag in entry.tags)
         yield from [label("scope", scope) for scope in entry.scope] or [SHARED_SCOPE]
         yield from (source_label(cited.source) for claim in entry.claims for cited in claim.cites)
@@ -153,6 +167,7 @@ class Catalog:
         return self._cited_sources(tuple([self.tip(store) for store in self._stores.by_name]))
 
     def _read_cited_sources(self, tips: tuple[str | None, ...]) -> dict[str, list[str]]:
+        """`tips` is only the key under which the result is cached."""
         # Each step jumps to the next name in the index, so the time does not grow with the number of claims.
         query = "select min(source) from claims where store = ? and source > ?"
         cited: dict[str, list[str]] = {store: [] for store in self._stores.by_name}
@@ -174,32 +189,36 @@ class Catalog:
         rows = self._cache.rows("select path, text from entries where id = ?", id)
         return parse_entry(rows[0][0], rows[0][1].encode()) if rows else None
 
-    def _entries(self, where: str, only: Filter, *parameters: object) -> list[Entry]:
+    def _entries(self, where: str, label_filter: Filter, *parameters: object) -> list[Entry]:
         rows = self._cache.rows(f"select id, labels from entries where {where} order by path", *parameters)
-        return [entry for id, labels in rows if only.passes(labels) and (entry := self.entry(id))]
+        return [entry for id, labels in rows if label_filter.passes(labels) and (entry := self.entry(id))]
 
-    def find(self, path_or_id: str, only: Filter) -> Entry | None:
-        found = self._entries("path = ?1 or path = ?1 || '.md' or entry_id = ?1", only, path_or_id)
+    def find(self, path_or_id: str, label_filter: Filter) -> Entry | None:
+        """The entry with this path, with or without `.md`, or with this `id` in its front matter."""
+        found = self._entries("path = ?1 or path = ?1 || '.md' or entry_id = ?1", label_filter, path_or_id)
         return found[0] if found else None
 
-    def listing(self, question: str, only: Filter) -> list[Entry]:
+    def listing(self, question: str, label_filter: Filter) -> list[Entry]:
         """The entries that list the question with this key."""
-        return self._entries("id in (select entry from questions where key = ?)", only, question)
+        return self._entries("id in (select entry from questions where key = ?)", label_filter, question)
 
-    def citing(self, source: str, document: str, only: Filter) -> list[Entry]:
+    def citing(self, source: str, document: str, label_filter: Filter) -> list[Entry]:
+        """The entries that cite this document."""
         return self._entries(
-            "id in (select entry from claims where source = ? and document = ?)", only, source, document
+            "id in (select entry from claims where source = ? and document = ?)", label_filter, source, document
         )
 
-    def holding(self, claim: str, only: Filter) -> list[tuple[Entry, Claim]]:
-        entries = self._entries("id in (select entry from claims where key = ?)", only, claim)
-        return [(entry, held) for entry in entries for held in entry.claims if held.key == claim]
+    def holding(self, claim: str, label_filter: Filter) -> list[tuple[Entry, Claim]]:
+        """Each entry that holds the claim with this key, together with that claim."""
+        entries = self._entries("id in (select entry from claims where key = ?)", label_filter, claim)
+        return [(entry, stored) for entry in entries for stored in entry.claims if stored.key == claim]
 
-    def linking_to(self, entry: Entry, only: Filter) -> list[Entry]:
+    def linking_to(self, entry: Entry, label_filter: Filter) -> list[Entry]:
         query = "id in (select entry from links where target in (select value from json_each(?)))"
-        return self._entries(query, only, listed(link_keys(entry.path, entry.title)))
+        return self._entries(query, label_filter, listed(link_keys(entry.path, entry.title)))
 
     def links(self, ids: Sequence[int]) -> list[tuple[int, str]]:
+        """Each link in these entries, as the entry's id and the `link_key` of its target."""
         return self._cache.rows(
             "select entry, target from links where entry in (select value from json_each(?))", listed(ids)
         )
@@ -209,36 +228,38 @@ class Catalog:
         return id
 
     def unmirrored(self, source: str) -> list[str]:
-        """Documents of this source that are cited and that the mirror does not hold."""
+        """The documents of this source that are cited but that the mirror does not hold."""
         query = "select document from claims where source = ?1 except select id from documents where source = ?1"
         return [document for (document,) in self._cache.rows(query, source)]
 
     def disputes(self, claims: Sequence[str]) -> list[tuple[str, str, str]]:
-        """For each open contradiction of these claims: the claim's key, the other side's, and the summary."""
+        """Each open contradiction of these claims, as the claim's key, the other claim's key and the summary."""
         query = "select claim, other, summary from disputes where claim in (select value from json_each(?))"
         return self._cache.rows(query, listed(claims))
 
     def questions(self, category: str, limit: int) -> list[str]:
+        """The questions that the category's entries list, most recently stored first."""
         query = "select text from questions where category = ? order by rowid desc limit ?"
         return [text for (text,) in self._cache.rows(query, category, limit)]
 
     def folders(self, category: str) -> list[str]:
-        """Its topics, as paths within it."""
-        query = "select distinct folder from entries where folder > ?1 || '/' and folder < ?1 || '0' limit 200"
+        """Up to 200 of the category's folders, as paths within the category."""
+        query = f"select distinct folder from entries where {_is_beneath('folder')} limit 200"
         return [folder.partition("/")[2] for (folder,) in self._cache.rows(query, category)]
 
     def cards(self, ids: Sequence[int]) -> list[EntrySummary]:
+        """The summaries of these entries, in the same order."""
         query = """select entries.id, entries.path, title, category, snippet, labels
             from json_each(?) as wanted join entries on entries.id = wanted.value order by wanted.key"""
         return [EntrySummary(*row) for row in self._cache.rows(query, listed(ids))]
 
     def beneath(self, folder: str) -> list[EntrySummary]:
-        """Some of the entries in and below it."""
-        query = "select id from entries where path > ?1 || '/' and path < ?1 || '0' limit 200"
+        """Up to 200 of the entries in and below the folder."""
+        query = f"select id from entries where {_is_beneath('path')} limit 200"
         return self.cards([id for (id,) in self._cache.rows(query, folder)])
 
     def labels_beneath(self, folder: str) -> list[str]:
-        query = "select distinct labels from entries where path > ?1 || '/' and path < ?1 || '0'"
+        query = f"select distinct labels from entries where {_is_beneath('path')}"
         return [labels for (labels,) in self._cache.rows(query, folder)]
 
     def quoted_by(self, ids: Sequence[int]) -> list[QuotedDocument]:
@@ -247,11 +268,12 @@ class Catalog:
         return [QuotedDocument(*row) for row in self._cache.rows(query, listed(ids))]
 
     def quoted_beneath(self, folder: str) -> list[QuotedDocument]:
-        query = """select distinct entry, source, document, digest from entries join claims on entry = id
-            where path > ?1 || '/' and path < ?1 || '0' and document != '' """
+        query = f"""select distinct entry, source, document, digest from entries join claims on entry = id
+            where {_is_beneath("path")} and document != '' """
         return [QuotedDocument(*row) for row in self._cache.rows(query, folder)]
 
     def containing(self, word: str) -> list[tuple[int, str]]:
+        """The id and the text of each entry whose file contains the word."""
         return self._cache.rows("select id, text from entries where text like ?", f"%{word}%")
 
     def has_entries(self) -> bool:
@@ -261,26 +283,35 @@ class Catalog:
         return int(self._cache.one("select count(*) from entries"))
 
     def invalid(self) -> list[tuple[str, str]]:
-        """Path and problem of each file that does not parse."""
+        """The path of each file that does not parse, with its error message."""
         return self._cache.rows("select path, problem from invalid order by path")
 
     def every(self) -> Iterator[tuple[int, Entry]]:
+        """Yields every entry with its id, in order of path."""
         for (id,) in self._cache.rows("select id from entries order by path"):
             if entry := self._read_entry(id):
                 yield id, entry
 
     def texts_after(self, id: int) -> Iterator[tuple[int, str, str]]:
-        while rows := self._cache.rows(f"select id, labels, words from entries where id > ? limit {_PAGE}", id):
+        """Yields the id, labels and searchable text of each entry that was stored after this one."""
+        query = f"select id, labels, words from entries where id > ? limit {_ROWS_PER_QUERY}"
+        while rows := self._cache.rows(query, id):
             yield from rows
             id = rows[-1][0]
 
     def readable(self, ids: Sequence[int]) -> dict[int, str]:
+        """A short text of each entry for a model to read, by id."""
         query = "select id, summary from entries where id in (select value from json_each(?))"
         return dict(self._cache.rows(query, listed(ids)))
 
 
+def _is_beneath(column: str) -> str:
+    """SQL for a path below the folder `?1`. "0" is the character after "/", and a range can use the index."""
+    return f"{column} > ?1 || '/' and {column} < ?1 || '0'"
+
+
 def link_key(link: str) -> str:
-    """A path stays as it is. A wikilink names an entry by its title or file name."""
+    """Normalises a link's target. A path stays as it is, and a wikilink names an entry by its title or file name."""
     if not link.startswith("[["):
         return link
     name = link.strip("[]").partition("|")[0].partition("#")[0].rpartition("/")[2]
@@ -288,5 +319,5 @@ def link_key(link: str) -> str:
 
 
 def link_keys(path: str, title: str) -> list[str]:
-    """Each way to link to an entry."""
+    """Every `link_key` that refers to the entry with this path and title."""
     return [path, link_key(f"[[{path}]]"), f"[[{slug(title)}]]"]

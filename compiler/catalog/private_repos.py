@@ -8,7 +8,7 @@ from freshwiki.wiki_branch.git.addresses import Address, Repository, overlap
 
 
 def check_private_repos(config: Config) -> None:
-    """Raises ConfigError. No message quotes a URL, since one may hold a token."""
+    """Raises ConfigError if a category's repository is not private. No message quotes a URL, which may hold a token."""
     settings = config.settings
     folders = {name: config.resolve(category.repo) for name, category in settings.categories.items() if category.repo}
     if not folders:
@@ -45,7 +45,10 @@ def check_private_repos(config: Config) -> None:
 
 
 def recheck_private_repos(config: Config) -> None:
-    """For a running process, under which a folder or a remote may change. Anybody may see its message."""
+    """Checks again in a running process, since a folder or remote may change.
+
+    Anybody may see this error, so it gives no details.
+    """
     try:
         check_private_repos(config)
     except ConfigError as error:
@@ -53,7 +56,7 @@ def recheck_private_repos(config: Config) -> None:
 
 
 def _read_by_team(config: Config) -> dict[str, set[Address]]:
-    """The repositories that the whole team is taken to read, by what a message calls them."""
+    """The addresses of the repositories that the whole team is assumed to read, by their name in a message."""
     wiki_folder, project_folder = config.resolve(config.settings.wiki.repo), config.resolve(".")
     wiki = Repository(wiki_folder, search_up=True)
     project = wiki if wiki_folder == project_folder else Repository(project_folder, search_up=True)
@@ -70,7 +73,7 @@ def _read_by_team(config: Config) -> dict[str, set[Address]]:
 
 
 def _readers(settings: Settings, category: str) -> set[str] | None:
-    """Who may read all of a category's sources, and so may be given its repository. None is the whole team."""
+    """The people who may read all of a category's sources, and so its repository. None means the whole team."""
     audiences = [settings.sources[source].audience for source in settings.categories[category].sources]
     people = [
         {person.casefold() for group in audience for person in settings.groups[group]}

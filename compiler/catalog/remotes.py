@@ -9,9 +9,9 @@ from ..storage.cache import Cache
 from .stores import SHARED, Stores
 
 PATIENCE_SECONDS = 10
-"""For a fetch that nobody asked for, as a question may be waiting behind it."""
-PRIVATE_FAILURE = "The remote of a category's own repository failed. Run `freshwiki doctor`."
-"""Everyone may see this, and git's own words would name the repository."""
+"""How long a fetch that nobody asked for may take. A question may be waiting behind it."""
+PRIVATE_FAILURE = "The remote of a category's own repository failed. Run `freshwiki doctor` to see why."
+"""Everyone may see this message, so it leaves out git's own words, which would name the repository."""
 
 
 class Remotes:
@@ -23,34 +23,38 @@ class Remotes:
         self._lock = threading.Lock()
 
     def is_due(self) -> bool:
-        """The last attempt is kept in the cache, so that each short-lived command does not make its own."""
+        """Whether it is time to fetch. The last attempt is kept in the cache, so that short commands share it."""
         if not self._stores:
             return False
         is_recent = 0 <= time.time() - (self._cache.get("fetched") or 0) < self._poll
         return not is_recent or self._persons_tips() != (self._cache.get("fetched:persons-tips") or "")
 
     def _persons_tips(self) -> str:
-        """When a person's own fetch or push shows that a remote has moved, we follow without waiting for the poll."""
+        """Changes when a person's own fetch or push sees a remote move. freshwiki then fetches at once."""
         return "".join(store.persons_tip() or "" for store in self._stores)
 
     def fetch(self, *, force: bool) -> tuple[list[str], list[str]]:
-        """Gives what went wrong, and what else a person should know.
+        """Syncs each store that has a remote. Returns the failures, and other notes for a person.
 
-        Unless forced, it does not wait for another thread that is at it.
+        Unless `force` is set, it does nothing if no fetch is due or if another thread is fetching.
         """
         failures: list[str] = []
         notes: list[str] = []
-        if self._stores and (force or self.is_due()) and self._lock.acquire(blocking=force):
-            try:
-                self._cache.put("fetched", time.time())
-                self._cache.put("fetched:persons-tips", self._persons_tips())
-                for store in self._stores:
-                    try:
-                        told = store.sync(None if force else PATIENCE_SECONDS)
-                        notes += told if store is self._shared else []
-                    except FreshwikiError as error:
-                        failures.append(str(error) if store is self._shared else PRIVATE_FAILURE)
-                        self._cache.put("fetched", time.time())  # or a slow failure would leave the next one due
-            finally:
-                self._lock.release()
+        is_wanted = self._stores and (force or self.is_due())
+        if not is_wanted or not self._lock.acquire(blocking=force):
+            return failures, notes
+        try:
+            self._cache.put("fetched", time.time())
+            self._cache.put("fetched:persons-tips", self._persons_tips())
+            for store in self._stores:
+                try:
+                    store_notes = store.sync(None if force else PATIENCE_SECONDS)
+                    if store is self._shared:
+                        notes += store_notes
+                except FreshwikiError as error:
+                    failures.append(str(error) if store is self._shared else PRIVATE_FAILURE)
+                    # Otherwise the next fetch would be due as soon as a slow failure had ended.
+                    self._cache.put("fetched", time.time())
+        finally:
+            self._lock.release()
         return failures, notes

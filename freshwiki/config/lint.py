@@ -6,8 +6,15 @@ from .base import Count, Dollars, Table
 
 
 class LintSettings(Table, frozen=True):
-    owner: Literal["bot", "ci"] = "bot"  # which of the two runs it weekly
-    schedule: str = "0 6 * * 1"  # cron, in UTC
-    budget: Dollars = 5  # for one lint or review
-    max_withdrawals: Count = 10  # of one source's claims in one run, without being told to
-    install: str | None = None  # the pip requirement from which the GitHub workflows install freshwiki
+    """Settings for the weekly lint and for reviews."""
+
+    owner: Literal["bot", "ci"] = "bot"
+    """Whether the bot or CI runs the weekly lint."""
+    schedule: str = "0 6 * * 1"
+    """When the lint runs, as a cron expression in UTC."""
+    budget: Dollars = 5
+    """The most that one lint or review may spend."""
+    max_withdrawals: Count = 10
+    """How many of one source's claims a run may withdraw without being told to."""
+    install: str | None = None
+    """The pip requirement from which the GitHub workflows install freshwiki."""

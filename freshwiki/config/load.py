@@ -13,10 +13,15 @@ from .tables import read_table, suggestion
 FILE_NAME = "freshwiki.toml"
 MAX_BYTES = 1_000_000
 COMMON_SOURCE_KEYS = ("kind", "audience", "max_age", "poll")
-NAME = re.compile(r"[^\W_][\w-]{0,63}")  # a name becomes a folder and part of a branch name
+NAME = re.compile(r"[^\W_][\w-]{0,63}")
+"""The form of a source's or category's name, which becomes a folder and part of a branch name."""
 
 
 def load_config(path: str | os.PathLike[str] | None = None) -> Config:
+    """Reads and checks the config. Raises NotSetUpError if there is none, and ConfigError if it is wrong.
+
+    `path` is the file or its folder. The default is FRESHWIKI_CONFIG, or else the nearest file in or above this folder.
+    """
     file = _find(path)
     try:
         if file.stat().st_size > MAX_BYTES:
@@ -48,6 +53,8 @@ def _find(given: str | os.PathLike[str] | None) -> Path:
 
 
 def _with_source_options(table: dict[str, Any]) -> dict[str, Any]:
+    """Moves the keys that are particular to each kind of source under `options`."""
+
     def split(source: Any) -> Any:
         if not isinstance(source, dict):
             return source
@@ -55,9 +62,9 @@ def _with_source_options(table: dict[str, Any]) -> dict[str, Any]:
         return {key: source[key] for key in COMMON_SOURCE_KEYS if key in source} | {"options": options}
 
     sources = table.get("sources")
-    return (
-        table | {"sources": {name: split(one) for name, one in sources.items()}} if isinstance(sources, dict) else table
-    )
+    if not isinstance(sources, dict):
+        return table
+    return table | {"sources": {name: split(source) for name, source in sources.items()}}
 
 
 def _check_names(settings: Settings) -> None:
@@ -71,8 +78,8 @@ def _check_names(settings: Settings) -> None:
             raise ConfigError(f"[categories.{name}] names no source {source!r}. {suggestion(source, settings.sources)}")
         if category.remote and not category.repo:
             raise ConfigError(f"[categories.{name}] has a remote but no repo. Add repo, or set the remote in [wiki].")
-    for name, cited in settings.sources.items():
-        groups = cited.audience if isinstance(cited.audience, tuple) else ()
+    for name, source_settings in settings.sources.items():
+        groups = source_settings.audience if isinstance(source_settings.audience, tuple) else ()
         for group in set(groups) - settings.groups.keys():
             raise ConfigError(f"[sources.{name}] names no group {group!r}. {suggestion(group, settings.groups)}")
     if settings.wiki.review == "pull-request" and not settings.wiki.remote:

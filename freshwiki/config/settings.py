@@ -1,4 +1,4 @@
-"""The shape of freshwiki.toml."""
+"""The shape of freshwiki.toml. docs/configuration.md describes the keys."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,24 +12,31 @@ from .slack import SlackSettings
 
 
 class WikiSettings(Table, frozen=True):
+    """The [wiki] table, which says where the wiki is kept and how changes reach it."""
+
     repo: str = "."
     branch: str = "wiki"
     review: Literal["none", "pull-request"] = "none"
     remote: str | None = None
-    poll: Seconds = 60  # between fetches of the remote
+    poll: Seconds = 60
+    """The time between fetches of the remote."""
     up_ratings: Count = 1
+    """How many people must rate an answer up before it is kept."""
     github_token_env: str = "GITHUB_TOKEN"
-    github_api: str | None = None  # for GitHub Enterprise Server
+    github_api: str | None = None
+    """The API's address on a GitHub Enterprise Server."""
 
 
 class Price(Table, frozen=True):
-    """Dollars for a million tokens."""
+    """What a model costs, in dollars for a million tokens."""
 
     input: Dollars
     output: Dollars
 
 
 class EngineSettings(Table, frozen=True):
+    """The [engine] table, which chooses what writes answers and judges claims, and what it may spend."""
+
     kind: Literal["local", "claude"] = "local"
     base_url: str | None = None
     key_env: str = "ANTHROPIC_API_KEY"
@@ -43,7 +50,7 @@ class EngineSettings(Table, frozen=True):
 
 
 class ModelSettings(Table, frozen=True):
-    """Each is a name on the Hugging Face hub, or a folder."""
+    """The [models] table. Each model is a name on the Hugging Face hub, or a folder."""
 
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -51,12 +58,14 @@ class ModelSettings(Table, frozen=True):
 
 
 class SearchSettings(Table, frozen=True):
+    """The [search] table, which says how search results are ranked."""
+
     fusion: Literal["weighted", "rrf"] = "weighted"
     rerank: bool = False
 
 
 class SourceSettings(Table, frozen=True):
-    """What every source has. The rest of its table is in `options`, for its own module to check."""
+    """The keys that every [sources.NAME] table has. The others are in `options`, for the source's module to check."""
 
     kind: str
     audience: Literal["team"] | tuple[str, ...] | None = None
@@ -66,14 +75,20 @@ class SourceSettings(Table, frozen=True):
 
 
 class CategorySettings(Table, frozen=True):
+    """A [categories.NAME] table. A category is a top folder of the wiki, with the sources that it draws on."""
+
     sources: Annotated[tuple[str, ...], Meta(min_length=1)]
     description: str = ""
     examples: tuple[str, ...] = ()
     repo: str | None = None
-    remote: str | None = None  # of that repository
+    """A repository of the category's own. Without one, it uses the team's."""
+    remote: str | None = None
+    """The remote of the category's own repository."""
 
 
 class Settings(Table, frozen=True):
+    """The whole of freshwiki.toml."""
+
     sources: dict[str, SourceSettings] = field(default_factory=dict)
     categories: dict[str, CategorySettings] = field(default_factory=dict)
     groups: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -88,16 +103,19 @@ class Settings(Table, frozen=True):
 
 
 class Config(Struct, frozen=True):
+    """The settings, together with the path of the file from which they were read."""
+
     path: Path
     settings: Settings
 
     @property
     def root(self) -> Path:
-        """What the file's paths are relative to."""
+        """The folder to which paths in the file are relative."""
         return self.path.parent
 
     @property
     def state(self) -> Path:
+        """The folder that holds freshwiki's own files."""
         return self.root / ".freshwiki"
 
     def resolve(self, path: str) -> Path:

@@ -8,9 +8,13 @@ from .base import Table
 
 
 class SlackSettings(Table, frozen=True):
+    """Settings for the Slack bot. A Slack source has its own, under [sources]."""
+
     bot_token_env: str = "SLACK_BOT_TOKEN"
     app_token_env: str = "SLACK_APP_TOKEN"
     api: Annotated[str, Meta(pattern="^https?://[^/]")] = "https://slack.com/api"
     allow_guests: bool = False
-    external_channels: tuple[str, ...] = ()  # ids of those shared with other organisations in which it may answer
-    channels: dict[str, str] = field(default_factory=dict)  # the category that each channel's id is tied to
+    external_channels: tuple[str, ...] = ()
+    """The ids of the channels that are shared with other organisations and in which the bot may answer."""
+    channels: dict[str, str] = field(default_factory=dict)
+    """The category to which each channel is tied, by the channel's id."""

@@ -1,4 +1,4 @@
-"""What a lint gives back. The attributes are the keys of the JSON output."""
+"""The results of a lint. Their attributes are the keys of the JSON output."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -42,7 +42,7 @@ SEVERITIES: dict[Rule, Severity] = {
     "vague": "note",
     "fingerprint": "note",
 }
-"""The most important rule comes first."""
+"""The usual severity of each rule. The most important rule comes first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,30 +52,33 @@ class Exhibit:
     label: str
     text: str
     place: str = ""
-    """The page and headings that they stand under."""
+    """The page and the headings under which the words stand."""
     url: str = ""
     date: str = ""
-    """The day on which their entry was last written."""
+    """The day on which the entry that holds the words was last written."""
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One thing that the lint found wrong, and what can be done about it."""
+
     rule: Rule
     entries: tuple[str, ...]
+    """The paths of the files that the finding is about."""
     message: str
     fixed: bool = False
     id: str = ""
-    """The same on every machine, for as long as what it is about is unchanged."""
+    """The id is the same on every machine, for as long as the finding's subject is unchanged."""
     severity: Severity = "warning"
     suggestion: str = ""
     exhibits: tuple[Exhibit, ...] = ()
     fixable: bool = False
-    """`--fix` mends it."""
+    """Whether `--fix` can fix it."""
     proposed: bool = False
-    """Its fix waits for review."""
+    """Whether its fix is waiting for review."""
     new: bool = False
     uses: int = 0
-    """Recent answers that drew on its entries."""
+    """How many recent answers drew on its entries."""
 
     @property
     def is_open(self) -> bool:
@@ -83,7 +86,7 @@ class Finding:
 
 
 def without_details(finding: Finding) -> Finding:
-    """For a reader who may not see what it is about, but who should know that the wiki needs attention."""
+    """The finding for a reader who may not see its subject, but who should know that the wiki needs attention."""
     message = "A claim is hidden, because its document has gone or is not open to you, or its source is not configured."
     suggestion = (
         "Someone who may read every source sees it with `freshwiki lint --as EMAIL`. Or run `freshwiki doctor`."
@@ -93,24 +96,29 @@ def without_details(finding: Finding) -> Finding:
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """All that one run of the lint found and did."""
+
     findings: tuple[Finding, ...] = ()
-    """Those that matter most come first, and those that were mended last."""
+    """The findings that matter most come first, and those that were fixed come last."""
     commit: str | None = None
-    """The last of `commits`."""
+    """The last of `commits`, if the run made any."""
     usage: Usage = field(default_factory=Usage)
     at: float = 0
-    """When it ran, in seconds since the epoch."""
+    """When the lint ran, in seconds since the epoch."""
     entries: int = 0
+    """How many entries were checked."""
     claims: int = 0
+    """How many claims were checked."""
     dismissed: int = 0
+    """How many findings were left out because someone had dismissed them."""
     commits: tuple[str, ...] = ()
     pull_requests: tuple[str, ...] = ()
     held_back: int = 0
-    """Claims that are gone, and are withdrawn only with `withdraw_many`."""
+    """How many claims are gone from their source, but will be withdrawn only with `withdraw_many`."""
     notices: tuple[str, ...] = ()
-    """Such as which rules were skipped."""
+    """Other things that the reader should know, such as which rules were skipped."""
     failures: tuple[str, ...] = ()
-    """What kept it from finishing. The next run resumes."""
+    """What kept the lint from finishing. The next run resumes the work."""
 
     @property
     def needs_a_person(self) -> bool:

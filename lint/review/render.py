@@ -1,4 +1,4 @@
-"""A review in words, as Markdown and as GitHub annotations."""
+"""Renders a review as sentences, Markdown or GitHub annotations."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from freshwiki.wiki_branch.commits.messages import claim_table, inert
 from freshwiki.wiki_branch.store import ClaimChange
 from freshwiki.words import counted
 
-from ..reports.render import annotation, clipped, fitted
+from ..reports.render import annotation, clipped, first_few, fitted
 from ..reports.report import Exhibit
 from .review import Review, Row
 
@@ -17,32 +17,38 @@ _LEVELS = {"fails": "error", "unchecked": "warning", "unverified": "notice"}
 
 
 def listed(review: Review) -> list[Row]:
-    """A claim that kept its words and passes is only counted."""
+    """The rows to show. A claim that kept its words and passes is only counted."""
     return [row for row in review.claims if row.change not in ("moved", "refreshed") or row.verdict != "passes"]
 
 
 def exhibits(row: Row) -> Iterator[Exhibit]:
+    """The texts to show for a row. A claim that repeats its source's words is shown once, with the source's link."""
     if row.before:
         yield Exhibit("was", row.before)
     is_verbatim = row.verdict != "fails" and row.text.endswith(plain(row.quote, urls=True))
-    if row.text:
-        yield Exhibit("claim", row.text, *((row.place, row.url) if is_verbatim else ()))
+    if row.text and is_verbatim:
+        yield Exhibit("claim", row.text, row.place, row.url)
+    elif row.text:
+        yield Exhibit("claim", row.text)
     if row.quote and not is_verbatim:
         yield Exhibit("source", row.quote, row.place, row.url)
 
 
 def closing(review: Review) -> list[str]:
+    """The sentences that sum up a review."""
     changes, verdicts = Counter(row.change for row in review.claims), Counter(row.verdict for row in review.claims)
-    told = ", ".join(f"{number:,} {change}" for change, number in sorted(changes.items()))
-    lines = [f"Claims: {told}." if told else "No claim differs."]
-    if files := review.other_files:
-        more = f" and {len(files) - FILES_SHOWN:,} more" * (len(files) > FILES_SHOWN)
-        lines.append(f"Changed outside the claims, so read the diff of: {', '.join(files[:FILES_SHOWN])}{more}.")
+    counts = ", ".join(f"{number:,} {change}" for change, number in sorted(changes.items()))
+    lines = [f"Claims: {counts}." if counts else "No claim differs."]
+    if review.other_files:
+        files = first_few(review.other_files, FILES_SHOWN)
+        lines.append(f"Something other than a claim has changed, so read the diff of: {files}.")
     if verdicts["fails"]:
         lines.append(f"{counted(verdicts['fails'], 'fails', 'fail')}.")
     if verdicts["unchecked"]:
         lines.append(f"{verdicts['unchecked']:,} could not be checked.")
-    return lines + ["None fails."] * bool(review.verdict == "passes" and told)
+    if review.verdict == "passes" and counts:
+        lines.append("None fails.")
+    return lines
 
 
 def markdown(review: Review) -> str:
@@ -58,7 +64,9 @@ def markdown(review: Review) -> str:
 def _change(row: Row) -> ClaimChange:
     is_web = row.url.startswith(("https://", "http://"))
     kind = row.change if row.change in ("added", "withdrawn") else "changed"
-    return ClaimChange(kind, row.entry, row.text, row.before, row.quote, row.url if is_web else row.place)
+    return ClaimChange(
+        kind, row.entry, row.text, before=row.before, quote=row.quote, url=row.url if is_web else row.place
+    )
 
 
 def annotations(review: Review) -> Iterator[str]:

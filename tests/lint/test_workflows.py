@@ -97,7 +97,7 @@ def test_a_runner_says_which_setting_is_missing(project):
     assert "install=./vendor/freshwiki\nowner=bot" in (project.root / "GITHUB_OUTPUT").read_text()
 
 
-def test_a_fresh_clone_mends_the_wiki_only_as_its_owner_and_reviews_a_change(project, tmp_path):
+def test_a_fresh_clone_fixes_the_wiki_only_as_its_owner_and_reviews_a_change(project, tmp_path):
     (path,) = project.learn().entries
     lint, review = map(steps, written(project))
     project.write("hr/leave.md", LEAVE.replace("25", "28"))

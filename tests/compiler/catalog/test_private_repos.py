@@ -34,7 +34,8 @@ def team(tmp_path):
 
 
 def category(repo="../pay", remote=None, name="pay", source="salaries"):
-    return f'[categories.{name}]\nsources = ["{source}"]\nrepo = "{repo}"\n' + (f'remote = "{remote}"\n' * bool(remote))
+    table = f'[categories.{name}]\nsources = ["{source}"]\nrepo = "{repo}"\n'
+    return f'{table}remote = "{remote}"\n' if remote else table
 
 
 def assert_refused(config, words="the team's"):
