@@ -11,6 +11,8 @@ from freshwiki.compiler.models.origin import Origin
 from freshwiki.config.settings import ModelSettings
 from tests.caps import CAN_CAP, capped
 
+pytest_plugins = ["tests.fakes.spec_summary"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -31,7 +31,7 @@ class Call(dict):
 
     @property
     def task(self):
-        """Such as "answer" or "judge": the title of the schema asked for."""
+        """The title of the schema that the call asks for, such as "answer" or "judge"."""
         return self.get("output_config", {}).get("format", {}).get("schema", {}).get("title", "").lower()
 
     @property
@@ -43,7 +43,7 @@ class Call(dict):
 
 @dataclass
 class Says:
-    """A reply's blocks, when a JSON value or a text is not enough."""
+    """The content blocks of a reply, for when a JSON value or a text is not enough."""
 
     content: list
     stop_reason: str = "end_turn"
@@ -88,7 +88,10 @@ def in_turn(*replies):
 
 
 class FakeAnthropic:
-    """`model(Call)` returns a JSON value, a text, Says, or a raw Reply. It may be replaced at any time."""
+    """The fake API.
+
+    `model(Call)` returns a JSON value, a text, Says, or a raw Reply. A test may replace it at any time.
+    """
 
     def __init__(self, model):
         self.model = model
@@ -105,7 +108,10 @@ class FakeAnthropic:
         return [call.task for call in self.requests]
 
     def fail(self, how, task=None):
-        """Until `recover`: an HTTP status, "timeout", "refusal", "cut-off", "junk" or "not-json"."""
+        """Makes calls fail until `recover`.
+
+        `how` is an HTTP status, "timeout", "refusal", "cut-off", "junk" or "not-json".
+        """
         self._failure = (how, task)
 
     def recover(self):

@@ -15,7 +15,7 @@ from urllib.parse import quote_plus, urlencode
 
 from jsonschema import Draft4Validator
 
-from tests.fakes.loopback import Reply, spec
+from tests.fakes.loopback import HAS_SPECS, Reply, spec
 
 EMAIL, TOKEN = "bot@example.com", "token-for-the-fake"
 ENV = {"CONFLUENCE_EMAIL": EMAIL, "CONFLUENCE_TOKEN": TOKEN}
@@ -28,6 +28,8 @@ LONG_AGO = "2024-03-01T09:00:00.000Z"
 
 @dataclass
 class Page:
+    """A page or folder that the fake holds."""
+
     id: str
     title: str
     storage: str = ""
@@ -38,13 +40,13 @@ class Page:
     edited: str = LONG_AGO
     status: str = "current"
     live: bool = False
-    readers: str | None = None  # "user" or "group", when only those may view it
-    hidden: bool = False  # from our account too
+    readers: str | None = None  # This is "user" or "group" when only those may view the page.
+    hidden: bool = False  # A hidden page is hidden from our account too.
     indexed: bool = True
 
 
 def _with_nulls(schema):
-    """OpenAPI's `nullable`, in JSON Schema's words."""
+    """Rewrites OpenAPI's `nullable` as JSON Schema."""
     if isinstance(schema, list):
         return list(map(_with_nulls, schema))
     if not isinstance(schema, dict):
@@ -55,37 +57,38 @@ def _with_nulls(schema):
 
 @cache
 def _contract(root, template):
-    """The query parameters that a call takes, and a validator of its reply."""
+    """Returns the query parameters that a call takes, and a validator of its reply."""
     whole = spec(SPECS[root])
     operation = whole["paths"][template]["get"]
     shared = whole["components"].get("parameters", {})
-    parameters = [shared[one["$ref"].split("/")[-1]] if "$ref" in one else one for one in operation["parameters"]]
+    parameters = [
+        shared[parameter["$ref"].split("/")[-1]] if "$ref" in parameter else parameter
+        for parameter in operation["parameters"]
+    ]
     reply = operation["responses"]["200"]["content"]["application/json"]["schema"]
     validator = Draft4Validator(_with_nulls({"allOf": [reply], "components": whole["components"]}))
-    return {one["name"]: one.get("schema", {}) for one in parameters}, validator
+    return {parameter["name"]: parameter.get("schema", {}) for parameter in parameters}, validator
 
 
 @dataclass
 class Confluence:
-    """Serve it with `serve(fake)`. `faults` gathers every request and reply that breaks the specs."""
+    """The fake site, to pass to `serve`. `faults` gathers every request and reply that breaks the specs."""
 
     pages: dict = field(default_factory=dict)
     spaces: dict = field(default_factory=SPACES.copy)
-    viewers: dict = field(default_factory=dict)  # by space: its (type, id) pairs, where they are not the usual ones
-    groups: dict = field(default_factory=GROUPS.copy)  # names by id
+    # The (type, id) pairs of each space that does not have the usual viewers.
+    viewers: dict = field(default_factory=dict)
+    groups: dict = field(default_factory=GROUPS.copy)  # The name of each group, by its id.
     requests: list = field(default_factory=list)
     faults: list = field(default_factory=list)
     next_replies: list = field(default_factory=list)
-    intercept: object = None  # a function from the request to a Reply, or to None to carry on
+    intercept: object = None  # A function that takes the request and returns a Reply, or None to carry on.
     page_size: int = 250
     expired: bool = False
     allows_anonymous: bool = False
     expands_ancestors: bool = True
     latency: float = 0
     ids: count = field(default_factory=lambda: count(1001))
-
-    def __post_init__(self):
-        spec(SPECS["/wiki"])  # skips the test here, and not on the server's thread
 
     def add(self, title, storage="", **details):
         page = Page(str(next(self.ids)), title, storage, **details)
@@ -131,7 +134,8 @@ class Confluence:
                 body = respond(request, visible, *map(named.get, match.groups()))
                 if isinstance(body, Reply):
                     return body
-                self._validate(root, template, request, body)
+                if HAS_SPECS:
+                    self._validate(root, template, request, body)
                 return Reply(body)
         return Reply({"errors": [{"status": 404, "code": "NOT_FOUND", "title": "Not Found"}]}, 404)
 
@@ -149,7 +153,7 @@ class Confluence:
         return [*self._above(self.pages[page.parent]), self.pages[page.parent]] if page.parent else []
 
     def _may_view(self, page):
-        return page.space in self.spaces and not any(one.hidden for one in (page, *self._above(page)))
+        return page.space in self.spaces and not any(ancestor.hidden for ancestor in (page, *self._above(page)))
 
     def _paged(self, request, items, render, path=None):
         cursor = re.fullmatch(r"at\+(\d+)=", request.query.get("cursor", "at+0="))
@@ -206,7 +210,7 @@ class Confluence:
 
     def _ancestors(self, request, _, page):
         nearest = self._above(page)[-int(request.query.get("limit", 25)) :]
-        return {"results": [{"id": one.id, "type": one.type} for one in nearest], "_links": {}}
+        return {"results": [{"id": ancestor.id, "type": ancestor.type} for ancestor in nearest], "_links": {}}
 
     def _restriction(self, request, _, page):
         user = [{"type": "known", "accountId": "557058:1"}] if page.readers == "user" else []
@@ -227,7 +231,7 @@ class Confluence:
             if wanted <= expand and (self.expands_ancestors or not prefix):
                 found["restrictions"] = {"read": self._restriction(request, visible, page)}
             if not prefix and any(part.startswith("ancestors") for part in expand):
-                found["ancestors"] = [content(one, "ancestors.") for one in self._above(page)]
+                found["ancestors"] = [content(ancestor, "ancestors.") for ancestor in self._above(page)]
             return found
 
         pages = [visible[id] for id in ids if id in visible and visible[id].indexed]

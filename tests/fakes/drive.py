@@ -50,17 +50,19 @@ def error(status, reason):
 
 
 class FakeDrive(Vendor):
+    """Holds files, folders and their permissions, and serves them as Drive does."""
+
     def __init__(self):
         super().__init__()
         self.files = {}
-        self.contents = {}  # by the id of a file, then by the type asked for; bytes, or a Reply
-        self.grants = {}  # a file that has none of its own inherits its parent's
+        self.contents = {}  # Bytes or a Reply, by the id of a file and then by the type asked for.
+        self.grants = {}  # A file that has no grants of its own inherits its parent's.
         self.unshared = set()
         self.resource_keys = {}
         self.feed = []
         self.access_tokens = set()
-        self.claims = []  # of each JWT that was traded
-        self.account = ACCOUNT  # whom the latest access token stands for
+        self.claims = []  # The claims of each JWT that was exchanged for an access token.
+        self.account = ACCOUNT  # The account that the latest access token stands for.
         self.grants_tokens = True
         self.is_viewer = False
         self.cuts_lists = False
@@ -142,28 +144,28 @@ class FakeDrive(Vendor):
         self.change(id, at)
 
     def share(self, id, grants):
-        """Leaves the version as it is."""
+        """Replaces the file's permissions, and leaves its version as it is."""
         self.grants[id] = grants
         self.feed.append(id)
 
     def unshare(self, id):
         self.unshared.add(id)
-        self.feed += [each for each in self.files if id in self._line(each)]
+        self.feed += [file_id for file_id in self.files if id in self._lineage(file_id)]
 
     def throttle(self, html=False):
         sorry = Reply("<html><title>Sorry...</title></html>", 429, {"Content-Type": "text/html; charset=UTF-8"})
         self.interruptions.append(sorry if html else error(403, "userRateLimitExceeded"))
 
-    def _line(self, id):
-        return [id, *(above for parent in self.files[id].get("parents", []) for above in self._line(parent))]
+    def _lineage(self, id):
+        return [id, *(above for parent in self.files[id].get("parents", []) for above in self._lineage(parent))]
 
     def _permissions(self, id):
-        return next((self.grants[above] for above in self._line(id) if above in self.grants), [DANA])
+        return next((self.grants[above] for above in self._lineage(id) if above in self.grants), [DANA])
 
     def _shown(self, id):
-        if id not in self.files or self.unshared.intersection(self._line(id)):
+        if id not in self.files or self.unshared.intersection(self._lineage(id)):
             return None
-        file = self.files[id] | {"trashed": any(self.files[above]["trashed"] for above in self._line(id))}
+        file = self.files[id] | {"trashed": any(self.files[above]["trashed"] for above in self._lineage(id))}
         file["permissionIds"] = [permission["id"] for permission in self._permissions(id)]
         file |= {} if "driveId" in file else {"owners": [{"emailAddress": DANA["emailAddress"]}]}
         return file if self.is_viewer or "driveId" in file else file | {"permissions": self._permissions(id)}
@@ -203,7 +205,10 @@ class FakeDrive(Vendor):
                 return Reply({"startPageToken": str(len(self.feed))})
             case ["changes"]:
                 changes = [{"fileId": id, "removed": not self._shown(id)} for id in self.feed]
-                changes = [it if it["removed"] else it | {"file": self._shown(it["fileId"])} for it in changes]
+                changes = [
+                    change if change["removed"] else change | {"file": self._shown(change["fileId"])}
+                    for change in changes
+                ]
                 return self._page("changes", changes, query, last={"newStartPageToken": str(len(self.feed))})
             case ["files"]:
                 return self._children(query)
@@ -227,7 +232,9 @@ class FakeDrive(Vendor):
             file for file in map(self._shown, self.files) if file and parents.intersection(file.get("parents", []))
         ]
         files = [
-            it for it in files if it.get("driveId") == drive and not (it["trashed"] and "trashed = false" in query["q"])
+            file
+            for file in files
+            if file.get("driveId") == drive and not (file["trashed"] and "trashed = false" in query["q"])
         ]
         if self.cuts_lists and len(files) > self.page_size:
             return Reply({"files": files[: self.page_size], "incompleteSearch": True})
@@ -246,9 +253,9 @@ class FakeDrive(Vendor):
         discovery = spec("google-drive/discovery.json")
         methods = [method for resource in discovery["resources"].values() for method in resource["methods"].values()]
         (method,) = [
-            it
-            for it in methods
-            if re.fullmatch("/drive/v3/" + re.sub(r"\{\w+\}", r"[\\w-]+", it["path"]), request.path)
+            method
+            for method in methods
+            if re.fullmatch("/drive/v3/" + re.sub(r"\{\w+\}", r"[\\w-]+", method["path"]), request.path)
         ]
         assert request.query.keys() <= method.get("parameters", {}).keys() | discovery["parameters"].keys()
         if reply.status == 200:
@@ -260,7 +267,7 @@ class FakeDrive(Vendor):
 
 
 def _mask(fields):
-    """`a,b(c)` as {"a": {}, "b": {"c": {}}}."""
+    """Parses a field mask, so that `a,b(c)` becomes {"a": {}, "b": {"c": {}}}."""
     named = re.sub(r"(\w+)(\(?)", lambda name: f'"{name[1]}":' + ("{" if name[2] else "{}"), fields)
     return json.loads("{" + named.replace(")", "}") + "}")
 

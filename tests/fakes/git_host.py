@@ -10,6 +10,8 @@ from tests.fakes.loopback import Reply
 
 
 class Checkout:
+    """A new git repository with a working tree."""
+
     def __init__(self, folder):
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
@@ -39,7 +41,7 @@ class GitHost:
     def __init__(self, folder, token):
         self.folder = folder
         self.token = token
-        self.refusals = []  # the replies to the next requests
+        self.refusals = []  # These replies go to the next requests.
         self.is_down = False
         self.requests = 0
 

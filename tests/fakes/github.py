@@ -1,4 +1,7 @@
-"""GitHub's pull request API in front of a real bare repository. Requests and replies are held to its OpenAPI file."""
+"""GitHub's pull request API in front of a real bare repository.
+
+Requests and replies are validated against GitHub's OpenAPI file when the specs are present.
+"""
 
 import subprocess
 from contextlib import contextmanager
@@ -6,7 +9,7 @@ from dataclasses import dataclass, field
 
 from jsonschema import Draft4Validator
 
-from tests.fakes.loopback import Reply, serve, spec
+from tests.fakes.loopback import HAS_SPECS, Reply, serve, spec
 
 TOKEN = "fake-github-token"
 PREFIX = "/api/v3/repos/acme/wiki"
@@ -21,7 +24,7 @@ def _resolve(schema):
 
 
 def _filled(schema, given):
-    """The given values, and a blank for every other key that the schema requires."""
+    """Returns the given values, with a blank for every other key that the schema requires."""
     schema = _resolve(schema)
     if isinstance(given, list):
         return [_filled(schema["items"], item) for item in given]
@@ -39,7 +42,7 @@ def _filled(schema, given):
 
 
 def _inlined(schema):
-    """As JSON Schema, which has no `nullable`."""
+    """Resolves the references and rewrites `nullable`, which JSON Schema does not have."""
     if isinstance(schema, list):
         return [_inlined(item) for item in schema]
     if not isinstance(schema, dict):
@@ -52,8 +55,29 @@ def _json_schema(part):
     return _resolve(part)["content"]["application/json"]["schema"]
 
 
+def _operation(method, path):
+    template = "/pulls/{pull_number}" if path.startswith("/pulls/") else path
+    return spec("github/openapi.json")["paths"]["/repos/{owner}/{repo}" + template][method.lower()]
+
+
+def _check_request(operation, request):
+    assert request.query.keys() <= {_resolve(parameter)["name"] for parameter in operation["parameters"]}
+    if request.body:
+        Draft4Validator(_inlined(_json_schema(operation["requestBody"]))).validate(request.json())
+
+
+def _checked_reply(operation, status, body):
+    """Completes the body with the other keys that GitHub would send, validates it and returns it."""
+    schema = _json_schema(operation["responses"][str(status)])
+    completed = _filled(schema, body)
+    Draft4Validator(_inlined(schema)).validate(completed)
+    return completed
+
+
 @dataclass
 class Pull:
+    """A pull request that the fake holds."""
+
     number: int
     head: str
     base: str
@@ -66,6 +90,8 @@ class Pull:
 
 @dataclass
 class GitHub:
+    """The fake API. `bare` is the path of the repository behind it."""
+
     bare: object
     url: str = ""
     private: bool = True
@@ -82,7 +108,7 @@ class GitHub:
         pull.state, pull.closed_on, pull.merged_at = "closed", self.sha(pull.head), NOW if merged else None
 
     def view(self, pull):
-        if pull.state == "open" and not self.sha(pull.head):  # deleting a branch closes its pull request
+        if pull.state == "open" and not self.sha(pull.head):  # Deleting a branch closes its pull request.
             self.close(pull)
         head = {"ref": pull.head, "sha": pull.closed_on or self.sha(pull.head)}
         shown = {key: getattr(pull, key) for key in ("number", "title", "body", "state", "merged_at")}
@@ -100,14 +126,11 @@ class GitHub:
         if not request.path.startswith(PREFIX) or (not is_known and (self.private or request.method != "GET")):
             return Reply({"message": "Not Found"}, 404)
         path = request.path.removeprefix(PREFIX)
-        template = "/pulls/{pull_number}" if path.startswith("/pulls/") else path
-        operation = spec("github/openapi.json")["paths"]["/repos/{owner}/{repo}" + template][request.method.lower()]
-        assert request.query.keys() <= {_resolve(parameter)["name"] for parameter in operation["parameters"]}
-        if request.body:
-            Draft4Validator(_inlined(_json_schema(operation["requestBody"]))).validate(request.json())
-        status, value = self.act(request, path)
-        schema = _json_schema(operation["responses"][str(status)])
-        Draft4Validator(_inlined(schema)).validate(body := _filled(schema, value))
+        status, body = self.act(request, path)
+        if HAS_SPECS:
+            operation = _operation(request.method, path)
+            _check_request(operation, request)
+            body = _checked_reply(operation, status, body)
         if request.method == "POST" and self.lose_next_reply:
             self.lose_next_reply = False
             return Reply("Bad gateway", 502)
@@ -147,8 +170,7 @@ def _invalid(message):
 
 @contextmanager
 def github(bare):
-    """Its API is at `url`/api/v3, and the repository is known as `url`/acme/wiki.git."""
-    spec("github/openapi.json")
+    """Serves the fake. Its API is at `url`/api/v3, and the repository is known as `url`/acme/wiki.git."""
     fake = GitHub(bare)
     with serve(fake.respond) as fake.url:
         yield fake

@@ -1,4 +1,4 @@
-"""A loopback HTTP server for fakes to stand behind, and the vendors' specs that they are held to."""
+"""A loopback HTTP server for the fakes, and the vendors' specs that the fakes are validated against."""
 
 import json
 import threading
@@ -10,21 +10,26 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-import pytest
-
 SPECS = Path(__file__).resolve().parents[3] / "shared" / "specs"
+HAS_SPECS = SPECS.is_dir()
+"""The specs belong to the vendors, so a plain clone lacks them. The fakes then work without being validated."""
+_WITHOUT_SPECS = Path(__file__).parent / "without_specs"
 
 
 @cache
 def spec(name):
-    """A file of shared/specs. Skips the test where that folder is absent."""
-    if not SPECS.is_dir():
-        pytest.skip("the vendors' specs are not beside this checkout, in ../shared/specs")
-    return json.loads((SPECS / name).read_text(encoding="utf-8"))
+    """Reads a JSON file of ../shared/specs or, if that folder is absent, our own replacement in without_specs/.
+
+    Only the files that tests read directly have a replacement. A fake checks HAS_SPECS before it reads a spec.
+    """
+    folder = SPECS if HAS_SPECS else _WITHOUT_SPECS
+    return json.loads((folder / name).read_text(encoding="utf-8"))
 
 
 @dataclass
 class Request:
+    """An HTTP request as a fake receives it."""
+
     method: str
     path: str
     query: dict
@@ -37,14 +42,16 @@ class Request:
 
 @dataclass
 class Reply:
-    body: object = b""  # bytes and text are sent as they are, anything else as JSON
+    """An HTTP reply for the server to send."""
+
+    body: object = b""  # Bytes and text are sent as they are, and anything else as JSON.
     status: int = 200
     headers: dict = field(default_factory=dict)
 
 
 @contextmanager
 def serve(respond):
-    """Serves `respond(Request) -> Reply` on a free port, with keep-alive, and gives the URL."""
+    """Serves `respond(Request) -> Reply` on a free port, with keep-alive, and yields the URL."""
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -58,7 +65,7 @@ def serve(respond):
             if not isinstance(body, bytes | str):
                 body, headers = json.dumps(body), {"Content-Type": "application/json", **headers}
             body = body.encode() if isinstance(body, str) else body
-            with suppress(ConnectionError):  # the client may have given up
+            with suppress(ConnectionError):  # The client may have given up.
                 self.send_response(reply.status)
                 for name, value in {"Content-Length": str(len(body)), **headers}.items():
                     self.send_header(name, value)

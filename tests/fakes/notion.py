@@ -22,14 +22,16 @@ def error(status, code, headers=None):
 
 
 class FakeNotion(Vendor):
+    """Holds pages, blocks and databases, and serves them as Notion does."""
+
     def __init__(self):
         super().__init__()
         self.token = TOKEN
         self.can_read_content = True
         self.cuts_search = False
         self.items = {}
-        self.markdown = {}  # by the id of a page or block
-        self.left_out = {}  # the blocks that a first reply only names
+        self.markdown = {}  # The text of each page or block, by its id.
+        self.left_out = {}  # The blocks that the first reply for a page names but does not include.
         self.unshared = set()
         self.unindexed = set()
         self._numbers = itertools.count(1)
@@ -48,7 +50,7 @@ class FakeNotion(Vendor):
         return id
 
     def database(self, parent=None):
-        """A page whose parent is this is a row of its one data source."""
+        """Adds a database. A page that has it as its parent is a row of its one data source."""
         id = self._add("database", parent, data_sources=[])
         source = self._add("data_source", None, properties={})
         self.items[source]["parent"] = {"type": "database_id", "database_id": id}
@@ -56,7 +58,7 @@ class FakeNotion(Vendor):
         return id
 
     def edit(self, id, markdown=None, at=None):
-        """Without `at`, it happened weeks ago, a minute after the previous edit."""
+        """Edits an item at the time `at`. By default, that is weeks ago and a minute after the previous edit."""
         if markdown is not None:
             self.markdown[id] = markdown
         moment = datetime.fromtimestamp(at or next(self._past), UTC)
@@ -82,16 +84,16 @@ class FakeNotion(Vendor):
         self.edit(id)
         return id
 
-    def _line(self, id):
+    def _lineage(self, id):
         while id in self.items:
             yield id
             parent = self.items[id]["parent"]
             id = parent[parent["type"]]
 
     def _shown(self, id):
-        if id not in self.items or self.unshared.intersection(self._line(id)):
+        if id not in self.items or self.unshared.intersection(self._lineage(id)):
             return None
-        return self.items[id] | {"in_trash": any(self.items[above]["in_trash"] for above in self._line(id))}
+        return self.items[id] | {"in_trash": any(self.items[above]["in_trash"] for above in self._lineage(id))}
 
     def answer(self, request):
         if request.headers["Authorization"] != f"Bearer {self.token}":
@@ -102,13 +104,14 @@ class FakeNotion(Vendor):
             return error(403, "restricted_resource")
         match request.path.split("/")[2:]:
             case ["search"]:
-                found = [id for id, it in self.items.items() if it["object"] in ("page", "data_source")]
+                found = [id for id, item in self.items.items() if item["object"] in ("page", "data_source")]
                 return self._list(request, [id for id in found if id not in self.unindexed])
             case [_, id, *_] if not self._shown(id):
                 return error(404, "object_not_found")
             case ["data_sources", id, "query"]:
                 return self._list(
-                    request, [r for r, it in self.items.items() if it["parent"].get("data_source_id") == id]
+                    request,
+                    [row_id for row_id, item in self.items.items() if item["parent"].get("data_source_id") == id],
                 )
             case ["pages", id, "markdown"]:
                 text = self.markdown[id].replace(

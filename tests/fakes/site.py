@@ -30,16 +30,18 @@ def sitemap(urls, lastmod=None, index=False):
 
 @dataclass
 class Site:
+    """The fake site, to pass to `serve`."""
+
     url: str = ""
-    files: dict = field(default_factory=dict)  # by path: a Reply, or a function from the request to one
+    files: dict = field(default_factory=dict)  # For each path, a Reply or a function that makes one from the request.
     requests: list = field(default_factory=list)
-    bodies: list = field(default_factory=list)  # the path of each 200
+    bodies: list = field(default_factory=list)  # The path of each request that was answered with status 200.
     next_replies: list = field(default_factory=list)
     down: bool = False
     latency: float = 0
 
     def put(self, path, body, media_type=HTML, headers=None):
-        """With an ETag, unless `headers` are given instead."""
+        """Publishes a file and returns its URL. It has an ETag, unless `headers` are given instead."""
         data = body.encode() if isinstance(body, str) else body
         validators = {"ETag": f'W/"{hashlib.sha256(data).hexdigest()[:8]}"'} if headers is None else headers
         self.files[path] = Reply(data, 200, {"Content-Type": media_type, **validators})
@@ -100,7 +102,7 @@ class Network:
 
 @contextmanager
 def only_ours(monkeypatch):
-    """A Network outside which nothing can be connected to, even if the guard under test is broken."""
+    """Yields a Network, and blocks every connection outside it even if the guard under test is broken."""
     create_connection = socket.create_connection
 
     def connect(address, *args, **options):

@@ -1,7 +1,7 @@
 """Slack's Web API, with its traps: failures that are HTTP 200, parents that hide edits, tombstones, broadcasts.
 
 To add a method, subclass and name it with `_` for `.`: `def chat_postMessage(self, caller, args)`. It returns the
-reply's fields, or raises `Refused`. Each exchange is held to the specs when `serving()` ends.
+reply's fields, or raises `Refused`. Each exchange is validated against the specs when `serving()` ends.
 """
 
 import itertools
@@ -27,12 +27,16 @@ ERRORS_OF_ANY_METHOD = {
 
 
 class Refused(Exception):
+    """Makes a method reply with `ok: false` and this error."""
+
     def __init__(self, error, **fields):
         self.body = {"ok": False, "error": error, **fields}
 
 
 @dataclass
 class Caller:
+    """The user or bot behind a token, with its scopes."""
+
     user_id: str
     bot_id: str | None = None
     scopes: set = field(default_factory=lambda: set(SCOPES))
@@ -44,10 +48,12 @@ class Caller:
 
 @dataclass
 class Channel:
+    """A channel that the fake holds."""
+
     name: str
     is_private: bool = False
     members: set = field(default_factory=lambda: {BOT_USER, DANA, KENJI})
-    messages: dict = field(default_factory=dict)  # by ts, replies included
+    messages: dict = field(default_factory=dict)  # Messages and replies, by their ts.
 
 
 def arguments(request):
@@ -56,6 +62,8 @@ def arguments(request):
 
 
 class FakeSlack(Vendor):
+    """Holds users, channels and messages, and serves the methods that read them."""
+
     def __init__(self):
         super().__init__()
         self.callers = {BOT_TOKEN: Caller(BOT_USER, BOT_ID), USER_TOKEN: Caller(DANA)}
@@ -74,7 +82,7 @@ class FakeSlack(Vendor):
         return f"{self.url}/api"
 
     def calls(self, method):
-        """The arguments of each call so far."""
+        """Returns the arguments of each call to the method so far."""
         return [arguments(request) for request, _ in self.exchanges if request.path == f"/api/{method}"]
 
     def channel(self, name, **fields):
@@ -83,7 +91,7 @@ class FakeSlack(Vendor):
         return id
 
     def post(self, channel, text, user=DANA, thread=None, at=None, **fields):
-        """Gives its ts. Without `at`, it was posted a month ago."""
+        """Posts a message at the time `at`, which is a month ago by default, and returns its ts."""
         ts = f"{int(at or self._long_ago)}.{next(self._numbers) * 100:06}"
         fields |= {key: value for key, value in (("user", user), ("thread_ts", thread)) if value}
         if user == BOT_USER:
@@ -183,9 +191,9 @@ class FakeSlack(Vendor):
         output, examples = method["output"], [example["example"] for example in method["examples"].values()]
         assert set(output.get("required", ())) <= reply.body.keys()
         # The definition of a message is from 2021, and lacks what events have gained since.
-        message = spec("slack/openapi-2021.json")["definitions"]["objs_message"]
-        keys = message["properties"].keys() | spec("slack/event-shapes.json")["Message"]["event"].keys()
-        for each in reply.body.get("messages", ()):
-            assert set(message["required"]) <= each.keys() <= keys
+        definition = spec("slack/openapi-2021.json")["definitions"]["objs_message"]
+        keys = definition["properties"].keys() | spec("slack/event-shapes.json")["Message"]["event"].keys()
+        for sent in reply.body.get("messages", ()):
+            assert set(definition["required"]) <= sent.keys() <= keys
         rest = {key: value for key, value in reply.body.items() if key != "messages"}
         assert_like(rest, [*examples, dict.fromkeys(output.get("properties", ()))])

@@ -4,18 +4,21 @@ import threading
 import time
 from contextlib import contextmanager
 
-from tests.fakes.loopback import SPECS, Reply, serve
+from tests.fakes.loopback import HAS_SPECS, Reply, serve
 
 
 class Vendor:
-    """A subclass defines `answer(request)` and `check(request, reply)`, which holds one exchange to the specs."""
+    """The base of a fake service.
+
+    A subclass defines `answer(request)`, and `check(request, reply)`, which validates one exchange against the specs.
+    """
 
     def __init__(self):
         self.url = ""
         self.exchanges = []
         self.latency = 0
         self.down = False
-        self.interruptions = []  # replies to give to the next requests, whatever they ask
+        self.interruptions = []  # These replies go to the next requests, whatever they ask.
         self.page_size = 3
         self._barrier = None
         self._lock = threading.Lock()
@@ -24,9 +27,10 @@ class Vendor:
     def serving(self):
         with serve(self._respond) as self.url:
             yield self
-        for request, reply in self.exchanges if SPECS.is_dir() else ():
-            if reply.status < 500:
-                self.check(request, reply)
+        if HAS_SPECS:
+            for request, reply in self.exchanges:
+                if reply.status < 500:
+                    self.check(request, reply)
 
     @property
     def paths(self):
@@ -55,7 +59,7 @@ class Vendor:
 
 
 def assert_like(value, samples, where="reply"):
-    """Every key in `value` is in one of the samples, with a value of the same type. None fits anything."""
+    """Asserts that every key in `value` is in a sample, with a value of the same type. None matches anything."""
     samples = [sample for sample in samples if sample is not None]
     if value is None or not samples:
         return
@@ -67,4 +71,4 @@ def assert_like(value, samples, where="reply"):
             assert_like(item, [sample.get(key) for sample in alike], f"{where}.{key}")
     elif isinstance(value, list):
         for item in value:
-            assert_like(item, [each for sample in alike for each in sample], f"{where}[]")
+            assert_like(item, [element for sample in alike for element in sample], f"{where}[]")

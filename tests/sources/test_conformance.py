@@ -15,6 +15,12 @@ OTHER = "Send receipts to finance within two weeks."
 WORDS = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron", "islet", "juniper", "kelp", "larch"]
 
 
+def worlds_with(method):
+    """Runs a test only in the worlds that implement this optional method."""
+    worlds = [world for world in discover() if world.implements(method)]
+    return pytest.mark.parametrize("world", worlds, indirect=True, ids=lambda world: world.__name__)
+
+
 @pytest.fixture(params=discover(), ids=lambda world: world.__name__)
 def world(request, tmp_path, monkeypatch):
     with ExitStack() as stack:
@@ -72,7 +78,8 @@ def reason(result):
 
 def put_many(world):
     return {
-        world.put(word, f"The {word} room seats {at + 2}.") for at, word in enumerate(WORDS[: world.page_size * 2 + 1])
+        world.put(word, f"The {word} room seats {index + 2}.")
+        for index, word in enumerate(WORDS[: world.page_size * 2 + 1])
     }
 
 
@@ -130,7 +137,7 @@ def test_moved(world, seen):
     revision = seen.revision()
     if isinstance(revision, Missing):
         assert moved != seen.id and revision.reason == "gone" and revision.moved_to in (moved, None)
-    else:  # its id does not depend on its place, or the old one redirects
+    else:  # Its id does not depend on its place, or the old id redirects.
         assert OLD in seen.source.fetch(seen.id).text
     assert OLD in seen.source.fetch(moved).text
     assert Mirror(seen.source).sync() & {seen.id, moved} == {moved}
@@ -144,6 +151,7 @@ def test_deleted(world, seen):
     assert Mirror(seen.source).sync() & {seen.id, seen.other} == {seen.other}
 
 
+@worlds_with("forbid")
 def test_forbidden(world, seen):
     world.forbid("leave")
     # Several services answer alike for a page that is hidden and one that is gone.
@@ -152,12 +160,22 @@ def test_forbidden(world, seen):
     assert OTHER in seen.source.fetch(seen.other).text
 
 
+@worlds_with("throttle")
 def test_throttled(world, seen):
     world.throttle()
     assert token(seen.revision()) == seen.document.token
 
 
-@pytest.mark.parametrize("outage", ["go_down", "expire_credential"])
+@pytest.mark.parametrize(
+    ("world", "outage"),
+    [
+        pytest.param(world, outage, id=f"{world.__name__}-{outage}")
+        for world in discover()
+        for outage in ("go_down", "expire_credential")
+        if world.implements(outage)
+    ],
+    indirect=["world"],
+)
 def test_an_outage_is_unreachable_and_deletes_nothing(world, seen, outage):
     getattr(world, outage)()
     for source in (seen.source, world.open()):
@@ -179,6 +197,7 @@ def test_paged(world):
     assert revisions.keys() == ids and all(map(token, revisions.values()))
 
 
+@worlds_with("cut_listing")
 def test_a_listing_cut_short_deletes_nothing(world):
     ids = put_many(world)
     mirror = Mirror(world.open())
@@ -220,6 +239,7 @@ def test_a_junk_cursor_starts_again(seen):
     assert mirror.sync() >= {seen.id, seen.other}
 
 
+@worlds_with("requests")
 def test_building_a_source_makes_no_request(world):
     world.put("leave", OLD)
     before = world.requests()

@@ -17,7 +17,11 @@ from freshwiki.sources.registry import open_source
 
 
 class World(ABC):
-    """Set-up goes in `start`. Leave out an optional method that has no meaning for the kind: its tests are skipped."""
+    """A service under test, with the operations that the conformance tests perform on it.
+
+    Set-up goes in `start`. Leave out an optional method that has no meaning for the kind of source. The tests that need
+    that method are then not generated for it.
+    """
 
     kind: str
     page_size = 3
@@ -28,8 +32,8 @@ class World(ABC):
     """False where the service has no marker, so that `revisions` must read each document."""
 
     def __init__(self, root: Path, stack: ExitStack, monkeypatch: pytest.MonkeyPatch):
-        self.root = root  # the config's folder
-        self.stack = stack  # closed after the test: stack.enter_context(serve(...))
+        self.root = root  # This is the config's folder.
+        self.stack = stack  # It is closed after the test. Use it as in stack.enter_context(serve(...)).
         self.monkeypatch = monkeypatch
 
     @abstractmethod
@@ -38,14 +42,14 @@ class World(ABC):
 
     @abstractmethod
     def table(self) -> dict:
-        """The source's own keys in the config, without `kind` and `audience`. Asked for after the first pages exist."""
+        """Returns the source's keys in the config, without `kind` and `audience`, once the first pages exist."""
 
     def env(self) -> dict:
         return {}
 
     @abstractmethod
     def put(self, name: str, text: str) -> str:
-        """Makes or edits a page, long enough ago for its token to be trusted, and gives its id."""
+        """Makes or edits a page, long enough ago for its token to be trusted, and returns its id."""
 
     @abstractmethod
     def touch(self, name: str):
@@ -53,7 +57,7 @@ class World(ABC):
 
     @abstractmethod
     def move(self, name: str, new_name: str) -> str:
-        """Renames or moves the page within the scope, and gives its id, which may be the same."""
+        """Renames or moves the page within the scope, and returns its id, which may be the same."""
 
     @abstractmethod
     def delete(self, name: str):
@@ -61,7 +65,7 @@ class World(ABC):
 
     @abstractmethod
     def put_outside(self, text: str) -> str:
-        """Makes a page that the credential can read but the config does not cover, and gives its id."""
+        """Makes a page that the credential can read but the config does not cover, and returns its id."""
 
     @abstractmethod
     def go_down(self):
@@ -69,25 +73,30 @@ class World(ABC):
 
     def forbid(self, name: str):
         """Takes away our right, or the team's, to read the page, without moving its token."""
-        pytest.skip(f"{self.kind} has no rights to a single document")
+        raise NotImplementedError
 
     def throttle(self):
         """Refuses the next one request as the service does at its rate limit, asking for no or a very short wait."""
-        pytest.skip(f"{self.kind} has no rate limit")
+        raise NotImplementedError
 
     def expire_credential(self):
-        pytest.skip(f"{self.kind} has no credential")
+        """Makes the service refuse our credential from now on."""
+        raise NotImplementedError
 
     def cut_listing(self):
         """From now on a listing of more than `page_size` documents fails, or is marked incomplete, part of the way."""
-        pytest.skip(f"{self.kind} is listed in one step")
+        raise NotImplementedError
 
     def requests(self) -> int:
         """How many requests the service has had."""
-        pytest.skip(f"{self.kind} makes no requests")
+        raise NotImplementedError
+
+    @classmethod
+    def implements(cls, method: str) -> bool:
+        return getattr(cls, method) is not getattr(World, method)
 
     def open(self):
-        """A source as a new process would build it, with whatever earlier ones left in the cache."""
+        """Builds the source as a new process would, with whatever earlier sources left in the cache."""
         for name, value in self.env().items():
             self.monkeypatch.setenv(name, value)
         source = open_table(self.root, self.kind, audience="team", **self.table())

@@ -8,7 +8,7 @@ from tests.sources.worlds.base import World
 
 def settle(monkeypatch):
     """Moves the clock on, so that files written so far are old enough for their tokens to be trusted."""
-    time.sleep(0.012)  # past the kernel's tick, so that the next write has a timestamp of its own
+    time.sleep(0.012)  # This outlasts the kernel's tick, so that the next write has a timestamp of its own.
     monkeypatch.setattr(time, "time_ns", lambda: int((time.time() + 5) * 1e9))
 
 
