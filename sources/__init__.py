@@ -1,1 +1,1 @@
-"""Live documents: one protocol, one module a service, and their sections and fingerprints."""
+"""Reads live documents: one protocol, a package for each service, and the documents' sections and fingerprints."""

@@ -1,4 +1,4 @@
-"""What the sources of services cover: a list of containers, or the trees under some roots."""
+"""Says which documents a service's source covers: those in a list of containers, or in the trees under some roots."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,12 +8,15 @@ from .protocol import Missing
 
 @dataclass(frozen=True, slots=True)
 class ContainerCoverage:
-    """For a service that keeps each document in one container, such as a channel. That is the document's address."""
+    """The coverage of a service that keeps each document in one container, such as a channel.
+
+    The container is the document's address.
+    """
 
     system: str
     containers: Collection[str]
     containers_of: Callable[[str], Sequence[str]]
-    """Each name of the container that holds a document."""
+    """Returns each name of the container that holds a document."""
 
     def roots(self) -> Collection[str]:
         return self.containers
@@ -27,12 +30,12 @@ class ContainerCoverage:
 
 @dataclass(frozen=True, slots=True)
 class TreeCoverage:
-    """For a service whose items nest. An address joins the ids of an item and its ancestors with slashes."""
+    """The coverage of a service whose items nest. An address is an item's id and its ancestors', joined by slashes."""
 
     system: str
     root_ids: Collection[str]
-    lines_of: Callable[[str], Sequence[Sequence[str]]]
-    """For each item that a document stands for, its id and those above it, as far as the source has read them."""
+    lineages_of: Callable[[str], Sequence[Sequence[str]]]
+    """Returns a lineage for each item that a document stands for: its id, then those of its known ancestors."""
     depth_of: Callable[[str], int | Missing | None]
     """Asks the service how far an item is below the roots."""
 
@@ -40,19 +43,23 @@ class TreeCoverage:
         return self.root_ids
 
     def addresses(self, ids: Collection[str]) -> Mapping[str, Sequence[str]]:
-        return {id: ["/".join(line) for line in self.lines_of(id)] for id in ids}
+        return {id: ["/".join(lineage) for lineage in self.lineages_of(id)] for id in ids}
 
     def depths(self, addresses: Collection[str]) -> Mapping[str, int | Missing]:
-        """A line ends at the other source's root, so the service is asked about that root and not each document."""
+        """A lineage ends at the other source's root, so the service is asked about that root, not each document."""
         depths: dict[str, int | Missing] = {}
-        asked: dict[str, int | Missing | None] = {}
+        top_depths: dict[str, int | Missing | None] = {}
         for address in addresses:
-            line = address.split("/")
-            if steps := [step for step, id in enumerate(line) if id in self.root_ids]:
-                depths[address] = steps[0]
+            lineage = address.split("/")
+            if levels := [level for level, id in enumerate(lineage) if id in self.root_ids]:
+                depths[address] = levels[0]
                 continue
-            if line[-1] not in asked:
-                asked[line[-1]] = self.depth_of(line[-1])
-            if (above := asked[line[-1]]) is not None:
-                depths[address] = above if isinstance(above, Missing) else above + len(line) - 1
+            top = lineage[-1]
+            if top not in top_depths:
+                top_depths[top] = self.depth_of(top)
+            top_depth = top_depths[top]
+            if isinstance(top_depth, Missing):
+                depths[address] = top_depth
+            elif top_depth is not None:
+                depths[address] = top_depth + len(lineage) - 1
         return depths

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Notes(Generic[T]):
-    """A file for each record, so that one is read or written without the rest."""
+    """Cached records with a file for each, so that one record is read or written without the rest."""
 
     def __init__(self, folder: Path, shape: type[T]) -> None:
         self._folder, self._shape = folder, shape
@@ -36,7 +36,7 @@ class Notes(Generic[T]):
 
 
 class Memo(Generic[T]):
-    """A small table in the source's cache. Of several processes, the last to save wins."""
+    """A small cached table that is kept in one file. When several processes save it, the last one wins."""
 
     def __init__(self, file: Path, shape: type[dict[str, T]]) -> None:
         self._file, self._shape = file, shape

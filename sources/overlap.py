@@ -27,7 +27,7 @@ from .protocol import (
 )
 
 Relation = Literal["narrower", "unrelated"]
-# Whoever reads these two may be outside the other audience, so they name neither the document nor the source.
+# The reader of these two messages may be outside the other audience, so they name no document and no source.
 TAKEN = Missing("forbidden", "It belongs to a source with a different audience.")
 UNDECIDED = Missing(
     "unreachable", "A restricted source that may share its documents cannot be read. Run `freshwiki doctor`."
@@ -35,7 +35,7 @@ UNDECIDED = Missing(
 
 
 def competing_sources(name: str, settings: Settings) -> dict[str, Relation]:
-    """The other sources that some of this source's readers may not read, and how their audiences compare with its."""
+    """Returns the sources that some of this source's readers may not read, and how each audience compares."""
 
     def readers(source: str) -> set[str] | None:
         audience = settings.sources[source].audience
@@ -43,14 +43,14 @@ def competing_sources(name: str, settings: Settings) -> dict[str, Relation]:
             return None
         return {person.casefold() for group in audience for person in settings.groups.get(group, ())}
 
-    ours = readers(name)
+    own_readers = readers(name)
     relations: dict[str, Relation] = {}
     for other in settings.sources:
-        if (theirs := readers(other)) is None:
+        if (other_readers := readers(other)) is None:
             continue
-        if ours is None or theirs < ours:
+        if own_readers is None or other_readers < own_readers:
             relations[other] = "narrower"
-        elif not ours <= theirs:
+        elif not own_readers <= other_readers:
             relations[other] = "unrelated"
     return relations
 
@@ -85,21 +85,24 @@ class Competitor:
     source: Source
     coverage: Coverage
     definition: str
-    """Its kind and options, as text."""
+    """The competitor's kind and options, as text."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Objection:
-    """Why a document is withheld."""
+    """The reason why a document is withheld."""
 
     competitor: Competitor
     is_tie: bool = False
     outage: Missing | None = None
-    """Set when the competitor could not say whether it reaches the document."""
+    """It is set when the competitor could not say whether it reaches the document."""
 
 
 class GuardedSource:
-    """A source without the documents that belong to its competitors. It has the same optional methods."""
+    """Wraps a source, and withholds the documents that belong to its competitors.
+
+    It has whichever optional methods the wrapped source has.
+    """
 
     def __init__(self, name: str, source: Source, coverage: Coverage, competitors: Sequence[Competitor]) -> None:
         self._name, self._source, self._coverage, self._competitors = name, source, coverage, competitors
@@ -129,19 +132,22 @@ class GuardedSource:
 
     def diagnose(self) -> Sequence[str]:
         """Giving up some documents is normal. Giving up a whole root, a tie and an outage are reported."""
-        faults = self._source.diagnose()
-        if not all(isinstance(fault, Caution) for fault in faults):
-            return faults
+        problems = self._source.diagnose()
+        if not all(isinstance(problem, Caution) for problem in problems):
+            return problems
         try:
             if self.traits.local and isinstance(self._source, Listable):
                 ids = {id for listing in self._source.changes(None) for id in listing.tokens}
                 found = self._objections(self._coverage.addresses(ids)).values()
-                objections = [it for it in found if it.is_tie or it.outage or len(found) == len(ids)]
+                serves_nothing = len(found) == len(ids)
+                objections = [
+                    objection for objection in found if objection.is_tie or objection.outage or serves_nothing
+                ]
             else:
                 objections = list(self._objections({root: [root] for root in self._coverage.roots()}).values())
         except SourceError as error:
             return [str(error)]
-        return [*faults, *dict.fromkeys(map(self._advice, objections))]
+        return [*problems, *dict.fromkeys(map(self._advice, objections))]
 
     def close(self) -> None:
         for source in (self._source, *(other.source for other in self._competitors)):
@@ -167,18 +173,18 @@ class GuardedSource:
         return [id for id in ids if id not in withheld]
 
     def _overruled(self, results: Mapping[str, Token | Document | Missing]) -> dict[str, Missing]:
-        """What to give in place of some of the source's own results. A document that moved counts where it went."""
+        """Returns the results that replace the source's own. A document that moved is also judged by its new place."""
         moves = {
             id: result.moved_to for id, result in results.items() if isinstance(result, Missing) and result.moved_to
         }
         withheld = self._withheld({*results, *moves.values()})
         overruled = {}
         for id, result in results.items():
-            verdicts = (withheld.get(id), withheld.get(moves[id]) if id in moves else None)
+            refusals = (withheld.get(id), withheld.get(moves[id]) if id in moves else None)
             gives_nothing_away = isinstance(result, Missing) and id not in moves
-            if TAKEN in verdicts:
+            if TAKEN in refusals:
                 overruled[id] = TAKEN
-            elif UNDECIDED in verdicts and not gives_nothing_away:
+            elif UNDECIDED in refusals and not gives_nothing_away:
                 overruled[id] = UNDECIDED
         return overruled
 
@@ -190,35 +196,42 @@ class GuardedSource:
         return {id: UNDECIDED if objection.outage else TAKEN for id, objection in objections.items()}
 
     def _objections(self, documents: Mapping[str, Sequence[str]]) -> dict[str, _Objection]:
-        """For those of the documents, each given with its addresses, that this source may not serve."""
-        addresses = {address for its_addresses in documents.values() for address in its_addresses}
+        """Takes each document's addresses, and returns an objection for each that this source may not serve."""
+        addresses = {address for document_addresses in documents.values() for address in document_addresses}
         certain, doubtful = {}, {}
         for other in self._competitors:
-            if not (theirs := other.coverage.depths(addresses)):
+            if not (other_depths := other.coverage.depths(addresses)):
                 continue
-            ours = self._coverage.depths(addresses) if other.relation == "unrelated" else {}
-            for id, its_addresses in documents.items():
-                if not (reached := [theirs[address] for address in its_addresses if address in theirs]):
+            own_depths = self._coverage.depths(addresses) if other.relation == "unrelated" else {}
+            for id, document_addresses in documents.items():
+                if not (
+                    reached := [other_depths[address] for address in document_addresses if address in other_depths]
+                ):
                     continue
-                their_depth, our_depth = _least(reached), _least([ours.get(address) for address in its_addresses])
-                if their_depth == math.inf:
-                    doubtful[id] = _Objection(other, outage=next(it for it in reached if isinstance(it, Missing)))
-                elif their_depth <= our_depth:
-                    certain[id] = _Objection(other, is_tie=their_depth == our_depth)
+                other_depth, own_depth = (
+                    _least(reached),
+                    _least([own_depths.get(address) for address in document_addresses]),
+                )
+                if other_depth == math.inf:
+                    doubtful[id] = _Objection(
+                        other, outage=next(depth for depth in reached if isinstance(depth, Missing))
+                    )
+                elif other_depth <= own_depth:
+                    certain[id] = _Objection(other, is_tie=other_depth == own_depth)
         return doubtful | certain
 
     def _advice(self, objection: _Objection) -> str:
-        ours, theirs = f"[sources.{self._name}]", f"[sources.{objection.competitor.name}]"
+        own, other = f"[sources.{self._name}]", f"[sources.{objection.competitor.name}]"
         if objection.outage:
-            return f"{ours} withholds what may belong to {theirs}, which cannot be read. {objection.outage.detail}"
+            return f"{own} withholds what may belong to {other}, which cannot be read. {objection.outage.detail}"
         if objection.is_tie:
             return (
-                f"{ours} and {theirs} reach the same documents, and neither audience contains the other. "
+                f"{own} and {other} reach the same documents, and neither audience contains the other. "
                 "Leave those documents to one source, and name both groups in its audience."
             )
         return (
-            f"All that is under a root of {ours} also belongs to {theirs}, and is served only to that source's "
-            f"audience. Remove that root from {ours}, or narrow {theirs} so that it leaves the root out."
+            f"All that is under a root of {own} also belongs to {other}, and is served only to that source's "
+            f"audience. Remove that root from {own}, or narrow {other} so that it leaves the root out."
         )
 
 

@@ -1,4 +1,4 @@
-"""What a source is. Implement this, and mirroring, sections and revalidation come with it."""
+"""The interface of a source. freshwiki mirrors, searches and rechecks the documents of any class that follows it."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -9,25 +9,30 @@ from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
 from freshwiki.config.base import Table
 
 Token = str | None
-"""A cheap revision marker. None is one that cannot be trusted yet, and counts as changed."""
+"""A revision marker that is cheap to get. None means that it cannot be trusted yet, and counts as a change."""
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """A document as its source has just read it."""
+
     id: str
     title: str
     text: str
-    """Markdown with headings, and with LF line ends."""
+    """The text is Markdown with headings, and with LF line ends."""
     url: str
     token: Token
-    """The marker as it stood no later than the moment when the text was read."""
+    """The token must have been taken no later than the moment when the text was read."""
     resource: str
-    """How an entry names it for a reader: a URL, or a path from the config's folder. Never a path of one machine."""
+    """The name that an entry shows to its readers: a URL, or a path from the config's folder.
+
+    It is never a path that exists on only one machine.
+    """
 
 
 @dataclass(frozen=True, slots=True)
 class Missing:
-    """Why a document was not read. Only `unreachable` leaves open that it still says what it said."""
+    """The reason why a document was not read. Only an `unreachable` document may still say what it said before."""
 
     reason: Literal["gone", "forbidden", "unreadable", "unreachable"]
     detail: str = ""
@@ -36,48 +41,52 @@ class Missing:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """One batch of a listing."""
+    """One batch of the documents that a source lists."""
 
     tokens: Mapping[str, Token]
     removed: Sequence[str] = ()
     cursor: str | None = None
-    """Stored once this batch is mirrored, and handed to the next `changes`: to resume, or to read a feed."""
+    """It is stored once this batch is mirrored, and passed to the next `changes` to resume or to read a feed."""
     starts: bool = False
     """This batch opens a pass over every document."""
     completes: bool = False
-    """This batch closes that pass: whatever the pass did not name is gone. Never set on a listing cut short."""
+    """This batch closes that pass, so whatever the pass did not name is gone. Never set it on a pass cut short."""
     documents: Mapping[str, Document] = field(default_factory=dict)
-    """Those that the listing had to read anyway."""
+    """The documents that the source had to read anyway in order to list them."""
 
 
 @dataclass(frozen=True, slots=True)
 class Traits:
+    """The properties of a source that decide how freshwiki polls it and how far it trusts it."""
+
     poll: float = 300
-    """Seconds between looks for new and changed documents."""
+    """The seconds between polls for new and changed documents."""
     rehash_after: float = 24 * 3600
-    """Seconds for which an unmoved token is believed before the text is read again."""
+    """The seconds for which an unchanged token is trusted before the text is read again."""
     local: bool = False
-    """Reading it costs no network round trip."""
+    """Reading the source costs no network round trip."""
     portable_tokens: bool = True
     """A token means the same on every machine, so an entry may store it."""
     credential: bool = False
-    """It is read with a credential, so its claims must not reach a public repository."""
+    """The source is read with a credential, so its claims must not reach a public repository."""
     team_by_default: bool = False
-    """Its config may leave out `audience`."""
+    """The source's config may leave out `audience`."""
     chat: bool = False
-    """Its documents are remarks, which overrule nothing."""
+    """The source's documents are remarks in a conversation, which never overrule another document."""
 
 
 @dataclass(frozen=True, slots=True)
 class Context:
+    """What a source is told about the project, beside its own settings."""
+
     name: str
     root: Path
     """The config's folder."""
     cache: Path
-    """A folder of this source's own. It may not exist, and may be deleted at any time."""
+    """A folder that only this source uses. It may not exist, and may be deleted at any time."""
     wiki_branch: str = "wiki"
     team_wide: bool = True
-    """Its audience is the whole team, so it skips whatever only some people may read."""
+    """The source's audience is the whole team, so it must skip whatever only some people may read."""
 
 
 class Caution(str):
@@ -85,7 +94,11 @@ class Caution(str):
 
 
 class Source(Protocol):
-    """Safe to call from many threads. Building one does no I/O. An id comes from an entry, so it is untrusted."""
+    """A place that holds documents, such as a folder or a Notion workspace.
+
+    Its methods must be safe to call from many threads, and building it must do no I/O. A document's id comes from a
+    wiki entry that anyone may have edited, so it is untrusted.
+    """
 
     Settings: ClassVar[type[Table]]
     traits: Traits
@@ -93,27 +106,30 @@ class Source(Protocol):
     def __init__(self, settings: Any, context: Context) -> None: ...
 
     def revisions(self, known: Mapping[str, Token]) -> Mapping[str, Token | Document | Missing]:
-        """The present marker of each of these documents, in as few round trips as can be. Checks access too.
+        """Returns the current token of each document, and checks access to it, in as few round trips as possible.
 
-        `known` has the markers last seen, for conditional requests. A document that had to be read to learn its
-        marker is returned whole. An outage is a `Missing`, not an exception.
+        `known` has the tokens last seen, for conditional requests. A document that had to be read to learn its token is
+        returned whole. An outage is returned as a `Missing`, and is not raised.
         """
 
-    def fetch(self, id: str) -> Document | Missing: ...
+    def fetch(self, id: str) -> Document | Missing:
+        """Reads the document as it is now, or says why it cannot be read."""
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
-        """The deepest link to a quote, given its document's URL."""
+        """Returns the most precise link to a quote, given its document's URL."""
 
     def diagnose(self) -> Sequence[str]:
-        """What keeps it from working, each with its mend."""
+        """Returns a message for each thing that keeps the source from working, with how to fix it."""
 
     def close(self) -> None: ...
 
 
 @runtime_checkable
 class Listable(Protocol):
+    """A source that can list its documents, so that freshwiki can mirror them."""
+
     def changes(self, cursor: str | None) -> Iterator[Listing]:
-        """Everything when there is no cursor; otherwise at least what changed. Raises SourceError."""
+        """Lists every document when there is no cursor, and otherwise at least what changed. Raises SourceError."""
 
 
 @runtime_checkable
@@ -125,16 +141,19 @@ class Coverage(Protocol):
 
     @property
     def system(self) -> str:
-        """Only sources of the same system are compared."""
+        """The name of the system that holds the documents. Only sources of the same system are compared."""
 
     def roots(self) -> Collection[str]:
-        """The addresses under which the source covers everything. It makes no request and writes nothing."""
+        """Returns the addresses under which the source covers everything. It makes no request and writes nothing."""
 
     def addresses(self, ids: Collection[str]) -> Mapping[str, Sequence[str]]:
-        """Every address of each of these documents, which the source has just listed, checked or fetched."""
+        """Returns every address of each of these documents, which the source has just listed, checked or fetched."""
 
     def depths(self, addresses: Collection[str]) -> Mapping[str, int | Missing]:
-        """For each address that the source covers, the levels between it and the root. Missing if it cannot tell."""
+        """Returns, for each address that the source covers, how many levels it lies below the root.
+
+        The value is a Missing when the source cannot tell.
+        """
 
 
 class SearchBudget(Protocol):
@@ -143,13 +162,18 @@ class SearchBudget(Protocol):
     def spending(
         self, model: str, prompt_tokens: int, reply_tokens: int, fee: float
     ) -> AbstractContextManager[Callable[[int, int], None]]:
-        """Sets aside the most that a call can cost, or raises SourceError. What it gives takes the tokens billed."""
+        """Reserves the most that a call can cost, or raises SourceError.
+
+        The context manager yields a function, which the source calls with the tokens that were billed.
+        """
 
 
 @runtime_checkable
 class Searchable(Protocol):
+    """A source that is searched live, because it is too large to mirror."""
+
     def search(self, query: str, limit: int, budget: SearchBudget) -> Sequence[str]:
-        """Ids of documents, best first. Raises SourceError."""
+        """Returns the ids of matching documents, best first. Raises SourceError."""
 
 
 @runtime_checkable
@@ -157,4 +181,4 @@ class Drafted(Protocol):
     """A source in someone's checkout, which may hold text that the team has not seen."""
 
     def unpublished(self, id: str) -> str | None:
-        """Why this document may not reach a shared wiki as it stands (uncommitted, on a side branch), or None."""
+        """Returns why the document must stay out of a shared wiki, such as being uncommitted, or else None."""

@@ -26,7 +26,7 @@ BUILT_IN = {
 
 
 def open_source(name: str, config: Config) -> Source:
-    """The source, without the documents that belong to a source with a narrower audience.
+    """Builds the named source, which leaves out the documents that belong to a source with a narrower audience.
 
     Raises ConfigError for a wrong table, and NotSetUpError for a plugin that does not load.
     """
@@ -39,7 +39,14 @@ def open_source(name: str, config: Config) -> Source:
         other_source = _build(other, config, cache / "competitors" / other)
         other_coverage = coverage_of(other_source, kind, options)
         if other_coverage.system == coverage.system:
-            competitors.append(Competitor(other, relation, other_source, other_coverage, repr((kind, options))))
+            competitor = Competitor(
+                name=other,
+                relation=relation,
+                source=other_source,
+                coverage=other_coverage,
+                definition=repr((kind, options)),
+            )
+            competitors.append(competitor)
         else:
             other_source.close()
     if not competitors:
@@ -63,8 +70,8 @@ def _build(name: str, config: Config, cache: Path) -> Source:
         team_wide=table.audience in (None, "team"),
     )
     try:
-        cls = _source_class(table.kind, where)
-        source = cls(read_table(table.options, cls.Settings, where, also=COMMON_SOURCE_KEYS), context)
+        source_class = _source_class(table.kind, where)
+        source = source_class(read_table(table.options, source_class.Settings, where, also=COMMON_SOURCE_KEYS), context)
         if table.audience is None and not source.traits.team_by_default:
             source.close()
             raise ConfigError(f'[{where}] does not say who may read it. Add audience = "team", or a list of groups.')
@@ -74,7 +81,7 @@ def _build(name: str, config: Config, cache: Path) -> Source:
 
 
 def source_for_location(text: str) -> dict[str, Any] | None:
-    """The config table, with its `kind`, for a pasted URL or path. None when no kind of source knows it."""
+    """Returns the config table, with its `kind`, for a pasted URL or path, or None if no kind of source knows it."""
     for kind in _kinds_by_precedence():
         table_for = getattr(_source_class(kind, "sources"), "table_for", None)
         if table_for and (table := table_for(text.strip())) is not None:

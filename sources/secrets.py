@@ -50,7 +50,7 @@ def holds_private_key(text: str) -> bool:
 
 def looks_like_credential(text: str) -> bool:
     """Whether the text holds a key, token or password itself, and not a mention of one or a placeholder."""
-    text = re.sub(r"\\([^\w\s]|_)", r"\1", text)  # Markdown's escapes
+    text = re.sub(r"\\([^\w\s]|_)", r"\1", text)  # This removes Markdown's escapes.
     return holds_private_key(text) or any(not re.search(_PLACEHOLDER, value) for value in _candidates(text))
 
 
@@ -62,13 +62,13 @@ def _candidates(text: str) -> Iterator[str]:
             yield password
     for match in re.finditer(_LABELLED, text):
         value = match["value"].rstrip(".:)*")
-        is_secret = _is_password if match["password"] else _is_random
-        if not match["cursor"] and not re.search(_NOT_A_VALUE, value) and is_secret(value):
+        looks_secret = _is_password if match["password"] else _is_random
+        if not match["cursor"] and not re.search(_NOT_A_VALUE, value) and looks_secret(value):
             yield value
 
 
 def _is_password(value: str) -> bool:
-    """Letters with digits or symbols, unlike a word, a length ("12-character") or a name ("SHA-256")."""
+    """A password mixes letters with digits or symbols, unlike a word, "12-character" or "SHA-256"."""
     mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&+]\w", value)
     return bool(mixed) and value.isascii() and not re.fullmatch(r"[\d-]+[a-z-]+|[A-Z]+-?\d+|\w+-[a-z]+ed", value)
 

@@ -15,21 +15,23 @@ T = TypeVar("T")
 BATCH = 250
 RATE = 10
 _SPACE_SCOPE = "read:space:confluence"
-READERS = "restrictions.read.restrictions.user", "restrictions.read.restrictions.group"
+_VIEWER_FIELDS = "restrictions.read.restrictions.user", "restrictions.read.restrictions.group"
 
 
-class Links(Struct, frozen=True):
+class _Links(Struct, frozen=True):
     next: str = ""
     webui: str = ""
 
 
-class Results(Struct, Generic[T], frozen=True):
+class ConfluenceResults(Struct, Generic[T], frozen=True):
+    """One batch of a list, with the link to the next batch."""
+
     results: list[T]
-    links: Links = field(name="_links", default=Links())
+    links: _Links = field(name="_links", default=_Links())
 
     @property
     def cursor(self) -> str | None:
-        """Only this is taken from the next link, whose path has /wiki in one API and not in the other."""
+        """The cursor in the next link. Its path is not used, because only one of the two APIs puts /wiki in it."""
         if not self.links.next:
             return None
         cursors = parse_qs(urlsplit(self.links.next).query).get("cursor")
@@ -39,51 +41,57 @@ class Results(Struct, Generic[T], frozen=True):
 
 
 class Space(Struct, frozen=True, rename="camel"):
+    """A space. If its key was changed, `current_active_alias` is its other key."""
+
     id: str
     key: str
     current_active_alias: str | None = None
 
 
 class Principal(Struct, frozen=True):
+    """A user, group or role that holds a permission."""
+
     type: str = "user"
     id: str = ""
 
 
-class Group(Struct, frozen=True):
+class _GroupInfo(Struct, frozen=True):
     name: str
 
 
-class Operation(Struct, frozen=True, rename="camel"):
+class _SpaceOperation(Struct, frozen=True, rename="camel"):
     key: str = ""
     target_type: str = ""
 
 
-class Permission(Struct, frozen=True):
+class _SpacePermission(Struct, frozen=True):
     principal: Principal = Principal()
-    operation: Operation = Operation()
+    operation: _SpaceOperation = _SpaceOperation()
 
 
-class Version(Struct, frozen=True, rename="camel"):
+class _PageVersion(Struct, frozen=True, rename="camel"):
     number: int
     created_at: str
 
 
-class Text(Struct, frozen=True):
+class _StorageText(Struct, frozen=True):
     value: str = ""
 
 
-class Body(Struct, frozen=True):
-    storage: Text = Text()
+class _PageBody(Struct, frozen=True):
+    storage: _StorageText = _StorageText()
 
 
-class Page(Struct, frozen=True, rename="camel"):
+class ConfluencePage(Struct, frozen=True, rename="camel"):
+    """A page or a live doc. It has a body only when the request asked for one."""
+
     id: str
     title: str
     space_id: str
-    version: Version
+    version: _PageVersion
     subtype: str | None = None
-    body: Body | None = None
-    links: Links = field(name="_links", default=Links())
+    body: _PageBody | None = None
+    links: _Links = field(name="_links", default=_Links())
 
     @property
     def live(self) -> bool:
@@ -91,39 +99,43 @@ class Page(Struct, frozen=True, rename="camel"):
         return self.subtype == "live"
 
 
-class Readers(Struct, frozen=True):
-    user: Results[Any] | None = None
-    group: Results[Any] | None = None
+class _AllowedViewers(Struct, frozen=True):
+    user: ConfluenceResults[Any] | None = None
+    group: ConfluenceResults[Any] | None = None
 
 
-class Restriction(Struct, frozen=True):
-    restrictions: Readers = Readers()
+class _ViewRestriction(Struct, frozen=True):
+    restrictions: _AllowedViewers = _AllowedViewers()
 
     @property
     def restricted(self) -> bool | None:
-        """None when the reply does not say."""
+        """Whether only named users or groups may view the content, or None when the reply does not say."""
         user, group = self.restrictions.user, self.restrictions.group
         return bool(user.results or group.results) if user and group else None
 
 
-class Restrictions(Struct, frozen=True):
-    read: Restriction = Restriction()
+class _Restrictions(Struct, frozen=True):
+    read: _ViewRestriction = _ViewRestriction()
 
 
-class Content(Struct, frozen=True):
+class RestrictedContent(Struct, frozen=True):
+    """A page or folder with its view restrictions, and with its ancestors if the reply has them."""
+
     id: str
-    restrictions: Restrictions = Restrictions()
-    ancestors: "list[Content] | None" = None
+    restrictions: _Restrictions = _Restrictions()
+    ancestors: "list[RestrictedContent] | None" = None
 
 
-class Refused(HttpError):
+class ConfluenceRefusal(HttpError):
+    """Confluence answered with a status other than 200."""
+
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
 
 
-class Api:
-    """Every call raises HttpError, which is a Refused when Confluence said no."""
+class ConfluenceApi:
+    """The client for one site. Every call may raise HttpError, which is a ConfluenceRefusal when Confluence said no."""
 
     def __init__(self, url: str, email_env: str, token_env: str, cache: Path) -> None:
         self._email_env, self._token_env = email_env, token_env
@@ -132,35 +144,49 @@ class Api:
         )
 
     def spaces(self, keys: Sequence[str], paced: bool = False) -> list[Space]:
-        return list(self._all("/api/v2/spaces", Results[Space], _SPACE_SCOPE, paced, keys=",".join(keys)))
+        return list(self._all("/api/v2/spaces", ConfluenceResults[Space], _SPACE_SCOPE, paced, keys=",".join(keys)))
 
     def viewers(self, space: str, paced: bool = False) -> Iterator[Principal]:
-        """Who may view a space. Further results are asked for only as these are read."""
-        permissions = self._all(f"/api/v2/spaces/{space}/permissions", Results[Permission], _SPACE_SCOPE, paced)
-        return (one.principal for one in permissions if one.operation == Operation("read", "space"))
+        """Yields those who may view a space. The next batch is requested only when it is needed."""
+        permissions = self._all(
+            f"/api/v2/spaces/{space}/permissions", ConfluenceResults[_SpacePermission], _SPACE_SCOPE, paced
+        )
+        return (
+            permission.principal
+            for permission in permissions
+            if permission.operation == _SpaceOperation("read", "space")
+        )
 
     def group_name(self, id: str, paced: bool = False) -> str:
-        """Empty for a group that has been deleted."""
+        """Returns the group's name, which is empty if the group has been deleted."""
         try:
-            return self._get("/rest/api/group/by-id", Group, "read:group:confluence", paced, id=id).name
-        except Refused as error:
+            return self._get("/rest/api/group/by-id", _GroupInfo, "read:group:confluence", paced, id=id).name
+        except ConfluenceRefusal as error:
             if error.status == 404:
                 return ""
             raise
 
-    def pages(self, ids: Sequence[str], *, bodies: bool, paced: bool = False) -> list[Page]:
-        """Those of up to BATCH pages that are current. The call for one page would answer 200 for a trashed one."""
+    def pages(self, ids: Sequence[str], *, bodies: bool, paced: bool = False) -> list[ConfluencePage]:
+        """Returns the current pages among up to BATCH ids. The call for one page would also return a trashed one."""
         query = {"id": ",".join(ids), **_page_query(bodies)}
-        return list(self._all("/api/v2/pages", Results[Page], "read:page:confluence", paced, **query))
+        return list(
+            self._all("/api/v2/pages", ConfluenceResults[ConfluencePage], "read:page:confluence", paced, **query)
+        )
 
-    def pages_in(self, spaces: Sequence[str], sort: str, cursor: str | None, *, bodies: bool) -> Results[Page]:
+    def pages_in(
+        self, spaces: Sequence[str], sort: str, cursor: str | None, *, bodies: bool
+    ) -> ConfluenceResults[ConfluencePage]:
         query = {"space-id": ",".join(spaces), "sort": sort, "cursor": cursor, **_page_query(bodies)}
         limit = BATCH // 5 if bodies else BATCH
-        return self._get("/api/v2/pages", Results[Page], "read:page:confluence", True, limit=limit, **query)
+        return self._get(
+            "/api/v2/pages", ConfluenceResults[ConfluencePage], "read:page:confluence", True, limit=limit, **query
+        )
 
     def ancestors(self, id: str, paced: bool = False) -> list[str]:
         path = f"/api/v2/pages/{id}/ancestors"
-        found = self._get(path, Results[Content], "read:content.metadata:confluence", paced, limit=BATCH).results
+        found = self._get(
+            path, ConfluenceResults[RestrictedContent], "read:content.metadata:confluence", paced, limit=BATCH
+        ).results
         if len(found) >= BATCH:
             raise HttpError(f"Page {id} is nested {BATCH} or more deep. Move it up.", "unreadable")
         return [ancestor.id for ancestor in found]
@@ -169,17 +195,17 @@ class Api:
         """Whether this content itself names who may view it. What it inherits is not counted."""
         path = f"/rest/api/content/{id}/restriction/byOperation/read"
         query = {"expand": "restrictions.user,restrictions.group", "limit": 1}
-        restricted = self._get(path, Restriction, "read:content-details:confluence", paced, **query).restricted
+        restricted = self._get(path, _ViewRestriction, "read:content-details:confluence", paced, **query).restricted
         if restricted is None:
             raise HttpError(f"Confluence did not say who may view page {id}. Try again later.")
         return restricted
 
-    def with_restrictions(self, ids: Sequence[str]) -> list[Content]:
-        """Many pages' own and inherited restrictions at once, for those that the search index has caught up with."""
-        expand = ",".join([*READERS, *(f"ancestors.{part}" for part in READERS)])
+    def with_restrictions(self, ids: Sequence[str]) -> list[RestrictedContent]:
+        """Returns the own and inherited restrictions of many pages, apart from those not yet in the search index."""
+        expand = ",".join([*_VIEWER_FIELDS, *(f"ancestors.{part}" for part in _VIEWER_FIELDS)])
         query = {"cql": f"id in ({','.join(ids)})", "expand": expand}
         scope = "read:content-details:confluence"
-        return list(self._all("/rest/api/content/search", Results[Content], scope, True, **query))
+        return list(self._all("/rest/api/content/search", ConfluenceResults[RestrictedContent], scope, True, **query))
 
     def close(self) -> None:
         self._client.close()
@@ -188,14 +214,16 @@ class Api:
         pair = f"{secret(self._email_env)}:{secret(self._token_env)}"
         return f"Basic {b64encode(pair.encode(errors='replace')).decode()}"
 
-    def _all(self, path: str, shape: type[Results[T]], scope: str, paced: bool, /, **query: Any) -> Iterator[T]:
+    def _all(
+        self, path: str, shape: type[ConfluenceResults[T]], scope: str, paced: bool, /, **query: Any
+    ) -> Iterator[T]:
         cursor = None
-        for _ in range(BATCH):  # each of these calls asks for BATCH results at most
+        for _ in range(BATCH):  # Each of these calls asks for BATCH results at most.
             batch = self._get(path, shape, scope, paced, limit=BATCH, cursor=cursor, **query)
             yield from batch.results
             if not (cursor := batch.cursor):
                 return
-        raise HttpError("Confluence's results do not end. Try again later.")
+        raise HttpError("Confluence keeps sending more results, and they do not end. Try again later.")
 
     def _get(self, path: str, shape: type[T], scope: str, paced: bool, /, **query: Any) -> T:
         reply = self._client.get(path, params={key: value for key, value in query.items() if value}, paced=paced)
@@ -215,7 +243,7 @@ class Api:
             )
         else:
             message = f"Confluence answered HTTP {reply.status} for {path}. Check `url` and the token."
-        raise Refused(message, reply.status)
+        raise ConfluenceRefusal(message, reply.status)
 
 
 def _page_query(bodies: bool) -> dict[str, str | None]:

@@ -1,4 +1,4 @@
-"""Confluence's storage format as plain HTML: macros, links, tasks and dates become what a reader sees."""
+"""Turns Confluence's storage format into plain HTML, in which macros, links, tasks and dates are what a reader sees."""
 
 from html import escape
 
@@ -21,27 +21,27 @@ RENAMED = {
 
 
 def storage_to_html(storage: str, title: str) -> str:
-    """Raises Unreadable."""
+    """Returns the page as HTML under its title. Raises Unreadable if it is too large."""
     check_size("html", len(storage))
     soup = BeautifulSoup(f"<h1>{escape(title)}</h1>{_without_cdata(storage)}", "html.parser")
-    for tag in reversed(soup.find_all(True)):  # inner tags first
+    for tag in reversed(soup.find_all(True)):  # This visits inner tags first.
         if tag.name in RENAMED:
             tag.name = RENAMED[tag.name]
         elif tag.name in UNSEEN:
             tag.clear()
         elif tag.name in ("ac:structured-macro", "ac:macro"):
-            _macro(soup, tag)
+            _convert_macro(soup, tag)
         elif tag.name == "ac:adf-extension":
             # The fallback repeats the node for older readers.
             if (fallback := tag.find("ac:adf-fallback", recursive=False)) and fallback.get_text().strip():
-                _become(tag, "div", *fallback.contents)
-        elif (text := _inline(tag)) is not None:
-            _become(tag, "span", text)
+                _replace_tag(tag, "div", *fallback.contents)
+        elif (text := _inline_text(tag)) is not None:
+            _replace_tag(tag, "span", text)
     return str(soup)
 
 
 def _without_cdata(storage: str) -> str:
-    """HTML parsers disagree about CDATA, which is where code is kept."""
+    """Escapes the CDATA sections, which hold code, because HTML parsers disagree about them."""
     parts: list[str] = []
     done = 0
     while (start := storage.find("<![CDATA[", done)) >= 0 and (end := storage.find("]]>", start)) >= 0:
@@ -50,7 +50,7 @@ def _without_cdata(storage: str) -> str:
     return "".join(parts) + storage[done:]
 
 
-def _inline(tag: Tag) -> str | None:
+def _inline_text(tag: Tag) -> str | None:
     match tag.name:
         case "time":
             return tag.get_text() or _attribute(tag, "datetime")
@@ -58,7 +58,7 @@ def _inline(tag: Tag) -> str | None:
             return "Done: " if tag.get_text().strip() == "complete" else "To do: "
         case "ac:emoticon":
             fallback = _attribute(tag, "ac:emoji-fallback")
-            return fallback or f"({_attribute(tag, 'ac:name')})"  # a tick or a cross is often a cell's whole value
+            return fallback or f"({_attribute(tag, 'ac:name')})"  # A tick or a cross is often a cell's whole value.
         case "ac:image":
             return tag.get_text().strip() or _attribute(tag, "ac:alt")
         case "ac:link" if not tag.get_text().strip():
@@ -70,32 +70,35 @@ def _inline(tag: Tag) -> str | None:
     return None
 
 
-def _macro(soup: BeautifulSoup, macro: Tag) -> None:
+def _convert_macro(soup: BeautifulSoup, macro: Tag) -> None:
     name = _attribute(macro, "ac:name")
     parameters = {
-        _attribute(one, "ac:name"): one.extract().get_text().strip()
-        for one in macro.find_all("ac:parameter", recursive=False)
+        _attribute(parameter, "ac:name"): parameter.extract().get_text().strip()
+        for parameter in macro.find_all("ac:parameter", recursive=False)
     }
     title = parameters.get("title", "")
     if name in ("status", "jira"):
-        _become(macro, "span", title or parameters.get("key", ""))
+        _replace_tag(macro, "span", title or parameters.get("key", ""))
         return
     if name in ("include", "excerpt-include"):
         # That page has its own version and its own restrictions, so it is a document of its own.
-        _become(macro, "p", f"See the page {parameters.get('', '')}.")
+        _replace_tag(macro, "p", f"See the page {parameters.get('', '')}.")
         return
     if plain := macro.find("ac:plain-text-body", recursive=False):
         code = soup.new_tag("code", string=plain.get_text())
         if language := parameters.get("language"):
             code["class"] = f"language-{language}"
-        _become(plain, "pre", code)
+        _replace_tag(plain, "pre", code)
     if label := ": ".join(filter(None, [CALLOUTS.get(name), title])):
         macro.insert(0, soup.new_tag("p", string=label))
-    macro.name = "blockquote" if name in CALLOUTS else "div" if macro.get_text().strip() else "span"
+    if name in CALLOUTS:
+        macro.name = "blockquote"
+    else:
+        macro.name = "div" if macro.get_text().strip() else "span"
     macro.attrs = {}
 
 
-def _become(tag: Tag, name: str, *contents: PageElement | str) -> None:
+def _replace_tag(tag: Tag, name: str, *contents: PageElement | str) -> None:
     tag.clear()
     tag.name, tag.attrs = name, {}
     tag.extend(contents)

@@ -22,7 +22,10 @@ _BLOCK_SIGN = "#|```|~~~|<"
 
 
 def to_markdown(name: str, data: bytes, media_type: str | None = None) -> str:
-    """Raises Unreadable. `format_of(name, media_type)` tells beforehand whether this kind of file is read at all."""
+    """Converts a file of any supported kind, or raises Unreadable.
+
+    `format_of(name, media_type)` tells beforehand whether this kind of file is read at all.
+    """
     format = format_of(name, media_type)
     if format is None:
         raise Unreadable("This kind of file is not read. Save it as Markdown, text, HTML, PDF, DOCX, PPTX or XLSX.")
@@ -30,7 +33,7 @@ def to_markdown(name: str, data: bytes, media_type: str | None = None) -> str:
 
 
 def convert(format: Format, data: bytes) -> str:
-    """Raises Unreadable."""
+    """Converts a file whose format is known, or raises Unreadable."""
     check_size(format, len(data))
     match format:
         case "markdown":
@@ -53,7 +56,8 @@ def convert(format: Format, data: bytes) -> str:
 
 
 def as_markdown(format: Literal["text", "code"], lines: str) -> str:
-    if format == "code":  # an indented block needs no fence, so every line keeps its number
+    """Indents code, or escapes text, so that Markdown reads nothing in it as structure."""
+    if format == "code":  # An indented block needs no fence, so every line keeps its number.
         return re.sub(r"(?m)^(?=.)", "    ", lines)
     return re.sub(rf"(?m)^( {{0,3}})(?={_BLOCK_SIGN})", r"\1\\", lines)
 
@@ -66,7 +70,7 @@ def as_saved(format: Literal["text", "code"], markdown: str) -> str:
 
 
 def html_to_markdown(html: str | bytes, *, main_only: bool) -> str:
-    """With `main_only`, a whole page's content without its navigation; without, all of a fragment.
+    """Converts a page's content without its navigation if `main_only` is set, and otherwise all of the HTML.
 
     Bytes that are not UTF-8 are decoded as the page itself declares. Raises Unreadable.
     """

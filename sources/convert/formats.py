@@ -50,11 +50,11 @@ _BY_MEDIA_TYPE: dict[str, Format] = {
 
 
 class Unreadable(FreshwikiError):
-    """A file cannot become Markdown. The message gives the cause and the mend; the caller names the file."""
+    """A file cannot become Markdown. The message gives the cause and the fix, and the caller names the file."""
 
 
 def format_of(name: str, media_type: str | None = None) -> Format | None:
-    """None for a kind of file that is not read, such as an image."""
+    """Returns the file's format, or None for a kind of file that is not read, such as an image."""
     _, dot, suffix = name.rpartition("/")[2].lower().rpartition(".")
     named = (_BY_SUFFIX if dot else _BY_BARE_NAME).get(suffix)
     if media_type is None:
@@ -65,6 +65,7 @@ def format_of(name: str, media_type: str | None = None) -> Format | None:
 
 
 def check_size(format: Format, size: int) -> None:
+    """Raises Unreadable if a file of this many bytes is over the limit for its format."""
     limit = MAX_FILE_BYTES if format in ("pdf", "word", "slides", "workbook") else MAX_TEXT_BYTES
     if size > limit:
         raise Unreadable(f"It is {size / MB:.1f} MB, over the limit of {limit // MB} MB. Split it, or exclude it.")

@@ -46,33 +46,33 @@ def page_to_markdown(html: str | bytes, *, main_only: bool) -> str:
 
 
 def links_in(html: str | bytes) -> tuple[str, list[str]]:
-    """The base that the page declares, or "", and the targets of its links as they are written."""
+    """Returns the base that the page declares, or "", and the targets of its links as they are written."""
     tags = _parse(html, SoupStrainer(["a", "base"]))
     base = tags.find("base", href=True)
     return str(base["href"]) if base else "", [str(link["href"]) for link in tags.find_all("a", href=True)]
 
 
-def _parse(html: str | bytes, only: SoupStrainer | None = None) -> BeautifulSoup:
-    if isinstance(html, bytes):  # given no bytes at all, it would log that it could not decode them
+def _parse(html: str | bytes, tag_filter: SoupStrainer | None = None) -> BeautifulSoup:
+    if isinstance(html, bytes):  # Given no bytes at all, UnicodeDammit would log that it could not decode them.
         html = UnicodeDammit(html or b" ", user_encodings=["utf-8"], is_html=True).unicode_markup or ""
     text = re.sub(r"[\ud800-\udfff]", "\ufffd", html.removeprefix("\ufeff"))
     # After a doctype, Beautiful Soup prints no warning that the page looks like XML or like an address.
-    return BeautifulSoup(f"<!doctype html>{text}", "lxml", parse_only=only)
+    return BeautifulSoup(f"<!doctype html>{text}", "lxml", parse_only=tag_filter)
 
 
 def _main_content(soup: BeautifulSoup) -> Tag | None:
-    """The element that the page marks as its content, if it marks exactly one."""
+    """Returns the element that the page marks as its content, if it marks exactly one."""
     tags = [tag for tag in soup.find_all(True) if not tag.has_attr("hidden")]
     candidates = (
         [tag for tag in tags if tag.name == "main"],
         [tag for tag in tags if tag.get("role") == "main"],
         *([tag for tag in tags if tag.get("id") == name and tag.name in ("div", "td")] for name in _MAIN_IDS),
-        [tag for tag in tags if tag.name == "article" and _holds_most_of(soup, tag)] if _one_article(tags) else [],
+        [tag for tag in tags if tag.name == "article" and _holds_most_of(soup, tag)] if _has_one_article(tags) else [],
     )
     return next((found[0] for found in candidates if len(found) == 1 and found[0].get_text(strip=True)), None)
 
 
-def _one_article(tags: list[Tag]) -> bool:
+def _has_one_article(tags: list[Tag]) -> bool:
     return sum(tag.name == "article" for tag in tags) == 1
 
 
@@ -82,6 +82,11 @@ def _holds_most_of(soup: BeautifulSoup, article: Tag) -> bool:
 
 
 class _Converter(MarkdownConverter):
+    """Extends markdownify with merged table cells, struck text, and the removal of what is not content.
+
+    The frame is a page's header, footer and sidebars. It is skipped when the page does not mark its main content.
+    """
+
     def __init__(self, *, skips_navigation: bool, skips_frame: bool) -> None:
         super().__init__(heading_style=ATX, strip=["del", "s"])
         self._skips_navigation = skips_navigation
@@ -99,15 +104,15 @@ class _Converter(MarkdownConverter):
             for number, item in enumerate(node.find_all("li", recursive=False), _number(node, "start")):
                 item["value"] = str(number)
         if node.name in ("td", "th") and "_inline" not in parent_tags:
-            node.name = "div"  # a cell of a layout table holds blocks
+            node.name = "div"  # A cell of a layout table holds blocks.
         if _is_struck(node) and parent_tags.isdisjoint(("_struck", "_noformat")) and not node.pre:
-            # Line by line, since Markdown's strike ends with its block.
+            # Each line is marked separately, because Markdown's strike ends with its block.
             return _WORDS_OF_A_LINE.sub(r"\1~~\2~~", self.process_tag(node, parent_tags | {"_struck"}))
         markdown: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
         return markdown
 
     def process_text(self, el: NavigableString, parent_tags: set[str]) -> str:
-        if isinstance(el, PreformattedString):  # processing instructions and declarations
+        if isinstance(el, PreformattedString):  # These are processing instructions and declarations.
             return ""
         text: str = super().process_text(el, parent_tags)  # type: ignore[misc]
         return text
@@ -115,9 +120,10 @@ class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: set[str]) -> str:
         # Where the page's own lines break means nothing, so a reflowed page gives the same text.
         text = escape_inline(re.sub(r"\s+", " ", text))
-        return (
-            text if "_inline" in parent_tags else text[: len(text) - len(text.lstrip())] + escape_start(text.lstrip())
-        )
+        if "_inline" in parent_tags:
+            return text
+        words = text.lstrip()
+        return text[: len(text) - len(words)] + escape_start(words)
 
     def _is_left_out(self, tag: Tag, parent_tags: set[str]) -> bool:
         if tag.name in ("[document]", "html", "body", "main"):
@@ -125,7 +131,7 @@ class _Converter(MarkdownConverter):
         role = tag.get("role")
         if tag.name in _NEVER_TEXT or not _DECORATION_CLASSES.isdisjoint(tag.get_attribute_list("class")):
             return True
-        if tag.name == "button":  # an accordion's button holds its question
+        if tag.name == "button":  # An accordion's button is kept, because it holds the question.
             return parent_tags.isdisjoint(_HEADINGS) and not tag.has_attr("aria-expanded")
         if tag.has_attr("hidden") or _UNSEEN_STYLE.search(str(tag.get("style", ""))):
             return role not in ("tabpanel", "region") and tag.get("hidden") != "until-found"
@@ -142,23 +148,24 @@ class _Converter(MarkdownConverter):
         """Repeats a merged cell in each place that it covers, so that every row can be read by itself."""
         inline = parent_tags | {"table", "_inline"}
         rows: list[list[str]] = []
-        spanning: dict[int, tuple[int, str]] = {}  # by column: the first row that it no longer covers, and its text
+        # For each column, this holds the first row that a merged cell no longer covers, and the cell's text.
+        spanning: dict[int, tuple[int, str]] = {}
         for number, row in enumerate(row for row in _rows(table) if not self._is_left_out(row, inline)):
             cells: dict[int, str] = {}
             spanning = {column: span for column, span in spanning.items() if span[0] > number}
             cells.update((column, text) for column, (_, text) in spanning.items())
             free: Iterator[int] = (column for column in count() if column not in cells)
             for cell in row.find_all(("td", "th"), recursive=False):
-                text, across = " ".join(self.process_tag(cell, inline).split()), _number(cell, "colspan")
+                text, colspan = " ".join(self.process_tag(cell, inline).split()), _number(cell, "colspan")
                 repeated = text if len(text) <= 100 else ""
-                self._count_cells(across)
-                for place in range(across):
+                self._count_cells(colspan)
+                for place in range(colspan):
                     cells[column := next(free)] = repeated if place else text
                     spanning[column] = (number + _number(cell, "rowspan"), repeated)
             self._count_cells(width := max(cells, default=-1) + 1)
             if any(cells.values()):
                 rows.append([cells.get(column, "") for column in range(width)])
-        caption = [self.process_tag(it, parent_tags).strip() for it in table.find_all("caption", recursive=False)]
+        caption = [self.process_tag(tag, parent_tags).strip() for tag in table.find_all("caption", recursive=False)]
         return "\n\n" + "\n\n".join(filter(None, (*caption, markdown_table(rows)))) + "\n\n"
 
     def _count_cells(self, more: int) -> None:
@@ -167,7 +174,7 @@ class _Converter(MarkdownConverter):
             raise Unreadable(TOO_MANY_CELLS)
 
     def convert_div(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        if "pre" in parent_tags:  # highlighters put each line in a div
+        if "pre" in parent_tags:  # Highlighters put each line in a div.
             return text.removesuffix("\n") + "\n"
         markdown: str = super().convert_div(el, text, parent_tags)  # type: ignore[misc]
         return markdown
@@ -186,20 +193,23 @@ class _Converter(MarkdownConverter):
         return text.replace(label, f"[{label}]({quote(target, safe=':/?#@!$&+,;=%~')})", 1)
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """markdownify's own counts the items before each one, which is quadratic in a long list."""
+        """markdownify's own method counts the items before each one, which is quadratic in a long list."""
         marker = f"{el['value']}. " if el.parent and el.parent.name == "ol" else "- "
         indented = re.sub(r"\n(?=.)", "\n" + " " * len(marker), text.strip())
         return indented and f"{marker}{indented}\n"
 
     def convert_br(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return " " if "_inline" in parent_tags else "\n" if "pre" in parent_tags else "  \n"
+        if "_inline" in parent_tags:
+            return " "
+        return "\n" if "pre" in parent_tags else "  \n"
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """In a table an icon is often the cell's whole value ("Yes"). Elsewhere its description is no statement."""
+        """Keeps an image's description only in a table, where an icon is often the cell's whole value ("Yes")."""
         return self.escape(str(el.get("alt", "")), parent_tags) if {"table", "_inline"} <= parent_tags else ""
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return f"^{text}" if re.match(r"\\?[-\u2212]?\d", text) else text  # or 10<sup>6</sup> would read as 106
+        # Without the caret, 10<sup>6</sup> would read as 106.
+        return f"^{text}" if re.match(r"\\?[-\u2212]?\d", text) else text
 
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         code = text.strip("\n").rstrip()
@@ -214,16 +224,17 @@ class _Converter(MarkdownConverter):
 
 
 def _is_layout(table: Tag) -> bool:
-    """A table that arranges a page or numbers lines of code, and holds no data."""
+    """Whether the table only arranges a page or numbers lines of code, and holds no data."""
     rows = _rows(table)
     if table.get("role") in ("presentation", "none") or len(rows) < 2:
         return True
-    has_header = sum(len(row.find_all("th", recursive=False)) for row in rows[:2]) > 1  # on top, or down the side
+    # The header may be on top or down the side.
+    has_header = sum(len(row.find_all("th", recursive=False)) for row in rows[:2]) > 1
     return not has_header and bool(table.find(("table", "h1", "h2")))
 
 
 def _rows(table: Tag) -> list[Tag]:
-    """Without those of a table in one of its cells."""
+    """Returns a table's own rows, without those of a table in one of its cells."""
     rows = table.find_all("tr")
     return [row for row in rows if row.find_parent("table") is table] if table.table else list(rows)
 
@@ -240,7 +251,7 @@ def _is_named(tag: Tag, name: re.Pattern[str]) -> bool:
     if not (heading and heading.get_text(strip=True).lower().startswith(id.replace("-", " "))):
         return True
     linked = sum(len(link.get_text(strip=True)) for link in tag.find_all("a"))
-    return 2 * linked > len(tag.get_text(strip=True))  # a menu has a heading too
+    return 2 * linked > len(tag.get_text(strip=True))  # A menu has a heading too, but is mostly links.
 
 
 def _is_struck(tag: Tag) -> bool:

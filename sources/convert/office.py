@@ -17,26 +17,27 @@ from .formats import MAX_TEXT_BYTES, MB, PASSWORD, Format, Unreadable
 DEADLINE = 120
 MAX_MEMORY = 1000 * MB
 MAX_UNPACKED_BYTES = 250 * MB
-_REFUSED = 3  # the exit status when what was printed is a reason
+_REFUSED = 3  # With this exit status, the output is the reason why the file cannot be read.
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _DAMAGED = "It is damaged, or not what its name says. Open it and save it again, or exclude it."
 
 
-class _Reader(NamedTuple):
+class _FormatReader(NamedTuple):
     function: str
     library: str
     extra: str
 
 
 _READERS = {
-    "pdf": _Reader("freshwiki.sources.convert.pdf:read_pdf", "pypdfium2", "pdf"),
-    "word": _Reader("freshwiki.sources.convert.office_formats:read_word", "mammoth", "office"),
-    "slides": _Reader("freshwiki.sources.convert.office_formats:read_slides", "pptx", "office"),
-    "workbook": _Reader("freshwiki.sources.convert.office_formats:read_workbook", "openpyxl", "office"),
+    "pdf": _FormatReader("freshwiki.sources.convert.pdf:read_pdf", "pypdfium2", "pdf"),
+    "word": _FormatReader("freshwiki.sources.convert.office_formats:read_word", "mammoth", "office"),
+    "slides": _FormatReader("freshwiki.sources.convert.office_formats:read_slides", "pptx", "office"),
+    "workbook": _FormatReader("freshwiki.sources.convert.office_formats:read_workbook", "openpyxl", "office"),
 }
 
 
 def installed_readers() -> list[str]:
+    """Returns the formats whose optional library is installed."""
     return [format for format, reader in _READERS.items() if find_spec(reader.library)]
 
 
@@ -48,7 +49,7 @@ def office_to_markdown(format: Format, data: bytes) -> str:
         _check_archive(data)
     # -P keeps the current folder, which may be someone's documents, off the import path.
     command = [sys.executable, "-P", "-m", "freshwiki.sources.convert.office", format]
-    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # openpyxl imports numpy, whose threads count as memory
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # openpyxl imports numpy, whose threads count as memory.
     try:
         done = subprocess.run(command, input=data, env=env, capture_output=True, timeout=DEADLINE, check=False)
     except subprocess.TimeoutExpired as error:
@@ -74,7 +75,8 @@ def _check_archive(data: bytes) -> None:
 
 
 def _main(format: str) -> int:
-    with suppress(ImportError, ValueError):  # Windows has no such limit, and a lower one may be in force
+    """Runs in the child process. It converts standard input to standard output, and returns the exit status."""
+    with suppress(ImportError, ValueError):  # Windows has no such limit, and elsewhere a lower one may be in force.
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))

@@ -1,4 +1,7 @@
-"""A PDF has only lines of type. Their size and spacing give back its headings and paragraphs."""
+"""Turns a PDF into Markdown.
+
+A PDF has only lines of type, so headings and paragraphs are inferred from their spacing and size.
+"""
 
 import re
 from collections import Counter
@@ -12,13 +15,13 @@ from pypdfium2 import raw
 from .formats import PASSWORD, Unreadable
 from .tables import as_line
 
-_HEADING_SCALE = 1.12  # of the body's type
+_HEADING_SCALE = 1.12  # A heading's type is larger than the body's by more than this factor.
 _MAX_HEADING = 150
 _SAMPLED_LETTERS = 7
 _BULLET = re.compile(r"[•◦▪●■‣\uf0b7\uf0a7]\s*")
 
 
-class _Line(NamedTuple):
+class _PdfLine(NamedTuple):
     text: str
     size: int
     opens_block: bool
@@ -44,21 +47,22 @@ def read_pdf(data: bytes) -> str:
     return "\n\n".join(_markdown(text, levels.get(size)) for text, size in _blocks(lines))
 
 
-def _lines(page: pypdfium2.PdfPage, number: int) -> list[_Line]:
+def _lines(page: pypdfium2.PdfPage, number: int) -> list[_PdfLine]:
     text_page = page.get_textpage()
-    lines: list[_Line] = []
+    lines: list[_PdfLine] = []
     last_bottom = None
     for found in re.finditer(r"\S[^\r\n]*", text_page.get_text_range()):
         # A bullet, a footnote mark or a word of code is set in another size, so several letters are measured.
-        letters = [found.start() + at for at, letter in enumerate(found[0]) if not letter.isspace()]
+        letters = [found.start() + index for index, letter in enumerate(found[0]) if not letter.isspace()]
         boxes = [_box(text_page, offset) for offset in letters[:: len(letters) // _SAMPLED_LETTERS + 1]]
         bottom, top = median(box[0] for box in boxes), median(box[1] for box in boxes)
         size = max(1, round(top - bottom))
         spaced = last_bottom is None or not -size < last_bottom - top < 0.7 * size
-        lines.append(_Line(found[0].replace("\ufffe", "").replace("\x02", ""), size, spaced))  # soft hyphens
+        without_soft_hyphens = found[0].replace("\ufffe", "").replace("\x02", "")
+        lines.append(_PdfLine(without_soft_hyphens, size, opens_block=spaced))
         last_bottom = bottom
     if not lines and next(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), None) is not None:
-        lines.append(_Line(f"(Page {number} is a picture, and was not read.)", 0, True))
+        lines.append(_PdfLine(f"(Page {number} is a picture, and was not read.)", size=0, opens_block=True))
     page.close()
     return lines
 
@@ -69,46 +73,46 @@ def _box(text_page: pypdfium2.PdfTextPage, offset: int) -> tuple[float, float]:
     return bottom, top
 
 
-def _without_margins(pages: list[list[_Line]]) -> Iterator[_Line]:
+def _without_margins(pages: list[list[_PdfLine]]) -> Iterator[_PdfLine]:
     """Drops page numbers and running heads, which would stand in the middle of a sentence that runs over a page."""
 
-    def likeness(line: _Line, page_number: int) -> tuple[str, int]:
+    def without_page_number(line: _PdfLine, page_number: int) -> tuple[str, int]:
         # Counted from its page's own number, a printed page number is the same on every page.
         return re.sub(r"\d{1,5}", lambda digits: str(int(digits[0]) - page_number), line.text, count=1), line.size
 
-    def forms(line: _Line, page_number: int) -> set[tuple[str, int]]:
-        return {(line.text, line.size), likeness(line, page_number)} if line.size else set()
+    def forms(line: _PdfLine, page_number: int) -> set[tuple[str, int]]:
+        return {(line.text, line.size), without_page_number(line, page_number)} if line.size else set()
 
     edges = Counter(
         form for number, page in enumerate(pages) for line in {*page[:1], *page[-1:]} for form in forms(line, number)
     )
     running = {form for form, count in edges.items() if count >= max(3, len(pages) / 2)}
     for number, page in enumerate(pages):
-        for at, line in enumerate(page):
+        for index, line in enumerate(page):
             # The first page keeps its head, which may be the only place that names the document or its status.
-            if 0 < at < len(page) - 1 or number == at == 0 or running.isdisjoint(forms(line, number)):
+            if 0 < index < len(page) - 1 or number == index == 0 or running.isdisjoint(forms(line, number)):
                 yield line
 
 
-def _blocks(lines: list[_Line]) -> Iterator[tuple[str, int]]:
-    block: list[_Line] = []
+def _blocks(lines: list[_PdfLine]) -> Iterator[tuple[str, int]]:
+    block: list[_PdfLine] = []
     for line in lines:
-        if block and _parts(block[-1], line):
+        if block and _starts_block(block[-1], line):
             yield _joined(block)
             block = []
         block.append(line)
     yield _joined(block)
 
 
-def _parts(before: _Line, line: _Line) -> bool:
+def _starts_block(before: _PdfLine, line: _PdfLine) -> bool:
     if _BULLET.match(line.text):
         return True
     if line.text[:1].islower() and not before.text.rstrip().endswith((".", ":", "?", "!")):
-        return False  # a sentence runs on, even over a page break or past a word in another font
+        return False  # A sentence runs on, even over a page break or past a word in another font.
     return line.opens_block or max(before.size, line.size) > _HEADING_SCALE * min(before.size, line.size)
 
 
-def _joined(block: list[_Line]) -> tuple[str, int]:
+def _joined(block: list[_PdfLine]) -> tuple[str, int]:
     return " ".join(line.text for line in block), min(line.size for line in block)
 
 

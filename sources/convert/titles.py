@@ -6,19 +6,19 @@ from typing import Any
 import pyromark
 
 MAX_TITLE = 200
-_SEARCHED = 20_000  # characters at the top of a page
+_SEARCHED = 20_000  # This many characters at the top of a page are searched.
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _TITLE_KEY = re.compile(r"^title[ \t]*[:=](.*(?:\n[ \t].*)*)", re.MULTILINE | re.IGNORECASE)
 _ANCHOR = re.compile(r"\{ ?[#:.][^{}]*\}$")
 
 
 def title_of(markdown: str, fallback: str) -> str:
-    """The front matter's title, else the first heading without its markup, else the fallback."""
+    """Returns the front matter's title, or else the first heading without its markup, or else the fallback."""
     top, title = markdown[:_SEARCHED], ""
     if front_matter := _FRONT_MATTER.match(top):
         top, title = top[front_matter.end() :], _declared_title(front_matter[2])
     top = top.lstrip("\n")
-    if not title and top.startswith("#"):  # the usual case needs only one line parsed
+    if not title and top.startswith("#"):  # The usual case needs only one line to be parsed.
         title = _first_heading(top.partition("\n")[0])
     return " ".join((title or _first_heading(top) or fallback).split())[:MAX_TITLE]
 
@@ -33,7 +33,7 @@ def _declared_title(front_matter: str) -> str:
     try:
         title = yaml.load(f"title: {written}", yaml.BaseLoader)["title"]
     except (yaml.YAMLError, RecursionError):
-        title = written  # most often an unquoted colon
+        title = written  # The cause is most often an unquoted colon.
     return title.strip() if isinstance(title, str) else ""
 
 
@@ -43,7 +43,7 @@ def _first_heading(markdown: str) -> str:
     for event in pyromark.events(markdown):
         if words is None:
             words = [] if "Start" in event and "Heading" in event["Start"] else None
-        elif isinstance(event, str):  # a line break
+        elif isinstance(event, str):  # This is a line break.
             words.append(" ")
         elif "Heading" in event.get("End", ()):
             break

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from ..notes import Notes
 from ..protocol import Missing
-from .api import DriveApi, File, Permission
+from .api import DriveApi, DriveFile, DrivePermission
 
-FEW = Missing("forbidden", "It is not shared with the whole team.")
-UNTOLD = Missing("forbidden", "Drive does not tell us who may read it.")
+NOT_TEAM_WIDE = Missing("forbidden", "It is not shared with the whole team.")
+SHARING_HIDDEN = Missing("forbidden", "Drive does not tell us who may read it.")
 
 
 class Includable(Missing):
-    """A refusal that a setting can lift. Its detail says how."""
+    """A refusal that a setting can lift. Its detail names the setting."""
 
 
 LINK_ONLY = Includable(
@@ -21,7 +21,7 @@ LINK_ONLY = Includable(
 )
 
 
-class Access:
+class DriveAccess:
     """Tells whether the whole team can read a file. Its methods raise HttpError.
 
     `team` names the groups and domains that are the team. Without any, the team is the domain of our own account.
@@ -39,22 +39,29 @@ class Access:
         # request. A domain does, because each file says for itself whether its link is needed.
         self._grantees: dict[str, bool] = {}
 
-    def refusal(self, file: File) -> Missing | None:
+    def refusal(self, file: DriveFile) -> Missing | None:
+        """Returns why the file does not count as the whole team's, or None if it does."""
         permissions = file.permissions
         if permissions is None:
-            verdicts = {self._grantees.get(id) for id in file.permission_ids}
-            if True in verdicts or verdicts == {False}:
-                return None if True in verdicts else FEW
+            is_team = {self._grantees.get(id) for id in file.permission_ids}
+            if True in is_team:
+                return None
+            if is_team == {False}:
+                return NOT_TEAM_WIDE
             listed = self._api.permissions(file.id)
             if listed is None:
-                return UNTOLD
+                return SHARING_HIDDEN
             permissions = tuple(listed)
         # A permission with a `view` shows only a name, or a published copy.
         refusals = {permission: self._refusal(permission) for permission in permissions if not permission.view}
-        self._grantees |= {it.id: why is None for it, why in refusals.items() if it.type in ("user", "group")}
+        self._grantees |= {
+            permission.id: refusal is None
+            for permission, refusal in refusals.items()
+            if permission.type in ("user", "group")
+        }
         if None in refusals.values():
             return None
-        return next((why for why in refusals.values() if isinstance(why, Includable)), FEW)
+        return next((refusal for refusal in refusals.values() if isinstance(refusal, Includable)), NOT_TEAM_WIDE)
 
     def look_up_team(self) -> None:
         """Asks again whose account we use, since the credentials may have been replaced."""
@@ -62,9 +69,9 @@ class Access:
             with self._lock:
                 self._own_domains = self._ask_domains()
 
-    def _refusal(self, permission: Permission) -> Missing | None:
+    def _refusal(self, permission: DrivePermission) -> Missing | None:
         if permission.type not in ("domain", "anyone"):
-            return None if permission.email_address.casefold() in self._named_team else FEW
+            return None if permission.email_address.casefold() in self._named_team else NOT_TEAM_WIDE
         if permission.type == "domain" and (domain := permission.domain.casefold()) not in self._team():
             return Includable(
                 "forbidden", f"The domain {domain} is not known as the team's. If it is, add it to `team`."
@@ -80,11 +87,12 @@ class Access:
             return self._own_domains
 
     def _ask_domains(self) -> set[str]:
-        """A service account belongs to no team's domain, so those who own the roots stand in for it."""
+        """Finds the team's domain. A service account has none, so the owners of the roots are used in its place."""
         people = [self._api.account()]
         if people[0].endswith(".gserviceaccount.com"):
             people = [owner for root in self._roots for owner in self._api.owners(root)]
         domains = {person.rpartition("@")[2].casefold() for person in people}
-        domains = domains if len(domains) == 1 else set()  # With several, one may be a partner's.
+        if len(domains) > 1:
+            domains = set()  # One of several domains may be a partner's.
         self._notes.put(repr(self._roots), domains)
         return domains

@@ -1,4 +1,4 @@
-"""The reading calls of Google Drive's API, with each refusal put as a cause and a mend."""
+"""The calls that read Google Drive. Each refusal becomes a message that gives its cause and its fix."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +17,7 @@ from .auth import SCOPE, AccessTokens
 T = TypeVar("T")
 
 ID = "[A-Za-z0-9_-]{17,128}"
-"""Longer than any word that means something else after /files/, such as `root` or `generateIds`."""
+"""A file's id. It is longer than any word that means something else after /files/, such as `root` or `generateIds`."""
 Id = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+\Z")]
 NATIVE = "application/vnd.google-apps."
 REQUESTS_A_SECOND = 20
@@ -33,14 +33,16 @@ _LISTS = {**_ALL_DRIVES, "includeItemsFromAllDrives": "true", "pageSize": "1000"
 _THROTTLED = ("userRateLimitExceeded", "rateLimitExceeded")
 _FORBIDDEN = ("insufficientFilePermissions", "appNotAuthorizedToFile", "forbidden", "teamDriveMembershipRequired")
 _LOCKED = ("cannotDownloadFile", "cannotExportFile", "cannotDownloadAbusiveFile", "fileNotDownloadable")
-_MENDS = {
+_ADVICE = {
     "insufficientPermissions": f"The Google credentials lack the scope {SCOPE}. Authorise again with it.",
     "accessNotConfigured": "The Drive API is off in the credentials' Google Cloud project. Enable it there.",
 }
 TOO_LARGE = Missing("unreadable", "Google exports no more than 10 MB. Split the document.")
 
 
-class Permission(Struct, frozen=True, rename="camel"):
+class DrivePermission(Struct, frozen=True, rename="camel"):
+    """Gives a user, a group, a domain or anyone access to a file."""
+
     id: str
     type: str
     domain: str = ""
@@ -50,11 +52,15 @@ class Permission(Struct, frozen=True, rename="camel"):
 
 
 class Shortcut(Struct, frozen=True, rename="camel"):
+    """The file that a shortcut points to."""
+
     target_id: Id
     target_resource_key: Id | None = None
 
 
-class File(Struct, frozen=True, rename="camel"):
+class DriveFile(Struct, frozen=True, rename="camel"):
+    """The metadata of a file, folder or shortcut. `permissions` is None when Drive does not include them."""
+
     id: Id
     name: str
     mime_type: str
@@ -67,7 +73,7 @@ class File(Struct, frozen=True, rename="camel"):
     web_view_link: str = ""
     shortcut_details: Shortcut | None = None
     permission_ids: tuple[str, ...] = ()
-    permissions: tuple[Permission, ...] | None = None
+    permissions: tuple[DrivePermission, ...] | None = None
 
     @property
     def is_folder(self) -> bool:
@@ -78,58 +84,64 @@ class File(Struct, frozen=True, rename="camel"):
         return self.parents[0] if self.parents else None
 
 
-class Files(Struct, frozen=True, rename="camel"):
-    files: tuple[File, ...]
+class DriveFileList(Struct, frozen=True, rename="camel"):
+    """One batch of the files in some folders."""
+
+    files: tuple[DriveFile, ...]
     next_page_token: str | None = None
     incomplete_search: bool = False
 
 
-class Change(Struct, frozen=True, rename="camel"):
-    file_id: str | None = None  # a change to a shared drive has none
-    file: File | None = None
+class DriveChange(Struct, frozen=True, rename="camel"):
+    """An item of the changes feed. It has no `file` if the file was removed."""
+
+    file_id: str | None = None  # A change to a shared drive has none.
+    file: DriveFile | None = None
 
 
-class Changes(Struct, frozen=True, rename="camel"):
-    changes: tuple[Change, ...]
+class DriveChangeList(Struct, frozen=True, rename="camel"):
+    """One batch of the changes feed."""
+
+    changes: tuple[DriveChange, ...]
     next_page_token: str | None = None
     new_start_page_token: str | None = None
 
 
-class _Permissions(Struct, frozen=True, rename="camel"):
-    permissions: tuple[Permission, ...]
+class _PermissionList(Struct, frozen=True, rename="camel"):
+    permissions: tuple[DrivePermission, ...]
     next_page_token: str | None = None
 
 
-class _Start(Struct, frozen=True, rename="camel"):
+class _FeedStart(Struct, frozen=True, rename="camel"):
     start_page_token: str
 
 
-class _User(Struct, frozen=True, rename="camel"):
+class _DriveUser(Struct, frozen=True, rename="camel"):
     email_address: str = ""
 
 
-class _Owned(Struct, frozen=True):
-    owners: tuple[_User, ...] = ()
+class _FileOwners(Struct, frozen=True):
+    owners: tuple[_DriveUser, ...] = ()
 
 
 class _About(Struct, frozen=True):
-    user: _User
+    user: _DriveUser
 
 
-class _Cause(Struct, frozen=True):
+class _ErrorCause(Struct, frozen=True):
     reason: str = ""
 
 
-class _Error(Struct, frozen=True):
-    errors: Annotated[tuple[_Cause, ...], Meta(min_length=1)]
+class _DriveError(Struct, frozen=True):
+    errors: Annotated[tuple[_ErrorCause, ...], Meta(min_length=1)]
 
 
-class _Failure(Struct, frozen=True):
-    error: _Error
+class _DriveErrorReply(Struct, frozen=True):
+    error: _DriveError
 
 
 class DriveApi:
-    """Every method raises HttpError. An id from anywhere but Drive must first match `ID`."""
+    """The client for Drive. Every method may raise HttpError. An id from anywhere but Drive must first match `ID`."""
 
     def __init__(self, api: str, tokens: AccessTokens, cache: Path) -> None:
         self._tokens = tokens
@@ -145,26 +157,26 @@ class DriveApi:
     def account(self) -> str:
         return self._read("/about", _About, {"fields": "user(emailAddress)"}).user.email_address
 
-    def file(self, id: str) -> File | Missing:
+    def file(self, id: str) -> DriveFile | Missing:
         reply = self._get(f"/files/{id}", {**_ALL_DRIVES, "fields": _FILE}, id)
-        return reply if isinstance(reply, Missing) else reply.json(File)
+        return reply if isinstance(reply, Missing) else reply.json(DriveFile)
 
     def owners(self, id: str) -> list[str]:
-        """Their addresses. Nothing in a shared drive has an owner."""
+        """Returns the email addresses of a file's owners. Nothing in a shared drive has an owner."""
         reply = self._get(f"/files/{id}", {**_ALL_DRIVES, "fields": "owners(emailAddress)"}, id)
-        return [] if isinstance(reply, Missing) else [owner.email_address for owner in reply.json(_Owned).owners]
+        return [] if isinstance(reply, Missing) else [owner.email_address for owner in reply.json(_FileOwners).owners]
 
-    def target(self, shortcut: Shortcut) -> File | Missing:
+    def target(self, shortcut: Shortcut) -> DriveFile | Missing:
         if shortcut.target_resource_key:
             self._resource_keys[shortcut.target_id] = shortcut.target_resource_key
         return self.file(shortcut.target_id)
 
-    def permissions(self, id: str) -> Sequence[Permission] | None:
-        """None when Drive will not say, as it may not to a viewer."""
+    def permissions(self, id: str) -> Sequence[DrivePermission] | None:
+        """Returns a file's permissions, or None when Drive hides them, as it may from a viewer."""
         params = {**_ALL_DRIVES, "pageSize": "100", "fields": f"nextPageToken,permissions({_PERMISSION})"}
-        permissions: list[Permission] = []
+        permissions: list[DrivePermission] = []
         while not isinstance(reply := self._get(f"/files/{id}/permissions", params, id), Missing):
-            page = reply.json(_Permissions)
+            page = reply.json(_PermissionList)
             permissions += page.permissions
             if not page.next_page_token:
                 return permissions
@@ -172,23 +184,29 @@ class DriveApi:
         return None
 
     def content(self, id: str, export: str | None) -> bytes | Missing:
-        path, params = (f"/files/{id}/export", {"mimeType": export}) if export else (f"/files/{id}", {"alt": "media"})
-        reply = self._get(path, params if export else params | _ALL_DRIVES, id, DOWNLOAD_DEADLINE)
+        """Downloads a file, or exports it as the media type `export`."""
+        if export:
+            reply = self._get(f"/files/{id}/export", {"mimeType": export}, id, DOWNLOAD_DEADLINE)
+        else:
+            reply = self._get(f"/files/{id}", {"alt": "media", **_ALL_DRIVES}, id, DOWNLOAD_DEADLINE)
         return reply if isinstance(reply, Missing) else reply.body
 
-    def children(self, folders: Sequence[str], drive: str, page: str | None) -> Files:
+    def children(self, folders: Sequence[str], drive: str, page: str | None) -> DriveFileList:
         parents = " or ".join(f"'{folder}' in parents" for folder in folders)
         params = {**_LISTS, "q": f"({parents}) and trashed = false"}
         params |= {"corpora": "drive", "driveId": drive} if drive else {"corpora": "user"}
-        params |= {"pageToken": page} if page else {}
-        return self._read("/files", Files, params | {"fields": f"nextPageToken,incompleteSearch,files({_FILE})"})
+        if page:
+            params["pageToken"] = page
+        return self._read(
+            "/files", DriveFileList, params | {"fields": f"nextPageToken,incompleteSearch,files({_FILE})"}
+        )
 
     def feed_start(self) -> str:
-        return self._read("/changes/startPageToken", _Start, _ALL_DRIVES).start_page_token
+        return self._read("/changes/startPageToken", _FeedStart, _ALL_DRIVES).start_page_token
 
-    def changes(self, page: str) -> Changes:
+    def changes(self, page: str) -> DriveChangeList:
         fields = f"nextPageToken,newStartPageToken,changes(fileId,file({_FILE}))"
-        return self._read("/changes", Changes, {**_LISTS, "pageToken": page, "fields": fields})
+        return self._read("/changes", DriveChangeList, {**_LISTS, "pageToken": page, "fields": fields})
 
     def close(self) -> None:
         self._client.close()
@@ -202,7 +220,7 @@ class DriveApi:
 
     def _get(self, path: str, params: Mapping[str, str], id: str = "", seconds: float = 0) -> Response | Missing:
         keys = {"X-Goog-Drive-Resource-Keys": f"{id}/{self._resource_keys[id]}"} if id in self._resource_keys else {}
-        for _ in range(2):  # an access token can be revoked before its time
+        for _ in range(2):  # An access token can be revoked before it expires.
             header = self._tokens.header()
             reply = self._client.get(path, params=params, headers={"Authorization": header, **keys}, deadline=seconds)
             if reply.status != 401:
@@ -212,7 +230,7 @@ class DriveApi:
 
 
 def _missing(reply: Response, *, paged: bool) -> Missing:
-    """Raises HttpError unless the refusal is about the one file. A spent quota is a 403 too."""
+    """Returns why the one file was refused, or raises HttpError if the refusal is wider, as a spent quota's 403 is."""
     reason = _reason(reply)
     if paged and reply.status in (400, 404, 410):
         raise LapsedCursor("Drive lost its place in a list. Sync again.")
@@ -225,10 +243,10 @@ def _missing(reply: Response, *, paged: bool) -> Missing:
     if reason == "exportSizeLimitExceeded":
         return TOO_LARGE
     answer = f"HTTP {reply.status} {reason}".strip()
-    raise HttpError(_MENDS.get(reason, f"Drive answered {answer}. Check the credentials, their quota, and `api`."))
+    raise HttpError(_ADVICE.get(reason, f"Drive answered {answer}. Check the credentials, their quota, and `api`."))
 
 
 def _reason(reply: Response) -> str:
     with suppress(ValueError):
-        return msgspec.json.decode(reply.body, type=_Failure).error.errors[0].reason
+        return msgspec.json.decode(reply.body, type=_DriveErrorReply).error.errors[0].reason
     return ""

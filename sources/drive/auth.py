@@ -1,4 +1,4 @@
-"""Trades Google credentials, a service account's key or an OAuth refresh token, for access tokens."""
+"""Exchanges Google credentials, a service account's key or an OAuth refresh token, for access tokens."""
 
 import threading
 import time
@@ -13,8 +13,8 @@ from ..net.http import Client, HttpError, secret
 
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"
 RENEW_EARLY = 120
-REFUSAL_HOLDS = 5.0
-"""Seconds. Requests that waited for the same refused trade do not each repeat it."""
+REMEMBER_REFUSAL = 5.0
+"""The seconds for which a refusal is reused, so that the requests which waited for it do not each repeat it."""
 
 
 class _ServiceAccount(Struct, frozen=True, tag="service_account"):
@@ -36,52 +36,56 @@ class _Grant(Struct, frozen=True):
 
 
 class AccessTokens:
-    """The variable holds Google's JSON credentials, or the path of that file. A `token_uri` in it is not followed."""
+    """Gets an access token, and renews it shortly before it expires.
+
+    The environment variable holds Google's JSON credentials, or the path of that file. A `token_uri` in them is not
+    followed.
+    """
 
     def __init__(self, variable: str, subject: str | None, token_api: str, root: Path, cache: Path) -> None:
         self._variable, self._subject, self._token_api, self._root = variable, subject, token_api, root
         self._client = Client(token_api, cache=cache)
-        self._held: str | HttpError = ""
-        self._until = 0.0
+        self._result: str | HttpError = ""
+        self._valid_until = 0.0
         self._lock = threading.Lock()
 
     def header(self) -> str:
-        """Raises HttpError."""
+        """Returns the value of the Authorization header. Raises HttpError."""
         with self._lock:
-            if time.time() >= self._until:
+            if time.time() >= self._valid_until:
                 try:
-                    grant = self._trade()
-                    self._held, life = f"Bearer {grant.access_token}", grant.expires_in - RENEW_EARLY
+                    grant = self._request_grant()
+                    self._result, lifetime = f"Bearer {grant.access_token}", grant.expires_in - RENEW_EARLY
                 except HttpError as error:
-                    self._held, life = error, REFUSAL_HOLDS
-                self._until = time.time() + life
-            if isinstance(self._held, HttpError):
-                raise HttpError(str(self._held))
-            return self._held
+                    self._result, lifetime = error, REMEMBER_REFUSAL
+                self._valid_until = time.time() + lifetime
+            if isinstance(self._result, HttpError):
+                raise HttpError(str(self._result))
+            return self._result
 
     def discard(self, header: str) -> None:
-        """Drive no longer takes this one."""
+        """Forgets a header that Drive no longer accepts."""
         with self._lock:
-            if self._held == header:
-                self._until = 0
+            if self._result == header:
+                self._valid_until = 0
 
     def close(self) -> None:
         self._client.close()
 
-    def _trade(self) -> _Grant:
+    def _request_grant(self) -> _Grant:
         credentials = self._credentials()
         if isinstance(credentials, _ServiceAccount):
             form = {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": self._sign(credentials)}
-            mend = "Make a new key, and check this machine's clock."
+            advice = "Make a new key, and check this machine's clock."
         else:
             form = {"grant_type": "refresh_token", **msgspec.structs.asdict(credentials)}
-            mend = "Authorise again for a new refresh token."
+            advice = "Authorise again for a new refresh token."
         grant = self._client.post(self._token_api, form=form).json(_Grant)
         if grant.access_token:
             return grant
         if self._subject and grant.error == "unauthorized_client":
-            mend = f"Grant the service account domain-wide delegation for {SCOPE}."
-        raise HttpError(f"Google rejects the credentials in {self._variable} ({grant.error}). {mend}")
+            advice = f"Grant the service account domain-wide delegation for {SCOPE}."
+        raise HttpError(f"Google rejects the credentials in {self._variable} ({grant.error}). {advice}")
 
     def _credentials(self) -> _ServiceAccount | _AuthorizedUser:
         value = secret(self._variable)
@@ -89,7 +93,7 @@ class AccessTokens:
             text = value if value.startswith("{") else (self._root / Path(value).expanduser()).read_text("utf-8-sig")
             credentials: _ServiceAccount | _AuthorizedUser
             credentials = msgspec.json.decode(text, type=_ServiceAccount | _AuthorizedUser)
-        except (OSError, ValueError):  # whose message may quote the secret
+        except (OSError, ValueError):  # The cause is dropped, because its message may quote the secret.
             raise HttpError(
                 f"{self._variable} holds no Google credentials. Set it to a service account's key or an "
                 "authorized_user file: the JSON itself, or its path."
@@ -103,7 +107,8 @@ class AccessTokens:
             raise HttpError(f"A service account needs the drive extra. {how_to_install('drive')}") from error
         now = int(time.time())
         claims = {"iss": account.client_email, "scope": SCOPE, "aud": "https://oauth2.googleapis.com/token"}
-        claims |= {"sub": self._subject} if self._subject else {}
+        if self._subject:
+            claims["sub"] = self._subject
         try:
             signer = crypt.RSASigner.from_string(account.private_key, account.private_key_id)  # type: ignore[no-untyped-call]
         except ValueError:

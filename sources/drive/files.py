@@ -7,14 +7,15 @@ from ..convert.convert import Unreadable, convert, format_of
 from ..convert.formats import OFFICE, Format, check_size
 from ..protocol import Missing, Token
 from ..secrets import is_secret_file
-from .api import NATIVE, TOO_LARGE, DriveApi, File
+from .api import NATIVE, TOO_LARGE, DriveApi, DriveFile
 
 SETTLES = 300
-"""Seconds for which `version` may trail the edits of a document that is being worked on."""
+"""The seconds for which `version` may trail the edits of a document that is being worked on."""
 NOT_READ = Missing("unreadable", "This kind of file is not read.")
 
 _PLAIN: tuple[str, Format] = ("text/plain", "text")
-# Pictures can take an export past Google's limit, which plain text then escapes. CSV would hold only the first tab.
+# Pictures can take an export past Google's limit, so plain text is the fallback. A sheet has no fallback, because CSV
+# would hold only the first tab.
 _EXPORTS: dict[str, tuple[tuple[str, Format], ...]] = {
     f"{NATIVE}document": (("text/markdown", "markdown"), _PLAIN),
     f"{NATIVE}spreadsheet": ((f"{OFFICE}.spreadsheetml.sheet", "workbook"),),
@@ -23,18 +24,18 @@ _EXPORTS: dict[str, tuple[tuple[str, Format], ...]] = {
 _PICTURE = re.compile(rb"^\[image\d+\]: <?data:.*\n?|!\[([^\[\]\n]*)\](?:\[image\d+\]|\(data:[^()\s]*\))", re.MULTILINE)
 
 
-def is_readable(file: File) -> bool:
-    return bool(_ways(file))
+def is_readable(file: DriveFile) -> bool:
+    return bool(_download_options(file))
 
 
-def file_token(file: File) -> Token:
+def file_token(file: DriveFile) -> Token:
     in_use = file.mime_type in _EXPORTS and abs(time.time() - file.modified_time.timestamp()) < SETTLES
     return None if in_use else file.version
 
 
-def file_text(api: DriveApi, file: File) -> str | Missing:
+def file_text(api: DriveApi, file: DriveFile) -> str | Missing:
     try:
-        for export, format in _ways(file):
+        for export, format in _download_options(file):
             check_size(format, 0 if export else int(file.size))
             data = api.content(file.id, export)
             if isinstance(data, bytes):
@@ -46,8 +47,8 @@ def file_text(api: DriveApi, file: File) -> str | Missing:
     return TOO_LARGE
 
 
-def _ways(file: File) -> tuple[tuple[str | None, Format], ...]:
-    """The type to export it as, if any, and the format that arrives. The best comes first."""
+def _download_options(file: DriveFile) -> tuple[tuple[str | None, Format], ...]:
+    """Returns the ways to get a file, best first: the type to export it as, if any, and the format that arrives."""
     if file.mime_type.startswith(NATIVE):
         is_list_of_secrets = file.mime_type == f"{NATIVE}spreadsheet" and is_secret_file(f"{file.name}.xlsx")
         return () if is_list_of_secrets else _EXPORTS.get(file.mime_type, ())

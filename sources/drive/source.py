@@ -20,8 +20,8 @@ from ..net.cursors import LapsedCursor, Progress, paced, resume
 from ..net.http import HttpError, at_once
 from ..notes import Memo
 from ..protocol import Caution, Context, Document, Listing, Missing, Token, Traits
-from .access import FEW, UNTOLD, Access, Includable
-from .api import ID, Change, DriveApi, File
+from .access import NOT_TEAM_WIDE, SHARING_HIDDEN, DriveAccess, Includable
+from .api import ID, DriveApi, DriveChange, DriveFile
 from .auth import AccessTokens
 from .files import NOT_READ, file_text, file_token, is_readable
 
@@ -39,6 +39,8 @@ _LINK = re.compile(
 
 
 class DriveSettings(Table, frozen=True):
+    """The keys of a `drive` source in the config."""
+
     roots: Annotated[tuple[str, ...], Meta(min_length=1)]
     team: tuple[str, ...] = ()
     link_sharing: bool = False
@@ -53,22 +55,29 @@ class DriveSettings(Table, frozen=True):
                 raise ValueError(f"{root!r} is not the link or id of a Drive folder, shared drive or file")
 
 
-class _Progress(Progress, frozen=True):
+class _DriveCursor(Progress, frozen=True):
+    """How far the listing has come. The names of the fields are stored."""
+
     feed: str
+    """Drive's token for the next batch of the changes feed."""
     passed: float
+    """The time when the last full pass began."""
     folders: dict[str, str]
-    """Those inside, each with its `_standing`."""
+    """The folders under the roots, each with its `_folder_state`."""
     shortcuts: dict[str, str] = field(default_factory=dict)
-    """Their targets. The feed names a target that changed, and not its shortcuts."""
+    """The target of each shortcut. The feed names a target that changed, but not its shortcuts."""
     pending: tuple[tuple[str, str], ...] = ()
     """The folders that the pass has yet to read, each with its shared drive."""
     asking: int = 0
-    """How many of them the query that `page` belongs to covers."""
+    """How many of the pending folders are in the query that `page` continues."""
     page: str | None = None
     cut: bool = False
+    """Drive said that a list in this pass was incomplete."""
 
 
 class DriveSource:
+    """Reads the files under the configured roots. An id is Drive's id of the file, and a token is its version."""
+
     Settings: ClassVar[type[Table]] = DriveSettings
     traits = Traits(credential=True)
 
@@ -77,13 +86,14 @@ class DriveSource:
         self._team_wide = context.team_wide
         tokens = AccessTokens(settings.token_env, settings.subject, settings.token_api, context.root, context.cache)
         self._api = DriveApi(settings.api, tokens, context.cache)
-        self._access = Access(self._api, self._roots, settings.team, settings.link_sharing, context.cache)
-        self._skipped = Memo(context.cache / "skipped.json", dict[str, str])  # Each Includable's detail, by file.
-        self._ancestry: Ancestry[File] = Ancestry(
+        self._access = DriveAccess(self._api, self._roots, settings.team, settings.link_sharing, context.cache)
+        # For each file that a setting could include, this holds the message that names the setting.
+        self._skipped = Memo(context.cache / "skipped.json", dict[str, str])
+        self._ancestry: Ancestry[DriveFile] = Ancestry(
             self._roots, self._api.file, lambda file: Link(file.parent, file.trashed), context.cache
         )
         self._shortcut_targets: dict[str, str] = {}
-        self.coverage = TreeCoverage("drive", self._roots, self._lines, self._ancestry.depth)
+        self.coverage = TreeCoverage("drive", self._roots, self._lineages, self._ancestry.depth)
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
@@ -107,20 +117,20 @@ class DriveSource:
         return Document(id, " ".join(file.name.split()), text, file.web_view_link, token, file.web_view_link)
 
     def changes(self, cursor: str | None) -> Iterator[Listing]:
-        return paced(self._changes(resume(cursor, _Progress)))
+        return paced(self._changes(resume(cursor, _DriveCursor)))
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
-        return url  # an export does not give the ids of a document's headings
+        return url  # An export does not give the ids of a document's headings.
 
     def diagnose(self) -> Sequence[str]:
-        def fault(id: str) -> str | None:
+        def problem_with(id: str) -> str | None:
             try:
                 root = self._root(id)
                 self._access.look_up_team()
                 refusal = self._access.refusal(root) if self._team_wide else None
                 if root.trashed:
                     return f"The Drive root {id} is in the trash. Restore it or remove it."
-                if refusal is UNTOLD:
+                if refusal is SHARING_HIDDEN:
                     account = self._api.account()
                     return (
                         f"Drive hides who may read the root {id}, so its files are skipped. Make {account} an editor."
@@ -132,17 +142,17 @@ class DriveSource:
                 return str(error)
             if isinstance(refusal, Includable):
                 return f"Files that are shared like the Drive root {id} are skipped. {refusal.detail}"
-            if refusal is FEW:
+            if refusal is NOT_TEAM_WIDE:
                 return (
                     f"The Drive root {id} is not shared with the whole team, so files shared like it are skipped. "
                     "Name the team's group in `team`, or give the source a narrower `audience`."
                 )
             return None
 
-        faults = list(dict.fromkeys(filter(None, at_once(fault, self._roots))))
+        problems = list(dict.fromkeys(filter(None, at_once(problem_with, self._roots))))
         skipped = Counter(self._skipped.values())
-        return faults or [
-            Caution(f"Skipped in Drive: {counted(count, 'file')}. {why}") for why, count in skipped.items()
+        return problems or [
+            Caution(f"Skipped in Drive: {counted(count, 'file')}. {reason}") for reason, count in skipped.items()
         ]
 
     def close(self) -> None:
@@ -150,11 +160,11 @@ class DriveSource:
         self._skipped.save()
         self._api.close()
 
-    def _files(self, ids: Collection[str], max_age: float) -> dict[str, File | Missing]:
-        """For each id, the file that holds its text."""
+    def _files(self, ids: Collection[str], max_age: float) -> dict[str, DriveFile | Missing]:
+        """Returns, for each id, the file that holds its text. For a shortcut, that is its target."""
         located = self._ancestry.locate([id for id in ids if re.fullmatch(ID, id)], max_age)
 
-        def admit(id: str) -> File | Missing:
+        def admit(id: str) -> DriveFile | Missing:
             file = located.get(id) or Missing("gone", "That is not the id of a Drive file.")
             try:
                 return file if isinstance(file, Missing) else self._admit(file)
@@ -163,14 +173,16 @@ class DriveSource:
 
         return dict(zip(ids, at_once(admit, ids), strict=True))
 
-    def _lines(self, id: str) -> list[list[str]]:
+    def _lineages(self, id: str) -> list[list[str]]:
         if not re.fullmatch(ID, id):
             return []
-        target = self._shortcut_targets.get(id)
-        return [self._ancestry.last_line(id), *([[target]] if target else [])]
+        lineages = [self._ancestry.last_line(id)]
+        if target := self._shortcut_targets.get(id):
+            lineages.append([target])
+        return lineages
 
-    def _admit(self, file: File) -> File | Missing:
-        """The file, or its target if it is a shortcut, unless this source must skip it."""
+    def _admit(self, file: DriveFile) -> DriveFile | Missing:
+        """Returns the file, or its target if it is a shortcut, or else the reason why this source must skip it."""
         target = self._api.target(file.shortcut_details) if file.shortcut_details else file
         if isinstance(target, Missing):
             return target
@@ -181,28 +193,29 @@ class DriveSource:
         if not is_readable(target):
             return NOT_READ
         # Whoever can add a shortcut could otherwise publish any file that our account can read.
-        guarded = self._team_wide or target is not file
-        refusal = self._access.refusal(target) if guarded else None
+        must_be_team_wide = self._team_wide or target is not file
+        refusal = self._access.refusal(target) if must_be_team_wide else None
         if isinstance(refusal, Includable):
             self._skipped.set(file.id, refusal.detail)
         else:
             self._skipped.discard([file.id])
         return refusal or target
 
-    def _root(self, id: str) -> File:
+    def _root(self, id: str) -> DriveFile:
         root = self._api.file(id)
         if isinstance(root, Missing):
             raise SourceError(f"Drive does not show us the root {id}. Share it with {self._api.account()}.")
         return root
 
-    def _changes(self, last: _Progress | None) -> Iterator[Listing]:
-        for id in self._roots:  # the feed reports an unshared root as the removal of everything
+    def _changes(self, last: _DriveCursor | None) -> Iterator[Listing]:
+        # The roots are checked first, because the feed reports an unshared root as the removal of everything.
+        for id in self._roots:
             self._root(id)
         try:
             if last and last.pending:
-                yield from self._pass(last)
+                yield from self._continue_pass(last)
             elif last and not last.cut and 0 <= time.time() - last.passed < PASS_EVERY:
-                yield from self._feed(last)
+                yield from self._read_feed(last)
             else:
                 yield from self._new_pass()
         except LapsedCursor:
@@ -212,19 +225,20 @@ class DriveSource:
             self._skipped.save()
 
     def _new_pass(self) -> Iterator[Listing]:
-        start = _Progress(self._api.feed_start(), time.time(), {})  # first, so that it covers edits during the pass
+        # The place in the feed is taken first, so that the feed covers edits made during the pass.
+        start = _DriveCursor(feed=self._api.feed_start(), passed=time.time(), folders={})
         self._access.look_up_team()
         self._skipped.discard(self._skipped.starting_with(""))
         roots = [root for root in at_once(self._root, self._roots) if not root.trashed]
-        progress = _found(start, roots)
+        progress = _with_folders_and_shortcuts(start, roots)
         yield Listing(self._tokens(roots), cursor=progress.cursor, starts=True, completes=not progress.pending)
-        yield from self._pass(progress)
+        yield from self._continue_pass(progress)
 
-    def _pass(self, progress: _Progress) -> Iterator[Listing]:
+    def _continue_pass(self, progress: _DriveCursor) -> Iterator[Listing]:
         while progress.pending:
             drive = progress.pending[0][1]
             first = progress.pending[: progress.asking or FOLDERS_A_QUERY]
-            asking = next((at for at, (_, its) in enumerate(first) if its != drive), len(first))
+            asking = next((index for index, (_, folder_drive) in enumerate(first) if folder_drive != drive), len(first))
             page = self._api.children([folder for folder, _ in first[:asking]], drive, progress.page)
             more = page.next_page_token
             progress = replace(
@@ -234,17 +248,17 @@ class DriveSource:
                 page=more,
                 cut=progress.cut or page.incomplete_search,
             )
-            progress = _found(progress, page.files)
+            progress = _with_folders_and_shortcuts(progress, page.files)
             yield Listing(
-                self._tokens(page.files), (), progress.cursor, completes=not (progress.pending or progress.cut)
+                self._tokens(page.files), cursor=progress.cursor, completes=not (progress.pending or progress.cut)
             )
         if progress.cut:
             raise SourceError("Drive cut its list of files short. Sync again later.")
 
-    def _feed(self, progress: _Progress) -> Iterator[Listing]:
+    def _read_feed(self, progress: _DriveCursor) -> Iterator[Listing]:
         while True:
             page = self._api.changes(progress.feed)
-            if any(self._moves_many(change, progress) for change in page.changes):
+            if any(self._needs_new_pass(change, progress) for change in page.changes):
                 yield from self._new_pass()
                 return
             changed = {change.file_id: change.file for change in page.changes if change.file_id}
@@ -255,49 +269,59 @@ class DriveSource:
             inside = [file for file in changed.values() if file and self._is_inside(file, progress)]
             self._skipped.discard(changed)
             tokens = self._tokens(inside)
-            progress = replace(_found(progress, inside), feed=page.next_page_token or page.new_start_page_token or "")
+            progress = replace(
+                _with_folders_and_shortcuts(progress, inside),
+                feed=page.next_page_token or page.new_start_page_token or "",
+            )
             yield Listing(tokens, [id for id in changed if id not in tokens], progress.cursor)
             if not page.next_page_token:
                 return
 
-    def _is_inside(self, file: File, progress: _Progress) -> bool:
+    def _is_inside(self, file: DriveFile, progress: _DriveCursor) -> bool:
         return not file.trashed and (file.parent in progress.folders or file.id in self._roots)
 
-    def _moves_many(self, change: Change, progress: _Progress) -> bool:
-        """When a folder or a shared drive comes, goes or is shared anew, the feed may not name the files in it."""
+    def _needs_new_pass(self, change: DriveChange, progress: _DriveCursor) -> bool:
+        """When a folder or shared drive is added, removed or shared anew, the feed may not name the files in it."""
         if not change.file_id:
             return True
         file = change.file
-        standing = _standing(file) if file and file.is_folder and self._is_inside(file, progress) else None
-        return standing != progress.folders.get(change.file_id)
+        state = _folder_state(file) if file and file.is_folder and self._is_inside(file, progress) else None
+        return state != progress.folders.get(change.file_id)
 
-    def _tokens(self, inside: Sequence[File]) -> dict[str, Token]:
+    def _tokens(self, inside: Sequence[DriveFile]) -> dict[str, Token]:
+        """Returns the tokens of those files under the roots that this source may read."""
         since = time.monotonic()
         self._ancestry.note({file.id: file for file in inside})
         files = [file for file in inside if not file.is_folder]
         admitted = zip(files, at_once(self._admit, files, LISTING_WIDTH), strict=True)
-        targets = {file.id: target for file, target in admitted if isinstance(target, File)}
+        targets = {file.id: target for file, target in admitted if isinstance(target, DriveFile)}
         # A shortcut to a file that is inside anyway would make it two documents.
-        placed = self._ancestry.place({it.id: it for id, it in targets.items() if it.id != id}, since)
-        return {id: file_token(it) for id, it in targets.items() if it.id == id or isinstance(placed[it.id], Missing)}
+        placed = self._ancestry.place({target.id: target for id, target in targets.items() if target.id != id}, since)
+        return {
+            id: file_token(target)
+            for id, target in targets.items()
+            if target.id == id or isinstance(placed[target.id], Missing)
+        }
 
 
-def _found(progress: _Progress, inside: Iterable[File]) -> _Progress:
+def _with_folders_and_shortcuts(progress: _DriveCursor, inside: Iterable[DriveFile]) -> _DriveCursor:
+    """Records the shortcuts and folders among these files, and queues each new folder to be listed."""
     folders, shortcuts, pending = dict(progress.folders), dict(progress.shortcuts), list(progress.pending)
     for file in inside:
         if file.shortcut_details:
             shortcuts[file.id] = file.shortcut_details.target_id
         elif file.is_folder and file.id not in folders:
-            folders[file.id] = _standing(file)
+            folders[file.id] = _folder_state(file)
             pending.append((file.id, file.drive_id))
     return replace(progress, folders=folders, shortcuts=shortcuts, pending=tuple(pending))
 
 
-def _standing(folder: File) -> str:
-    """Changes when the folder is moved or shared anew, and not when it is renamed or a file is put in it."""
+def _folder_state(folder: DriveFile) -> str:
+    """Returns a hash that changes when the folder is moved or shared anew, but not when it is renamed or filled."""
     return f"{crc32(repr((folder.parent, sorted(folder.permission_ids))).encode()):x}"
 
 
 def _id_in(location: str) -> str | None:
-    link = _LINK.fullmatch(location)
-    return link[1] or link[2] if link else location if re.fullmatch(ID, location) else None
+    if link := _LINK.fullmatch(location):
+        return link[1] or link[2]
+    return location if re.fullmatch(ID, location) else None

@@ -25,7 +25,10 @@ _PROTOCOL_SEGMENTS = re.compile(r"^(?:scm|v3)/(?=.+/)|(?<=/)_git/")
 
 
 class FileCoverage:
-    """`location` is a path from the config's folder or a repository's URL, and `prefix` is a folder inside it."""
+    """The coverage of a folder or git source.
+
+    `location` is a path from the config's folder or a repository's URL, and `prefix` is a folder inside it.
+    """
 
     system = "files"
 
@@ -34,7 +37,7 @@ class FileCoverage:
         self._folder = location if on_disk else _local_path(location, str(context.root))
         self._location, self._prefix, self._selection, self._on_disk = location, prefix, selection, on_disk
         self._notes = Notes(context.cache / "coverage", list[str])
-        self._noted: list[str] = []
+        self._saved_addresses: list[str] = []
 
     def roots(self) -> Collection[str]:
         return self._top_addresses() if self._selection.matches("") else ()
@@ -74,31 +77,31 @@ class FileCoverage:
             return addresses
         if not os.path.isdir(self._folder):
             return addresses + (self._notes.get(self._folder + self._prefix) or [])
-        if addresses != self._noted:
+        if addresses != self._saved_addresses:
             self._notes.put(self._folder + self._prefix, addresses)
-            self._noted = addresses
+            self._saved_addresses = addresses
         return addresses
 
 
 def _comparable(address: str) -> str:
-    """The file systems of macOS and Windows ignore case."""
+    """Lowers the case on macOS and Windows, whose file systems ignore it."""
     return address.lower() if sys.platform in ("darwin", "win32") else address
 
 
 def _folder_addresses(folder: str) -> list[str]:
-    """The addresses of a folder, given its real path. Each ends in a slash."""
+    """Returns the addresses of a folder, given its real path. Each ends in a slash."""
     addresses = [f"file:{Path(folder).as_posix().rstrip('/')}/"]
-    way_down = ""
+    subpath = ""
     while True:
-        addresses += [address + way_down for address in _repository_addresses(folder)]
+        addresses += [address + subpath for address in _repository_addresses(folder)]
         folder, name = os.path.split(folder)
         if not name:
             return addresses
-        way_down = f"{name}/{way_down}"
+        subpath = f"{name}/{subpath}"
 
 
 def _repository_addresses(folder: str, visited: frozenset[str] = frozenset()) -> list[str]:
-    """The addresses of the repository whose top is this folder, and of its remotes. Raises SourceError."""
+    """Returns the addresses of the repository whose top is this folder, and of its remotes. Raises SourceError."""
     try:
         git_folder = _git_folder(folder)
         if git_folder is None or git_folder in visited:
@@ -121,7 +124,7 @@ def _repository_addresses(folder: str, visited: frozenset[str] = frozenset()) ->
 
 
 def _git_folder(folder: str) -> str | None:
-    """The folder that all work trees of a repository share."""
+    """Returns the folder that all work trees of a repository share, or None if this is not a repository's top."""
     git = f"{folder}/.git"
     if not os.path.exists(git):
         is_bare = os.path.isfile(f"{folder}/HEAD") and os.path.isdir(f"{folder}/objects")
@@ -135,7 +138,7 @@ def _git_folder(folder: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def _remotes(config: str, stamp: tuple[int, ...]) -> tuple[str, ...]:
-    """The URLs in a repository's config. `stamp` makes the cache miss once that file has changed."""
+    """Returns the URLs in a repository's config. `stamp` makes the cache miss once that file has changed."""
     git = Git(Path(Path(config).anchor))
     found = git.ask("config", "--file", config, "-z", "--get-regexp", r"^remote\..*\.(push)?url$") or ""
     return tuple(url for line in found.split("\0") if (url := line.partition("\n")[2]))

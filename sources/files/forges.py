@@ -23,24 +23,34 @@ _PROJECT_PAGE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class _Forge:
-    hosts: tuple[str, ...]  # words that give it away in a host's name
+    """How one kind of git host writes the address of a file."""
+
+    hosts: tuple[str, ...]  # A host with one of these words in its name is of this kind.
     at_commit: str
     at_ref: str
-    as_source: str  # or Markdown is rendered, with no lines to point at
+    as_source: str  # Without this query, Markdown is rendered and has no lines to point at.
     lines: str
 
 
 # GitLab comes before GitHub, whose path is a part of its own.
 _FORGES: dict[ForgeName, _Forge] = {
-    "gitlab": _Forge(("gitlab",), "-/blob", "-/blob", "?plain=1", "#L{}-{}"),
-    "github": _Forge(("github", ".ghe.com"), "blob", "blob", "?plain=1", "#L{}-L{}"),
-    "gitea": _Forge(("gitea", "forgejo", "codeberg"), "src/commit", "src", "?display=source", "#L{}-L{}"),
-    "bitbucket": _Forge(("bitbucket.org",), "src", "src", "", "#lines-{}:{}"),
+    "gitlab": _Forge(hosts=("gitlab",), at_commit="-/blob", at_ref="-/blob", as_source="?plain=1", lines="#L{}-{}"),
+    "github": _Forge(
+        hosts=("github", ".ghe.com"), at_commit="blob", at_ref="blob", as_source="?plain=1", lines="#L{}-L{}"
+    ),
+    "gitea": _Forge(
+        hosts=("gitea", "forgejo", "codeberg"),
+        at_commit="src/commit",
+        at_ref="src",
+        as_source="?display=source",
+        lines="#L{}-L{}",
+    ),
+    "bitbucket": _Forge(hosts=("bitbucket.org",), at_commit="src", at_ref="src", as_source="", lines="#lines-{}:{}"),
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class RepositorySite:
     """A repository's pages on the web."""
 
     url: str
@@ -53,7 +63,8 @@ class Site:
         return f"{self.url}/{self.forge.at_ref}/{quote(ref)}/{quote(path)}"
 
 
-def site_of(remote: str, named: ForgeName | None) -> Site | None:
+def site_of(remote: str, named: ForgeName | None) -> RepositorySite | None:
+    """Returns the web pages of a remote, or None if its kind of host is neither named nor recognised."""
     if not (parts := REMOTE_URL.fullmatch(remote)):
         return None
     host = (parts["host"] or parts["ssh_host"]).lower()
@@ -61,11 +72,14 @@ def site_of(remote: str, named: ForgeName | None) -> Site | None:
     forge = _FORGES[named] if named else next(guessed, None)
     is_web = (parts["scheme"] or "").startswith("http")
     origin = f"{parts['scheme']}://{host}{parts['port'] or ''}" if is_web else f"https://{host}"
-    return Site(f"{origin}/{parts['path'].strip('/').removesuffix('.git')}", forge) if forge else None
+    return RepositorySite(f"{origin}/{parts['path'].strip('/').removesuffix('.git')}", forge) if forge else None
 
 
 def link_to_lines(permalink: str, first: int, last: int) -> str:
-    """Any other URL comes back as it is, and so does that of a file whose lines the conversion changed."""
+    """Adds a range of lines to a permalink.
+
+    Any other URL is returned as it is, and so is the URL of a file whose lines the conversion changed.
+    """
     format = format_of(permalink) or "code"
     for forge in _FORGES.values():
         if format in LINE_FOR_LINE and re.match(rf"https?://[^#]+?/{forge.at_commit}/[0-9a-f]{{40,64}}/", permalink):
@@ -74,7 +88,7 @@ def link_to_lines(permalink: str, first: int, last: int) -> str:
 
 
 def table_for_url(url: str) -> dict[str, Any] | None:
-    """The options of a git source for a clone URL, or for the page of a project, a folder or a file."""
+    """Returns the options of a git source for a clone URL, or for the page of a project, a folder or a file."""
     url = re.split(r"[?#]", re.sub(r"^(https?://)[^/]*@", r"\1", url))[0]
     if page := _PROJECT_PAGE.fullmatch(url):
         table: dict[str, Any] = {"repo": page["repo"]}

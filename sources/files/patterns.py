@@ -8,23 +8,24 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_DESCENDANTS = re.compile(r"\(\?P<\w+>/\)")  # how pathspec's expressions go on to match all that is in a folder
+# With this group, pathspec's expressions go on to match everything inside a folder.
+_DESCENDANTS = re.compile(r"\(\?P<\w+>/\)")
 
 
-class _Line(NamedTuple):
+class _PatternLine(NamedTuple):
     number: int
     regex: str
-    by_name: bool  # it has no slash, so it applies at any depth
+    by_name: bool  # The line has no slash, so it applies at any depth.
     folders_only: bool
 
 
 class _Alternatives:
-    """Many lines in one expression."""
+    """Joins many lines into one regular expression, which finds the last line that matches."""
 
-    def __init__(self, lines: Iterable[_Line], flags: re.RegexFlag) -> None:
+    def __init__(self, lines: Iterable[_PatternLine], flags: re.RegexFlag) -> None:
         latest_first = sorted(lines, reverse=True)
         self._numbers = [line.number for line in latest_first]
-        # The mark comes after each line, where only a match pays for it.
+        # An empty group identifies each line. It comes after the line, so that it costs time only on a match.
         self._regex = re.compile("|".join(f"(?:{line.regex})()" for line in latest_first) or "(?!)", flags)
 
     def last_match(self, text: str) -> int:
@@ -33,34 +34,31 @@ class _Alternatives:
 
 
 class Patterns:
+    """A compiled list of patterns. Lines that cannot be compiled are left out and listed in `invalid`."""
+
     def __init__(self, lines: Iterable[str], *, ignore_case: bool) -> None:
         self.invalid: list[str] = []
-        self._verdicts: dict[int, bool] = {}
+        self._is_positive: dict[int, bool] = {}
         parsed = []
         for number, text in enumerate(lines):
             try:
                 parsed.append(_parse(number, text.removeprefix("!")))
-                self._verdicts[number] = not text.startswith("!")
+                self._is_positive[number] = not text.startswith("!")
             except (ValueError, re.error):
                 self.invalid.append(text)
-        self.has_exceptions = not all(self._verdicts.values())
+        self.has_exceptions = not all(self._is_positive.values())
         flags = re.IGNORECASE if ignore_case else re.NOFLAG
-        self._for_files, self._for_folders = (
-            (
-                _Alternatives((line for line in fitting if line.by_name), flags),
-                _Alternatives((line for line in fitting if not line.by_name), flags),
-            )
-            for fitting in ([line for line in parsed if not line.folders_only], parsed)
-        )
+        self._for_files = _by_name_and_by_path([line for line in parsed if not line.folders_only], flags)
+        self._for_folders = _by_name_and_by_path(parsed, flags)
 
     def names(self, path: str) -> bool | None:
         """True if a line names this very entry, False if a `!` line does, else None. A folder ends in a slash."""
-        return self._verdicts.get(self._last_match(path))
+        return self._is_positive.get(self._last_match(path))
 
     def covers(self, path: str) -> bool:
-        """Whether the last line to name the entry, or a folder that holds it, is no `!` line."""
+        """Whether the last line that names the entry, or a folder that holds it, is not a `!` line."""
         folders = (path[: slash.end()] for slash in re.finditer("/", path))
-        return self._verdicts.get(max(map(self._last_match, (*folders, path))), False)
+        return self._is_positive.get(max(map(self._last_match, (*folders, path))), False)
 
     def _last_match(self, path: str) -> int:
         by_name, by_path = self._for_folders if path.endswith("/") else self._for_files
@@ -68,7 +66,13 @@ class Patterns:
         return max(by_name.last_match(path.rpartition("/")[2]), by_path.last_match(path))
 
 
-def _parse(number: int, text: str) -> _Line:
+def _by_name_and_by_path(lines: list[_PatternLine], flags: re.RegexFlag) -> tuple[_Alternatives, _Alternatives]:
+    by_name = _Alternatives((line for line in lines if line.by_name), flags)
+    by_path = _Alternatives((line for line in lines if not line.by_name), flags)
+    return by_name, by_path
+
+
+def _parse(number: int, text: str) -> _PatternLine:
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     text = text if text.endswith("\\ ") else text.rstrip(" ")
@@ -79,5 +83,5 @@ def _parse(number: int, text: str) -> _Line:
     # The few expressions with no anchor, such as that for `**/*/**`, are meant to be searched for.
     regex = _DESCENDANTS.sub("(?!)", regex) if regex.startswith("^") else ".*" + _DESCENDANTS.sub("/", regex)
     if "[" in body:
-        re.compile(regex)  # a range such as [z-a] would spoil the whole expression
-    return _Line(number, regex, by_name="/" not in body, folders_only=body != text)
+        re.compile(regex)  # A bad range such as [z-a] must fail here, or it would spoil the joined expression.
+    return _PatternLine(number, regex, by_name="/" not in body, folders_only=body != text)

@@ -16,7 +16,7 @@ from ..secrets import is_secret_file
 from .patterns import Patterns
 
 STATE_FOLDER = ".freshwiki"
-FORMAT_FILE = "format"  # in the state folder of a wiki branch, with any suffix
+FORMAT_FILE = "format"  # A wiki branch has this file, with any suffix, in its state folder.
 DELETED = Missing("gone", "The file is no longer there.")
 OUT_OF_SCOPE = Missing("gone", "It is not among this source's documents.")
 MAX_PATH = 4096
@@ -27,12 +27,14 @@ _SKIPPED_FOLDERS = frozenset(
     | {"node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".mypy_cache", ".pytest_cache", ".cache"}
     | {".obsidian", ".trash", ".idea", ".vscode", "__macosx", "lost+found"}
 )
-_SKIPPED_STARTS = ("._", "~$", ".#", ".~")  # what editors and file systems leave beside a document
+_SKIPPED_STARTS = ("._", "~$", ".#", ".~")  # Editors and file systems leave such files beside a document.
 _SKIPPED_ENDS = ("freshwiki.toml", "-lock.json", "-lock.yaml", ".min.js", ".min.css")
-_UNFIT_CHARACTER = re.compile(r"[\x00-\x1f\\\ud800-\udfff]")  # surrogates stand for bytes that are not UTF-8
+_FORBIDDEN_CHARACTER = re.compile(r"[\x00-\x1f\\\ud800-\udfff]")  # Surrogates stand for bytes that are not UTF-8.
 
 
 class FileSettings(Table, frozen=True, kw_only=True):
+    """The keys in the config that folder and git sources share."""
+
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
 
@@ -46,18 +48,18 @@ class Selection:
         self._included = settings.include
 
     def format(self, path: str) -> Format | None:
-        """How to read the document at an untrusted path, or None if there can be none."""
+        """Returns the format of the document at an untrusted path, or None if no document can be there."""
         *folders, name = path.split("/")
-        if len(path) > MAX_PATH or not all(map(_is_fit_folder, folders)):
+        if len(path) > MAX_PATH or not all(map(_is_allowed_folder, folders)):
             return None
         return self.file_format(path, name)
 
     def file_format(self, path: str, name: str) -> Format | None:
-        """The same, for a file in a folder that was entered."""
+        """Does the work of `format` for a file whose folders have already been checked."""
         # Most files are pages, which no rule about names can touch, and a listing asks about every one.
         format: Format | None
         format = "markdown" if name.endswith(".md") and name[0].isalnum() else self._format_by_name(name.lower())
-        if format is None or _UNFIT_CHARACTER.search(name):
+        if format is None or _FORBIDDEN_CHARACTER.search(name):
             return None
         return format if self.matches(path) else None
 
@@ -70,17 +72,17 @@ class Selection:
     def enters(self, path: str, name: str) -> bool:
         """Whether a folder can hold documents."""
         exclude = self._exclude
-        return _is_fit_folder(name) and not (exclude and not exclude.has_exceptions and exclude.covers(f"{path}/"))
+        return _is_allowed_folder(name) and not (exclude and not exclude.has_exceptions and exclude.covers(f"{path}/"))
 
     def _format_by_name(self, name: str) -> Format | None:
-        format = format_of(name) or ("code" if name.endswith(self._asked_for) else None)
+        format = format_of(name) or ("code" if name.endswith(self._included_suffixes) else None)
         if format is None or name.startswith(_SKIPPED_STARTS) or name.endswith(_SKIPPED_ENDS) or is_secret_file(name):
             return None
         return format
 
     @cached_property
-    def _asked_for(self) -> tuple[str, ...]:
-        """Suffixes that an include pattern spells out, as in `*.cbl`. Such files are read though we know no format."""
+    def _included_suffixes(self) -> tuple[str, ...]:
+        """The suffixes that an include pattern spells out, as in `*.cbl`. Files of an unknown one are read as code."""
         return tuple(suffix[0].lower() for line in self._included if (suffix := re.search(r"\.\w+$", line)))
 
 
@@ -94,7 +96,7 @@ def file_title(path: str, format: Format, text: str) -> str:
 
 
 def resource_prefix(path: str, context: Context) -> str:
-    """How an entry names a folder of this machine. An absolute path would mean nothing on another, so it is hidden."""
+    """Returns the name that an entry uses for a folder. An absolute path is hidden, as it fits only one machine."""
     path = os.path.expanduser(path)
     folder = Path(os.path.normpath(context.root / path))
     if os.path.isabs(path) and not folder.is_relative_to(context.root):
@@ -102,14 +104,17 @@ def resource_prefix(path: str, context: Context) -> str:
     return f"{Path(os.path.relpath(folder, context.root)).as_posix()}/".removeprefix("./")
 
 
-def _is_fit_folder(name: str) -> bool:
-    return name not in ("", ".", "..") and name.lower() not in _SKIPPED_FOLDERS and not _UNFIT_CHARACTER.search(name)
+def _is_allowed_folder(name: str) -> bool:
+    return (
+        name not in ("", ".", "..") and name.lower() not in _SKIPPED_FOLDERS and not _FORBIDDEN_CHARACTER.search(name)
+    )
 
 
 def _patterns(lines: Sequence[str], source: str) -> Patterns | None:
     if not lines:
         return None
     patterns = Patterns([re.sub(r"^(!?)\./", r"\1/", line) for line in lines], ignore_case=True)
-    for line in patterns.invalid:
+    if patterns.invalid:
+        line = patterns.invalid[0]
         raise ConfigError(f"[sources.{source}] has the invalid pattern {line!r}. Write it as in a .gitignore file.")
     return patterns

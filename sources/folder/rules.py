@@ -14,65 +14,71 @@ from ..files.selection import FORMAT_FILE, STATE_FOLDER
 from .stamps import Stamps
 
 
-class Ignore(NamedTuple):
+class IgnoreFile(NamedTuple):
     """One ignore file, and how a path from the source's root becomes a path from that file's folder."""
 
     patterns: Patterns
     add: str = ""
+    """For a file above the root, this prefix is added to the path."""
     drop: int = 0
+    """For a file below the root, this many characters are dropped from the start of the path."""
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
-    """What one folder says by itself."""
+class FolderRules:
+    """The ignore patterns of one folder, and whether it is a checkout or the wiki. Nothing here is inherited."""
 
-    patterns: tuple[Patterns, ...]  # the strongest first
+    patterns: tuple[Patterns, ...]  # The strongest come first.
     is_checkout: bool
     is_wiki: bool
     stamp: str | None
-    read_from: tuple[tuple[str, str | None], ...]  # files and their stamps
+    read_from: tuple[tuple[str, str | None], ...]  # These are the files that were read, with their stamps.
 
 
-def is_ignored(ignores: Sequence[Ignore], path: str) -> bool:
+def is_ignored(ignores: Sequence[IgnoreFile], path: str) -> bool:
     for ignore in ignores:
-        if (verdict := ignore.patterns.names(ignore.add + path[ignore.drop :])) is not None:
-            return verdict
+        if (ignored := ignore.patterns.names(ignore.add + path[ignore.drop :])) is not None:
+            return ignored
     return False
 
 
 @lru_cache(maxsize=64)
-def ignores_root(ignores: tuple[Ignore, ...]) -> bool:
+def ignores_root(ignores: tuple[IgnoreFile, ...]) -> bool:
     """Whether the ignore files above the root ignore it, or a folder that holds it."""
-    way_down = ignores[-1].add
-    for slash in re.finditer("/", way_down):
-        below = len(way_down) - slash.end()
-        above = [one._replace(add=one.add[: len(one.add) - below]) for one in ignores if len(one.add) > below]
+    path_to_root = ignores[-1].add
+    for slash in re.finditer("/", path_to_root):
+        below = len(path_to_root) - slash.end()
+        above = [
+            ignore._replace(add=ignore.add[: len(ignore.add) - below]) for ignore in ignores if len(ignore.add) > below
+        ]
         if is_ignored(above, ""):
             return True
     return False
 
 
-def inherit(ignores: tuple[Ignore, ...], rules: Rules, add: str = "", drop: int = 0) -> tuple[Ignore, ...]:
-    """The ignore files in force inside a folder, the strongest first. As in git, a nested checkout starts afresh."""
+def inherit(
+    ignores: tuple[IgnoreFile, ...], rules: FolderRules, add: str = "", drop: int = 0
+) -> tuple[IgnoreFile, ...]:
+    """Returns the ignore files in force in a folder, strongest first. As in git, a nested checkout starts afresh."""
     outer = () if rules.is_checkout else ignores
-    return (*(Ignore(patterns, add, drop) for patterns in rules.patterns), *outer) if rules.patterns else outer
+    return (*(IgnoreFile(patterns, add, drop) for patterns in rules.patterns), *outer) if rules.patterns else outer
 
 
-class RuleBook:
+class FolderRulesCache:
     """Remembers each folder's rules for as long as neither it nor a file that they came from changes."""
 
     def __init__(self, stamps: Stamps, wiki_branch: str) -> None:
         self._stamps = stamps
         self._wiki_head = f"ref: refs/heads/{wiki_branch}"
-        self._known: dict[str, Rules] = {}
+        self._known: dict[str, FolderRules] = {}
 
-    def of(self, folder: str, stat: os.stat_result) -> Rules:
+    def of(self, folder: str, stat: os.stat_result) -> FolderRules:
         stamp, rules = self._stamps.of(stat), self._known.get(folder)
-        if rules is None or stamp is None or stamp != rules.stamp or not self._still_stand(rules):
+        if rules is None or stamp is None or stamp != rules.stamp or not self._are_current(rules):
             rules = self._known[folder] = self._read(folder, stamp)
         return rules
 
-    def _still_stand(self, rules: Rules) -> bool:
+    def _are_current(self, rules: FolderRules) -> bool:
         try:
             for path, stamp in rules.read_from:
                 if stamp is None or stamp != self._stamps.of(os.stat(path)):
@@ -81,7 +87,7 @@ class RuleBook:
             return False
         return True
 
-    def _read(self, folder: str, stamp: str | None) -> Rules:
+    def _read(self, folder: str, stamp: str | None) -> FolderRules:
         read_from = []
 
         def read(path: str) -> str:
@@ -92,16 +98,16 @@ class RuleBook:
 
         ignore_files, is_wiki = [read(f"{folder}/.gitignore")], _has_format_file(f"{folder}/{STATE_FOLDER}")
         if is_checkout := os.path.exists(git := f"{folder}/.git"):
-            if pointer := read(git):  # a linked work tree or a submodule
+            if pointer := read(git):  # It is a linked work tree or a submodule.
                 git = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
             is_wiki |= read(f"{git}/HEAD").strip() == self._wiki_head
             ignore_files.append(read(os.path.join(git, read(f"{git}/commondir").strip(), "info/exclude")))
         patterns = tuple(filter(None, map(_compile, ignore_files)))
-        return Rules(patterns, is_checkout, is_wiki, stamp, tuple(read_from))
+        return FolderRules(patterns, is_checkout=is_checkout, is_wiki=is_wiki, stamp=stamp, read_from=tuple(read_from))
 
 
 def folders_above(root: str) -> list[tuple[str, str]]:
-    """The folders of the same checkout that hold the root, outermost first, each with the root's path from it."""
+    """Returns the checkout's folders above the root, outermost first, each with the root's path from it."""
     real = Path(root).resolve()
     folders = [real, *real.parents]
     for height, folder in enumerate(folders):

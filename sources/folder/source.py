@@ -18,7 +18,7 @@ from ..convert.formats import Format, Unreadable, check_size
 from ..files.coverage import FileCoverage
 from ..files.selection import DELETED, OUT_OF_SCOPE, FileSettings, Selection, file_title, resource_prefix
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
-from .rules import Ignore, RuleBook, Rules, folders_above, ignores_root, inherit, is_ignored
+from .rules import FolderRules, FolderRulesCache, IgnoreFile, folders_above, ignores_root, inherit, is_ignored
 from .stamps import Stamps
 
 FORBIDDEN = Missing("forbidden", "Permission to read the file is denied. Grant it, or exclude the file.")
@@ -27,10 +27,14 @@ _OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_NOFOLLOW", "O
 
 
 class FolderSettings(FileSettings, frozen=True):
+    """The keys of a `folder` source in the config."""
+
     path: str
 
 
 class FolderSource:
+    """Reads the files under a folder, apart from links and what git ignores. A token is the file's stamp."""
+
     Settings = FolderSettings
     traits = Traits(poll=5, local=True, portable_tokens=False, team_by_default=True)
 
@@ -43,9 +47,10 @@ class FolderSource:
         self._format = lru_cache(maxsize=4096)(self._selection.format)
         self._is_ignored = lru_cache(maxsize=4096)(is_ignored)
         self._stamps = Stamps()
-        self._rules = RuleBook(self._stamps, context.wiki_branch)
-        self._surveyed: tuple[Rules | None, list[tuple[str, str]]] = (None, [])
-        self._filled_identity = ""
+        self._rules = FolderRulesCache(self._stamps, context.wiki_branch)
+        # The folders above the root are cached for as long as the root's own rules stay the same.
+        self._above_root: tuple[FolderRules | None, list[tuple[str, str]]] = (None, [])
+        self._nonempty_identity = ""
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
@@ -56,7 +61,7 @@ class FolderSource:
             ignores = self._enter_root()
         except SourceError as error:
             return dict.fromkeys(known, Missing("unreachable", str(error)))
-        return {id: self._revision(id, last, ignores) for id, last in known.items()}
+        return {id: self._revision(id, last_token, ignores) for id, last_token in known.items()}
 
     def fetch(self, id: str) -> Document | Missing:
         try:
@@ -70,18 +75,20 @@ class FolderSource:
         except (OSError, SourceError, Unreadable) as error:
             return self._missing(error)
         url = f"{self._url}/{percent_encode(id)}"
-        return Document(id, file_title(id, format, text), text, url, token, self._resource + id)
+        return Document(
+            id=id, title=file_title(id, format, text), text=text, url=url, token=token, resource=self._resource + id
+        )
 
     def changes(self, cursor: str | None) -> Iterator[Listing]:
-        """Always a whole pass: a file system keeps no feed."""
-        self._surveyed = (None, [])
+        """Lists every document each time, because a file system keeps no feed of changes."""
+        self._above_root = (None, [])
         tokens: dict[str, Token] = {}
         try:
             pending = [("", self._enter_root())]
             while pending:
                 pending += self._list(*pending.pop(), tokens)
-            self._enter_root()  # it may have been unmounted on the way
-        except _Vacant:
+            self._enter_root()  # The folder may have been unmounted during the listing.
+        except _EmptyRoot:
             if self._recorded_identity():
                 raise
         except OSError as error:
@@ -89,7 +96,7 @@ class FolderSource:
         yield Listing(tokens, starts=True, completes=True)
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
-        return url  # nothing that opens a file: URL takes a line number
+        return url  # Nothing that opens a file: URL takes a line number.
 
     def unpublished(self, id: str) -> str | None:
         from ..files.checkout import unpublished_file
@@ -115,7 +122,7 @@ class FolderSource:
     def _resource(self) -> str:
         return resource_prefix(self._path, self._context)
 
-    def _revision(self, id: str, last: Token, ignores: tuple[Ignore, ...]) -> Token | Missing:
+    def _revision(self, id: str, last_token: Token, ignores: tuple[IgnoreFile, ...]) -> Token | Missing:
         try:
             found = self._find(id, ignores)
         except (OSError, Unreadable) as error:
@@ -123,10 +130,10 @@ class FolderSource:
         if isinstance(found, Missing):
             return found
         token = self._stamps.of(found[1])
-        # A change of permissions moves ctime, so an unmoved token needs no second look.
-        return token if (token and token == last) or os.access(f"{self._root}/{id}", os.R_OK) else FORBIDDEN
+        # A change of permissions moves ctime, so access need not be checked again while the token is unchanged.
+        return token if (token and token == last_token) or os.access(f"{self._root}/{id}", os.R_OK) else FORBIDDEN
 
-    def _find(self, id: str, ignores: tuple[Ignore, ...]) -> tuple[Format, os.stat_result] | Missing:
+    def _find(self, id: str, ignores: tuple[IgnoreFile, ...]) -> tuple[Format, os.stat_result] | Missing:
         """Takes the steps that a listing would take to reach this file."""
         if (format := self._format(id)) is None:
             return OUT_OF_SCOPE
@@ -144,8 +151,8 @@ class FolderSource:
         return format, stat
 
     def _list(
-        self, prefix: str, ignores: tuple[Ignore, ...], tokens: dict[str, Token]
-    ) -> Iterator[tuple[str, tuple[Ignore, ...]]]:
+        self, prefix: str, ignores: tuple[IgnoreFile, ...], tokens: dict[str, Token]
+    ) -> Iterator[tuple[str, tuple[IgnoreFile, ...]]]:
         """Adds one folder's documents to `tokens`, and yields the folders in it."""
         format_of, stamp_of = self._selection.file_format, self._stamps.of
         with suppress(FileNotFoundError, PermissionError), _scan(f"{self._root}/{prefix}") as entries:
@@ -160,10 +167,10 @@ class FolderSource:
                         if inner is not None:
                             yield f"{path}/", inner
                 except (FileNotFoundError, PermissionError):
-                    continue  # gone or forbidden, which leaves the rest of the listing true
+                    continue  # The entry is gone or forbidden, which leaves the rest of the listing true.
 
-    def _enter(self, prefix: str, ignores: tuple[Ignore, ...]) -> tuple[Ignore, ...] | None:
-        """The ignore files in force inside a folder, or None if it is a link, is ignored or is the wiki."""
+    def _enter(self, prefix: str, ignores: tuple[IgnoreFile, ...]) -> tuple[IgnoreFile, ...] | None:
+        """Returns the ignore files in force inside a folder, or None if it is a link, is ignored or is the wiki."""
         if ignores and self._is_ignored(ignores, prefix):
             return None
         folder = f"{self._root}/{prefix[:-1]}"
@@ -173,45 +180,49 @@ class FolderSource:
         rules = self._rules.of(folder, stat)
         return None if rules.is_wiki else inherit(ignores, rules, drop=len(prefix))
 
-    def _enter_root(self) -> tuple[Ignore, ...]:
-        """The ignore files in force at the root. Raises SourceError if what is there is not the documents' folder."""
+    def _enter_root(self) -> tuple[IgnoreFile, ...]:
+        """Returns the ignore files in force at the root. Raises SourceError if it is not the documents' folder."""
         try:
             stat = os.stat(self._root)
-            own, (surveyed, above) = self._rules.of(self._root, stat), self._surveyed
-            if own is not surveyed:
+            root_rules, (cached_rules, above) = self._rules.of(self._root, stat), self._above_root
+            if root_rules is not cached_rules:
                 self._check_mounted(stat)
                 above = folders_above(self._root)
-                self._surveyed = (own, above)
-            ignores: tuple[Ignore, ...] = ()
-            is_wiki = own.is_wiki
-            for folder, way_down in above:
+                self._above_root = (root_rules, above)
+            ignores: tuple[IgnoreFile, ...] = ()
+            is_wiki = root_rules.is_wiki
+            for folder, path_to_root in above:
                 rules = self._rules.of(folder, os.stat(folder))
-                ignores, is_wiki = inherit(ignores, rules, add=way_down), is_wiki or rules.is_wiki
+                ignores, is_wiki = inherit(ignores, rules, add=path_to_root), is_wiki or rules.is_wiki
         except OSError as error:
             raise self._outage(error) from error
         if is_wiki:
-            raise SourceError(f"The folder {self._path} holds the wiki, which is no source. Check out the documents.")
+            raise SourceError(
+                f"The folder {self._path} holds the wiki, which cannot be a source. Check out the documents."
+            )
         if ignores and ignores_root(ignores):
-            ignores = ()  # the config names this folder, which outweighs a checkout that ignores all of it
-        return inherit(ignores, own)
+            ignores = ()  # The config names this folder, which outweighs a checkout that ignores all of it.
+        return inherit(ignores, root_rules)
 
     def _check_mounted(self, stat: os.stat_result) -> None:
-        """An empty root is believed only if it is the very folder that was seen with files in it."""
+        """Raises _EmptyRoot if the root is empty, unless it is the very folder that was seen with files in it."""
         identity = f"{stat.st_dev}-{stat.st_ino}"
         with os.scandir(self._root) as entries:
-            is_filled = any(not entry.name.startswith(".") for entry in entries)
-        if is_filled and identity != self._filled_identity:
-            self._filled_identity = identity
-            with suppress(OSError):  # without the record, an emptied folder is unreachable to the next process
+            has_files = any(not entry.name.startswith(".") for entry in entries)
+        if has_files and identity != self._nonempty_identity:
+            self._nonempty_identity = identity
+            with suppress(OSError):  # Without this record, the next process treats an emptied folder as unreachable.
                 record = self._context.cache / "identity"
                 make_folder(record.parent)
                 record.write_text(identity, encoding="ascii")
-        elif not is_filled and identity != self._recorded_identity():
-            raise _Vacant(f"The folder {self._path} is empty, as if not mounted. Mount it, or put its documents back.")
+        elif not has_files and identity != self._recorded_identity():
+            raise _EmptyRoot(
+                f"The folder {self._path} is empty, as if not mounted. Mount it, or put its documents back."
+            )
 
     def _recorded_identity(self) -> str:
         with suppress(OSError, ValueError):
-            return self._filled_identity or (self._context.cache / "identity").read_text(encoding="ascii")
+            return self._nonempty_identity or (self._context.cache / "identity").read_text(encoding="ascii")
         return ""
 
     def _outage(self, error: OSError) -> SourceError:
@@ -232,7 +243,7 @@ class FolderSource:
 
 @contextmanager
 def _scan(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """Through a descriptor where there are such, so that each entry's stat does not walk the whole path again."""
+    """Scans a folder through a descriptor where possible, so that each entry's stat does not walk the path again."""
     with ExitStack() as stack:
         target: str | int = folder
         if os.name == "posix":
@@ -241,5 +252,5 @@ def _scan(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
         yield stack.enter_context(os.scandir(target))
 
 
-class _Vacant(SourceError):
+class _EmptyRoot(SourceError):
     """The root is empty, and may be a mount point with nothing mounted."""

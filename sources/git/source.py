@@ -19,7 +19,7 @@ from ..convert.convert import convert
 from ..convert.formats import LINE_FOR_LINE, MB, Format, Unreadable, check_size
 from ..files.checkout import unpublished_commit
 from ..files.coverage import FileCoverage
-from ..files.forges import REMOTE_URL, ForgeName, Site, link_to_lines, site_of, table_for_url
+from ..files.forges import REMOTE_URL, ForgeName, RepositorySite, link_to_lines, site_of, table_for_url
 from ..files.git_command import GitFailure, GitTimeout, without_credentials
 from ..files.selection import (
     DELETED,
@@ -36,7 +36,7 @@ from .repository import Blob, RemoteRepository, Repository
 
 T = TypeVar("T")
 
-REST_AFTER_TIMEOUT = 30  # seconds for which a remote that did not answer is not asked again
+REST_AFTER_TIMEOUT = 30  # A remote that did not answer is not asked again for this many seconds.
 _BATCH_BYTES = 20 * MB
 _REF = re.compile(r"(?!.*(?:\.\.|@\{))[^\x00-\x20~^:?*\[\\+-][^\x00-\x20~^:?*\[\\]*")
 _FORMAT_FILE = re.compile(rf"(.*/|){re.escape(STATE_FOLDER)}/{FORMAT_FILE}(?:\.\w+)?")
@@ -44,6 +44,8 @@ _IN_LFS = Missing("unreadable", "It is kept in Git LFS. Read a checkout with a f
 
 
 class GitSettings(FileSettings, frozen=True):
+    """The keys of a `git` source in the config."""
+
     repo: str
     ref: str = "HEAD"
     path: str = ""
@@ -53,21 +55,25 @@ class GitSettings(FileSettings, frozen=True):
 
 
 @dataclass(frozen=True, slots=True)
-class _Snapshot:
+class _CommitFiles:
+    """The documents of one commit, by id. `moves` remembers where each deleted document went."""
+
     commit: str
     files: Mapping[str, tuple[Blob, Format]]
-    site: Site | None
+    site: RepositorySite | None
     moves: dict[str, str | None] = field(default_factory=dict)
 
 
 class GitSource:
+    """Reads the committed files of a local repository, or of a cached copy of a remote one."""
+
     Settings = GitSettings
 
     def __init__(self, settings: GitSettings, context: Context) -> None:
-        _check(settings, context)
+        _check_settings(settings, context)
         self._settings = settings
         self._context = context
-        self._shown = without_credentials(settings.repo)
+        self._display_name = without_credentials(settings.repo)
         self._prefix = "".join(f"{part}/" for part in PurePosixPath(settings.path.lstrip("/")).parts)
         self._selection = Selection(settings, context.name)
         self.coverage = FileCoverage(settings.repo, self._prefix, self._selection, context, on_disk=False)
@@ -79,15 +85,15 @@ class GitSource:
         )
         self.traits = Traits(
             poll=5 if self._folder else 300,
-            rehash_after=30 * 24 * 3600,  # a blob id is exact, and only a newer converter can change the text
+            rehash_after=30 * 24 * 3600,  # A blob id is exact, and only a newer converter can change the text.
             local=self._folder is not None,
             credential=not self._folder and bool(settings.token_env or re.match(r"ssh:|.*@|[^/]*:[^/]", settings.repo)),
             team_by_default=True,
         )
         self._lock = threading.Lock()
-        self._snapshot: _Snapshot | None = None
+        self._tree: _CommitFiles | None = None
         self._failure = ""
-        self._serves_until = 0.0  # the last look answers whoever asked before this moment
+        self._valid_until = 0.0  # The last result serves every caller that asked before this moment.
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
@@ -96,34 +102,34 @@ class GitSource:
 
     def revisions(self, known: Mapping[str, Token]) -> Mapping[str, Token | Missing]:
         try:
-            snapshot = self._look()
+            tree = self._current_tree()
         except SourceError as error:
             return dict.fromkeys(known, Missing("unreachable", str(error)))
-        return {id: self._obstacle(snapshot, id, last) or snapshot.files[id][0].id for id, last in known.items()}
+        return {id: self._why_missing(tree, id, last_token) or tree.files[id][0].id for id, last_token in known.items()}
 
     def fetch(self, id: str) -> Document | Missing:
         try:
-            snapshot = self._look()
-            return self._obstacle(snapshot, id, None) or self._documents(snapshot, [id])[0]
+            tree = self._current_tree()
+            return self._why_missing(tree, id, None) or self._documents(tree, [id])[0]
         except SourceError as error:
             return Missing("unreachable", str(error))
 
     def changes(self, cursor: str | None) -> Iterator[Listing]:
-        """Always a whole pass. Text that is new since the cursor's commit comes with it, to spare a call for each."""
-        snapshot = self._look()
-        batches = list(_batches(snapshot, self._new_since(cursor, snapshot)))
+        """Lists every document. Text that is new since the cursor's commit comes along, to save a call for each."""
+        tree = self._current_tree()
+        batches = list(_batches(tree, self._new_since(cursor, tree)))
         listed = {id for batch in batches for id in batch}
         yield Listing(
-            {id: blob.id for id, (blob, _) in snapshot.files.items() if id not in listed},
-            cursor=cursor if batches else snapshot.commit,
+            {id: blob.id for id, (blob, _) in tree.files.items() if id not in listed},
+            cursor=cursor if batches else tree.commit,
             starts=True,
             completes=not batches,
         )
         for batch in batches:
-            read = self._documents(snapshot, batch)
+            read = self._documents(tree, batch)
             yield Listing(
-                {id: snapshot.files[id][0].id for id in batch},
-                cursor=snapshot.commit if batch is batches[-1] else cursor,
+                {id: tree.files[id][0].id for id in batch},
+                cursor=tree.commit if batch is batches[-1] else cursor,
                 completes=batch is batches[-1],
                 documents={document.id: document for document in read if isinstance(document, Document)},
             )
@@ -132,7 +138,7 @@ class GitSource:
         return link_to_lines(url, first_line, last_line)
 
     def unpublished(self, id: str) -> str | None:
-        """Only a local HEAD can be a draft: any other ref is the one that the team chose."""
+        """Only a local HEAD can be a draft, because any other ref is the one that the team chose."""
         if self._folder and self._settings.ref == "HEAD" and self._selection.format(id):
             is_checkout = (self._folder / ".git").exists()
             return unpublished_commit(self._repository.git, self._prefix + id) if is_checkout else None
@@ -140,39 +146,41 @@ class GitSource:
 
     def diagnose(self) -> Sequence[str]:
         try:
-            is_empty = not self._look().files
+            is_empty = not self._current_tree().files
         except SourceError as error:
             return [str(error)]
-        return [f"The repository {self._shown} holds no documents. Check path, include and exclude."] * is_empty
+        if is_empty:
+            return [f"The repository {self._display_name} holds no documents. Check path, include and exclude."]
+        return []
 
     def close(self) -> None:
         """Nothing is held open."""
 
-    def _look(self) -> _Snapshot:
-        """The ref as it stands. Threads that ask while one is looking share the next look."""
+    def _current_tree(self) -> _CommitFiles:
+        """Returns the files at the ref as it is now. Threads that ask during one lookup share the next lookup."""
         asked = time.monotonic()
         with self._lock:
-            if asked >= self._serves_until:
-                self._serves_until, self._failure = time.monotonic(), ""
+            if asked >= self._valid_until:
+                self._valid_until, self._failure = time.monotonic(), ""
                 try:
-                    self._snapshot = self._read_tip()
+                    self._tree = self._read_tip()
                 except GitFailure as error:
-                    self._failure = self._outage(error)
+                    self._failure = self._failure_message(error)
                     if isinstance(error, GitTimeout):
-                        self._serves_until = time.monotonic() + REST_AFTER_TIMEOUT
-            if self._failure or self._snapshot is None:
+                        self._valid_until = time.monotonic() + REST_AFTER_TIMEOUT
+            if self._failure or self._tree is None:
                 raise SourceError(self._failure)
-            return self._snapshot
+            return self._tree
 
-    def _read_tip(self) -> _Snapshot:
+    def _read_tip(self) -> _CommitFiles:
         tip = self._repository.tip()
         if _names_branch(tip.name, self._context.wiki_branch):
             raise _HoldsWiki
-        if self._snapshot and self._snapshot.commit == tip.commit:
-            return self._snapshot
+        if self._tree and self._tree.commit == tip.commit:
+            return self._tree
         commit = self._repository.obtain(tip)
         under = [self._prefix or ".", *(f"{above}/{STATE_FOLDER}/" for above in PurePosixPath(self._prefix).parents)]
-        blobs = self._mending(lambda: dict(self._repository.files(commit, under)))
+        blobs = self._with_refetch(lambda: dict(self._repository.files(commit, under)))
         wikis = tuple(found[1] for path in blobs if STATE_FOLDER in path and (found := _FORMAT_FILE.fullmatch(path)))
         if self._prefix.startswith(wikis):
             raise _HoldsWiki
@@ -183,85 +191,88 @@ class GitSource:
             id = path.removeprefix(self._prefix)
             if not path.startswith(wikis) and (format := self._selection.format(id)):
                 files[id] = (blob, format)
-        return _Snapshot(commit, files, site_of(self._repository.web_remote(), self._settings.forge))
+        return _CommitFiles(commit, files, site_of(self._repository.web_remote(), self._settings.forge))
 
-    def _mending(self, read: Callable[[], T]) -> T:
-        """Our copy is a cache, which may be damaged or deleted at any moment."""
+    def _with_refetch(self, read: Callable[[], T]) -> T:
+        """Reads, and fetches again if that fails. Our copy is a cache, which may be damaged or deleted at any time."""
         with suppress(GitFailure):
             return read()
         self._repository.discard()
         self._repository.obtain(self._repository.tip())
         return read()
 
-    def _obstacle(self, snapshot: _Snapshot, id: str, last: Token) -> Missing | None:
-        if id in snapshot.files:
-            return _oversize(*snapshot.files[id])
+    def _why_missing(self, tree: _CommitFiles, id: str, last_token: Token) -> Missing | None:
+        if id in tree.files:
+            return _oversize(*tree.files[id])
         if not self._selection.format(id):
             return OUT_OF_SCOPE
-        if id not in snapshot.moves:
-            with suppress(GitFailure):  # without history, it is found by its blob or by a search
-                names = self._repository.later_names(snapshot.commit, self._prefix + id)
+        if id not in tree.moves:
+            with suppress(GitFailure):  # Without history, a moved file is found by its blob or by a search.
+                names = self._repository.later_names(tree.commit, self._prefix + id)
                 ids = (name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix))
-                snapshot.moves[id] = next(filter(snapshot.files.__contains__, ids), None)
-        same = (other for other, (blob, _) in snapshot.files.items() if blob.id == last)
-        return replace(DELETED, moved_to=snapshot.moves.get(id) or next(same, None))
+                tree.moves[id] = next(filter(tree.files.__contains__, ids), None)
+        same = (other for other, (blob, _) in tree.files.items() if blob.id == last_token)
+        return replace(DELETED, moved_to=tree.moves.get(id) or next(same, None))
 
-    def _new_since(self, cursor: str | None, snapshot: _Snapshot) -> list[str]:
-        if cursor == snapshot.commit:
+    def _new_since(self, cursor: str | None, tree: _CommitFiles) -> list[str]:
+        if cursor == tree.commit:
             return []
         before: dict[str, Blob] = {}
         if cursor and re.fullmatch(r"[0-9a-f]{40,64}", cursor):
-            with suppress(GitFailure):  # that commit may have been pushed away
+            with suppress(GitFailure):  # A forced push may have removed that commit.
                 before = dict(self._repository.files(cursor, [self._prefix or "."]))
         return [
             id
-            for id, (blob, format) in snapshot.files.items()
+            for id, (blob, format) in tree.files.items()
             if format in LINE_FOR_LINE and before.get(self._prefix + id) != blob and not _oversize(blob, format)
         ]
 
-    def _documents(self, snapshot: _Snapshot, ids: Sequence[str]) -> list[Document | Missing]:
-        blobs = [snapshot.files[id][0] for id in ids]
+    def _documents(self, tree: _CommitFiles, ids: Sequence[str]) -> list[Document | Missing]:
+        blobs = [tree.files[id][0] for id in ids]
         try:
-            contents = self._mending(lambda: self._repository.read(blobs))
+            contents = self._with_refetch(lambda: self._repository.read(blobs))
         except GitFailure as error:
-            raise SourceError(self._outage(error)) from error
-        return [self._document(snapshot, id, data) for id, data in zip(ids, contents, strict=True)]
+            raise SourceError(self._failure_message(error)) from error
+        return [self._document(tree, id, data) for id, data in zip(ids, contents, strict=True)]
 
-    def _document(self, snapshot: _Snapshot, id: str, data: bytes) -> Document | Missing:
-        (blob, format), path = snapshot.files[id], self._prefix + id
+    def _document(self, tree: _CommitFiles, id: str, data: bytes) -> Document | Missing:
+        (blob, format), path = tree.files[id], self._prefix + id
         if data.startswith(b"version https://git-lfs."):
             return _IN_LFS
         try:
             text = convert(format, data)
         except Unreadable as error:
             return Missing("unreadable", str(error))
-        if snapshot.site:
-            url, resource = snapshot.site.permalink(snapshot.commit, path), snapshot.site.latest(self._ref, path)
+        if tree.site:
+            url, resource = tree.site.permalink(tree.commit, path), tree.site.latest(self._ref, path)
         elif self._folder:
             url = Path(os.path.normpath(self._folder / path)).as_uri()
             resource = resource_prefix(self._settings.repo, self._context) + path
         else:
-            url = f"{self._shown}#{percent_encode(path)}"
+            url = f"{self._display_name}#{percent_encode(path)}"
             resource = f"{self._context.name}/{path}" if url.startswith("file:") else url
-        return Document(id, file_title(id, format, text), text, url, blob.id, resource)
+        return Document(id=id, title=file_title(id, format, text), text=text, url=url, token=blob.id, resource=resource)
 
     @property
     def _ref(self) -> str:
         return re.sub(r"^(?:refs/(?:heads|tags)|(?:refs/remotes/)?origin)/", "", self._settings.ref)
 
-    def _outage(self, error: GitFailure) -> str:
+    def _failure_message(self, error: GitFailure) -> str:
         if isinstance(error, _HoldsWiki):
             return (
-                f"{self._shown} at {self._settings.ref} holds the wiki, which is no source. Set ref to another branch."
+                f"{self._display_name} at {self._settings.ref} holds the wiki, which cannot be a source. "
+                "Set ref to another branch."
             )
         if re.search(r"(?i)authenticat|could not read (?:username|password)|denied|error: 40[13]|not set", str(error)):
-            mend = f"Set {self._settings.token_env or 'token_env'} to a token that may read it, or add an SSH key."
+            advice = f"Set {self._settings.token_env or 'token_env'} to a token that may read it, or add an SSH key."
         else:
-            mend = "Check that it can be reached, and its repo, ref and path."
-        return f"The repository {self._shown} cannot be read: {error}. {mend}"
+            advice = "Check that it can be reached, and its repo, ref and path."
+        return f"The repository {self._display_name} cannot be read: {error}. {advice}"
 
 
 class _HoldsWiki(GitFailure):
+    """The ref or the folder holds the wiki, which must never be its own source."""
+
     def __init__(self) -> None:
         super().__init__("it holds the wiki")
 
@@ -274,8 +285,8 @@ def _names_branch(ref: str, branch: str) -> bool:
     return re.fullmatch(rf"(?:refs/heads/|refs/remotes/[^/]+/)?{re.escape(branch)}", ref) is not None
 
 
-def _check(settings: GitSettings, context: Context) -> None:
-    """No message repeats the URL, which may hold a password."""
+def _check_settings(settings: GitSettings, context: Context) -> None:
+    """Raises ConfigError for an unsafe or unusable setting. No message repeats the URL, as it may hold a password."""
     repo, where = settings.repo, f"[sources.{context.name}]"
     if re.match(r"\w+://[^/:]*:[^/]*@", repo) or re.match(r"https?://[^/@]{30,}@", repo):
         raise ConfigError(f"{where} has a credential in its repo. Remove it, and name a variable in token_env.")
@@ -286,7 +297,7 @@ def _check(settings: GitSettings, context: Context) -> None:
     if not _REF.fullmatch(settings.ref):
         raise ConfigError(f"{where} has the invalid ref {settings.ref!r}. Name a branch, a tag or a commit.")
     if _names_branch(settings.ref, context.wiki_branch):
-        raise ConfigError(f"{where} reads the wiki branch, which is no source. Set ref to another branch.")
+        raise ConfigError(f"{where} reads the wiki branch, which cannot be a source. Set ref to another branch.")
     if ".." in settings.path.split("/") or not settings.path.isprintable():
         raise ConfigError(f"{where} has the invalid path {settings.path!r}. Name a folder inside the repository.")
 
@@ -299,12 +310,12 @@ def _oversize(blob: Blob, format: Format) -> Missing | None:
     return None
 
 
-def _batches(snapshot: _Snapshot, ids: Sequence[str]) -> Iterator[list[str]]:
+def _batches(tree: _CommitFiles, ids: Sequence[str]) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
     for id in ids:
         batch.append(id)
-        if (size := size + snapshot.files[id][0].size) > _BATCH_BYTES:
+        if (size := size + tree.files[id][0].size) > _BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:

@@ -1,6 +1,7 @@
-"""Notion's own Markdown as CommonMark.
+"""Turns Notion's own Markdown into CommonMark.
 
-Notion writes a block a line, nests by tabs, and uses tags for tables, toggles, callouts, columns and mentions.
+Notion writes each block on one line, nests blocks by tabs, and uses tags for tables, toggles, callouts, columns and
+mentions.
 """
 
 import re
@@ -29,7 +30,7 @@ _SIGNATURE = re.compile(r"[?&](?:X-Amz-Signature|signature|sig)=")
 def commonmark(notion: str) -> str:
     lines = iter(_URL.sub(_unsigned, notion).replace("\r\n", "\n").split("\n"))
     written: list[str] = []
-    items: list[tuple[int, str]] = []  # open list items: their depth, and their children's margin
+    items: list[tuple[int, str]] = []  # For each open list item, this holds its depth and the margin of its children.
     after_item = False
     for line in lines:
         depth, block = len(line) - len(line.lstrip("\t")), line.strip()
@@ -51,24 +52,28 @@ def commonmark(notion: str) -> str:
 
 def splice(notion: str, parts: dict[str, str]) -> str:
     """Puts each block's Markdown, by its id, where its placeholder stands, or else at the end."""
-    left = {id.replace("-", ""): text for id, text in parts.items()}
+    unplaced = {id.replace("-", ""): text for id, text in parts.items()}
     lines = []
     for line in notion.split("\n"):
         block = line.lstrip("\t")
         ids = re.findall(r"[0-9a-f]{32}", block.replace("-", "")) if block.startswith("<unknown ") else []
-        if ids and ids[-1] in left:
-            lines += [line.removesuffix(block) + part for part in left.pop(ids[-1]).split("\n")]
+        if ids and ids[-1] in unplaced:
+            lines += [line.removesuffix(block) + part for part in unplaced.pop(ids[-1]).split("\n")]
         else:
             lines.append(line)
-    return "\n".join([*lines, *left.values()])
+    return "\n".join([*lines, *unplaced.values()])
 
 
 def _unsigned(url: re.Match[str]) -> str:
-    """A link to an upload is signed anew at each read, and for an hour gives the file to whoever holds it."""
+    """Removes the signature from a link to an upload.
+
+    The signature changes at each read, and for an hour it gives the file to whoever holds the link.
+    """
     return url[0].partition("?")[0] if _SIGNATURE.search(url[0]) else url[0]
 
 
 def _block(first: str, depth: int, rest: Iterator[str]) -> list[str]:
+    """Converts the block that starts with the line `first`. Code and tables take further lines from `rest`."""
     if fence := _FENCE.fullmatch(first):
         mark = fence[1] or "$$"
         code = [line.removeprefix("\t" * depth) for line in takewhile(lambda line: line.strip() != mark, rest)]
@@ -114,8 +119,8 @@ def _inline_part(part: re.Match[str]) -> str:
     label = part["label"] or part["tag"].removeprefix("mention-")
     if part["tag"] == "mention-date":
         moments = (("start", "startTime"), ("end", "endTime"))
-        said = (" ".join(filter(None, map(attributes.get, keys))) for keys in moments)
-        return f"{' to '.join(filter(None, said))} {attributes.get('timeZone', '')}".strip()
+        times = (" ".join(filter(None, map(attributes.get, keys))) for keys in moments)
+        return f"{' to '.join(filter(None, times))} {attributes.get('timeZone', '')}".strip()
     if part["tag"] == "unknown":
         label = f"Not read: {attributes.get('alt') or 'block'}"
     url = attributes.get("url") or attributes.get("src") or ""

@@ -20,17 +20,17 @@ from ..net.cursors import LapsedCursor, Progress, paced, resume
 from ..net.http import Client, HttpError, at_once, bearer
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
 from .markdown import commonmark, splice
-from .objects import Item, Markdown, Results
+from .objects import MarkdownReply, NotionItem, NotionResults
 
 T = TypeVar("T")
 
 API_VERSION = "2026-03-11"
 REQUESTS_A_SECOND = 3
-MOST_PARTS = 200
-"""Requests for one truncated page."""
+MAX_REQUESTS_PER_PAGE = 200
+"""The most requests that are made to complete one truncated page."""
 SEARCH_LAG = 15 * 60
 SMALL = 500
-"""Up to this many results, every look is a whole pass. Only a pass sees what was deleted."""
+"""Up to this many results, every poll is a full pass. Only a full pass sees what was deleted."""
 PASS_EVERY = 3600
 
 _ID = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\Z", re.IGNORECASE)
@@ -39,6 +39,8 @@ _NOT_A_PAGE = Missing("gone", "That is not the id of a Notion page.")
 
 
 class NotionSettings(Table, frozen=True):
+    """The keys of a `notion` source in the config."""
+
     roots: Annotated[tuple[str, ...], Meta(min_length=1)]
     token_env: str = "NOTION_TOKEN"
     api: Annotated[str, Meta(pattern="^https?://[^/]")] = "https://api.notion.com/v1"
@@ -49,18 +51,26 @@ class NotionSettings(Table, frozen=True):
                 raise ValueError(f"{root!r} is not the link or id of a Notion page or database")
 
 
-class _Progress(Progress, frozen=True):
+class _NotionCursor(Progress, frozen=True):
+    """How far the listing has come. The names of the fields are stored."""
+
     passed: float
-    """When the last whole pass began."""
+    """The time when the last full pass began."""
     looked: float
+    """The time when the last poll began."""
     pending: tuple[str, ...] = ()
     """The lists that the pass has yet to read."""
     page: str | None = None
+    """Notion's cursor into the first pending list."""
     size: int = 0
+    """The number of results that the pass has read."""
     cut: bool = False
+    """Notion said that a list in this pass was incomplete."""
 
 
 class NotionSource:
+    """Reads the pages under the configured roots. An id is Notion's id of the page, and a token is its edit time."""
+
     Settings: ClassVar[type[Table]] = NotionSettings
     # Synced blocks and rollups change a page without moving its time.
     traits = Traits(credential=True, rehash_after=6 * 3600)
@@ -77,9 +87,11 @@ class NotionSource:
             cache=context.cache,
         )
         roots = [self._key("page", id) for id in self._roots]
-        self._ancestry: Ancestry[Item] = Ancestry(roots, self._item, self._link, context.cache)
+        self._ancestry: Ancestry[NotionItem] = Ancestry(roots, self._item, self._link, context.cache)
         # Another source's root may be a page or a database, as ours may.
-        self.coverage = TreeCoverage("notion", self._roots, self._lines, lambda id: self._ancestry.depth(f"roots/{id}"))
+        self.coverage = TreeCoverage(
+            "notion", self._roots, self._lineages, lambda id: self._ancestry.depth(f"roots/{id}")
+        )
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
@@ -102,18 +114,20 @@ class NotionSource:
             return error.missing
         if isinstance(body, Missing):
             return body
-        facts = "\n".join(f"- {escape(name)}: {escape(value)}" for name, value in page.facts)
-        text = "\n\n".join(filter(None, [f"# {escape(page.title)}", facts, commonmark(body).rstrip()]))
-        return Document(id, page.title, f"{text}\n", page.url, page.token(now), page.url)
+        properties = "\n".join(f"- {escape(name)}: {escape(value)}" for name, value in page.shown_properties)
+        text = "\n\n".join(filter(None, [f"# {escape(page.title)}", properties, commonmark(body).rstrip()]))
+        return Document(
+            id=id, title=page.title, text=f"{text}\n", url=page.url, token=page.token(now), resource=page.url
+        )
 
     def changes(self, cursor: str | None) -> Iterator[Listing]:
-        return paced(self._changes(resume(cursor, _Progress)))
+        return paced(self._changes(resume(cursor, _NotionCursor)))
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
-        return url  # Notion's Markdown does not give the ids of its blocks
+        return url  # Notion's Markdown does not give the ids of its blocks.
 
     def diagnose(self) -> Sequence[str]:
-        def fault(id: str) -> str | None:
+        def problem_with(id: str) -> str | None:
             try:
                 root = self._root(id)
                 if root.object == "page":
@@ -122,43 +136,46 @@ class NotionSource:
                 return str(error)
             return f"The Notion root {id} is in the trash. Restore it or remove it." if root.in_trash else None
 
-        return list(dict.fromkeys(filter(None, at_once(fault, self._roots))))
+        return list(dict.fromkeys(filter(None, at_once(problem_with, self._roots))))
 
     def close(self) -> None:
         self._ancestry.save()
         self._client.close()
 
-    def _pages(self, ids: Iterable[str], max_age: float) -> dict[str, Item | Missing]:
+    def _pages(self, ids: Iterable[str], max_age: float) -> dict[str, NotionItem | Missing]:
         keys = {id: self._key("page", id) if _ID.match(id) else "" for id in ids}
         items = self._ancestry.locate(set(filter(None, keys.values())), max_age)
         found = {id: items.get(key, _NOT_A_PAGE) for id, key in keys.items()}
-        return {id: _NOT_A_PAGE if isinstance(it, Item) and it.object != "page" else it for id, it in found.items()}
+        return {
+            id: _NOT_A_PAGE if isinstance(item, NotionItem) and item.object != "page" else item
+            for id, item in found.items()
+        }
 
-    def _lines(self, id: str) -> list[list[str]]:
+    def _lineages(self, id: str) -> list[list[str]]:
         if not _ID.match(id):
             return []
         return [[key.partition("/")[2] for key in self._ancestry.last_line(self._key("page", id))]]
 
     def _key(self, kind: str, id: str) -> str:
-        """The item's path in the API. The config does not say whether a root is a page or a database."""
+        """Returns the item's path in the API, or roots/ID for a root, which may be a page or a database."""
         id = str(UUID(id))
         return f"roots/{id}" if id in self._roots else f"{kind}s/{id}"
 
-    def _link(self, item: Item) -> Link:
+    def _link(self, item: NotionItem) -> Link:
         kinds = (kind for kind in ("database", "data_source", "page", "block") if f"{kind}_id" in item.parent)
         parent = next((self._key(kind, item.parent[f"{kind}_id"]) for kind in kinds), None)
         return Link(parent, item.in_trash or item.is_archived)
 
-    def _item(self, key: str) -> Item | Missing:
+    def _item(self, key: str) -> NotionItem | Missing:
         kind, id = key.split("/")
-        item = self._get(f"/{'pages' if kind == 'roots' else kind}/{id}", Item)
+        item = self._get(f"/{'pages' if kind == 'roots' else kind}/{id}", NotionItem)
         if kind == "roots" and isinstance(item, Missing) and item.reason == "gone":
-            return self._get(f"/databases/{id}", Item)
+            return self._get(f"/databases/{id}", NotionItem)
         return item
 
-    def _root(self, id: str) -> Item:
+    def _root(self, id: str) -> NotionItem:
         root = self._item(self._key("page", id))
-        if isinstance(root, Item):
+        if isinstance(root, NotionItem):
             return root
         if root.reason == "forbidden":
             raise self._refusal(403)
@@ -184,27 +201,27 @@ class NotionSource:
         return HttpError(f"Notion answered HTTP {status}. Check `api` in the config.")
 
     def _markdown(self, id: str, asked: set[str]) -> str | Missing:
-        """A page or block with all that Notion left out of its first reply. `asked` gathers the ids requested."""
-        reply = self._get(f"/pages/{quote(id, safe='')}/markdown", Markdown)
+        """Reads a page or block, with all that Notion left out of its first reply. `asked` gathers the ids."""
+        reply = self._get(f"/pages/{quote(id, safe='')}/markdown", MarkdownReply)
         if isinstance(reply, Missing):
             if reply.reason == "forbidden" and len(asked) == 1:
                 raise self._refusal(403)
             return reply
         rest = [block for block in dict.fromkeys(reply.unknown_block_ids) if block not in asked]
         asked.update(rest)
-        if len(asked) > MOST_PARTS or (reply.truncated and not reply.unknown_block_ids):
+        if len(asked) > MAX_REQUESTS_PER_PAGE or (reply.truncated and not reply.unknown_block_ids):
             raise HttpError("The page is too long for Notion to give whole. Split it.", "unreadable")
         parts = zip(rest, at_once(lambda block: self._markdown(block, asked), rest, REQUESTS_A_SECOND), strict=True)
         return splice(reply.markdown, {block: text for block, text in parts if isinstance(text, str)})
 
-    def _changes(self, last: _Progress | None) -> Iterator[Listing]:
+    def _changes(self, last: _NotionCursor | None) -> Iterator[Listing]:
         since = time.monotonic()
         roots = [self._root(id) for id in self._roots]
         try:
             if last and last.pending:
-                yield from self._pass(last, since)
+                yield from self._continue_pass(last, since)
             elif last and last.size > SMALL and 0 <= time.time() - last.passed < PASS_EVERY:
-                yield from self._recent(last, since)
+                yield from self._list_recent(last, since)
             else:
                 yield from self._new_pass(roots, since)
         except LapsedCursor:
@@ -212,20 +229,20 @@ class NotionSource:
         finally:
             self._ancestry.save()
 
-    def _new_pass(self, roots: Sequence[Item], since: float) -> Iterator[Listing]:
+    def _new_pass(self, roots: Sequence[NotionItem], since: float) -> Iterator[Listing]:
         now = time.time()
         queries = [_query(source.id) for root in roots for source in root.data_sources]
-        progress = _Progress(now, now, ("/search", *queries))
-        tokens, _, _ = self._sort(roots, since)
+        progress = _NotionCursor(passed=now, looked=now, pending=("/search", *queries))
+        tokens, _, _ = self._classify(roots, since)
         yield Listing(tokens, cursor=progress.cursor, starts=True)
-        yield from self._pass(progress, since)
+        yield from self._continue_pass(progress, since)
 
-    def _pass(self, progress: _Progress, since: float) -> Iterator[Listing]:
-        """Search finds the pages. It may miss rows, so each database is asked for its own."""
+    def _continue_pass(self, progress: _NotionCursor, since: float) -> Iterator[Listing]:
+        """Reads the pending lists. Search finds the pages but may miss rows, so each database is queried too."""
         while progress.pending:
-            # Oldest first: a page that is edited meanwhile moves to the part not yet read.
+            # The oldest come first, so that a page which is edited meanwhile moves to the part not yet read.
             results = self._list(progress.pending[0], progress.page, "ascending")
-            tokens, removed, queries = self._sort(results.results, since)
+            tokens, removed, queries = self._classify(results.results, since)
             pending = tuple(dict.fromkeys([*progress.pending, *queries]))
             progress = replace(
                 progress,
@@ -238,32 +255,34 @@ class NotionSource:
         if progress.cut:
             raise SourceError("Notion cut its list of pages short. Share fewer pages with the connection.")
 
-    def _recent(self, last: _Progress, since: float) -> Iterator[Listing]:
+    def _list_recent(self, last: _NotionCursor, since: float) -> Iterator[Listing]:
         done, page = replace(last, looked=time.time()), None
         while True:
             results = self._list("/search", page, "descending")
-            recent = [it for it in results.results if it.last_edited_time.timestamp() > last.looked - SEARCH_LAG]
+            recent = [item for item in results.results if item.last_edited_time.timestamp() > last.looked - SEARCH_LAG]
             page = results.next_cursor if len(recent) == len(results.results) else None
-            tokens, removed, _ = self._sort(recent, since)
+            tokens, removed, _ = self._classify(recent, since)
             yield Listing(tokens, removed, (last if page else done).cursor)
             if not page:
                 return
 
-    def _list(self, path: str, page: str | None, direction: str) -> Results:
-        body: dict[str, Any] = {"page_size": 100} | ({"start_cursor": page} if page else {})
+    def _list(self, path: str, page: str | None, direction: str) -> NotionResults:
+        body: dict[str, Any] = {"page_size": 100}
+        if page:
+            body["start_cursor"] = page
         if path == "/search":
             body["sort"] = {"timestamp": "last_edited_time", "direction": direction}
         reply = self._client.post(path, json=body)
         if reply.status == 400 and page:
             raise LapsedCursor("Notion lost its place in the list of pages. Sync again.")
-        if reply.status == 404 and path != "/search":  # deleted since it was found
-            return Results(())
+        if reply.status == 404 and path != "/search":  # The database was deleted after it was found.
+            return NotionResults(())
         if reply.status != 200:
             raise self._refusal(reply.status)
-        return reply.json(Results)
+        return reply.json(NotionResults)
 
-    def _sort(self, items: Sequence[Item], since: float) -> tuple[dict[str, Token], list[str], list[str]]:
-        """The tokens of the pages inside, the ids of the other pages, and the queries for the databases inside."""
+    def _classify(self, items: Sequence[NotionItem], since: float) -> tuple[dict[str, Token], list[str], list[str]]:
+        """Returns the tokens of the pages under the roots, the ids of the items outside, and the databases' queries."""
         now = time.time()
         keyed = {self._key(item.object, item.id): item for item in items}
         tokens, removed, queries = {}, [], []
@@ -285,7 +304,7 @@ def _query(data_source: str) -> str:
 
 
 def _id_in(location: str) -> str | None:
-    """The id in a link, or a bare id."""
+    """Returns the id that a link or a bare id names, or None."""
     if _ID.match(location):
         return str(UUID(location))
     try:

@@ -33,35 +33,42 @@ _IN_FRONT_MATTER = re.compile(
 _IN_PATH = re.compile(rf"(?i)(?:^|/)_?(?:archives?|{_OLD})/")
 _SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n|\n\s*[-+*#|]")
 _LINK_TARGET = re.compile(r"\]\([^()\s]{0,500}\)")
-_REACH = 400
+_MAX_SENTENCE_CHARS = 400
 
 
 def warnings(text: str) -> list[str]:
-    """Every sentence that speaks of age, whatever it is about."""
+    """Returns every sentence that speaks of something being outdated, whatever that thing is."""
     found: list[str] = []
     lowered, covered = unicodedata.normalize("NFC", text).lower(), 0
     if _HINT.search(lowered):
         lowered = _LINK_TARGET.sub("]", without_tags(lowered))
     for hint in _HINT.finditer(lowered):
         if hint.start() >= covered:
-            before = _SENTENCE_END.split(lowered[max(covered, hint.start() - _REACH) : hint.start()])[-1]
-            after = _SENTENCE_END.split(lowered[hint.start() : hint.start() + _REACH], maxsplit=1)[0]
+            before = _SENTENCE_END.split(lowered[max(covered, hint.start() - _MAX_SENTENCE_CHARS) : hint.start()])[-1]
+            after = _SENTENCE_END.split(lowered[hint.start() : hint.start() + _MAX_SENTENCE_CHARS], maxsplit=1)[0]
             found.append(" ".join(re.findall(r"[^\W_]+", before + after)))
             covered = hint.start() + len(after)
     return found
 
 
-def page_is_outdated(document: str, text: str, lead_end: int) -> bool:
+def page_is_outdated(document_id: str, text: str, lead_end: int) -> bool:
+    """Whether the page's path, front matter or text says that the whole page is no longer current.
+
+    `lead_end` is the offset at which the page's opening sections end.
+    """
     front = FRONT_MATTER.match(text)
-    if _IN_PATH.search(document) or (front and _IN_FRONT_MATTER.search(front[1])):
+    if _IN_PATH.search(document_id) or (front and _IN_FRONT_MATTER.search(front[1])):
         return True
     if not _HINT.search(text.lower()):
         return False
     if _BANNER.search(text, front.end() if front else 0, lead_end):
         return True
-    whole = ("page", "document", "doc", "guide", "article")
-    said = _SAYS_SO.finditer(text.replace("*", " ").replace("_", " "))
-    return any(match.start() < lead_end or match["unused"] or (match["kind"] or "").lower() in whole for match in said)
+    whole_page_kinds = ("page", "document", "doc", "guide", "article")
+    statements = _SAYS_SO.finditer(text.replace("*", " ").replace("_", " "))
+    return any(
+        match.start() < lead_end or match["unused"] or (match["kind"] or "").lower() in whole_page_kinds
+        for match in statements
+    )
 
 
 def section_is_outdated(heading: str, body: str) -> bool:

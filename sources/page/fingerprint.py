@@ -12,13 +12,20 @@ from .references import definitions
 from .units import Unit
 
 SCHEME = "1"
-"""Leads each hash. A new scheme fails every old fingerprint, so claims are judged again and never wrongly trusted."""
+"""The version that starts each hash.
+
+A new scheme fails every old fingerprint, so claims are judged again and never wrongly trusted.
+"""
 
 LONG_SECTION = 1500
-"""Characters. A section up to this long is covered whole."""
+"""A section of up to this many characters is fingerprinted whole."""
 REACH = 300
-"""Letters and digits on each side of a quote in a longer one, rounded up to whole sentences, items and rows."""
+"""In a longer section, the fingerprint covers this many letters and digits on each side of the quote.
+
+They are rounded up to whole sentences, items and rows.
+"""
 LABELS = 3
+"""It also covers this many of the labels above the quote, such as "For contractors:"."""
 
 _LABEL = re.compile(r".*[:：]|.{0,80}[^.!?。]")
 _EDIT_STAMP = re.compile(
@@ -33,22 +40,26 @@ def digest(text: str) -> str:
 
 
 def lead_sections(sections: Sequence[Section]) -> Sequence[Section]:
-    """What opens a page: the text before any heading, and that under the first."""
+    """Returns the sections that open a page: the text before any heading, and the text under the first heading."""
     return sections[:2]
 
 
 def section_fingerprint(
     text: str, sections: Sequence[Section], own: Sequence[Section], near: str | None, warnings: Sequence[str]
 ) -> str:
-    """Of the sections `own`, or of `near` in their place, with all that bears on them from elsewhere on the page."""
-    around = {*lead_sections(sections), *(sections[at] for section in own for at in section.parents), *own}
+    """Hashes a quote's own sections, with everything elsewhere on the page that bears on them.
+
+    When `near` is given, it replaces the text of the sections in `own`.
+    """
+    around = {*lead_sections(sections), *(sections[index] for section in own for index in section.parents), *own}
     return digest("\0".join([*_parts(text, sorted(around, key=lambda section: section.start), own, near), *warnings]))
 
 
 def surroundings(text: str, units: Sequence[Unit], start: int, end: int) -> str | None:
-    """What bears on a span in a long section: its opening, the labels above, and the text on either side.
+    """Returns the text that bears on a span in a long section, or None if the section is short.
 
-    A reference page may keep a hundred options under one heading, and an edit to one says nothing of the rest.
+    That text is the section's opening, the labels above the span, and the text on either side. A reference page may
+    keep a hundred options under one heading, and an edit to one of them says nothing about the rest.
     """
     if not units or units[-1].end - units[0].start <= LONG_SECTION:
         return None
@@ -80,8 +91,9 @@ def _parts(text: str, sections: Sequence[Section], own: Sequence[Section], near:
     for section in sections:
         body = text[max(section.body, front.end() if front else 0) : section.end]
         bodies.append((near or body) if section in own else _CONTENTS_LINE.sub("", body))
-        yield "/".join(map(canonical, section.headings)).casefold() + ("*" if section in own else "")
+        own_mark = "*" if section in own else ""
+        yield "/".join(map(canonical, section.headings)).casefold() + own_mark
         yield canonical(bodies[-1])
-    if "]:" in text:  # a link or footnote that is used here may be defined anywhere
+    if "]:" in text:  # A link or footnote that is used here may be defined anywhere.
         used = set(re.findall(r"\[[^\[\]\n]{1,200}\]", "\n".join(bodies).lower()))
         yield from (label + target for label, target in definitions(text).items() if label in used)

@@ -1,6 +1,6 @@
-"""A document's sections and passages, as offsets.
+"""Finds a document's sections and passages, as offsets into its text.
 
-A line scan, not a Markdown parse: every page of a source goes through it before the first answer.
+It scans lines and does not parse the Markdown, because every page of a source goes through it before the first answer.
 """
 
 import re
@@ -18,47 +18,49 @@ _STRUCTURE = re.compile(
 )
 _ATTRIBUTES = re.compile(r" \{:? ?[#.][^{}]*\}$")
 CODE = r"(?ms)^[ \t]*+(`{3,}+|~{3,}+).*?(?:^[ \t]*+\1|\Z)|`[^`\n]{1,300}`"
-"""Opens a pattern, so that what follows it is not matched inside a fenced block or backticks."""
+"""Matches code. A pattern starts with it so that its other alternatives do not match inside fences or backticks."""
 _CODE_OR_COMMENT = re.compile(CODE + r"|(?P<indent>^ {0,3})?<!--.*?(?:(?P<closed>-->)|\Z)")
 _NOT_A_TITLE = re.compile(r"\s|[-+*>|#`~<=]|\d+[.)]\s|$")
 
 
 class Section(NamedTuple):
+    """A heading and the text that follows it, up to the next heading."""
+
     headings: tuple[str, ...]
-    """As written, outermost first. Empty before the first heading."""
+    """The headings above the text as they are written, outermost first. There are none before the first heading."""
     start: int
     body: int
-    """Where the text under its heading begins."""
+    """The offset at which the text under the heading begins."""
     end: int
-    """Where the next heading of any level begins."""
+    """The offset at which the next heading of any level begins."""
     parents: tuple[int, ...]
-    """Positions of the sections that it lies within."""
+    """The indexes of the sections that this one lies within."""
 
 
 def comments(text: str) -> list[re.Match[str]]:
-    """What an author has commented out. No reader sees it, so it says nothing."""
+    """Finds what an author has commented out. No reader sees a comment, so it is never evidence."""
     return [match for match in _CODE_OR_COMMENT.finditer(text) if match["closed"]] if "<!--" in text else []
 
 
 def visible(text: str) -> str:
-    """With each comment turned into white space of its length, so that offsets stay."""
-    parts, at = [], 0
+    """Returns the text with each comment turned into white space of the same length, so that offsets stay valid."""
+    parts, offset = [], 0
     for comment in comments(text):
         # Spaces at the start of a line would make code of what follows.
-        parts += [text[at : comment.start()], (" " if comment["indent"] is None else "\n") * len(comment[0])]
-        at = comment.end()
-    return "".join([*parts, text[at:]]) if parts else text
+        parts += [text[offset : comment.start()], (" " if comment["indent"] is None else "\n") * len(comment[0])]
+        offset = comment.end()
+    return "".join([*parts, text[offset:]]) if parts else text
 
 
 def sections(text: str) -> list[Section]:
-    """They cover the whole text. The first is whatever stands before any heading, front matter included."""
+    """Splits the whole text into sections. The first is whatever stands before any heading, front matter included."""
     found: list[Section] = []
-    open_headings: list[tuple[int, int, str]] = []  # level, position, heading
+    open_headings: list[tuple[int, int, str]] = []  # Each is a level, a section's index and a heading.
     start = body = 0
 
     def close(end: int) -> None:
         headings = tuple([heading for _, _, heading in open_headings])
-        found.append(Section(headings, start, body, end, tuple([at for _, at, _ in open_headings[:-1]])))
+        found.append(Section(headings, start, body, end, tuple([index for _, index, _ in open_headings[:-1]])))
 
     for level, heading, heading_start, heading_end in _headings(visible(text)):
         close(heading_start)
@@ -71,6 +73,7 @@ def sections(text: str) -> list[Section]:
 
 
 def _headings(text: str) -> Iterator[tuple[int, str, int, int]]:
+    """Yields the level, text, start and end of each heading that is outside code."""
     front = FRONT_MATTER.match(text)
     floor = front.end() if front else 0
     fence = ""
@@ -105,15 +108,15 @@ def _bare_heading(heading: str) -> str:
 
 
 def passages(text: str, section: Section) -> Iterator[tuple[int, int]]:
-    """The section's text in pieces that a small model can read whole, cut at the widest gap in reach."""
+    """Cuts a section into spans that a small model can read whole, each ending at the widest gap in reach."""
     start, stop = section.body, section.end
     while start < stop:
         end = stop
         if stop - start > PASSAGE_CHARS:
             end = start + PASSAGE_CHARS
             for gap in ("\n\n", "\n", ". ", "。", " "):
-                if (at := text.rfind(gap, start + PASSAGE_CHARS // 3, end)) > 0:
-                    end = at + len(gap)
+                if (offset := text.rfind(gap, start + PASSAGE_CHARS // 3, end)) > 0:
+                    end = offset + len(gap)
                     break
         if not text[start:end].isspace():
             yield start, end

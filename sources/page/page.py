@@ -23,6 +23,11 @@ _FORMATTING = rf"[\s*_`\\]|{_TAG}"
 
 
 class Page:
+    """A document's text with its structure: sections, sentences, and signs that it is outdated.
+
+    Each part is worked out when it is first needed.
+    """
+
     def __init__(self, source: str, document: Document, *, chat: bool = False) -> None:
         self.source = source
         self.document = document
@@ -38,12 +43,12 @@ class Page:
 
     @cached_property
     def visible(self) -> str:
-        """What is parsed. It has the offsets of `text`."""
+        """The text without its comments, which is what gets parsed. It has the same offsets as `text`."""
         return self.text if self.saved_as else outline.visible(self.text)
 
     @cached_property
     def _comments(self) -> list[int]:
-        """Where each starts and ends, in order."""
+        """The offsets at which each comment starts and ends, in order."""
         return [] if self.saved_as else [edge for comment in outline.comments(self.text) for edge in comment.span()]
 
     @cached_property
@@ -51,8 +56,8 @@ class Page:
         return self.visible if self.saved_as else without_struck(self.visible)
 
     def _is_struck(self, start: int, end: int) -> bool:
-        left = self._unstruck[start:end]
-        return left != self.visible[start:end] and not any(map(str.isalnum, left))
+        remaining = self._unstruck[start:end]
+        return remaining != self.visible[start:end] and not any(map(str.isalnum, remaining))
 
     @cached_property
     def definitions(self) -> dict[str, str]:
@@ -74,31 +79,37 @@ class Page:
 
     @cached_property
     def saved_as(self) -> Literal["text", "code"] | None:
-        """The kind of file, if it was escaped or indented line by line to make it Markdown."""
+        """The kind of the original file, if it was escaped or indented line by line to make it Markdown."""
         format = format_of(self.document.id)
-        if format == "code" and not re.search(r"(?m)^(?! {4}|$)", self.text):  # a web page may be named like code
+        # The indent is checked too, because a web page may be named like code.
+        if format == "code" and not re.search(r"(?m)^(?! {4}|$)", self.text):
             return "code"
         return "text" if format == "text" else None
 
     def passages(self) -> list["Quote"]:
-        """The page in pieces of the size that search works with."""
+        """Returns the page in pieces of the size that search works with."""
         return [Quote(self, *span) for section in self.sections for span in outline.passages(self.text, section)]
 
     def section_at(self, offset: int) -> int:
+        """Returns the index of the section that holds this offset."""
         return bisect_right(self.sections, offset, key=lambda section: section.start) - 1
 
     def units(self, section: int) -> list[Unit]:
+        """Returns the sentences, items, rows and code of a section, apart from those that are struck out."""
         if section not in self._units:
-            every = units(self.visible, self.sections[section].body, self.sections[section].end)
-            self._units[section] = [unit for unit in every if not self._is_struck(unit.start, unit.end)]
+            all_units = units(self.visible, self.sections[section].body, self.sections[section].end)
+            self._units[section] = [unit for unit in all_units if not self._is_struck(unit.start, unit.end)]
         return self._units[section]
 
     def units_touching(self, section: int, start: int, end: int) -> list[Unit]:
-        every = self.units(section)
-        if section not in self._furthest:  # a list overlaps its items, so the ends themselves are not in order
-            self._furthest[section] = list(accumulate((unit.end for unit in every), max))
-        first, last = bisect_right(self._furthest[section], start), bisect_left(every, end, key=lambda unit: unit.start)
-        return [unit for unit in every[first:last] if start < unit.end]
+        all_units = self.units(section)
+        if section not in self._furthest:  # A list overlaps its items, so the ends themselves are not in order.
+            self._furthest[section] = list(accumulate((unit.end for unit in all_units), max))
+        first, last = (
+            bisect_right(self._furthest[section], start),
+            bisect_left(all_units, end, key=lambda unit: unit.start),
+        )
+        return [unit for unit in all_units[first:last] if start < unit.end]
 
     def section_is_outdated(self, section: int) -> bool:
         if section not in self._outdated:
@@ -110,13 +121,13 @@ class Page:
         return self._outdated[section]
 
     def locate(self, excerpt: str) -> list["Quote"]:
-        """Where the excerpt stands as whole words, however it has since been wrapped, emphasised or escaped."""
+        """Finds where the excerpt stands as whole words, however it has since been wrapped, emphasised or escaped."""
         excerpt = excerpt.strip()
         if not any(map(str.isalnum, excerpt)):
             return []
         if self.saved_as and (converted := as_markdown(self.saved_as, excerpt).lstrip()) in self.text:
             excerpt = converted
-        if not excerpt.isascii() and excerpt not in self.text:  # a Mac may save an accent as two characters
+        if not excerpt.isascii() and excerpt not in self.text:  # A Mac may save an accent as two characters.
             excerpt = unicodedata.normalize("NFC" if unicodedata.is_normalized("NFC", self.text) else "NFD", excerpt)
         if excerpt in self.text:
             pattern = re.escape(excerpt)
@@ -139,23 +150,26 @@ class Page:
 
 @dataclass(frozen=True)
 class Quote:
+    """A span of a page that an answer can cite."""
+
     page: Page
     start: int
     end: int
 
     @property
     def text(self) -> str:
-        """Verbatim from the page's Markdown, or from a text or code file as it was saved."""
+        """The span exactly as it stands in the page's Markdown, or in a text or code file as it was saved."""
         text = self.page.text[self.start : self.end]
         return as_saved(self.page.saved_as, text) if self.page.saved_as else text
 
     @property
     def shown(self) -> str:
-        """As `text`, without what is commented out."""
+        """The same as `text`, without what is commented out."""
         return self.text if self.page.saved_as else self.page.visible[self.start : self.end]
 
     @property
     def lines(self) -> tuple[int, int]:
+        """The numbers of the quote's first and last lines."""
         first = self.page.text.count("\n", 0, self.start) + 1
         return first, first + self.text.count("\n")
 
@@ -170,50 +184,56 @@ class Quote:
 
     @cached_property
     def headings(self) -> tuple[str, ...]:
-        """Above it, outermost first, as plain text."""
+        """The headings above the quote, outermost first, as plain text."""
         return tuple(filter(None, map(plain, self.page.sections[self._sections[0]].headings)))
 
     @property
     def place(self) -> str:
-        """Its page and headings, as in "Leave, Holiday"."""
+        """The page's title and the quote's headings, as in "Leave, Holiday"."""
         names = {name.casefold(): name for name in (self.page.document.title, *self.headings)}
         return ", ".join(names.values())
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash that changes when the quote, or the text that gives it its meaning, changes."""
         page = self.page
-        own = [page.sections[at] for at in self._sections]
-        every = [unit for at in self._sections for unit in page.units(at)]
-        near = fingerprint.surroundings(page.visible, every, self.start, self.end)
+        own = [page.sections[index] for index in self._sections]
+        all_units = [unit for index in self._sections for unit in page.units(index)]
+        near = fingerprint.surroundings(page.visible, all_units, self.start, self.end)
         return fingerprint.section_fingerprint(page.visible, page.sections, own, near, page.warnings)
 
     @cached_property
     def is_outdated(self) -> bool:
-        """Whether its page, or a section that it lies in, says that it is no longer current."""
+        """Whether the page, or a section that the quote lies in, says that it is no longer current."""
         page, own = self.page, self._sections[0]
         return page.is_outdated or any(map(page.section_is_outdated, (own, *page.sections[own].parents)))
 
     @cached_property
     def units(self) -> list[Unit]:
-        """Those that it touches."""
-        return [unit for at in self._sections for unit in self.page.units_touching(at, self.start, self.end)]
+        """The sentences, items, rows and code that the quote overlaps."""
+        return [unit for index in self._sections for unit in self.page.units_touching(index, self.start, self.end)]
 
     def wording(self, *, urls: bool = False) -> str:
-        """The whole sentences, items or rows that it touches, as plain text, with their header or lead-in."""
+        """Returns the whole units that the quote overlaps, as plain text, with their header or introduction."""
         inside = [unit for unit in self.units if self.start <= unit.start and unit.end <= self.end]
-        said: list[str] = []
+        parts: list[str] = []
         covered, lead = 0, None
         touched = (unit for unit in self.units if unit.kind != "list" or unit in inside)
         for unit in sorted(touched, key=lambda unit: (unit.start, -unit.end)):
             if unit.end > covered:
-                repeats = unit.lead == lead or (said and unit.lead and unit.lead in self.text)
-                shown = replace(unit, lead="") if repeats else unit
-                if said and unit.kind in _SEPARATORS and said[-1][-1:] not in ".:;!?。":
-                    said[-1] += _SEPARATORS[unit.kind]
-                said.append(wording(self.page.visible, shown, self.page.definitions, urls=urls))
+                repeats_lead = unit.lead == lead or (parts and unit.lead and unit.lead in self.text)
+                shown = replace(unit, lead="") if repeats_lead else unit
+                if parts and unit.kind in _SEPARATORS and parts[-1][-1:] not in ".:;!?。":
+                    parts[-1] += _SEPARATORS[unit.kind]
+                parts.append(wording(self.page.visible, shown, self.page.definitions, urls=urls))
                 covered, lead = unit.end, unit.lead
-        joined = "".join(
-            f"{part}\n" if part.endswith("```") else f"\n{part}" if part.startswith("```") else f"{part} "
-            for part in said
-        )
-        return joined.strip() or plain(self.text, urls=urls)
+        return "".join(map(_spaced, parts)).strip() or plain(self.text, urls=urls)
+
+
+def _spaced(part: str) -> str:
+    """Adds the white space that separates a part from its neighbours. A code fence needs a line of its own."""
+    if part.endswith("```"):
+        return f"{part}\n"
+    if part.startswith("```"):
+        return f"\n{part}"
+    return f"{part} "

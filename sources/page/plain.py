@@ -1,4 +1,4 @@
-"""Markdown as a reader takes it in: to show, to rank and to hash."""
+"""Reduces Markdown to the text that a reader sees, for showing, ranking and hashing."""
 
 import html
 import re
@@ -12,34 +12,11 @@ _MARKUP = re.compile(r"[\\`*_\[<&~>#|]|^\s*(?:[-+]|\d+[.)])\s")
 _TAG = re.compile(r"<!--.{0,4000}?-->|</?([a-zA-Z][\w-]*)(?:/?>|\s[^<>]{0,2000}+(?:>|(?=<)))", re.DOTALL)
 _ADDRESS = re.compile(r"""(?:href|src)=["']([a-z]+:[^"']*)""")
 _SILENT_TAGS = {"a", "b", "i", "u", "em", "strong", "span", "sup", "sub", "kbd", "small", "abbr", "mark", "font", "img"}
-_SPACING_TAGS = {
-    "p",
-    "br",
-    "hr",
-    "div",
-    "dl",
-    "dt",
-    "dd",
-    "ul",
-    "ol",
-    "li",
-    "table",
-    "thead",
-    "tbody",
-    "tr",
-    "td",
-    "th",
-}
-_SPACING_TAGS |= {
-    "details",
-    "summary",
-    "pre",
-    "blockquote",
-    "center",
-    "figure",
-    "section",
-    *(f"h{n}" for n in range(1, 7)),
-}
+_SPACING_TAGS = (
+    {"p", "br", "hr", "div", "dl", "dt", "dd", "ul", "ol", "li", "table", "thead", "tbody", "tr", "td", "th"}
+    | {"details", "summary", "pre", "blockquote", "center", "figure", "section"}
+    | {"h1", "h2", "h3", "h4", "h5", "h6"}
+)
 _EMPHASIS = ("Emphasis", "Strong")
 
 
@@ -49,7 +26,7 @@ def tag_name(tag: Any) -> str:
 
 
 def plain(markdown: str, *, urls: bool = False) -> str:
-    """One line of text in which only `code` is still marked. With `urls`, a link's address follows its label."""
+    """Returns one line of text in which only `code` is still marked. With `urls`, each link's address is kept."""
     if not _MARKUP.search(markdown):
         return " ".join(markdown.split())
     parts: list[str] = []
@@ -90,12 +67,19 @@ def _tag_as_text(tag: re.Match[str]) -> str:
         return "`"
     if name in ("del", "s", "strike"):
         return ")" if tag[0].startswith("</") else "(struck out: "
+    if name in _SILENT_TAGS:
+        return ""
+    if name in _SPACING_TAGS:
+        return " "
     # Anything else in angle brackets is most likely a placeholder, as in `deploy <name>`.
-    return "" if name in _SILENT_TAGS else " " if name in _SPACING_TAGS else tag[0]
+    return tag[0]
 
 
 def canonical(markdown: str) -> str:
-    """Blind to wrapping, emphasis, escapes, bullet signs, padding, anchors and the targets of relative links."""
+    """Returns the form of the Markdown that is hashed.
+
+    It ignores wrapping, emphasis, escapes, bullet signs, padding, anchors and the targets of relative links.
+    """
     parts: list[str] = []
     in_code = False
     for event in pyromark.events(markdown, options=OPTIONS):
@@ -107,7 +91,7 @@ def canonical(markdown: str) -> str:
             case {"InlineHtml": str(markup)} | {"Html": str(markup)}:
                 parts.append("".join(_ADDRESS.findall(markup)) + without_tags(markup).replace("`", ""))
             case {"Start": {"Link": {"dest_url": str(url)}}} | {"Start": {"Image": {"dest_url": str(url)}}}:
-                parts.append(f"<{url}>" if ":" in url else "")  # a relative link changes whenever pages are moved
+                parts.append(f"<{url}>" if ":" in url else "")  # A relative link changes whenever pages are moved.
             case {"Start": tag} | {"End": tag}:
                 name = tag_name(tag)
                 in_code = name == "CodeBlock" and "Start" in event

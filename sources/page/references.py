@@ -16,15 +16,20 @@ _CODE_OR_USE = re.compile(
 
 
 def definitions(text: str) -> dict[str, str]:
-    """By label, in lower case and with its brackets. A footnote may run over several lines."""
+    """Returns the text or address of each label, which is in lower case and keeps its brackets.
+
+    A footnote may run over several lines.
+    """
     found: dict[str, str] = {}
-    for note, words, label, target in _DEFINITION.findall(text) if "]:" in text else ():
+    if "]:" not in text:
+        return found
+    for note, words, label, target in _DEFINITION.findall(text):
         found.setdefault((note or label).lower(), " ".join((words or target).split()))
     return found
 
 
 def inlined(markdown: str, defined: Mapping[str, str]) -> str:
-    """With each footnote in brackets where it is used, and each reference link as an ordinary one."""
+    """Puts each footnote in brackets where it is used, and turns each reference link into an ordinary link."""
 
     def inline(use: re.Match[str]) -> str:
         if use["note"]:

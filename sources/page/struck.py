@@ -1,4 +1,7 @@
-"""Text that its author has struck out. Part of a sentence is shown as such; a whole one says nothing any more."""
+"""Finds text that its author has struck out.
+
+A struck part of a sentence is shown as struck. A sentence that is struck whole is no longer evidence.
+"""
 
 import re
 
@@ -13,7 +16,7 @@ _CODE_OR_STRUCK = re.compile(rf"{CODE}|(?P<struck>{STRUCK})")
 
 
 def without_struck(text: str) -> str:
-    """With spaces in its place, so that offsets stay."""
+    """Returns the text with spaces in place of what is struck out, so that offsets stay valid."""
     if not any(sign in text for sign in ("~~", "</del>", "</s>", "</strike>")):
         return text
     return _CODE_OR_STRUCK.sub(lambda match: " " * len(match[0]) if match["struck"] else match[0], text)

@@ -6,7 +6,10 @@ END_WORDS = 5
 
 
 def link_to_text(url: str, quote: str) -> str:
-    """A browser matches each end within one block of the page, so neither end spans two lines or two cells."""
+    """Adds a text fragment that names the quote's first and last words to the URL.
+
+    A browser matches each end within one block of the page, so neither end spans two lines or two cells.
+    """
     from .plain import plain
 
     lines = [line.strip() for line in quote.splitlines() if not line.lstrip().startswith(("```", "~~~"))]

@@ -27,7 +27,7 @@ _CELL = re.compile(r"\|((?:[^|\n]++|(?<=\\)\|)*+)")
 _MANY_ROWS = re.compile(rf"(?m)^(\|[ :|]*+-[ :|-]*+\n)((?:{_ROW.pattern}){{{LONG_TABLE_ROWS},}}+)")
 _BULLET = re.compile(r"\s*(?:[-+*]|\d+[.)])?\s*")
 _GAP = re.compile(
-    r"`[^`\n]{1,300}`|\[[^\[\]]{1,300}\]\([^()\s]{0,500}\)"  # skipped: no sentence ends inside these
+    r"`[^`\n]{1,300}`|\[[^\[\]]{1,300}\]\([^()\s]{0,500}\)"  # No sentence ends inside these.
     rf"|(?P<struck>{STRUCK})"
     r"|(?P<end>[.!?][\"'”’)*_\\]{0,4}(?:\[\^[^\[\]\s]{1,200}\])*+(?=\s+[^\sa-z])"
     r"|[。！？]|(?<=\S)(?=  \n)|</(?:p|li|dd|tr)>)"
@@ -40,7 +40,7 @@ _FENCE_LINE = re.compile(r"\s*(?:`{3,}|~{3,})[^`]*$")
 
 
 class Step(NamedTuple):
-    """An item of a numbered list."""
+    """The offsets of an item of a numbered list, and of that list."""
 
     start: int
     list_start: int
@@ -49,47 +49,51 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Unit:
+    """A span that can be quoted by itself, with the context that it needs."""
+
     kind: Literal["sentence", "item", "row", "code", "list"]
     start: int
     end: int
     lead: str = ""
-    """Markdown from outside the span that it needs to make sense: the line that introduces it."""
+    """The Markdown of the line outside the span that introduces it."""
     parts: tuple[tuple[str, str], ...] = ()
-    """Markdown: a row's (header, cell) pairs, or the (introduction, content) of a list's items or of code."""
+    """Pairs of Markdown: (header, cell) for a row, and (introduction, content) for a list's items or for code."""
     step: Step | None = None
-    """The outermost that it lies in."""
+    """The outermost numbered item that the unit lies in."""
 
 
 @dataclass(slots=True)
-class _Block:
+class _MarkdownBlock:
+    """A paragraph, list, table or other block as the parser found it."""
+
     name: str
     start: int
     end: int
-    children: list["_Block"] = field(default_factory=list)
+    children: list["_MarkdownBlock"] = field(default_factory=list)
 
 
 def units(text: str, start: int, end: int) -> list[Unit]:
-    """Of a section's body, by position. A short list appears both whole and item by item."""
+    """Returns the units between two offsets, in order. A short list appears both whole and item by item."""
     found: list[Unit] = []
     if start == 0 and (front := FRONT_MATTER.match(text)):
         lines = re.compile(r"(?m)^\w[^\n:]*: +\S[^\n]*").finditer(text, *front.span(1))
         found += [Unit("item", *line.span()) for line in lines]
         start = front.end()
-    found += _within(text, _blocks(text, start, end), "")
+    found += _units_of_blocks(text, _blocks(text, start, end), "")
     return sorted(found, key=lambda unit: unit.start)
 
 
-def _blocks(text: str, start: int, end: int) -> list[_Block]:
+def _blocks(text: str, start: int, end: int) -> list[_MarkdownBlock]:
     # MkDocs callouts and tabs indent their prose, which would read as code. As list items of equal length they don't.
     source = _CALLOUT.sub(r"\1-   ", text[start:end])
     # The parser holds three events for each cell at once. A long table passes as one row, for `_table_body` to split.
     source = _MANY_ROWS.sub(lambda table: f"{table[1]}|{'x' * (len(table[2]) - 2)}\n", source)
-    path = [_Block("", start, end)]
-    every: list[_Block] = []
+    path = [_MarkdownBlock("", start, end)]
+    all_blocks: list[_MarkdownBlock] = []
     for event, span in pyromark.events_with_range(source, options=OPTIONS):
         match event:
             case {"Start": tag} if tag_name(tag) in _BLOCKS:
-                every.append(block := _Block(tag_name(tag), span["start"], span["end"]))
+                all_blocks.append(block := _MarkdownBlock(tag_name(tag), span["start"], span["end"]))
                 if len(path) < MAX_DEPTH:
                     path[-1].children.append(block)
                 path.append(block)
@@ -97,42 +101,44 @@ def _blocks(text: str, start: int, end: int) -> list[_Block]:
                 path.pop()
     # pyromark counts bytes.
     encoded, offsets = source.encode(), {0: start}
-    for before, byte in pairwise(sorted({0, *(edge for block in every for edge in (block.start, block.end))})):
+    for before, byte in pairwise(sorted({0, *(edge for block in all_blocks for edge in (block.start, block.end))})):
         offsets[byte] = offsets[before] + len(encoded[before:byte].decode())
-    for block in every:
+    for block in all_blocks:
         block.start, block.end = offsets[block.start], offsets[block.end]
     return path[0].children
 
 
-def _within(
-    text: str, blocks: list[_Block], lead: str, kind: Literal["sentence", "item"] = "sentence"
+def _units_of_blocks(
+    text: str, blocks: list[_MarkdownBlock], lead: str, kind: Literal["sentence", "item"] = "sentence"
 ) -> Iterator[Unit]:
-    """Units of sibling blocks. `lead` is what introduces them all."""
+    """Yields the units of sibling blocks. `lead` is the text that introduces them all."""
     intro: tuple[int, int] | None = None
-    for at, block in enumerate(blocks):
-        said = text[intro[0] : intro[1]] if intro else ""
+    for index, block in enumerate(blocks):
+        intro_text = text[intro[0] : intro[1]] if intro else ""
         is_too_deep = block.name in ("List", "Table") and not block.children
         if block.name in ("Paragraph", "HtmlBlock") or is_too_deep:
             spans = list(_sentences(text, block.start, block.end))
             # "For contractors only:" governs the paragraph below it too.
-            own_lead = said if _ends_open(said) else lead
-            following = blocks[at + 1] if at + 1 < len(blocks) else None
+            own_lead = intro_text if _ends_with_colon(intro_text) else lead
+            following = blocks[index + 1] if index + 1 < len(blocks) else None
             intro = spans[-1] if spans else None
             if intro and following and following.name == "CodeBlock":
-                spans.pop()  # it is quoted with the code
+                spans.pop()  # The last sentence is quoted with the code.
             yield from (Unit(kind, *span, own_lead) for span in spans)
             continue
         if block.name == "CodeBlock":
-            yield from _code(text, block, intro, lead)
+            yield from _code_units(text, block, intro, lead)
         elif block.name == "Table":
-            yield from _rows(text, block, said if _ends_open(said) else lead)
+            yield from _row_units(text, block, intro_text if _ends_with_colon(intro_text) else lead)
         elif block.name == "List":
-            is_label = _ends_open(said) or kind == "item" or not plain(said).endswith((".", "!", "?", "。"))
-            yield from _items(text, block, intro if is_label else None, lead)
+            is_label = (
+                _ends_with_colon(intro_text) or kind == "item" or not plain(intro_text).endswith((".", "!", "?", "。"))
+            )
+            yield from _list_units(text, block, intro if is_label else None, lead)
         intro = None
 
 
-def _ends_open(sentence: str) -> bool:
+def _ends_with_colon(sentence: str) -> bool:
     return sentence.rstrip("*_ ").endswith((":", "："))
 
 
@@ -146,44 +152,46 @@ def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         yield from _pieces(text, first, last, SENTENCE_CHARS, ("\n", "; ", " "))
 
 
-def _pieces(text: str, start: int, end: int, most: int, gaps: tuple[str, ...]) -> Iterator[tuple[int, int]]:
-    """The span in trimmed pieces of at most `most` characters, cut at the first kind of gap that is in reach."""
+def _pieces(text: str, start: int, end: int, max_chars: int, gaps: tuple[str, ...]) -> Iterator[tuple[int, int]]:
+    """Cuts the span into trimmed pieces of at most `max_chars`, at the first kind of gap that is in reach."""
     while start < end:
         cut = end
-        if end - start > most:
-            found = (text.rfind(gap, start + most // 3, start + most) for gap in gaps)
-            cut = next((at + 1 for at in found if at > 0), start + most)
+        if end - start > max_chars:
+            found = (text.rfind(gap, start + max_chars // 3, start + max_chars) for gap in gaps)
+            cut = next((offset + 1 for offset in found if offset > 0), start + max_chars)
         piece = text[start:cut]
         if any(map(str.isalnum, without_tags(piece) if "<" in piece else piece)):
             yield cut - len(piece.lstrip()), start + len(piece.rstrip())
         start = cut
 
 
-def _code(text: str, block: _Block, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
-    said = text[intro[0] : intro[1]] if intro else ""
+def _code_units(text: str, block: _MarkdownBlock, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
+    intro_text = text[intro[0] : intro[1]] if intro else ""
     for number, (start, end) in enumerate(_pieces(text, block.start, block.end, BLOCK_CHARS, ("\n\n", "\n"))):
         indent = text[max(0, start - 80) : start].rpartition("\n")[2]
         lines = ((indent if indent.isspace() else "") + text[start:end]).split("\n")
         code = textwrap.dedent("\n".join(line for line in lines if not _FENCE_LINE.match(line))).strip("\n")
         if intro and number == 0:
-            yield Unit("code", intro[0], end, lead, ((said, code),))
+            yield Unit("code", intro[0], end, lead, ((intro_text, code),))
         elif code.strip():
-            yield Unit("code", start, end, said or lead, (("", code),))
+            yield Unit("code", start, end, intro_text or lead, (("", code),))
 
 
-def _table_body(text: str, table: _Block) -> Iterator[_Block]:
-    """The rows under the header, each with its cells."""
+def _table_body(text: str, table: _MarkdownBlock) -> Iterator[_MarkdownBlock]:
+    """Yields the rows under the header, each with its cells."""
     for row in table.children[1:]:
         if text.find("\n", row.start, row.end - 1) < 0:
             yield row
             continue
         for line in _ROW.finditer(text, row.start, row.end):
             cells = islice(_CELL.finditer(text, *line.span()), len(table.children[0].children))
-            yield _Block("TableRow", *line.span(), [_Block("TableCell", *cell.span(1)) for cell in cells])
+            yield _MarkdownBlock(
+                "TableRow", *line.span(), [_MarkdownBlock("TableCell", *cell.span(1)) for cell in cells]
+            )
 
 
-def _rows(text: str, table: _Block, lead: str) -> Iterator[Unit]:
-    def cells(row: _Block) -> list[str]:
+def _row_units(text: str, table: _MarkdownBlock, lead: str) -> Iterator[Unit]:
+    def cells(row: _MarkdownBlock) -> list[str]:
         return [text[cell.start : cell.end].strip() for cell in row.children]
 
     headers = cells(table.children[0]) if table.children else []
@@ -191,48 +199,52 @@ def _rows(text: str, table: _Block, lead: str) -> Iterator[Unit]:
         pairs = tuple((header, cell) for header, cell in zip(headers, cells(row), strict=False) if cell)
         if row.end - row.start <= 2 * SENTENCE_CHARS:
             yield from (Unit("row", *span, lead, pairs) for span in _pieces(text, row.start, row.end, len(text), ()))
-        elif pairs:  # prose in a table: its sentences, under the row's name
+        elif pairs:  # A long row holds prose, so its sentences are the units, under the row's name.
             name = ": ".join(pairs[0])[:200]
             yield from (
                 Unit("item", *span, name) for cell in row.children for span in _sentences(text, cell.start, cell.end)
             )
 
 
-def _items(text: str, block: _Block, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
-    said = text[intro[0] : intro[1]] if intro else ""
+def _list_units(text: str, block: _MarkdownBlock, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
+    intro_text = text[intro[0] : intro[1]] if intro else ""
     whole: list[tuple[str, str]] = []
     for item in block.children:
         callout = _CALLOUT.match(text[item.start : item.start + 80])
         marker = _BULLET.match(text, item.start, item.end)
-        start = item.start + callout.end() if callout else marker.end() if marker else item.start
+        if callout:
+            start = item.start + callout.end()
+        elif marker:
+            start = marker.end()
+        else:
+            start = item.start
         children = item.children
-        if not children or children[0].name != "Paragraph":  # a tight list has no paragraphs
-            children = [_Block("Paragraph", start, children[0].start if children else item.end), *children]
+        if not children or children[0].name != "Paragraph":  # A tight list has no paragraphs.
+            children = [_MarkdownBlock("Paragraph", start, children[0].start if children else item.end), *children]
         if callout:
             label = text[start : children[0].end].partition("\n")[0].strip()
-            rest = _Block("Paragraph", start + len(label), children[0].end)
-            yield from _within(text, [rest, *children[1:]], label.partition('"')[2].rstrip('"') or lead)
+            rest = _MarkdownBlock("Paragraph", start + len(label), children[0].end)
+            yield from _units_of_blocks(text, [rest, *children[1:]], label.partition('"')[2].rstrip('"') or lead)
         else:
             whole.append(("", text[start : item.end].strip()))
-            inside = _item(text, children, said or lead)
+            inside = _item_units(text, children, intro_text or lead)
             if marker and marker[0].strip()[:1].isdigit():
                 inside = (replace(unit, step=Step(item.start, block.start, block.end)) for unit in inside)
             yield from inside
     if intro and len(whole) > 1 and block.end - intro[0] <= BLOCK_CHARS:
-        yield Unit(
-            "list", intro[0], block.start + len(text[block.start : block.end].rstrip()), lead, ((said, ""), *whole)
-        )
+        end = block.start + len(text[block.start : block.end].rstrip())
+        yield Unit("list", intro[0], end, lead, parts=((intro_text, ""), *whole))
 
 
-def _item(text: str, blocks: list[_Block], lead: str) -> Iterator[Unit]:
+def _item_units(text: str, blocks: list[_MarkdownBlock], lead: str) -> Iterator[Unit]:
     first = blocks[0]
     if len(blocks) == 1 and first.end - first.start <= SENTENCE_CHARS // 2:
         return (Unit("item", *span, lead) for span in _pieces(text, first.start, first.end, len(text), ()))
-    return _within(text, blocks, lead, "item")
+    return _units_of_blocks(text, blocks, lead, "item")
 
 
 def wording(text: str, unit: Unit, defined: Mapping[str, str], *, urls: bool = False) -> str:
-    """The unit in the document's own words, with the header, lead-in and footnotes that it needs."""
+    """Returns the unit in the document's own words, with the header, introduction and footnotes that it needs."""
 
     def read(markdown: str) -> str:
         return plain(inlined(re.sub(r"\n[ \t>]*", "\n", markdown), defined), urls=urls)
@@ -250,4 +262,7 @@ def wording(text: str, unit: Unit, defined: Mapping[str, str], *, urls: bool = F
     else:
         body = read(text[unit.start : unit.end])
     lead = plain(inlined(unit.lead, defined)).rstrip(":：. ")
-    return (f"{lead}:{'' if body[:1].isspace() else ' '}{body}" if lead else body).strip()
+    if not lead:
+        return body.strip()
+    gap = "" if body[:1].isspace() else " "
+    return f"{lead}:{gap}{body}".strip()

@@ -1,4 +1,4 @@
-"""The reading calls of Slack's Web API, with each refusal put as a cause and a mend."""
+"""The calls that read Slack's Web API. Each refusal becomes a message that gives its cause and its fix."""
 
 import os
 from collections.abc import Iterator
@@ -13,24 +13,30 @@ from .thread import Message
 T = TypeVar("T")
 
 REQUESTS_A_SECOND = 45 / 60
-"""For each method. Slack allows 50 a minute, and questions need some."""
+"""The rate of a sync for each method. Slack allows 50 calls a minute, and questions need some of them."""
 LONGEST_THREAD = 5000
 _BAD_TOKEN = ("not_authed", "invalid_auth", "token_revoked", "token_expired", "account_inactive")
 
 
-class Refusal(HttpError):
+class SlackRefusal(HttpError):
+    """Slack answered with `ok: false`. `code` names the error."""
+
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
 
 
-class Identity(Struct, frozen=True):
+class TokenIdentity(Struct, frozen=True):
+    """The workspace's URL, and the user or bot that a token belongs to."""
+
     url: str
     user_id: str
     bot_id: str | None = None
 
 
-class Channel(Struct, frozen=True):
+class SlackChannel(Struct, frozen=True):
+    """A channel or a direct conversation."""
+
     name: str = "direct-message"
     is_private: bool = False
     is_im: bool = False
@@ -41,37 +47,37 @@ class Channel(Struct, frozen=True):
         return not (self.is_private or self.is_im or self.is_mpim)
 
 
-class _Outcome(Struct, frozen=True):
+class _CallStatus(Struct, frozen=True):
     ok: bool
     error: str = ""
     needed: str = ""
 
 
 class _ChannelInfo(Struct, frozen=True):
-    channel: Channel
+    channel: SlackChannel
 
 
-class _User(Struct, frozen=True):
+class _SlackUser(Struct, frozen=True):
     name: str = ""
     real_name: str = ""
 
 
 class _UserInfo(Struct, frozen=True):
-    user: _User
+    user: _SlackUser
 
 
 class _Paging(Struct, frozen=True):
     next_cursor: str = ""
 
 
-class _Messages(Struct, frozen=True):
+class _MessageBatch(Struct, frozen=True):
     messages: tuple[Message, ...]
     has_more: bool = False
     response_metadata: _Paging = _Paging()
 
 
 class SlackApi:
-    """Every method raises HttpError."""
+    """The client for one token. Every method may raise HttpError."""
 
     def __init__(self, api: str, token_env: str, cache: Path) -> None:
         self.token_env = token_env
@@ -81,10 +87,10 @@ class SlackApi:
     def has_token(self) -> bool:
         return bool(os.environ.get(self.token_env))
 
-    def identity(self) -> Identity:
-        return self._call("auth.test", Identity)
+    def identity(self) -> TokenIdentity:
+        return self._call("auth.test", TokenIdentity)
 
-    def channel(self, id: str) -> Channel:
+    def channel(self, id: str) -> SlackChannel:
         return self._call("conversations.info", _ChannelInfo, channel=id).channel
 
     def name(self, user: str) -> str:
@@ -92,18 +98,18 @@ class SlackApi:
         return person.real_name or person.name
 
     def history(self, channel: str, oldest: str, latest: str) -> Iterator[tuple[Message, ...]]:
-        """Pages of the messages between two times, newest first, without their replies. A time may be empty."""
+        """Yields batches of the messages between two times, newest first, without replies. A time may be empty."""
         return self._pages("conversations.history", channel=channel, oldest=oldest, latest=latest)
 
     def thread(self, channel: str, ts: str) -> list[Message]:
-        """Oldest first, and empty when there is no such thread."""
-        messages: dict[str, Message] = {}  # each page repeats the parent
+        """Returns a thread's messages, oldest first, or an empty list when there is no such thread."""
+        messages: dict[str, Message] = {}  # Each batch repeats the parent.
         try:
             for page in self._pages("conversations.replies", channel=channel, ts=ts):
                 messages |= {message.ts: message for message in page}
                 if len(messages) > LONGEST_THREAD:
                     raise HttpError(f"The thread has over {LONGEST_THREAD:,} messages. Summarise it.", "unreadable")
-        except Refusal as refusal:
+        except SlackRefusal as refusal:
             if refusal.code == "thread_not_found":
                 return []
             raise
@@ -115,7 +121,7 @@ class SlackApi:
     def _pages(self, method: str, **arguments: str) -> Iterator[tuple[Message, ...]]:
         cursor = ""
         while True:
-            page = self._call(method, _Messages, **arguments, limit="999", cursor=cursor)
+            page = self._call(method, _MessageBatch, **arguments, limit="999", cursor=cursor)
             yield page.messages
             cursor = page.response_metadata.next_cursor
             if page.has_more and not cursor:
@@ -126,24 +132,28 @@ class SlackApi:
     def _call(self, method: str, shape: type[T], **arguments: str) -> T:
         form = {name: value for name, value in arguments.items() if value}
         reply = self._client.post(f"/{method}", form=form, lane=method)
-        outcome = reply.json(_Outcome)  # a failure is HTTP 200 too
-        if outcome.ok:
+        status = reply.json(_CallStatus)  # A failure comes with HTTP 200 too.
+        if status.ok:
             return reply.json(shape)
-        raise _refusal(outcome, method, self.token_env, arguments.get("channel", ""))
+        raise _refusal(status, method, self.token_env, arguments.get("channel", ""))
 
 
-def _refusal(outcome: _Outcome, method: str, token_env: str, channel: str) -> Refusal:
-    code = outcome.error
+def _refusal(status: _CallStatus, method: str, token_env: str, channel: str) -> SlackRefusal:
+    code = status.error
     if code in _BAD_TOKEN:
-        return Refusal(code, f"Slack rejects the token in {token_env} ({code}). Reinstall the app and copy its token.")
+        return SlackRefusal(
+            code, f"Slack rejects the token in {token_env} ({code}). Reinstall the app and copy its token."
+        )
     if code == "missing_scope":
-        message = f"The token in {token_env} lacks the scope {outcome.needed}. Add it to the app, and reinstall that."
-        private = outcome.needed == "groups:read"  # only a private channel needs it
-        return Refusal("private_channel" if private else code, message)
+        message = f"The token in {token_env} lacks the scope {status.needed}. Add it to the app, and reinstall that."
+        private = status.needed == "groups:read"  # Only a private channel needs this scope.
+        return SlackRefusal("private_channel" if private else code, message)
     if code == "not_in_channel":
-        return Refusal(code, f"The Slack app is not in the channel {channel}. Add it there with /invite.")
+        return SlackRefusal(code, f"The Slack app is not in the channel {channel}. Add it there with /invite.")
     if code == "channel_not_found":
-        return Refusal(code, f"Slack does not show us the channel {channel}. Check its id, and /invite the app there.")
+        return SlackRefusal(
+            code, f"Slack does not show us the channel {channel}. Check its id, and /invite the app there."
+        )
     if code == "not_allowed_token_type":
-        return Refusal(code, f"Slack does not allow {method} with the token in {token_env}. Use a user token.")
-    return Refusal(code, f"Slack refused {method} ({code}). Try again later.")
+        return SlackRefusal(code, f"Slack does not allow {method} with the token in {token_env}. Use a user token.")
+    return SlackRefusal(code, f"Slack refused {method} ({code}). Try again later.")

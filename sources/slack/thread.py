@@ -18,7 +18,7 @@ SPOKEN = frozenset({None, "bot_message", "thread_broadcast", "file_share", "me_m
 """The subtypes that someone wrote. The rest are notices: a join, a new topic, a deleted parent."""
 
 _PERSON = re.compile(r"<@([UW][A-Z0-9]+)[|>]")
-_CHANNEL = re.compile(r"<#([CG][A-Z0-9]+)\|?>")  # most links to a channel come without its name
+_CHANNEL = re.compile(r"<#([CG][A-Z0-9]+)\|?>")  # Most links to a channel come without its name.
 _INLINE = re.compile(
     r"(?P<code>`[^`]+`)|<(?P<target>[^<>|]+)(?:\|(?P<label>[^<>]*))?>"
     r"|(?<![\w*~])(?P<mark>[*~])(?P<marked>[^\s*~](?:[^*~]*[^\s*~])?)(?P=mark)(?![\w*~])"
@@ -30,24 +30,26 @@ _ITEM = re.compile(r" *(?:-|\d{1,9}\.) ")
 _NOT_MARKUP_IN_SLACK = re.compile(r"^((?:[>+-]\s*|\d{1,9}[.)]\s+)*)(?=#{1,6}(?:\s|$))")
 
 
-class Profile(Struct, frozen=True):
+class _NamedObject(Struct, frozen=True):
     name: str = ""
 
 
 class Message(Struct, frozen=True):
+    """A message as Slack's API gives it."""
+
     ts: Annotated[str, Meta(pattern=f"^{TS}$")]
     text: str = ""
     user: str | None = None
     subtype: str | None = None
     bot_id: str | None = None
-    bot_profile: Profile = Profile()
+    bot_profile: _NamedObject = _NamedObject()
     username: str = ""
     thread_ts: str | None = None
     reply_count: int = 0
     latest_reply: str = ""
     blocks: tuple[dict[str, Any], ...] = ()
     attachments: tuple[dict[str, Any], ...] = ()
-    files: tuple[Profile, ...] = ()
+    files: tuple[_NamedObject, ...] = ()
 
     @property
     def is_reply(self) -> bool:
@@ -55,14 +57,21 @@ class Message(Struct, frozen=True):
 
     @property
     def mrkdwn(self) -> str:
+        """All of the message's words in Slack's markup, including a bot's blocks and the names of files."""
         parts = [self.text]
-        if self.bot_id:  # a person's attachments are previews, maybe of our own posts or of a private channel
-            own = [it for it in self.attachments if not (it.get("is_msg_unfurl") or it.get("from_url"))]
+        # A person's attachments are left out. They are previews, perhaps of our own posts or of a private channel.
+        if self.bot_id:
+            own = [
+                attachment
+                for attachment in self.attachments
+                if not (attachment.get("is_msg_unfurl") or attachment.get("from_url"))
+            ]
             parts = [*(list(_texts(self.blocks)) or parts), *_texts(own)]
         return "\n".join(filter(None, [*parts, *(f"(File: {file.name})" for file in self.files if file.name)]))
 
     @property
     def people(self) -> list[str]:
+        """The ids of the author and of the people who are mentioned."""
         author = [self.user] if self.user and not self.bot_id else []
         return [*author, *_PERSON.findall(self.mrkdwn)]
 
@@ -73,6 +82,8 @@ class Message(Struct, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
+    """A thread written out as Markdown."""
+
     title: str
     text: str
     starts: tuple[tuple[int, str], ...]
@@ -80,13 +91,13 @@ class Transcript:
 
 
 def digest(messages: Sequence[Message]) -> str:
-    """Slack has no revision marker. This one ignores reactions, and people changing their names."""
-    said = [(message.ts, message.user or message.bot_id, message.mrkdwn) for message in messages]
-    return "1:" + hashlib.sha256(msgspec.json.encode(said)).hexdigest()[:24]
+    """Hashes a thread, because Slack has no revision marker. Reactions and people's names do not affect the hash."""
+    contents = [(message.ts, message.user or message.bot_id, message.mrkdwn) for message in messages]
+    return "1:" + hashlib.sha256(msgspec.json.encode(contents)).hexdigest()[:24]
 
 
 def transcript(channel: str, messages: Sequence[Message], names: Mapping[str, str]) -> Transcript:
-    """It is one section, so that a claim from any message is judged again when a later one is added."""
+    """Writes a thread as one section, so that a claim from any message is judged again when a later one is added."""
     lines, starts = [f"# Thread in {escape(f'#{channel}')}"], []
     for message in messages:
         author = message.username or message.bot_profile.name or names.get(message.user or "") or "Someone"
@@ -99,8 +110,9 @@ def transcript(channel: str, messages: Sequence[Message], names: Mapping[str, st
 
 
 def markdown(mrkdwn: str, names: Mapping[str, str]) -> str:
+    """Converts Slack's markup to Markdown. `names` has the names of people and channels by their ids."""
     parts = "\n".join(mrkdwn.splitlines()).split("```")
-    if len(parts) % 2 == 0:  # a fence that is never closed is text
+    if len(parts) % 2 == 0:  # A fence that is never closed is text.
         parts[-2:] = ["```".join(parts[-2:])]
     blocks = []
     for position, part in enumerate(parts):
@@ -112,7 +124,8 @@ def markdown(mrkdwn: str, names: Mapping[str, str]) -> str:
             blocks += [_line(line.strip(), names) for line in part.split("\n") if line.strip()]
     # Each line is a paragraph, as Slack shows it; only a list's items stay together.
     joints = (
-        "\n" if _ITEM.match(a) and _ITEM.match(b) else "\n\n" for a, b in zip(["", *blocks], blocks, strict=False)
+        "\n" if _ITEM.match(previous) and _ITEM.match(block) else "\n\n"
+        for previous, block in zip(["", *blocks], blocks, strict=False)
     )
     return "".join(joint + block for joint, block in zip(joints, blocks, strict=True)).lstrip()
 
@@ -141,14 +154,14 @@ def _reference(target: str, label: str, names: Mapping[str, str]) -> str:
     sigil, id = target[0], target[1:]
     if sigil in "@#":
         return sigil + escape(names.get(id) or label or id)
-    if sigil == "!":  # @here, a user group or a date
+    if sigil == "!":  # This is @here, a user group or a date.
         return escape(label or f"@{id}")
     address = re.sub(r"[\s<>()]", lambda sign: f"%{ord(sign[0]):02X}", target)
     return f"[{escape(label)}]({address})" if label else f"<{address}>"
 
 
 def _literal(code: str) -> str:
-    """Slack makes links even inside code."""
+    """Returns code as it was typed. Slack makes links even inside code."""
     return _unescape(_REFERENCE.sub(lambda link: link[2] or link[1], code))
 
 
@@ -157,7 +170,7 @@ def _unescape(text: str) -> str:
 
 
 def _texts(value: Any) -> Iterator[str]:
-    """The words of layout blocks and attachments. Rich text is left out, as the message's `text` repeats it."""
+    """Yields the words of layout blocks and attachments. Rich text is left out, as the message's `text` repeats it."""
     if isinstance(value, str) and value:
         yield value
     elif isinstance(value, list | tuple):

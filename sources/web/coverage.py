@@ -12,12 +12,14 @@ from .pages import PageFetcher
 
 @dataclass(frozen=True, slots=True)
 class WebCoverage:
+    """The coverage of a web source or a web search."""
+
     fetcher: PageFetcher
     start_urls: Collection[str]
     named_depth: Callable[[str], int | None]
-    """How far a URL is below what the config names."""
+    """Returns how far a URL is below an address that the config names."""
     unlisted: Callable[[Collection[str]], Mapping[str, Missing]] | None = None
-    """For a source with a sitemap: which of these URLs it does not list, or cannot tell."""
+    """Returns those of the URLs that the source's sitemap does not list, or for which it cannot be read."""
     system: str = "web"
 
     def roots(self) -> Collection[str]:
@@ -46,7 +48,7 @@ class WebCoverage:
 
 
 def _spellings(url: str) -> set[str]:
-    """The URLs under which sites commonly serve this same page."""
+    """Returns the URLs under which sites commonly serve this same page."""
     parts = urlsplit(url)
     host, path = parts.netloc.removeprefix("www."), re.sub(r"/(?:index\.html?)?$", "", parts.path)
     return {url} | {

@@ -22,15 +22,17 @@ from .scope import Scope
 
 BATCH = 20
 WIDTH = 6
-BELIEVED_FOR = 24 * 3600
-"""Seconds for which a sitemap's unmoved date, or the work of an unfinished pass, spares a request."""
+TRUSTED_FOR = 24 * 3600
+"""The seconds for which a sitemap's unchanged date, or the work of an unfinished pass, saves a request."""
 ASSETS = ("image/", "audio/", "video/", "font/", "text/css", "javascript", "zip", "x-tar", "octet-stream")
 
 
-class Note(Struct, frozen=True):
+class PageNote(Struct, frozen=True):
+    """What is cached about a page from its last visit. The names of the fields are stored."""
+
     token: Token = None
     links: tuple[str, ...] = ()
-    """The pages that it links or has moved to."""
+    """The pages that this page links to, or has moved to."""
     exists: bool = True
     listed_at: float = 0
     lastmod: str = ""
@@ -38,8 +40,10 @@ class Note(Struct, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class Visit:
+    """The result of requesting a page, and the note that now holds for it."""
+
     found: Token | Document | Missing
-    note: Note
+    note: PageNote
 
     @property
     def failed(self) -> bool:
@@ -47,97 +51,107 @@ class Visit:
 
     @property
     def outage(self) -> bool:
+        """Whether the site failed to answer, as opposed to declining this one page."""
         return self.failed and not isinstance(self.found, Declined)
 
 
 class Crawler:
+    """Requests the pages of a scope, either one at a time or in a pass that follows their links."""
+
     def __init__(self, scope: Scope, fetcher: PageFetcher, cache: Path, max_pages: int) -> None:
         self._scope, self._fetcher, self._max_pages = scope, fetcher, max_pages
         # Links are noted only while crawling, so notes made without a crawl are of no use to one.
-        self._notes = Notes(cache / ("crawled" if scope.crawl else "pages"), Note)
+        self._notes = Notes(cache / ("crawled" if scope.crawl else "pages"), PageNote)
 
     def visit(self, id: str, token: Token) -> Visit:
-        """Asks for a page that is in the scope, unless it is as `token` says."""
+        """Requests a page that is in the scope. Its body is sent only if it has changed since `token`."""
         old = self._notes.get(id)
         reply = self._fetcher.get(id, token, self._scope.redirects_of(id))
         if isinstance(reply, Unchanged):
-            return Visit(reply.token, old or Note())
+            return Visit(reply.token, old or PageNote())
         found = document_of(id, reply) if isinstance(reply, Response) else reply
         if isinstance(found, Missing) and found.reason == "unreachable":
-            return Visit(found, old or Note())
+            return Visit(found, old or PageNote())
         if isinstance(reply, Response):
             links = _links(reply) if self._scope.crawl else ()
-            note = Note(found.token if isinstance(found, Document) else token_of(reply), links)
+            note = PageNote(found.token if isinstance(found, Document) else token_of(reply), links)
         else:
-            note = Note(None, (reply.moved_to,) if reply.moved_to else (), exists=reply.reason == "unreadable")
+            note = PageNote(None, (reply.moved_to,) if reply.moved_to else (), exists=reply.reason == "unreadable")
         self._notes.put(id, note)
         return Visit(found, note)
 
     def changes(self, cursor: str | None) -> Iterator[Listing]:
-        """One pass. Its cursor is the time when it began: on resuming, pages listed since are named from notes."""
+        """Lists every page.
+
+        The cursor is the time when the pass began. When a pass resumes, the pages that it already listed come from the
+        notes.
+        """
         began = _began(cursor)
         starts = began is None
         began = began or time.time()
         with syncing():
             dates = self._scope.seeds()
         queue, seen = deque(dates), set(dates)
-        left, root, any_read, whole = self._max_pages, self._scope.crawl, False, True
+        pages_left, root = self._max_pages, self._scope.crawl
+        any_read, no_outage = False, True
         while True:
-            visits, due = self._next_batch(queue, dates, began, left)
+            visits, due = self._next_batch(queue, dates, began, pages_left)
             with syncing():
-                visited = at_once(lambda id: self._list(id, dates.get(id, "")), due, WIDTH)
+                visited = at_once(lambda id: self._visit_for_listing(id, dates.get(id, "")), due, WIDTH)
             visits.update(zip(due, visited, strict=True))
             for visit in visits.values():
                 new = [url for url in visit.note.links if url not in seen and self._scope.covers(url)]
                 queue += new
                 seen.update(new)
-            left -= len(visits)
-            over = not queue or left <= 0
+            pages_left -= len(visits)
+            is_finished = not queue or pages_left <= 0
             any_read = any_read or not all(visit.failed for visit in visits.values())
-            whole = whole and not any(visit.outage for visit in visited)
+            no_outage = no_outage and not any(visit.outage for visit in visited)
 
             # A site that is down, or whose first page is, is not an empty one.
             if root in visits and isinstance(found := visits[root].found, Missing):
                 if not found.moved_to:
                     raise _cannot_read(root, found)
                 root = found.moved_to
-            if (over and due and not any_read) or (len(due) == BATCH and all(visit.outage for visit in visited)):
+            nothing_was_read = is_finished and due and not any_read
+            whole_batch_failed = len(due) == BATCH and all(visit.outage for visit in visited)
+            if nothing_was_read or whole_batch_failed:
                 raise _cannot_read(due[0], visited[0].found)
 
-            yield _listing(visits, "done" if over else repr(began), starts, completes=whole and not queue)
-            if over:
+            yield _listing(visits, "done" if is_finished else repr(began), starts, completes=no_outage and not queue)
+            if is_finished:
                 break
             starts = False
         if queue:
             raise SourceError(f"There are more than {self._max_pages} pages. Raise max_pages, or narrow the source.")
 
     def _next_batch(
-        self, queue: deque[str], dates: dict[str, str], began: float, left: int
+        self, queue: deque[str], dates: dict[str, str], began: float, pages_left: int
     ) -> tuple[dict[str, Visit], list[str]]:
-        """The pages that their notes answer for, and up to BATCH that must be asked."""
+        """Takes from the queue the pages whose notes are still good, and up to BATCH pages that must be requested."""
         noted: dict[str, Visit] = {}
         due: list[str] = []
-        while queue and len(due) < BATCH and len(noted) + len(due) < left:
+        while queue and len(due) < BATCH and len(noted) + len(due) < pages_left:
             id = queue.popleft()
-            note = self._notes.get(id) or Note()
-            undated = not note.lastmod or note.lastmod != dates.get(id) or began - note.listed_at > BELIEVED_FOR
-            if note.listed_at < began and undated:
+            note = self._notes.get(id) or PageNote()
+            may_have_changed = not note.lastmod or note.lastmod != dates.get(id) or began - note.listed_at > TRUSTED_FOR
+            if note.listed_at < began and may_have_changed:
                 due.append(id)
             else:
                 noted[id] = Visit(note.token, note)
         return noted, due
 
-    def _list(self, id: str, lastmod: str) -> Visit:
-        visit = self.visit(id, (self._notes.get(id) or Note()).token)
+    def _visit_for_listing(self, id: str, lastmod: str) -> Visit:
+        visit = self.visit(id, (self._notes.get(id) or PageNote()).token)
         if not visit.failed:
-            # A bare day does not move for a second edit on that day.
+            # A date without a time is not kept, because it does not move for a second edit on that day.
             self._notes.put(id, replace(visit.note, listed_at=time.time(), lastmod=lastmod if "T" in lastmod else ""))
         return visit
 
 
-def _cannot_read(id: str, why: Token | Document | Missing) -> SourceError:
-    assert isinstance(why, Missing)
-    return SourceError(f"{id} cannot be read. {why.detail}")
+def _cannot_read(id: str, result: Token | Document | Missing) -> SourceError:
+    assert isinstance(result, Missing)
+    return SourceError(f"{id} cannot be read. {result.detail}")
 
 
 def _began(cursor: str | None) -> float | None:
@@ -145,11 +159,11 @@ def _began(cursor: str | None) -> float | None:
         began = float(cursor or "")
     except ValueError:
         return None
-    return began if 0 <= time.time() - began < BELIEVED_FOR else None
+    return began if 0 <= time.time() - began < TRUSTED_FOR else None
 
 
 def _listing(visits: dict[str, Visit], cursor: str, starts: bool, *, completes: bool) -> Listing:
-    """A page that cannot be reached keeps its last token, so that nothing is deleted for it."""
+    """Builds a batch. A page that cannot be reached keeps its last token, so that nothing is deleted for it."""
     never_shown = {id for id, visit in visits.items() if isinstance(visit.found, Declined) and not visit.note.token}
     return Listing(
         tokens={id: visit.note.token for id, visit in visits.items() if visit.note.exists and id not in never_shown},

@@ -24,11 +24,13 @@ SIGN_IN_PAGE_LETTERS = 500
 SCRIPT, LINK = re.compile(rb"<script\b", re.IGNORECASE), re.compile(rb"<a\s", re.IGNORECASE)
 
 Redirect = Callable[[str, bool], Missing | None]
-"""Given a redirect's target and whether the way there was all permanent: why to stop, or None to follow it."""
+"""Takes a redirect's target and whether every redirect so far was permanent. Returns why to stop, or None to follow."""
 
 
 @dataclass(frozen=True, slots=True)
 class Unchanged:
+    """The site confirmed that the page is still as this token says."""
+
     token: str
 
 
@@ -40,7 +42,10 @@ NEEDS_SIGN_IN = Declined("unreachable", "The site asks us to sign in. Use a sour
 
 
 class PageFetcher:
-    """Safe to share between threads. `named` are the config's own URLs: only their hosts may be private."""
+    """Requests pages and follows their redirects. It is safe to share between threads.
+
+    `named` has the config's own URLs. Only their hosts may be at a private address.
+    """
 
     def __init__(
         self,
@@ -54,59 +59,62 @@ class PageFetcher:
         self._client = Client(named=named, headers={"Accept": ACCEPT}, rate=rate, cache=cache, resolve=resolve)
         self._robots = Robots(self._client, cache) if obey_robots else None
         self.redirected: dict[str, str] = {}
-        """Where each URL that redirects has last led."""
+        """The address at which each URL that redirects last arrived."""
 
     def fetch(self, url: str, redirect: Redirect | None = None) -> Document | Missing:
-        """The document's id is `url` as given."""
+        """Reads a page. The document's id is `url` as it was given."""
         reply = self.get(url, None, redirect)
         assert not isinstance(reply, Unchanged)
         return reply if isinstance(reply, Missing) else document_of(url, reply)
 
     def check(self, url: str, token: Token, redirect: Redirect | None = None) -> Token | Document | Missing:
-        """What `revisions` gives for one page: the same token if it has not changed, else the page."""
+        """Does the work of `revisions` for one page: it returns the same token if nothing changed, or else the page."""
         reply = self.get(url, token, redirect)
         if isinstance(reply, Response):
             return document_of(url, reply)
         return reply.token if isinstance(reply, Unchanged) else reply
 
     def get(self, url: str, token: Token, redirect: Redirect | None = None) -> Response | Unchanged | Missing:
-        """A 200, or why there is none. Each redirect is checked as the first URL was."""
-        here, permanent = canonical(url), True
+        """Returns a successful reply, or why there is none. Each redirect is checked as the first URL was."""
+        current_url, permanent = canonical(url), True
         for _ in range(Limits().redirects + 1):
-            if here is None:
+            if current_url is None:
                 return Missing("unreadable", "It is not an http or https address, or it redirects to none.")
-            if bar := self._robots and self._robots.bar(here):
-                return bar
-            condition = _condition(here, token)
+            if refusal := self._robots and self._robots.refusal(current_url):
+                return refusal
+            condition = _condition(current_url, token)
             try:
-                reply = self._client.get(here, headers=condition, follow=False)
+                reply = self._client.get(current_url, headers=condition, follow=False)
                 if reply.status == 304 and token and condition:
-                    # Asked by date, a server also says 304 for a page that was rolled back to an older one.
+                    # When asked by date, a server also says 304 for a page that was rolled back to an older version.
                     date = condition.get("If-Modified-Since")
                     if date is None or reply.headers.get("Last-Modified", date) == date:
-                        self._note_arrival(url, here)
+                        self._note_arrival(url, current_url)
                         return Unchanged(token)
-                    reply = self._client.get(here, follow=False)
+                    reply = self._client.get(current_url, follow=False)
             except HttpError as error:
                 return error.missing
             if reply.status not in REDIRECTS or "Location" not in reply.headers:
-                self._note_arrival(url, here)
+                self._note_arrival(url, current_url)
                 return reply if reply.status in (200, 203) else _refusal(reply.status)
-            here, permanent = canonical(reply.headers["Location"], here), permanent and reply.status in PERMANENT
-            if here and not permanent and _signs_in(here) and not _signs_in(url):
+            current_url, permanent = (
+                canonical(reply.headers["Location"], current_url),
+                permanent and reply.status in PERMANENT,
+            )
+            if current_url and not permanent and _is_sign_in_url(current_url) and not _is_sign_in_url(url):
                 return NEEDS_SIGN_IN
-            if here and redirect and (stop := redirect(here, permanent)):
+            if current_url and redirect and (stop := redirect(current_url, permanent)):
                 return stop
         return Declined("unreachable", "It redirects in a circle, or too many times. Check its address.")
 
     def close(self) -> None:
         self._client.close()
 
-    def _note_arrival(self, url: str, here: str) -> None:
-        if here == url:
+    def _note_arrival(self, url: str, current_url: str) -> None:
+        if current_url == url:
             self.redirected.pop(url, None)
         else:
-            self.redirected[url] = here
+            self.redirected[url] = current_url
 
 
 def document_of(id: str, reply: Response) -> Document | Missing:
@@ -127,12 +135,13 @@ def document_of(id: str, reply: Response) -> Document | Missing:
     if format == "html" and not text and SCRIPT.search(reply.body) and not LINK.search(reply.body):
         return Missing("unreadable", "It shows no text without JavaScript. Read the files that it is built from.")
     title = title_of(text, name or urlsplit(reply.url).netloc)
-    url = canonical(id) or reply.url  # where it leads today may be a signed or passing address
-    return Document(id, title, text, url, token_of(reply, text), url)
+    # The id is preferred, because a redirect may lead to a signed or temporary address.
+    url = canonical(id) or reply.url
+    return Document(id=id, title=title, text=text, url=url, token=token_of(reply, text), resource=url)
 
 
 def decoded(reply: Response) -> str | bytes:
-    """Text where the reply's header names a charset, which outranks what a page says of itself."""
+    """Decodes the body if the reply's header names a charset, which outranks the one that the page declares."""
     media_type = reply.headers.get("Content-Type", "")
     charset = re.match(r"(?:text/|application/xhtml).*?charset=\"?([\w-]+)", media_type, re.IGNORECASE)
     if charset:
@@ -142,13 +151,13 @@ def decoded(reply: Response) -> str | bytes:
 
 
 def token_of(reply: Response, text: str = "") -> str:
-    """Which URL answered, what it said, and how to ask it whether that has changed."""
+    """Builds a token from the URL that answered, its text, and the validator for a conditional request."""
     validator = reply.headers.get("ETag") or _settled_date(reply)
     return f"{_digest(canonical(reply.url) or '')} {_digest(text)} {validator}".rstrip()
 
 
 def _condition(url: str, token: Token) -> dict[str, str]:
-    """A token may come from an entry, so it is checked before it goes into a header."""
+    """Returns the headers of a conditional request. A token may come from an entry, so it is checked first."""
     parts = re.fullmatch(r"(\w+) \w+ ([!-~][ -~]{0,300}(?<! ))", token or "")
     if not parts or parts[1] != _digest(url) or parts[2] == "*":
         return {}
@@ -156,7 +165,7 @@ def _condition(url: str, token: Token) -> dict[str, str]:
 
 
 def _settled_date(reply: Response) -> str:
-    """A date counts whole seconds, so a page may change again within the one that it names."""
+    """Returns Last-Modified if it is old enough. It counts whole seconds, so a page may change again within one."""
     from email.utils import parsedate_to_datetime as parse
 
     date = reply.headers.get("Last-Modified", "")
@@ -170,7 +179,7 @@ def _digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:10]
 
 
-def _signs_in(url: str) -> bool:
+def _is_sign_in_url(url: str) -> bool:
     return bool(SIGN_IN.search(url.partition("?")[0]))
 
 

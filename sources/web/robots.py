@@ -1,4 +1,4 @@
-"""robots.txt, as RFC 9309 has it: none allows everything, and one that cannot be read allows nothing."""
+"""Obeys robots.txt as RFC 9309 says: a missing file allows everything, and one that cannot be read allows nothing."""
 
 import threading
 import time
@@ -20,28 +20,30 @@ KEPT_FOR = 24 * 3600
 READ_BYTES = 512 * 1024
 
 
-class _File(Struct, frozen=True):
+class _RobotsFile(Struct, frozen=True):
     text: str
     read_at: float
 
 
 @dataclass(slots=True)
-class _Site:
+class _SiteRules:
     lock: threading.Lock = field(default_factory=threading.Lock)
     rules: "Protego | Missing | None" = None
     good_until: float = 0
 
 
 class Robots:
+    """Reads and caches the robots.txt of each site."""
+
     def __init__(self, client: Client, cache: Path) -> None:
         self._client = client
-        self._files = Notes(cache / "robots", _File)
-        self._sites: dict[Origin, _Site] = {}
+        self._files = Notes(cache / "robots", _RobotsFile)
+        self._sites: dict[Origin, _SiteRules] = {}
 
-    def bar(self, url: str) -> Missing | None:
-        """Why we may not ask for this URL, or None."""
+    def refusal(self, url: str) -> Missing | None:
+        """Returns why we may not request this URL, or None if we may."""
         origin, asked = Origin.of(url), time.time()
-        site = self._sites.setdefault(origin, _Site())
+        site = self._sites.setdefault(origin, _SiteRules())
         with site.lock:
             if site.rules is None or site.good_until < asked:
                 site.rules, site.good_until = self._read(f"{origin}/robots.txt")
@@ -53,18 +55,18 @@ class Robots:
         return Missing("forbidden", f"{origin}/robots.txt forbids it. If the site is yours, set obey_robots = false.")
 
     def _read(self, url: str) -> "tuple[Protego | Missing, float]":
-        """The rules, and until when they hold. A failure holds only for the threads that were waiting for it."""
+        """Returns the rules, and until when they hold. A failure holds only for the threads that waited for it."""
         from protego import Protego
 
         file = self._files.get(url)
         if not (file and 0 <= time.time() - file.read_at < KEPT_FOR):
             try:
-                with syncing(paced=False):  # a question may be waiting for it
+                with syncing(paced=False):  # A question may be waiting for it.
                     reply = self._client.get(url)
             except HttpError as error:
                 return error.missing if error.missing.reason == "forbidden" else _unreadable(error), time.time()
             text = reply.body[:READ_BYTES].decode("utf-8-sig", "replace") if reply.status < 300 else ""
-            self._files.put(url, file := _File(text, time.time()))
+            self._files.put(url, file := _RobotsFile(text, time.time()))
         return Protego.parse(file.text), file.read_at + KEPT_FOR
 
 

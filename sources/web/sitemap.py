@@ -15,11 +15,11 @@ from ..protocol import Missing
 from .pages import PageFetcher, Unchanged, token_of
 
 MAX_FILES = 200
-MAX_BYTES = 50 * 2**20  # the sitemap protocol's own limit
-MAX_ELEMENTS = 2_000_000  # 40 for each of the protocol's 50,000 pages
+MAX_BYTES = 50 * 2**20  # This is the sitemap protocol's own limit.
+MAX_ELEMENTS = 2_000_000  # This allows 40 for each of the protocol's 50,000 pages.
 
 
-class _File(Struct, frozen=True):
+class _SitemapFile(Struct, frozen=True):
     token: str
     is_index: bool
     dates: dict[str, str]
@@ -27,13 +27,15 @@ class _File(Struct, frozen=True):
 
 
 class Sitemap:
+    """A site's sitemap, or its index of sitemaps, with a cached copy of each file."""
+
     def __init__(self, url: str, fetcher: PageFetcher, cache: Path) -> None:
         self.url = url
         self._fetcher = fetcher
-        self._files = Notes(cache / "sitemaps", _File)
+        self._files = Notes(cache / "sitemaps", _SitemapFile)
 
     def read(self, *, fresh: bool) -> dict[str, str]:
-        """Each page's `lastmod`. Unless `fresh`, files that we have are believed. Raises SourceError."""
+        """Returns each page's `lastmod`. Cached files are used as they are, unless `fresh`. Raises SourceError."""
         pages: dict[str, str] = {}
         urls = [self.url]
         for url in urls:
@@ -51,7 +53,7 @@ class Sitemap:
                 raise SourceError(f"{self.url} leads to over {MAX_FILES} sitemaps. Name one of them instead.")
         return pages
 
-    def _download(self, url: str, old: _File | None) -> _File:
+    def _download(self, url: str, old: _SitemapFile | None) -> _SitemapFile:
         reply = self._fetcher.get(url, old.token if old else None)
         if isinstance(reply, Missing):
             raise SourceError(f"The sitemap {url} cannot be read. {reply.detail}")
@@ -63,11 +65,11 @@ class Sitemap:
 
 
 def same_site(url: str, other: str) -> bool:
-    """Sitemaps are often careless about the scheme and about `www`."""
+    """Compares two hosts. It ignores the scheme and `www`, because sitemaps are often careless about them."""
     return urlsplit(url).netloc.removeprefix("www.") == urlsplit(other).netloc.removeprefix("www.")
 
 
-def _parse(url: str, reply: Response) -> _File:
+def _parse(url: str, reply: Response) -> _SitemapFile:
     from xml.etree import ElementTree
 
     from ..net.transport import TooLarge, gunzip
@@ -87,4 +89,4 @@ def _parse(url: str, reply: Response) -> _File:
         for item in root.iterfind("{*}*")
         if (location := item.findtext("{*}loc")) and (page := canonical(location, reply.url))
     }
-    return _File(token_of(reply), kind == "sitemapindex", dates)
+    return _SitemapFile(token_of(reply), kind == "sitemapindex", dates)

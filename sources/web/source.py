@@ -25,12 +25,14 @@ DIAGNOSED_PAGES = 20
 
 
 class WebSettings(Table, frozen=True):
+    """The keys of a `web` source in the config."""
+
     urls: tuple[str, ...] = ()
     sitemap: str | None = None
     crawl: str | None = None
-    exclude: tuple[str, ...] = ()  # prefixes
+    exclude: tuple[str, ...] = ()  # These are prefixes of URLs.
     max_pages: Annotated[int, Meta(ge=1)] = 2000
-    rate: Annotated[float, Meta(gt=0)] = RATE  # requests a second during a sync
+    rate: Annotated[float, Meta(gt=0)] = RATE  # This is in requests a second, and applies during a sync.
     obey_robots: bool = True
 
     def __post_init__(self) -> None:
@@ -38,13 +40,16 @@ class WebSettings(Table, frozen=True):
             raise ValueError("it needs urls, sitemap or crawl")
         for key in ("urls", "sitemap", "crawl", "exclude"):
             given = getattr(self, key)
-            if not all(map(canonical, [given] if isinstance(given, str) else given or ())):
+            addresses = [given] if isinstance(given, str) else given or ()
+            if not all(map(canonical, addresses)):
                 raise ValueError(f"{key} takes addresses that start with https:// or http:// and hold no password")
         if "?" in (self.crawl or ""):
             raise ValueError("crawl takes an address without a query")
 
 
 class WebSource:
+    """Reads pages that need no sign-in, with conditional requests."""
+
     Settings = WebSettings
     traits = Traits(team_by_default=True)
 
@@ -98,14 +103,14 @@ class WebSource:
         except SourceError as error:
             return [str(error)]
         tried = seeds[:DIAGNOSED_PAGES]
-        faults = [
+        problems = [
             f"{url} cannot be read. {found.detail}" + (" Correct or remove it." if found.reason == "gone" else "")
             for url, found in zip(tried, at_once(self.fetch, tried, WIDTH), strict=True)
             if isinstance(found, Missing) and not found.moved_to
         ]
         if len(seeds) > self._max_pages:
-            faults.append(f"The sitemap names {len(seeds)} pages. Raise max_pages, or exclude some.")
-        return faults
+            problems.append(f"The sitemap names {len(seeds)} pages. Raise max_pages, or exclude some.")
+        return problems
 
     def close(self) -> None:
         self._fetcher.close()

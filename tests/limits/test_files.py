@@ -78,7 +78,7 @@ def test_every_unit_of_a_long_section_can_be_quoted(shape):
     assert FACT in quotes[-1].wording()
     edited = Page("hr", Document("a.md", "A", text.replace("25000", "none"), "", None, ""))
     is_same = edited.locate(FACT)[0].fingerprint == page.locate(FACT)[0].fingerprint
-    assert is_same == (shape != "deprecated")  # a warning of age counts wherever it stands
+    assert is_same == (shape != "deprecated")  # A warning that something is outdated counts wherever it stands.
 
 
 def test_a_long_table_is_read_as_a_short_one_is():
@@ -145,13 +145,13 @@ def test_the_memory_for_reading_a_pdf(tmp_path, monkeypatch):
 
 
 def test_a_path(tmp_path):
-    at, past = (("d" * 99 + "/") * 40 + "a.md".rjust(length - 4000, "a") for length in (4096, 4097))
+    at_limit, past_limit = (("d" * 99 + "/") * 40 + "a.md".rjust(length - 4000, "a") for length in (4096, 4097))
     with Project(tmp_path / "repo") as repo:
-        repo.commit({at: FACT, past: FACT}, "main")
+        repo.commit({at_limit: FACT, past_limit: FACT}, "main")
     source = open_table(tmp_path, "git", repo="repo")
-    assert [id for listing in source.changes(None) for id in listing.tokens] == [at]
-    assert source.fetch(at).text == FACT
-    assert source.fetch(past).reason == source.fetch("a/" * MB + "a.md").reason == "gone"
+    assert [id for listing in source.changes(None) for id in listing.tokens] == [at_limit]
+    assert source.fetch(at_limit).text == FACT
+    assert source.fetch(past_limit).reason == source.fetch("a/" * MB + "a.md").reason == "gone"
 
 
 @pytest.mark.parametrize("length", [200, 500, 4 * MB])

@@ -45,10 +45,11 @@ def test_a_syncs_rate(start, clock, waits, kind, burst, rate):
     with syncing():
         while max(waits) < 2.5 / rate:
             assert "noon" in source.fetch(id).text and world.requests() < before + 3 * burst
-    lanes = len([wait for wait in waits if wait == pytest.approx(1 / rate, rel=0.01)])  # Slack has one for each method
+    # Slack has a rate limit for each method.
+    rate_limits = len([wait for wait in waits if wait == pytest.approx(1 / rate, rel=0.01)])
     paced = [wait * rate for wait in waits if wait > 0.01]
     assert sorted({round(wait, 2) for wait in paced})[:3] == [1, 2, 3]
-    assert world.requests() - before - len(paced) == burst * lanes
+    assert world.requests() - before - len(paced) == burst * rate_limits
     waits.clear()
     assert "noon" in source.fetch(id).text and not any(waits)
 
@@ -58,9 +59,9 @@ def test_the_depth_of_drive_folders(start):
     folders = [world.top]
     for _ in range(64):
         folders.append(world.fake.folder(folders[-1]))
-    at, past = (world.fake.document("Deep", "Text.", folder) for folder in folders[-2:])
+    at_limit, past_limit = (world.fake.document("Deep", "Text.", folder) for folder in folders[-2:])
     source = world.open()
-    assert "Text." in source.fetch(at).text and source.fetch(past).reason == "gone"
+    assert "Text." in source.fetch(at_limit).text and source.fetch(past_limit).reason == "gone"
 
 
 def test_the_depth_of_notion_pages(start):
@@ -113,7 +114,7 @@ def test_a_slack_thread(start):
     assert world.open().fetch(id).text.count("Last.") > 4990
     fake.post(channel, "One more.", thread=ts)
     assert "over 5,000 messages" in world.open().fetch(id).detail
-    fake.exchanges.clear()  # holding so many messages to the specs takes long
+    fake.exchanges.clear()  # Validating so many messages against the specs would take a long time.
 
 
 @pytest.mark.parametrize(
@@ -148,7 +149,7 @@ def test_a_git_fetch_and_the_rest_after_it(start, monkeypatch):
 def test_a_local_git_command(start, monkeypatch):
     world = start(git.LocalGitWorld)
     id = world.put("heron", "Text.")
-    os.mkfifo(world.checkout.folder / ".git/packed-refs")  # git waits to read it, as on a hung network disk
+    os.mkfifo(world.checkout.folder / ".git/packed-refs")  # Git waits to read it, as on a hung network disk.
     monkeypatch.setitem(git_command.Git.text.__kwdefaults__, "deadline", 0.2)
     missing = world.open().fetch(id)
     assert missing.reason == "unreachable" and "no answer within 0.2 s" in missing.detail

@@ -47,7 +47,7 @@ class Mirror:
         return set(self.tokens)
 
 
-class Seen:
+class ListedPages:
     """Two pages that a source has listed and read."""
 
     def __init__(self, world):
@@ -63,7 +63,7 @@ class Seen:
 
 @pytest.fixture
 def seen(world):
-    return Seen(world)
+    return ListedPages(world)
 
 
 def token(revision):

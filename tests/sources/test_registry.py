@@ -51,7 +51,7 @@ def install(tmp_path, monkeypatch):
         ("folder", {"path": "x", "audiance": "team"}, "Did you mean 'audience'"),
     ],
 )
-def test_a_wrong_table_names_its_mend(tmp_path, kind, options, message):
+def test_a_wrong_table_names_its_fix(tmp_path, kind, options, message):
     with pytest.raises(ConfigError, match=message):
         open_table(tmp_path, kind, **options)
 

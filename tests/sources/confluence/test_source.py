@@ -284,7 +284,11 @@ def test_a_pass_resumes_and_only_the_first_takes_bodies(fake, confluence):
     first = next(confluence().changes(None))
     rest = list(confluence().changes(first.cursor))
     assert [id for listing in (first, *rest) for id in listing.documents] == ids
-    assert [(one.starts, one.completes) for one in (first, *rest)] == [(True, False), (False, False), (False, True)]
+    assert [(listing.starts, listing.completes) for listing in (first, *rest)] == [
+        (True, False),
+        (False, False),
+        (False, True),
+    ]
     fake.requests.clear()
     assert list(named(confluence().changes(rest[-1].cursor))) == ids
     assert not any("body-format" in request.query for request in fake.requests)

@@ -190,13 +190,13 @@ def test_diagnose_says_what_is_skipped_and_how_to_include_it(
 
 def test_a_service_account_takes_the_domain_of_the_roots_owner_for_the_team(fake, root, connect, monkeypatch):
     monkeypatch.setenv(VARIABLE, json.dumps(service_account()))
-    ours, _ = fake.document("Leave", "Text", root), fake.document("Offer", "Text", root, [PARTNER])
-    assert Mirror(connect()).sync() == {ours}
+    team_file, _ = fake.document("Leave", "Text", root), fake.document("Offer", "Text", root, [PARTNER])
+    assert Mirror(connect()).sync() == {team_file}
     (fault,) = connect(roots=[fake.shared_drive([DOMAIN])]).diagnose()  # A shared drive has no owner.
     assert "example.com" in fault and "`team`" in fault
 
 
-def test_a_file_whose_readers_are_hidden_is_skipped_and_the_mend_is_named(fake, root, connect):
+def test_a_file_whose_readers_are_hidden_is_skipped_and_the_fix_is_named(fake, root, connect):
     id = fake.document("Plan", "Text", root)
     fake.is_viewer = True
     assert revision(connect(), id).reason == "forbidden"
@@ -299,9 +299,9 @@ def test_a_403_about_the_credential_is_unreachable_and_not_retried(fake, root, c
 
 
 def test_an_id_that_is_a_word_of_the_api_makes_no_request(fake, connect):
-    assert {it.reason for it in connect().revisions(dict.fromkeys(["root", "generateIds", f"{ID}?a"])).values()} == {
-        "gone"
-    }
+    assert {
+        result.reason for result in connect().revisions(dict.fromkeys(["root", "generateIds", f"{ID}?a"])).values()
+    } == {"gone"}
     assert not fake.exchanges
 
 

@@ -167,7 +167,7 @@ def test_the_token_stays_out_of_the_cache_and_of_messages(origin, git, tmp_path,
         source = git(f"{url}/handbook", token_env="BOOK_TOKEN")
         assert source.traits.credential and not git(f"{url}/handbook").traits.credential
         assert "BOOK_TOKEN is not set" in source.diagnose()[0]
-        assert "token_env" in git(f"{url}/handbook").diagnose()[0]  # and nobody is asked for a password
+        assert "token_env" in git(f"{url}/handbook").diagnose()[0]  # Nobody is asked for a password.
         monkeypatch.setenv("BOOK_TOKEN", "not-a-token")
         assert isinstance(source.fetch("README.md"), Document)
         host.token = "rotated"

@@ -58,7 +58,9 @@ SHAPES = [
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.sampled_from([*SHAPES, "<table><tr><td>{}</td></tr></table>"]))))
 def test_no_word_is_lost_at_any_nesting(blocks):
-    lines = [(depth, line) for at, (depth, shape) in enumerate(blocks) for line in shape.format(f"w{at}").split("\n")]
+    lines = [
+        (depth, line) for index, (depth, shape) in enumerate(blocks) for line in shape.format(f"w{index}").split("\n")
+    ]
     text = plain(commonmark("\n".join("\t" * depth + line for depth, line in lines)))
-    assert re.findall(r"w\d+", text) == [f"w{at}" for at in range(len(blocks))]
+    assert re.findall(r"w\d+", text) == [f"w{index}" for index in range(len(blocks))]
     assert "<" not in text and "`" not in text

@@ -166,8 +166,8 @@ def test_any_text_is_covered_by_its_sections_and_every_unit_can_be_found_again(t
     assert "".join(text[section.start : section.end] for section in read.sections) == text
     in_passages = "".join(passage.text for passage in read.passages())
     assert "".join(in_passages.split()) == "".join("".join(text[s.body : s.end] for s in read.sections).split())
-    for at, section in enumerate(read.sections):
-        for unit in read.units(at):
+    for index, section in enumerate(read.sections):
+        for unit in read.units(index):
             found = Quote(read, unit.start, unit.end)
             assert section.body <= unit.start < unit.end <= section.end
             assert isinstance(found.wording(), str)

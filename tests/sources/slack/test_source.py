@@ -133,7 +133,7 @@ def test_a_listing_is_paced_and_a_question_between_its_batches_is_not(fake, chan
     for ts in threads:
         fake.post(channel, "Answer", thread=ts)
     monkeypatch.setattr(time, "sleep", waits.append)
-    monkeypatch.setattr(slack_api, "REQUESTS_A_SECOND", 1 / 1000)  # a slow run must not earn its requests by waiting
+    monkeypatch.setattr(slack_api, "REQUESTS_A_SECOND", 1 / 1000)  # A slow run must not earn its requests by waiting.
     source = connect()
     listings = source.changes(None)
     assert sum(len(listing.documents) for listing in islice(listings, 6)) == 50

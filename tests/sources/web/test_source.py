@@ -176,7 +176,7 @@ def test_a_second_listing_sends_no_body(site, web, scope):
     table = {scope: {"urls": urls, "crawl": root, "sitemap": site.put("/sitemap.xml", sitemap(urls), XML)}[scope]}
     first = list(web(**table).changes(None))
     tokens, cursor = named(first), first[-1].cursor
-    assert first[0].starts and first[-1].completes and [id for one in first for id in one.documents] == urls
+    assert first[0].starts and first[-1].completes and [id for listing in first for id in listing.documents] == urls
     site.forget()
     assert (named(web(**table).changes(cursor)), site.bodies) == (tokens, [])
     site.put("/docs/1", page("Page 1", "Edited."))
