@@ -229,6 +229,8 @@ def test_web_search_gives_way_to_a_restricted_site_and_takes_no_site_that_it_doe
 
 
 class NotionTree:
+    """Builds nested documents in a fake Notion, with the same methods as DriveTree."""
+
     def __init__(self, stack, monkeypatch):
         self.fake = stack.enter_context(notion.FakeNotion().serving())
         monkeypatch.setenv("NOTION_TOKEN", notion.TOKEN)
@@ -242,6 +244,8 @@ class NotionTree:
 
 
 class DriveTree:
+    """Builds nested documents in a fake Drive."""
+
     def __init__(self, stack, monkeypatch):
         self.fake = stack.enter_context(drive.FakeDrive().serving())
         monkeypatch.setenv("GOOGLE_DRIVE_CREDENTIALS", json.dumps(drive.USER))

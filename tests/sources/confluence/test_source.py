@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freshwiki.errors import ConfigError, SourceError, UsageError
-from freshwiki.sources.confluence import source as module
+from freshwiki.sources.confluence import source as confluence_source
 from freshwiki.sources.confluence.source import ConfluenceSettings, ConfluenceSource
 from freshwiki.sources.confluence.storage import storage_to_html
 from freshwiki.sources.convert.convert import html_to_markdown
@@ -42,7 +42,7 @@ def confluence(fake, tmp_path, monkeypatch):
         yield build
 
 
-def named(listings):
+def listed_tokens(listings):
     return {id: token for listing in listings for id, token in listing.tokens.items()}
 
 
@@ -116,12 +116,12 @@ def test_250_versions_a_call(fake, confluence):
     assert not any("body-format" in request.query for request in fake.requests)
 
 
-def test_pages_that_are_no_longer_ours(fake, confluence):
+def test_pages_that_left_the_source_are_gone(fake, confluence):
     gone = [{"status": "trashed"}, {"status": "archived"}, {"space": "HR"}, {"hidden": True}]
     pages = [fake.add("Page", "<p>Text</p>", **details) for details in gone]
     source = confluence()
     assert check(source, *pages) == [source.fetch(page.id).reason for page in pages] == ["gone"] * 4
-    assert named(source.changes(None)) == {}
+    assert listed_tokens(source.changes(None)) == {}
 
 
 def test_an_id_that_is_no_page_id_is_never_sent(fake, confluence):
@@ -135,14 +135,14 @@ def test_restrictions_own_and_inherited(fake, confluence, search):
     fake.expands_ancestors = search != "without ancestors"
     folder = fake.add("Managers", type="folder", readers="group")
     child = fake.add("Child", parent=folder.id)
-    barred = [child, fake.add("Grandchild", parent=child.id), fake.add("Own", readers="user")]
+    restricted = [child, fake.add("Grandchild", parent=child.id), fake.add("Own", readers="user")]
     shared = fake.add("Shared", parent=fake.add("Open", type="folder").id)
     for page in fake.pages.values():
         page.indexed = search != "lagging"
     source = confluence()
-    assert list(named(source.changes(None))) == [shared.id]
-    assert check(source, *barred) == [source.fetch(page.id).reason for page in barred] == ["forbidden"] * 3
-    assert len(named(confluence(team_wide=False).changes(None))) == 4
+    assert list(listed_tokens(source.changes(None))) == [shared.id]
+    assert check(source, *restricted) == [source.fetch(page.id).reason for page in restricted] == ["forbidden"] * 3
+    assert len(listed_tokens(confluence(team_wide=False).changes(None))) == 4
 
 
 @pytest.mark.parametrize(
@@ -165,8 +165,8 @@ def test_a_space_that_is_locked_is_no_longer_the_teams(fake, confluence, viewer,
     fake.viewers["ENG"].pop()
     assert check(source, page, other) == [source.fetch(page.id).reason, "1"] == ["forbidden", "1"]
     assert mirror.sync() == {other.id}
-    (fault,) = source.diagnose()
-    assert "space ENG is not open to the whole team" in fault
+    (finding,) = source.diagnose()
+    assert "space ENG is not open to the whole team" in finding
     assert check(confluence(team_wide=False), page) == ["1"]
     other.space = "ENG"
     assert check(source, other) == ["forbidden"]
@@ -177,8 +177,8 @@ def test_a_space_that_is_locked_is_no_longer_the_teams(fake, confluence, viewer,
 def test_diagnose_names_the_groups_that_could_be_the_team(fake, confluence):
     fake.viewers["ENG"], fake.groups["7f"] = [("group", "7f"), ("user", "557058:1")], "engineers"
     page = fake.add("Page")
-    (fault,) = confluence().diagnose()
-    assert "engineers (7f)" in fault and "`team`" in fault and "557058" not in fault
+    (finding,) = confluence().diagnose()
+    assert "engineers (7f)" in finding and "`team`" in finding and "557058" not in finding
     assert check(confluence(team=("7f",)), page) == ["1"] and not confluence(team=("7f",)).diagnose()
 
 
@@ -249,7 +249,7 @@ def test_a_live_doc_changes_without_a_version(fake, confluence):
     fake.edit(page, "<p>Two</p>")
     (changed,) = check(source, page)
     assert "Two" in changed.text and changed.token != first.tokens[page.id]
-    assert named(source.changes(first.cursor)) == {page.id: changed.token}
+    assert listed_tokens(source.changes(first.cursor)) == {page.id: changed.token}
     fake.edit(page, "")
     assert check(source, page) == ["unreachable"]
 
@@ -262,11 +262,11 @@ def test_an_expired_token_is_an_outage(fake, confluence, anonymous):
     assert check(source, page) == ["unreachable"]
     with pytest.raises(SourceError):
         list(source.changes(None))
-    (fault,) = source.diagnose()
-    assert "CONFLUENCE_TOKEN" in fault and TOKEN not in fault
+    (finding,) = source.diagnose()
+    assert "CONFLUENCE_TOKEN" in finding and TOKEN not in finding
 
 
-def test_a_token_that_dies_during_a_pass_deletes_nothing(fake, confluence):
+def test_a_token_that_expires_during_a_pass_deletes_nothing(fake, confluence):
     fake.page_size = 2
     for n in range(5):
         fake.add(f"Page {n}")
@@ -290,10 +290,10 @@ def test_a_pass_resumes_and_only_the_first_takes_bodies(fake, confluence):
         (False, True),
     ]
     fake.requests.clear()
-    assert list(named(confluence().changes(rest[-1].cursor))) == ids
+    assert list(listed_tokens(confluence().changes(rest[-1].cursor))) == ids
     assert not any("body-format" in request.query for request in fake.requests)
-    for void in ("junk", first.cursor.replace("at+", "expired"), first.cursor.replace("ENG", "OPS")):
-        assert next(confluence().changes(void)).starts
+    for unusable in ("junk", first.cursor.replace("at+", "expired"), first.cursor.replace("ENG", "OPS")):
+        assert next(confluence().changes(unusable)).starts
 
 
 def test_a_large_site_lists_only_its_edits_between_passes(fake, confluence, monkeypatch):
@@ -304,15 +304,15 @@ def test_a_large_site_lists_only_its_edits_between_passes(fake, confluence, monk
     fake.requests.clear()
     (edits,) = source.changes(cursor)
     assert (edits.tokens, edits.completes, len(fake.requests)) == ({pages[100].id: "2"}, False, 2)
-    monkeypatch.setattr(module, "PASS_EVERY", 0)
+    monkeypatch.setattr(confluence_source, "PASS_EVERY", 0)
     assert list(source.changes(edits.cursor))[-1].completes
 
 
 def test_diagnose_names_what_is_missing(fake, confluence, monkeypatch):
     fake.add("Page")
     assert not confluence().diagnose()
-    (fault,) = confluence(spaces=("ENG", "LEGAL")).diagnose()
-    assert "space LEGAL" in fault and "View permission" in fault
+    (finding,) = confluence(spaces=("ENG", "LEGAL")).diagnose()
+    assert "space LEGAL" in finding and "View permission" in finding
     unscoped = Reply({"code": 401, "message": "Unauthorized; scope does not match"}, 401)
     for path, scope in {
         "/spaces": "read:space:confluence",
@@ -321,8 +321,8 @@ def test_diagnose_names_what_is_missing(fake, confluence, monkeypatch):
         "/read": "read:content-details:confluence",
     }.items():
         fake.intercept = lambda request, path=path: unscoped if request.path.endswith(path) else None
-        (fault,) = confluence().diagnose()
-        assert f"lacks the scope {scope}" in fault
+        (finding,) = confluence().diagnose()
+        assert f"lacks the scope {scope}" in finding
     monkeypatch.delenv("CONFLUENCE_EMAIL")
     assert confluence().diagnose() == ["CONFLUENCE_EMAIL is not set. Set it in the environment."]
 

@@ -176,24 +176,24 @@ def test_diagnose_says_what_is_skipped_and_how_to_include_it(
     fake, root, connect, in_shared_drive, grant, advice, table
 ):
     top = fake.shared_drive([DOMAIN]) if in_shared_drive else root
-    open = fake.document("Leave", "Text", top)
+    shared = fake.document("Leave", "Text", top)
     skipped = [fake.document("Offer", "Text", parent, [DANA, grant]) for parent in (top, fake.folder(top))]
     source = connect(roots=[top])
     (before_sync,) = source.diagnose()
     assert advice in before_sync and "1 file" in before_sync and "Offer" not in before_sync
-    assert Mirror(source).sync() == {open}
+    assert Mirror(source).sync() == {shared}
     assert revision(source, skipped[0]).reason == "forbidden"
     assert "2 files" in connect(roots=[top]).diagnose()[0]
     source = connect(roots=[top], **table)
-    assert Mirror(source).sync() == {open, *skipped} and not source.diagnose()
+    assert Mirror(source).sync() == {shared, *skipped} and not source.diagnose()
 
 
 def test_a_service_account_takes_the_domain_of_the_roots_owner_for_the_team(fake, root, connect, monkeypatch):
     monkeypatch.setenv(VARIABLE, json.dumps(service_account()))
     team_file, _ = fake.document("Leave", "Text", root), fake.document("Offer", "Text", root, [PARTNER])
     assert Mirror(connect()).sync() == {team_file}
-    (fault,) = connect(roots=[fake.shared_drive([DOMAIN])]).diagnose()  # A shared drive has no owner.
-    assert "example.com" in fault and "`team`" in fault
+    (finding,) = connect(roots=[fake.shared_drive([DOMAIN])]).diagnose()  # A shared drive has no owner.
+    assert "example.com" in finding and "`team`" in finding
 
 
 def test_a_file_whose_readers_are_hidden_is_skipped_and_the_fix_is_named(fake, root, connect):
@@ -217,7 +217,7 @@ def test_a_warm_check_in_a_shared_drive_is_one_round_trip(fake, connect):
 
 def test_the_feed_reports_files_without_listing_folders(fake, root, connect):
     folder = fake.folder(root)
-    edited, trashed, restricted, moved, _ = (fake.document("Doc", "Text", folder) for _ in range(5))
+    edited, trashed, restricted, moved, untouched = (fake.document("Doc", "Text", folder) for _ in range(5))
     (mirror := Mirror(connect())).sync()
     lists = fake.paths.count("/drive/v3/files")
     fake.edit(edited, "New")
@@ -226,7 +226,7 @@ def test_the_feed_reports_files_without_listing_folders(fake, root, connect):
     fake.change(moved, parents=[fake.folder(grants=[DOMAIN])])
     fake.change(folder, name="Renamed")
     added = fake.document("New", "Text", root)
-    assert mirror.sync() == {edited, added, _}
+    assert mirror.sync() == {edited, added, untouched}
     assert mirror.tokens[edited] == fake.files[edited]["version"]
     assert fake.paths.count("/drive/v3/files") == lists
     assert not any(listing.tokens for listing in mirror.source.changes(mirror.cursor))
@@ -282,20 +282,20 @@ def test_an_unshared_root_is_unreachable_and_names_the_account(fake, root, conne
 
 
 @pytest.mark.parametrize(
-    ("reason", "said"),
+    ("reason", "message"),
     [
         ("insufficientPermissions", "drive.readonly"),
         ("accessNotConfigured", "Drive API is off"),
         ("dailyLimitExceeded", "quota"),
     ],
 )
-def test_a_403_about_the_credential_is_unreachable_and_not_retried(fake, root, connect, reason, said):
+def test_a_403_about_the_credential_is_unreachable_and_not_retried(fake, root, connect, reason, message):
     id = fake.document("Doc", "Text", root)
     source = connect()
     source.fetch(id)
     fake.interruptions.append(error(403, reason))
     missing = revision(source, id)
-    assert missing.reason == "unreachable" and said in missing.detail
+    assert missing.reason == "unreachable" and message in missing.detail
 
 
 def test_an_id_that_is_a_word_of_the_api_makes_no_request(fake, connect):
@@ -305,7 +305,9 @@ def test_an_id_that_is_a_word_of_the_api_makes_no_request(fake, connect):
     assert not fake.exchanges
 
 
-def test_a_service_account_key_file_is_traded_once_and_again_when_revoked(fake, root, connect, tmp_path, monkeypatch):
+def test_a_service_account_key_file_is_exchanged_once_and_again_when_revoked(
+    fake, root, connect, tmp_path, monkeypatch
+):
     (tmp_path / "my key.json").write_text(json.dumps(service_account()), encoding="utf-8-sig")
     monkeypatch.setenv(VARIABLE, "my key.json")
     files = {fake.document("Doc", "Text", root): None for _ in range(5)}
@@ -319,7 +321,7 @@ def test_a_service_account_key_file_is_traded_once_and_again_when_revoked(fake, 
 
 
 @pytest.mark.parametrize(
-    ("value", "said"),
+    ("value", "message"),
     [
         ("", f"{VARIABLE} is not set"),
         ("ya29.hunter2", "holds no Google credentials"),
@@ -328,10 +330,10 @@ def test_a_service_account_key_file_is_traded_once_and_again_when_revoked(fake, 
         ('{"type": "service_account", "client_email": "a", "private_key": "hunter2"}', "is damaged"),
     ],
 )
-def test_a_bad_credential_is_named_and_never_quoted(connect, monkeypatch, value, said):
+def test_a_bad_credential_is_named_and_never_quoted(connect, monkeypatch, value, message):
     monkeypatch.setenv(VARIABLE, value)
     (finding,) = connect().diagnose()
-    assert said in finding and "hunter2" not in finding
+    assert message in finding and "hunter2" not in finding
 
 
 def test_the_missing_extra_is_named(connect, monkeypatch):

@@ -30,7 +30,7 @@ def revision(source, id):
 
 
 def assert_scope(source, inside, outside):
-    """The three ways to a document agree."""
+    """Asserts that listing, checking and fetching agree on which files are documents."""
     for id in outside:
         assert revision(source, id).reason == source.fetch(id).reason == "gone", id
     for id in inside:
@@ -142,7 +142,7 @@ def test_a_token_is_trusted_only_once_the_file_has_settled(tmp_path, monkeypatch
     assert token and revision(source, "a.md") not in (token, None)
 
 
-def test_after_the_clock_jumps_back_a_token_is_trusted_once_it_has_stood(tmp_path, monkeypatch):
+def test_after_the_clock_jumps_back_a_token_is_trusted_once_it_stays_the_same(tmp_path, monkeypatch):
     pages(tmp_path, ["docs/a.md"])
     source = folder(tmp_path)
     monkeypatch.setattr(time, "time_ns", lambda: int((time.time() - 3600) * 1e9))

@@ -106,9 +106,9 @@ def test_a_truncated_page_is_read_whole_and_a_hidden_block_is_named(fake, root, 
     assert text.endswith("Last.\n") and "Secret" not in text
 
 
-@pytest.mark.parametrize("blocks", [0, notion.MOST_PARTS])
+@pytest.mark.parametrize("blocks", [0, notion.MAX_REQUESTS_PER_PAGE])
 @pytest.mark.capped
-def test_a_page_that_cannot_be_had_whole_is_unreadable(fake, root, connect, blocks):
+def test_a_page_that_cannot_be_read_whole_is_unreadable(fake, root, connect, blocks):
     fake.left_out[root] = [fake.block(root) for _ in range(blocks)]
     assert connect().fetch(root).reason == "unreadable"
 
@@ -146,7 +146,7 @@ def test_a_page_leaves_the_scope_with_its_ancestor(fake, root, connect):
     assert not any(path.endswith("/markdown") for path in fake.paths)
 
 
-def test_a_block_or_a_database_is_no_document(fake, root, connect):
+def test_a_block_or_a_database_is_not_a_document(fake, root, connect):
     database = fake.database(root)
     revisions = connect(root, database).revisions({database: None, fake.block(root): None})
     assert [missing.reason for missing in revisions.values()] == ["gone", "gone"]
@@ -210,7 +210,7 @@ def test_a_large_workspace_is_asked_only_for_recent_edits_between_passes(fake, r
 
 
 @pytest.mark.parametrize(
-    ("fault", "said"),
+    ("break_setup", "message"),
     [
         (lambda fake, root, env: env.delenv("NOTION_TOKEN"), "NOTION_TOKEN is not set"),
         (lambda fake, root, env: env.setenv("NOTION_TOKEN", "old"), "rejects the token in NOTION_TOKEN"),
@@ -218,11 +218,11 @@ def test_a_large_workspace_is_asked_only_for_recent_edits_between_passes(fake, r
         (lambda fake, root, env: fake.unshared.add(root), "choose Connections"),
     ],
 )
-def test_what_is_missing_is_named_and_is_no_deletion(fake, root, connect, monkeypatch, fault, said):
+def test_what_is_missing_is_named_and_deletes_nothing(fake, root, connect, monkeypatch, break_setup, message):
     page = fake.page("Leave", parent=root)
-    fault(fake, root, monkeypatch)
+    break_setup(fake, root, monkeypatch)
     (finding,) = connect().diagnose()
-    assert said in finding
+    assert message in finding
     assert revision(connect(), page).reason == "unreachable"
 
 

@@ -112,9 +112,9 @@ def test_a_quote_is_worded_with_what_it_needs(markdown, excerpt, wording):
     ["~~{}~~", "- ~~{}~~", "~~Book early. {}\nAsk HR.~~", "Now 28. <del>Book early. {}</del>", "<s>\n\n{}\n\n</s>"],
 )
 def test_what_is_struck_out_is_neither_found_nor_quoted(markdown):
-    read = page(f"# T\n\n{markdown.format(FACT)}\n")
-    assert not read.locate(FACT)
-    assert not any("25" in read.text[unit.start : unit.end] for unit in read.units(1))
+    parsed = page(f"# T\n\n{markdown.format(FACT)}\n")
+    assert not parsed.locate(FACT)
+    assert not any("25" in parsed.text[unit.start : unit.end] for unit in parsed.units(1))
 
 
 def test_tildes_in_code_strike_nothing():
@@ -125,7 +125,7 @@ def test_tildes_in_code_strike_nothing():
 def test_the_section_fingerprint_covers_every_line_of_a_footnote():
     text = f"# T\n\n## A\n\n{FACT}[^a]\n\n## B\n\n[^a]: In the first year\nit is 20.\n\n    Or 15.\n\nAsk HR.\n"
     edits = [("20", "21"), ("15", "16"), ("HR", "us")]
-    assert [quote(text.replace(*e)).fingerprint == quote(text).fingerprint for e in edits] == [False, False, True]
+    assert [quote(text.replace(*edit)).fingerprint == quote(text).fingerprint for edit in edits] == [False, False, True]
 
 
 def test_an_excerpt_is_not_found_inside_a_longer_figure():
@@ -162,16 +162,18 @@ pages = st.lists(st.sampled_from(PIECES) | st.text(max_size=20), max_size=25).fl
 
 @given(pages)
 def test_any_text_is_covered_by_its_sections_and_every_unit_can_be_found_again(text):
-    read = page(text)
-    assert "".join(text[section.start : section.end] for section in read.sections) == text
-    in_passages = "".join(passage.text for passage in read.passages())
-    assert "".join(in_passages.split()) == "".join("".join(text[s.body : s.end] for s in read.sections).split())
-    for index, section in enumerate(read.sections):
-        for unit in read.units(index):
-            found = Quote(read, unit.start, unit.end)
+    parsed = page(text)
+    assert "".join(text[section.start : section.end] for section in parsed.sections) == text
+    in_passages = "".join(passage.text for passage in parsed.passages())
+    assert "".join(in_passages.split()) == "".join(
+        "".join(text[section.body : section.end] for section in parsed.sections).split()
+    )
+    for index, section in enumerate(parsed.sections):
+        for unit in parsed.units(index):
+            found = Quote(parsed, unit.start, unit.end)
             assert section.body <= unit.start < unit.end <= section.end
             assert isinstance(found.wording(), str)
-            assert read.locate(found.text) or not any(map(str.isalnum, found.text))
+            assert parsed.locate(found.text) or not any(map(str.isalnum, found.text))
 
 
 @given(

@@ -160,7 +160,7 @@ def test_a_check_is_one_round_trip_even_in_a_new_process(fake, channel, connect)
         assert connect().revisions(tokens) == tokens
 
 
-def test_a_later_look_reads_only_threads_that_moved_or_are_still_active(fake, channel, connect):
+def test_a_later_poll_reads_only_threads_that_moved_or_are_still_active(fake, channel, connect):
     quiet, revived, deleted, active = (fake.post(channel, "Question") for _ in range(4))
     for ts in (quiet, revived):
         fake.post(channel, "Answer", thread=ts)
@@ -240,7 +240,7 @@ def test_nothing_is_asked_about_an_id_outside_the_scope(fake, channel, connect):
 
 
 @pytest.mark.parametrize("scope", ["channels:read", "channels:history", "users:read"])
-def test_a_missing_scope_is_named_and_is_no_deletion(fake, channel, connect, scope):
+def test_a_missing_scope_is_named_and_deletes_nothing(fake, channel, connect, scope):
     id = f"{channel}/{fake.post(channel, 'Text')}"
     fake.callers[BOT_TOKEN].scopes.remove(scope)
     (finding,) = connect().diagnose()

@@ -46,12 +46,12 @@ def web(net, tmp_path):
         yield build
 
 
-def named(listings):
+def listed_tokens(listings):
     return {id: token for listing in listings for id, token in listing.tokens.items()}
 
 
 def paths(listings):
-    return {"/" + id.split("/", 3)[3] for id in named(listings)}
+    return {"/" + id.split("/", 3)[3] for id in listed_tokens(listings)}
 
 
 def check(source, document):
@@ -175,21 +175,21 @@ def test_a_second_listing_sends_no_body(site, web, scope):
     urls = [root, *(f"{root}{n}" for n in range(3))]
     table = {scope: {"urls": urls, "crawl": root, "sitemap": site.put("/sitemap.xml", sitemap(urls), XML)}[scope]}
     first = list(web(**table).changes(None))
-    tokens, cursor = named(first), first[-1].cursor
+    tokens, cursor = listed_tokens(first), first[-1].cursor
     assert first[0].starts and first[-1].completes and [id for listing in first for id in listing.documents] == urls
     site.forget()
-    assert (named(web(**table).changes(cursor)), site.bodies) == (tokens, [])
+    assert (listed_tokens(web(**table).changes(cursor)), site.bodies) == (tokens, [])
     site.put("/docs/1", page("Page 1", "Edited."))
     assert "Edited." in web(**table).revisions(tokens)[urls[2]].text
-    assert named(web(**table).changes(cursor))[urls[2]] != tokens[urls[2]]
+    assert listed_tokens(web(**table).changes(cursor))[urls[2]] != tokens[urls[2]]
     assert site.bodies == ["/docs/1"]
 
 
 def test_the_cache_may_be_deleted_at_any_time(site, web, tmp_path):
     source = web(crawl=manual(site))
-    tokens = named(source.changes(None))
+    tokens = listed_tokens(source.changes(None))
     shutil.rmtree(tmp_path / "c")
-    assert source.revisions(tokens) == tokens == named(source.changes(None))
+    assert source.revisions(tokens) == tokens == listed_tokens(source.changes(None))
 
 
 def test_a_crawl_stays_under_its_prefix(net, site, web):
@@ -268,7 +268,7 @@ def test_a_pass_resumes_where_it_stopped(site, web):
     done = [next(listings), next(listings)]
     site.forget()
     rest = list(web(crawl=root).changes(done[-1].cursor))
-    assert len(named(done + rest)) == 2 * BATCH + 1
+    assert len(listed_tokens(done + rest)) == 2 * BATCH + 1
     assert rest[-1].completes and not rest[0].starts
     assert len(site.requests) == BATCH and paths(done).isdisjoint(site.paths)
 
@@ -278,20 +278,20 @@ def test_a_crawl_past_its_bound_is_cut_short_and_says_so(site, web):
     listings = []
     with pytest.raises(SourceError, match="max_pages"):
         listings.extend(web(crawl=manual(site, 9), max_pages=4).changes(None))
-    assert len(named(listings)) == 4 and not any(listing.completes for listing in listings)
+    assert len(listed_tokens(listings)) == 4 and not any(listing.completes for listing in listings)
 
 
 @pytest.mark.parametrize("status", [403, 503])
 def test_a_failing_page_deletes_nothing(site, web, status):
     source = web(crawl=manual(site))
-    before = named(source.changes(None))
+    before = listed_tokens(source.changes(None))
     site.fail("/docs/1", status)
     after = list(source.changes(None))
-    assert named(after) == before and not any(listing.removed for listing in after)
+    assert listed_tokens(after) == before and not any(listing.removed for listing in after)
     assert after[-1].completes == (status == 403)
 
 
-def test_pages_that_were_never_ours_do_not_hold_up_a_sync(site, web):
+def test_pages_that_were_never_readable_do_not_hold_up_a_sync(site, web):
     root = manual(site, BATCH + 1)
     for n in range(BATCH):
         site.fail(f"/docs/{n}", 401)
@@ -313,12 +313,12 @@ def test_a_sitemap_date_spares_the_request(site, web):
 
     url = site.put("/a", page("A", "One."))
     source = web(sitemap=publish("2026-01-01T10:00:00Z"))
-    before = named(source.changes(None))
+    before = listed_tokens(source.changes(None))
     site.forget()
-    assert named(source.changes(None)) == before and "/a" not in site.paths
+    assert listed_tokens(source.changes(None)) == before and "/a" not in site.paths
     site.put("/a", page("A", "Two."))
     publish("2026-01-02T10:00:00Z")
-    assert named(source.changes(None))[url] != before[url]
+    assert listed_tokens(source.changes(None))[url] != before[url]
 
 
 def test_a_careless_sitemap_keeps_its_pages(site, web):

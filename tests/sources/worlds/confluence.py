@@ -6,6 +6,8 @@ from tests.sources.worlds.base import World
 
 
 class ConfluenceWorld(World):
+    """Two spaces of a fake Confluence site."""
+
     kind = "confluence"
 
     def start(self):

@@ -27,6 +27,8 @@ def fail(monkeypatch, function, path, code):
 
 
 class FolderWorld(World):
+    """A real folder of Markdown files."""
+
     kind = "folder"
 
     def start(self):

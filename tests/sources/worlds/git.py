@@ -4,6 +4,8 @@ from tests.sources.worlds.base import World
 
 
 class LocalGitWorld(World):
+    """A real repository, read by its path."""
+
     kind = "git"
 
     def start(self):
@@ -38,6 +40,8 @@ class LocalGitWorld(World):
 
 
 class RemoteGitWorld(LocalGitWorld):
+    """The same repository, read over loopback HTTP with a token."""
+
     def start(self):
         super().start()
         self.host = GitHost(self.root / "host", "not-a-token")
