@@ -1,10 +1,8 @@
 """Puts a name or a value into Markdown as text."""
 
-import re
-
-_SIGNS = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+from freshwiki.markdown_escape import FIELD_TEXT
 
 
 def escape(text: str) -> str:
-    """One line, for use after the start of a Markdown line."""
-    return _SIGNS.sub(r"\\\g<0>", " ".join(text.split()))
+    """Returns the text as one line, for use after the start of a Markdown line."""
+    return FIELD_TEXT.escape_inline(" ".join(text.split()))

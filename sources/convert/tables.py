@@ -7,26 +7,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from freshwiki.markdown_escape import DOCUMENT_TEXT
+
 from .formats import Unreadable
 
 MAX_CELLS = 2_000_000
 TOO_MANY_CELLS = f"It has over {MAX_CELLS:,} cells. Split it, or exclude it."
 _SAMPLED_ROWS = 50
 _MAX_TITLES = 10
-_INLINE_MARKUP = re.compile(r"[*`]|\\(?![\w ])|(?<![^\W_])_|_(?![^\W_])|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<=\])\(")
-_BLOCK_MARKUP = re.compile(r"^(?=#+(?:\s|$)|>|[-=]+$|[-+](?:\s|$)|\[\^)")
 
 
 def escape_inline(text: str) -> str:
-    text = _INLINE_MARKUP.sub(r"\\\g<0>", text)
-    return text.replace("~", "\\~") if text.count("~") > 1 else text
+    return DOCUMENT_TEXT.escape_inline(text)
 
 
 def escape_start(line: str) -> str:
-    return _BLOCK_MARKUP.sub(r"\\", line)
+    return DOCUMENT_TEXT.escape_start(line)
 
 
 def as_line(text: str) -> str:
+    """Returns the text as one whole line of Markdown."""
     return escape_start(escape_inline(" ".join(text.split())))
 
 
@@ -41,27 +41,29 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def sheet_to_markdown(cells: Iterable[Sequence[str]]) -> str:
-    """A sheet as people lay one out: titles above the header become prose, and empty rows and columns go."""
+    """Converts a sheet as people lay one out. Titles above the header become prose. Empty rows and columns go."""
     rows = list(_filled_cells(cells))
     widest = max(map(len, rows[:_SAMPLED_ROWS]), default=0)
-    titles = next((number for number, row in enumerate(rows[:_MAX_TITLES]) if 2 * len(row) > widest), 0)
-    columns = sorted({column for row in rows[titles:] for column in row})
+    # The header is the first row that is more than half as wide as the widest.
+    header = next((number for number, row in enumerate(rows[:_MAX_TITLES]) if 2 * len(row) > widest), 0)
+    columns = sorted({column for row in rows[header:] for column in row})
     if len(columns) * len(rows) > MAX_CELLS:
         raise Unreadable(TOO_MANY_CELLS)
-    table = markdown_table([[row.get(column, "") for column in columns] for row in rows[titles:]])
-    return "\n\n".join([*(escape_start(" ".join(row.values())) for row in rows[:titles]), table])
+    table = markdown_table([[row.get(column, "") for column in columns] for row in rows[header:]])
+    titles = [escape_start(" ".join(row.values())) for row in rows[:header]]
+    return "\n\n".join([*titles, table])
 
 
 def csv_to_markdown(text: str) -> str:
     try:
-        if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's own hint
+        if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel may name the delimiter on the first line.
             rows = _rows(text[declared.end() :], declared[1])
         else:
             rows = _rows(text, max("\t;,|", key=lambda delimiter: _regularity(text, delimiter)))
         table = sheet_to_markdown(rows)
     except csv.Error as error:
         raise Unreadable(f"It is not valid CSV: {error}. Look for a quotation mark that is never closed.") from error
-    return table and f"{table}\n"
+    return f"{table}\n" if table else ""
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -75,9 +77,12 @@ def _regularity(text: str, delimiter: str) -> tuple[int, int]:
 
 
 def _filled_cells(rows: Iterable[Sequence[str]]) -> Iterator[dict[int, str]]:
+    """Yields each row that has any text, as its escaped cells by column."""
     count = 0
     for row in rows:
-        if filled := {at: escape_inline(" ".join(words)) for at, cell in enumerate(row) if (words := cell.split())}:
-            if (count := count + len(filled)) > MAX_CELLS:
-                raise Unreadable(TOO_MANY_CELLS)
+        filled = {column: escape_inline(" ".join(words)) for column, cell in enumerate(row) if (words := cell.split())}
+        count += len(filled)
+        if count > MAX_CELLS:
+            raise Unreadable(TOO_MANY_CELLS)
+        if filled:
             yield filled

@@ -1,18 +1,13 @@
-"""Plain text written into Markdown so that it stays text."""
+"""Writes claims, titles and other plain text into the wiki's Markdown so that they stay text."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from freshwiki.markdown_escape import PUNCTUATION, WIKI_TEXT
+
 from .body import scan
 
-_PUNCTUATION = r"[!-/:-@\[-`{-~]"
-_MARKUP = re.compile(
-    rf"\\(?={_PUNCTUATION}|$)|[`\[]|<(?! )|&(?=#?\w+;)"
-    r"|(?<! )\*|\*(?! )"  # a star between spaces is no emphasis
-    r"|(?<![^\W_])_|_(?![^\W_])"  # nor is an underscore inside a word
-)
-_BLOCK_OPENER = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=[#>=|~+-]))")
-_ESCAPED = re.compile(rf"\\({_PUNCTUATION})")
+_ESCAPED = re.compile(rf"\\({PUNCTUATION})")
 _BREAKS = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029 ]+")
 
 
@@ -21,13 +16,13 @@ def one_line(text: str) -> str:
 
 
 def escape(text: str) -> str:
-    """For the middle of a line. Nothing is left as markup."""
-    escaped = _MARKUP.sub(r"\\\g<0>", text)
-    return escaped.replace("~", r"\~") if escaped.count("~") > 1 else escaped
+    """Escapes text for use after the start of a line."""
+    return WIKI_TEXT.escape_inline(text)
 
 
 def escape_all(text: str) -> str:
-    return re.sub(_PUNCTUATION, r"\\\g<0>", one_line(text))
+    """Returns the text as one line with every sign escaped, which is always safe but hard to read."""
+    return re.sub(PUNCTUATION, r"\\\g<0>", one_line(text))
 
 
 def unescape(text: str) -> str:
@@ -35,7 +30,7 @@ def unescape(text: str) -> str:
 
 
 def defuse(text: str) -> str:
-    """Git hosts turn @names, #numbers and bare addresses into pings and links, whatever the escaping."""
+    """Breaks up @names, #numbers and bare addresses, which git hosts turn into pings and links even when escaped."""
     return re.sub(r"(?i)@(?=\w)|#(?=\d)|\bGH-(?=\d)|:(?=//)|\bwww(?=\.)", "\\g<0>\u2060", text)
 
 
@@ -43,32 +38,33 @@ def claim_markdown(text: str, labels: Sequence[str], marker: str = "- ") -> str:
     """A claim with its footnote references, as a list item or, with no marker, a paragraph."""
     references = "".join(f"[^{label}]" for label in labels)
     parts = list(_parts(text))
-    prose = [at for at, (is_code, _) in enumerate(parts) if not is_code]
+    prose = [index for index, (is_code, _) in enumerate(parts) if not is_code]
     lines = [part for _, part in parts]
     if prose:
         lines[prose[-1]] += references
     elif references:
         lines.append(references)
     if len(prose) < len(parts):
-        marker = marker or "- "  # only a list item holds a block together with its prose
-    light = marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), "\n".join(lines))
-    read = scan(light, labels)
-    found = [(block.text.split(), [mark.name for mark in block.references]) for block in read.claims]
-    if found == [(text.split(), list(labels))] and not read.links:
-        return light
+        marker = marker or "- "  # Only a list item holds a code block together with its prose.
+    readable = marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), "\n".join(lines))
+    if _reads_back_as(readable, text, labels):
+        return readable
     return marker + escape_all(text) + references
 
 
 def footnote_markdown(label: str, title: str) -> str:
-    return f"[^{label}]: {_BLOCK_OPENER.sub(_backslash, escape(one_line(title)), count=1)}".rstrip()
+    return f"[^{label}]: {WIKI_TEXT.escape_start(escape(one_line(title)))}".rstrip()
 
 
-def _backslash(match: re.Match[str]) -> str:
-    return match[0] + "\\"
+def _reads_back_as(markdown: str, text: str, labels: Sequence[str]) -> bool:
+    """Whether the Markdown holds exactly one claim, with this text and these references, and no link."""
+    body = scan(markdown, labels)
+    claims = [(block.text.split(), [mark.name for mark in block.references]) for block in body.claims]
+    return claims == [(text.split(), list(labels))] and not body.links
 
 
 def _parts(text: str) -> Iterator[tuple[bool, str]]:
-    """Fenced blocks as they are, and the prose between them escaped."""
+    """Yields whether each part is code, and its Markdown. Fenced blocks stay as they are, and prose is escaped."""
     lines: list[str] = []
     fence = ""
     for line in re.split(r"\r\n?|\n", text):
@@ -86,7 +82,7 @@ def _parts(text: str) -> Iterator[tuple[bool, str]]:
 
 
 def _prose(line: str) -> str:
-    """Escapes all but `code` spans."""
+    """Escapes everything but `code` spans. A run of backticks is closed by the next run of the same length."""
     runs = list(re.finditer("`+", line))
     closer: dict[int, re.Match[str]] = {}
     following: dict[str, re.Match[str]] = {}
@@ -99,4 +95,4 @@ def _prose(line: str) -> str:
         if run.start() >= done and (closing := closer.get(run.start())):
             written += [escape(line[done : run.start()]), line[run.start() : closing.end()]]
             done = closing.end()
-    return _BLOCK_OPENER.sub(_backslash, "".join(written) + escape(line[done:]), count=1)
+    return WIKI_TEXT.escape_start("".join(written) + escape(line[done:]))
