@@ -1,31 +1,35 @@
-"""Where a git source's objects are: in a repository on this machine, or in our shallow copy of a remote one."""
+"""Reads a git source's objects, from a repository on this machine or from our shallow copy of a remote one."""
 
 import os
 import re
 import shutil
-import time
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from freshwiki.config.state import make_folder
+from freshwiki.retries import RetryPolicy
 
 from ..files.git_command import Git, GitFailure, GitTimeout, without_credentials
 
 FETCH_DEADLINE = 300
-HISTORY = 50  # commits of a remote that are kept, to follow renames through
-_MAX_RENAMES = 10  # of one file
-_THROTTLED_WAIT = 0.5  # git does not pass on Retry-After
+HISTORY = 50  # This many commits of a remote are kept, to follow renames through.
+_MAX_RENAMES = 10  # A file is followed through this many renames.
+_RETRIES = RetryPolicy(attempts=2, first_wait=0.5)  # The wait is fixed, since git does not pass on Retry-After.
 _COPIED = "refs/source/tip"
 
 
 class Tip(NamedTuple):
+    """The commit that a source's ref points to."""
+
     commit: str
-    name: str  # the full name of the branch or tag, or "" for a commit
+    name: str  # The full name of the branch or tag, or "" if the ref is a commit.
 
 
 class Blob(NamedTuple):
+    """The id and size of a file's content in git."""
+
     id: str
     size: int
 
@@ -57,13 +61,13 @@ class Repository:
         return tip.commit
 
     def discard(self) -> None:
-        """Drops what we hold of it, in case that is damaged."""
+        """Drops our copy of the repository, if we have one, in case it is damaged."""
 
     def web_remote(self) -> str:
         return self.git.ask("config", "--get", "remote.origin.url") or ""
 
     def files(self, commit: str, under: Sequence[str]) -> Iterator[tuple[str, Blob]]:
-        """Regular files only: no links and no submodules."""
+        """Yields the path and blob of each regular file. Links and submodules are left out."""
         for row in self.git.text("--literal-pathspecs", "ls-tree", "-rlz", commit, "--", *under).split("\0")[:-1]:
             details, _, path = row.partition("\t")
             mode, _, id, size = details.split()
@@ -74,25 +78,29 @@ class Repository:
 
     def read(self, blobs: Sequence[Blob]) -> list[bytes]:
         output = self.git.run("cat-file", "--batch", stdin="".join(f"{blob.id}\n" for blob in blobs).encode())
-        contents, at = [], 0
+        contents, offset = [], 0
         for blob in blobs:
             header = f"{blob.id} blob {blob.size}\n".encode()
-            if not output.startswith(header, at):
+            if not output.startswith(header, offset):
                 raise GitFailure(f"the object {blob.id} is missing")
-            at += len(header) + blob.size + 1
-            contents.append(output[at - blob.size - 1 : at - 1])
+            start = offset + len(header)
+            contents.append(output[start : start + blob.size])
+            offset = start + blob.size + 1  # A line break follows each object.
         return contents
 
     def later_names(self, commit: str, path: str) -> Iterator[str]:
-        """What a file was renamed to, edited or not, and what that was renamed to in turn."""
+        """Yields each name that a file was later renamed to, in order, whether or not it was also edited."""
         for _ in range(_MAX_RENAMES):
-            search = ("rev-list", "-1", commit, "--", path)  # the last commit to touch it is the one that removed it
-            if not (removal := self.git.text("--literal-pathspecs", *search)):
+            # The last commit to touch the path is the one that removed it.
+            removal = self.git.text("--literal-pathspecs", "rev-list", "-1", commit, "--", path)
+            if not removal:
                 return
             renames = ("-M", "--diff-filter=R", "--name-status", "--no-commit-id")
             fields = self.git.text("diff-tree", "-r", "-m", "-z", *renames, removal).split("\0")
-            if not (path := dict(zip(fields[1::3], fields[2::3], strict=True)).get(path, "")):
+            new_names = dict(zip(fields[1::3], fields[2::3], strict=True))
+            if path not in new_names:
                 return
+            path = new_names[path]
             yield path
 
     def _no_such_ref(self) -> GitFailure:
@@ -100,6 +108,8 @@ class Repository:
 
 
 class RemoteRepository(Repository):
+    """A repository on a server, read through a shallow copy in the cache. Every method raises GitFailure."""
+
     def __init__(self, url: str, ref: str, cache: Path, token_env: str | None, deadline: float) -> None:
         super().__init__(cache / "copy.git", ref)
         self._url = url
@@ -108,19 +118,21 @@ class RemoteRepository(Repository):
 
     def tip(self) -> Tip:
         if is_commit := re.fullmatch(r"[0-9a-f]{40}", self.ref):
-            names = ["HEAD"]  # a commit cannot move, but our access to it can
+            names = ["HEAD"]  # A commit cannot move, but we may have lost access to it.
         elif self.ref == "HEAD" or self.ref.startswith("refs/"):
             names = [self.ref]
         else:
             names = [f"refs/heads/{self.ref}", f"refs/tags/{self.ref}"]
-        patterns = [pattern for name in names for pattern in (f"{name}^{{}}", name)]  # a tag's commit, then the ref
+        # For an annotated tag, NAME^{} is its commit, so that comes before the ref itself.
+        patterns = [pattern for name in names for pattern in (f"{name}^{{}}", name)]
         listed = self._call("ls-remote", "--symref", "--", self._url, *patterns, deadline=self._deadline)
         if is_commit:
             return Tip(self.ref, "")
         commits = {name: commit for commit, name in re.findall(r"(?m)^([0-9a-f]+)\t(.+)$", listed)}
         targets = {name: target for target, name in re.findall(r"(?m)^ref: (\S+)\t(.+)$", listed)}
-        for pattern in filter(commits.__contains__, patterns):
-            return Tip(commits[pattern], targets.get(pattern, pattern.removesuffix("^{}")))
+        for pattern in patterns:
+            if pattern in commits:
+                return Tip(commits[pattern], targets.get(pattern, pattern.removesuffix("^{}")))
         raise self._no_such_ref()
 
     def obtain(self, tip: Tip) -> str:
@@ -146,7 +158,7 @@ class RemoteRepository(Repository):
             except GitTimeout:
                 raise
             except GitFailure:
-                self.discard()  # damaged, or locked by a git that was killed
+                self.discard()  # The copy is damaged, or locked by a git that was killed.
         self._folder.mkdir(exist_ok=True)
         self.git.run("init", "-q", "--bare", "--template=")
         return self._fetch(tip)
@@ -165,16 +177,10 @@ class RemoteRepository(Repository):
         # which may be damaged.
         git_dir = os.devnull if arguments[0] == "ls-remote" else str(self._folder)
         git = Git(Path(self._folder.anchor), {"GIT_DIR": git_dir, **self._credential()})
-        try:
-            return git.text(*arguments, deadline=deadline)
-        except GitFailure as error:
-            if not re.search(r"(?:error:|HTTP) 429", str(error)):
-                raise
-        time.sleep(_THROTTLED_WAIT)
-        return git.text(*arguments, deadline=deadline)
+        return _RETRIES.run(lambda: git.text(*arguments, deadline=deadline), retry_if=_is_throttling)
 
     def _credential(self) -> dict[str, str]:
-        """Passed in the environment, so that it is in no command line and no file, and sent to this URL alone."""
+        """The variables that give git the token for this URL alone. So it is in no command line and no file."""
         if self._token_env is None:
             return {}
         if not (token := os.environ.get(self._token_env, "").strip()):
@@ -191,3 +197,7 @@ class RemoteRepository(Repository):
         for number, (key, value) in enumerate(config.items(), first):
             env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         return env
+
+
+def _is_throttling(error: BaseException) -> bool:
+    return isinstance(error, GitFailure) and re.search(r"(?:error:|HTTP) 429", str(error)) is not None

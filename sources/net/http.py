@@ -6,7 +6,8 @@
     except HttpError as error:
         return error.missing
 
-A request is a question's unless it says `paced=True` or is made inside `syncing()`.
+A request counts as part of a sync if it says `paced=True` or is made inside `syncing()`. It then waits for the
+service's rate and has a long deadline. Any other request is for a question, which somebody is waiting on.
 """
 
 import os
@@ -14,7 +15,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +24,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import msgspec
 
 from freshwiki.errors import SourceError
+from freshwiki.retries import RetryPolicy, retry_after
 from freshwiki.version import VERSION
 
 from ..protocol import Missing
@@ -31,7 +33,6 @@ from .pacing import Breaker, Pacer
 
 if TYPE_CHECKING:
     import httpx
-    from tenacity import RetryCallState
 
     from .transport import Transport
 
@@ -47,6 +48,8 @@ _syncing = ContextVar("syncing", default=False)
 
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """The bounds on each request of a client."""
+
     deadline: float = 6
     """Seconds for a question's request, with all its retries and redirects."""
     sync_deadline: float = 90
@@ -59,7 +62,7 @@ class Limits:
 
 
 class HttpError(SourceError):
-    """No usable reply. It names the origin, and never a query, a header or the reply's text."""
+    """A request got no usable reply. The message names the origin, and never a query, a header or the reply's text."""
 
     def __init__(self, message: str, reason: Literal["forbidden", "unreadable", "unreachable"] = "unreachable") -> None:
         super().__init__(message)
@@ -67,21 +70,23 @@ class HttpError(SourceError):
 
 
 class _Transient(HttpError):
-    """Worth another attempt."""
+    """The failure may pass, so another attempt is worthwhile."""
 
 
 class _Throttled(_Transient):
-    pass
+    """The service is up, but asks us to slow down."""
 
 
 @dataclass(frozen=True, slots=True)
 class Response:
+    """A whole reply, with its body unpacked."""
+
     status: int
     headers: Mapping[str, str] = field(repr=False)
-    """Names match in any case."""
+    """Header names match in any case."""
     body: bytes = field(repr=False)
     url: str = field(repr=False)
-    """Where it came from, after redirects."""
+    """The address that the reply came from, after redirects."""
 
     def json(self, shape: type[T]) -> T:
         """The body, checked against a msgspec shape such as a Struct or `dict[str, Any]`. Raises HttpError."""
@@ -116,7 +121,7 @@ def syncing(paced: bool = True) -> Iterator[None]:
 
 
 def at_once(work: Callable[[T], R], items: Iterable[T], width: int = AT_ONCE) -> list[R]:
-    """`work` for each item, side by side, with results in order. Raises the first item's error, if any."""
+    """Runs `work` on each item in parallel, and returns the results in order. Raises the first error among them."""
     batch = list(items)
     if len(batch) < 2:
         return list(map(work, batch))
@@ -128,9 +133,11 @@ def at_once(work: Callable[[T], R], items: Iterable[T], width: int = AT_ONCE) ->
 class Client:
     """One service's connections. Safe to share between threads; building it does no I/O.
 
-    `base_url` is put before paths. Only its origin is sent `authorization()`, the header's value, which may raise
-    HttpError. It and the `named` URLs are the config's, so only they may be at private addresses.
-    `rate` is requests a second for a sync, after a `burst`. `throttled` spots throttling that is not a 429.
+    `base_url` is put before paths. `authorization` returns the Authorization header's value, and may raise HttpError.
+    That header is sent only to the origin of `base_url`.
+    `base_url` and the `named` URLs come from the config, so only they may be at private addresses.
+    `rate` is the requests a second that a sync may make, after a first `burst`.
+    `throttled` recognises throttling that is not a 429.
     `cache` is a folder in which to tell later processes of an outage.
     """
 
@@ -157,7 +164,7 @@ class Client:
         self._limits = limits or Limits()
         self._breaker = Breaker(cache and cache / "outages")
         self._pacers: dict[tuple[Origin, str], Pacer] = {}
-        self._heard: dict[Origin, float] = {}
+        self._last_reply_time: dict[Origin, float] = {}
         self._transport: Transport | None = None
         self._lock = threading.Lock()
 
@@ -165,7 +172,7 @@ class Client:
         return self.request("GET", url, **options)
 
     def post(self, url: str, **options: Any) -> Response:
-        """Retried like a GET, so it is for calls that change nothing."""
+        """A POST is retried like a GET, so use it only for calls that change nothing."""
         return self.request("POST", url, **options)
 
     def request(
@@ -183,31 +190,34 @@ class Client:
         deadline: float | None = None,
         size: int | None = None,
     ) -> Response:
-        """Any reply but throttling or a 5xx, which raise HttpError once retries are spent, as all else does.
+        """Returns a reply of any status but throttling, 408 and 5xx. Those are retried, and then raise HttpError.
 
-        `params` add to the URL's query. Each `lane` is paced apart, for a service that limits each method.
+        `params` add to the URL's query. Requests with different values of `lane` are paced separately, for a service
+        that limits each of its methods. Every failure raises HttpError.
         """
         import httpx
 
         paced = paced or _syncing.get()
         seconds = deadline or (self._limits.sync_deadline if paced else self._limits.deadline)
         target, first = _address(self._base_url + url if url.startswith("/") else url)
-        target, origin = target.copy_merge_params(params) if params else target, first
+        if params:
+            target = target.copy_merge_params(params)
         if not paced:
             self._pacer(first, lane).count()
         elif not self._breaker.resting(str(first)):
             time.sleep(self._pacer(first, lane).take())
         ends = time.monotonic() + seconds
-        at_first = True
+        origin, has_left_origin = first, False
         for _ in range(self._limits.redirects + 1):
-            at_first = (
-                at_first and origin == first
-            )  # once another origin has chosen the URL, nothing of ours goes along
-            if not at_first and method not in ("GET", "HEAD"):
+            # Once another origin has chosen the URL, no body, credential or header of the caller's goes along.
+            has_left_origin = has_left_origin or origin != first
+            if has_left_origin and method not in ("GET", "HEAD"):
                 raise HttpError(f"{first} passed a request on to {origin}. Check its address.")
-            sent = self._headers | ({**(headers or {}), **self._credential(origin)} if at_first else {})
+            sent = self._headers
+            if not has_left_origin:
+                sent = {**self._headers, **(headers or {}), **self._credential(origin)}
             request = httpx.Request(method, target, headers=sent, json=json, data=form)
-            reply = self._send(request, origin, lane, ends, size or self._limits.size)
+            reply = self._send(request, origin, self._pacer(origin, lane), ends=ends, size=size or self._limits.size)
             if not (follow and reply.status in REDIRECTS and "Location" in reply.headers):
                 return reply
             if reply.status < 307 and method != "HEAD":
@@ -227,40 +237,36 @@ class Client:
             raise HttpError(f"The credential for {origin} has a line break or an odd letter in it. Copy it again.")
         return {"Authorization": value}
 
-    def _send(self, request: "httpx.Request", origin: Origin, lane: str, ends: float, size: int) -> Response:
-        from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
-
-        whole, page = str(origin), str(request.url)
-        if rest := self._breaker.resting(whole) or self._breaker.resting(page):
+    def _send(self, request: "httpx.Request", origin: Origin, pacer: Pacer, *, ends: float, size: int) -> Response:
+        """Sends one request with its retries, and tells the breaker how that went."""
+        site, page = str(origin), str(request.url)
+        if rest := self._breaker.resting(site) or self._breaker.resting(page):
             raise HttpError(f"{origin} did not answer a moment ago. It will be tried again in {rest:.0f} s.")
-
-        def out_of_time(state: "RetryCallState") -> bool:
-            return time.monotonic() + state.upcoming_sleep >= ends
-
-        attempts = stop_after_attempt(self._limits.attempts)
-        retrying = Retrying(
-            retry=retry_if_exception_type(_Transient),
-            wait=wait_random_exponential(multiplier=0.1),
-            stop=lambda state: attempts(state) or out_of_time(state),
-            reraise=True,
-        )
+        # Retry-After is left to the pacer, which makes every thread obey it.
+        retries = RetryPolicy(attempts=self._limits.attempts, first_wait=0.1, jitter=True)
         began = time.monotonic()
         try:
-            reply = retrying(self._attempt, request, origin, self._pacer(origin, lane), ends, size)
+            reply = retries.run(
+                lambda: self._attempt(request, origin, pacer, ends=ends, size=size),
+                retry_if=lambda error: isinstance(error, _Transient),
+                deadline=ends,
+            )
         except (_Transient, TimeoutError) as error:
-            late = isinstance(error, TimeoutError)
-            if late or (time.monotonic() - began >= self._limits.slow and not isinstance(error, _Throttled)):
+            timed_out = isinstance(error, TimeoutError)
+            failed_slowly = time.monotonic() - began >= self._limits.slow and not isinstance(error, _Throttled)
+            if timed_out or failed_slowly:
                 # One page that hangs while its neighbours answer is no outage of the site.
-                self._breaker.failed(page if self._heard.get(origin, 0) > began else whole)
-            if late:
+                others_answered = self._last_reply_time.get(origin, 0) > began
+                self._breaker.failed(page if others_answered else site)
+            if timed_out:
                 raise HttpError(f"{origin} did not answer in time. Try again later.") from error
             raise
-        self._heard[origin] = time.monotonic()
-        self._breaker.answered(whole)
+        self._last_reply_time[origin] = time.monotonic()
+        self._breaker.answered(site)
         self._breaker.answered(page)
         return reply
 
-    def _attempt(self, request: "httpx.Request", origin: Origin, pacer: Pacer, ends: float, size: int) -> Response:
+    def _attempt(self, request: "httpx.Request", origin: Origin, pacer: Pacer, *, ends: float, size: int) -> Response:
         from .transport import TooLarge, Transport
 
         with self._lock:
@@ -283,16 +289,15 @@ class Client:
         except OSError as error:
             raise _Transient(f"{origin} cannot be reached: {error}. Check the address and the network.") from error
         if reply.status == 429 or self._throttled(reply):
-            asked = _retry_after(reply)
-            pacer.hold(0.5 if asked is None else asked)
+            pacer.throttled(retry_after(reply.headers))
             raise _Throttled(f"{origin} is throttling us. Try again later.")
         if reply.status >= 500 or reply.status == 408:
-            pacer.hold(_retry_after(reply) or 0)
+            pacer.hold(retry_after(reply.headers) or 0)
             raise _Transient(f"{origin} answered HTTP {reply.status}. Try again later.")
         return reply
 
-    def _pacer(self, origin: Origin, lane: str) -> Pacer:
-        return self._pacers.setdefault((origin, lane), Pacer(self._rate, self._burst))
+    def _pacer(self, origin: Origin, rate_group: str) -> Pacer:
+        return self._pacers.setdefault((origin, rate_group), Pacer(self._rate, self._burst))
 
 
 def _address(url: str, redirected_from: str = "") -> "tuple[httpx.URL, Origin]":
@@ -305,14 +310,3 @@ def _address(url: str, redirected_from: str = "") -> "tuple[httpx.URL, Origin]":
         if redirected_from:
             raise HttpError(f"{Origin.of(redirected_from)} redirects to no web address. Check its address.") from None
         raise HttpError("That is not a web address. Correct it.", "unreadable") from None
-
-
-def _retry_after(reply: Response) -> float | None:
-    from email.utils import parsedate_to_datetime
-
-    value = reply.headers.get("Retry-After", "")
-    with suppress(ValueError):
-        return max(0.0, float(value))
-    with suppress(ValueError, OverflowError):
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    return None

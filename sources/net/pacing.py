@@ -1,4 +1,4 @@
-"""When not to send: while a service's rate is used up, and while it is down."""
+"""Holds requests back while a service's rate is used up, and while the service is down."""
 
 import hashlib
 import os
@@ -12,7 +12,9 @@ from freshwiki.config.state import make_folder
 FIRST_REST = 30.0
 LONGEST_REST = 300.0
 LONGEST_DEBT = 10.0
-"""Seconds by which questions may put a sync back, so that a busy hour does not starve it."""
+"""Questions may delay a sync by at most this many seconds, so that a busy hour does not starve it."""
+DEFAULT_HOLD = 0.5
+"""Seconds to wait when a service throttles us without saying for how long."""
 
 
 class Pacer:
@@ -39,32 +41,39 @@ class Pacer:
             self.take()
 
     def hold(self, seconds: float) -> None:
-        """The service asked for silence, which binds every thread."""
+        """Records that the service asked us to wait. That binds every thread."""
         with self._lock:
             self._held_until = max(self._held_until, time.monotonic() + min(seconds, LONGEST_REST))
 
+    def throttled(self, retry_after: float | None) -> None:
+        self.hold(DEFAULT_HOLD if retry_after is None else retry_after)
+
     def held(self) -> float:
+        """The seconds that are left of the wait that the service asked for."""
         return max(0.0, self._held_until - time.monotonic())
 
 
 class Breaker:
-    """Rests what failed slowly, for twice as long each time. A file's date tells the next process."""
+    """A circuit breaker. It leaves a service or page alone after a failure, for twice as long each time.
+
+    The end of each rest is also kept as the date of a file in `folder`, where later processes read it.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self._rests: dict[str, tuple[float, float]] = {}  # until when, and for how long
+        self._rests: dict[str, tuple[float, float]] = {}  # Each rest's end and length.
 
     def resting(self, key: str) -> float:
-        """Seconds for which it is still left alone."""
+        """The seconds for which the service or page is still left alone."""
         until = self._rests.get(key, (0.0, 0.0))[0]
         if file := self._file(key):
             with suppress(OSError):
                 until = max(until, file.stat().st_mtime)
         left = until - time.time()
-        return left if 0 < left <= LONGEST_REST else 0.0  # any more, and the clock was set back
+        return left if 0 < left <= LONGEST_REST else 0.0  # A longer rest means that the clock was set back.
 
     def failed(self, key: str) -> None:
-        if self.resting(key):  # requests that failed together count once
+        if self.resting(key):  # Requests that failed together count once.
             return
         rest = min(max(FIRST_REST, 2 * self._rests.get(key, (0.0, 0.0))[1]), LONGEST_REST)
         until = time.time() + rest
@@ -81,4 +90,6 @@ class Breaker:
                 file.unlink()
 
     def _file(self, key: str) -> Path | None:
-        return self._folder and self._folder / hashlib.sha256(key.encode()).hexdigest()[:32]
+        if self._folder is None:
+            return None
+        return self._folder / hashlib.sha256(key.encode()).hexdigest()[:32]

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from freshwiki.compiler.engines.claude import api as calls
+from freshwiki import retries
 from freshwiki.compiler.engines.claude import dialogue
 from freshwiki.compiler.engines.protocol import Passage
 from freshwiki.compiler.usage import Meter
@@ -75,7 +75,7 @@ def test_no_new_turn_of_research_after_the_timeout(monkeypatch):
 
 
 def test_the_longest_wait_before_another_attempt(monkeypatch, clock):
-    monkeypatch.setattr(calls, "time", SimpleNamespace(monotonic=time.monotonic, sleep=(waits := []).append))
+    monkeypatch.setattr(retries, "time", SimpleNamespace(monotonic=time.monotonic, sleep=(waits := []).append))
     with claude(in_turn(error(429, retry_after="5"), error(429, retry_after="6"))) as (engine, api):
         for rest in (30, 60, 120, 240, 300, 300):
             refused("rate limit", engine.answer, QUESTION, Shelves(), Meter())

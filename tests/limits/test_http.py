@@ -4,7 +4,6 @@ import gzip
 import io
 import threading
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -94,9 +93,11 @@ def test_the_rest_after_a_slow_failure_doubles_to_five_minutes(site, clock):
 
 
 def test_an_address(site, web):
-    at, past = (site.put("/".ljust(length - len(site.url), "a"), page("A", "Text.")) for length in (2000, 2001))
-    home = site.put("/", page("Home", "Text.", [at, past, "/" + "a" * MB]))
-    assert listed(web(crawl=home)) == {home, at}
+    at_limit, past_limit = (
+        site.put("/".ljust(length - len(site.url), "a"), page("A", "Text.")) for length in (2000, 2001)
+    )
+    home = site.put("/", page("Home", "Text.", [at_limit, past_limit, "/" + "a" * MB]))
+    assert listed(web(crawl=home)) == {home, at_limit}
 
 
 def test_the_number_of_sitemaps(site, web):
@@ -124,11 +125,11 @@ def test_the_size_of_a_sitemap(site, web):
 
 
 def test_robots_txt(site, web):
-    at, past = (site.put(path, page("A", "Text.")) for path in ("/at", "/past"))
+    at_limit, past_limit = (site.put(path, page("A", "Text.")) for path in ("/at", "/past"))
     rules = "\nUser-agent: *\nDisallow: /at\n".rjust(512 * 1024, "#") + "Disallow: /past\n" * MB
     site.put("/robots.txt", rules, "text/plain")
-    source = web(urls=[at, past])
-    assert source.fetch(at).reason == "forbidden" and "Text." in source.fetch(past).text
+    source = web(urls=[at_limit, past_limit])
+    assert source.fetch(at_limit).reason == "forbidden" and "Text." in source.fetch(past_limit).text
 
 
 def test_a_web_searchs_query_pages_and_tokens(project, monkeypatch):
@@ -152,7 +153,7 @@ def test_a_web_searchs_query_pages_and_tokens(project, monkeypatch):
 
 def test_a_web_searchs_attempts_size_and_deadline(site, tmp_path, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-    monkeypatch.setattr(web_search, "LIMITS", replace(web_search.LIMITS, slow=60))  # a busy machine is no outage
+    monkeypatch.setattr(web_search, "SLOW_FAILURE_SECONDS", 60)  # A busy machine is no outage.
 
     def search(reply):
         site.files["/v1/messages"] = reply
@@ -163,7 +164,12 @@ def test_a_web_searchs_attempts_size_and_deadline(site, tmp_path, monkeypatch):
     assert len(site.requests) == 1
     refused("not its API's", search, Reply(bytes(8 * 2**20)))
     refused("more than 8,388,608 bytes", search, Reply(bytes(8 * 2**20 + 1)))
-    monkeypatch.setattr(web_search, "LIMITS", replace(web_search.LIMITS, deadline=0.05))
+    for status in (200, 500):
+        packed = Reply(gzip.compress(bytes(8 * 2**20 + 1)), status, {"Content-Encoding": "gzip"})
+        refused("more than 8,388,608 bytes", search, packed)
+    refused("not its API's", search, Reply(gzip.compress(b"{}"), headers={"Content-Encoding": "gzip"}))
+    monkeypatch.setattr(web_search, "SEARCH_SECONDS", 0.05)
     over = threading.Event()
     refused("did not answer in time", search, lambda _: over.wait(60) and Reply())
     over.set()
+    refused("a moment ago", search, Reply())

@@ -1,17 +1,26 @@
-"""One call to the Messages API: within its budget and its deadline, with every failure as an EngineError."""
+"""Calls the Messages API within a budget and a deadline, and raises every failure as an EngineError."""
 
-import os
-import threading
+import itertools
 import time
-from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
 import msgspec
 
+from freshwiki.anthropic_client import (
+    DEFAULT_URL,
+    AnthropicClient,
+    AnthropicReply,
+    BilledTokens,
+    ConnectionFailed,
+    ConnectionTimedOut,
+    InvalidBaseUrl,
+    UnusableKey,
+)
 from freshwiki.config.settings import EngineSettings
 from freshwiki.errors import EngineError
+from freshwiki.retries import RetryPolicy, retry_after
 from freshwiki.sources.net.pacing import Breaker
 
 from ...logs import get_logger
@@ -19,34 +28,22 @@ from ...usage import Meter
 from ..budget import Budget, Tokens
 from ..protocol import Spending
 
-if TYPE_CHECKING:
-    import anthropic
-
-ANTHROPIC = "https://api.anthropic.com"
-ATTEMPTS = 3
-FIRST_WAIT = 0.25
-LONGEST_WAIT = 5
-"""Seconds. Asked to wait for longer, we would rather answer without the model."""
-CONNECT_SECONDS = 5
+RETRIES = RetryPolicy(attempts=3, first_wait=0.25, longest_wait=5)
+"""If the API asks us to wait for longer, we would rather answer without the model."""
 BYTES_A_TOKEN = 2.5
-"""Fewer than prose takes, so that an estimate errs high."""
+"""Prose takes more bytes than this for each token, so an estimate errs high."""
 
-_Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+_UNREADABLE_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 log = get_logger(__name__)
 
 
-class _Usage(msgspec.Struct, frozen=True):
-    input_tokens: _Count
-    output_tokens: _Count
-    cache_creation_input_tokens: _Count | None = None
-    cache_read_input_tokens: _Count | None = None
-
-
 class Message(msgspec.Struct, frozen=True):
+    """The model's reply to one request."""
+
     content: list[dict[str, Any]]
-    """As it came: thinking blocks must go back untouched."""
-    usage: _Usage
+    """The blocks are kept as they came, because thinking blocks must be sent back untouched."""
+    usage: BilledTokens
     stop_reason: str | None = None
 
     @property
@@ -54,29 +51,41 @@ class Message(msgspec.Struct, frozen=True):
         return "".join(str(block.get("text", "")) for block in self.content if block.get("type") == "text")
 
 
+class _Unavailable(Exception):
+    """The API answered with a status that may pass, such as a rate limit or an overload."""
+
+    def __init__(self, reply: AnthropicReply) -> None:
+        self.reply = reply
+
+
 class Api:
-    """Safe to share between threads. `cache` is a folder in which to tell later processes of an outage."""
+    """The engine's access to the model. It pays for each call from the budget, and leaves a failing API alone.
+
+    It is safe to share between threads. `cache` is a folder in which to tell later processes of an outage.
+    """
 
     def __init__(self, settings: EngineSettings, spending: Spending, cache: Path | None) -> None:
         self.settings = settings
         self.budget = Budget(settings, spending)
-        self.url = settings.base_url or ANTHROPIC
+        self.url = settings.base_url or DEFAULT_URL
         self._breaker = Breaker(cache and cache / "outages")
-        self._client: anthropic.Anthropic | None = None
-        self._lock = threading.Lock()
+        self._client = AnthropicClient(self.url, settings.key_env)
 
     def send(self, request: dict[str, Any], meter: Meter, *, even_if_down: bool = False) -> Message:
         model = request["model"]
-        key = self._key()
-        rest = self._breaker.resting(self.url) or self._breaker.resting(self._lane(model))
+        try:
+            self._client.key()
+        except UnusableKey as error:
+            raise EngineError(str(error)) from None
+        rest = self._breaker.resting(self.url) or self._breaker.resting(self._outage_key(model))
         if rest and not even_if_down:
             raise EngineError(f"The model API failed a moment ago. It will be tried again in {rest:.0f} s.")
         estimate = int(len(msgspec.json.encode(request)) / BYTES_A_TOKEN)
         with self.budget.allow(model, estimate, request["max_tokens"], meter) as allowance:
             try:
-                body = self._post(key, request | {"max_tokens": allowance.max_tokens})
+                body = self._post(request | {"max_tokens": allowance.max_tokens})
             except TimeoutError as error:
-                allowance.used = Tokens(estimate)  # it may well have been read, and billed
+                allowance.used = Tokens(estimate)  # The request may well have been read, and billed.
                 log.warning("A call to %s timed out", model)
                 self._breaker.failed(self.url)
                 raise EngineError(
@@ -85,89 +94,67 @@ class Api:
             allowance.used = Tokens(estimate)
             try:
                 message = msgspec.json.decode(body, type=Message)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            except _UNREADABLE_JSON as error:
                 raise EngineError("The model API sent a reply that is not a message. Check engine.base_url.") from error
             usage = message.usage
             cached = usage.cache_creation_input_tokens or 0, usage.cache_read_input_tokens or 0
             allowance.used = Tokens(usage.input_tokens, usage.output_tokens, *cached)
         self._breaker.answered(self.url)
-        self._breaker.answered(self._lane(model))
+        self._breaker.answered(self._outage_key(model))
         return message
 
     def close(self) -> None:
-        with self._lock:
-            if self._client:
-                self._client.close()
-            self._client = None
+        self._client.close()
 
-    def _lane(self, model: str) -> str:
-        """Rate limits and overload are a model's own, so the other may still answer."""
+    def _outage_key(self, model: str) -> str:
+        """Rate limits and overload concern one model, so the other may still answer."""
         return f"{self.url} {model}"
 
-    def _key(self) -> str:
-        name = self.settings.key_env
-        key = os.environ.get(name, "").strip()
-        if not key:
-            raise EngineError(f"{name} is not set, so Claude cannot be asked. Set it to an API key.")
-        if not (key.isascii() and key.isprintable()):
-            raise EngineError(f"{name} has a line break or an odd letter in it. Copy the key again.")
-        return key
+    def _post(self, request: dict[str, Any]) -> bytes:
+        """Returns the body of a successful reply. Raises TimeoutError or EngineError."""
+        model = request["model"]
+        try:
+            self._client.load()
+        except InvalidBaseUrl as error:
+            raise EngineError("engine.base_url is not a web address. Correct it.") from error
+        deadline = time.monotonic() + self.settings.timeout
+        numbers = itertools.count(1)
+        try:
+            return RETRIES.run(
+                lambda: self._attempt(request, deadline, next(numbers)),
+                retry_if=_is_worth_retrying,
+                asked_wait=_asked_wait,
+                deadline=deadline,
+            )
+        except _Unavailable as error:
+            self._breaker.failed(self._outage_key(model))
+            raise self._failure(error.reply, model) from error
+        except ConnectionFailed as error:
+            self._breaker.failed(self.url)
+            raise EngineError("The model API cannot be reached. Check the network and engine.base_url.") from error
 
-    def _connect(self, key: str) -> "anthropic.Anthropic":
-        import anthropic
-        import httpx2
+    def _attempt(self, request: dict[str, Any], deadline: float, number: int) -> bytes:
+        model = request["model"]
+        try:
+            reply = self._client.post(request, deadline)
+        except ConnectionFailed:
+            log.warning("A call to %s could not connect at attempt %d", model, number)
+            raise
+        if 200 <= reply.status < 300:
+            return reply.body
+        log.warning("A call to %s got HTTP %d at attempt %d", model, reply.status, number)
+        if reply.status in (408, 409, 429) or reply.status >= 500:
+            raise _Unavailable(reply)
+        raise self._failure(reply, model)
 
-        with self._lock:
-            if self._client is None:
-                try:
-                    # The server and key are explicit, or the SDK would take them from the environment or a profile.
-                    # Its own retries obey Retry-After for however long, and a redirect would resend the documents.
-                    self._client = anthropic.Anthropic(
-                        api_key=key,
-                        base_url=self.url,
-                        max_retries=0,
-                        http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
-                    )
-                except httpx2.InvalidURL as error:
-                    raise EngineError("engine.base_url is not a web address. Correct it.") from error
-            return self._client
+    def _failure(self, reply: AnthropicReply, model: str) -> EngineError:
+        return EngineError(self._explain(reply, model).replace(self._client.key(), "[key]"))
 
-    def _post(self, key: str, request: dict[str, Any]) -> bytes:
-        """Raises TimeoutError or EngineError."""
-        import anthropic
-
-        client, model = self._connect(key), request["model"]
-        ends = time.monotonic() + self.settings.timeout
-        attempt = 0
-        while True:
-            wait = FIRST_WAIT * 2**attempt
-            attempt += 1
-            try:
-                return _before(ends, client, key, request)
-            except anthropic.APIStatusError as error:
-                log.warning("A call to %s got HTTP %d at attempt %d", model, error.status_code, attempt)
-                failure = EngineError(self._explain(error, model).replace(key, "[key]"))
-                if error.status_code not in (408, 409, 429) and error.status_code < 500:
-                    raise failure from error
-                with suppress(ValueError):
-                    wait = max(wait, float(error.response.headers.get("retry-after", "")))
-                cause: Exception = error
-                down = self._lane(model)
-            except anthropic.APIConnectionError as error:
-                if time.monotonic() >= ends:
-                    raise TimeoutError from error
-                log.warning("A call to %s could not connect at attempt %d", model, attempt)
-                failure = EngineError("The model API cannot be reached. Check the network and engine.base_url.")
-                cause, down = error, self.url
-                if isinstance(error, anthropic.APITimeoutError):
-                    attempt = ATTEMPTS
-            if attempt == ATTEMPTS or wait > LONGEST_WAIT or time.monotonic() + wait >= ends:
-                self._breaker.failed(down)
-                raise failure from cause
-            time.sleep(wait)
-
-    def _explain(self, error: "anthropic.APIStatusError", model: str) -> str:
-        match error.status_code, error.body:
+    def _explain(self, reply: AnthropicReply, model: str) -> str:
+        body = None
+        with suppress(*_UNREADABLE_JSON):
+            body = msgspec.json.decode(reply.body)
+        match reply.status, body:
             case 401, _:
                 return f"The model API rejected the key in {self.settings.key_env}. Set it to a valid key."
             case 402, _:
@@ -184,27 +171,15 @@ class Api:
                 said = "".join(filter(str.isprintable, " ".join(said.split())))[:200].rstrip(".")
                 return f"The model API rejected a request to {model}: {said}. Check the [engine] table."
             case status, _:
-                mend = "Try again later" if status >= 500 else "Check engine.base_url"
-                return f"The model API answered HTTP {status}. {mend}."
+                fix = "Try again later" if status >= 500 else "Check engine.base_url"
+                return f"The model API answered HTTP {status}. {fix}."
 
 
-def _before(ends: float, client: "anthropic.Anthropic", key: str, request: dict[str, Any]) -> bytes:
-    """The SDK's timeout is for each read, which a trickle outlasts, so we call on a thread that we can leave."""
-    import anthropic
+def _is_worth_retrying(error: BaseException) -> bool:
+    return isinstance(error, _Unavailable | ConnectionFailed) and not isinstance(error, ConnectionTimedOut)
 
-    left = max(ends - time.monotonic(), 0.001)
-    done: Future[bytes] = Future()
 
-    def call() -> None:
-        try:
-            reply = client.messages.with_raw_response.create(
-                **request,
-                timeout=anthropic.Timeout(left, connect=min(left, CONNECT_SECONDS)),
-                extra_headers={"Authorization": f"Bearer {key}"},  # ANTHROPIC_CUSTOM_HEADERS would replace the client's
-            )
-            done.set_result(reply.read())
-        except Exception as error:
-            done.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
-    return done.result(left)
+def _asked_wait(error: BaseException) -> float:
+    if isinstance(error, _Unavailable):
+        return retry_after(error.reply.headers) or 0
+    return 0

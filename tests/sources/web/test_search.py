@@ -162,6 +162,15 @@ def test_a_failed_search_is_an_error_and_never_an_empty_result(api, source, repl
     assert len(api.requests) == 1
 
 
+def test_a_long_retry_after_holds_back_the_next_search(api, source):
+    api.model = in_turn(error(429, retry_after="120"))
+    with source() as web:
+        for message in ("Try again later", r"Try again in 1\d\d s"):
+            with pytest.raises(SourceError, match=message):
+                web.search("support", 5, FREE)
+    assert len(api.requests) == 1
+
+
 def test_diagnose_tries_the_key(source):
     with source() as web, source(key_env="SEARCH_KEY") as keyless:
         assert web.diagnose() == []
