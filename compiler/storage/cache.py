@@ -1,4 +1,4 @@
-"""The disposable store behind mirrors, indexes and pins. Whatever is here can be worked out again."""
+"""The disposable database of documents, indexes and past checks. Whatever is here can be worked out again."""
 
 import secrets
 import shutil
@@ -18,8 +18,10 @@ from .sqlite_file import FileReplaced, SqliteFile
 
 T = TypeVar("T")
 LAYOUT = "v2"
-"""Names the folder. Raise it when the schema, or how text is split or indexed, changes."""
+"""The name of the cache's folder. Raise it when the schema, or how text is split or indexed, changes."""
 
+# `pins` holds what each claim was last verified against, and `surveys` holds the scans for new evidence.
+# `removed` logs deleted rows for the indexes to drop, and its column `shelf` names the table that they were in.
 _SCHEMA = """
 create table meta (key text primary key, value) without rowid;
 
@@ -80,13 +82,13 @@ def is_damage(error: BaseException) -> bool:
     # A short read is of a database that was deleted from beside a log that another process has open.
     names = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ")
     if isinstance(error, sqlite3.Error):
-        is_garbled = str(error).startswith(("Could not decode", "no such table"))  # these have no code of their own
+        is_garbled = str(error).startswith(("Could not decode", "no such table"))  # These have no error code.
         return is_garbled or getattr(error, "sqlite_errorname", "").startswith(names)
     return isinstance(error, DamagedCache)
 
 
 def reader(type: type[T]) -> Callable[[bytes], T]:
-    """Of a JSON value that the cache holds."""
+    """Returns a function that decodes a JSON value from the cache, and raises DamagedCache if it cannot."""
     decode = msgspec.json.Decoder(type).decode
 
     def read(stored: bytes) -> T:
@@ -103,7 +105,7 @@ def content_hash(text: str) -> int:
 
 
 def listed(values: Sequence[object]) -> str:
-    """One parameter for `in (select value from json_each(?))`, however many the values."""
+    """Encodes values as one parameter for `in (select value from json_each(?))`, however many there are."""
     return msgspec.json.encode(values).decode()
 
 
@@ -131,7 +133,7 @@ class _Pool:
         self._file = file
         self._is_closed = False
         self._idle: list[sqlite3.Connection] = []
-        self._permits: SimpleQueue[None] = SimpleQueue()  # a semaphore would be ten times slower, on every statement
+        self._permits: SimpleQueue[None] = SimpleQueue()  # A semaphore would be ten times slower, on every statement.
         for _ in range(self.SIZE):
             self._permits.put(None)
 
@@ -160,8 +162,8 @@ class _Pool:
             connection.isolation_level = None
             connection.execute("pragma synchronous = normal")
             connection.execute("pragma foreign_keys = on")
-            connection.execute("pragma secure_delete = fast")  # a forgotten wording must not linger inside a page
-            connection.execute("pragma wal_autocheckpoint = 4000")  # 64 MB: a first load does not stop for the disk
+            connection.execute("pragma secure_delete = fast")  # A forgotten wording must not linger inside a page.
+            connection.execute("pragma wal_autocheckpoint = 4000")  # At 64 MB, a first load does not stall.
         except BaseException:
             connection.close()
             raise
@@ -191,11 +193,11 @@ class Cache:
         self._file = SqliteFile(self.folder / "cache.db")
         self._pool = _Pool(self._file)
         self._thread = _ThreadState()
-        self._writer = threading.Lock()  # threads queue here, which is fairer than SQLite's sleep and retry
+        self._writer = threading.Lock()  # Threads queue here, which is fairer than SQLite's sleep and retry.
         try:
             self._set_up()
             self.epoch: str = self.get("epoch")
-            """Names this database. Sequence numbers mean something only within one epoch."""
+            """A random name for this database. Sequence numbers mean something only within one epoch."""
         except BaseException:
             self.close()
             raise
@@ -203,27 +205,30 @@ class Cache:
     def _set_up(self) -> None:
         connection = self._pool.take()
         try:
-            connection.execute("pragma page_size = 16384")  # takes effect in a new file; documents are large rows
+            connection.execute("pragma page_size = 16384")  # Documents are large rows. Only a new file is affected.
             use_wal(connection)
         finally:
             self._pool.give_back(connection)
         if self.one("select 1 from sqlite_master"):
             return
         with self.writing() as db:
-            if not self.one("select 1 from sqlite_master"):  # another process may have got here first
+            if not self.one("select 1 from sqlite_master"):  # Another process may have got here first.
                 for statement in _SCHEMA.split(";\n"):
                     db.execute(statement)
                 self.put("epoch", secrets.token_hex(8))
 
     def is_intact(self) -> bool:
-        """False once it has been deleted, replaced or closed. A file that is copied over keeps its inode."""
+        """False once the database has been deleted, replaced or closed.
+
+        The epoch is compared too, because a file that is copied over keeps its inode.
+        """
         try:
             return self._file.is_in_place() and self.get("epoch") == self.epoch
         except sqlite3.Error:
             return False
 
     def require_intact(self) -> None:
-        """Call it before using a file beside the database."""
+        """Raises FileReplaced unless the database is intact. Call it before using a file beside the database."""
         if not self.is_intact():
             raise FileReplaced(f"{self.folder} was deleted or replaced")
 
@@ -257,7 +262,7 @@ class Cache:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, or part of the one that this thread has open."""
+        """Opens a transaction, or joins the one that this thread has open."""
         if transaction := self._thread.transaction:
             yield transaction
             return

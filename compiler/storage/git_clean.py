@@ -23,14 +23,14 @@ log = get_logger(__name__)
 
 
 def protect(state: Path) -> None:
-    """Does nothing outside a checkout, or in one that we may not write to."""
+    """Protects the state folder. Nothing is done outside a checkout, or in one that we may not write to."""
     if state.is_symlink():
-        return  # git cleans only the link
+        return  # Git cleans only the link.
     state = state.resolve()
     pointer = state / ".git"
     try:
         if pointer.exists() and not _is_ours(pointer):
-            return  # git already leaves it alone
+            return  # Git already leaves the folder alone.
         repository = locate(state.parent, search_up=True)
         if repository:
             _exclude(repository.git_dir, state.name)
@@ -53,7 +53,9 @@ def _exclude(git_folder: Path, name: str) -> None:
     if pattern not in listed.splitlines():
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("ab") as file:
-            file.write((b"\n" if listed and not listed.endswith(b"\n") else b"") + _COMMENT + b"\n" + pattern + b"\n")
+            if listed and not listed.endswith(b"\n"):
+                file.write(b"\n")
+            file.write(_COMMENT + b"\n" + pattern + b"\n")
 
 
 def _is_ignored(state: Path, git_folder: Path) -> bool:
@@ -65,10 +67,11 @@ def _is_ignored(state: Path, git_folder: Path) -> bool:
 
 
 def _point_to_empty_repository(pointer: Path, repository: Path) -> None:
-    """It is written by hand, as two processes that ran `git init` at once would fail on each other's locks."""
+    """The repository is written by hand, as two runs of `git init` at once would fail on each other's locks."""
     for name in ("objects", "refs"):
         (repository / name).mkdir(parents=True, exist_ok=True)
-    _write(repository / "config", b"[core]\n\tbare = true\n")  # so that no git command takes the folder for a work tree
+    # The repository is bare, so that no git command takes the state folder for a work tree.
+    _write(repository / "config", b"[core]\n\tbare = true\n")
     _write(repository / "HEAD", b"ref: refs/heads/main\n")
     _write(pointer, b"gitdir: " + os.fsencode(os.path.relpath(repository, pointer.parent)) + b"\n")
 

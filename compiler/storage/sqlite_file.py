@@ -17,11 +17,11 @@ class SqliteFile:
     def __init__(self, path: Path) -> None:
         """Makes the file if there is none."""
         self._path = os.fspath(path)
-        self._uri = f"{path.absolute().as_uri()}?mode=rw"  # so that connecting never makes a file
+        self._uri = f"{path.absolute().as_uri()}?mode=rw"  # In this mode, connecting never makes a file.
         if not path.exists():
             _create(path)
         self._identity = _identity(self._path)
-        self._anchor = self.connect()  # while the file is open, no new file can be given its inode
+        self._held_open = self.connect()  # While the file is open, no new file can be given its inode.
 
     def is_in_place(self) -> bool:
         """False once the file has been deleted or replaced, or this has been closed."""
@@ -38,7 +38,7 @@ class SqliteFile:
 
     def close(self) -> None:
         self._identity = None
-        self._anchor.close()
+        self._held_open.close()
 
 
 def _identity(path: str) -> tuple[int, int] | None:
@@ -57,7 +57,7 @@ def _create(path: Path) -> None:
         from filelock import FileLock
 
         with FileLock(f"{path}.lock"):
-            if not path.exists():  # or the log is that of a database which another process has just made
+            if not path.exists():  # Otherwise the log belongs to a database that another process has just made.
                 for file in leftovers:
                     file.unlink(missing_ok=True)
     sqlite3.connect(path).close()

@@ -1,4 +1,4 @@
-"""Whether a file in someone's checkout says what the rest of the team can read."""
+"""Tells whether a file in someone's checkout is the version that the rest of the team can read."""
 
 import os
 from pathlib import Path
@@ -6,14 +6,14 @@ from pathlib import Path
 from .git_command import Git, GitFailure
 
 _USUAL_NAMES = ("main", "master", "trunk")
-_MAIN_LINES = [
+_MAIN_BRANCHES = [
     *(f"refs/remotes/origin/{name}" for name in ("HEAD", *_USUAL_NAMES)),
     *(f"refs/heads/{name}" for name in _USUAL_NAMES),
 ]
 
 
 def unpublished_file(folder: Path, path: str) -> str | None:
-    """Why the file in the work tree, or its absence, is not what the main line has. None if it is."""
+    """Says how the file in the work tree, or its absence, differs from the main branch. None if it does not."""
     folder = folder.resolve()
     if not any(os.path.exists(above / ".git") for above in (folder, *folder.parents)):
         return None
@@ -31,16 +31,16 @@ def unpublished_file(folder: Path, path: str) -> str | None:
 
 
 def unpublished_commit(git: Git, path: str) -> str | None:
-    """The same, for the file as it is committed on the branch that is checked out."""
+    """Says how the file, as committed on the current branch, differs from the main branch. None if it does not."""
     try:
-        refs = git.text("for-each-ref", "--format=%(refname)", *_MAIN_LINES).split("\n")
-        for ref in (ref for ref in _MAIN_LINES if ref in refs):
+        refs = git.text("for-each-ref", "--format=%(refname)", *_MAIN_BRANCHES).split("\n")
+        for ref in (ref for ref in _MAIN_BRANCHES if ref in refs):
             if (fork := git.ask("merge-base", "HEAD", ref)) is None:
-                continue  # another history altogether, as in a remote that holds only the wiki
+                continue  # The histories are unrelated, as with a remote that holds only the wiki.
             blob, name = _blob(git, "HEAD", path), ref.split("/", 2)[2]
             if blob == _blob(git, ref, path):
                 return None
-            if blob == _blob(git, fork, path):  # its old text would overwrite what others have learned since
+            if blob == _blob(git, fork, path):  # Its old text would overwrite what others have learned since.
                 return f"{path} is older here than on {name}. Update this checkout."
             return f"{path} has changes that are not on {name}. Merge and push them."
     except GitFailure as error:
@@ -53,4 +53,4 @@ def _blob(git: Git, commit: str, path: str) -> str | None:
 
 
 def _unknown(path: str, error: GitFailure) -> str:
-    return f"Whether {path} is committed cannot be told: {error}. Make `git status` work in its folder."
+    return f"freshwiki cannot tell whether {path} is committed: {error}. Make `git status` work in its folder."

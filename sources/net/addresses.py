@@ -7,13 +7,15 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 Resolver = Callable[[str], Sequence[str]]
-"""A host's IP addresses, in the order to try them. Raises OSError."""
+"""Returns a host's IP addresses, in the order to try them. Raises OSError."""
 
 PORTS = {"http": 80, "https": 443}
 NAT64 = IPv6Network("64:ff9b::/96")
 
 
 class Origin(NamedTuple):
+    """The scheme, host and port of a URL, which together name one server."""
+
     scheme: str
     host: str
     port: int
@@ -43,14 +45,22 @@ def system_resolver(host: str) -> Sequence[str]:
 def is_public(address: str) -> bool:
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):
-        if wrapped := IPv4Address(ip.packed[-4:]) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour:
+        if wrapped := _wrapped_ipv4(ip):
             ip = wrapped
         elif ip.is_site_local:
             return False
     return ip.is_global and not ip.is_multicast and not ip.is_reserved
 
 
-class Guard:
+def _wrapped_ipv4(ip: IPv6Address) -> IPv4Address | None:
+    if ip in NAT64:
+        return IPv4Address(ip.packed[-4:])
+    return ip.ipv4_mapped or ip.sixtofour
+
+
+class AddressGuard:
+    """Resolves host names, and withholds private addresses unless the host and port are among the `named` URLs."""
+
     def __init__(self, named: Iterable[str], resolve: Resolver) -> None:
         origins = set(map(Origin.of, named))
         upgrades = {(origin.host, PORTS["https"]) for origin in origins if origin.port == PORTS["http"]}
@@ -58,7 +68,7 @@ class Guard:
         self._resolve = resolve
 
     def addresses(self, host: str, port: int) -> Sequence[str]:
-        """Connect to these and never to the name, which a second look-up could answer otherwise."""
+        """The addresses that we may connect to. Never connect by name, as a second look-up could give others."""
         found = self._resolve(host)
         allowed = found if (host, port) in self._named else list(filter(is_public, found))
         if not allowed:

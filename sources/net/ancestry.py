@@ -1,4 +1,4 @@
-"""Scope in a service whose items each name their parent: an item is inside when its parents lead to a root."""
+"""Decides what a source covers in a service whose items each name a parent: those whose parents lead to a root."""
 
 import math
 import time
@@ -17,38 +17,40 @@ OUTSIDE = Missing("gone", "It is outside the roots that the config names.")
 NO_ROOT = Missing("unreachable", "A root cannot be read. Run `freshwiki doctor`.")
 TRASHED = Missing("gone", "It is in the trash.")
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 
 
 class Link(NamedTuple):
+    """An item's place in the service: the key of its parent, and whether the item is in the trash."""
+
     parent: str | None
     trashed: bool
 
 
-class Ancestry(Generic[Item]):
-    """`read` gives one item by its key and may raise HttpError.
+class Ancestry(Generic[T]):
+    """Tells whether items lie under a source's roots. `read` returns one item by its key and may raise HttpError.
 
     Each item's last known parent is kept in `cache`, so that a whole line of ancestors is asked for at once.
-    That only decides what to ask: the answer rests on the replies.
+    That only decides what to ask for. The answer rests on the replies.
     """
 
     def __init__(
-        self, roots: Iterable[str], read: Callable[[str], Item | Missing], link: Callable[[Item], Link], cache: Path
+        self, roots: Iterable[str], read: Callable[[str], T | Missing], link: Callable[[T], Link], cache: Path
     ) -> None:
         self._roots, self._read, self._link = frozenset(roots), read, link
         self._parents = Memo(cache / "parents.json", dict[str, str])
         self._seen: dict[str, tuple[float, Link | Missing]] = {}
         self._depths: dict[str, tuple[float, int | None]] = {}
 
-    def locate(self, keys: Collection[str], max_age: float = 0) -> dict[str, Item | Missing]:
-        """Each item as it is now, if it is inside. Ancestors read in the last `max_age` seconds are believed."""
+    def locate(self, keys: Collection[str], max_age: float = 0) -> dict[str, T | Missing]:
+        """Reads each item, if it is under a root. Ancestors read in the last `max_age` seconds are not read again."""
         since = time.monotonic() - max_age
         likely = {above for key in keys for above in self.last_line(key) if above not in self._roots}
-        items = self._ask({*keys, *(key for key in likely if not self._recall(key, since))})
-        found = self._settle({key: items[key] for key in keys}, since)
+        items = self._read_all({*keys, *(key for key in likely if not self._recent_link(key, since))})
+        found = self._climb_to_roots({key: items[key] for key in keys}, since)
         # With its root unshared, an item looks deleted. That says nothing about what it holds.
         doubts = {key: self._last_roots(key) for key in keys if is_withheld(items[key])}
-        roots = self._ask({root for roots in doubts.values() for root in roots})
+        roots = self._read_all({root for roots in doubts.values() for root in roots})
         for key, its_roots in doubts.items():
             if any(isinstance(roots[root], Missing) for root in its_roots):
                 found[key] = NO_ROOT
@@ -64,19 +66,21 @@ class Ancestry(Generic[Item]):
         if isinstance(found, Missing) and not is_withheld(found):
             return found
         # An unshared root may hide the ancestors that lead to it, which makes an item seem to be outside.
-        if isinstance(found, Missing) and any(isinstance(root, Missing) for root in self._ask(self._roots).values()):
+        if isinstance(found, Missing) and any(
+            isinstance(root, Missing) for root in self._read_all(self._roots).values()
+        ):
             return NO_ROOT
         depth = None if isinstance(found, Missing) else len(self.last_line(key)) - 1
         self._depths[key] = (since + JUST_CHECKED, depth)
         return depth
 
-    def place(self, items: Mapping[str, Item], since: float) -> dict[str, Item | Missing]:
-        """Like `locate`, for items in hand. Ancestors read since that moment of `time.monotonic` are believed."""
+    def place(self, items: Mapping[str, T], since: float) -> dict[str, T | Missing]:
+        """Like `locate`, for items already read. Ancestors read since `since`, a monotonic time, are believed."""
         self.note(items)
-        return self._settle(items, since)
+        return self._climb_to_roots(items, since)
 
-    def note(self, items: Mapping[str, Item]) -> None:
-        """Takes in items that a listing has just read."""
+    def note(self, items: Mapping[str, T]) -> None:
+        """Records the parents of items that a listing has just read."""
         for key, item in items.items():
             link = self._link(item)
             self._seen[key] = (time.monotonic(), link)
@@ -86,8 +90,8 @@ class Ancestry(Generic[Item]):
     def save(self) -> None:
         self._parents.save()
 
-    def _ask(self, keys: Collection[str]) -> dict[str, Item | Missing]:
-        def one(key: str) -> Item | Missing:
+    def _read_all(self, keys: Collection[str]) -> dict[str, T | Missing]:
+        def read(key: str) -> T | Missing:
             asked = time.monotonic()
             try:
                 item = self._read(key)
@@ -96,39 +100,39 @@ class Ancestry(Generic[Item]):
             self._seen[key] = (asked, item if isinstance(item, Missing) else self._link(item))
             return item
 
-        return dict(zip(keys, at_once(one, keys), strict=True))
+        return dict(zip(keys, at_once(read, keys), strict=True))
 
-    def _recall(self, key: str, since: float) -> Link | Missing | None:
+    def _recent_link(self, key: str, since: float) -> Link | Missing | None:
         asked, link = self._seen.get(key, (since, None))
         return link if asked >= since else None
 
-    def _settle(self, items: Mapping[str, Item | Missing], since: float) -> dict[str, Item | Missing]:
+    def _climb_to_roots(self, items: Mapping[str, T | Missing], since: float) -> dict[str, T | Missing]:
         """Climbs from all the items together, with one round trip for each level that is not yet known."""
         found = dict(items)
         links: dict[str, Link | Missing] = {
             key: item if isinstance(item, Missing) else self._link(item) for key, item in items.items()
         }
-        climbers = {key: key for key in items}
+        reached = {key: key for key in items}  # The ancestor that each undecided item has reached so far.
         for _ in range(DEEPEST):
-            unknown = set(climbers.values()) - links.keys()
-            links |= {key: link for key in unknown if (link := self._recall(key, since))}
-            links |= {key: self._seen[key][1] for key in self._ask(unknown - links.keys())}
-            for key, at in list(climbers.items()):
-                del climbers[key]
-                link = links[at]
+            unknown = set(reached.values()) - links.keys()
+            links |= {key: link for key in unknown if (link := self._recent_link(key, since))}
+            links |= {key: self._seen[key][1] for key in self._read_all(unknown - links.keys())}
+            for key, ancestor in list(reached.items()):
+                del reached[key]
+                link = links[ancestor]
                 if isinstance(link, Missing):
-                    found[key] = OUTSIDE if at != key and is_withheld(link) else link
+                    found[key] = OUTSIDE if ancestor != key and is_withheld(link) else link
                 elif link.trashed:
                     found[key] = TRASHED
-                elif at in self._roots:
+                elif ancestor in self._roots:
                     continue
                 elif link.parent is None:
                     found[key] = OUTSIDE
                 else:
-                    self._parents.set(at, link.parent)
+                    self._parents.set(ancestor, link.parent)
                     if link.parent not in self._roots:
-                        climbers[key] = link.parent
-        return found | dict.fromkeys(climbers, OUTSIDE)
+                        reached[key] = link.parent
+        return found | dict.fromkeys(reached, OUTSIDE)
 
     def last_line(self, key: str) -> list[str]:
         """The item and its ancestors up to a root, as they were last read."""
@@ -142,4 +146,5 @@ class Ancestry(Generic[Item]):
 
 
 def is_withheld(item: object) -> bool:
+    """Whether the service answered, and said that the item is gone or not shared with us."""
     return isinstance(item, Missing) and item.reason in ("gone", "forbidden")

@@ -10,7 +10,7 @@ from .http import HttpError, syncing
 
 
 class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
-    """How far a listing has come. It travels as the cursor."""
+    """How far a listing has come. Each source adds its own fields, and the JSON of them is its cursor."""
 
     @property
     def cursor(self) -> str:
@@ -25,6 +25,7 @@ class LapsedCursor(HttpError):
 
 
 def resume(cursor: str | None, shape: type[P]) -> P | None:
+    """Decodes a cursor. Returns None if there is none, or if it does not have this shape."""
     try:
         return msgspec.json.decode(cursor or "", type=shape)
     except msgspec.DecodeError:

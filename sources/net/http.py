@@ -28,7 +28,7 @@ from freshwiki.retries import RetryPolicy, retry_after
 from freshwiki.version import VERSION
 
 from ..protocol import Missing
-from .addresses import Guard, Origin, PrivateAddress, Resolver, system_resolver
+from .addresses import AddressGuard, Origin, PrivateAddress, Resolver, system_resolver
 from .pacing import Breaker, Pacer
 
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ class Client:
         self._home = Origin.of(base_url) if base_url else None
         self._authorization = authorization
         self._headers = {"User-Agent": f"{AGENT}/{VERSION}", "Accept-Encoding": "gzip", **(headers or {})}
-        self._guard = Guard(filter(None, [base_url, *named]), resolve)
+        self._guard = AddressGuard(filter(None, [base_url, *named]), resolve)
         self._rate, self._burst, self._throttled = rate, burst, throttled
         self._limits = limits or Limits()
         self._breaker = Breaker(cache and cache / "outages")

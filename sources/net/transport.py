@@ -17,9 +17,9 @@ from typing import Any
 import httpcore
 import httpx
 
-from .addresses import Guard
+from .addresses import AddressGuard
 
-SILENCE = 20.0  # seconds without a byte, however far off the deadline is
+SILENCE = 20.0  # A request fails after this many seconds without a byte, however far off its deadline is.
 KEEP_ALIVE = 120.0
 IDLE_CONNECTIONS = 64
 
@@ -28,11 +28,13 @@ _tls = cache(httpx.create_ssl_context)
 
 
 class TooLarge(Exception):
-    pass
+    """A body is over the size limit, as it was sent or once unpacked."""
 
 
 class Transport:
-    def __init__(self, guard: Guard) -> None:
+    """Keeps a client's connections, and sends single requests on them. It follows no redirect."""
+
+    def __init__(self, guard: AddressGuard) -> None:
         self._backend = _Backend(guard)
         self._pools: dict[str, httpcore.ConnectionPool] = {}
         self._lock = threading.Lock()
@@ -68,7 +70,7 @@ class Transport:
             if scheme not in self._pools:
                 self._pools[scheme] = httpcore.ConnectionPool(
                     ssl_context=_tls() if scheme == "https" else None,
-                    max_connections=None,  # a check must not wait for a sync's connection
+                    max_connections=None,  # A question must not wait for a sync's connection.
                     max_keepalive_connections=IDLE_CONNECTIONS,
                     keepalive_expiry=KEEP_ALIVE,
                     network_backend=self._backend,
@@ -104,7 +106,9 @@ def _time_left() -> float:
 
 
 class _Backend(httpcore.NetworkBackend):
-    def __init__(self, guard: Guard) -> None:
+    """Connects only to the addresses that the guard allows, trying each in turn."""
+
+    def __init__(self, guard: AddressGuard) -> None:
         self._guard = guard
 
     def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore.NetworkStream:
@@ -116,7 +120,7 @@ class _Backend(httpcore.NetworkBackend):
         return _Stream(connect(last, port, _time_left()))
 
     def _addresses(self, host: str, port: int) -> Sequence[str]:
-        """A look-up cannot be interrupted, so it runs on a thread that we can walk away from."""
+        """A look-up cannot be interrupted, so it runs on a thread that we can abandon."""
         found: Future[Sequence[str]] = Future()
 
         def look_up() -> None:

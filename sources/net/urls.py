@@ -11,7 +11,7 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 
 
 def canonical(url: str, base: str = "") -> str | None:
-    """Without its fragment and dot segments. None unless it is an http or https URL with no password in it."""
+    """Returns the URL without its fragment and dot segments, or None unless it is http or https with no password."""
     try:
         url = urljoin(base, url.strip())
         parts, origin = urlsplit(url), Origin.of(url)
@@ -33,7 +33,10 @@ def canonical(url: str, base: str = "") -> str | None:
 
 
 def is_under(url: str, folder: str) -> bool:
-    """Both are canonical, and `folder` ends in a slash. Spellings that some servers read as `..` are outside."""
+    """Whether a URL lies in a folder. Both must be canonical, and `folder` must end in a slash.
+
+    Spellings that some servers read as `..` count as outside.
+    """
     if not f"{url}/".startswith(folder):
         return False
     segments = re.split(r"[/\\]", unquote(unquote(urlsplit(url).path)))
@@ -41,8 +44,8 @@ def is_under(url: str, folder: str) -> bool:
 
 
 def _encoded(part: str) -> str:
-    def settle(escape: re.Match[str]) -> str:
+    def normalise(escape: re.Match[str]) -> str:
         letter = chr(int(escape[1], 16)) if escape[1] else "%"
         return letter if letter in _UNRESERVED else f"%{ord(letter):02X}"
 
-    return re.sub(r"%([0-9a-fA-F]{2})?", settle, quote(part, safe="%/?:@!$&'()*+,;="))
+    return re.sub(r"%([0-9a-fA-F]{2})?", normalise, quote(part, safe="%/?:@!$&'()*+,;="))

@@ -17,7 +17,14 @@ from tests.interfaces.cli.shell import Done
 KILLED = -signal.SIGKILL
 forks = multiprocessing.get_context("forkserver")
 forks.set_forkserver_preload(
-    [__name__, "freshwiki.wiki", "freshwiki.compiler.learn.job_runner", "freshwiki.wiki_branch.writer", "git", "filelock"]
+    [
+        __name__,
+        "freshwiki.wiki",
+        "freshwiki.compiler.learn.job_runner",
+        "freshwiki.wiki_branch.writer",
+        "git",
+        "filelock",
+    ]
 )
 
 

@@ -265,5 +265,7 @@ def test_the_vectors_of_edited_pages_do_not_pile_up_in_memory(project, monkeypat
     for days in range(10, 30):
         project.write("hr/leave.md", LEAVE.replace("25", str(days)))
         assert f"{days} days" in project.wiki.search("vacation days", "sources", "vector")[0].snippet
-    vectors = project.wiki._runner._workspace.passages.vectors  # a few rows are too little to show in the size of the process
+    vectors = (
+        project.wiki._runner._workspace.passages.vectors
+    )  # a few rows are too little to show in the size of the process
     assert len(vectors._ids) <= 3 * vectors.coverage()[0]

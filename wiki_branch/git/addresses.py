@@ -31,9 +31,9 @@ class Hosted:
         if shorter != longer and (len(shorter) < 2 or longer[-len(shorter) :] != shorter):
             return False
         return self.host == other.host or any(
-            f".{mine}".endswith(f".{theirs}") or theirs.endswith(f".{mine}")
-            for mine in self._host_names()
-            for theirs in other._host_names()
+            f".{name}".endswith(f".{other_name}") or other_name.endswith(f".{name}")
+            for name in self._host_names()
+            for other_name in other._host_names()
         )
 
     def _host_names(self) -> set[str]:
@@ -41,15 +41,15 @@ class Hosted:
 
 
 Address = Path | Hosted
-"""A path is that of a git folder, with no symbolic link in it."""
+"""Where a repository is. A path leads to its git folder, and has no symbolic link in it."""
 
 
-def overlap(ours: Iterable[Address], theirs: Iterable[Address]) -> bool:
-    """Whether some repository is among both."""
-    others = list(theirs)
+def overlap(first: Iterable[Address], second: Iterable[Address]) -> bool:
+    """Whether some repository is in both collections."""
+    others = list(second)
     return any(
         address.is_same(other) if isinstance(address, Hosted) and isinstance(other, Hosted) else address == other
-        for address in ours
+        for address in first
         for other in others
     )
 
@@ -76,7 +76,7 @@ class Repository:
                 self._rewrites.append((value, name))
 
     def addresses(self, *remotes: str | None) -> set[Address]:
-        """Itself, every remote in its config, and these remotes, which are names or URLs."""
+        """The addresses of this repository, of each remote in its config, and of `remotes` (names or URLs)."""
         named = filter(None, (*self._urls, *remotes))
         return {self.git_dir, *(address for remote in named for address in self._addresses_of_remote(remote))}
 
@@ -89,13 +89,13 @@ class Repository:
         return {address for url in self._urls.get(remote, [remote]) for address in self.addresses_of(url)}
 
     def addresses_of(self, url: str) -> set[Address]:
-        """Wherever a fetch from this URL, or a push to it, may go."""
+        """Every address to which a fetch from this URL, or a push to it, may go."""
         rewritten = [base + url.removeprefix(prefix) for prefix, base in self._rewrites if url.startswith(prefix)]
         return {address for spelling in (url, *rewritten) for address in _parse(spelling, self._folder)}
 
 
 def _parse(url: str, folder: Path) -> set[Address]:
-    url = re.sub(r"^\w+::", "", url)  # the name of a remote helper
+    url = re.sub(r"^\w+::", "", url)  # This drops the name of a remote helper.
     match = _URL.fullmatch(url) or _SCP_FORM.fullmatch(url)
     if match is None:
         return _git_dirs(folder / os.path.expanduser(url))

@@ -19,56 +19,62 @@ _PUSH_REMOTE = "freshwiki-push"
 _CONNECTION_KEYS = ("url", "pushurl", "receivepack", "proxy", "proxyauthmethod", "vcs", "serveroption")
 
 Moves = Mapping[str, tuple[str | None, str | None]]
-"""By ref: the commit that it must still point to, and the one it is to point to. None is an absent ref."""
+"""Maps each ref to the commit that it must still point to, and its new commit. None stands for an absent ref."""
 
 
 def attempts() -> Iterator[int]:
-    """For a loop that leaves when its compare-and-swap wins."""
+    """Paces a loop that ends when its compare-and-swap succeeds. Raises Deferred when the attempts run out."""
     for attempt in range(MAX_ATTEMPTS):
         yield attempt
-        time.sleep(random.uniform(0, 0.02 * attempt))  # or two replicas could stay in step
-    raise Deferred(f"The wiki changed under us {MAX_ATTEMPTS} times in a row: try again when it is quieter.")
+        time.sleep(random.uniform(0, 0.02 * attempt))  # A fixed wait could keep two replicas in step.
+    raise Deferred(f"Someone else changed the wiki first, {MAX_ATTEMPTS} times in a row. Try again when it is quieter.")
 
 
 class LocalBranches:
+    """Reads and moves the wiki's branches in a repository that has no remote."""
+
     def __init__(self, git: Git, names: Names) -> None:
         self.git, self.names = git, names
 
     def refresh(self) -> None:
-        """Makes `get` current."""
+        """Brings what `get` returns up to date. Local branches always are."""
 
     def kept_at(self, name: str) -> str:
+        """The local ref that holds the value of this ref."""
         return name
 
     def get(self, name: str) -> str | None:
         return self.git.ref(self.kept_at(name))
 
     def wiki(self) -> str | None:
+        """The commit at the tip of the wiki's branch."""
         return self.get(self.names.local) or self.git.ref(self.names.persons(self.names.local))
 
     def publish(self, moves: Moves) -> bool:
-        """All or none. False if someone else moved one of the refs first."""
+        """Moves all of the refs or none. Returns False if someone else moved one of them first."""
         for name in moves:
             if place := self.git.checkout_of(name):
                 raise Deferred(
                     f"The branch {name.removeprefix('refs/heads/')} is checked out in {place}, so the change is "
-                    "pending: switch to another branch there, then run `freshwiki sync`."
+                    "pending. Switch to another branch there, then run `freshwiki sync`."
                 )
         return self.git.swap(moves)
 
     def rescue(self, commit: str) -> str:
-        """Keeps a commit that is about to leave its branch."""
+        """Gives a ref to a commit that is about to leave its branch, and returns the name of that ref."""
         name = self.names.rescued + commit[:12]
         self.git.swap({name: (self.git.ref(name), commit)})
         return name
 
 
 class RemoteBranches(LocalBranches):
+    """Reads the wiki's branches as they were last fetched from the remote, and moves them by pushing."""
+
     def __init__(self, git: Git, names: Names, remote: str, patience: float | None = None) -> None:
         super().__init__(git, names)
         self.remote = remote
         self._patience = patience
-        self._blocked = 0
+        self._blocked_pushes = 0
 
     def kept_at(self, name: str) -> str:
         return self.names.tracked(name)
@@ -77,7 +83,7 @@ class RemoteBranches(LocalBranches):
         return self.get(self.names.local)
 
     def refresh(self) -> None:
-        # As patterns, since fetching a branch that is not there yet would be an error.
+        # The refs are fetched as patterns, since fetching a branch that is not there yet would be an error.
         wanted = (self.names.local, self.names.states)
         self.git.locks.clear_under(FETCHED)
         # The reflog tells later what a force-push purged. Newer gits would write the person's REMOTE/HEAD.
@@ -126,11 +132,11 @@ class RemoteBranches(LocalBranches):
             if all(self.get(name) == new for name, (_, new) in moves.items()):
                 return True
             if any(self.get(name) != old for name, (old, _) in moves.items()):
-                self._blocked = 0
+                self._blocked_pushes = 0
                 return False
-            self._blocked += 1
-            if "cannot lock ref" in str(error) and self._blocked < MAX_BLOCKED:
-                return False  # by a push that has not landed yet
+            self._blocked_pushes += 1
+            if "cannot lock ref" in str(error) and self._blocked_pushes < MAX_BLOCKED:
+                return False  # The lock is held by a push that has not landed yet.
             raise
         behind = {name: new for name, (_, new) in moves.items() if self.get(name) != new}
         if behind:
@@ -138,7 +144,7 @@ class RemoteBranches(LocalBranches):
         return True
 
     def urls(self) -> list[str]:
-        """As the person wrote them, then as git rewrites them."""
+        """The remote's URLs as the person wrote them, followed by the URLs that git rewrites them to."""
         if not self.names.remote_is_named:
             return [self.remote]
         keys = (f"remote.{self.remote}.pushurl", f"remote.{self.remote}.url")

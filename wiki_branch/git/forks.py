@@ -7,7 +7,7 @@ from .plumbing import EMAIL, Git
 from .refs import Names
 
 PUSHED_TRAILER = "Freshwiki-Pushed: true"
-"""On the commits that we push straight to the wiki branch. No local branch gets one before the remote has it."""
+"""Marks each commit that we push straight to the wiki branch. No local branch gets it before the remote has it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ def marked_as_pushed(message: str) -> str:
 
 
 def find_fork(git: Git, names: Names, branch: str, wiki: str, earlier_wiki: str | None = None) -> Fork:
-    """`branch` and `wiki` are commits. `earlier_wiki` is one more that the caller knows the wiki to have held."""
+    """Finds where the commit `branch` leaves the commit `wiki`. `earlier_wiki` is a commit that the wiki once held."""
     added = git.text("rev-list", "--topo-order", branch, f"^{wiki}", "--").split()
     if not added:
         return Fork(branch, is_purged=False)
@@ -55,6 +55,9 @@ def _fetched_before(git: Git, names: Names) -> set[str]:
 
 
 def _marked(git: Git, branch: str, wiki: str) -> set[str]:
-    """These are known even when every ref and reflog is lost. One that a person amended has another committer."""
+    """The branch's commits that we marked as pushed, which are known even when every ref and reflog is lost.
+
+    A commit that a person amended has another committer, and so is not among them.
+    """
     filters = ("--fixed-strings", f"--committer=<{EMAIL}>", f"--grep={PUSHED_TRAILER}")
     return set(git.text("rev-list", *filters, branch, f"^{wiki}", "--").split())

@@ -5,18 +5,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-STALE_LOCK_SECONDS = 3.0  # git holds a ref's lock for milliseconds
+STALE_LOCK_SECONDS = 3.0  # Git holds a ref's lock for milliseconds.
 
 
 class Locks:
-    """Use it only while holding the repository's writer lock, so that no other freshwiki is moving a ref."""
+    """Recognises and removes the lock files that a killed freshwiki left on one repository's refs.
+
+    Use it only while holding the repository's writer lock, so that no other freshwiki is moving a ref.
+    """
 
     def __init__(self, git_dir: Path) -> None:
         self._git_dir = git_dir
         self._record = git_dir / "freshwiki.moving"
 
     def clear_under(self, prefix: str) -> None:
-        """For a folder of refs that only freshwiki writes."""
+        """Removes every stale lock in a folder of refs that only freshwiki writes."""
         for lock in list((self._git_dir / prefix).rglob("*.lock")):
             _remove_when_stale(lock)
 

@@ -1,4 +1,4 @@
-"""Runs git on a repository's objects and refs. No work tree or index is ever involved."""
+"""Reads and writes a repository's objects and refs through git. No work tree or index is ever involved."""
 
 import re
 import subprocess
@@ -28,6 +28,7 @@ _CONFIG = (
     "core.quotePath=false",
     "log.showSignature=false",
 )
+_STOPPED = "git stopped while reading the wiki. Run `git fsck` in its repository."
 
 
 class GitError(ServiceError):
@@ -35,7 +36,7 @@ class GitError(ServiceError):
 
 
 class Item(NamedTuple):
-    """A member of a tree."""
+    """A file or folder in a git tree."""
 
     mode: str
     oid: str
@@ -59,8 +60,8 @@ def encode(name: str) -> bytes:
 
 def _start_failure(error: OSError) -> NotSetUpError | GitError:
     if isinstance(error, FileNotFoundError):
-        return NotSetUpError("git is not installed, or not on the PATH: install git.")
-    return GitError(f"git could not be started ({error}): check that it runs.")
+        return NotSetUpError("git is not installed, or not on the PATH. Install git.")
+    return GitError(f"git could not be started ({error}). Check that it runs.")
 
 
 def run(
@@ -93,10 +94,13 @@ def run(
 
 
 def read_object(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> tuple[str, bytes] | None:
-    """The next reply of `cat-file --batch`. A blob is cut off one byte past the limit, so it still shows as too big."""
+    """Reads the next reply of `cat-file --batch`: an id and its content, or None if git has no such object.
+
+    A blob is cut off one byte past the limit, so that it still shows as too big.
+    """
     header = stream.readline().split()
     if not header:
-        raise GitError("git stopped while reading the wiki: run `git fsck` in its repository.")
+        raise GitError(_STOPPED)
     if not header[-1].isdigit():
         return None
     size = int(header[2])
@@ -104,13 +108,13 @@ def read_object(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> tuple[str, by
     left = size - len(data) + 1
     while left:
         if not (skipped := stream.read(min(left, 1 << 20))):
-            raise GitError("git stopped while reading the wiki: run `git fsck` in its repository.")
+            raise GitError(_STOPPED)
         left -= len(skipped)
     return header[0].decode(), data
 
 
 class Git:
-    """One repository. Safe to share between threads."""
+    """The git commands that the wiki needs from one repository. It is safe to share between threads."""
 
     def __init__(self, refs: Refs) -> None:
         self.refs = refs
@@ -119,10 +123,10 @@ class Git:
         self._reader: Iterator[subprocess.Popen[bytes]] | None = None
         # Relative remote URLs are resolved from the work tree.
         self.folder = refs.git_dir.parent if refs.git_dir.name == ".git" else refs.git_dir
-        self._where = "--git-dir=" + (".git" if refs.git_dir.name == ".git" else ".")
+        self._git_dir_option = "--git-dir=" + (".git" if refs.git_dir.name == ".git" else ".")
 
     def run(self, *arguments: str, **options: Any) -> bytes | None:
-        return run(self.folder, self._where, *arguments, **options)
+        return run(self.folder, self._git_dir_option, *arguments, **options)
 
     def text(self, *arguments: str, **options: Any) -> str:
         return decode(self.run(*arguments, **options) or b"").strip()
@@ -132,7 +136,7 @@ class Git:
         runner = GitRunner(self.folder, env=_ENVIRONMENT, config=_CONFIG, detached=False)
         with ExitStack() as stack:
             try:
-                process = stack.enter_context(runner.started(self._where, *arguments))
+                process = stack.enter_context(runner.started(self._git_dir_option, *arguments))
             except OSError as error:
                 raise _start_failure(error) from error
             yield process
@@ -150,16 +154,16 @@ class Git:
             try:
                 process = next(self._reader)
                 assert process.stdin and process.stdout
-                with suppress(BrokenPipeError):  # reading reports it
+                with suppress(BrokenPipeError):  # The read that follows reports it.
                     process.stdin.write(encode(name) + b"\n")
                     process.stdin.flush()
                 return read_object(process.stdout, limit)
             except BaseException:
-                self._reader = None  # it is out of step with its replies
+                self._reader = None  # Its replies no longer match our requests.
                 raise
 
     def _keep_reader(self) -> Iterator["subprocess.Popen[bytes]"]:
-        """Dropping this generator stops its git."""
+        """Yields a running `cat-file`, and starts another if that one has ended. Dropping the generator stops it."""
         while True:
             with self._started("cat-file", "--batch") as process:
                 yield process
@@ -167,19 +171,19 @@ class Git:
                     yield process
 
     def blobs(self, oids: Sequence[str]) -> Iterator[bytes]:
-        """Many at once, on a git of their own, so that a slow consumer holds nobody up."""
+        """Reads many blobs through a separate git process, so that a slow consumer holds nobody up."""
         with self._started("cat-file", "--batch", "--buffer") as process:
 
-            def ask() -> None:
+            def send_ids() -> None:
                 assert process.stdin
                 with suppress(OSError, ValueError), process.stdin:
                     process.stdin.write("".join(f"{oid}\n" for oid in oids).encode())
 
-            threading.Thread(target=ask, daemon=True).start()
+            threading.Thread(target=send_ids, daemon=True).start()
             assert process.stdout
             for oid in oids:
                 if (found := read_object(process.stdout)) is None:
-                    raise GitError(f"The wiki's repository lacks the object {oid}: run `git fsck` in it.")
+                    raise GitError(f"The wiki's repository lacks the object {oid}. Run `git fsck` in it.")
                 yield found[1]
 
     def copy_blob(self, oid: str, destination: Path) -> None:
@@ -187,28 +191,30 @@ class Git:
             assert process.stdout
             file.writelines(iter(partial(process.stdout.read, 1 << 20), b""))
             if process.wait():
-                raise GitError(f"git could not read the object {oid}: run `git fsck` in the wiki's repository.")
+                raise GitError(f"git could not read the object {oid}. Run `git fsck` in the wiki's repository.")
 
     def commit_id(self, name: str) -> str | None:
-        found = None if re.search(r"[\0\r\n]", name) or not name else self.object(f"{name}^{{commit}}")
+        if not name or re.search(r"[\0\r\n]", name):
+            return None
+        found = self.object(f"{name}^{{commit}}")
         return found[0] if found else None
 
     def diff(self, old: str | None, new: str) -> dict[str, Item | None]:
         """The files that differ, as `new` has them. Links and submodules count as absent."""
-        empty = old or self.text("hash-object", "-t", "tree", "--stdin")
-        fields = (self.run("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", empty, new) or b"").split(b"\0")
+        base = old or self.text("hash-object", "-t", "tree", "--stdin")  # This is the empty tree.
+        fields = (self.run("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", base, new) or b"").split(b"\0")
         found: dict[str, Item | None] = {}
         for meta, path in zip(fields[:-1:2], fields[1::2], strict=True):
-            was, mode, _, oid, _ = meta.decode().split()
-            if mode.startswith("100") or was.startswith(":100"):
+            old_mode, mode, _, oid, _ = meta.decode().split()
+            if mode.startswith("100") or old_mode.startswith(":100"):
                 found[decode(path)] = Item(mode, oid) if mode.startswith("100") else None
         return found
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return older == newer or self.run("merge-base", "--is-ancestor", older, newer, allow=[1, 128]) is not None
 
-    def merge_base(self, one: str, other: str) -> str | None:
-        return self.text("merge-base", one, other, allow=[1]) or None
+    def merge_base(self, first: str, second: str) -> str | None:
+        return self.text("merge-base", first, second, allow=[1]) or None
 
     def commit(self, parents: Sequence[str], files: Mapping[str, Content], message: str) -> str:
         """Makes a commit that no ref points to yet. Its tree is the first parent's, with these files."""
@@ -219,7 +225,8 @@ class Git:
         scratch = b"refs/freshwiki/scratch"
         stream = [b"commit %s\nmark :1\ncommitter freshwiki <%s> %d +0000\n" % (scratch, EMAIL.encode(), time.time())]
         stream.append(data(message.encode(errors="replace")))
-        stream += [f"{'merge' if at else 'from'} {parent}\n".encode() for at, parent in enumerate(parents)]
+        stream += [f"{'merge' if index else 'from'} {parent}\n".encode() for index, parent in enumerate(parents)]
+        # Deletions come first, so that a file can take the place of a folder.
         for path, content in sorted(files.items(), key=lambda pair: pair[1] is not None):
             quoted = b'"%s"' % re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], encode(path))
             if content is None:
@@ -228,11 +235,11 @@ class Git:
                 stream.append(b"M %s %s %s\n" % (content.mode.encode(), content.oid.encode(), quoted))
             else:
                 stream.append(b"M 100644 inline %s\n%s" % (quoted, data(content)))
-        stream.append(b"\nget-mark :1\nreset %s\n\ndone\n" % scratch)  # once reset, the ref is never written
+        stream.append(b"\nget-mark :1\nreset %s\n\ndone\n" % scratch)  # Once reset, the ref is never written.
         return self.text("fast-import", "--quiet", "--done", stdin=b"".join(stream))
 
     def swap(self, moves: Mapping[str, tuple[str | None, str | None]]) -> bool:
-        """Moves each ref from its old value to its new one, all or none. False if one has moved since."""
+        """Moves each ref from its old value to its new one, all or none. Returns False if any has moved since."""
         script = ""
         for name, (old, new) in moves.items():
             script += f"delete {name} {old}\n" if new is None else f"update {name} {new} {old or '0' * len(new)}\n"
@@ -246,7 +253,7 @@ class Git:
         return True
 
     def checkout_of(self, name: str) -> str | None:
-        """The work tree in which someone has this branch checked out."""
+        """Describes where someone has this branch checked out, or returns None if nobody has."""
         if self.refs.is_being_rewritten(name):
             return "a rebase or bisection"
         if self.refs.are_files and not self.refs.is_a_head(name):

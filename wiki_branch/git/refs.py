@@ -18,11 +18,11 @@ def _read(path: str | Path) -> str:
 
 
 class Names:
-    """Every ref that we use. The remote is a name that git knows, or a URL or path."""
+    """The names of every ref that we use. `remote` is a name that git knows, or a URL or path."""
 
     def __init__(self, branch: str, remote: str | None) -> None:
         if not re.fullmatch(r"\w[\w-]*(?:[./]\w[\w-]*)*", branch) or branch.endswith(".lock") or branch == "HEAD":
-            raise ConfigError(f"{branch!r} cannot be the wiki's branch: set [wiki] branch to a plain name.")
+            raise ConfigError(f"{branch!r} cannot be the wiki's branch. Set [wiki] branch to a plain name.")
         self.branch, self.remote = branch, remote
         self.remote_is_named = bool(re.fullmatch(r"\w[\w.-]*", remote or "origin"))
         # For a remote given as a URL, freshwiki itself used to fetch into refs/remotes/freshwiki/.
@@ -54,11 +54,17 @@ def _ref_name(category: str) -> str:
 
 
 def locate(folder: Path, *, search_up: bool) -> "Refs | None":
-    """An absent or empty folder is no part of the checkout around it: it is where a new repository will go."""
+    """Finds the repository in a folder or, with `search_up`, in a folder above it.
+
+    An absent or empty folder is no part of the checkout around it, because a new repository will go there.
+    """
     if not folder.is_dir():
         return None
     folder = folder.resolve()
-    for place in (folder, *(folder.parents if search_up and any(folder.iterdir()) else ())):
+    places = [folder]
+    if search_up and any(folder.iterdir()):
+        places += folder.parents
+    for place in places:
         link = _read(place / ".git").removeprefix("gitdir:").strip()
         for candidate in (place / (link or ".git"), place):
             common = candidate / _read(candidate / "commondir")
@@ -68,6 +74,8 @@ def locate(folder: Path, *, search_up: bool) -> "Refs | None":
 
 
 class Refs:
+    """Reads one repository's refs from its files. That works only if `are_files`, and not for a reftable."""
+
     def __init__(self, git_dir: Path) -> None:
         self.git_dir = git_dir
         """The folder that all of the repository's work trees share."""
@@ -99,6 +107,7 @@ class Refs:
         return [self.git_dir, *self.git_dir.glob("worktrees/*")]
 
     def is_a_head(self, name: str) -> bool:
+        """Whether the HEAD of any work tree points to this branch."""
         return any(_read(tree / "HEAD") == f"ref: {name}" for tree in self._trees())
 
     def is_being_rewritten(self, name: str) -> bool:

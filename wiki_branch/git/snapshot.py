@@ -41,12 +41,12 @@ class Objects:
 
     def read(self, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
         if (found := self.git.object(name, limit)) is None:
-            raise GitError(f"The wiki's repository lacks the object {name}: run `git fsck` in it.")
+            raise GitError(f"The wiki's repository lacks the object {name}. Run `git fsck` in it.")
         return found[1]
 
     def _tree(self, oid: str) -> Mapping[str, Item]:
         members = re.findall(rb"(?s)(\d+) ([^\0]*)\0(.{%d})" % (len(oid) // 2), self.read(f"{oid}^{{tree}}"))
-        plain = (member for member in members if member[0].startswith((b"100", b"40000")))  # no links or submodules
+        plain = (member for member in members if member[0].startswith((b"100", b"40000")))  # No links or submodules.
         return {decode(name): Item(mode.decode(), child.hex()) for mode, name, child in plain}
 
     def _entry(self, path: str, oid: str) -> Entry | None:
@@ -54,7 +54,7 @@ class Objects:
 
 
 class Snapshot:
-    """Paths are from the wiki's root, which is the folder ""."""
+    """The wiki's files at one commit. Paths start from the wiki's root, which is the folder ""."""
 
     def __init__(self, objects: Objects | None, commit: str | None) -> None:
         self.objects = objects
@@ -77,14 +77,14 @@ class Snapshot:
         return item if item and not item.is_folder else None
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
-        """A file over the limit is cut off one byte past it."""
+        """Returns None if there is no such file. A file over the limit is cut off one byte past it."""
         content = self.content(path)
         if isinstance(content, Item):
             return self.objects.read(content.oid, limit) if self.objects else None
         return content
 
     def entry(self, path: str) -> Entry | None:
-        """None if it is absent or invalid."""
+        """Returns None if the entry is absent or invalid."""
         content = self.content(path) if is_entry_path(path) else None
         if isinstance(content, Item):
             return self.objects.entry(path, content.oid) if self.objects else None
@@ -155,12 +155,13 @@ def check_is_wiki(snapshot: Snapshot, branch: str) -> Snapshot:
     """Refuses a branch of code, and a wiki in a format that we do not know."""
     version = (snapshot.read(FORMAT_PATH) or b"").decode("utf-8-sig", errors="replace").strip()
     if version and version not in map(str, range(1, FORMAT + 1)):
-        raise ConfigError(f"The wiki has format {version[:20]!r} and this freshwiki reads {FORMAT}: upgrade freshwiki.")
+        raise ConfigError(f"The wiki has format {version[:20]!r} and this freshwiki reads {FORMAT}. Upgrade freshwiki.")
     names = set(snapshot.listing(""))
-    signs = sorted(names & _PROJECT_FILES)
-    if not version and (signs or (names and branch in _CODE_BRANCHES and INDEX not in names)):
-        sign = f"it holds {signs[0]}" if signs else f"it has no {INDEX}"
+    project_files = sorted(names & _PROJECT_FILES)
+    is_code_branch = bool(names) and branch in _CODE_BRANCHES and INDEX not in names
+    if not version and (project_files or is_code_branch):
+        sign = f"it holds {project_files[0]}" if project_files else f"it has no {INDEX}"
         raise ConfigError(
-            f"The branch {branch} looks like the project's own ({sign}): set [wiki] branch to one for the wiki alone."
+            f"The branch {branch} looks like the project's own ({sign}). Set [wiki] branch to one for the wiki alone."
         )
     return snapshot

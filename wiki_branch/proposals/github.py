@@ -1,4 +1,4 @@
-"""The little of GitHub's API that proposals need."""
+"""The few calls to GitHub's API that proposals need."""
 
 import os
 import re
@@ -18,15 +18,19 @@ API_SECONDS = 20
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 
 _REMOTE = re.compile(r"(?:\w+://)?(?:[^/]*@)?([\w.-]+)(?::\d+/|[:/]/?)([\w-][\w.-]*)/([\w.-]+?)(?:\.git)?/?")
-_GITHUB_HOST = re.compile(r"(?:ssh\.|www\.)?github\.com(?:-[\w-]+)?")  # github.com-work is a common ssh alias
+_GITHUB_HOST = re.compile(r"(?:ssh\.|www\.)?github\.com(?:-[\w-]+)?")  # An ssh alias is often github.com-work.
 T = TypeVar("T")
 
 
 class Head(msgspec.Struct, frozen=True):
+    """The commit at the tip of a pull request's branch."""
+
     sha: str
 
 
 class PullRequest(msgspec.Struct, frozen=True):
+    """The fields that we read of a pull request."""
+
     number: int
     html_url: str
     state: str
@@ -36,7 +40,7 @@ class PullRequest(msgspec.Struct, frozen=True):
     merged_at: str | None = None
 
 
-class _Repository(msgspec.Struct, frozen=True):
+class _RepositoryVisibility(msgspec.Struct, frozen=True):
     private: bool
 
 
@@ -51,7 +55,7 @@ def find(urls: Iterable[str], settings: WikiSettings) -> "GitHub | None":
 
 
 class GitHub:
-    """Every method raises Deferred when GitHub gives no usable reply."""
+    """The pull requests of one GitHub repository. Every method raises Deferred when GitHub gives no usable reply."""
 
     def __init__(self, api: str, owner: str, name: str, token_env: str) -> None:
         self.owner, self.full_name, self.token_env = owner, f"{owner}/{name}", token_env
@@ -63,10 +67,10 @@ class GitHub:
         return bool(self._token)
 
     def is_public(self) -> bool:
-        return not self._call("GET", "", _Repository).private
+        return not self._call("GET", "", _RepositoryVisibility).private
 
     def latest_pull(self, head: str, base: str) -> PullRequest | None:
-        """The open one, or else the newest."""
+        """The open pull request between these branches, or else the newest."""
         query = {"head": f"{self.owner}:{head}", "base": base, "state": "all", "sort": "created", "direction": "desc"}
         pulls = self._call("GET", "/pulls", list[PullRequest], params=query | {"per_page": "5"})
         return min(pulls, key=lambda pull: pull.state != "open", default=None)
@@ -99,21 +103,21 @@ class GitHub:
                 for chunk in response.iter_bytes():
                     reply += chunk
                     if len(reply) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-                        raise Deferred("GitHub's reply was too long or too slow: try again later.")
+                        raise Deferred("GitHub's reply was too long or too slow. Try again later.")
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            # Only its kind: the message of a bad header would show the token.
-            raise Deferred(f"GitHub could not be reached ({type(error).__name__}): try again later.") from None
+            # Only the error's type is given, because the message about a bad header would show the token.
+            raise Deferred(f"GitHub could not be reached ({type(error).__name__}). Try again later.") from None
         status = response.status_code
         if status == 429 or "retry-after" in response.headers or (status == 403 and b"rate limit" in reply.lower()):
-            raise Deferred("GitHub is limiting our requests: try again later.")
+            raise Deferred("GitHub is limiting our requests. Try again later.")
         if status in (401, 403, 404):
             raise Deferred(
-                f"GitHub answered {status} for {self.full_name}: set {self.token_env} to a token that can read "
+                f"GitHub answered {status} for {self.full_name}. Set {self.token_env} to a token that can read "
                 "that repository and write its pull requests."
             )
         try:
             if response.is_success:
                 return msgspec.json.decode(reply, type=shape)
         except msgspec.DecodeError as error:
-            raise Deferred("GitHub's reply made no sense: check [wiki] github_api.") from error
-        raise Deferred(f"GitHub answered {status} for {self.full_name}: try again later.")
+            raise Deferred("GitHub's reply cannot be understood. Check [wiki] github_api.") from error
+        raise Deferred(f"GitHub answered {status} for {self.full_name}. Try again later.")

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 from freshwiki.sources.net import pacing, transport
-from freshwiki.sources.net.addresses import Guard, PrivateAddress, is_public
+from freshwiki.sources.net.addresses import AddressGuard, PrivateAddress, is_public
 from freshwiki.sources.net.http import Client, HttpError, Limits, at_once, bearer, syncing
 from tests.fakes.loopback import Reply
 from tests.fakes.site import only_ours
@@ -312,8 +312,8 @@ def test_which_addresses_are_public():
 
 
 def test_a_named_host_is_trusted_on_its_own_port_and_on_https():
-    guard = Guard(["http://intranet.test/docs"], lambda _: ["127.0.0.1"])
+    guard = AddressGuard(["http://intranet.test/docs"], lambda _: ["127.0.0.1"])
     assert guard.addresses("intranet.test", 80) == guard.addresses("intranet.test", 443) == ["127.0.0.1"]
     with pytest.raises(PrivateAddress):
         guard.addresses("intranet.test", 8080)
-    assert Guard([], lambda _: ["127.0.0.1", "93.184.215.14"]).addresses("mixed.test", 80) == ["93.184.215.14"]
+    assert AddressGuard([], lambda _: ["127.0.0.1", "93.184.215.14"]).addresses("mixed.test", 80) == ["93.184.215.14"]

@@ -18,7 +18,7 @@ def persons_state(repo):
 
 @pytest.mark.parametrize("review", ["none", "pull-request"])
 @pytest.mark.parametrize("by_name", [True, False])
-def test_fetches_and_pushes_change_nothing_of_theirs(replica, remote, review, by_name):
+def test_fetches_and_pushes_change_none_of_the_persons_refs_or_settings(replica, remote, review, by_name):
     repo = replica().repo
     wiki = store(repo, remote="origin" if by_name else str(remote), review=review)
     for branch in ("wiki-docs", "wiki-old"):
@@ -51,7 +51,7 @@ def test_a_fresh_clone_is_read_before_its_first_fetch(replica, remote, tmp_path)
     assert (claims(wiki), claims(wiki, "wiki-proposals/people")) == (["One."], ["One.", "Two."])
 
 
-def test_a_branch_name_means_the_newer_of_their_fetch_and_ours(replica, remote):
+def test_a_branch_name_means_the_newer_of_the_persons_fetch_and_our_own(replica, remote):
     wiki, proposal = replica(review="pull-request"), "wiki-proposals/people"
     learn(wiki, "One.")
     pushed = by_hand(remote, {"people/a.md": entry_text("A")}, proposal)

@@ -70,7 +70,7 @@ def test_a_clone_pushes_only_its_own_entries(replica, remote, purge, obtain, has
     learn(wiki, "Two.")
     assert "secret" not in history(remote)
     assert (claims(wiki), claims(wiki, path=SECRET)) == (["One.", "Two."], [])
-    assert claims(store(remote), path=MINE) == ["Mine."] * has_own_entry
+    assert claims(store(remote), path=MINE) == (["Mine."] if has_own_entry else [])
 
 
 @either_purge

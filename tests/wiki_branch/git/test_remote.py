@@ -59,7 +59,7 @@ def test_a_force_push_is_followed_and_never_undone(replica, remote, has_own_comm
     assert claims(wiki) == ["One."]
     assert purged not in git(remote, "rev-list", "wiki")
     assert purged in git(wiki.repo, "rev-list", "--glob=refs/freshwiki/wiki/rescued")
-    assert claims(store(remote), path="ops/a.md") == ["Mine."] * has_own_commit
+    assert claims(store(remote), path="ops/a.md") == (["Mine."] if has_own_commit else [])
 
 
 def test_with_the_branch_checked_out_a_write_is_pushed_and_served(replica):

@@ -63,12 +63,12 @@ print(sorted({"anthropic", "pydantic", "httpx", "httpx2", "numpy"} & set(sys.mod
 )
 @pytest.mark.capped
 def test_each_failure_is_one_clear_line(how, message, requests, billed):
-    purse, meter = Purse(), Meter()
-    with claude(purse=purse) as (engine, api):
+    spending, meter = Purse(), Meter()
+    with claude(purse=spending) as (engine, api):
         api.fail(how)
         assert message in failure(engine, meter)
     assert (len(api.requests), meter.model_calls, meter.usd > 0) == (requests, billed, bool(billed))
-    assert (purse.reserved, purse.spent) == pytest.approx((0, meter.usd))
+    assert (spending.reserved, spending.spent) == pytest.approx((0, meter.usd))
 
 
 @pytest.mark.parametrize("body", [{}, [], {"content": None}, {"content": [], "usage": {"input_tokens": -9}}, b"\xff"])
