@@ -155,7 +155,9 @@ def check_is_wiki(snapshot: Snapshot, branch: str) -> Snapshot:
     """Refuses a branch of code, and a wiki in a format that we do not know."""
     version = (snapshot.read(FORMAT_PATH) or b"").decode("utf-8-sig", errors="replace").strip()
     if version and version not in map(str, range(1, FORMAT + 1)):
-        raise ConfigError(f"The wiki has format {version[:20]!r} and this freshwiki reads {FORMAT}. Upgrade freshwiki.")
+        raise ConfigError(
+            f"The wiki has format {version[:20]!r} and this freshwiki reads {FORMAT}. Please upgrade freshwiki."
+        )
     names = set(snapshot.listing(""))
     project_files = sorted(names & _PROJECT_FILES)
     is_code_branch = bool(names) and branch in _CODE_BRANCHES and INDEX not in names
