@@ -21,12 +21,13 @@ if TYPE_CHECKING:
 
 __all__ = ["Entailment", "Models", "ModelsUnavailable", "Role"]
 
-RETRY_AFTER = 300  # seconds for which a model that could not be had is not asked for again
+RETRY_AFTER = 300
+"""The seconds to wait before trying again to load a model that failed to load."""
 
 
 @dataclass(frozen=True, slots=True)
 class Entailment:
-    """Probabilities that sum to 1."""
+    """The probabilities that one text entails another, leaves it open, or contradicts it. They sum to 1."""
 
     entails: float
     neutral: float
@@ -34,8 +35,8 @@ class Entailment:
 
 
 @dataclass(slots=True)
-class _Slot:
-    """A model as the whole process knows it."""
+class _LoadState:
+    """A loaded model, or the reason why it failed to load. The whole process shares this."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     encoder: Encoder | None = None
@@ -43,11 +44,14 @@ class _Slot:
     retry_at: float = 0
 
 
-_slots: dict[Path, _Slot] = {}
+_load_states: dict[Path, _LoadState] = {}
 
 
 class Models:
-    """Safe to call from many threads. Any method raises ModelsUnavailable when its model cannot be had."""
+    """Runs the local models, and loads each at its first use.
+
+    It is safe to call from many threads. Any method raises ModelsUnavailable when its model cannot be loaded.
+    """
 
     def __init__(self, settings: ModelSettings, root: Path = Path()) -> None:
         """A model that is given as a relative folder is looked for under `root`."""
@@ -57,7 +61,7 @@ class Models:
 
     @property
     def embedder_name(self) -> str:
-        """Differs whenever the vectors would, so it can key a cache of them."""
+        """A name that changes whenever the vectors would, so that a cache of them can use it as a key."""
         return self._origin("embedder").identity
 
     def prepare(self, role: Role) -> None:
@@ -87,16 +91,16 @@ class Models:
 
     def _encoder(self, role: Role) -> Encoder:
         origin = self._origin(role)
-        slot = _slots.setdefault(origin.home, _Slot())
-        with slot.lock:
-            if slot.encoder is None:
-                if time.monotonic() < slot.retry_at:
-                    raise ModelsUnavailable(slot.failure)
+        state = _load_states.setdefault(origin.home, _LoadState())
+        with state.lock:
+            if state.encoder is None:
+                if time.monotonic() < state.retry_at:
+                    raise ModelsUnavailable(state.failure)
                 from .encoder import load
 
                 try:
-                    slot.encoder = load(origin)
+                    state.encoder = load(origin)
                 except ModelsUnavailable as error:
-                    slot.failure, slot.retry_at = str(error), time.monotonic() + RETRY_AFTER
+                    state.failure, state.retry_at = str(error), time.monotonic() + RETRY_AFTER
                     raise
-            return slot.encoder
+            return state.encoder

@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from .card import CARD, Card
-from .origin import CONFIG, POOLING, TOKENIZER, WEIGHTS, Origin
+from .origin import CONFIG, POOLING, TOKENIZER, WEIGHTS, Origin, Role
 
 Weights = dict[str, NDArray[Any]]
 
@@ -24,7 +24,7 @@ MAX_TOKENS = {"embedder": 256, "reranker": 512, "entailment": 256}
 
 
 class Architecture(msgspec.Struct, frozen=True):
-    """What we need of config.json."""
+    """The fields of a model's config.json that the conversion needs."""
 
     num_hidden_layers: int
     num_attention_heads: int
@@ -42,11 +42,16 @@ class Architecture(msgspec.Struct, frozen=True):
 
 
 class Pooling(msgspec.Struct, frozen=True):
+    """The field of an embedder's pooling settings that the conversion needs."""
+
     pooling_mode_cls_token: bool = False
 
 
 def convert(origin: Origin) -> None:
-    """Makes `origin.home`. Of processes that race, one does the work, and a killed one leaves nothing in the way."""
+    """Writes the converted model to `origin.home`.
+
+    When several processes try at once, only one does the work. A process that is killed leaves nothing in the way.
+    """
     draft = origin.home.with_name(origin.home.name + ".draft")
     try:
         origin.home.parent.mkdir(parents=True, exist_ok=True)
@@ -61,11 +66,10 @@ def convert(origin: Origin) -> None:
             _write(origin, source, draft)
             draft.rename(origin.home)
     except OSError as error:
-        raise origin.unavailable(
-            error, f"see that {origin.home.parent} can be written, or set XDG_CACHE_HOME"
-        ) from error
+        fix = f"check that {origin.home.parent} can be written to, or set XDG_CACHE_HOME to another folder"
+        raise origin.unavailable(error, fix) from error
     except KeyError as error:
-        raise origin.unavailable(f"it is no BERT or RoBERTa {origin.role} model, as it has no {error}") from error
+        raise origin.unavailable(f"it is not a BERT or RoBERTa {origin.role} model, as it has no {error}") from error
     except (ValueError, TypeError, msgspec.DecodeError, SafetensorError) as error:
         raise origin.unavailable(error) from error
 
@@ -85,21 +89,15 @@ def _write(origin: Origin, source: Path, target: Path) -> None:
         for name, tensor in load_file(source / WEIGHTS).items()
     }
     spec = specs.TransformerEncoderModelSpec(_encoder(architecture, weights), pooling_layer=origin.role != "embedder")
-    head: list[list[float]] = []
-    if origin.role != "embedder":
-        dense, output = ("pooler.dense", "classifier")
-        if "classifier.dense.weight" in weights:
-            dense, output = ("classifier.dense", "classifier.out_proj")
-        _fill_linear(spec.pooler_dense, weights, dense)
-        rows = np.column_stack([weights[f"{output}.weight"], weights[f"{output}.bias"]])
-        head = rows[_outputs(origin, architecture, len(rows))].tolist()
+    head = [] if origin.role == "embedder" else _fill_classifier(spec, weights, origin.role, architecture)
     words = weights["embeddings.word_embeddings.weight"]
     spec.register_vocabulary([""] * len(words))
     spec.config.layer_norm_epsilon = architecture.layer_norm_eps
     spec.validate()
     spec.optimize(quantization="int8")
     spec.save(str(target))
-    (target / "vocabulary.json").write_text("[]")  # it is given ids, so reading a vocabulary would only slow loading
+    # The model is given token ids, so reading a vocabulary would only slow its loading.
+    (target / "vocabulary.json").write_text("[]")
 
     pooling = Pooling()
     if (source / POOLING).is_file():
@@ -115,9 +113,21 @@ def _write(origin: Origin, source: Path, target: Path) -> None:
     shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
 
 
-def _outputs(origin: Origin, architecture: Architecture, count: int) -> list[int]:
-    """The classifier's outputs, in the order in which its role reads them."""
-    if origin.role == "reranker":
+def _fill_classifier(spec: Any, weights: Weights, role: Role, architecture: Architecture) -> list[list[float]]:
+    """Fills the pooling layer, and returns the last layer for the card, because CTranslate2 does not run that."""
+    if "classifier.dense.weight" in weights:
+        dense, output = "classifier.dense", "classifier.out_proj"
+    else:
+        dense, output = "pooler.dense", "classifier"
+    _fill_linear(spec.pooler_dense, weights, dense)
+    rows = np.column_stack([weights[f"{output}.weight"], weights[f"{output}.bias"]])
+    head: list[list[float]] = rows[_outputs(role, architecture, len(rows))].tolist()
+    return head
+
+
+def _outputs(role: Role, architecture: Architecture, count: int) -> list[int]:
+    """The positions of the classifier's outputs, in the order in which its role reads them."""
+    if role == "reranker":
         if count != 1:
             raise ValueError(f"a reranker gives one score, and this gives {count}")
         return [0]
@@ -142,14 +152,14 @@ def _encoder(architecture: Architecture, weights: Weights) -> Any:
     encoder.position_encodings.encodings = positions[architecture.first_position :]
     _fill_norm(encoder.layernorm_embedding, weights, "embeddings.LayerNorm")
     for number, layer in enumerate(encoder.layer):
-        at = f"encoder.layer.{number}"
-        projections = [f"{at}.attention.self.{part}" for part in ("query", "key", "value")]
+        prefix = f"encoder.layer.{number}"
+        projections = [f"{prefix}.attention.self.{part}" for part in ("query", "key", "value")]
         _fill_linear(layer.self_attention.linear[0], weights, *projections)
-        _fill_linear(layer.self_attention.linear[1], weights, f"{at}.attention.output.dense")
-        _fill_norm(layer.self_attention.layer_norm, weights, f"{at}.attention.output.LayerNorm")
-        _fill_linear(layer.ffn.linear_0, weights, f"{at}.intermediate.dense")
-        _fill_linear(layer.ffn.linear_1, weights, f"{at}.output.dense")
-        _fill_norm(layer.ffn.layer_norm, weights, f"{at}.output.LayerNorm")
+        _fill_linear(layer.self_attention.linear[1], weights, f"{prefix}.attention.output.dense")
+        _fill_norm(layer.self_attention.layer_norm, weights, f"{prefix}.attention.output.LayerNorm")
+        _fill_linear(layer.ffn.linear_0, weights, f"{prefix}.intermediate.dense")
+        _fill_linear(layer.ffn.linear_1, weights, f"{prefix}.output.dense")
+        _fill_norm(layer.ffn.layer_norm, weights, f"{prefix}.output.LayerNorm")
     return encoder
 
 

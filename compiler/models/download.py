@@ -13,31 +13,33 @@ PROBE_SECONDS = 5
 
 
 def download(origin: Origin) -> Path:
-    """The folder of the hub's cache that holds the model. What is already there costs no request."""
+    """The folder of the hub's cache that holds the model. A model that is already there needs no request."""
     try:
         return _cached(origin) or _fetch(origin)
     except RemoteEntryNotFoundError as error:
         raise origin.unavailable(f"it lacks one of {CONFIG}, {TOKENIZER} and {WEIGHTS}") from error
     except HfHubHTTPError as error:
         status = error.response.status_code
-        raise origin.unavailable(f"the hub answered {status}", "try again later" if status >= 429 else "") from error
+        fix = "try again later" if status >= 429 else ""
+        raise origin.unavailable(f"the Hugging Face hub answered {status}", fix) from error
     except ValueError as error:
-        raise origin.unavailable("it is neither a folder nor a name on the hub") from error
-    except Exception as error:  # the hub's client passes on whatever its HTTP and storage libraries raise
-        mend = f"check the network, or set models.{origin.role} in freshwiki.toml to a folder that holds it"
-        raise origin.unavailable(f"the download failed with {type(error).__name__}: {error}", mend) from error
+        raise origin.unavailable("it is neither a folder nor the name of a Hugging Face model") from error
+    except Exception as error:  # The hub's client passes on whatever its HTTP and storage libraries raise.
+        fix = f"check the network, or set models.{origin.role} in freshwiki.toml to a folder that holds it"
+        raise origin.unavailable(f"the download failed with {type(error).__name__}: {error}", fix) from error
 
 
 def _cached(origin: Origin) -> Path | None:
     found = [hub.try_to_load_from_cache(origin.name, name) for name in (CONFIG, TOKENIZER, WEIGHTS)]
-    is_whole = all(isinstance(path, str) for path in found)
+    is_complete = all(isinstance(path, str) for path in found)
+    # The cache also records that a model has no such file. None means that the hub has not been asked yet.
     if origin.role == "embedder" and hub.try_to_load_from_cache(origin.name, POOLING) is None:
-        return None  # the cache also records that a model has no such file
-    return Path(str(found[0])).parent if is_whole else None
+        return None
+    return Path(str(found[0])).parent if is_complete else None
 
 
 def _fetch(origin: Origin) -> Path:
-    # A download retries for long. One plain request finds out at once that there is no network.
+    # A download keeps retrying for a long time. One plain request finds out at once that there is no network.
     hub.get_hf_file_metadata(hub.hf_hub_url(origin.name, CONFIG), timeout=PROBE_SECONDS)
     print(f"Downloading the {origin.role} model {origin.name}, once.", file=sys.stderr)
     if origin.role == "embedder":

@@ -18,14 +18,15 @@ from .origin import TOKENIZER, Origin
 
 Rows = NDArray[np.float32]
 
-BATCH_TOKENS = 256  # small batches stay in the processor's cache, and waste little on padding
-CHARACTERS_A_TOKEN = 16  # text beyond this many for each token that the model reads is not even tokenised
+BATCH_TOKENS = 256  # Small batches stay in the processor's cache, and waste little on padding.
+CHARACTERS_PER_TOKEN = 16  # Text is cut to this many characters for each token that the model can read.
 TEXTS_AT_ONCE = 4096
 MAX_WORKERS = 8
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def load(origin: Origin) -> "Encoder":
+    """Loads a model, and downloads and converts it first if need be. Raises ModelsUnavailable."""
     if not os.path.isdir(origin.home):
         from .convert import convert
 
@@ -37,7 +38,10 @@ def load(origin: Origin) -> "Encoder":
 
 
 class Encoder:
-    """Cores take whole batches. Threads that split one batch spin while they wait, which ruins a shared machine."""
+    """A loaded model that turns texts into embeddings, or pairs of texts into scores.
+
+    Each core takes whole batches. Threads that split one batch would spin while they wait, and slow a shared machine.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._card = msgspec.json.decode((folder / CARD).read_bytes(), type=Card)
@@ -70,7 +74,7 @@ class Encoder:
         return odds
 
     def _readable(self, text: str) -> str:
-        return SURROGATE.sub(" ", text[: self._card.max_tokens * CHARACTERS_A_TOKEN])
+        return SURROGATE.sub(" ", text[: self._card.max_tokens * CHARACTERS_PER_TOKEN])
 
     def _pool(self, output: Any, lengths: list[int]) -> Rows:
         states = np.asarray(output.last_hidden_state)
@@ -79,6 +83,7 @@ class Encoder:
         return np.stack([state[:length].mean(axis=0) for state, length in zip(states, lengths, strict=True)])
 
     def _run(self, inputs: Sequence[str | tuple[str, str]], read: Callable[[Any, list[int]], Rows]) -> Rows:
+        """One row for each input. `read` makes the rows from the model's output and the inputs' lengths in tokens."""
         rows = np.empty((len(inputs), self._card.width), dtype=np.float32)
 
         def forward(batch: dict[int, Encoding]) -> None:
@@ -89,7 +94,7 @@ class Encoder:
 
         for start in range(0, len(inputs), TEXTS_AT_ONCE):
             encodings = {
-                position: self._tokenizer.encode(text, encode_special_tokens=True)  # "[SEP]" in a text stays text
+                position: self._tokenizer.encode(text, encode_special_tokens=True)  # "[SEP]" in a text stays text.
                 for position, text in enumerate(inputs[start : start + TEXTS_AT_ONCE], start)
             }
             batches = list(self._batches(encodings))
@@ -101,10 +106,11 @@ class Encoder:
         return rows
 
     def _batches(self, encodings: dict[int, Encoding]) -> Iterator[dict[int, Encoding]]:
-        """Texts of like length go together, longest first, in enough batches for every core."""
+        """Groups texts of similar length, longest first, into enough batches for every core."""
         budget = min(BATCH_TOKENS, sum(map(len, encodings.values())) // self._workers)
         waiting = sorted(encodings, key=lambda position: len(encodings[position]))
         while waiting:
-            count = min(len(waiting), max(1, round(budget / max(1, len(encodings[waiting[-1]])))))
+            longest = max(1, len(encodings[waiting[-1]]))
+            count = min(len(waiting), max(1, round(budget / longest)))
             yield {position: encodings[position] for position in waiting[-count:]}
             del waiting[-count:]

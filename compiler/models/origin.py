@@ -14,7 +14,7 @@ from freshwiki.errors import ServiceError
 Role = Literal["embedder", "reranker", "entailment"]
 
 CONFIG, TOKENIZER, WEIGHTS, POOLING = "config.json", "tokenizer.json", "model.safetensors", "1_Pooling/config.json"
-LAYOUT = 1  # of a converted model's folder
+LAYOUT = 1  # The version of the layout of a converted model's folder.
 
 
 class ModelsUnavailable(ServiceError):
@@ -23,14 +23,17 @@ class ModelsUnavailable(ServiceError):
 
 @dataclass(frozen=True, slots=True)
 class Origin:
+    """Where a model's files are, and where its converted form is kept."""
+
     role: Role
     name: str
-    """As the config gives it."""
+    """The model's name or folder, as the settings give it."""
     folder: Path | None
-    """None for a model on the hub."""
+    """The local folder that holds the model, or None for a model on the Hugging Face hub."""
     identity: str
+    """A name that changes when the model is replaced."""
     home: Path
-    """The folder of its converted form, which either is whole or does not exist."""
+    """The folder of the converted model. It is either complete or absent."""
 
     @classmethod
     def find(cls, role: Role, name: str, root: Path) -> Self:
@@ -42,14 +45,15 @@ class Origin:
         home = Unix("freshwiki").user_cache_path / "models" / f"{role}-{label}-{_digest(LAYOUT, identity)}"
         return cls(role, name, folder if is_local else None, identity, home)
 
-    def unavailable(self, cause: object, mend: str = "") -> ModelsUnavailable:
-        mend = mend or f"set models.{self.role} in freshwiki.toml to another name on the hub, or to a folder"
+    def unavailable(self, cause: object, fix: str = "") -> ModelsUnavailable:
+        """The error to raise, as one line that gives the cause and what to do."""
+        fix = fix or f"set models.{self.role} in freshwiki.toml to another Hugging Face model, or to a folder"
         cause = str(cause).strip().partition("\n")[0].rstrip(".")
-        return ModelsUnavailable(f"The {self.role} model {self.name} cannot be used: {cause}; {mend}.")
+        return ModelsUnavailable(f"The {self.role} model {self.name} cannot be used: {cause}; {fix}.")
 
 
 def _revision(folder: Path) -> str:
-    """Changes when a model in a folder is replaced."""
+    """A digest that changes when the model in a folder is replaced."""
     stats = [os.stat(folder / name) for name in (CONFIG, TOKENIZER, WEIGHTS, POOLING) if os.path.isfile(folder / name)]
     return _digest(folder, [(stat.st_size, stat.st_mtime_ns) for stat in stats])
 

@@ -24,8 +24,10 @@ if TYPE_CHECKING:
     Array = NDArray[np.float32]
     Embed = Callable[[Sequence[str]], Array]
 
-MAX_LEARNED = 600  # questions in all, shared among the categories: a fit takes time with the cube of this
-KEPT_FITS = 8  # askers who may use different categories need a fit each
+MAX_LEARNED = 600
+"""How many questions are learned from, shared among the categories. A fit takes time with the cube of this."""
+KEPT_FITS = 8
+"""Askers who may use different categories each need a fit of their own."""
 RIDGE = 0.1
 WORD_WEIGHT = 0.07
 SURE_LEAD = 0.1
@@ -35,8 +37,10 @@ MAX_CHANCE_COSINE = 0.24
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
+    """The categories that a question may belong to, and how clear the choice is."""
+
     names: tuple[str, ...]
-    """Likeliest first."""
+    """The categories' names, likeliest first."""
     sure: bool
     """The first is far enough ahead that the others need not be tried."""
     fits: bool
@@ -44,7 +48,10 @@ class Ranking:
 
 
 class Classifier:
-    """Learns from the categories' names, descriptions and examples, and from the questions of their entries."""
+    """Ranks the categories for a question.
+
+    It learns from the categories' names, descriptions and examples, and from the questions of their entries.
+    """
 
     def __init__(self, models: Models, categories: Mapping[str, CategorySettings], embed: Embed) -> None:
         self._models = models
@@ -58,27 +65,32 @@ class Classifier:
         names = tuple(name for name in self._categories if name in among)
         if len(names) < 2:
             return Ranking(names, sure=bool(names), fits=bool(names))
-        questions = tuple(tuple(learned.get(name, ())[-max(1, MAX_LEARNED // len(names)) :]) for name in names)
+        per_category = max(1, MAX_LEARNED // len(names))
+        questions = tuple(tuple(learned.get(name, ())[-per_category:]) for name in names)
         with suppress(ModelsUnavailable):
             vector = self._models.embed([question])[0]
             return self._fit(names, questions, self._embed).rank(question, vector)
         return self._fit(names, questions, None).rank(question, None)
 
     def _fit(self, names: tuple[str, ...], questions: tuple[tuple[str, ...], ...], embed: Embed | None) -> _Fit:
+        """The fitted model for these categories. The most recently used ones are kept."""
         key = (names, questions, embed is None)
         with self._lock:
-            fit = self._fits.pop(key, None) or _Fit(
-                {name: _texts(name, self._categories[name], own) for name, own in zip(names, questions, strict=True)},
-                embed,
-            )
+            fit = self._fits.pop(key, None)
+            if fit is None:
+                examples = {
+                    name: _examples(name, self._categories[name], learned)
+                    for name, learned in zip(names, questions, strict=True)
+                }
+                fit = _Fit(examples, embed)
             self._fits[key] = fit
             if len(self._fits) > KEPT_FITS:
                 del self._fits[next(iter(self._fits))]
             return fit
 
 
-def _texts(name: str, category: CategorySettings, learned: Sequence[str]) -> list[str]:
-    """A description is mostly a list of topics, and each topic is an example too."""
+def _examples(name: str, category: CategorySettings, learned: Sequence[str]) -> list[str]:
+    """The texts that stand for a category. A description is mostly a list of topics, so each topic counts as one."""
     topics = re.split(r"[,;:、。\n]|\.\s|\band\b", category.description)
     texts = [re.sub(r"[-_/]", " ", name), category.description, *topics, *category.examples, *learned]
     return list(dict.fromkeys(text.strip() for text in texts if text.strip()))
@@ -86,13 +98,13 @@ def _texts(name: str, category: CategorySettings, learned: Sequence[str]) -> lis
 
 @lru_cache(maxsize=4096)
 def _fragments(text: str) -> frozenset[str]:
-    """Runs of four letters, which match across endings, compounds and slips of spelling."""
+    """The text's runs of four letters, which match across endings, compounds and slips of spelling."""
     words = [f" {term.text.casefold()} " for term in terms(text, markup=False) if term.kind != "mark"]
-    return frozenset(word[at : at + 4] for word in words for at in range(max(1, len(word) - 3)))
+    return frozenset(word[start : start + 4] for word in words for start in range(max(1, len(word) - 3)))
 
 
-class _Words:
-    """The TF-IDF cosine of a text with each of a fixed list."""
+class _WordSimilarity:
+    """Gives the TF-IDF cosine between a text and each text of a fixed list."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         import numpy as np
@@ -104,7 +116,9 @@ class _Words:
         for position, bag in enumerate(bags):
             for word, weight in self._weigh(bag).items():
                 postings[word][position] = weight
-        self._postings = {word: (np.array(list(at)), np.array(list(at.values()))) for word, at in postings.items()}
+        self._postings = {
+            word: (np.array(list(weights)), np.array(list(weights.values()))) for word, weights in postings.items()
+        }
 
     def cosines(self, text: str) -> Array:
         import numpy as np
@@ -122,12 +136,12 @@ class _Words:
         return {word: weight / length for word, weight in weights.items()}
 
 
-class _Meanings:
-    """How alike in meaning a vector is to each of a fixed list."""
+class _MeaningSimilarity:
+    """Tells how alike in meaning a vector is to each vector of a fixed list."""
 
     def __init__(self, vectors: Array) -> None:
         self._vectors = vectors
-        self._common = vectors.mean(axis=0) / 2  # what all the texts share says little about any category
+        self._common = vectors.mean(axis=0) / 2  # What all the texts share says little about any category.
         self._centred = self._centre(vectors)
         # The more texts there are, the nearer the nearest comes by chance, and the more they say of what is covered.
         self._chance = min(MAX_CHANCE_COSINE, 0.04 * math.log(len(vectors)))
@@ -139,6 +153,7 @@ class _Meanings:
         return likeness
 
     def covers(self, vector: Array) -> bool:
+        """Whether some vector of the list is nearer to this one than it would be by chance."""
         return bool((self._vectors @ vector).max() >= self._chance)
 
     def _centre(self, vectors: Array) -> Array:
@@ -148,23 +163,25 @@ class _Meanings:
 
 
 class _Fit:
+    """A regression that is fitted to the examples of one set of categories."""
+
     def __init__(self, examples: Mapping[str, Sequence[str]], embed: Embed | None) -> None:
         import numpy as np
 
         self._names = tuple(examples)
-        texts = [text for own in examples.values() for text in own]
+        texts = [text for group in examples.values() for text in group]
         vectors = embed(texts) if embed else None
-        self._words = _Words(texts)
-        self._meanings = None if vectors is None else _Meanings(vectors)
+        self._words = _WordSimilarity(texts)
+        self._meanings = None if vectors is None else _MeaningSimilarity(vectors)
         likeness = self._likeness(np.stack([self._words.cosines(text) for text in texts]), vectors)
-        labels = np.repeat(np.eye(len(examples)), [len(own) for own in examples.values()], axis=0)
+        labels = np.repeat(np.eye(len(examples)), [len(group) for group in examples.values()], axis=0)
         self._weights = np.linalg.solve(likeness + RIDGE * np.eye(len(texts)), labels)
 
     def rank(self, question: str, vector: Array | None) -> Ranking:
         scores = (self._likeness(self._words.cosines(question), vector) @ self._weights).tolist()
         order = sorted(range(len(scores)), key=lambda position: -scores[position])
         names = tuple(self._names[position] for position in order)
-        lead = scores[order[0]] - 2 * max(0, scores[order[1]])  # a weak score with no rival is clear too
+        lead = scores[order[0]] - 2 * max(0, scores[order[1]])  # A weak score with no rival is a clear lead too.
         if self._meanings is None or vector is None:
             return Ranking(names, sure=lead >= SURE_LEAD_BY_WORDS, fits=True)
         return Ranking(names, sure=lead >= SURE_LEAD, fits=self._meanings.covers(vector))

@@ -1,4 +1,4 @@
-"""BM25 over a shelf, with tantivy. The index follows the cache's tables, and catches up before a search."""
+"""Searches a cache table by BM25, with tantivy. The index catches up with the table before each search."""
 
 import errno
 import re
@@ -15,6 +15,7 @@ from .table import LABEL_SEPARATOR, Filter, IndexedTable, Scores
 from .terms import analyzer, identifiers, query_terms, spaced
 
 MAX_TERMS = 64
+MAX_PHRASES = 8
 WRITER_BYTES = 128_000_000
 _STATE = "select (select seq from sqlite_sequence where name = ?), (select max(seq) from removed)"
 
@@ -22,10 +23,10 @@ _STATE = "select (select seq from sqlite_sequence where name = ?), (select max(s
 class Keywords:
     """The keyword index of one cache table. It holds row ids, so its folder is named after the cache's epoch."""
 
-    def __init__(self, cache: Cache, shelf: IndexedTable) -> None:
+    def __init__(self, cache: Cache, rows: IndexedTable) -> None:
         self._cache = cache
-        self._shelf = shelf
-        self._folder = cache.folder / f"{shelf.table}-{cache.epoch}"
+        self._rows = rows
+        self._folder = cache.folder / f"{rows.table}-{cache.epoch}"
         self._progress_key = f"indexed:{self._folder.name}"
         self._lock = threading.Lock()
         self._state: tuple[int | None, int | None] | None = None
@@ -37,18 +38,20 @@ class Keywords:
         builder.add_text_field("label", tokenizer_name="raw", index_option="basic")
         self._schema = builder.build()
 
-    def search(self, query: str, only: Filter, limit: int) -> Scores:
+    def search(self, query: str, row_filter: Filter, limit: int) -> Scores:
         words = query_terms(query)[:MAX_TERMS]
         if not words:
             return {}
         self.catch_up()
         schema, searcher = self._schema, self._searcher
         clauses = [(Occur.Should, Query.term_query(schema, "text", word, "freq")) for word in words]
-        clauses += [(Occur.Should, Query.phrase_query(schema, "text", [*parts])) for parts in identifiers(query)[:8]]
+        for parts in identifiers(query)[:MAX_PHRASES]:
+            clauses.append((Occur.Should, Query.phrase_query(schema, "text", [*parts])))
         wanted = Query.boolean_query(clauses)
-        if only.each_of or only.none_of:
-            clauses = [(Occur.Must, wanted), (Occur.MustNot, self._labelled(only.none_of))]
-            clauses += [(Occur.Must, Query.const_score_query(self._labelled(group), 0)) for group in only.each_of]
+        if row_filter.each_of or row_filter.none_of:
+            clauses = [(Occur.Must, wanted), (Occur.MustNot, self._labelled(row_filter.none_of))]
+            for labels in row_filter.each_of:
+                clauses.append((Occur.Must, Query.const_score_query(self._labelled(labels), 0)))
             wanted = Query.boolean_query(clauses)
         with _translated():
             hits = searcher.search(wanted, limit, count=False).hits
@@ -56,36 +59,41 @@ class Keywords:
         return {int(id): hit[0] for id, hit in zip(ids, hits, strict=True) if id is not None}
 
     def _labelled(self, labels: tuple[str, ...]) -> Query:
+        """A query for the rows that have any of these labels."""
         return Query.boolean_query(
-            [(Occur.Should, Query.term_query(self._schema, "label", x, "basic")) for x in labels]
+            [(Occur.Should, Query.term_query(self._schema, "label", label, "basic")) for label in labels]
         )
 
     def catch_up(self) -> None:
-        if self._cache.rows(_STATE, self._shelf.table)[0] != self._state:
-            with self.following(threads=1):  # one thread makes one segment, the quickest to search
+        """Brings the index up to date with the table."""
+        if self._cache.rows(_STATE, self._rows.table)[0] != self._state:
+            with self.following(threads=1):  # One thread makes one segment, which is the quickest to search.
                 pass
 
     @contextmanager
     def following(self, threads: int = 2) -> Iterator[Callable[[], None]]:
-        """Catches up at its end. Call what it gives after adding rows, and tantivy's threads index them meanwhile."""
+        """Brings the index up to date when the block ends.
+
+        It yields a function to call after adding rows, so that tantivy's threads index them while the block goes on.
+        """
         with self._lock, self._opened() as index:
-            batch = _Batch(index, self._cache, self._shelf, self._progress_key, threads)
+            update = _IndexUpdate(index, self._cache, self._rows, progress_key=self._progress_key, threads=threads)
             try:
-                yield batch.add_new_rows
-                state = self._cache.rows(_STATE, self._shelf.table)[0]
-                batch.commit()
+                yield update.add_new_rows
+                state = self._cache.rows(_STATE, self._rows.table)[0]
+                update.commit()
             finally:
-                batch.close()
+                update.close()
             with _translated():
                 index.reload()
                 self._searcher, self._state = index.searcher(), state
 
     @contextmanager
     def _opened(self) -> Iterator[tantivy.Index]:
-        """Held against other processes."""
+        """Opens the index, and keeps other processes from writing to it until the block ends."""
         from filelock import FileLock
 
-        self._cache.require_intact()  # taking the lock would make the folders of a deleted cache again
+        self._cache.require_intact()  # Taking the lock would make the folders of a deleted cache again.
         with FileLock(self._folder.with_suffix(".lock")):
             if not (self._folder / "meta.json").exists():
                 self._start_afresh()
@@ -97,9 +105,9 @@ class Keywords:
             yield self._index
 
     def _start_afresh(self) -> None:
-        """Also deletes the indexes that earlier databases left in the folder."""
-        earlier = [path for path in self._cache.folder.glob(f"{self._shelf.table}*") if path.is_dir()]
-        self._cache.require_intact()  # or one of those may be the index of a later database
+        """Makes an empty folder for the index, and deletes the indexes that earlier databases left."""
+        earlier = [path for path in self._cache.folder.glob(f"{self._rows.table}*") if path.is_dir()]
+        self._cache.require_intact()  # If the cache was replaced, one of those folders may be the new cache's index.
         for folder in earlier:
             shutil.rmtree(folder, ignore_errors=True)
         self._folder.mkdir(exist_ok=True)
@@ -109,6 +117,7 @@ class Keywords:
 
 @contextmanager
 def _translated() -> Iterator[None]:
+    """Turns tantivy's errors into OSError for a full disk, and into DamagedCache otherwise."""
     try:
         yield
     except ValueError as error:
@@ -116,31 +125,35 @@ def _translated() -> Iterator[None]:
             raise OSError(errno.ENOSPC, full[0]) from error
         raise DamagedCache from error
     except BaseException as error:
-        if type(error).__name__ == "PanicException":  # Rust's, on a garbled file; the class cannot be imported
+        # Rust panics on a garbled file. The class of that exception cannot be imported.
+        if type(error).__name__ == "PanicException":
             raise DamagedCache from error
         raise
 
 
-class _Batch:
-    """What the index lacks, as one commit."""
+class _IndexUpdate:
+    """Adds the table's new rows to the index and removes its deleted rows, in one commit."""
 
-    def __init__(self, index: tantivy.Index, cache: Cache, shelf: IndexedTable, key: str, threads: int) -> None:
-        self._index, self._cache, self._shelf, self._threads = index, cache, shelf, threads
-        self._key = key
-        self._last_id, self._last_removal = map(int, (cache.get(self._key) or "0 0").split())
-        self._open: tantivy.IndexWriter | None = None
+    def __init__(self, index: tantivy.Index, cache: Cache, rows: IndexedTable, progress_key: str, threads: int) -> None:
+        self._index = index
+        self._cache = cache
+        self._rows = rows
+        self._threads = threads
+        self._progress_key = progress_key
+        self._last_id, self._last_removal = map(int, (cache.get(progress_key) or "0 0").split())
+        self._open_writer: tantivy.IndexWriter | None = None
 
     def _writer(self) -> tantivy.IndexWriter:
-        if self._open is None:
-            self._open = self._index.writer(WRITER_BYTES, self._threads)
+        if self._open_writer is None:
+            self._open_writer = self._index.writer(WRITER_BYTES, self._threads)
             # A run that was killed may have committed more than it recorded.
             later = Query.range_query(self._index.schema, "id", tantivy.FieldType.Unsigned, self._last_id + 1)
-            self._open.delete_documents_by_query(later)
-        return self._open
+            self._open_writer.delete_documents_by_query(later)
+        return self._open_writer
 
     def add_new_rows(self) -> None:
         with _translated():
-            for id, labels, text in self._shelf.texts_after(self._last_id):
+            for id, labels, text in self._rows.texts_after(self._last_id):
                 document = tantivy.Document()
                 document.add_unsigned("id", id)
                 document.add_text("text", spaced(text))
@@ -153,14 +166,14 @@ class _Batch:
         self.add_new_rows()
         query = "select seq, id from removed where seq > ? and shelf = ?"
         with _translated():
-            for seq, id in self._cache.rows(query, self._last_removal, self._shelf.table):
+            for seq, id in self._cache.rows(query, self._last_removal, self._rows.table):
                 self._writer().delete_documents_by_term("id", id)
                 self._last_removal = seq
-            if self._open:
-                self._open.commit()
-                self._cache.put(self._key, f"{self._last_id} {self._last_removal}")
+            if self._open_writer:
+                self._open_writer.commit()
+                self._cache.put(self._progress_key, f"{self._last_id} {self._last_removal}")
 
     def close(self) -> None:
-        if self._open:
+        if self._open_writer:
             with _translated():
-                self._open.wait_merging_threads()  # also gives up the writer's lock
+                self._open_writer.wait_merging_threads()  # This also releases the writer's lock.

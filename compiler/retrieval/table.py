@@ -6,27 +6,33 @@ from typing import Protocol
 
 LABEL_SEPARATOR = "\n"
 Scores = dict[int, float]
-"""By row id, best first."""
+"""The score of each row id, best first."""
 
 
 class IndexedTable(Protocol):
-    """Ids only grow, and a row's text never changes: an edit removes the row and adds another."""
+    """A cache table that can be searched.
+
+    Its ids only grow, and a row's text never changes: an edit removes the row and adds another.
+    """
 
     table: str
 
     def texts_after(self, id: int) -> Iterator[tuple[int, str, str]]:
-        """Id, labels and the text to index by words, of each later row."""
+        """The id, the labels and the text for the keyword index of each row after this id."""
 
     def readable(self, ids: Sequence[int]) -> dict[int, str]:
-        """The text for a model to read, of those rows that still exist."""
+        """The text that a model should read for each of these rows that still exists."""
 
 
 @dataclass(frozen=True, slots=True)
 class Filter:
+    """Chooses rows by their labels."""
+
     each_of: tuple[tuple[str, ...], ...] = ()
     """A row needs at least one label of every group."""
     none_of: tuple[str, ...] = ()
+    """A row must have none of these labels."""
 
     def passes(self, labels: str) -> bool:
-        held = set(labels.split(LABEL_SEPARATOR))
-        return held.isdisjoint(self.none_of) and not any(map(held.isdisjoint, self.each_of))
+        row_labels = set(labels.split(LABEL_SEPARATOR))
+        return row_labels.isdisjoint(self.none_of) and not any(map(row_labels.isdisjoint, self.each_of))

@@ -19,31 +19,35 @@ _NOT_SEARCHED = (STOP_WORDS | _QUESTION_WORDS) - _SEARCHABLE
 
 
 @cache
-def analyzer(*, keep_filler: bool = True) -> tantivy.TextAnalyzer:
+def analyzer(*, keep_stop_words: bool = True) -> tantivy.TextAnalyzer:
+    """Splits text into words, and gives their stems in lower case and without accents."""
     steps = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
     steps = steps.filter(tantivy.Filter.remove_long(80)).filter(tantivy.Filter.lowercase())
-    if not keep_filler:
+    if not keep_stop_words:
         steps = steps.filter(tantivy.Filter.custom_stopword(sorted(_NOT_SEARCHED)))
     return steps.filter(tantivy.Filter.ascii_fold()).filter(tantivy.Filter.stemmer("english")).build()
 
 
 def spaced(text: str) -> str:
-    """Scripts that are written without spaces become their characters and pairs of characters."""
+    """Splits the scripts that are written without spaces into their characters and pairs of characters."""
     if text.isascii():
         return text
 
-    def pairs(run: re.Match[str]) -> str:
-        return " ".join(["", *run[0], *(run[0][at : at + 2] for at in range(len(run[0]) - 1)), ""])
+    def split(match: re.Match[str]) -> str:
+        characters = match[0]
+        pairs = (characters[index : index + 2] for index in range(len(characters) - 1))
+        return " ".join(["", *characters, *pairs, ""])
 
-    return _UNSPACED.sub(pairs, unicodedata.normalize("NFKC", text))
+    return _UNSPACED.sub(split, unicodedata.normalize("NFKC", text))
 
 
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
-    return analyzer(keep_filler=False).analyze(spaced(text))
+    return analyzer(keep_stop_words=False).analyze(spaced(text))
 
 
 def query_terms(query: str) -> list[str]:
+    """The query's distinct terms. A query that has only stop words is searched by those."""
     return list(dict.fromkeys(terms(query) or analyzer().analyze(spaced(query))))
 
 

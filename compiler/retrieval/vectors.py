@@ -1,4 +1,4 @@
-"""Similarity of meaning over a shelf: embeddings kept in the cache by content, and searched exactly in memory."""
+"""Searches a cache table by meaning. Embeddings are cached by their text's hash, and searched exactly in memory."""
 
 import threading
 from collections import defaultdict
@@ -16,11 +16,12 @@ Matrix = NDArray[np.float32]
 BATCH = 128
 DEAD_ROWS_KEPT = 1000
 """Rows of removed texts stay in memory until there are more than this, and more than there are live rows."""
+MAX_MASKS = 64
 _PAGE = 5000
 
 
 def embed_cached(cache: Cache, models: Models, texts: Sequence[str], hashes: Sequence[int] | None = None) -> Matrix:
-    """Each text is embedded once a model."""
+    """The embedding of each text. Those that the cache lacks for this model are computed and stored."""
     hashes = hashes or [content_hash(text) for text in texts]
     query = "select hash, vector from vectors where model = ? and hash in (select value from json_each(?))"
     blobs: dict[int, bytes] = dict(cache.rows(query, models.embedder_name, listed(hashes)))
@@ -40,18 +41,20 @@ def _matrix(blobs: Sequence[bytes]) -> Matrix:
 class Vectors:
     """The embeddings of one cache table, in memory. They catch up with the table before each use."""
 
-    def __init__(self, cache: Cache, shelf: IndexedTable, models: Models) -> None:
-        self._cache, self._shelf, self._models = cache, shelf, models
+    def __init__(self, cache: Cache, rows: IndexedTable, models: Models) -> None:
+        self._cache = cache
+        self._rows = rows
+        self._models = models
         self._lock = threading.RLock()
         self._clear()
 
     def _clear(self) -> None:
-        self._matrix: Matrix = np.empty((0, 0), np.float32)  # has room to spare, so that adding a row is cheap
+        self._matrix: Matrix = np.empty((0, 0), np.float32)  # It has spare rows, so that adding one is cheap.
         self._ids: list[int] = []
         self._row_of: dict[int, int] = {}
         self._dead: list[int] = []
         self._labelled: dict[str, list[int]] = defaultdict(list)
-        self._waiting: dict[int, tuple[int, str]] = {}  # hash and labels of rows that are not embedded yet
+        self._waiting: dict[int, tuple[int, str]] = {}  # The hash and labels of each row that is not embedded yet.
         self._masks: dict[Filter, NDArray[np.bool_]] = {}
         self._last_id = self._last_removal = self._last_vector = 0
 
@@ -62,18 +65,17 @@ class Vectors:
             return len(self._row_of), len(self._waiting)
 
     def fill(self, ids: Sequence[int] | None = None, progress: Callable[[int, int], None] | None = None) -> int:
-        """Embeds these waiting rows, or all of them. Searches go on meanwhile."""
+        """Embeds these waiting rows, or all of them, and returns their number. Searches can go on meanwhile."""
         with self._lock:
             self._catch_up()
-            waiting = {
-                id: self._waiting[id][0] for id in (self._waiting if ids is None else ids) if id in self._waiting
-            }
-        order = list(waiting)
-        for at in range(0, len(order), BATCH):
-            texts = self._shelf.readable(order[at : at + BATCH])
-            embed_cached(self._cache, self._models, [*texts.values()], [waiting[id] for id in texts])
+            wanted = self._waiting if ids is None else ids
+            hashes = {id: self._waiting[id][0] for id in wanted if id in self._waiting}
+        order = list(hashes)
+        for start in range(0, len(order), BATCH):
+            texts = self._rows.readable(order[start : start + BATCH])
+            embed_cached(self._cache, self._models, [*texts.values()], [hashes[id] for id in texts])
             if progress:
-                progress(min(at + BATCH, len(order)), len(order))
+                progress(min(start + BATCH, len(order)), len(order))
         return len(order)
 
     def next_batch(self) -> list[int]:
@@ -82,13 +84,13 @@ class Vectors:
             self._catch_up()
             return list(islice(self._waiting, BATCH))
 
-    def search(self, vector: Matrix, only: Filter, limit: int, also: Sequence[int] = ()) -> Scores:
-        """The nearest rows, and the rows `also` wherever they rank."""
+    def search(self, vector: Matrix, row_filter: Filter, limit: int, also: Sequence[int] = ()) -> Scores:
+        """The scores of the nearest rows, and of the rows in `also` wherever they rank."""
         with self._lock:
             self._catch_up()
             if not self._row_of:
                 return {}
-            matrix, mask, ids = self._matrix[: len(self._ids)], self._mask(only), self._ids
+            matrix, mask, ids = self._matrix[: len(self._ids)], self._mask(row_filter), self._ids
             extra = [self._row_of[id] for id in also if id in self._row_of]
         scores = np.where(mask, matrix @ vector, -np.inf)
         nearest = np.argpartition(-scores, min(limit, len(scores) - 1))[:limit].tolist()
@@ -96,44 +98,62 @@ class Vectors:
         return {ids[row]: float(scores[row]) for row in rows if mask[row]}
 
     def centre(self, ids: Sequence[int]) -> Matrix | None:
+        """The mean embedding of these rows, or None if none of them is embedded."""
         with self._lock:
             rows = [self._row_of[id] for id in ids if id in self._row_of]
             return np.asarray(self._matrix[rows].mean(axis=0)) if rows else None
 
-    def _mask(self, only: Filter) -> NDArray[np.bool_]:
+    def _mask(self, row_filter: Filter) -> NDArray[np.bool_]:
+        """Marks the rows of the matrix that pass the filter and have not been removed."""
+
         def any_of(labels: Sequence[str]) -> NDArray[np.bool_]:
             mask = np.zeros(len(self._ids), bool)
             for label in labels:
                 mask[self._labelled.get(label, [])] = True
             return mask
 
-        if only not in self._masks:
-            if len(self._masks) > 64:
+        if row_filter not in self._masks:
+            if len(self._masks) > MAX_MASKS:
                 self._masks.clear()
-            mask = np.logical_and.reduce([~any_of(only.none_of), *map(any_of, only.each_of)])
+            mask = np.logical_and.reduce([~any_of(row_filter.none_of), *map(any_of, row_filter.each_of)])
             mask[self._dead] = False
-            self._masks[only] = mask
-        return self._masks[only]
+            self._masks[row_filter] = mask
+        return self._masks[row_filter]
 
     def _catch_up(self) -> None:
+        # Each edit leaves a dead row, so without this, memory would grow for as long as the process runs.
         if len(self._dead) > max(len(self._row_of), DEAD_ROWS_KEPT):
-            self._clear()  # each edit leaves a dead row, so memory would grow for as long as the process runs
-        cache, table, model = self._cache, self._shelf.table, self._models.embedder_name
+            self._clear()
+        self._load_new_embeddings()
+        self._load_new_rows()
+        self._drop_removed_rows()
+
+    def _load_new_embeddings(self) -> None:
+        """Adds the waiting rows that any process has embedded since the last look."""
+        cache, model = self._cache, self._models.embedder_name
         last_vector = cache.one("select max(rowid) from vectors") or 0
         if self._waiting and last_vector != self._last_vector:
             query = "select hash, vector from vectors where rowid > ? and +model = ?"
             blobs = dict(cache.rows(query, self._last_vector, model))
             self._add([(id, labels, blobs[hash]) for id, (hash, labels) in self._waiting.items() if hash in blobs])
         self._last_vector = last_vector
-        query = f"""select row.id, row.hash, row.labels, vector from {table} as row
+
+    def _load_new_rows(self) -> None:
+        query = f"""select row.id, row.hash, row.labels, vector from {self._rows.table} as row
             left join vectors on model = ? and vectors.hash = row.hash where row.id > ? order by row.id limit {_PAGE}"""
-        while rows := cache.rows(query, model, self._last_id):
+        while rows := self._cache.rows(query, self._models.embedder_name, self._last_id):
             self._waiting.update((id, (hash, labels)) for id, hash, labels, blob in rows if not blob)
             self._add([(id, labels, blob) for id, _, labels, blob in rows if blob])
             self._last_id = rows[-1][0]
-        for seq, shelf, id in cache.rows("select seq, shelf, id from removed where seq > ?", self._last_removal):
+
+    def _drop_removed_rows(self) -> None:
+        for seq, table, id in self._cache.rows("select seq, shelf, id from removed where seq > ?", self._last_removal):
             self._last_removal = seq
-            if shelf == table and self._waiting.pop(id, None) is None and id in self._row_of:
+            if table != self._rows.table:
+                continue
+            if id in self._waiting:
+                del self._waiting[id]
+            elif id in self._row_of:
                 self._dead.append(self._row_of.pop(id))
                 self._masks.clear()
 
@@ -142,7 +162,7 @@ class Vectors:
             return
         fresh, used = _matrix([blob for _, _, blob in rows]), len(self._ids)
         if used + len(fresh) > len(self._matrix):
-            room = max(used + len(fresh), self._cache.one(f"select count(*) from {self._shelf.table}"))
+            room = max(used + len(fresh), self._cache.one(f"select count(*) from {self._rows.table}"))
             grown = np.empty((room + room // 8, fresh.shape[1]), np.float32)
             if used:
                 grown[:used] = self._matrix[:used]

@@ -1,4 +1,4 @@
-"""Checks that the particulars of a claim are in its evidence, however either writes them."""
+"""Checks that a claim's figures, names, code and links are in its evidence, however each of them writes these."""
 
 import re
 import unicodedata
@@ -10,12 +10,12 @@ from freshwiki.sources.page.page import Page, Quote
 
 from .lexer import MONTHS, Term, measure, same_figure, stem, terms
 
-SHORT_FORMS = {  # of months and days
+SHORT_FORMS = {  # From the abbreviation of a month or day to its full name.
     stem(name[:length]): stem(name)
     for name in f"{MONTHS} monday tuesday wednesday thursday friday saturday sunday".split()
     for length in (3, 4, 5)
 }
-IMPLIED = {  # figures that are given without a numeral
+IMPLIED = {  # These phrases give a figure without a numeral.
     r"half an hour": "30 minutes",
     r"fortnight\w*|biweekly|every other week": "2 weeks",
     r"(?:an?|per|each|every) (second|minute|hour|day|week|month|year)": r"1 \1",
@@ -35,10 +35,14 @@ _TITLE = re.compile(r"(?m)^title:(.*)")
 
 def evidence(quotes: Iterable[Quote]) -> list[str]:
     """What a claim on these quotes may draw on: their words and addresses, their headings and their pages' titles."""
-    return [text for q in quotes for text in (q.wording(urls=True), q.shown, q.place, _own_title(q.page))]
+    return [
+        text
+        for quote in quotes
+        for text in (quote.wording(urls=True), quote.shown, quote.place, _front_matter_title(quote.page))
+    ]
 
 
-def _own_title(page: Page) -> str:
+def _front_matter_title(page: Page) -> str:
     """A title in front matter often says whom the page covers where its first heading does not."""
     front = FRONT_MATTER.match(page.text)
     title = _TITLE.search(front[0]) if front else None
@@ -47,7 +51,7 @@ def _own_title(page: Page) -> str:
 
 def unsupported(claim: str, evidence: Sequence[str]) -> list[str]:
     """The claim's numbers, dates, names, code and links that the evidence lacks, such as "the number 25 days"."""
-    known = _Evidence(evidence)
+    known = _EvidenceTerms(evidence)
     missing: list[str] = []
     for is_name, group in groupby(terms(claim), key=lambda term: term.kind == "name"):
         run = list(group)
@@ -65,7 +69,9 @@ def unsupported(claim: str, evidence: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(missing))
 
 
-class _Evidence:
+class _EvidenceTerms:
+    """The terms of some evidence, arranged so that each term of a claim can be looked up."""
+
     def __init__(self, texts: Sequence[str]) -> None:
         text = unicodedata.normalize("NFKC", "\n".join(texts)).replace("’", "'")
         self._text = " ".join(text.split())
@@ -96,10 +102,11 @@ class _Evidence:
         return figure.key in self._numbers
 
     def has_name(self, run: Sequence[Term]) -> bool:
-        """Word by word, or through initials in either direction."""
+        """Whether the evidence has each word of a name. Either text may use initials where the other has words."""
         initials = "".join(term.text[0] for term in run).lower()
+        # If the evidence also spells the initials out, they may stand for other words, so the words are compared.
         if len(run) > 1 and stem(initials) in self._roots and initials not in self._initials:
-            return True  # unless the evidence spells them out, perhaps otherwise
+            return True
         return all(
             _root(term) in self._roots or (term.text.isupper() and term.text.replace(".", "").lower() in self._initials)
             for term in run
@@ -108,7 +115,8 @@ class _Evidence:
     def has_code(self, code: str) -> bool:
         before = r"(?<![A-Za-z0-9_-])" if re.match(r"[\w-]", code) else ""
         after = r"(?![A-Za-z0-9_]|[.-][A-Za-z0-9])" if code[-1].isalnum() else ""
-        after += r"(?!/\w)" if "/" in code and " " not in code else ""  # a path's parent is another path
+        if "/" in code and " " not in code:  # A longer path is no evidence for its parent.
+            after += r"(?!/\w)"
         return re.search(before + re.escape(code) + after, self._text) is not None
 
     def has_link(self, link: str) -> bool:
@@ -116,13 +124,13 @@ class _Evidence:
         return re.search(whole, self._text, re.ASCII) is not None
 
     def has_channel(self, name: str) -> bool:
-        """Evidence that marks none with "#" may have the name as a plain word."""
+        """Whether the evidence names a chat channel. If it marks no channel with "#", a plain word is enough."""
         sign = "#" if _CHANNEL.search(self._text) else ""
         whole = rf"(?<![\w-]){sign}{re.escape(name)}(?![\w-])"
         return re.search(whole, self._text, re.ASCII | re.IGNORECASE) is not None
 
     def has_other_period(self, match: re.Match[str]) -> bool:
-        """Whether the evidence says how often, and never in these terms."""
+        """Whether the evidence says how often something happens, but never gives the claim's period."""
         period = _period(match)
         is_given = period in self._periods or stem(period) in self._roots or self._has_amount(terms(f"1 {period}")[0])
         return bool(self._periods) and not is_given
@@ -133,7 +141,7 @@ class _Evidence:
     def _is_in_another_unit(self, figure: Term) -> bool:
         """Whether a bare number of the evidence is not in this figure's unit, as under "All values are in TiB"."""
         unit = measure(re.split(r"[\W\d]+", figure.text)[-1]) if figure.unit else None
-        return unit is not None and unit not in self._units and any(of == unit[0] for of, _ in self._units)
+        return unit is not None and unit not in self._units and any(base == unit[0] for base, _ in self._units)
 
     def _completes(self, date: Term, known: Term) -> bool:
         """Whether a date of the evidence has every part that the claim gives. Its year may stand in a heading."""
@@ -150,7 +158,10 @@ def _restated(text: str, found: Sequence[Term]) -> Iterator[str]:
     for term in found:
         if term.kind == "date":
             for year, month, day in (reading.split("-") for reading in term.key.split()):
-                yield from (year, day, *(name.title() for name in MONTHS.split()[int(month) - 1 : int(month)]))
+                yield year
+                yield day
+                if 1 <= int(month) <= 12:
+                    yield MONTHS.split()[int(month) - 1].title()
         elif term.kind == "name":
             yield re.sub(r"_|(?<=[^\W\d]{3})(?=\d)|\.(?!\d)", " ", term.text)
         elif term.unit:
@@ -163,11 +174,12 @@ def _period(match: re.Match[str]) -> str:
 
 
 def _root(term: Term) -> str:
-    """The same for Canada and Canadian, and for Tue and Tuesday."""
+    """A shorter stem that is the same for Canada and Canadian, and for Tue and Tuesday."""
     return re.sub(r"(?<=\w{4})(?:i?ani?|i?a|i|es|ish)$", "", SHORT_FORMS.get(term.key, term.key))
 
 
 def _code_lines(code: str) -> list[str]:
     lines = code.strip("`").split("\n")
-    is_fenced = len(lines) > 1  # its first line names the language
-    return [" ".join(line.split()) for line in lines[is_fenced:] if line.strip()]
+    if len(lines) > 1:  # The first line of a fenced block names its language.
+        lines = lines[1:]
+    return [" ".join(line.split()) for line in lines if line.strip()]

@@ -1,4 +1,4 @@
-"""Which type of entry a question is after."""
+"""Tells which type of entry a question asks for."""
 
 import re
 from typing import Literal
@@ -11,4 +11,6 @@ _REASON = re.compile(r"(?i)^\W*why\b|\b(?:rationale|reason for|decided?|decision
 
 
 def intended_type(question: str) -> Literal["Fact", "Fix", "Decision"]:
-    return "Fix" if _SYMPTOM.search(question) else "Decision" if _REASON.search(question) else "Fact"
+    if _SYMPTOM.search(question):
+        return "Fix"
+    return "Decision" if _REASON.search(question) else "Fact"

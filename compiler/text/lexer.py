@@ -13,7 +13,7 @@ from Stemmer import Stemmer
 
 from freshwiki.stop_words import STOP_WORDS, word_set
 
-Kind = Literal["word", "name", "number", "time", "date", "code", "link", "mark"]
+TermKind = Literal["word", "name", "number", "time", "date", "code", "link", "mark"]
 
 NEGATIONS = word_set("no not never neither nor none cannot without")
 MONTHS = "january february march april may june july august september october november december"
@@ -30,7 +30,7 @@ _SHORT_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9, "万": 10**4, 
 _MONTHS = {name: number for number, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3])} | {"sept": 9}
 _CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen"}
 _CURRENCIES |= {"US$": "dollar usd", "CA$": "dollar cad", "AU$": "dollar aud"}
-_MEASURES: dict[str, tuple[str, int | str]] = {  # spellings: what is measured, and how much of it
+_MEASURES: dict[str, tuple[str, int | str]] = {  # The spellings of a unit give its base unit and its size in that.
     "ms millisecond": ("second", "0.001"), "s sec second": ("second", 1), "min minute": ("second", 60),
     "h hr hour": ("second", 3600), "day": ("second", 86400), "week": ("second", 604800),
     "month": ("month", 1), "yr year": ("month", 12), "% percent": ("percent", 1),
@@ -39,10 +39,11 @@ _MEASURES: dict[str, tuple[str, int | str]] = {  # spellings: what is measured, 
     "dollar": ("dollar", 1), "usd": ("dollar usd", 1), "cad": ("dollar cad", 1), "aud": ("dollar aud", 1),
     "eur euro": ("euro", 1), "gbp pound": ("pound", 1), "jpy yen": ("yen", 1),
 }  # fmt: skip
-_UNITS = {name: (of, Decimal(size)) for names, (of, size) in _MEASURES.items() for name in names.split()}
+_UNITS = {name: (base, Decimal(size)) for names, (base, size) in _MEASURES.items() for name in names.split()}
 
 
 def _any(words: Iterable[str]) -> str:
+    """A pattern that matches any of the words, and tries the longest first."""
     return "(?:" + "|".join(sorted(map(re.escape, words), key=len, reverse=True)) + ")"
 
 
@@ -50,7 +51,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 _ALNUM = rf"[^\W{_UNSPACED}]"
 _END = rf"(?!{_ALNUM})"
-_MONTH = rf"(?!may|mar|dec\b)(?i:{_any(_MONTHS)}){_END}"  # in lower case, those are other words
+_MONTH = rf"(?!may|mar|dec\b)(?i:{_any(_MONTHS)}){_END}"  # In lower case, those three are other words.
 _DAY = rf"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?{_END}(?![.:,]\d)"
 _YEAR = rf"[12]\d\d\d{_END}"
 _SPELLED = rf"(?:{_any(_TENS.split())}[- ])?{_any(_VALUES)}{_END}"
@@ -80,17 +81,23 @@ _STEMMER_LOCK = threading.Lock()  # A Stemmer keeps the word that it is working 
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    kind: Kind
+    """A word, name, figure, piece of code, link or punctuation mark of a text."""
+
+    kind: TermKind
     text: str
     key: str
-    """A word's stem, a number's digits, a time as HH:MM, a date as Y-M-D with `?` for a part that is not given."""
+    """What terms are compared by: a word's stem, a number's digits, a time as HH:MM, or a date as Y-M-D.
+
+    A date has `?` for a part that is not given.
+    """
     unit: str = ""
     """What a number measures, if that is known. "dollar cad" is a kind of "dollar"."""
     amount: Decimal | None = None
-    """A number in that unit, so that two weeks equal 14 days."""
+    """The number's size in that unit, so that two weeks equal 14 days."""
 
     @property
     def value(self) -> str:
+        """The amount and unit of a measurement, or else the key."""
         return f"{self.amount.normalize():f} {self.unit}" if self.unit and self.amount is not None else self.key
 
     @property
@@ -103,18 +110,19 @@ class Term:
 
     @property
     def is_content(self) -> bool:
+        """Whether the term carries meaning. Punctuation and stop words do not."""
         return self.kind != "mark" and (self.kind != "word" or self.text.lower() not in STOP_WORDS)
 
 
 def terms(text: str, *, markup: bool = True) -> list[Term]:
-    """Without `markup`, code and links are read as the words and figures that they hold."""
+    """Splits a text into terms. Without `markup`, code and links are read as the words and figures that they hold."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-").replace("401(k)", "401k")
     found: list[Term] = []
     for match in _pattern(markup).finditer(text):
         written = match[0]
         if match.lastgroup == "word":
-            opens = not found or (found[-1].kind == "mark" and found[-1].text not in ",;")
-            found += _words(written, opens)
+            opens_sentence = not found or (found[-1].kind == "mark" and found[-1].text not in ",;")
+            found += _words(written, opens_sentence)
         elif match.lastgroup == "number":
             found.append(_number(match))
         elif match.lastgroup == "date":
@@ -139,21 +147,24 @@ def keywords(text: str) -> list[str]:
     return [term.key for term in terms(text, markup=False) if term.is_content]
 
 
-def same_figure(one: Term, other: Term) -> bool:
-    """A figure with no unit, or a date that lacks a part, matches any that agrees with the rest."""
-    if one.kind != other.kind:
+def same_figure(first: Term, second: Term) -> bool:
+    """Whether two figures agree. A figure that lacks its unit, or a part of its date, need only agree on the rest."""
+    if first.kind != second.kind:
         return False
-    if one.kind == "date":
-        return any(_same_date(a, b) for a in one.key.split() for b in other.key.split())
-    if one.unit and other.unit:
-        return one.amount == other.amount and (one.unit.startswith(other.unit) or other.unit.startswith(one.unit))
-    return one.key == other.key
+    if first.kind == "date":
+        return any(_same_date(left, right) for left in first.key.split() for right in second.key.split())
+    if first.unit and second.unit:
+        units_agree = first.unit.startswith(second.unit) or second.unit.startswith(first.unit)
+        return units_agree and first.amount == second.amount
+    return first.key == second.key
 
 
 def measure(word: str) -> tuple[str, Decimal] | None:
-    """What a unit measures and how much of it, if the word can only be a unit."""
+    """The base unit of a word such as "hours", and its size in that. None if the word could be anything but a unit."""
     word = word.lower()
-    return None if word in ("s", "h", "min", "second") else _UNITS.get(word) or _UNITS.get(word.removesuffix("s"))
+    if word in ("s", "h", "min", "second"):
+        return None
+    return _UNITS.get(word) or _UNITS.get(word.removesuffix("s"))
 
 
 @lru_cache(maxsize=50_000)
@@ -169,11 +180,13 @@ def _pattern(markup: bool) -> re.Pattern[str]:
     return re.compile(f"{_MARKUP}|{_PLAIN}" if markup else _PLAIN)
 
 
-def _same_date(one: str, other: str) -> bool:
-    return all(a == b or "?" in (a, b) for a, b in zip(one.split("-"), other.split("-"), strict=True))
+def _same_date(first: str, second: str) -> bool:
+    parts = zip(first.split("-"), second.split("-"), strict=True)
+    return all(left == right or "?" in (left, right) for left, right in parts)
 
 
 def _words(written: str, opens_sentence: bool) -> list[Term]:
+    """The term for a word or name. A contraction such as "can't" gives two terms."""
     lower = written.lower()
     if lower == "cannot" or lower.endswith("n't"):
         verb = {"cannot": "can", "can't": "can", "won't": "will"}.get(lower, lower[:-3])
@@ -183,16 +196,18 @@ def _words(written: str, opens_sentence: bool) -> list[Term]:
     if written.isupper() and lower in NEGATIONS:
         return [Term("word", written, lower)]
     is_identifier = lower not in ("e.g", "i.e") and re.search(r"[\d_.]|^-", written) is not None
-    is_small = written != "May" and (lower in STOP_WORDS or lower in NEGATIONS)
-    is_capitalised = written[0].isupper() and not opens_sentence and not is_small
     if is_identifier:
         return [Term("name", written, lower)]
-    return [Term("name" if is_capitalised or written[1:] != lower[1:] else "word", written, stem(written))]
+    is_common_word = written != "May" and (lower in STOP_WORDS or lower in NEGATIONS)
+    is_capitalised = written[0].isupper() and not opens_sentence and not is_common_word
+    has_inner_capital = written[1:] != lower[1:]
+    return [Term("name" if is_capitalised or has_inner_capital else "word", written, stem(written))]
 
 
 def _number(match: re.Match[str]) -> Term:
     unit, size = _UNITS.get((match["unit"] or "").lower(), (_CURRENCIES.get(match["currency"], ""), Decimal(1)))
-    unit += " working" if match["working"] else ""
+    if match["working"]:
+        unit += " working"
     if match["spelled"]:
         value = Decimal(_spelled(match["spelled"]))
         if not unit and match["spelled"].lower() in ("one", "first", "second"):  # "one of them", "first, run"
@@ -208,6 +223,7 @@ def _number(match: re.Match[str]) -> Term:
 
 
 def _spelled(text: str) -> int:
+    """The value of a number that is written in words."""
     total = group = 0
     for word in re.findall(r"\w+", text.casefold()):
         scale = _SCALES.get(word)
@@ -221,12 +237,13 @@ def _spelled(text: str) -> int:
 
 
 def _date(text: str) -> str:
-    """Both readings of 4/1/2021 are given, with a space between."""
+    """The key of a date. An ambiguous date such as 4/1/2021 gets both readings, with a space between them."""
     parts = [int(part) for part in re.findall(r"\d+", text)]
     month = next((_MONTHS[word] for word in re.findall(r"[^\W\d]+", text.casefold()) if word in _MONTHS), None)
     if month:
         year = next((part for part in parts if part > 31), "?")
-        return f"{year}-{month}-{next((part for part in parts if part <= 31), '?')}"
+        day = next((part for part in parts if part <= 31), "?")
+        return f"{year}-{month}-{day}"
     if len(parts) < 3:
         return "?-?-?"
     first, second, third = parts

@@ -44,7 +44,11 @@ def write_embedder(folder, seed=0, **config):
     first, text = {"SpecialToken": {"id": "[CLS]", "type_id": 0}}, {"Sequence": {"id": "A", "type_id": 0}}
     tokenizer = {
         "version": "1.0",
-        "model": {"type": "WordLevel", "vocab": {word: at for at, word in enumerate(WORDS)}, "unk_token": "[UNK]"},
+        "model": {
+            "type": "WordLevel",
+            "vocab": {word: index for index, word in enumerate(WORDS)},
+            "unk_token": "[UNK]",
+        },
         "pre_tokenizer": {"type": "Whitespace"},
         "post_processor": {
             "type": "TemplateProcessing",
@@ -104,7 +108,9 @@ def test_a_multilingual_embedder_matches_across_languages():
 
 def test_vectors_keep_their_order_across_batches_and_threads():
     models = real_models()
-    texts = [f"{topic} " * (1 + at * 7 % 40) for at, topic in enumerate(["leave", "ports", "tax", "dogs", "git"] * 4)]
+    texts = [
+        f"{topic} " * (1 + index * 7 % 40) for index, topic in enumerate(["leave", "ports", "tax", "dogs", "git"] * 4)
+    ]
     together = models.embed(texts)
     with ThreadPoolExecutor(4) as pool:
         alone = np.concatenate(list(pool.map(lambda text: models.embed([text]), texts)))
@@ -147,7 +153,7 @@ def test_processes_that_race_share_one_conversion(tmp_path, cache):
         (lambda folder: write_embedder(folder, num_hidden_layers=2), "encoder.layer.1"),
     ],
 )
-def test_an_unusable_folder_gets_one_line_with_cause_and_mend(tmp_path, cache, spoil, cause):
+def test_an_unusable_folder_gets_one_line_with_cause_and_fix(tmp_path, cache, spoil, cause):
     spoil(write_embedder(tmp_path / "model"))
     with pytest.raises(ModelsUnavailable, match=rf"^The embedder model .*{cause}.*; set models\.embedder .*\.$"):
         Models(ModelSettings(embedder="model"), tmp_path).prepare("embedder")
@@ -181,7 +187,7 @@ def test_a_hub_that_fails_is_asked_once(tmp_path, cache):
     requests = []
     with serve(lambda request: requests.append(request.path) or Reply(status=503)) as url:
         said = start_embedding("acme/tiny", HF_ENDPOINT=url, HF_HOME=str(tmp_path / "hub")).communicate()[0]
-    assert said.count("The embedder model acme/tiny cannot be used: the hub answered 503; ") == 2
+    assert said.count("The embedder model acme/tiny cannot be used: the Hugging Face hub answered 503; ") == 2
     assert len([path for path in requests if "acme/tiny" in path]) == 1
 
 
