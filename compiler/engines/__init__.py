@@ -1,1 +1,1 @@
-"""The judgements that need a reader: one protocol, and the engines behind it."""
+"""The judgements that depend on understanding a text: the `Engine` protocol, and the engines that implement it."""

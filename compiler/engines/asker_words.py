@@ -1,7 +1,7 @@
 """Keeps what an asker says about themselves out of git.
 
-No pattern can tell which questions are personal, so the rule is turned round: a wording may be committed only if
-it says nothing that the pages cited for its answer do not.
+No pattern can tell which questions are personal, so the rule is the opposite one: a wording may be committed only
+if all that it says is also in the pages that its answer cites.
 """
 
 import re
@@ -23,7 +23,8 @@ class CitedWords:
     """The words of the pages that some statements quote."""
 
     def __init__(self, statements: Iterable[Statement]) -> None:
-        pages = {(quote.page.source, quote.page.document.id): quote.page for s in statements for quote in s.quotes}
+        quotes = (quote for statement in statements for quote in statement.quotes)
+        pages = {(quote.page.source, quote.page.document.id): quote.page for quote in quotes}
         self._text = "\n".join(f"{page.document.title}\n{page.visible}" for page in pages.values())
         self._stems = set(terms(self._text))
 
@@ -38,7 +39,7 @@ class CitedWords:
         return not set(terms(text)).isdisjoint(terms(" ".join(self.lacking(question))))
 
     def _has(self, word: str) -> bool:
-        if not analyzer().analyze(word):  # it is too long to have a stem
+        if not analyzer().analyze(word):  # The word is too long to have a stem.
             return word in self._text
         return word.lower() in STOP_WORDS or self._stems.issuperset(terms(word))
 

@@ -20,12 +20,12 @@ PRICES = {
     "claude-opus-5-6": Price(input=4, output=20),
 }
 UNLISTED = Price(input=10, output=50)
-"""Dearer than any model in the table, so that an unknown one meets the budget early and not late."""
+"""The price of a model that is not in the table. It is high, so that such a model stops short of its budget."""
 LONG_PROMPT = 100_000
 LONG_PROMPT_FACTORS = {"claude-haiku-5-5": 5}
 CACHE_WRITE, CACHE_READ = 1.25, 0.1
 SHORTEST_REPLY = 1000
-"""Tokens. With less room than this a model that thinks first is cut off, and the money is wasted."""
+"""With fewer tokens than this for its reply, a model that thinks first is cut off, and the money is wasted."""
 RESERVATION_MARGIN_SECONDS = 300
 """A reservation that outlives a call's timeout by this long was left by a process that has stopped."""
 
@@ -34,6 +34,8 @@ log = get_logger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
+    """The tokens of one model call, split by how they are priced."""
+
     input: int = 0
     output: int = 0
     cache_written: int = 0
@@ -45,11 +47,12 @@ class Tokens:
 
 
 def undated(model: str) -> str:
+    """The model's name without the release date at its end."""
     return re.sub(r"-\d{8}$", "", model)
 
 
 def cost(settings: EngineSettings, model: str, tokens: Tokens) -> float:
-    """In dollars."""
+    """The cost of a call in dollars."""
     family = undated(model)
     price = settings.prices.get(model) or settings.prices.get(family) or PRICES.get(family, UNLISTED)
     factor = LONG_PROMPT_FACTORS.get(family, 1) if tokens.prompt > LONG_PROMPT else 1
@@ -59,9 +62,11 @@ def cost(settings: EngineSettings, model: str, tokens: Tokens) -> float:
 
 @dataclass(slots=True)
 class Allowance:
+    """The permission for one call: how long its reply may be, and where to record what it used."""
+
     max_tokens: int
     used: Tokens | None = None
-    """Set by the caller once the API may have billed the call."""
+    """The caller sets this as soon as the API may have billed the call."""
 
 
 class Budget:
@@ -74,6 +79,7 @@ class Budget:
         self._lock = threading.Lock()
 
     def limit(self, meter: Meter) -> float:
+        """The dollars that this piece of work may spend in all."""
         return self._settings.question_budget if meter.budget is None else meter.budget
 
     @contextmanager
@@ -117,15 +123,19 @@ class Budget:
                 self._in_flight[meter] -= reserved
 
     def _over_budget(self, model: str, meter: Meter) -> str:
-        mend = "Raise engine.question_budget" if meter.budget is None else "Raise it, or run it again for the rest"
-        if not {model, undated(model)} & {*PRICES, *self._settings.prices}:
-            mend += f", or give the price of {model} in engine.prices"
-        return f"Another model call could pass the budget of ${self.limit(meter):g} for this work. {mend}."
+        if meter.budget is None:
+            fix = "Raise engine.question_budget"
+        else:
+            fix = "Raise the budget, or run the command again to do the rest"
+        has_price = any(name in PRICES or name in self._settings.prices for name in (model, undated(model)))
+        if not has_price:
+            fix += f", or give the price of {model} in engine.prices"
+        return f"Another model call could exceed the budget of ${self.limit(meter):g} for this work. {fix}."
 
 
 @dataclass(frozen=True, slots=True)
 class MeteredSearchBudget:
-    """A source's way to the budgets."""
+    """Lets a source whose searches cost money charge them to the same budgets as the engine's calls."""
 
     budget: Budget
     meter: Meter

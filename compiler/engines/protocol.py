@@ -33,13 +33,15 @@ class Statement:
 
 @dataclass(frozen=True, slots=True)
 class DraftConflict:
+    """Two statements from the sources that contradict each other."""
+
     summary: str
     sides: tuple[Statement, Statement]
 
 
 @dataclass(frozen=True, slots=True)
 class DraftAnswer:
-    """An answer from the sources. With no statements, they do not cover the question."""
+    """An answer from the sources. It has no statements if the sources do not cover the question."""
 
     statements: tuple[Statement, ...] = ()
     disagreements: tuple[DraftConflict, ...] = ()
@@ -47,13 +49,15 @@ class DraftAnswer:
 
 @dataclass(frozen=True, slots=True)
 class Passage:
+    """A part of a document that a search found."""
+
     quote: Quote
     score: float
     """The reranker's logit: above about 0 it bears on the question."""
 
 
 class PassageSearch(Protocol):
-    """The sources that this question may draw on, and no others. Safe to call from many threads."""
+    """Searches the sources that this question may draw on, and no others. It is safe to call from many threads."""
 
     def search(self, query: str) -> Sequence[Passage]:
         """Passages as they stand in the live documents, best first. Each carries its whole page."""
@@ -65,59 +69,64 @@ class Remembered:
 
     text: str
     title: str
-    """Of its entry."""
+    """The title of the claim's entry."""
     questions: tuple[str, ...]
-    """Those that it is known to answer."""
+    """The questions that the claim is known to answer."""
     context: str = ""
-    """The page and headings that it was quoted from."""
+    """The page and headings that the claim was quoted from."""
 
 
 @dataclass(frozen=True, slots=True)
 class Confirmation:
+    """Which of some remembered claims answer a question."""
+
     chosen: tuple[int, ...] = ()
-    """Positions of the claims that answer this very question, best first."""
+    """The positions of the claims that answer this very question, best first."""
     complete: bool = False
-    """They answer all of it."""
+    """Whether those claims answer the whole question."""
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """A claim whose evidence has moved, or has never been read."""
+    """A claim to be judged, because its evidence has changed or has never been read."""
 
     claim: str
     excerpts: tuple[str, ...]
-    """What it was drawn from."""
+    """The source text that the claim was drawn from."""
     headings: str
-    """The page and headings under which that stood, if known."""
+    """The page and headings under which the excerpts stood, if known."""
     questions: tuple[str, ...]
+    """The questions that the claim is known to answer."""
     standing: tuple[Quote, ...]
-    """Those of its excerpts that still stand word for word."""
+    """The excerpts that are still in the documents word for word."""
     pages: tuple[Page, ...]
     """The documents as they are now."""
     is_ours: bool = False
-    """Whether an engine worded it, and no person has since."""
+    """Whether an engine worded the claim, and no person has edited it since."""
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """Whether a claim still holds in its documents, has changed, or is gone from them."""
+
     state: Literal["holds", "changed", "gone"]
     statement: Statement | None = None
-    """What to say now, on quotes from the present text. None only when it is gone."""
+    """What to say now, with quotes from the present text. It is None only when the claim is gone."""
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    """Where an answer's claims go. Code builds the path, and decides which wording may enter git."""
+    """How an answer is to be filed in the wiki. The caller builds the path, and decides which wording may enter git."""
 
     statements: tuple[Statement, ...]
     title: str
     description: str
     extends: int | None = None
-    """Position of the neighbour that already covers the topic."""
+    """The position of the neighbouring entry that already covers the topic, if there is one."""
     folder: str = ""
     """A topic within the category, with `/` between levels."""
     question: str | None = None
-    """The question, impersonal and self-contained; None if it cannot be put so."""
+    """The question in an impersonal and self-contained form, or None if it has no such form."""
     type: Literal["Fact", "Fix", "Decision"] = "Fact"
     symptom: str = ""
     decision: str = ""
@@ -127,20 +136,24 @@ class Plan:
 
 @dataclass(frozen=True, slots=True)
 class Side:
+    """One of two claims that are compared."""
+
     text: str
     context: str = ""
-    """The title and headings that say what it is about."""
+    """The title and headings that say what the claim is about."""
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
+    """How two claims relate to each other."""
+
     relation: Literal["contradicts", "same", "compatible"]
     """`compatible` covers added detail, parallel facts and unrelated claims."""
     reason: str = ""
 
 
 class Spending(Protocol):
-    """The day's spend, shared by every process."""
+    """Keeps count of the money spent today, across every process."""
 
     def reserve(self, usd: float, limit: float, seconds: float) -> str | None:
         """Sets money aside for at most this long. Gives the reservation's id, or None if the day cannot afford it."""
@@ -150,22 +163,26 @@ class Spending(Protocol):
 
 
 class Engine(Protocol):
+    """Makes the judgements about text that answering, learning and linting need."""
+
     name: str
 
     def restate(self, question: str, history: Sequence[Turn], meter: Meter) -> str:
-        """The question, whole without its conversation."""
+        """Rewords a follow-up question so that it can be understood without its conversation."""
 
     def classify(self, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:
-        """The name of one of these (name, description) pairs, which come likeliest first, or None."""
+        """The name of the question's category, or None. `categories` has (name, description) pairs, likeliest first."""
 
     def choose(self, question: str, lines: Sequence[str], meter: Meter) -> Sequence[int]:
-        """Positions of the index lines, or entry summaries, that are worth opening, best first."""
+        """The positions of the index lines, or entry summaries, that are worth opening, best first."""
 
     def confirm(
         self, question: str, claims: Sequence[Remembered], searcher: PassageSearch, meter: Meter
-    ) -> Confirmation: ...
+    ) -> Confirmation:
+        """Tells which of the remembered claims answer the question."""
 
-    def answer(self, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer: ...
+    def answer(self, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer:
+        """Answers the question from the sources."""
 
     def judge(self, cases: Sequence[Case], meter: Meter) -> Sequence[Verdict | None]:
         """A verdict for each case, or None where none could be reached."""
@@ -178,12 +195,15 @@ class Engine(Protocol):
         folders: Sequence[str],
         meter: Meter,
     ) -> Plan:
-        """`question` is None when its wording is private. `folders` are the category's present topics."""
+        """Plans how an answer's statements are filed: in a new entry, or in one of the neighbouring entries.
+
+        `question` is None when its wording is private. `folders` are the category's present topics.
+        """
 
     def compare(self, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> Sequence[Comparison | None]:
         """A comparison for each pair, or None where none could be reached."""
 
     def diagnose(self) -> Sequence[str]:
-        """What keeps it from working, each with its mend."""
+        """The problems that keep the engine from working, each with its fix."""
 
     def close(self) -> None: ...

@@ -101,17 +101,17 @@ def asked(call):
     return tagged("question", call.text)[-1].text
 
 
-def relation(one, other):
+def relation(first, second):
     def frame(text):
         return words(text) - {figure.key for figure in figures(text)} - NEGATIONS
 
-    ours, theirs = frame(one), frame(other)
-    if len(ours & theirs) < 0.75 * len(ours | theirs):
+    first_words, second_words = frame(first), frame(second)
+    if len(first_words & second_words) < 0.75 * len(first_words | second_words):
         return "compatible"
-    one_way, other_way = unsupported(one, [other]), unsupported(other, [one])
-    if (one_way and other_way) or bool(words(one) & NEGATIONS) != bool(words(other) & NEGATIONS):
+    one_way, other_way = unsupported(first, [second]), unsupported(second, [first])
+    if (one_way and other_way) or bool(words(first) & NEGATIONS) != bool(words(second) & NEGATIONS):
         return "contradicts"
-    return "same" if ours == theirs and not one_way and not other_way else "compatible"
+    return "same" if first_words == second_words and not one_way and not other_way else "compatible"
 
 
 def restate(call):
@@ -125,7 +125,9 @@ def restate(call):
 
 
 def classify(call):
-    best = max(tagged("category", call.text), key=lambda one: share(asked(call), f"{one['name']} {one.text}"))
+    best = max(
+        tagged("category", call.text), key=lambda category: share(asked(call), f"{category['name']} {category.text}")
+    )
     return {"category": best["name"]}
 
 
@@ -210,9 +212,9 @@ def distil(call):
 def compare(call):
     comparisons = []
     for pair in tagged("pair", call.text):
-        one, other = (side.text for side in tagged("side", pair.text))
-        found = relation(one, other)
-        reason = f"They differ: {one} {other}" if found == "contradicts" else ""
+        first, second = (side.text for side in tagged("side", pair.text))
+        found = relation(first, second)
+        reason = f"They differ: {first} {second}" if found == "contradicts" else ""
         comparisons.append({"pair": int(pair["number"]), "relation": found, "reason": reason})
     return {"comparisons": comparisons}
 

@@ -30,14 +30,14 @@ def draft(text, *claims, disagreements=()):
 
 def test_the_claims_and_disagreements_of_an_answer():
     claims = [claimed(fact, fact) for fact in FACTS]
-    assert [one.text for one in draft(" ".join(FACTS), *claims).statements] == FACTS[:10]
+    assert [statement.text for statement in draft(" ".join(FACTS), *claims).statements] == FACTS[:10]
     pairs = [{"first": claims[n], "second": claims[n + 1], "summary": FACTS[n]} for n in range(0, 20, 2)]
     assert len(draft(" ".join(FACTS), claims[0], disagreements=pairs).disagreements) == 3
 
 
 def test_the_quotes_of_a_claim():
-    at, past = (claimed(FACTS[quotes - 1], *FACTS[:quotes]) for quotes in (6, 7))
-    assert [len(one.quotes) for one in draft(" ".join(FACTS), at, past).statements] == [6]
+    at_limit, past_limit = (claimed(FACTS[quotes - 1], *FACTS[:quotes]) for quotes in (6, 7))
+    assert [len(statement.quotes) for statement in draft(" ".join(FACTS), at_limit, past_limit).statements] == [6]
 
 
 def test_the_length_of_a_claim_and_of_a_quote():
@@ -47,13 +47,16 @@ def test_the_length_of_a_claim_and_of_a_quote():
     text = "\n\n".join(map(sentence, (2000, 2001, 3000, 3001)))
     claims = [claimed(sentence(length), sentence(length)) for length in (2000, 2001)]
     claims += [claimed("Rooms have wide desks", sentence(3000)), claimed("Rooms have desks", sentence(3001))]
-    assert [one.text for one in draft(text, *claims).statements] == [sentence(2000), "Rooms have wide desks"]
+    assert [statement.text for statement in draft(text, *claims).statements] == [
+        sentence(2000),
+        "Rooms have wide desks",
+    ]
 
 
 def test_a_search_and_a_read():
     body = "Holiday is booked online. " * 1000
     pages = [page(f"# Leave\n\n{body}{HOLIDAY} {body}", f"{number}.md") for number in range(12)]
-    passages = [Passage(one.locate(HOLIDAY)[0], 1) for one in pages]
+    passages = [Passage(document.locate(HOLIDAY)[0], 1) for document in pages]
     with claude(in_turn(uses(("read", {"id": "d1"})), answer())) as (engine, api):
         engine.answer(QUESTION, SimpleNamespace(search=lambda _: passages), Meter())
     searched, both = (call.text.count("booked") * 26 for call in api.requests)

@@ -23,12 +23,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_TOKENS = 8000
-"""For a reply and the thinking before it."""
+"""The most tokens for a reply and the thinking before it."""
 TOOL_ROUNDS = 4
 BATCHES_AT_ONCE = 4
 FAULTS_NAMED = 20
 _CACHED = {"type": "ephemeral"}
-_STOPS = {
+_STOP_REASONS = {
     "max_tokens": "was cut off before it finished its reply. Ask something narrower, or raise the budget",
     "refusal": "refused the request. Reword the question",
     "model_context_window_exceeded": "was sent more text than it can read. Choose a model with a longer context",
@@ -37,28 +37,32 @@ _STOPS = {
 log = get_logger(__name__)
 
 
-class Fault(Exception):
+class ReplyFault(Exception):
     """What is wrong with part of a reply. It may repeat the model's words, so it is shown only to the model."""
 
 
 class Faults(list[str]):
+    """The faults of one reply, as the lines that are sent back to the model."""
+
     @contextmanager
     def of(self, part: str) -> Iterator[None]:
-        """Notes a Fault in this part, and goes on to the next."""
+        """Records a ReplyFault that is raised in the block under this part's name, and does not pass it on."""
         try:
             yield
-        except Fault as fault:
+        except ReplyFault as fault:
             self.append(f"{part}: {fault}")
 
 
 def offered(number: int, items: Sequence[T]) -> T:
-    """The model counts from 1."""
+    """The item that the model means by a number. The model counts from 1."""
     if not 1 <= number <= len(items):
-        raise Fault(f"{number} is not one of the numbers given.")
+        raise ReplyFault(f"{number} is not one of the numbers given.")
     return items[number - 1]
 
 
 class Tools(Protocol):
+    """The tools that the model may call before it replies."""
+
     definitions: list[dict[str, Any]]
 
     def run(self, calls: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -67,22 +71,36 @@ class Tools(Protocol):
 
 @dataclass(frozen=True)
 class Task(Generic[S]):
+    """One kind of request to the model: its prompt, the shape of its reply, and which model is asked."""
+
     name: str
-    """Of its file in prompts/."""
+    """The name of its file in prompts/."""
     shape: type[S]
     large: bool = False
+    """Whether the large model is asked, and not the small one."""
     effort: str = "low"
     limits: tuple[tuple[str, int], ...] = ()
+    """The numbers that the prompt's instructions mention, by their variables' names."""
     keeps_parts: bool = False
-    """If the retry cannot be made, what passed the first time is used."""
+    """Whether the parts that passed the first time are used if the retry cannot be made."""
+
+
+@dataclass(frozen=True)
+class Attempt(Generic[T]):
+    """What was made of one readable reply, and what was wrong with that reply."""
+
+    result: T
+    faults: Faults
 
 
 def output_config(model: str, shape: type[Shape], effort: str) -> dict[str, Any]:
     config = {"format": {"type": "json_schema", "schema": schema(shape)}}
-    return {**config, "effort": effort} if undated(model) in PRICES else config  # older models reject an effort
+    return {**config, "effort": effort} if undated(model) in PRICES else config  # Older models reject an effort.
 
 
 class Dialogue(Generic[S]):
+    """The messages that are exchanged with the model for one task. `material` fills the prompt's variables."""
+
     def __init__(self, api: Api, task: Task[S], meter: Meter, tools: Tools | None = None, /, **material: str) -> None:
         self._api, self._task, self._meter, self._tools = api, task, meter, tools
         self.model = api.settings.large_model if task.large else api.settings.small_model
@@ -90,14 +108,17 @@ class Dialogue(Generic[S]):
         self._rounds = 0
         self._research_ends = time.monotonic() + api.settings.timeout
 
-    def ask(self, check: Callable[[S, Faults], T]) -> list[tuple[T, Faults]]:
-        """What `check` made of each readable reply: one, or two if the first had faults. Raises EngineError if none."""
-        results: list[tuple[T, Faults]] = []
+    def ask(self, check: Callable[[S, Faults], T]) -> list[Attempt[T]]:
+        """Asks the model, and asks once more if `check` finds faults in the reply.
+
+        Returns an attempt for each reply that could be read. Raises EngineError if there is none.
+        """
+        attempts: list[Attempt[T]] = []
         for is_retry in (False, True):
             try:
                 message = self._reply()
             except EngineError:
-                if results and self._task.keeps_parts:
+                if attempts and self._task.keeps_parts:
                     break
                 raise
             faults = Faults()
@@ -106,20 +127,21 @@ class Dialogue(Generic[S]):
             except (msgspec.DecodeError, RecursionError) as error:
                 faults.append(f"It is not one JSON object of the shape asked for: {error}")
             else:
-                results.append((check(reply, faults), faults))
+                attempts.append(Attempt(check(reply, faults), faults))
             if faults:
                 log.info("The reply of %s to the task %s had %d faults", self.model, self._task.name, len(faults))
             if not faults or is_retry:
                 break
             named = "\n".join(prompting.block("line", prompting.clip(fault, 500)) for fault in faults[:FAULTS_NAMED])
             self._continue(message, prompting.message("repair", faults=named))
-        if not results:
+        if not attempts:
             raise UnusableReply(
                 f"{self.model} twice sent a reply that cannot be read. Try again, or use another model."
             )
-        return results
+        return attempts
 
     def _reply(self) -> Message:
+        """Runs the model's tool calls until it gives its reply."""
         while True:
             may_research = self._may_research()
             message = self._api.send(self._request(may_research), self._meter)
@@ -127,7 +149,8 @@ class Dialogue(Generic[S]):
                 return message
             calls = [block for block in message.content if block.get("type") == "tool_use"]
             if not (message.stop_reason == "tool_use" and calls and self._tools and may_research):
-                why = _STOPS.get(message.stop_reason or "", "stopped without a reply. Try again, or use another model")
+                unknown = "stopped without a reply. Try again, or use another model"
+                why = _STOP_REASONS.get(message.stop_reason or "", unknown)
                 raise UnusableReply(f"{self.model} {why}.")
             self._rounds += 1
             self._continue(message, self._tools.run(calls))
@@ -149,21 +172,27 @@ class Dialogue(Generic[S]):
         }
         if self._tools:
             request |= {"tools": self._tools.definitions, "tool_choice": {"type": "auto" if may_research else "none"}}
-        if self._rounds and may_research:  # a cache write costs extra, and most questions end at the first call
+        if self._rounds and may_research:  # A cache write costs extra, and most questions end at the first call.
             request["cache_control"] = _CACHED
         return request
 
     def _continue(self, message: Message, response: str | list[dict[str, Any]]) -> None:
+        """Adds the model's message to the dialogue, followed by a request for a repair or by the tools' results."""
         # The API rejects a blank text block, and a tool call that has no result.
-        kinds = ("thinking", "redacted_thinking", *(() if isinstance(response, str) else ("tool_use",)))
-        said = [block for block in message.content if block.get("type") in kinds or str(block.get("text", "")).strip()]
-        if any(block.get("type") in ("text", "tool_use") for block in said):
-            self._messages.append({"role": "assistant", "content": said})
+        kinds = ["thinking", "redacted_thinking"]
+        if not isinstance(response, str):
+            kinds.append("tool_use")
+        kept = [block for block in message.content if block.get("type") in kinds or str(block.get("text", "")).strip()]
+        if any(block.get("type") in ("text", "tool_use") for block in kept):
+            self._messages.append({"role": "assistant", "content": kept})
         self._messages.append({"role": "user", "content": response})
 
 
 def in_batches(work: Callable[[Sequence[T]], dict[int, R]], batches: Sequence[Sequence[T]]) -> list[R | None]:
-    """A result for each item. `work` keys its results by number. Raises EngineError only if every batch does."""
+    """Runs the batches at once, and returns a result or None for each of their items.
+
+    `work` keys its results by the items' numbers, which start at 1. EngineError is raised only if every batch fails.
+    """
 
     def attempt(batch: Sequence[T]) -> dict[int, R] | EngineError:
         try:

@@ -14,7 +14,7 @@ from ..asker_words import CitedWords
 from ..protocol import Plan, Statement
 from . import checks, replies
 from .api import Api
-from .dialogue import Dialogue, Fault, Faults, Task, offered
+from .dialogue import Dialogue, Faults, ReplyFault, Task, offered
 from .prompting import block, clip, group
 
 TITLE_CHARS = 80
@@ -47,8 +47,8 @@ def distil(
         statements="\n".join(_statement(n, statement) for n, statement in enumerate(statements, 1)),
         question=block("question", question) if question else "No question is given.",
     )
-    tries = dialogue.ask(lambda reply, faults: _plan(reply, statements, neighbours, folders, faults))
-    return min(reversed(tries), key=lambda tried: len(tried[1]))[0]
+    attempts = dialogue.ask(lambda reply, faults: _plan(reply, statements, neighbours, folders, faults))
+    return min(reversed(attempts), key=lambda attempt: len(attempt.faults)).result
 
 
 def _entry(number: int, entry: Entry) -> str:
@@ -72,9 +72,10 @@ def _plan(
     known = evidence(quote for statement in statements for quote in statement.quotes)
     known += [statement.text for statement in statements]
 
-    def field(name: str, check: Callable[[str, Sequence[str], int], str], text: str, most: int) -> str:
+    def field(name: str, check: Callable[[str, Sequence[str], int], str], text: str, max_chars: int) -> str:
+        """The checked text of a field, or "" if it has a fault."""
         with faults.of(name):
-            return check(" ".join(text.split()), known, most)
+            return check(" ".join(text.split()), known, max_chars)
         return ""
 
     plain = _plain_plan(statements)
@@ -106,47 +107,58 @@ def _plan(
 
 
 def _plain_plan(statements: Sequence[Statement]) -> Plan:
+    """A plan that has none of the model's words."""
     place = statements[0].quotes[0].place
     title = textwrap.wrap(place, TITLE_CHARS) or textwrap.wrap(statements[0].text, TITLE_CHARS)
     return Plan(tuple(statements), title[0], f"What the sources say under {place[:SENTENCE_CHARS]}.")
 
 
 def _claims(
-    given: Sequence[replies.Distilled], statements: Sequence[Statement], faults: Faults
+    given: Sequence[replies.DistilledPart], statements: Sequence[Statement], faults: Faults
 ) -> tuple[Statement, ...]:
     """The model's claims, or the statements as they were approved if any of them would be lost or spoilt."""
-    before = len(faults)
+    earlier_faults = len(faults)
     claims: list[tuple[list[int], Statement]] = []
     for number, distilled in enumerate(given, 1):
         with faults.of(f"Claim {number}"):
-            quotes = tuple(dict.fromkeys(q for n in distilled.statements for q in offered(n, statements).quotes))
-            if not quotes:
-                raise Fault("it names no statement.")
-            is_unchanged = any(offered(n, statements).text == distilled.text for n in distilled.statements)
-            text = distilled.text if is_unchanged else checks.claim(distilled.text, quotes)
-            claims.append((distilled.statements, Statement(text, quotes)))
+            claims.append((distilled.statements, _claim(distilled, statements)))
+    if len(faults) > earlier_faults:
+        return tuple(statements)
     for number, statement in enumerate(statements, 1):
-        heirs = [claim.text for numbers, claim in claims if number in numbers]
-        kept = figures("\n".join(heirs))
+        texts = [claim.text for numbers, claim in claims if number in numbers]
+        kept = figures("\n".join(texts))
         lost = [old.text for old in figures(statement.text) if not any(same_figure(old, new) for new in kept)]
-        if len(faults) == before and (lost or not heirs):
-            faults.append(f"Statement {number}: no claim keeps {', '.join(lost) if heirs else 'it'}.")
-    return tuple(statements if len(faults) > before else dict.fromkeys(claim for _, claim in claims))
+        if lost or not texts:
+            faults.append(f"Statement {number}: no claim keeps {', '.join(lost) if texts else 'it'}.")
+            return tuple(statements)
+    return tuple(dict.fromkeys(claim for _, claim in claims))
+
+
+def _claim(distilled: replies.DistilledPart, statements: Sequence[Statement]) -> Statement:
+    """One of the model's claims, with the quotes of the statements that it was made from."""
+    originals = [offered(number, statements) for number in distilled.statements]
+    quotes = tuple(dict.fromkeys(quote for original in originals for quote in original.quotes))
+    if not quotes:
+        raise ReplyFault("it names no statement.")
+    is_unchanged = any(original.text == distilled.text for original in originals)
+    return Statement(distilled.text if is_unchanged else checks.claim(distilled.text, quotes), quotes)
 
 
 def _folder(text: str, folders: Sequence[str], known: Sequence[str]) -> str:
     folder = text.strip().strip("/")
     if folder and folder not in folders:
         if not _FOLDER.fullmatch(f"{folder}/"):
-            raise Fault("it must be at most three short names of letters and hyphens, parted by /.")
+            raise ReplyFault("it must be at most three short names of letters and hyphens, parted by /.")
         checks.check_particulars(re.sub("[/-]", " ", folder.lower()), [*known, *folders])
     return folder
 
 
 def _question(text: str, known: Sequence[str], cited: CitedWords) -> str:
-    """It is committed, so it must be in the pages' words. It need not be in the asker's."""
+    """The checked question. It is committed, so it must be in the pages' words. It need not be in the asker's."""
     if lacking := cited.lacking(text):
-        raise Fault(f"the excerpts do not use {', '.join(lacking[:WORDS_NAMED])}. Put it in their words, or give null.")
+        raise ReplyFault(
+            f"the excerpts do not use {', '.join(lacking[:WORDS_NAMED])}. Put it in their words, or give null."
+        )
     if not checks.shared(text, known):
-        raise Fault("it is not about the statements.")
+        raise ReplyFault("it is not about the statements.")
     return checks.question(text, [text], SENTENCE_CHARS)

@@ -1,4 +1,4 @@
-"""The engine's front: each judgement of the protocol, handed to its module."""
+"""Implements the Engine protocol with Claude, by handing each judgement to its own module."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,7 +32,10 @@ TRIAL_BUDGET = 0.05
 
 
 class ClaudeEngine:
-    """Safe to share between threads. `cache` is a folder in which to tell later processes of an outage."""
+    """An engine that has Claude read and write, and checks each reply against its evidence.
+
+    It is safe to share between threads. `cache` is a folder in which to tell later processes of an outage.
+    """
 
     name = "claude"
 
@@ -83,11 +86,11 @@ class ClaudeEngine:
                 "output_config": output_config(model, replies.Choose, "low"),
             }
             try:
-                said = self._api.send(request, Meter(TRIAL_BUDGET), even_if_down=True).text.lstrip()
+                reply = self._api.send(request, Meter(TRIAL_BUDGET), even_if_down=True).text.lstrip()
             except EngineError as error:
                 problems.append(str(error))
             else:
-                if said and not said.startswith("{"):  # it may have spent so short a reply on thinking
+                if reply and not reply.startswith("{"):  # It may be empty if the few tokens were spent on thinking.
                     problems.append(f"{model} ignores the schema it is given. Use a server that has structured output.")
         return list(dict.fromkeys(problems))
 

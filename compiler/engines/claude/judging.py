@@ -12,13 +12,13 @@ from ...usage import Meter
 from ..protocol import Case, Comparison, Side, Statement, Verdict
 from . import checks, replies
 from .api import Api
-from .dialogue import Dialogue, Fault, Faults, Task, batched, in_batches, offered
+from .dialogue import Dialogue, Faults, ReplyFault, Task, batched, in_batches, offered
 from .documents import OfferedDocuments, Span, around, opening
 from .polarity import reversal
 from .prompting import block, clip, group
 
-CASES_A_CALL = 16
-PAIRS_A_CALL = 25
+CASES_PER_CALL = 16
+PAIRS_PER_CALL = 25
 WHOLE_PAGE_CHARS = 6000
 LEAD_CHARS = 1200
 SECTION_CHARS = 3000
@@ -32,14 +32,14 @@ COMPARE = Task("compare", replies.Compare, keeps_parts=True)
 
 
 def judge(api: Api, cases: Sequence[Case], meter: Meter) -> list[Verdict | None]:
-    return in_batches(lambda batch: _judge(api, batch, meter), batched(cases, CASES_A_CALL))
+    return in_batches(lambda batch: _judge(api, batch, meter), batched(cases, CASES_PER_CALL))
 
 
 def _judge(api: Api, cases: Sequence[Case], meter: Meter) -> dict[int, Verdict]:
-    shelf = OfferedDocuments()
-    pages = {shelf.id(page): page for case in cases for page in case.pages}
-    documents = (
-        _document(shelf, page, [case for case in cases if id in map(shelf.id, case.pages)])
+    documents = OfferedDocuments()
+    pages = {documents.id(page): page for case in cases for page in case.pages}
+    shown_documents = (
+        _document(documents, page, [case for case in cases if id in map(documents.id, case.pages)])
         for id, page in pages.items()
     )
 
@@ -50,15 +50,15 @@ def _judge(api: Api, cases: Sequence[Case], meter: Meter) -> dict[int, Verdict]:
             with faults.of(f"Case {ruling.case}"):
                 case = offered(ruling.case, cases)
                 if ruling.case in once:
-                    verdicts[ruling.case] = _verdict(ruling, case, shelf)
+                    verdicts[ruling.case] = _verdict(ruling, case, documents)
         return verdicts
 
-    shown = "\n".join(_case(number, case, shelf) for number, case in enumerate(cases, 1))
-    tries = Dialogue(api, JUDGE, meter, documents="\n".join(documents), cases=shown).ask(check)
-    return tries[0][0] | tries[-1][0]
+    shown = "\n".join(_case(number, case, documents) for number, case in enumerate(cases, 1))
+    attempts = Dialogue(api, JUDGE, meter, documents="\n".join(shown_documents), cases=shown).ask(check)
+    return attempts[0].result | attempts[-1].result
 
 
-def _case(number: int, case: Case, shelf: OfferedDocuments) -> str:
+def _case(number: int, case: Case, documents: OfferedDocuments) -> str:
     def stands(excerpt: str) -> str:
         return "yes" if any(page.locate(excerpt) for page in case.pages) else "no"
 
@@ -67,12 +67,15 @@ def _case(number: int, case: Case, shelf: OfferedDocuments) -> str:
         *(block("excerpt", excerpt, stands=stands(excerpt)) for excerpt in case.excerpts),
         *(block("question", question) for question in case.questions[:3]),
     ]
-    return group("case", blocks, number=number, documents=" ".join(map(shelf.id, case.pages)), was_under=case.headings)
+    return group(
+        "case", blocks, number=number, documents=" ".join(map(documents.id, case.pages)), was_under=case.headings
+    )
 
 
-def _document(shelf: OfferedDocuments, page: Page, cases: Sequence[Case]) -> str:
+def _document(documents: OfferedDocuments, page: Page, cases: Sequence[Case]) -> str:
+    """Shows a short page whole. Of a long one, it shows the opening and the parts that the cases may concern."""
     if len(page.visible) <= WHOLE_PAGE_CHARS:
-        return shelf.show(page, [(0, len(page.visible))])
+        return documents.show(page, [(0, len(page.visible))])
     spans = opening(page, (0, 1), LEAD_CHARS)
     passages = [Quote(page, *span) for section in page.sections for span in outline.passages(page.visible, section)]
     words = [set(keywords(f"{' '.join(passage.headings)} {passage.text}")) for passage in passages]
@@ -80,23 +83,24 @@ def _document(shelf: OfferedDocuments, page: Page, cases: Sequence[Case]) -> str
     for case in cases:
         wanted = set(keywords(" ".join((case.claim, case.headings, *case.excerpts))))
         scores = [sum(spread[word] ** -0.5 for word in wanted & found) for found in words]
-        likely = sorted(range(len(passages)), key=lambda at: -scores[at])[:LIKELY_PASSAGES]
+        likely = sorted(range(len(passages)), key=lambda index: -scores[index])[:LIKELY_PASSAGES]
         standing = [quote for quote in case.standing if quote.page.digest == page.digest]
-        spans += _with_context([*standing, *(passages[at] for at in likely if scores[at])])
-    return shelf.show(page, spans, (block("warning", clip(text, 400)) for text in page.warnings[:WARNINGS]))
+        spans += _with_context([*standing, *(passages[index] for index in likely if scores[index])])
+    return documents.show(page, spans, (block("warning", clip(text, 400)) for text in page.warnings[:WARNINGS]))
 
 
 def _with_context(quotes: Sequence[Quote]) -> Iterator[Span]:
+    """The text around each quote, and the openings of its section and of the sections above that."""
     for quote in quotes:
-        page, at = quote.page, quote.page.section_at(quote.start)
+        page, index = quote.page, quote.page.section_at(quote.start)
         yield around(quote, SECTION_CHARS)
-        yield from opening(page, (*page.sections[at].parents, at), INTRO_CHARS)
+        yield from opening(page, (*page.sections[index].parents, index), INTRO_CHARS)
 
 
-def _verdict(ruling: replies.Ruling, case: Case, shelf: OfferedDocuments) -> Verdict:
+def _verdict(ruling: replies.RulingPart, case: Case, documents: OfferedDocuments) -> Verdict:
     if ruling.state == "gone":
         return Verdict("gone")
-    quotes = shelf.quotes(ruling.quotes, within=set(map(shelf.id, case.pages)))
+    quotes = documents.quotes(ruling.quotes, within=set(map(documents.id, case.pages)))
     if ruling.state == "changed" and ruling.claim.split() != case.claim.split():
         return Verdict("changed", Statement(checks.claim(ruling.claim, quotes), quotes))
     known = evidence(quotes)
@@ -105,14 +109,14 @@ def _verdict(ruling: replies.Ruling, case: Case, shelf: OfferedDocuments) -> Ver
         checks.check_polarity(case.claim, quotes)
         # A person may have worded the claim freely, so likeness to its old excerpt will do.
         if max(checks.shared(old, known) for old in (case.claim, *case.excerpts)) < checks.SHARED_WORDS:
-            raise Fault("the quotes are about something else.")
-    except Fault as fault:
-        raise Fault(f"the old claim cannot hold on these quotes: {fault}") from None
+            raise ReplyFault("the quotes are about something else.")
+    except ReplyFault as fault:
+        raise ReplyFault(f"the old claim cannot hold on these quotes: {fault}") from None
     return Verdict("holds", Statement(case.claim, quotes))
 
 
 def compare(api: Api, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> list[Comparison | None]:
-    return in_batches(lambda batch: _compare(api, batch, meter), batched(pairs, PAIRS_A_CALL))
+    return in_batches(lambda batch: _compare(api, batch, meter), batched(pairs, PAIRS_PER_CALL))
 
 
 def _compare(api: Api, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> dict[int, Comparison]:
@@ -126,32 +130,33 @@ def _compare(api: Api, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> dict
                     comparisons[compared.pair] = _comparison(compared, pair)
         return comparisons
 
-    shown = (
-        group(
-            "pair", (block("side", clip(side.text, checks.CLAIM_CHARS), about=side.context) for side in pair), number=n
-        )
-        for n, pair in enumerate(pairs, 1)
-    )
-    tries = Dialogue(api, COMPARE, meter, pairs="\n".join(shown)).ask(check)
-    return tries[0][0] | tries[-1][0]
+    shown = "\n".join(_pair(number, pair) for number, pair in enumerate(pairs, 1))
+    attempts = Dialogue(api, COMPARE, meter, pairs=shown).ask(check)
+    return attempts[0].result | attempts[-1].result
 
 
-def _comparison(compared: replies.Compared, pair: tuple[Side, Side]) -> Comparison:
+def _pair(number: int, pair: tuple[Side, Side]) -> str:
+    sides = (block("side", clip(side.text, checks.CLAIM_CHARS), about=side.context) for side in pair)
+    return group("pair", sides, number=number)
+
+
+def _comparison(compared: replies.ComparedPart, pair: tuple[Side, Side]) -> Comparison:
     if compared.relation == "contradicts":
         known = [text for side in pair for text in (side.text, side.context)]
         return Comparison("contradicts", checks.summary(compared.reason, known, REASON_CHARS))
-    if compared.relation == "same":  # the lint may delete one of them on the strength of this
-        for one, other in (pair, pair[::-1]):
+    if compared.relation == "same":  # The lint may delete one of the claims on the strength of this.
+        for side, other in (pair, pair[::-1]):
             try:
-                checks.check_particulars(one.text, [other.text, other.context])
-            except Fault as fault:
-                raise Fault(f"they are not the same. Taking one side as evidence for the other, {fault}") from None
-            if how := reversal(one.text, other.text, [other.context]):
-                raise Fault(f"they are not the same. Taking one side as a copy of the other, {how}.")
+                checks.check_particulars(side.text, [other.text, other.context])
+            except ReplyFault as fault:
+                raise ReplyFault(f"they are not the same. Taking one side as evidence for the other, {fault}") from None
+            if how := reversal(side.text, other.text, [other.context]):
+                raise ReplyFault(f"they are not the same. Taking one side as a copy of the other, {how}.")
     return Comparison(compared.relation)
 
 
 def _answered_once(part: str, numbers: Sequence[int], asked: int, faults: Faults) -> set[int]:
+    """The numbers that the model answered exactly once. Each other number up to `asked` is a fault."""
     times = Counter(numbers)
     faults += [f"{part} {n} needs one reply, and has {times[n]}." for n in range(1, asked + 1) if times[n] != 1]
     return {number for number in times if times[number] == 1}

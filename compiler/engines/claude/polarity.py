@@ -11,7 +11,7 @@ from freshwiki.stop_words import word_set
 from ...text.lexer import NEGATIONS, Term, keywords, stem, terms
 
 _DENIALS = NEGATIONS - {"without"}
-_LIMITS = {  # ways to say no without "not"
+_LIMITS = {  # These words can say no without a "not".
     stem(word)
     for word in word_set("""
         without only except unless until before after instead rather avoid forbid forbidden prohibited banned barred
@@ -22,7 +22,7 @@ _LIMITS = {  # ways to say no without "not"
 }
 _ADVERBS = {stem(word) for word in word_set("yet longer currently ever now")}
 _BOUNDS = {"more": 1, "over": 1, "above": 1, "greater": 1, "less": -1, "fewer": -1, "under": -1, "below": -1}
-_CELL_SAYS_NO = re.compile(r"(?<=; )(\w{1,40})\??: No(?=[;.]|$)")  # a row reads "...; Adjustable?: No"
+_CELL_SAYS_NO = re.compile(r"(?<=; )(\w{1,40})\??: No(?=[;.]|$)")  # A row reads "...; Adjustable?: No".
 
 
 def reversal(claim: str, quoted: str, context: Sequence[str] = ()) -> str | None:
@@ -43,7 +43,7 @@ def reversal(claim: str, quoted: str, context: Sequence[str] = ()) -> str | None
 
 
 def _sentences(text: str) -> list[list[Term]]:
-    """Each as its meaningful terms, with its commas, colons and "if"."""
+    """Splits a text into sentences, and keeps their meaningful terms, commas, colons and "if"."""
     sentences: list[list[Term]] = [[]]
     for term in terms(text, markup=False):
         if term.kind == "mark" and term.text not in ",:":
@@ -54,7 +54,11 @@ def _sentences(text: str) -> list[list[Term]]:
 
 
 def _affirmed(denying: list[list[Term]], other: list[list[Term]], limits: set[str], is_copy: bool) -> str | None:
-    """A word that one text only denies, and the other only affirms: after the same word, or in a copy."""
+    """Finds a word that the first text only denies and the other only affirms.
+
+    The word must follow the same word in both texts, unless the claim is a copy of its quotes. A sentence of the other
+    text that has a negation, or one of `limits`, affirms nothing.
+    """
     denied: dict[str, tuple[str, str]] = {}
     spared: set[str] = set()
     is_conditional = any(term.key == "if" for sentence in other for term in sentence)

@@ -30,21 +30,22 @@ def instructions(name: str, **limits: int) -> str:
 
 
 def message(name: str, **material: str) -> str:
-    """A prompt's second half, or all of one that has no halves. A missing variable is a KeyError."""
+    """A prompt's second half, or the whole of a prompt that has no divider. A missing variable is a KeyError."""
     return Template(read(name).rpartition(_DIVIDER)[2]).substitute(material).strip()
 
 
 def block(tag: Tag, text: str, **attributes: str | int) -> str:
-    """Only our own tags are escaped within the text, so that the rest can be quoted letter for letter."""
+    """Wraps text in a tag. Only our own tags are escaped in it, so that the rest can be quoted letter for letter."""
     return f"<{_opening(tag, attributes)}>{_OUR_TAG.sub('&lt;', text.strip())}</{tag}>"
 
 
 def group(tag: Tag, blocks: Iterable[str], **attributes: str | int) -> str:
+    """Wraps some blocks in a tag, one on each line."""
     return "\n".join([f"<{_opening(tag, attributes)}>", *filter(None, blocks), f"</{tag}>"])
 
 
-def clip(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]} [cut]"
+def clip(text: str, max_chars: int) -> str:
+    return text if len(text) <= max_chars else f"{text[:max_chars]} [cut]"
 
 
 def _opening(tag: Tag, attributes: dict[str, str | int]) -> str:

@@ -7,70 +7,96 @@ import msgspec
 
 
 class Shape(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    """The base of each reply and of each part of one."""
 
 
 class Restate(Shape, frozen=True):
+    """A follow-up question, reworded to stand alone."""
+
     question: str
 
 
 class Classify(Shape, frozen=True):
+    """The name of a question's category, or None if none fits."""
+
     category: str | None
 
 
 class Choose(Shape, frozen=True):
+    """The numbers of the index lines that are worth opening."""
+
     lines: list[int]
 
 
-class Pick(Shape, frozen=True):
+class PickPart(Shape, frozen=True):
+    """The number of a remembered claim, and its words that answer the question."""
+
     claim: int
     words: str
 
 
 class Confirm(Shape, frozen=True):
-    chosen: list[Pick]
+    """The remembered claims that answer a question, and whether they answer all of it."""
+
+    chosen: list[PickPart]
     complete: bool
 
 
-class Quoted(Shape, frozen=True):
+class QuotedPart(Shape, frozen=True):
+    """Text that is copied from the section with this id."""
+
     section: str
     text: str
 
 
-class Claimed(Shape, frozen=True):
-    quotes: list[Quoted]
+class ClaimedPart(Shape, frozen=True):
+    """A claim, and the quotes that support it."""
+
+    quotes: list[QuotedPart]
     text: str
 
 
-class Disputed(Shape, frozen=True):
-    first: Claimed
-    second: Claimed
+class DisputedPart(Shape, frozen=True):
+    """Two claims on which the sources disagree."""
+
+    first: ClaimedPart
+    second: ClaimedPart
     summary: str
 
 
 class Answer(Shape, frozen=True):
-    claims: list[Claimed]
-    disagreements: list[Disputed]
+    """An answer from the sources."""
+
+    claims: list[ClaimedPart]
+    disagreements: list[DisputedPart]
 
 
-class Ruling(Shape, frozen=True):
+class RulingPart(Shape, frozen=True):
+    """The verdict on one case, with the claim as it should now read."""
+
     case: int
-    quotes: list[Quoted]
+    quotes: list[QuotedPart]
     state: Literal["holds", "changed", "gone"]
     claim: str
 
 
 class Judge(Shape, frozen=True):
-    verdicts: list[Ruling]
+    """The verdicts on a batch of cases."""
+
+    verdicts: list[RulingPart]
 
 
-class Distilled(Shape, frozen=True):
+class DistilledPart(Shape, frozen=True):
+    """A claim for the wiki, and the numbers of the statements that it was made from."""
+
     statements: list[int]
     text: str
 
 
 class Distil(Shape, frozen=True):
-    claims: list[Distilled]
+    """The plan of an entry."""
+
+    claims: list[DistilledPart]
     extends: int | None
     title: str
     description: str
@@ -83,20 +109,32 @@ class Distil(Shape, frozen=True):
     tags: list[str]
 
 
-class Compared(Shape, frozen=True):
+class ComparedPart(Shape, frozen=True):
+    """How the two claims of one pair relate."""
+
     pair: int
     relation: Literal["contradicts", "same", "compatible"]
     reason: str
 
 
 class Compare(Shape, frozen=True):
-    comparisons: list[Compared]
+    """The comparisons of a batch of pairs."""
+
+    comparisons: list[ComparedPart]
 
 
 @cache
 def schema(shape: type[Shape]) -> dict[str, Any]:
-    """It names no offered id: the API compiles each new schema before it answers, and a change empties its cache."""
+    """The JSON schema that the model is given for a shape.
+
+    It names no offered id, because the API compiles each new schema before it answers, and a change empties its cache.
+    """
     whole = msgspec.json.schema(shape)
+
+    # The docstrings and the suffixes of the class names are for people who read this code, and are not sent.
+    for definition in whole["$defs"].values():
+        definition.pop("description", None)
+        definition["title"] = definition["title"].removesuffix("Reply").removesuffix("Part")
 
     def inlined(node: Any) -> Any:
         if isinstance(node, list):

@@ -12,7 +12,7 @@ from ...usage import Meter
 from ..protocol import DraftAnswer, DraftConflict, Passage, PassageSearch, Statement
 from . import checks, replies
 from .api import Api
-from .dialogue import TOOL_ROUNDS, Dialogue, Fault, Faults, Task
+from .dialogue import TOOL_ROUNDS, Dialogue, Faults, ReplyFault, Task
 from .documents import OfferedDocuments, Span, around, opening
 from .prompting import block, group
 
@@ -21,12 +21,14 @@ PASSAGE_CHARS = 2000
 LEAD_CHARS = 600
 READ_CHARS = 16_000
 QUERY_CHARS = 300
-CALLS_A_ROUND = 5
+CALLS_PER_ROUND = 5
 CLAIMS = 10
 DISAGREEMENTS = 3
 SUMMARY_CHARS = 400
-SAME_GROUND = 0.6
-"""The share of its words that a claim has in common with a better one that displaces it."""
+SAME_TOPIC = 0.6
+"""A claim is dropped if one from a more trusted kind of source has this share of its words."""
+CURRENT, CHAT, OUTDATED = range(3)
+"""The ranks of the kinds of source, from the most trusted to the least."""
 
 ANSWER = Task(
     "answer",
@@ -45,10 +47,10 @@ def _tool(name: str, description: str, argument: str, meaning: str) -> dict[str,
 
 
 class ResearchTools:
-    """The model's tools. They reach the question's library and the pages that it gave, and nothing else."""
+    """The model's tools. They can search the question's sources and read the pages found there, and nothing else."""
 
     def __init__(self, searcher: PassageSearch) -> None:
-        self.shelf = OfferedDocuments()
+        self.documents = OfferedDocuments()
         self._searcher = searcher
         self.definitions = [
             _tool(
@@ -66,27 +68,30 @@ class ResearchTools:
         ]
 
     def show(self, passages: Sequence[Passage]) -> str:
+        """The markup that shows the results of a search, with the current pages first."""
         pages: dict[str, tuple[Page, list[Span]]] = {}
         for passage in sorted(passages[:PASSAGES], key=lambda passage: passage.quote.is_outdated):
             page = passage.quote.page
-            lead = opening(page, (0, 1), LEAD_CHARS)  # it often says whom the page covers
-            pages.setdefault(self.shelf.id(page), (page, lead))[1].append(around(passage.quote, PASSAGE_CHARS))
-        documents = [self.shelf.show(page, spans) for page, spans in pages.values()]
-        return group("results", documents or ["Nothing was found."])
+            lead = opening(page, (0, 1), LEAD_CHARS)  # The lead often says whom the page covers.
+            _, spans = pages.setdefault(self.documents.id(page), (page, lead))
+            spans.append(around(passage.quote, PASSAGE_CHARS))
+        shown = [self.documents.show(page, spans) for page, spans in pages.values()]
+        return group("results", shown or ["Nothing was found."])
 
     def run(self, calls: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-        queries = list(
-            filter(None, dict.fromkeys(_argument(call, "search", "query") for call in calls[:CALLS_A_ROUND]))
-        )
+        arguments = (_argument(call, "search", "query") for call in calls[:CALLS_PER_ROUND])
+        queries = list(dict.fromkeys(query for query in arguments if query))
         found = dict(zip(queries, at_once(self._search, queries), strict=True))
         results = []
-        for number, call in enumerate(calls):  # in order, so that ids do not depend on which search ended first
+        for number, call in enumerate(
+            calls
+        ):  # They go in order, so that ids do not depend on which search ended first.
             result: dict[str, Any] = {"type": "tool_result", "tool_use_id": call.get("id")}
             try:
-                if number >= CALLS_A_ROUND:
-                    raise Fault(f"Only {CALLS_A_ROUND} calls are run in a turn.")
+                if number >= CALLS_PER_ROUND:
+                    raise ReplyFault(f"Only {CALLS_PER_ROUND} calls are run in a turn.")
                 result["content"] = self._result(call, found)
-            except Fault as fault:
+            except ReplyFault as fault:
                 result |= {"content": block("text", str(fault)), "is_error": True}
             results.append(result)
         return results
@@ -99,40 +104,47 @@ class ResearchTools:
 
     def _result(self, call: dict[str, Any], found: dict[str, Sequence[Passage] | None]) -> str:
         if query := _argument(call, "search", "query"):
-            if (passages := found[query]) is None:
-                raise Fault("The sources cannot be searched just now.")
+            passages = found[query]
+            if passages is None:
+                raise ReplyFault("The sources cannot be searched just now.")
             return self.show(passages)
-        if not (id := _argument(call, "read", "id")):
-            raise Fault("The tools are search(query) and read(id).")
-        page, at = self.shelf.open(id)
+        id = _argument(call, "read", "id")
+        if not id:
+            raise ReplyFault("The tools are search(query) and read(id).")
+        page, wanted = self.documents.open(id)
         # A section comes with those beneath it.
-        sections = [s for n, s in enumerate(page.sections) if at is None or n == at or at in s.parents]
+        sections = [
+            section
+            for index, section in enumerate(page.sections)
+            if wanted is None or wanted == index or wanted in section.parents
+        ]
         start = sections[0].start
-        return self.shelf.show(page, [(start, min(sections[-1].end, start + READ_CHARS))])
+        return self.documents.show(page, [(start, min(sections[-1].end, start + READ_CHARS))])
 
 
 def _argument(call: dict[str, Any], tool: str, name: str) -> str:
+    """The text of an argument, or "" if the call is to another tool or lacks it."""
     given = call.get("input")
     value = given.get(name) if call.get("name") == tool and isinstance(given, dict) else None
     return value.strip()[:QUERY_CHARS] if isinstance(value, str) else ""
 
 
 def answer(api: Api, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer:
-    desk = ResearchTools(searcher)
-    results = desk.show(searcher.search(question))
-    dialogue = Dialogue(api, ANSWER, meter, desk, results=results, question=block("question", question))
-    tries = dialogue.ask(lambda reply, faults: _draft(reply, desk.shelf, faults))
-    draft, faults = tries[-1]
-    if faults:
-        draft = max((draft for draft, _ in reversed(tries)), key=lambda draft: len(draft.statements))
-        if not draft.statements:
-            raise UnusableReply(f"{dialogue.model} gave an answer that its quotes do not support. Try again.")
+    tools = ResearchTools(searcher)
+    results = tools.show(searcher.search(question))
+    dialogue = Dialogue(api, ANSWER, meter, tools, results=results, question=block("question", question))
+    attempts = dialogue.ask(lambda reply, faults: _draft(reply, tools.documents, faults))
+    if not attempts[-1].faults:
+        return attempts[-1].result
+    draft = max((attempt.result for attempt in reversed(attempts)), key=lambda draft: len(draft.statements))
+    if not draft.statements:
+        raise UnusableReply(f"{dialogue.model} gave an answer that its quotes do not support. Try again.")
     return draft
 
 
-def _draft(reply: replies.Answer, shelf: OfferedDocuments, faults: Faults) -> DraftAnswer:
-    def statement(claimed: replies.Claimed) -> Statement:
-        quotes = shelf.quotes(claimed.quotes)
+def _draft(reply: replies.Answer, documents: OfferedDocuments, faults: Faults) -> DraftAnswer:
+    def statement(claimed: replies.ClaimedPart) -> Statement:
+        quotes = documents.quotes(claimed.quotes)
         return Statement(checks.claim(claimed.text, quotes), quotes)
 
     statements: list[Statement] = []
@@ -146,7 +158,7 @@ def _draft(reply: replies.Answer, shelf: OfferedDocuments, faults: Faults) -> Dr
         with faults.of(f"Disagreement {number}"):
             first, second = sorted(map(statement, (disputed.first, disputed.second)), key=_rank)
             if set(first.quotes) == set(second.quotes):
-                raise Fault("both sides have the same quotes.")
+                raise ReplyFault("both sides have the same quotes.")
             summary = f"{first.quotes[0].place} and {second.quotes[0].place} disagree."
             with faults.of(f"The summary of disagreement {number}"):
                 known = evidence((*first.quotes, *second.quotes))
@@ -156,25 +168,35 @@ def _draft(reply: replies.Answer, shelf: OfferedDocuments, faults: Faults) -> Dr
 
 
 def _rank(statement: Statement) -> int:
-    """A current document, then a remark in chat, then a page that calls itself outdated."""
-    return max(2 if quote.is_outdated else 1 if quote.page.chat else 0 for quote in statement.quotes)
+    """The rank of the statement's least trusted source."""
+    if any(quote.is_outdated for quote in statement.quotes):
+        return OUTDATED
+    return CHAT if any(quote.page.chat for quote in statement.quotes) else CURRENT
 
 
 def _by_precedence(statements: list[Statement], disagreements: list[DraftConflict]) -> DraftAnswer:
-    """The prompt asks for this too, but a remark that overrules a document must not depend on the model's care."""
+    """Lets a current document overrule a remark in chat, and lets both overrule a page that calls itself outdated.
+
+    The prompt asks for this too, but the rule must not depend on the model's care.
+    """
     for disagreement in disagreements:
         better, worse = disagreement.sides
         if _rank(better) < _rank(worse):
             overruled = set(worse.quotes) - set(better.quotes)
             statements = [statement for statement in statements if overruled.isdisjoint(statement.quotes)]
         for side in disagreement.sides:
-            if _rank(side) == _rank(better) and not any(set(side.quotes) <= set(s.quotes) for s in statements):
+            is_stated = any(set(side.quotes) <= set(statement.quotes) for statement in statements)
+            if _rank(side) == _rank(better) and not is_stated:
                 statements = [*statements, side]
 
     def is_displaced(statement: Statement) -> bool:
         better = (other for other in statements if _rank(other) < _rank(statement))
-        return any(checks.shared(statement.text, [other.text]) >= SAME_GROUND for other in better)
+        return any(checks.shared(statement.text, [other.text]) >= SAME_TOPIC for other in better)
+
+    def is_settled(disagreement: DraftConflict) -> bool:
+        better, worse = disagreement.sides
+        return _rank(worse) == OUTDATED and _rank(better) != OUTDATED
 
     kept = {statement.text: statement for statement in sorted(statements, key=_rank) if not is_displaced(statement)}
-    live = (one for one in disagreements if not _rank(one.sides[0]) < _rank(one.sides[1]) == 2)
-    return DraftAnswer(tuple(kept.values()), tuple(live))
+    unsettled = (disagreement for disagreement in disagreements if not is_settled(disagreement))
+    return DraftAnswer(tuple(kept.values()), tuple(unsettled))

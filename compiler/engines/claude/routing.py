@@ -10,10 +10,10 @@ from ...usage import Meter
 from ..protocol import Confirmation, Remembered, Turn
 from . import checks, replies
 from .api import Api
-from .dialogue import BATCHES_AT_ONCE, Dialogue, Fault, Faults, Task, batched, offered
+from .dialogue import BATCHES_AT_ONCE, Dialogue, Faults, ReplyFault, Task, batched, offered
 from .prompting import block, clip, group
 
-LINES_A_CALL = 400
+LINES_PER_CALL = 400
 LINE_CHARS = 800
 PICKS = 8
 QUESTIONS_SHOWN = 5
@@ -26,7 +26,7 @@ CONFIRM = Task("confirm", replies.Confirm)
 
 def restate(api: Api, question: str, history: Sequence[Turn], meter: Meter) -> str:
     known = [question, *(turn.text for turn in history)]
-    known += [text.upper() for text in known]  # people type "us" and "it" for the US and IT
+    known += [text.upper() for text in known]  # People type "us" and "it" for the US and IT.
 
     def check(reply: replies.Restate, faults: Faults) -> str:
         with faults.of("question"):
@@ -37,7 +37,7 @@ def restate(api: Api, question: str, history: Sequence[Turn], meter: Meter) -> s
 
     conversation = group("conversation", (block("turn", turn.text, by=turn.role) for turn in history))
     dialogue = Dialogue(api, RESTATE, meter, conversation=conversation, question=block("question", question))
-    if restated := dialogue.ask(check)[-1][0]:
+    if restated := dialogue.ask(check)[-1].result:
         return restated
     raise UnusableReply(f"{dialogue.model} could not restate the follow-up. Ask the question in full.")
 
@@ -51,10 +51,10 @@ def classify(api: Api, question: str, categories: Sequence[tuple[str, str]], met
 
     shown = "\n".join(block("category", description, name=name) for name, description in categories)
     dialogue = Dialogue(api, CLASSIFY, meter, categories=shown, question=block("question", question))
-    name, faults = dialogue.ask(check)[-1]
-    if faults:  # None would mean that no category fits
+    attempt = dialogue.ask(check)[-1]
+    if attempt.faults:  # To return None would mean that no category fits.
         raise UnusableReply(f"{dialogue.model} named a category that does not exist. Name the category yourself.")
-    return name
+    return attempt.result
 
 
 def choose(api: Api, question: str, lines: Sequence[str], meter: Meter) -> list[int]:
@@ -66,10 +66,12 @@ def choose(api: Api, question: str, lines: Sequence[str], meter: Meter) -> list[
                     picks.append(offered(number, positions))
             return picks
 
-        shown = "\n".join(block("line", clip(lines[at], LINE_CHARS), number=n) for n, at in enumerate(positions, 1))
-        return Dialogue(api, CHOOSE, meter, lines=shown, question=block("question", question)).ask(check)[-1][0]
+        clipped = (clip(lines[position], LINE_CHARS) for position in positions)
+        shown = "\n".join(block("line", line, number=number) for number, line in enumerate(clipped, 1))
+        return Dialogue(api, CHOOSE, meter, lines=shown, question=block("question", question)).ask(check)[-1].result
 
-    picks = at_once(among, batched(range(len(lines)), LINES_A_CALL), BATCHES_AT_ONCE)
+    picks = at_once(among, batched(range(len(lines)), LINES_PER_CALL), BATCHES_AT_ONCE)
+    # Each batch's best pick comes first, then each batch's second, and so on.
     return [batch[rank] for rank in range(PICKS) for batch in picks if rank < len(batch)]
 
 
@@ -80,12 +82,12 @@ def confirm(api: Api, question: str, claims: Sequence[Remembered], meter: Meter)
             with faults.of(f"Claim {pick.claim}"):
                 words = set(keywords(pick.words))
                 if not words or not words <= set(keywords(offered(pick.claim, claims).text)):
-                    raise Fault("those words are not in its text.")
+                    raise ReplyFault("those words are not in its text.")
                 chosen.append(pick.claim - 1)
         return Confirmation(tuple(dict.fromkeys(chosen)), reply.complete and bool(chosen) and not faults)
 
     shown = "\n".join(_claim(number, claim) for number, claim in enumerate(claims, 1))
-    return Dialogue(api, CONFIRM, meter, claims=shown, question=block("question", question)).ask(check)[-1][0]
+    return Dialogue(api, CONFIRM, meter, claims=shown, question=block("question", question)).ask(check)[-1].result
 
 
 def _claim(number: int, claim: Remembered) -> str:

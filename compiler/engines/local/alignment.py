@@ -10,7 +10,7 @@ from freshwiki.stop_words import word_set
 
 from ...text.lexer import Term, same_figure, stem, terms
 
-MAX_TERMS = 400  # of a sentence; lining up takes time with the square of this
+MAX_TERMS = 400  # A sentence is cut to this many terms, because lining up takes time with the square of it.
 
 # Words that say where or for whom a statement holds. Each group is one scope.
 _SCOPES = """us,usa,america,american canada,canadian uk,britain,british,england eu,europe,european,emea asia,apac
@@ -39,11 +39,13 @@ def scope_of(term: Term) -> str | None:
 
 @dataclass(frozen=True)
 class Sentence:
+    """A claim or question as a sequence of terms."""
+
     terms: tuple[Term, ...]
     content: tuple[int, ...]
-    """Positions of the terms that carry meaning, but for negations."""
+    """The positions of the terms that carry meaning, apart from negations."""
     keys: frozenset[str]
-    """Of those terms."""
+    """The keys of those terms."""
 
     @property
     def words(self) -> list[Term]:
@@ -51,7 +53,7 @@ class Sentence:
 
     @property
     def wording(self) -> list[str]:
-        """The same for sentences that differ only in case, punctuation and how figures are written."""
+        """A form that is equal for sentences that differ only in case, punctuation and how figures are written."""
         return [
             term.text.lower() if term.kind in ("word", "name") else term.value
             for term in self.terms
@@ -64,34 +66,48 @@ class Sentence:
 
     @property
     def negations(self) -> list[int]:
-        """Their positions. "Not 28" and "no more than 28" deny nothing but a figure."""
-        found = [at for at, term in enumerate(self.terms) if term.is_negation]
+        """The positions of the negations. "Not 28" and "no more than 28" deny only a figure, and are left out."""
+        found = [index for index, term in enumerate(self.terms) if term.is_negation]
         return [
-            at for at in found if not re.match(r"\W*\d|\w+ than", " ".join(t.text for t in self.terms[at + 1 : at + 3]))
+            index
+            for index in found
+            if not re.match(r"\W*\d|\w+ than", " ".join(term.text for term in self.terms[index + 1 : index + 3]))
         ]
 
     @property
     def verb(self) -> int | None:
-        """Where its subject ends, as far as can be told with no parser."""
-        plain = [at for at, term in enumerate(self.terms) if term.text in VERBS or term.text.lower() in PRONOUNS]
-        inflected = [at for at in self.content if at and re.search(r"^[a-z]+(?:s|ed)$", self.terms[at].text)]
-        governing = [at for at in inflected if self.before(at + 2) in ("a", "an", "the", "that")]
-        return min(plain + governing or [at for at in inflected if self.terms[at].text.endswith("ed")], default=None)
+        """The position of the verb, where the subject ends, as far as can be told with no parser."""
+        plain = [index for index, term in enumerate(self.terms) if term.text in VERBS or term.text.lower() in PRONOUNS]
+        inflected = [
+            index for index in self.content if index and re.search(r"^[a-z]+(?:s|ed)$", self.terms[index].text)
+        ]
+        governing = [index for index in inflected if self.before(index + 2) in ("a", "an", "the", "that")]
+        return min(
+            plain + governing or [index for index in inflected if self.terms[index].text.endswith("ed")], default=None
+        )
 
     def size(self, other: "Sentence") -> int:
-        """How many things it says. A name that the other lacks is one, however many its words."""
+        """How many things the sentence says. A name that the other lacks counts as one, however many words it has."""
         is_own_name = [term.kind == "name" and term.key not in other.keys for term in self.terms]
-        return len({self.terms[at].key for at in self.content if not (at and is_own_name[at] and is_own_name[at - 1])})
+        return len(
+            {
+                self.terms[index].key
+                for index in self.content
+                if not (index and is_own_name[index] and is_own_name[index - 1])
+            }
+        )
 
     def before(self, position: int, count: int = 1) -> str:
+        """The `count` terms before a position, as text in lower case."""
         return " ".join(term.text.lower() for term in self.terms[max(0, position - count) : position])
 
     def clause(self, position: int) -> list[str]:
         """The words from the last punctuation up to a position."""
-        start = max((at + 1 for at in range(position) if self.terms[at].kind == "mark"), default=0)
+        start = max((index + 1 for index in range(position) if self.terms[index].kind == "mark"), default=0)
         return [term.text.lower() for term in self.terms[start:position]]
 
     def has(self, term: Term) -> bool:
+        """Whether the sentence has this term, an equal figure, or another word for the same scope."""
         if term.is_figure:
             return any(same_figure(term, own) or (own.kind == "word" and own.key == term.key) for own in self.terms)
         return term.key in self.keys or scope_of(term) in self.scopes
@@ -106,22 +122,25 @@ class Gap:
     shared_before: int
     shared_after: int
     has_values: bool
-    """Both have a figure, code or a link there."""
+    """Whether both sentences have a figure, code or a link there."""
 
 
 def read(text: str, *, markup: bool = True) -> Sentence:
     written = terms(text[: MAX_TERMS * 20], markup=markup)[:MAX_TERMS]
     found = tuple(replace(term, key=SYNONYMS[term.key]) if term.key in SYNONYMS else term for term in written)
     content = tuple(
-        at
-        for at, term in enumerate(found)
+        index
+        for index, term in enumerate(found)
         if term.is_content and not term.is_negation and term.text.lower() not in FILLERS
     )
-    return Sentence(found, content, frozenset(found[at].key for at in content))
+    return Sentence(found, content, frozenset(found[index].key for index in content))
 
 
 def gaps(left: Sentence, right: Sentence) -> list[Gap]:
-    """A word that has only moved makes no gap. A figure does, since it may now count something else."""
+    """The places where two sentences differ.
+
+    A word that has only moved makes no gap. A figure does, since it may now count something else.
+    """
     values = [[term.value for term in sentence.words] for sentence in (left, right)]
     matcher = SequenceMatcher(None, values[0], values[1], autojunk=False)
     total = sum(block.size for block in matcher.get_matching_blocks())
@@ -130,23 +149,28 @@ def gaps(left: Sentence, right: Sentence) -> list[Gap]:
         if tag == "equal":
             shared += left_end - left_start
             continue
-        ones, others = left.content[left_start:left_end], right.content[right_start:right_end]
-        own = (_own(left, ones, right, others), _own(right, others, left, ones))
-        if any(own):
-            has_values = _has_value(left, own[0]) and _has_value(right, own[1])
-            found.append(Gap(*own, shared, total - shared, has_values))
+        left_span, right_span = left.content[left_start:left_end], right.content[right_start:right_end]
+        left_only = _own(left, left_span, other=right, facing=right_span)
+        right_only = _own(right, right_span, other=left, facing=left_span)
+        if left_only or right_only:
+            has_values = _has_value(left, left_only) and _has_value(right, right_only)
+            found.append(
+                Gap(left_only, right_only, shared_before=shared, shared_after=total - shared, has_values=has_values)
+            )
     return found
 
 
 def _has_value(sentence: Sentence, positions: Sequence[int]) -> bool:
-    return any(sentence.terms[at].kind not in ("word", "name") for at in positions)
+    return any(sentence.terms[index].kind not in ("word", "name") for index in positions)
 
 
 def _own(sentence: Sentence, positions: Sequence[int], other: Sentence, facing: Sequence[int]) -> tuple[int, ...]:
+    """The positions whose terms the other sentence lacks. `facing` are its positions across from these."""
+
     def is_own(term: Term) -> bool:
-        rivals = [other.terms[at] for at in facing if other.terms[at].is_figure]
+        rivals = [other.terms[index] for index in facing if other.terms[index].is_figure]
         if term.is_figure and rivals:
             return not any(same_figure(term, rival) for rival in rivals)
         return not other.has(term)
 
-    return tuple(at for at in positions if is_own(sentence.terms[at]))
+    return tuple(index for index in positions if is_own(sentence.terms[index]))

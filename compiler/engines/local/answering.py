@@ -31,13 +31,16 @@ HOPELESS = -7.0
 MAX_STATEMENTS = 3
 MAX_WORDS = 110
 RUNNER_UP_REACH = 0.7
-"""Logits below the best sentence within which one from another section may be the real answer, and is given too."""
+"""A sentence of another section whose logit is this near to the best may be the real answer, so it is given too."""
 NEIGHBOUR_REACH = 3.0
 """The same for a sentence of the same section, which scores low because it does not name the subject again."""
 RIVAL_REACH = 3.0
+"""A sentence whose logit is this near to the best is checked for a contradiction with it."""
+MAX_RIVALS = 3
 LEAD_IN_GAP = 600
-"""Characters from a lead-in to its first item, with room for a table's header."""
+"""The most characters from a list's lead-in to its first item, with room for a table's header."""
 REPEATS = 0.75
+"""The likeness at which a sentence only repeats one that is already in the answer."""
 
 
 def answer(question: str, passages: Sequence[Passage], models: Models, relevance: Relevance) -> DraftAnswer:
@@ -46,39 +49,56 @@ def answer(question: str, passages: Sequence[Passage], models: Models, relevance
     found = candidates(question, passages, relevance)
     if not found or max(found[0].score, passages[0].score) < COVERED:
         return DraftAnswer()
-    best = next((one for one in found if _is_asked_for(question, one, found[0])), found[0])
-    others = [one for one in found if one is not best]
-    others = [one for one in others if best.quote.is_outdated or not one.quote.is_outdated]
-    others = [one for one in others if not one.quote.is_front_matter]
+    best = next((candidate for candidate in found if _is_asked_for(question, candidate, found[0])), found[0])
+    others = [candidate for candidate in found if candidate is not best and not candidate.quote.is_front_matter]
+    if not best.quote.is_outdated:
+        others = [candidate for candidate in others if not candidate.quote.is_outdated]
     statements = [verbatim(_with_its_list(question, best.quote))]
     disagreements = _disagreements(statements[0], best, others, models)
     rivals = [disagreement.sides[1].quotes[0] for disagreement in disagreements]
     for candidate in others:
-        is_beside = _section(candidate.quote) == _section(best.quote)
-        has_runner_up = any(_section(one.quotes[0]) != _section(best.quote) for one in statements)
-        reach = NEIGHBOUR_REACH if is_beside else 0 if has_runner_up else RUNNER_UP_REACH
-        if candidate.standing <= best.standing - reach:
+        if len(statements) == MAX_STATEMENTS:
+            break
+        if candidate.standing <= best.standing - _reach(candidate.quote, best.quote, statements):
             continue
         statement = verbatim(candidate.quote)
-        given = [quote for given in statements for quote in given.quotes]
-        fits = sum(len(one.text.split()) for one in (*statements, statement)) <= MAX_WORDS
-        is_new = all(likeness(candidate.quote.wording(), quote.wording()) < REPEATS for quote in given)
-        is_new = is_new and not any(candidate.quote.wording().rstrip(":") in one.text for one in statements)
-        if fits and is_new and len(statements) < MAX_STATEMENTS and not touches(candidate.quote, given + rivals):
+        fits = sum(len(given.text.split()) for given in (*statements, statement)) <= MAX_WORDS
+        if fits and _is_new(candidate.quote, statements) and not touches(candidate.quote, rivals):
             statements.append(statement)
     return DraftAnswer(_in_reading_order(_with_every_step(statements)), disagreements)
 
 
+def _reach(quote: Quote, best: Quote, statements: Sequence[Statement]) -> float:
+    """How far a sentence may score below the best one and still be given. An answer has room for one runner-up."""
+    if _section(quote) == _section(best):
+        return NEIGHBOUR_REACH
+    has_runner_up = any(_section(statement.quotes[0]) != _section(best) for statement in statements)
+    return 0 if has_runner_up else RUNNER_UP_REACH
+
+
+def _is_new(quote: Quote, statements: Sequence[Statement]) -> bool:
+    """Whether the quote says something that the statements do not."""
+    wording = quote.wording()
+    given = [given for statement in statements for given in statement.quotes]
+    repeats = any(likeness(wording, other.wording()) >= REPEATS for other in given)
+    is_contained = any(wording.rstrip(":") in statement.text for statement in statements)
+    return not (repeats or is_contained or touches(quote, given))
+
+
 def _with_every_step(statements: Sequence[Statement]) -> list[Statement]:
-    """One statement for a procedure, in place of those that give some of its steps."""
-    for whole in procedures_in([one.quotes[0] for one in statements]):
-        first, *rest = (one for one in statements if touches(one.quotes[0], [whole]))
-        statements = [verbatim(whole) if one is first else one for one in statements if one not in rest]
+    """Replaces the statements that give some steps of a procedure with one that gives them all."""
+    for procedure in procedures_in([statement.quotes[0] for statement in statements]):
+        first, *rest = (statement for statement in statements if touches(statement.quotes[0], [procedure]))
+        kept = (statement for statement in statements if statement not in rest)
+        statements = [verbatim(procedure) if statement is first else statement for statement in kept]
     return list(statements)
 
 
 def _with_its_list(question: str, quote: Quote) -> Quote:
-    """A question that fits the lead-in and singles out no item asks for all of them: three of ten would mislead."""
+    """Widens the quote to a whole list if the question fits its lead-in, or singles out none of its items.
+
+    Such a question asks for all the items, and three of ten would mislead.
+    """
     page = quote.page
     below = page.units_touching(page.section_at(quote.start), quote.end, quote.end + LEAD_IN_GAP)
     first = next((unit for unit in below if unit.lead == quote.text), None)
@@ -86,12 +106,15 @@ def _with_its_list(question: str, quote: Quote) -> Quote:
         return spanning(introduced)
     run, asked = run_of(quote), set(terms(question))
     matched = asked.intersection(terms(quote.wording()))
-    is_any = bool(run and matched) and all(matched <= set(terms(one.wording())) for one in run)
-    return spanning(run) if is_any else quote
+    fits_every_item = bool(run and matched) and all(matched <= set(terms(item.wording())) for item in run)
+    return spanning(run) if fits_every_item else quote
 
 
 def _is_asked_for(question: str, candidate: Candidate, top: Candidate) -> bool:
-    """The reranker favours any figure, even one about the US when a heading of the same page says Canada."""
+    """Whether the question names this candidate's heading, and the top candidate does not.
+
+    The reranker favours any figure, even one about the US when a heading of the same page says Canada.
+    """
     quote = candidate.quote
     if quote.page is not top.quote.page or not quote.headings or candidate.standing < top.standing - NEIGHBOUR_REACH:
         return False
@@ -106,17 +129,31 @@ def _section(quote: Quote) -> tuple[Page, int]:
 def _in_reading_order(statements: Sequence[Statement]) -> tuple[Statement, ...]:
     """The best section first, and each section's sentences as its author ordered them."""
     sections = [_section(statement.quotes[0]) for statement in statements]
-    return tuple(sorted(statements, key=lambda one: (sections.index(_section(one.quotes[0])), one.quotes[0].start)))
+
+    def order(statement: Statement) -> tuple[int, int]:
+        quote = statement.quotes[0]
+        return sections.index(_section(quote)), quote.start
+
+    return tuple(sorted(statements, key=order))
 
 
 def _disagreements(
-    said: Statement, best: Candidate, others: Sequence[Candidate], models: Models
+    statement: Statement, best: Candidate, others: Sequence[Candidate], models: Models
 ) -> tuple[DraftConflict, ...]:
-    near = [one for one in others if one.score >= best.score - RIVAL_REACH and not touches(one.quote, said.quotes)]
-    near = [one for one in near if may_disagree(one.quote, one.quote.page is not best.quote.page)]
-    rivals = [rival for one in near if likeness((rival := verbatim(one.quote)).text, said.text) >= ALIKE][:3]
-    comparisons = compare([(side(said), side(rival)) for rival in rivals], models) if rivals else []
-    pairs = zip(rivals, comparisons, strict=True)
+    """The conflicts between the best candidate's statement and the other candidates that look like it."""
+    near = [
+        verbatim(candidate.quote)
+        for candidate in others
+        if candidate.score >= best.score - RIVAL_REACH
+        and not touches(candidate.quote, statement.quotes)
+        and may_disagree(candidate.quote, is_on_another_page=candidate.quote.page is not best.quote.page)
+    ]
+    rivals = [rival for rival in near if likeness(rival.text, statement.text) >= ALIKE][:MAX_RIVALS]
+    if not rivals:
+        return ()
+    comparisons = compare([(side(statement), side(rival)) for rival in rivals], models)
     return tuple(
-        DraftConflict(found.reason, (said, rival)) for rival, found in pairs if found.relation == "contradicts"
+        DraftConflict(comparison.reason, (statement, rival))
+        for rival, comparison in zip(rivals, comparisons, strict=True)
+        if comparison.relation == "contradicts"
     )

@@ -1,4 +1,4 @@
-"""The Engine protocol, on the small local models."""
+"""Implements the Engine protocol with the small local models."""
 
 import threading
 from collections.abc import Sequence
@@ -29,10 +29,15 @@ from .planning import plan
 from .refinding import refind
 from .restating import restate
 
-LINES_SCORED, LINES_CHOSEN, LINE_REACH = 30, 5, 6.0
+LINES_SCORED = 30
+LINES_CHOSEN = 5
+LINE_REACH = 6.0
+"""An index line is still chosen if its logit is within this much of the best line's."""
 
 
 class LocalEngine:
+    """An engine that selects and quotes the sources' own sentences. It is safe to share between threads."""
+
     name = "local"
 
     def __init__(self, models: Models) -> None:
@@ -45,13 +50,13 @@ class LocalEngine:
         return restate(question, history, self._models)
 
     def classify(self, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:
-        return None  # it knows nothing that the classifier does not
+        return None  # This engine knows nothing that the classifier does not.
 
     def choose(self, question: str, lines: Sequence[str], meter: Meter) -> Sequence[int]:
         likely = self._relevance.likeliest(question, lines, LINES_SCORED)
-        scores = self._relevance.scores(question, [lines[at] for at in likely])
+        scores = self._relevance.scores(question, [lines[position] for position in likely])
         ranked = sorted(zip(scores, likely, strict=True), reverse=True)[:LINES_CHOSEN]
-        return [at for score, at in ranked if score >= ranked[0][0] - LINE_REACH]
+        return [position for score, position in ranked if score >= ranked[0][0] - LINE_REACH]
 
     def confirm(
         self, question: str, claims: Sequence[Remembered], searcher: PassageSearch, meter: Meter

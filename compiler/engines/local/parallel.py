@@ -10,7 +10,7 @@ from ...text.lexer import stem
 from .alignment import Gap, Sentence, scope_of
 
 SUBJECT_WORDS = 6
-SELF_CONTAINED = 4  # words that two claims must share to be about one thing whatever their headings
+SELF_CONTAINED = 4  # Claims that share this many words can be about one thing, whatever their headings.
 
 # Words of a title that say what kind of page it is, and nothing of its subject.
 PAGE_WORDS = frozenset(
@@ -22,7 +22,7 @@ CONDITIONS = word_set("if when unless while during except after until")
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ClaimInContext:
     """A claim under its headings."""
 
     sentence: Sentence
@@ -33,34 +33,34 @@ class Reading:
         return self.sentence.scopes | self.context.scopes
 
 
-def topics_differ(one: Reading, other: Reading) -> bool:
-    """Whether their headings set them apart."""
-    if one.context.keys == other.context.keys:
+def topics_differ(left: ClaimInContext, right: ClaimInContext) -> bool:
+    """Whether the headings of two claims show that they are about different things."""
+    if left.context.keys == right.context.keys:
         return False
-    if one.scopes != other.scopes:
+    if left.scopes != right.scopes:
         return True
-    ones, others = _own_topic(one, other), _own_topic(other, one)
-    if not ones or not others:
+    left_topic, right_topic = _own_topic(left, right), _own_topic(right, left)
+    if not left_topic or not right_topic:
         return False
-    for heading in _headings(one.context):
-        if heading & ones and any(heading & rival and rival & others for rival in _headings(other.context)):
+    for heading in _headings(left.context):
+        if heading & left_topic and any(heading & rival and rival & right_topic for rival in _headings(right.context)):
             return True  # "Sprint demo" and "Sprint retrospective"
-    shared = one.sentence.keys & other.sentence.keys
-    is_copy = len(shared) > SELF_CONTAINED and len(one.sentence.keys ^ other.sentence.keys) <= 2
-    names_its_topic = is_copy or not shared.isdisjoint(one.context.keys | other.context.keys)
-    return len(shared) < SELF_CONTAINED or not names_its_topic or _leans(one.sentence) or _leans(other.sentence)
+    shared = left.sentence.keys & right.sentence.keys
+    is_copy = len(shared) > SELF_CONTAINED and len(left.sentence.keys ^ right.sentence.keys) <= 2
+    names_its_topic = is_copy or not shared.isdisjoint(left.context.keys | right.context.keys)
+    return len(shared) < SELF_CONTAINED or not names_its_topic or _leans(left.sentence) or _leans(right.sentence)
 
 
-def subjects_differ(one: Reading, other: Reading, gaps: Sequence[Gap]) -> bool:
-    """Whether they differ in what they are about, or in when they hold, rather than in what they say of it."""
+def subjects_differ(left: ClaimInContext, right: ClaimInContext, gaps: Sequence[Gap]) -> bool:
+    """Whether two claims differ in what they are about, or in when they hold, rather than in what they say."""
     swaps = [gap for gap in gaps if gap.left and gap.right]
     for gap in gaps:
         rest = [swap for swap in swaps if swap is not gap]
         if gap.left and gap.right:
-            picks = (_picks_out(one, gap.left, other, gap, rest), _picks_out(other, gap.right, one, gap, rest))
+            picks = (_picks_out(left, gap.left, right, gap, rest), _picks_out(right, gap.right, left, gap, rest))
             if all(picks) or (any(picks) and gap.shared_before == 0 and not gap.has_values):
                 return True
-        elif rest and _narrows(one.sentence if gap.left else other.sentence, gap.left or gap.right, gap):
+        elif rest and _narrows(left.sentence if gap.left else right.sentence, gap.left or gap.right, gap):
             return True
     return False
 
@@ -69,8 +69,8 @@ def is_conditional(sentence: Sentence, position: int) -> bool:
     return not CONDITIONS.isdisjoint(sentence.clause(position + 1))
 
 
-def _own_topic(one: Reading, other: Reading) -> set[str]:
-    own = (term for term in one.context.words if not other.context.has(term) and not other.sentence.has(term))
+def _own_topic(claim: ClaimInContext, other: ClaimInContext) -> set[str]:
+    own = (term for term in claim.context.words if not other.context.has(term) and not other.sentence.has(term))
     return {term.key for term in own} - PAGE_WORDS
 
 
@@ -80,7 +80,7 @@ def _headings(context: Sentence) -> list[set[str]]:
 
 
 def _leans(sentence: Sentence) -> bool:
-    """Whether it leaves its subject to its headings, as "It listens" and "The service listens" do."""
+    """Whether a claim leaves its subject to its headings, as "It listens" and "The service listens" do."""
     verb = sentence.verb or 0
     return sentence.before(1) in POINTERS or sentence.before(verb, 2).partition(" ")[0] in POINTERS | {"the"}
 
@@ -93,19 +93,24 @@ def _is_in_subject(sentence: Sentence, position: int, gap: Gap) -> bool:
     return position < verb and (gap.shared_before < 2 or leads_to_verb)
 
 
-def _picks_out(own: Reading, positions: Sequence[int], other: Reading, gap: Gap, rest: Sequence[Gap]) -> bool:
-    """Whether these words, for which the other claim has others, say which case is meant. `rest` differ too."""
+def _picks_out(
+    own: ClaimInContext, positions: Sequence[int], other: ClaimInContext, gap: Gap, rest: Sequence[Gap]
+) -> bool:
+    """Whether the words at these positions, which the other claim replaces, say which case is meant.
+
+    `rest` has the other gaps in which each claim has words of its own.
+    """
     sentence, first = own.sentence, positions[0]
-    words = [sentence.terms[at] for at in positions]
+    words = [sentence.terms[index] for index in positions]
     if any(own.context.has(term) and not other.context.has(term) for term in words):
         return True
     is_in_subject = _is_in_subject(sentence, first, gap)
     if any(term.is_figure for term in words) and len(words) < 3:
-        if sentence.before(first, 2) == "as of":  # a later figure does replace an earlier one
+        if sentence.before(first, 2) == "as of":  # A later figure does replace an earlier one.
             return False
         is_label = first - 1 in sentence.content and words[0].kind == "number" and not words[0].unit  # "Tier 2"
         is_threshold = is_in_subject or is_conditional(sentence, first) or sentence.before(first) in ("for", "with")
-        return (is_in_subject and is_label) or (is_threshold and any(at.left[0] > gap.left[0] for at in rest))
+        return (is_in_subject and is_label) or (is_threshold and any(swap.left[0] > gap.left[0] for swap in rest))
     if is_in_subject:
         return True
     is_case = any(scope_of(term) for term in words) or sentence.before(first) in ("for", "on", "in", "with")
@@ -118,10 +123,12 @@ def _narrows(sentence: Sentence, positions: Sequence[int], gap: Gap) -> bool:
     """Whether words that only this claim has make it an exception to the other."""
     first = positions[0]
     is_set_off = sentence.before(positions[-1] + 2) == ","  # "From January, staff get"
-    is_qualifier = len(positions) < 3 and not is_set_off and not any(sentence.terms[at].is_figure for at in positions)
+    is_qualifier = (
+        len(positions) < 3 and not is_set_off and not any(sentence.terms[index].is_figure for index in positions)
+    )
     return (
         sentence.terms[first].text.lower() in CONDITIONS
         or sentence.before(first) in CONDITIONS
-        or any(scope_of(sentence.terms[at]) for at in positions)
+        or any(scope_of(sentence.terms[index]) for index in positions)
         or (is_qualifier and _is_in_subject(sentence, first, gap))
     )

@@ -1,4 +1,4 @@
-"""Makes a follow-up whole without being able to write: its new subject takes the place of the old one."""
+"""Makes a follow-up question stand alone, by putting its new subject in place of the earlier question's subject."""
 
 import re
 from collections.abc import Sequence
@@ -23,6 +23,7 @@ def _is_follow_up(question: str) -> bool:
 
 
 def restate(question: str, history: Sequence[Turn], models: Models) -> str:
+    """If no subject can be replaced, the result is the earlier question followed by the new one."""
     asked = [turn.text for turn in history if turn.role == "user" and not _is_follow_up(turn.text)]
     if not asked or not _is_follow_up(question):
         return question

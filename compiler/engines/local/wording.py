@@ -22,9 +22,9 @@ from .alignment import Sentence, read
 MIN_COSINE = 0.25
 NEAR_WORDING = 0.6
 TERSE_WORDS = 4
-ANSWERING_LOGIT = 2  # of the reranker, for a claim with no known question
+ANSWERING_LOGIT = 2  # A claim with no known question needs this logit from the reranker.
 
-# Fitted together with those of confirming.py, on the default models. docs/search.md has the method.
+# These were fitted together with the weights in confirming.py, on the default models. docs/search.md has the method.
 WEIGHTS = {"bias": 2.0, "entails": 0.53, "contradicts": -0.05, "nearness": 2.65, "wording": -6.0, "swap": -1.23}
 
 _AUXILIARY = "(?:is|are|was|were|do|does|did|will|must|should|can|may)"
@@ -59,15 +59,15 @@ class Match:
     known: str | None
     """The question that they are known to answer, if any."""
     odds: float
-    """The log-odds that they answer the new one, before the sources have had their say. Infinite for the same words."""
+    """The log-odds that they answer the new question, before the sources are searched. The same words give infinity."""
 
 
 def best_match(question: str, claims: Sequence[Remembered], models: Models) -> Match | None:
     asked = _read(question)
     answers: dict[str, tuple[int, ...]] = {}
-    for at, claim in enumerate(claims):
+    for index, claim in enumerate(claims):
         for known in claim.questions:
-            answers[known] = (*answers.get(known, ()), at)
+            answers[known] = (*answers.get(known, ()), index)
     if same := next((known for known in answers if _is_same(asked, _read(known))), None):
         return Match(answers[same], same, math.inf)
     try:
@@ -80,12 +80,13 @@ def best_match(question: str, claims: Sequence[Remembered], models: Models) -> M
 def _by_questions(
     question: str, answers: dict[str, tuple[int, ...]], claims: Sequence[Remembered], models: Models
 ) -> Iterator[Match]:
-    """Only the nearest known question is weighed: each further one is a further chance of a wrong answer."""
+    """Matches by the nearest known question alone, because each further one is another chance of a wrong answer."""
     asked = _read(question)
-    strange = {known: min((_strange(asked, claims[at]) for at in answers[known]), key=len) for known in answers}
-    if not (possible := [known for known in answers if not _plainly_differ(asked, _read(known), strange[known])]):
+    strange = {known: min((_strange(asked, claims[index]) for index in answers[known]), key=len) for known in answers}
+    possible = [known for known in answers if not _plainly_differ(asked, _read(known), strange[known])]
+    if not possible:
         return
-    passages = {known: [_passage(claims[at]) for at in answers[known]] for known in possible}
+    passages = {known: [_passage(claims[index]) for index in answers[known]] for known in possible}
     texts = list(dict.fromkeys(text for known in possible for text in (known, *passages[known])))
     vectors = models.embed([question, *texts])
     cosines = dict(zip(texts, (vectors[1:] @ vectors[0]).tolist(), strict=True))
@@ -99,7 +100,7 @@ def _by_questions(
     known = max(nearness, key=nearness.__getitem__)
     wording, lost = _likeness(asked, _read(known)), _read(known).keys - asked.keys
     # A terse question shares too few words to be near in wording, yet may swap its topic for another.
-    topic = _read(", ".join(f"{claims[at].title}, {claims[at].context}" for at in answers[known])).keys
+    topic = _read(", ".join(f"{claims[index].title}, {claims[index].context}" for index in answers[known])).keys
     if len(strange[known]) == 1 and len(asked.words) <= TERSE_WORDS and not lost.isdisjoint(topic):
         return
     verdicts = models.entail([(question, known), (known, question)])
@@ -115,11 +116,18 @@ def _by_questions(
 
 
 def _by_text(question: str, claims: Sequence[Remembered], models: Models) -> Iterator[Match]:
-    """The reranker cannot tell a look-alike, so a claim with no known question must hold every word of this one."""
-    covering = [at for at, claim in enumerate(claims) if not claim.questions and not _strange(_read(question), claim)]
-    for at, logit in zip(covering, models.rerank(question, [_passage(claims[at]) for at in covering]), strict=True):
+    """Matches the claims that have no known question.
+
+    The reranker cannot tell a look-alike, so such a claim must have every word of the question.
+    """
+    covering = [
+        index for index, claim in enumerate(claims) if not claim.questions and not _strange(_read(question), claim)
+    ]
+    for index, logit in zip(
+        covering, models.rerank(question, [_passage(claims[index]) for index in covering]), strict=True
+    ):
         if logit >= ANSWERING_LOGIT:
-            yield Match((at,), None, (logit - ANSWERING_LOGIT) / 2)
+            yield Match((index,), None, (logit - ANSWERING_LOGIT) / 2)
 
 
 @lru_cache(maxsize=1024)
@@ -137,8 +145,10 @@ def _all_of(claim: Remembered) -> list[Sentence]:
 
 
 def _is_same(asked: Sentence, known: Sentence) -> bool:
-    ones, others = ([word for word in side.wording if word not in ("a", "an", "the")] for side in (asked, known))
-    return bool(ones) and ones == others
+    asked_words, known_words = (
+        [word for word in side.wording if word not in ("a", "an", "the")] for side in (asked, known)
+    )
+    return bool(asked_words) and asked_words == known_words
 
 
 def _strange(asked: Sentence, claim: Remembered) -> list[Term]:
@@ -148,7 +158,9 @@ def _strange(asked: Sentence, claim: Remembered) -> list[Term]:
 
 
 def _plainly_differ(asked: Sentence, known: Sentence, strange: Sequence[Term]) -> bool:
-    if any(term.is_figure or re.search(r"\d\d|_|^--", term.text) for term in strange):  # a figure or code of its own
+    if any(
+        term.is_figure or re.search(r"\d\d|_|^--", term.text) for term in strange
+    ):  # It has a figure or code of its own.
         return True
     kinds = {_asks_for(asked), _asks_for(known)}
     if len(kinds - {None}) == 2 and kinds not in OVERLAPPING:
@@ -156,9 +168,9 @@ def _plainly_differ(asked: Sentence, known: Sentence, strange: Sequence[Term]) -
     if asked.scopes and known.scopes and asked.scopes.isdisjoint(known.scopes):
         return True
     lost, gained = known.keys - asked.keys, asked.keys - known.keys
-    if any(_are_opposites(one, other) for one in lost for other in gained):
+    if any(_are_opposites(old, new) for old in lost for new in gained):
         return True
-    if not lost and any(term.kind == "name" for term in strange):  # the same question, about a special case
+    if not lost and any(term.kind == "name" for term in strange):  # It asks the same about a special case.
         return True
     if not lost and not gained and _trade_places(asked, known):
         return True
@@ -170,24 +182,26 @@ def _asks_for(question: Sentence) -> str | None:
     return next((kind for kind, pattern in ASKS_FOR.items() if re.match(rf"(?:{pattern})\b", opening)), None)
 
 
-def _are_opposites(one: str, other: str) -> bool:
-    """One root under two prefixes, as in import and export, or lock and unlock."""
-    roots = [{word.removeprefix(prefix) for prefix in OPPOSITE_PREFIXES} for word in (one, other)]
+def _are_opposites(first: str, second: str) -> bool:
+    """Whether two words are one root under different prefixes, as in import and export, or lock and unlock."""
+    roots = [{word.removeprefix(prefix) for prefix in OPPOSITE_PREFIXES} for word in (first, second)]
     return any(len(root) >= 3 for root in roots[0] & roots[1])
 
 
 def _trade_places(asked: Sentence, known: Sentence) -> bool:
-    """As "a branch to a tag" and "a tag to a branch" do."""
-    ones, others = asked.wording, known.wording
-    changed = [(one, other) for one, other in zip(ones, others, strict=False) if one != other]
-    return len(ones) == len(others) and len(changed) == 2 and changed[0] == changed[1][::-1]
+    """Whether two words have changed places, as in "a branch to a tag" and "a tag to a branch"."""
+    asked_words, known_words = asked.wording, known.wording
+    changed = [(new, old) for new, old in zip(asked_words, known_words, strict=False) if new != old]
+    return len(asked_words) == len(known_words) and len(changed) == 2 and changed[0] == changed[1][::-1]
 
 
 def _likeness(asked: Sentence, known: Sentence) -> float:
-    ones, others = ([stem(term.text) for term in side.terms if term.kind != "mark"] for side in (asked, known))
-    return SequenceMatcher(None, ones, others, autojunk=False).ratio()
+    asked_words, known_words = (
+        [stem(term.text) for term in side.terms if term.kind != "mark"] for side in (asked, known)
+    )
+    return SequenceMatcher(None, asked_words, known_words, autojunk=False).ratio()
 
 
 def _logit(probability: float) -> float:
-    """Capped, so that one very sure verdict does not outweigh all else."""
+    """The log-odds of a probability. They are capped, so that one very sure verdict does not outweigh all else."""
     return math.log((probability + 0.003) / (1.003 - probability))

@@ -1,4 +1,4 @@
-"""What the Claude engine's tests share: pages, a library over them, and an engine before a fake API."""
+"""What the Claude engine's tests share: pages, a search over them, and an engine that calls a fake API."""
 
 import threading
 from contextlib import contextmanager
@@ -44,7 +44,7 @@ def answer(*claims, disagreements=()):
 
 
 class Shelves:
-    """A library that gives each page's best section."""
+    """A passage search that gives each page's best section."""
 
     def __init__(self, *pages):
         self.pages = pages or (page(),)
@@ -53,8 +53,8 @@ class Shelves:
     def search(self, query):
         self.queries.append(query)
         found = []
-        for one in self.pages:
-            quotes = [Quote(one, section.body, section.end) for section in one.sections]
+        for document in self.pages:
+            quotes = [Quote(document, section.body, section.end) for section in document.sections]
             best = max(quotes, key=lambda quote: share(query, quote.text))
             if share(query, best.text):
                 found.append(Passage(best, 1))
@@ -62,6 +62,8 @@ class Shelves:
 
 
 class Purse:
+    """Keeps the day's spending in memory."""
+
     def __init__(self):
         self.spent = self.reserved = 0.0
         self._lock = threading.Lock()
@@ -69,7 +71,8 @@ class Purse:
     def reserve(self, usd, limit, seconds):
         with self._lock:
             fits = self.spent + self.reserved + usd <= limit
-            self.reserved += usd * fits
+            if fits:
+                self.reserved += usd
             return repr(usd) if fits else None
 
     def settle(self, reservation, spent):

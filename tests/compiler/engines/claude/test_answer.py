@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freshwiki.compiler.engines.claude import checks
-from freshwiki.compiler.engines.claude.dialogue import TOOL_ROUNDS, Fault
+from freshwiki.compiler.engines.claude.dialogue import TOOL_ROUNDS, ReplyFault
 from freshwiki.compiler.engines.claude.documents import OfferedDocuments
-from freshwiki.compiler.engines.claude.replies import Quoted
+from freshwiki.compiler.engines.claude.replies import QuotedPart
 from freshwiki.compiler.engines.protocol import DraftAnswer
 from freshwiki.compiler.usage import Meter
 from freshwiki.errors import EngineError
@@ -20,9 +20,9 @@ INVENTED = claimed(HOLIDAY.replace("25", "999"), HOLIDAY)
 
 def draft_of(body, text, *quotes):
     """What becomes of one claim on a page whose section d1.2 is `body`."""
-    library = Shelves(page(f"# Handbook\n\nIntroduction.\n\n## Rules\n\n{body}\n"))
+    searcher = Shelves(page(f"# Handbook\n\nIntroduction.\n\n## Rules\n\n{body}\n"))
     with claude(in_turn(answer(claimed(text, *(quotes or [body]))))) as (engine, _):
-        return engine.answer(body, library, Meter())
+        return engine.answer(body, searcher, Meter())
 
 
 def test_a_question_that_one_search_answers_costs_one_call_to_the_large_model():
@@ -155,12 +155,12 @@ def test_independent_searches_run_at_once_and_an_answer_draws_on_several_documen
                 both_began.wait()
             return super().search(query)
 
-    library = Slow(page(), page("# Expenses\n\nSend receipts within two weeks.\n", "expenses.md"))
+    searcher = Slow(page(), page("# Expenses\n\nSend receipts within two weeks.\n", "expenses.md"))
     receipts = claimed("Receipts are due within two weeks.", "Send receipts within two weeks.", section="d2.1")
     ill = claimed(SICKNESS, SICKNESS, section="d1.3")
     calls = uses(("search", {"query": "receipts"}), ("search", {"query": "parking"}), ("read", {"id": "d1.3"}))
     with claude(in_turn(calls, answer(receipts, ill))) as (engine, api):
-        draft = engine.answer(QUESTION, library, Meter())
+        draft = engine.answer(QUESTION, searcher, Meter())
     assert [said.quotes[0].page.document.id for said in draft.statements] == ["expenses.md", "leave.md"]
     assert SICKNESS not in api.requests[0].text
     assert SICKNESS in api.requests[1].text
@@ -181,11 +181,11 @@ def test_research_is_bounded():
         searches = (("search", {"query": f"holiday {n}"}) for n in range(9))
         return uses(*searches) if call["tool_choice"]["type"] == "auto" else answer(TRUE)
 
-    library = Shelves()
+    searcher = Shelves()
     with claude(restless) as (engine, api):
-        assert engine.answer(QUESTION, library, Meter()).statements
+        assert engine.answer(QUESTION, searcher, Meter()).statements
     assert len(api.requests) == TOOL_ROUNDS + 1
-    assert len(library.queries) == 1 + TOOL_ROUNDS * 5
+    assert len(searcher.queries) == 1 + TOOL_ROUNDS * 5
 
 
 def test_a_model_that_will_not_stop_researching_is_an_error():
@@ -269,11 +269,11 @@ TEXTS = st.lists(st.sampled_from([*PIECES, "https://", "example.com", "/", "1", 
 
 @given(TEXTS, TEXTS)
 def test_any_quote_is_a_real_span_or_a_fault(body, quoted):
-    shelf, source = OfferedDocuments(), page(f"a {body}")
-    shelf.show(source, [(0, len(source.text))])
+    documents, source = OfferedDocuments(), page(f"a {body}")
+    documents.show(source, [(0, len(source.text))])
     try:
-        (quote,) = shelf.quotes([Quoted("d1.0", quoted)])
-    except Fault:
+        (quote,) = documents.quotes([QuotedPart("d1.0", quoted)])
+    except ReplyFault:
         assert not (source.locate(quoted) and len(source.sections) == 1)
     else:
         assert 0 <= quote.start < quote.end <= len(source.text)
@@ -283,7 +283,7 @@ def test_any_quote_is_a_real_span_or_a_fault(body, quoted):
 def test_no_link_tag_or_mark_survives_outside_code(text):
     try:
         passed = checks.label(text, [text], 1000)
-    except Fault:
+    except ReplyFault:
         return
     prose = " ".join(passed.replace("```", "`").split("`")[::2])
     assert not any(live in prose for live in ("](", "![", "<a", "https://e", "example.com", "[1]", "[^a]"))

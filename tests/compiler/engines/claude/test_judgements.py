@@ -20,18 +20,18 @@ NEIGHBOURS = [
 
 
 def test_routing_takes_one_call_each_to_the_small_model():
-    library = Shelves()
+    searcher = Shelves()
     with claude() as (engine, api):
         restated = engine.restate("and for contractors?", HISTORY, Meter())
         assert restated == "How many days of paid holiday do contractors get?"
         assert engine.classify(QUESTION, CATEGORIES, Meter()) == "people"
         assert engine.choose(QUESTION, ["releases/", "pay/", "leave/ - holiday"], Meter()) == [2]
-        assert engine.confirm("How much vacation do employees get?", CLAIMS, library, Meter()) == Confirmation(
+        assert engine.confirm("How much vacation do employees get?", CLAIMS, searcher, Meter()) == Confirmation(
             (1,), True
         )
-        assert engine.confirm("How much holiday do interns get?", CLAIMS, library, Meter()) == Confirmation()
+        assert engine.confirm("How much holiday do interns get?", CLAIMS, searcher, Meter()) == Confirmation()
     assert [call["model"] for call in api.requests] == ["claude-haiku-5-5"] * 5
-    assert not library.queries
+    assert not searcher.queries
 
 
 def test_nothing_to_judge_costs_nothing():

@@ -1,4 +1,4 @@
-"""The Claude engine through the front door, before a fake of its API."""
+"""The Claude engine through the public `Wiki` class, against a fake of its API."""
 
 import subprocess
 import time
@@ -113,7 +113,7 @@ def test_a_changed_section_costs_one_call_for_everybody(team):
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(wiki.ask, [QUESTION] * 4))
     assert team.api.tasks == ["judge"]
-    assert all("28 days" in one.text and "25 days" not in one.text for one in answers)
+    assert all("28 days" in reply.text and "25 days" not in reply.text for reply in answers)
     team.open()
     assert ("28 days" in team.ask(QUESTION).text, team.api.tasks) == (True, [])
 

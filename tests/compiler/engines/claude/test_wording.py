@@ -3,9 +3,9 @@
 import pytest
 
 from freshwiki.compiler.engines.claude import checks
-from freshwiki.compiler.engines.claude.dialogue import Fault
+from freshwiki.compiler.engines.claude.dialogue import ReplyFault
 from freshwiki.compiler.engines.claude.documents import OfferedDocuments
-from freshwiki.compiler.engines.claude.replies import Quoted
+from freshwiki.compiler.engines.claude.replies import QuotedPart
 from freshwiki.compiler.engines.protocol import Passage, Side, Turn
 from freshwiki.compiler.questions import question_key
 from freshwiki.compiler.usage import Meter
@@ -18,9 +18,9 @@ QUOTAS = "| Resource | Quota | Adjustable? |\n| --- | --- | --- |\n| Queues | 20
 
 def checked(body, text, front=""):
     """The claim as it is accepted, on a quote of the body's last line."""
-    shelf = OfferedDocuments()
-    shelf.id(page(f"{front}# Handbook\n\n{body}\n"))
-    return checks.claim(text, shelf.quotes([Quoted("d1.1", body.splitlines()[-1])]))
+    documents = OfferedDocuments()
+    documents.id(page(f"{front}# Handbook\n\n{body}\n"))
+    return checks.claim(text, documents.quotes([QuotedPart("d1.1", body.splitlines()[-1])]))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def checked(body, text, front=""):
         ("The budget is $900 per year, paid monthly.", "The annual budget is $900, and is paid each month."),
         ("Keys rotate every 12 months, and are checked daily.", "Keys rotate annually."),
         ("Sizes are in TiB, and the largest is 32.", "The largest size is 32 TiB."),
-        ("Ask in the help-desk channel.", "Ask in the #help-desk channel."),
+        ("Ask in the help-tools channel.", "Ask in the #help-tools channel."),
     ],
 )
 def test_a_true_claim_passes(body, text):
@@ -71,25 +71,25 @@ def test_a_true_claim_passes(body, text):
     ],
 )
 def test_a_false_claim_is_told_its_fault(body, text, fault):
-    with pytest.raises(Fault, match=fault):
+    with pytest.raises(ReplyFault, match=fault):
         checked(body, text)
 
 
 def test_a_title_in_front_matter_counts_as_a_heading():
     body, front = "Parents get twelve weeks.", "---\ntitle: Benefits (US staff)\nauthor: Dana\n---\n"
     assert checked(body, "Parents in the US get twelve weeks.", front)
-    with pytest.raises(Fault, match="Dana"):
+    with pytest.raises(ReplyFault, match="Dana"):
         checked(body, "Parents get twelve weeks from Dana.", front)
 
 
 def test_rows_deep_in_a_table_are_shown_with_its_header_and_caption():
     rows = "".join(f"| size{n} | {n} | {2 * n} |\n" for n in range(400))
     long = page(f"# Sizes\n\n## Limits\n\nAll values are in TiB.\n\n| Class | Old | New |\n| --- | --- | --- |\n{rows}")
-    library = Shelves()
-    library.search = lambda _: [Passage(long.locate("size300")[0], 1)]
+    searcher = Shelves()
+    searcher.search = lambda _: [Passage(long.locate("size300")[0], 1)]
     said = claimed("The New limit of size300 is 600 TiB.", "All values are in TiB.", "| size300 | 300 | 600 |")
     with claude(in_turn(answer(said))) as (engine, api):
-        assert engine.answer("How large can size300 be?", library, Meter()).statements
+        assert engine.answer("How large can size300 be?", searcher, Meter()).statements
     (call,) = api.requests
     assert all(part in call.text for part in ("in TiB", "| Class | Old | New |", "size300"))
     assert "size100" not in call.text

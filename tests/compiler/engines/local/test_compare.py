@@ -9,16 +9,16 @@ from tests.compiler.small_models import no_models, real_models
 HOLIDAY = "Full-time staff get 28 days of paid holiday a year. @ Leave, Holiday"
 
 
-def both_ways(one, other, models):
+def both_ways(first, second, models):
     """A side is written as `text @ context`."""
-    one, other = (Side(*side.split(" @ ")) for side in (one, other))
-    forth, back = compare([(one, other), (other, one)], models)
+    first, second = (Side(*side.split(" @ ")) for side in (first, second))
+    forth, back = compare([(first, second), (second, first)], models)
     assert forth.relation == back.relation
     return forth
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "reason"),
+    ("first", "second", "reason"),
     [
         (HOLIDAY, "Full-time staff get 30 days of paid holiday a year. @ Holiday update", "28 days against 30 days"),
         (HOLIDAY, "From May, full-time staff get 30 days of paid holiday. @ Benefits", "28 days against 30 days"),
@@ -33,12 +33,12 @@ def both_ways(one, other, models):
         ("有給休暇は年間25日です。 @ 休暇", "有給休暇は年間30日です。 @ 休暇", "25 against 30"),
     ],
 )
-def test_rules_find_a_contradiction_without_models(one, other, reason):
-    assert both_ways(one, other, no_models()) == Comparison("contradicts", reason)
+def test_rules_find_a_contradiction_without_models(first, second, reason):
+    assert both_ways(first, second, no_models()) == Comparison("contradicts", reason)
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "relation"),
+    ("first", "second", "relation"),
     [
         (HOLIDAY, "30 days is the holiday allowance that full-time staff now receive. @ Holiday update", "contradicts"),
         (
@@ -49,13 +49,13 @@ def test_rules_find_a_contradiction_without_models(one, other, reason):
         ("Releases go out on Tuesdays.", "On Tuesdays, releases go out.", "same"),
     ],
 )
-def test_the_model_settles_what_rules_cannot(one, other, relation):
-    assert both_ways(one, other, real_models()).relation == relation
-    assert both_ways(one, other, no_models()).relation == "compatible"
+def test_the_model_settles_what_rules_cannot(first, second, relation):
+    assert both_ways(first, second, real_models()).relation == relation
+    assert both_ways(first, second, no_models()).relation == "compatible"
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    ("first", "second"),
     [
         ("The amount is $1027. @ US tech stipend", "The amount is $1287. @ Canada tech stipend"),
         ("Staff get 20 days of paid holiday a year. @ Germany", "Staff get 25 days of paid holiday a year. @ Canada"),
@@ -85,13 +85,13 @@ def test_the_model_settles_what_rules_cannot(one, other, relation):
         ("", ""),
     ],
 )
-def test_parallel_facts_and_added_detail_can_both_stand(one, other):
-    assert both_ways(one, other, real_models()).relation == "compatible"
+def test_parallel_facts_and_added_detail_can_both_stand(first, second):
+    assert both_ways(first, second, real_models()).relation == "compatible"
 
 
 def test_claims_are_the_same_only_if_a_merge_loses_nothing():
-    def is_same(one, other):
-        return both_ways(one, other, real_models()).relation == "same"
+    def is_same(first, second):
+        return both_ways(first, second, real_models()).relation == "same"
 
     assert is_same("Send receipts within two weeks.", "send receipts within 14 days")
     assert not is_same("It needs Python >= 3.11.", "It needs Python < 3.11.")
@@ -108,7 +108,7 @@ sides = st.builds(Side, texts | st.text(), texts)
 
 
 @given(sides, sides)
-def test_nothing_contradicts_itself_and_every_finding_has_a_reason(one, other):
-    itself, found = compare([(one, one), (one, other)], no_models())
+def test_nothing_contradicts_itself_and_every_finding_has_a_reason(first, second):
+    itself, found = compare([(first, first), (first, second)], no_models())
     assert itself.relation != "contradicts"
     assert bool(found.reason) == (found.relation != "compatible")

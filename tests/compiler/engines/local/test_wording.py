@@ -52,7 +52,7 @@ def answering(question, models, claims=CLAIMS):
     confirmed = LocalEngine(models).confirm(
         question, list(claims.values()), SimpleNamespace(search=lambda _: passages), Meter()
     )
-    return [list(claims)[at] for at in confirmed.chosen]
+    return [list(claims)[position] for position in confirmed.chosen]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_without_models_only_the_same_words_pass():
     assert answering("What's the port number of the payroll service?", no_models()) == []
 
 
-def test_a_question_that_the_wiki_cannot_answer_reranks_each_sentence_once(monkeypatch):
+def test_confirming_and_then_answering_reranks_each_sentence_once(monkeypatch):
     question, models, meter = "What's the port number of the payroll service?", real_models(), Meter()
     document = Document("ports.md", "Ports", f"# Ports\n\n{CLAIMS['port'].text} It restarts daily.\n", "", "1", "")
     passages = [Passage(quote, 5) for quote in Page("docs", document).passages()]
