@@ -1,4 +1,4 @@
-"""What the doors call an answer's origin, a check and a claim's state, and how they write times and sums."""
+"""The words that every interface uses for an answer's origin, a check, a claim's state, a time and a sum of money."""
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -11,9 +11,12 @@ Tone = Literal["good", "warn", "bad"]
 
 
 class Caption(NamedTuple):
+    """How a check or a claim's state is shown to people."""
+
     badge: str
+    """The short form, for a coloured badge on a web page."""
     phrase: str
-    """For a line of plain text, which has more room than a badge and may have no colour."""
+    """The form for a line of plain text, which has more room than a badge and may have no colour."""
     tone: Tone
 
 
@@ -31,12 +34,12 @@ CHECKS: dict[Check, Caption] = {
     "unverified": Caption("Not verified", "NOT VERIFIED", "warn"),
 }
 STATES: dict["ClaimState", Caption] = {
-    "holds": Caption("Holds", "Holds", "good"),
+    "holds": Caption("Still supported", "Its source still supports it", "good"),
     "changed": Caption("Changed", "Changed", "warn"),
     "gone": Caption("Gone from its source", "Gone from its source", "bad"),
     "forbidden": Caption("May not be read", "Its document may not be read", "bad"),
-    "unreachable": Caption("Source out of reach", "Its source could not be reached", "warn"),
-    "unjudged": Caption("Changed, not yet judged", "Its source has changed, and it could not be judged", "warn"),
+    "unreachable": Caption("Source not reachable", "Its source could not be reached", "warn"),
+    "unjudged": Caption("Changed, not yet checked", "Its source has changed, and could not be checked", "warn"),
     "uncited": Caption("No source", "It has no source that can be checked", "warn"),
     "disallowed": Caption("Source not allowed here", "Its source is not one of this category's", "bad"),
 }
@@ -45,11 +48,14 @@ STATES: dict["ClaimState", Caption] = {
 def duration(seconds: float) -> str:
     size = abs(seconds)
     if size < 1:
-        return f"{seconds * 1000:.{1 if 0 < size < 0.01 else 0}f} ms"
+        decimals = 1 if 0 < size < 0.01 else 0
+        return f"{seconds * 1000:.{decimals}f} ms"
     if size < 90:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.0f} min" if size < 5400 else f"{seconds / 3600:,.1f} h"
 
 
 def dollars(usd: float) -> str:
-    return f"{'-' * (usd < 0)}${abs(usd):,.{4 if 0 < abs(usd) < 0.1 else 2}f}"
+    sign = "-" if usd < 0 else ""
+    decimals = 4 if 0 < abs(usd) < 0.1 else 2
+    return f"{sign}${abs(usd):,.{decimals}f}"

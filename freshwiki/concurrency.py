@@ -1,4 +1,4 @@
-"""Runs questions for an event loop, so that slow ones never take the threads that known ones need."""
+"""Runs questions on threads, for a server that has an event loop."""
 
 import asyncio
 import threading
@@ -14,14 +14,21 @@ from .wiki import History, Wiki
 MAX_QUESTIONS = 256
 MAX_NEW_QUESTIONS = 64
 TURN_SECONDS = 0.02
-"""After this, a question that is still going lets the next one start."""
+"""A question that is still running after this long lets the next question start."""
 
 
-class Lanes:
+class QuestionRunner:
+    """Answers many questions at once.
+
+    New questions need slow research, so they may use only some of the threads. The rest stay free for questions that
+    the wiki can answer.
+    """
+
     def __init__(self, wiki: Wiki) -> None:
         self._wiki = wiki
         self._threads = anyio.CapacityLimiter(MAX_QUESTIONS)
-        self._turn = asyncio.Semaphore(1 if wiki.is_local else MAX_QUESTIONS)  # waiting on a service needs no turn
+        # A question that waits for a remote source does not use the interpreter, so it need not take turns.
+        self._turn = asyncio.Semaphore(1 if wiki.is_local else MAX_QUESTIONS)
         self._research_slots = threading.BoundedSemaphore(MAX_NEW_QUESTIONS)
 
     @property
@@ -39,12 +46,12 @@ class Lanes:
         private: bool = False,
         on_step: Callable[[Step], None] | None = None,
     ) -> Answer:
-        """As `Wiki.ask`. `on_step` is called on the question's thread."""
+        """Calls `Wiki.ask` on another thread. `on_step` is called on that thread."""
         ask = partial(
             self._wiki.ask,
             question,
-            category,
-            use_wiki,
+            category=category,
+            use_wiki=use_wiki,
             asker=asker,
             history=history,
             private=private,
@@ -55,6 +62,12 @@ class Lanes:
         # Threads that all want the interpreter spend their time handing it over, so quick questions take turns.
         async with self._turn:
             answer = asyncio.ensure_future(run(ask))
-            answer.add_done_callback(lambda done: done.cancelled() or done.exception())  # its asker may have left
+            answer.add_done_callback(_collect_exception)
             await asyncio.wait([answer], timeout=TURN_SECONDS)
         return await answer
+
+
+def _collect_exception(answer: asyncio.Future[Answer]) -> None:
+    """The asker may have left, and asyncio logs any exception that nobody has looked at."""
+    if not answer.cancelled():
+        answer.exception()

@@ -27,14 +27,14 @@ from .errors import ConfigError, ServiceError
 from .wiki import Wiki
 
 WRITES, LINT = "write", "lint"
-"""Each names a queue and its workflow."""
+"""Each is the name of a queue and of its workflow. Queued jobs store these names, so they must not change."""
 BEAT_SECONDS = 1
 SILENCE_SECONDS = 5
-"""A process that has not marked its job for this long is taken for dead."""
+"""A process whose jobs have had no heartbeat for this long is assumed to be dead."""
 SYNC_SECONDS = 2
 FULL_SYNC_SECONDS = 3600
 EMBED_SECONDS = 10
-"""Embedding gives way to a sync this often."""
+"""Embedding pauses this often, so that a sync can run."""
 DRAIN_SECONDS = 10
 KEEP_FINISHED = timedelta(days=1)
 MALLOC_ARENAS = 2
@@ -47,7 +47,10 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def running(config_path: str | os.PathLike[str] | None = None) -> Iterator[Wiki]:
-    """A wiki whose writes, syncs and scheduled lint happen in the background. One a process, outside any event loop."""
+    """Opens a wiki whose writes, syncs and scheduled lint happen in the background.
+
+    A process may have only one at a time, and must open it outside any event loop.
+    """
     _limit_malloc_arenas()
     queues = _Queues()
     with (
@@ -59,7 +62,7 @@ def running(config_path: str | os.PathLike[str] | None = None) -> Iterator[Wiki]
 
 
 def _limit_malloc_arenas() -> None:
-    """glibc spreads threads over eight heaps a core, and each heap keeps the most memory that it has ever needed.
+    """glibc spreads threads over eight heaps per core, and each heap keeps the most memory that it has ever needed.
 
     Jobs, searches and models all start short-lived threads, so in time every heap would grow to that size.
     """
@@ -83,7 +86,7 @@ def _repeating(work: Callable[[], None], seconds: float, stopping: threading.Eve
         yield
     finally:
         stopping.set()
-        thread.join(2)  # what is cut short resumes on the next start
+        thread.join(2)  # Work that is cut short resumes at the next start.
 
 
 class _Upkeep:
@@ -114,7 +117,9 @@ class _Upkeep:
         if synced.failures and synced.failures != self._last_failures:
             failed_sources = [source.name for source in synced.sources if source.problem]
             fields = {"failures": len(synced.failures), "sources": failed_sources}
-            log.warning("A source or remote is out of reach. `freshwiki sync` says why", extra={"fields": fields})
+            log.warning(
+                "A source or remote cannot be reached. Run `freshwiki sync` to see why", extra={"fields": fields}
+            )
         self._last_failures = synced.failures
 
     def _embed(self, until: float) -> None:
@@ -133,13 +138,13 @@ class _Queues:
     def __init__(self) -> None:
         self._executor = secrets.token_hex(8)
         self._jobs: set[threading.Event] = set()
-        """One for each job under way here. Setting it ends the wait for that job."""
-        self._beats: dict[str, tuple[object, float]] = {}
-        """For each job under way elsewhere: its latest mark, and when we first saw that."""
-        self._tidied = float("-inf")
-        self._was_busy = False
+        """An event for each job that is running in this process. Setting the event ends the wait for that job."""
+        self._heartbeats: dict[str, tuple[object, float]] = {}
+        """For each job that is running in another process: its latest heartbeat, and when that was first seen."""
+        self._last_cleanup = float("-inf")
+        self._had_jobs_at_shutdown = False
         self._generation: int | None = None
-        """That of the ledger in which DBOS is running, or None while it is not running."""
+        """The generation of the ledger in which DBOS is running, or None while DBOS is not running."""
         self._restarting = threading.Lock()
         self._stopping = threading.Event()
 
@@ -147,7 +152,7 @@ class _Queues:
     def working(self, wiki: Wiki) -> Iterator[None]:
         try:
             self._launch(wiki)
-            with _repeating(lambda: self._beat(wiki), BEAT_SECONDS, self._stopping):
+            with _repeating(lambda: self._maintain(wiki), BEAT_SECONDS, self._stopping):
                 try:
                     yield
                 finally:
@@ -158,11 +163,16 @@ class _Queues:
 
     def _destroy(self) -> None:
         self._generation = None
-        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=1 if self._was_busy else 0)
+        DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=1 if self._had_jobs_at_shutdown else 0)
         for job in tuple(self._jobs):
             job.set()
 
-    def _beat(self, wiki: Wiki) -> None:
+    def _maintain(self, wiki: Wiki) -> None:
+        self._restart_if_ledger_is_new(wiki)
+        self._exchange_heartbeats()
+        self._delete_old_jobs()
+
+    def _restart_if_ledger_is_new(self, wiki: Wiki) -> None:
         with self._restarting:
             if wiki.database.generation() != self._generation and not self._stopping.is_set():
                 self._destroy()
@@ -170,22 +180,22 @@ class _Queues:
                 log.info(QUEUES_RESTARTED)
                 for write_id in wiki.pending_writes():
                     self.defer(write_id)
-        self._watch()
 
     def defer(self, write_id: str) -> None:
+        """Queues a write that is already stored in the ledger."""
         if self._generation is None:
-            return  # it is in the ledger, and is queued when the queues are running again
+            return  # It will be queued when the queues are running again.
         try:
             with SetEnqueueOptions(deduplication_id=write_id, duplication_policy="return-existing"):
                 DBOS.enqueue_workflow(WRITES, self._write, write_id)
             DBOS.wake_queue(WRITES)
-        except Exception:  # it is in the ledger, where a sync finds it
+        except Exception:  # A sync will find the write in the ledger.
             log.exception("A write could not be queued", extra={"fields": {"write": write_id}})
 
     def _launch(self, wiki: Wiki) -> None:
         settings, database = wiki.config.settings.lint, wiki.database
         generation = database.generation()
-        _last_due(settings.schedule)
+        _last_due(settings.schedule)  # This refuses a bad schedule before anything starts.
         if not database.is_sqlite:
             _limit_waits()
         DBOS(
@@ -202,11 +212,11 @@ class _Queues:
         )
 
         def write(write_id: str) -> None:
-            self._await(lambda: _write(wiki, write_id))
+            self._run_job(lambda: _write(wiki, write_id))
             DBOS.wake_queue(WRITES)
 
         def lint(due: datetime, _: Any) -> None:
-            self._await(lambda: _lint(wiki, due))
+            self._run_job(lambda: _lint(wiki, due))
 
         self._write = DBOS.workflow(name=WRITES)(write)
         scheduled = DBOS.workflow(name=LINT, max_recovery_attempts=3)(lint)
@@ -223,62 +233,72 @@ class _Queues:
             DBOS.delete_schedule(LINT)
         self._generation = generation
 
-    def _await(self, work: Callable[[], None]) -> None:
-        """Python waits for DBOS's threads before it exits, so the work is done on one that it can leave behind."""
-        over, done = threading.Event(), threading.Event()
+    def _run_job(self, work: Callable[[], None]) -> None:
+        """Runs the work on a daemon thread and waits for it. On a thread of DBOS it would keep Python from exiting."""
+        stop_waiting, finished = threading.Event(), threading.Event()
 
         def run() -> None:
             try:
                 work()
             except Exception:  # a write stays pending in the ledger, and a sync tries it again
                 log.exception("A job failed")
-            done.set()
-            over.set()
+            finished.set()
+            stop_waiting.set()
 
-        self._jobs.add(over)
+        self._jobs.add(stop_waiting)
         threading.Thread(target=run, daemon=True).start()
-        over.wait()
-        self._jobs.discard(over)
-        if not done.is_set():
-            raise SystemExit  # records no outcome, so the job is left for the next process
+        stop_waiting.wait()
+        self._jobs.discard(stop_waiting)
+        if not finished.is_set():
+            raise SystemExit  # DBOS records no outcome for this, so the job is left for the next process.
 
     def _drain(self) -> None:
-        deadline, self._was_busy = time.monotonic() + DRAIN_SECONDS, bool(self._jobs)
+        """Gives the running jobs some time to finish."""
+        self._had_jobs_at_shutdown = bool(self._jobs)
+        deadline = time.monotonic() + DRAIN_SECONDS
         for job in tuple(self._jobs):
             job.wait(max(0, deadline - time.monotonic()))
 
-    def _watch(self) -> None:
-        """Marks our jobs as alive, and queues again those of a process that has stopped marking its own.
+    def _exchange_heartbeats(self) -> None:
+        """Records a heartbeat on this process's jobs, and queues again the jobs of a process that has gone silent.
 
-        Silence is timed here, so it does not matter whether the machines' clocks agree.
+        The silence is timed here, so it does not matter whether the machines' clocks agree.
         """
-        now, beats, dead = time.monotonic(), {}, set()
+        now, heartbeats, dead = time.monotonic(), {}, set()
         for job in DBOS.list_workflows(status="PENDING", load_input=False, load_output=False):
             if job.executor_id == self._executor:
                 DBOS.update_workflow_attributes(job.workflow_id, {"beat": now})
                 continue
-            mark, seen = (job.executor_id, job.attributes), self._beats.get(job.workflow_id)
-            beats[job.workflow_id] = seen if seen and seen[0] == mark else (mark, now)
-            if job.executor_id and now - beats[job.workflow_id][1] > SILENCE_SECONDS:
+            heartbeat: object = (job.executor_id, job.attributes)
+            previous, first_seen = self._heartbeats.get(job.workflow_id, (None, now))
+            if heartbeat != previous:
+                first_seen = now
+            heartbeats[job.workflow_id] = (heartbeat, first_seen)
+            if job.executor_id and now - first_seen > SILENCE_SECONDS:
                 dead.add(job.executor_id)
-        self._beats = beats
+        self._heartbeats = heartbeats
         if dead:
             log.info("Taking over the jobs of a process that has stopped")
             DBOS.recover_workflows([*dead])
-        if now - self._tidied > FULL_SYNC_SECONDS:
-            self._tidied, before = now, (datetime.now(UTC) - KEEP_FINISHED).isoformat()
+
+    def _delete_old_jobs(self) -> None:
+        now = time.monotonic()
+        if now - self._last_cleanup > FULL_SYNC_SECONDS:
+            self._last_cleanup = now
+            before = (datetime.now(UTC) - KEEP_FINISHED).isoformat()
             finished = DBOS.list_workflows(name=WRITES, completed_before=before, limit=10_000, load_input=False)
             DBOS.delete_workflows([job.workflow_id for job in finished])
 
 
 def _limit_waits() -> None:
-    """Gives DBOS's connections the ledger's deadline, or after a failover they would wait on the old server."""
+    """Gives DBOS's connections the ledger's deadline, so that they do not wait on the old server after a failover."""
     from freshwiki.compiler.ledger import postgres
 
     event.listen(URL.create("postgresql+psycopg").get_dialect(), "do_connect", postgres.connect)
 
 
 def _last_due(cron: str) -> datetime:
+    """The latest time at which the schedule fell due."""
     try:
         due: datetime = croniter(cron, datetime.now(UTC), second_at_beginning=True).get_prev(datetime)
     except CroniterError as error:
@@ -287,9 +307,13 @@ def _last_due(cron: str) -> datetime:
 
 
 def _schedule(wiki: Wiki, workflow: Callable[[datetime, Any], None]) -> None:
-    """With one run for all that were missed. DBOS's own backfill queues every one, and none until one has fired."""
+    """Schedules the lint, and queues a single run to make up for any that were missed.
+
+    DBOS's own backfill would queue every missed run, and would queue nothing if the schedule had never fired.
+    """
     cron, second = wiki.config.settings.lint.schedule, timedelta(seconds=1)
-    fired = (schedule := DBOS.get_schedule(LINT)) and schedule["last_fired_at"]
+    schedule = DBOS.get_schedule(LINT)
+    fired = schedule["last_fired_at"] if schedule else None
     if fired and datetime.fromisoformat(fired) > datetime.now(UTC) + timedelta(hours=1):
         DBOS.delete_schedule(LINT)  # it fired while a clock was ahead, and would wait for that time to come
     DBOS.apply_schedules([{"schedule_name": LINT, "workflow_fn": workflow, "schedule": cron, "queue_name": LINT}])
@@ -305,9 +329,10 @@ def _write(wiki: Wiki, write_id: str) -> None:
 
 
 def _lint(wiki: Wiki, due: datetime) -> None:
-    """A run stands for all that fell due before it began."""
+    """Runs the scheduled lint, unless a run that began after this one fell due has already covered it."""
     began, last = time.time(), float(wiki.note(_LINTED_AT) or 0)
-    if not due.timestamp() <= last <= began:  # a last run in the future was before the clock went back
+    is_covered = due.timestamp() <= last <= began  # A last run in the future was made before the clock went back.
+    if not is_covered:
         report = wiki.lint(fix=True)
         wiki.put_note(_LINTED_AT, str(began))
         log.info("lint", extra={"fields": {"due": due, "findings": len(report.findings), "commit": report.commit}})

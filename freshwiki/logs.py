@@ -10,7 +10,10 @@ from freshwiki.compiler.logs import with_causes
 
 
 class JsonLines(logging.Formatter):
-    """An exception's message may quote a question or a restricted document, so only its type and place are kept."""
+    """Formats each record as one line of JSON.
+
+    An exception's message may quote a question or a restricted document, so only its type and stack are kept.
+    """
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -34,11 +37,11 @@ def _described(error: BaseException) -> dict[str, object]:
 
 
 def log_to_stderr(*, verbose: bool = False) -> None:
-    """Libraries are heard from warnings up: below that they log URLs and payloads."""
+    """Starts the log. Libraries may log only warnings and errors, because below that they log URLs and payloads."""
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    ours = logging.getLogger("freshwiki")
+    product_log = logging.getLogger("freshwiki")
     # A server calls this after --verbose has been read, and must not undo it.
-    ours.setLevel(logging.DEBUG if verbose else min(ours.getEffectiveLevel(), logging.INFO))
-    logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it adds a handler of its own
+    product_log.setLevel(logging.DEBUG if verbose else min(product_log.getEffectiveLevel(), logging.INFO))
+    logging.getLogger("dbos").addHandler(logging.NullHandler())  # Otherwise DBOS adds a handler of its own.

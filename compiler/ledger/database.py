@@ -71,17 +71,17 @@ class Database:
         self.url = url
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._lock = threading.Lock()
-        self._held: sa.Connection | None = None
+        self._kept_connection: sa.Connection | None = None
         self._file: SqliteFile | None = None
         self._is_open = False
-        self._losses = 0
+        self._generation = 0
         self._engine = _sqlite_engine(url, self.connect_to_file) if self.is_sqlite else _postgres_engine(url)
         self._ensure_open()
 
     def generation(self) -> int:
-        """Rises each time the ledger is lost. What was stored under an earlier number is gone."""
+        """A number that rises each time the ledger is lost. Whatever was stored under an earlier number is gone."""
         self._ensure_open()
-        return self._losses
+        return self._generation
 
     def connect_to_file(self) -> sqlite3.Connection:
         """A new connection to the SQLite file that is in use."""
@@ -98,7 +98,7 @@ class Database:
             if self._is_usable():
                 return
             if self._is_open:
-                self._losses += 1
+                self._generation += 1
                 log.error(
                     "The ledger was deleted or replaced while in use, and its answers, ratings and pending writes "
                     "went with it. freshwiki goes on with a new one at %s. The wiki is unharmed.",
@@ -118,7 +118,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
-        """On disk when it ends."""
+        """Opens a transaction. Its changes are safely on disk when the block ends."""
         self._ensure_open()
         try:
             with self._engine.begin() as connection:
@@ -127,30 +127,34 @@ class Database:
             raise self._failure(error) from error
 
     def rows(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Row]:
+        """Runs one statement in a transaction, and returns any rows that it gives."""
         with self.transaction() as connection:
             return _rows(connection, statement, parameters)
 
     def quickly(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Row]:
-        """One statement, with no transaction around it. On SQLite it survives a kill, maybe not a power cut."""
+        """Runs one statement without a transaction. On SQLite its change survives a kill, but maybe not a power cut."""
         self._ensure_open()
         try:
             if not self.is_sqlite:  # a shared connection would queue every question behind each round trip
                 with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
                     return _rows(connection, statement, parameters)
             with self._lock:
-                return _rows(self._held or self._hold(), statement, parameters)
+                return _rows(self._kept_connection or self._keep_connection(), statement, parameters)
         except (DBAPIError, TimeoutError) as error:
             raise self._failure(error) from error
 
-    def _hold(self) -> sa.Connection:
-        """SQLite writes one at a time anyway, and taking a connection from the pool costs more than the statement."""
-        self._held = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-        self._held.detach()  # the pool must not hand on its weaker settings
-        self._held.exec_driver_sql("pragma synchronous = normal")
-        return self._held
+    def _keep_connection(self) -> sa.Connection:
+        """Opens the connection that `quickly` keeps for SQLite.
+
+        SQLite allows one writer at a time anyway, and taking a connection from the pool costs more than the statement.
+        """
+        self._kept_connection = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        self._kept_connection.detach()  # the pool must not hand on its weaker settings
+        self._kept_connection.exec_driver_sql("pragma synchronous = normal")
+        return self._kept_connection
 
     def upsert(self, table: sa.Table, *, replace: bool, where: sa.ColumnElement[bool] | None = None) -> sa.Insert:
-        """An insert that replaces, or leaves alone, a row with the same key. `where` limits which it replaces."""
+        """An insert that replaces a row with the same key, or leaves it alone. `where` limits the rows it replaces."""
         from sqlalchemy.dialects import sqlite
 
         insert: Any = sqlite.insert(table)
@@ -171,12 +175,12 @@ class Database:
         origin = getattr(error, "orig", error)
         cause = "every connection is busy" if isinstance(error, TimeoutError) else str(origin).partition("\n")[0]
         if not self.is_sqlite:
-            mend = "Check the database server, and the password in PGPASSWORD or PGPASSFILE."
+            advice = "Check the database server, and the password in PGPASSWORD or PGPASSFILE."
         elif is_damage(origin):
-            mend = f"Restore {self.url.database} from a backup, or move it away to start a new one; the wiki is safe."
+            advice = f"Restore {self.url.database} from a backup, or move it away to start a new one; the wiki is safe."
         else:
-            mend = f"Check the free space and permissions of {self.url.database}."
-        return ServiceError(f"The ledger failed: {cause.rstrip('.')}. {mend}")
+            advice = f"Check the free space and permissions of {self.url.database}."
+        return ServiceError(f"The ledger failed: {cause.rstrip('.')}. {advice}")
 
     def _migrate(self) -> None:
         with self._engine.begin() as connection:
@@ -200,9 +204,9 @@ class Database:
 
     def _disconnect(self) -> None:
         self._is_open = False
-        if self._held is not None:
-            self._held.close()
-            self._held = None
+        if self._kept_connection is not None:
+            self._kept_connection.close()
+            self._kept_connection = None
         self._engine.dispose()
         if self._file is not None:
             self._file.close()
@@ -218,6 +222,7 @@ def _revision(connection: sa.Connection) -> str | None:
 
 
 def upgrade(connection: sa.Connection) -> None:
+    """Runs the migrations that the database has not had yet."""
     from alembic import command, config, util
 
     settings = config.Config(attributes={"connection": connection})

@@ -20,7 +20,7 @@ from .tables import answers, marks, notes, ratings, reservations, sessions, tota
 
 FORGOTTEN = "(forgotten)"
 RATINGS_KEPT = 1000
-"""As many as an evaluation uses."""
+"""An evaluation uses this many of the latest ratings, so their answers are kept."""
 _BATCH = 500
 _DISTIL, _CORRECT = "distil:", "correct:"
 """The id of a write that follows from a rating is one of these, and then the answer's id."""
@@ -28,7 +28,7 @@ _FREE_SPACE_NOTE = "free-space-holds-expired-text"
 
 
 def forget_expired(database: Database, listed: Collection[str], impersonal: Callable[[str], str]) -> int:
-    """Gives the number of answers that it removed.
+    """Removes what has expired, and returns the number of answers that were removed.
 
     `listed` holds the keys of the questions that the wiki lists. `impersonal` takes an answer's record, and gives it
     back without anything that could repeat the question.
@@ -37,7 +37,7 @@ def forget_expired(database: Database, listed: Collection[str], impersonal: Call
     cutoff = (int(time.time()) // DAY - WORDING_DAYS + 1) * DAY
     # An id begins with its time, so this reads a range of the primary key.
     is_expired = (answers.c.id < f"{cutoff:08x}") & (answers.c.at < cutoff)
-    evaluated, awaited = _evaluated(database, listed), _awaited(database)
+    evaluated, awaited = _kept_for_evaluation(database, listed), _awaiting_write(database)
 
     _forget_corrections(database, is_expired, listed, impersonal)
     removed, last = 0, ""
@@ -54,7 +54,7 @@ def forget_expired(database: Database, listed: Collection[str], impersonal: Call
     return removed
 
 
-def _evaluated(database: Database, listed: Collection[str]) -> set[str]:
+def _kept_for_evaluation(database: Database, listed: Collection[str]) -> set[str]:
     """The answers that `freshwiki eval` learns from, and whose wording is in the wiki."""
     latest = (
         sa.select(answers.c.id, answers.c.question_key)
@@ -65,7 +65,7 @@ def _evaluated(database: Database, listed: Collection[str]) -> set[str]:
     return {id for id, key in database.rows(latest.limit(RATINGS_KEPT)) if key in listed}
 
 
-def _awaited(database: Database) -> set[str]:
+def _awaiting_write(database: Database) -> set[str]:
     """The answers whose up rating is still to be written."""
     pending = sa.select(writes.c.id).where(writes.c.due.is_not(None), writes.c.id.startswith(_DISTIL))
     return {id.removeprefix(_DISTIL) for (id,) in database.rows(pending)}
@@ -74,7 +74,10 @@ def _awaited(database: Database) -> set[str]:
 def _forget_corrections(
     database: Database, is_expired: sa.ColumnElement[bool], listed: Collection[str], impersonal: Callable[[str], str]
 ) -> None:
-    """They go with their answers. The lint's stored report shows them, beside the question and the answer."""
+    """Removes the corrections of expired answers.
+
+    The lint's stored report shows a correction beside its question and answer, so those texts are removed there too.
+    """
     corrected = (
         sa.select(*answers.c["id", "question", "question_key", "record"], ratings.c.correction)
         .join(ratings, ratings.c.answer == answers.c.id)
@@ -82,7 +85,8 @@ def _forget_corrections(
     )
     for row in database.rows(corrected):
         texts = {row.correction} | (_texts(row.record) - _texts(impersonal(row.record)))
-        texts |= set() if row.question_key in listed else {row.question}
+        if row.question_key not in listed:
+            texts.add(row.question)
         with database.transaction() as connection:
             for text in texts:
                 shown = sa.func.replace(notes.c.value, _as_exhibit(text), _as_exhibit(FORGOTTEN))
@@ -93,15 +97,16 @@ def _forget_corrections(
 
 
 def _texts(record: str) -> set[str]:
-    return {said["statement"]["text"] for said in msgspec.json.decode(record)["said"]}
+    return {line["statement"]["text"] for line in msgspec.json.decode(record)["said"]}
 
 
 def _as_exhibit(text: str) -> str:
+    """The text as it appears in the JSON of the lint's stored report."""
     return f'"text":{msgspec.json.encode(text).decode()}'
 
 
 def _forget_wording(database: Database, id: str, impersonal: Callable[[str], str]) -> None:
-    """What is left is enough to write the answer's claims, in their sources' words."""
+    """Removes the question from an answer. What is left is enough to write its claims in their sources' words."""
     for (record,) in database.rows(sa.select(answers.c.record).where(answers.c.id == id, answers.c.question_key != "")):
         forgotten = {"question": "", "question_key": "", "private": True, "record": impersonal(record)}
         with database.transaction() as connection:
@@ -111,7 +116,10 @@ def _forget_wording(database: Database, id: str, impersonal: Callable[[str], str
 
 
 def _move_to_totals(database: Database, ids: Sequence[str]) -> int:
-    """Only the rows that this transaction deletes are added, so no answer is counted twice."""
+    """Deletes answers and adds them to the totals, and returns their number.
+
+    Only the rows that this transaction deletes are added, so no answer is counted twice.
+    """
     if not ids:
         return 0
     counted = answers.c["id", "at", "sources", "origin", "checks", "stale", "usd", "ms"]
@@ -133,7 +141,7 @@ def _move_to_totals(database: Database, ids: Sequence[str]) -> int:
 
 
 def _summed(rows: Sequence[Row], rated: Counter[tuple[str, str]]) -> dict[tuple[int, str, str, str], dict[str, float]]:
-    """By the key of `totals`."""
+    """Sums the figures of answers, grouped by the primary key of `totals`."""
     sums: dict[tuple[int, str, str, str], dict[str, float]] = defaultdict(lambda: defaultdict(int))
     for row in rows:
         key = (int(row.at // DAY), row.sources, row.origin or "", " ".join(sorted(row.checks.split())))
@@ -145,10 +153,10 @@ def _summed(rows: Sequence[Row], rated: Counter[tuple[str, str]]) -> dict[tuple[
 
 
 def _forget_marks(database: Database, cutoff: int, listed: Collection[str]) -> None:
-    """A question's key is a hash, but one that would confirm a guess at the wording."""
+    """Removes expired questions' links. A question's key is a hash, but it could confirm a guess at the wording."""
     never_asked_since = sa.select(marks.c.question_key).except_(sa.select(answers.c.question_key))
     keys = [key for (key,) in database.rows(never_asked_since) if key not in listed]
-    expired = [marks.c.question_key.in_(keys[at : at + _BATCH]) for at in range(0, len(keys), _BATCH)]
+    expired = [marks.c.question_key.in_(keys[start : start + _BATCH]) for start in range(0, len(keys), _BATCH)]
     for condition in (*expired, (marks.c.kind == "wording") & (marks.c.at < cutoff)):
         _delete(database, marks.delete().where(condition))
 
@@ -173,7 +181,10 @@ def _delete(database: Database, statement: sa.Delete) -> None:
 
 
 def _note_free_space(database: Database, connection: sa.Connection) -> None:
-    """In the transaction that removes the text, so that a later run finishes the erasing if this one does not."""
+    """Records that the file's free space holds deleted text.
+
+    Call it in the transaction that deletes the text, so that a later run finishes the erasing if this run does not.
+    """
     if database.is_sqlite:
         note = {"key": _FREE_SPACE_NOTE, "value": "", "at": time.time(), "expires": False}
         connection.execute(database.upsert(notes, replace=True), note)
@@ -181,11 +192,11 @@ def _note_free_space(database: Database, connection: sa.Connection) -> None:
 
 def _erase_free_space(database: Database) -> None:
     """SQLite leaves old text in free pages, in gaps within pages and in its log, until the file is rewritten."""
-    is_ours = notes.c.key == _FREE_SPACE_NOTE
-    for (noted_at,) in database.rows(sa.select(notes.c.at).where(is_ours)):
+    is_the_note = notes.c.key == _FREE_SPACE_NOTE
+    for (noted_at,) in database.rows(sa.select(notes.c.at).where(is_the_note)):
         database.quickly(sa.text("vacuum"))
         _empty_the_log(database)
-        database.rows(notes.delete().where(is_ours, notes.c.at == noted_at))
+        database.rows(notes.delete().where(is_the_note, notes.c.at == noted_at))
 
 
 # A checkpoint does not wait for another process's checkpoint, as other statements wait for a busy database.

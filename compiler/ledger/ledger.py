@@ -1,4 +1,4 @@
-"""Reads and writes of the ledger. Values that only we read back are stored as JSON, and typed by their callers."""
+"""Reads and writes of the ledger. Structured values are stored as JSON, which the callers encode and decode."""
 
 import random
 import secrets
@@ -16,12 +16,12 @@ from .tables import answers, marks, notes, ratings, reservations, spend, verdict
 
 DAY = 24 * 3600
 WORDING_DAYS = 90
-"""For how long a question is kept, unless the wiki lists it."""
+"""A question is kept for this many days, unless the wiki lists it."""
 LEASE_SECONDS = 30
-"""How long others leave a new write to the process that stored it."""
+"""For this long, other processes leave a new write to the process that stored it."""
 MAX_BACKOFF_SECONDS = 3600
 MAX_CLOCK_SKEW_SECONDS = 3600
-_KEYS_A_QUERY = 500
+_KEYS_PER_QUERY = 500
 _RESERVE_ATTEMPTS = 5
 
 log = get_logger(__name__)
@@ -33,10 +33,10 @@ _MARKS_OF_QUESTION = sa.select(marks.c.kind, marks.c.entry, marks.c.claim, marks
 
 
 class QuestionLink(NamedTuple):
-    """What the ledger knows of a question and a claim.
+    """A link from a question to a claim, which the `marks` table stores.
 
-    A `wording` is a question that stays out of git and that the claim answers; `claim` is the id of its first source.
-    A `doubt` is a down rating; `claim` is the claim's key, so the doubt ends when the claim changes.
+    A `wording` says that the claim answers a question that stays out of git. `claim` is the id of its first source.
+    A `doubt` records a down rating. `claim` is the claim's key, so the doubt ends when the claim changes.
     """
 
     kind: Literal["wording", "doubt"]
@@ -45,11 +45,13 @@ class QuestionLink(NamedTuple):
 
 
 class PendingWrite(NamedTuple):
+    """A change to the wiki that is stored, and has not been made yet."""
+
     id: str
     at: float
     attempts: int
     outcome: str | None
-    """Of its latest attempt."""
+    """The outcome of the latest attempt, or None if there has been no attempt."""
 
 
 def new_answer_id() -> str:
@@ -57,7 +59,7 @@ def new_answer_id() -> str:
 
 
 class Ledger:
-    """What git does not hold: answers, ratings, verdicts, pending writes and spend. Replicas share it."""
+    """Stores what git does not hold: answers, ratings, verdicts, pending writes, spend and notes. Replicas share it."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -65,18 +67,25 @@ class Ledger:
     def record_answer(
         self, answer: Answer, question_key: str, record: str, *, private: bool, stale: int, sources: Iterable[str]
     ) -> None:
-        """`sources` are those that the answer shows anything of."""
+        """Stores an answer. `sources` names every source from which the answer shows anything."""
         usage = answer.usage
-        row = {"id": answer.id, "at": time.time(), "question": answer.question, "question_key": question_key}
-        row |= {
+        row = {
+            "id": answer.id,
+            "at": time.time(),
+            "question": answer.question,
+            "question_key": question_key,
             "category": answer.category,
             "origin": answer.origin,
             "private": private,
             "restricted": answer.restricted,
+            "usd": usage.usd,
+            "ms": usage.ms,
+            "model_calls": usage.model_calls,
+            "checks": " ".join([citation.check for citation in answer.citations]),
+            "stale": stale,
+            "record": record,
+            "sources": " ".join(sorted(sources)),
         }
-        row |= {"usd": usage.usd, "ms": usage.ms, "model_calls": usage.model_calls, "stale": stale, "record": record}
-        row["checks"] = " ".join([citation.check for citation in answer.citations])
-        row["sources"] = " ".join(sorted(sources))
         self.database.quickly(_RECORD_ANSWER, row)
         log.debug("Answer %s (%s) took %.0f ms and $%.4f", answer.id, answer.origin or "unknown", usage.ms, usage.usd)
 
@@ -84,7 +93,10 @@ class Ledger:
         return next(iter(self.database.rows(answers.select().where(answers.c.id == id))), None)
 
     def record_rating(self, answer: str, rater: str, rating: Rating, subject: str, correction: str | None) -> int:
-        """Gives the number of people who now rate this subject up. Each nameless rating counts as one."""
+        """Stores a rating, and returns how many people now rate its subject up.
+
+        Each rating by someone who is not signed in counts as one person.
+        """
         row = {"answer": answer, "rater": rater, "rating": rating, "subject": subject, "correction": correction}
         who = sa.case((ratings.c.rater == "", ratings.c.answer), else_=ratings.c.rater)
         ups = sa.select(sa.func.count(who.distinct())).where(ratings.c.subject == subject, ratings.c.rating == "up")
@@ -98,12 +110,13 @@ class Ledger:
         return next((rating for (rating,) in self.database.rows(query)), None)
 
     def marks(self, question_key: str) -> list[QuestionLink]:
+        """The links from this question to claims, without any wording that has expired."""
         rows = self.database.quickly(_MARKS_OF_QUESTION, {"key": question_key})
         oldest = time.time() - WORDING_DAYS * DAY
         return [QuestionLink(kind, entry, claim) for kind, entry, claim, at in rows if kind == "doubt" or at > oldest]
 
     def wordings(self, entry: str) -> list[tuple[QuestionLink, str]]:
-        """The questions that stay out of git and that this entry answers, each with its mark."""
+        """The questions that stay out of git and that this entry answers, each with its link."""
         query = (
             sa.select(marks.c.claim, answers.c.question)
             .join(answers, answers.c.id == marks.c.answer)
@@ -120,7 +133,10 @@ class Ledger:
         instead_of: Sequence[str] = (),
         answer: str | None = None,
     ) -> None:
-        """`instead_of` names the kinds of mark that the question loses. `answer` is one that was given to it."""
+        """Adds links from a question to claims, after removing its links of the kinds in `instead_of`.
+
+        `answer` is the id of an answer to the question, from which its wording can be read.
+        """
         row = {"question_key": question_key, "at": time.time(), "answer": answer}
         rows = [row | mark._asdict() for mark in set(added)]
         with self.database.transaction() as connection:
@@ -129,16 +145,15 @@ class Ledger:
                 connection.execute(self.database.upsert(marks, replace=True), rows)
 
     def doubts(self) -> dict[str, int]:
-        """For each claim's key, how many questions it stands rated down for."""
+        """For each claim's key, the number of questions for which the claim is currently rated down."""
         query = sa.select(marks.c.claim, sa.func.count()).where(marks.c.kind == "doubt").group_by(marks.c.claim)
         return {row[0]: row[1] for row in self.database.rows(query)}
 
     def verdicts(self, keys: Sequence[str]) -> dict[str, str]:
         found: dict[str, str] = {}
-        for at in range(0, len(keys), _KEYS_A_QUERY):
-            query = sa.select(verdicts.c.key, verdicts.c.verdict).where(
-                verdicts.c.key.in_(keys[at : at + _KEYS_A_QUERY])
-            )
+        for start in range(0, len(keys), _KEYS_PER_QUERY):
+            batch = keys[start : start + _KEYS_PER_QUERY]
+            query = sa.select(verdicts.c.key, verdicts.c.verdict).where(verdicts.c.key.in_(batch))
             found.update((key, verdict) for key, verdict in self.database.rows(query))
         return found
 
@@ -148,7 +163,7 @@ class Ledger:
                 connection.execute(self.database.upsert(verdicts, replace=True), rows)
 
     def add_write(self, id: str, job: str) -> None:
-        """Makes it pending, also if it was done before. The same job, still pending, is left as it is."""
+        """Stores a write as pending, even if it was done before. If the same job is still pending, nothing changes."""
         now = time.time()
         row = {"id": id, "job": job, "at": now, "due": now + LEASE_SECONDS, "attempts": 0, "outcome": None}
         is_new = writes.c.due.is_(None) | (writes.c.job != sa.literal(job))
@@ -159,7 +174,7 @@ class Ledger:
 
     def pending_writes(self, *, due_only: bool = False) -> list[PendingWrite]:
         now = time.time()
-        # One that is due further off than any backoff was scheduled before the clock went back.
+        # A write that is due later than any backoff allows was scheduled before the clock went back.
         is_due = (writes.c.due <= now) | (writes.c.due > now + MAX_BACKOFF_SECONDS)
         query = sa.select(*writes.c[PendingWrite._fields]).where(is_due if due_only else writes.c.due.is_not(None))
         return [PendingWrite(*row) for row in self.database.rows(query.order_by(writes.c.at))]
@@ -172,14 +187,14 @@ class Ledger:
         self._conclude(write, due=due, attempts=write.attempts + 1, outcome=outcome)
 
     def _conclude(self, write: Row, **values: object) -> None:
-        """Not if it was stored again while this attempt ran: that is a new job, still to be done."""
+        """Records the end of an attempt, unless the write was stored again meanwhile and so is a new job."""
         same = writes.update().where(writes.c.id == write.id, writes.c.at == write.at, writes.c.due.is_not(None))
         self.database.rows(same.values(**values))
 
     def reserve(self, usd: float, limit: float, seconds: float) -> str | None:
-        """Sets money aside for at most this long. Gives the reservation's id, or None if the day cannot afford it.
+        """Sets money aside for at most `seconds`. Returns the reservation's id, or None if it would exceed `limit`.
 
-        It takes no lock, so a replica that hangs here holds up no other.
+        The limit is for one day. No lock is taken, so a replica that hangs here does not delay the others.
         """
         for _ in range(_RESERVE_ATTEMPTS):
             id, now = secrets.token_hex(8), time.time()
@@ -196,7 +211,7 @@ class Ledger:
         return None
 
     def settle(self, reservation: str, spent: float) -> None:
-        """The cost is added before the reservation goes, so there is no moment at which neither counts."""
+        """Replaces a reservation with what was spent. The cost is added first, so one of the two always counts."""
         if spent:
             today = _today()
             self.database.quickly(self.database.upsert(spend, replace=False), {"day": today, "usd": 0})
@@ -213,7 +228,7 @@ class Ledger:
         self.database.rows(self.database.upsert(notes, replace=True), row)
 
     def is_first(self, event: str) -> bool:
-        """True for exactly one caller, across every process."""
+        """Marks an event as seen. The result is True for exactly one caller, across every process."""
         insert = self.database.upsert(notes, replace=False).returning(notes.c.key)
         row = {"key": f"event:{event}", "value": "", "at": time.time(), "expires": True}
         return bool(self.database.rows(insert, row))

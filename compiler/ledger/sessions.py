@@ -21,13 +21,13 @@ class Sessions:
         self._database = database
 
     def begin(self, email: str, seconds: float) -> str:
-        """Gives the token that stands for the new session."""
+        """Begins a session, and returns the token that identifies it."""
         token = secrets.token_urlsafe(32)
         self._database.rows(sessions.insert(), {"key": _key(token), "email": email, "expires": time.time() + seconds})
         return token
 
     def email_of(self, token: str) -> str | None:
-        """None if the session has ended or expired."""
+        """The address of the person who is signed in, or None if the session has ended or expired."""
         rows = self._database.quickly(_EMAIL, {"key": _key(token), "now": time.time()})
         return rows[0].email if rows else None
 

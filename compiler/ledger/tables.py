@@ -17,18 +17,18 @@ answers = Table(
     Column("category", Text),
     Column("origin", Text),
     Column("private", Boolean, nullable=False),
-    Column("restricted", Boolean, nullable=False),  # at that time; who may see it now follows from `sources`
+    Column("restricted", Boolean, nullable=False),  # when it was given; `sources` decides who may see it now
     Column("usd", Double, nullable=False),
     Column("ms", Double, nullable=False),
     Column("model_calls", Integer, nullable=False),
     Column("checks", Text, nullable=False),  # its citations' checks, with spaces between
     Column("stale", Integer, nullable=False),  # claims found changed or gone
     Column("record", Text, nullable=False),
-    # The sources that it shows anything of, sorted, with spaces between.
+    # The names of the sources from which the answer shows anything, sorted and separated by spaces.
     Column("sources", Text, nullable=False, server_default=UNKNOWN_SOURCES),
 )
 
-# What `stats` needs of the answers that have been forgotten. Each row sums those that agree in the key's columns.
+# What `stats` needs of the answers that have been forgotten. Each row sums the answers that have the same key.
 totals = Table(
     "totals",
     metadata,
@@ -55,6 +55,7 @@ ratings = Table(
     Column("at", Double, nullable=False),
 )
 
+# Links from questions to claims. `QuestionLink` describes the kinds.
 marks = Table(
     "marks",
     metadata,
@@ -66,6 +67,7 @@ marks = Table(
     Column("answer", Text),  # the id of the answer that holds a wording's text, until that expires
 )
 
+# The engine's judgements, kept so that none is paid for twice.
 verdicts = Table(
     "verdicts",
     metadata,
@@ -74,6 +76,7 @@ verdicts = Table(
     Column("at", Double, nullable=False),
 )
 
+# Changes to the wiki. Each is stored here before it is attempted.
 writes = Table(
     "writes",
     metadata,
@@ -85,6 +88,7 @@ writes = Table(
     Column("outcome", Text),
 )
 
+# What model calls have cost on each day, in UTC.
 spend = Table(
     "spend",
     metadata,
@@ -110,6 +114,7 @@ sessions = Table(
     Column("expires", Double, nullable=False),
 )
 
+# Small texts that replicas share. The caller chooses the key and the format.
 notes = Table(
     "notes",
     metadata,

@@ -36,12 +36,14 @@ MODULES = {
     "mcp": "serve",
     "demo": "demo",
 }
-"""The module of each command, in the order of the help."""
-ALLOCATIONS_A_COLLECTION = 100_000
-INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+"""The module that defines each command. The help lists the commands in this order."""
+ALLOCATIONS_PER_COLLECTION = 100_000
+INTERRUPTED, PIPE_CLOSED = 130, 141  # A shell reports SIGINT and SIGPIPE with these statuses.
 
 
-class Commands(click.Group):
+class LazyCommands(click.Group):
+    """The group of all commands. It imports a command when it is first needed, so that starting is quick."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
 
@@ -51,10 +53,10 @@ class Commands(click.Group):
                 return None
             ctx.fail(f"There is no command {cmd_name[:100]!r}. {suggestion(cmd_name[:100], MODULES)}")
         members = vars(import_module(f"freshwiki.cli.{MODULES[cmd_name]}")).values()
-        return next(one for one in members if isinstance(one, click.Command) and one.name == cmd_name)
+        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
 
     def invoke(self, ctx: click.Context) -> object:
-        """Click would exit with 1 for either of these, which here means that there was no answer."""
+        """Handles Ctrl-C and a closed pipe. Click would exit with 1, which here means that nothing was found."""
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
@@ -66,17 +68,17 @@ class Commands(click.Group):
 
 @click.group(
     "freshwiki",
-    cls=Commands,
+    cls=LazyCommands,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @config_option
-@click.option("-v", "--verbose", is_flag=True, help="Log what is done, and any traceback, to stderr.")
+@click.option("-v", "--verbose", is_flag=True, help="Log what freshwiki does, and any traceback, to stderr.")
 @click.version_option(VERSION, message="%(prog)s %(version)s")
 def commands(verbose: bool) -> None:
-    """Answers questions from your documents, remembers the good answers on a git branch, and checks each
-    remembered claim against its source before using it again.
+    """freshwiki answers questions from your documents, with citations. It saves the answers that you rate up in a
+    wiki on a git branch, and checks each saved claim against its source before using it again.
 
-    Start with `freshwiki demo`, or with `freshwiki init FOLDER`.
+    Run `freshwiki demo` to see it work, or `freshwiki init FOLDER` to start on your own documents.
     """
     if verbose:
         from ..logs import log_to_stderr
@@ -86,14 +88,15 @@ def commands(verbose: bool) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Collecting garbage among the imports' objects, and again at exit, is a third of a known question's time.
-    gc.set_threshold(ALLOCATIONS_A_COLLECTION)
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # its encoding may lack a source's characters
-    sys.exit(_status(arguments))
+    sys.exit(_run(arguments))
 
 
-def _status(arguments: Sequence[str] | None) -> int:
+def _run(arguments: Sequence[str] | None) -> int:
+    """Runs the command and returns its exit status. An expected error becomes one line on stderr."""
     try:
         return int(commands.main(arguments, prog_name="freshwiki", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -102,7 +105,7 @@ def _status(arguments: Sequence[str] | None) -> int:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "freshwiki"
         takes_text = isinstance(error, click.NoSuchOption) and command.endswith((" ask", " search"))
-        hint = " Text that begins with a dash goes last, after `--`." * takes_text
+        hint = " Text that begins with a dash goes last, after `--`." if takes_text else ""
         warn(f"{error.format_message()}{hint} See `{command} --help`.")
         return error.exit_code
     except click.ClickException as error:
@@ -123,7 +126,7 @@ def _status(arguments: Sequence[str] | None) -> int:
 
 
 def _abandon_stdout() -> None:
-    """If it cannot be written. Python flushes it on the way out, and would report the same failure again."""
+    """Discards stdout if it cannot be written. Python flushes it at exit, and would report the same failure again."""
     try:
         sys.stdout.flush()
     except OSError:

@@ -12,9 +12,9 @@ from .screen import Part, Screen
 
 OUTCOMES = {
     "committed": "Committed to the wiki.",
-    "proposed": "Proposed for review. The wiki answers with it once it is merged.",
-    "pending": "It is stored, and will be written by a later run.",
-    "nothing": "There was nothing new to keep.",
+    "proposed": "Proposed for review. The wiki will use the change once it is merged.",
+    "pending": "Your rating is stored. A later run of freshwiki will write it to the wiki.",
+    "nothing": "There was nothing new to add to the wiki.",
 }
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _CODE_OR_MARK = re.compile(r"(`[^`]+`|\[\d+\])")
@@ -35,7 +35,7 @@ def print_answer(screen: Screen, answer: Answer) -> None:
     for notice in answer.notices:
         screen.say(notice, lead=("Note: ", "yellow"))
     screen.say()
-    screen.say((_provenance(answer), "dim"))
+    screen.say((_footer(answer), "dim"))
 
 
 def print_steps(screen: Screen, answer: Answer) -> None:
@@ -50,14 +50,17 @@ def print_steps(screen: Screen, answer: Answer) -> None:
 
 
 def print_prose(screen: Screen, text: str, lead: str = "", style: str = "") -> None:
-    """Wraps sentences, and leaves the lines of a fenced block as they are."""
+    """Prints text with its sentences wrapped. The lines of a fenced code block are left as they are."""
     fence = ""
     for number, line in enumerate(text.split("\n")):
         margin = " " * len(lead) if number else lead
         marker = match[1] if (match := _FENCE.match(line)) else ""
         if fence or marker:
             screen.say((line, style or "cyan"), lead=margin, wrap=False)
-            fence = ("" if marker.startswith(fence) else fence) if fence else marker
+            if not fence:
+                fence = marker
+            elif marker.startswith(fence):
+                fence = ""
         else:
             screen.say(*_highlighted(line, style), lead=margin)
 
@@ -74,7 +77,8 @@ def print_citation(screen: Screen, citation: Citation, lead: str) -> None:
 
 
 def print_change(screen: Screen, change: Change) -> None:
-    message = change.message if change.message and not change.commit else f"{OUTCOMES[change.status]} {change.message}"
+    message_says_it_all = change.message and not change.commit
+    message = change.message if message_says_it_all else f"{OUTCOMES[change.status]} {change.message}"
     screen.say((message, "yellow" if change.status == "pending" else ""))
     for path in change.entries:
         screen.say(one_line(path), lead=("  entry   ", "dim"), wrap=False)
@@ -84,14 +88,23 @@ def print_change(screen: Screen, change: Change) -> None:
         screen.say((one_line(change.pull_request), "blue"), lead=("  review  ", "dim"), wrap=False)
 
 
-def _provenance(answer: Answer) -> str:
+def _footer(answer: Answer) -> str:
+    """One line that says where the answer came from, how long it took and what it cost."""
     parts = [ORIGINS[answer.origin] if answer.origin else "No answer"]
     entries = dict.fromkeys(citation.entry for citation in answer.citations if citation.entry)
-    parts += entries or ([answer.category] if answer.category else [])
-    parts += ["restricted"] * answer.restricted + [duration(answer.usage.ms / 1000)]
-    return " · ".join(parts + ([dollars(answer.usage.usd)] if answer.usage.usd else []))
+    if entries:
+        parts += entries
+    elif answer.category:
+        parts.append(answer.category)
+    if answer.restricted:
+        parts.append("restricted")
+    parts.append(duration(answer.usage.ms / 1000))
+    if answer.usage.usd:
+        parts.append(dollars(answer.usage.usd))
+    return " · ".join(parts)
 
 
 def _highlighted(line: str, style: str) -> Iterator[Part]:
-    for at, piece in enumerate(_CODE_OR_MARK.split(line)):
-        yield piece, style or ("cyan" if at % 2 else "")
+    for index, piece in enumerate(_CODE_OR_MARK.split(line)):
+        is_code_or_mark = index % 2 == 1  # `split` puts each match between two pieces of other text
+        yield piece, style or ("cyan" if is_code_or_mark else "")

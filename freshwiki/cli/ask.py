@@ -8,15 +8,15 @@ from freshwiki.compiler.results import Answer, Change, Rating
 
 from .answers import print_answer, print_change, print_steps
 from .common import as_option, config_option, config_path, is_interactive, json_option, open_wiki, print_json
-from .progress import Progress
+from .progress import ProgressDisplay
 from .screen import Screen
 
 
 @click.command()
 @click.argument("words", metavar="QUESTION", nargs=-1, required=True)
 @click.option("--category", metavar="NAME", help="Use only this category's entries and sources.")
-@click.option("--no-wiki", is_flag=True, help="Ignore what is remembered, and answer from the sources.")
-@click.option("--explain", is_flag=True, help="Show the category, indexes, entries and checks on the way.")
+@click.option("--no-wiki", is_flag=True, help="Ignore the wiki, and answer from the sources.")
+@click.option("--explain", is_flag=True, help="Show the steps that led to the answer.")
 @click.option("--private", is_flag=True, help="Keep the question's wording out of git.")
 @as_option
 @json_option
@@ -34,12 +34,15 @@ def ask(
 ) -> None:
     """Answer a question, with citations.
 
-    In a terminal it then asks for your rating. It exits with 1 when the documents do not cover the question.
+    In a terminal, you are then asked to rate the answer. The exit status is 1 if the documents do not cover the
+    question.
     """
-    progress = Progress()
+    progress = ProgressDisplay()
     with open_wiki(progress) as wiki:
         answer = wiki.ask(
-            *(" ".join(words), category, not no_wiki),
+            " ".join(words),
+            category=category,
+            use_wiki=not no_wiki,
             asker=asker,
             private=private,
             on_step=lambda _: progress.doing("Working on the answer"),
@@ -61,15 +64,16 @@ def ask(
 @click.command()
 @click.argument("answer_id")
 @click.argument("rating", metavar="up|down", type=click.Choice(["up", "down"], case_sensitive=False))
-@click.option("--correction", metavar="TEXT", help="With a down rating: what the answer should have said.")
+@click.option("--correction", metavar="TEXT", help="Say what the answer should have been. Use it with `down`.")
 @as_option
 @json_option
 @config_option
 def rate(answer_id: str, rating: Rating, correction: str | None, asker: str | None, as_json: bool) -> None:
     """Rate an answer, so that a good one is remembered.
 
-    Up checks the answer's claims again and commits them to the wiki before it returns. Down sends the question back
-    to the sources. A rating that cannot be acted on yet is stored, reported as pending and finished by a later run.
+    `up` checks the answer's claims again, and commits them to the wiki before the command ends. After `down`, the
+    question is answered from the sources again. If a rating cannot be acted on yet, it is stored and reported as
+    pending, and a later run finishes it.
     """
     change = _rate(answer_id.strip(), rating, correction, asker)
     if as_json:
@@ -79,24 +83,29 @@ def rate(answer_id: str, rating: Rating, correction: str | None, asker: str | No
 
 
 def _rate(answer_id: str, rating: Rating, correction: str | None, asker: str | None) -> Change:
-    progress = Progress()
+    progress = ProgressDisplay()
     with open_wiki(progress) as wiki:
         progress.doing("Checking the sources")
         return wiki.rate(answer_id, rating, correction, asker=asker)
 
 
 def _rate_command(answer: Answer, asker: str | None) -> str:
-    options = [word for option in (("--config", config_path()), ("--as", asker)) if option[1] for word in option]
-    return shlex.join(["freshwiki", "rate", *filter(None, options), answer.id])
+    """The command that rates this answer, with the same config and as the same person."""
+    command = ["freshwiki", "rate"]
+    if config := config_path():
+        command += ["--config", config]
+    if asker:
+        command += ["--as", asker]
+    return shlex.join([*command, answer.id])
 
 
 def _offer_rating(screen: Screen, answer: Answer, asker: str | None) -> None:
     screen.say()
     choices = click.Choice(["y", "n", "yes", "no", "up", "down", ""], case_sensitive=False)
     prompt = "Was this right? [y]es, [n]o, or Enter to skip"
-    said = click.prompt(prompt, "", type=choices, show_choices=False, show_default=False)
-    if said in ("y", "yes", "up"):
+    reply = click.prompt(prompt, "", type=choices, show_choices=False, show_default=False)
+    if reply in ("y", "yes", "up"):
         print_change(screen, _rate(answer.id, "up", None, asker))
-    elif said:
-        correction = click.prompt("What should it say? Enter to skip", "", show_default=False)
+    elif reply:
+        correction = click.prompt("What should it say? Press Enter to skip", "", show_default=False)
         print_change(screen, _rate(answer.id, "down", correction, asker))

@@ -20,14 +20,24 @@ _COLOURS: dict[Tone, str] = {"good": "green", "warn": "yellow", "bad": "red"}
 
 @click.command()
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
-@click.option("--in", "within", type=click.Choice(get_args(Within)), default="wiki", help="What to search.")
-@click.option("--retriever", type=click.Choice(get_args(Retriever)), default="hybrid", help="How to search.")
-@click.option("--category", metavar="NAME", help="Only this category.")
-@click.option("--type", "type_", metavar="TYPE", help="Only entries of this type, such as Fact, Fix or Decision.")
-@click.option("--tag", metavar="TAG", help="Only entries with this tag.")
-@click.option("--scope", metavar="SCOPE", help="Only entries with this scope, or with none.")
-@click.option("--limit", metavar="N", default=10, help="The most hits to print.")
-@click.option("--rerank/--no-rerank", default=None, help="Reorder the hits with the reranker. The config decides.")
+@click.option("--in", "within", type=click.Choice(get_args(Within)), default="wiki", help="Choose what to search.")
+@click.option(
+    "--retriever",
+    type=click.Choice(get_args(Retriever)),
+    default="hybrid",
+    help="Choose how to search: bm25 by keywords, vector by meaning, hybrid by both, grep for exact text, or walk "
+    "through the wiki's indexes.",
+)
+@click.option("--category", metavar="NAME", help="Search only this category.")
+@click.option("--type", "type_", metavar="TYPE", help="Find only entries of this type, such as Fact, Fix or Decision.")
+@click.option("--tag", metavar="TAG", help="Find only entries with this tag.")
+@click.option("--scope", metavar="SCOPE", help="Find only entries that have this scope or no scope.")
+@click.option("--limit", metavar="N", default=10, help="Print at most this many results.")
+@click.option(
+    "--rerank/--no-rerank",
+    default=None,
+    help="Reorder the results with the reranking model. The default is set in the config.",
+)
 @as_option
 @json_option
 @config_option
@@ -48,11 +58,15 @@ def search(
 ) -> None:
     """Search the wiki or the sources.
 
-    With --json it prints one hit a line. It exits with 1 when nothing is found.
+    With --json, each result is printed on its own line. The exit status is 1 if nothing is found.
     """
     with open_wiki() as wiki:
         hits = wiki.search(
-            *(" ".join(words), within, retriever, category, limit),
+            " ".join(words),
+            within=within,
+            retriever=retriever,
+            category=category,
+            limit=limit,
             type=type_,
             tag=tag,
             scope=scope,
@@ -61,7 +75,11 @@ def search(
             warn=warn,
         )
     if not hits:
-        hint = " It holds only answers that were rated up; try --in sources." if within == "wiki" else ""
+        hint = (
+            " It holds only answers that were rated up. To search the documents, add --in sources."
+            if within == "wiki"
+            else ""
+        )
         warn(f"Nothing was found in the {within}.{hint}")
         context.exit(1)
     if as_json:
@@ -83,9 +101,9 @@ def search(
 @json_option
 @config_option
 def show(entry: str, asker: str | None, as_json: bool) -> None:
-    """Show an entry, with each claim checked and its history.
+    """Show a wiki entry, and check its claims.
 
-    ENTRY is its path or its id. Nothing is written to the wiki.
+    ENTRY is the entry's path or id. Its history is shown too. Nothing is written to the wiki.
     """
     with open_wiki() as wiki:
         view = wiki.show(entry, asker=asker)
@@ -101,7 +119,7 @@ def show(entry: str, asker: str | None, as_json: bool) -> None:
 def export(folder: Path) -> None:
     """Write the team's wiki to a folder, as plain files.
 
-    Any editor or agent can read them, starting at index.md. They are a copy: nothing checks their claims.
+    Any editor or agent can read the files, starting at index.md. They are a copy, so nothing checks their claims.
     """
     with open_wiki() as wiki:
         wiki.export(folder)
@@ -120,14 +138,14 @@ def _print_entry(screen: Screen, view: "EntryView") -> None:
     facts = [view.path, view.type, view.status, view.id and f"id {view.id}", *(f"#{tag}" for tag in view.tags)]
     screen.say((one_line(" · ".join(filter(None, facts))), "dim"))
     if view.overdue_since:
-        screen.say(f"It was due for review on {view.overdue_since:%Y-%m-%d}.", lead=("Note: ", "yellow"))
+        screen.say(f"This entry was due for review on {view.overdue_since:%Y-%m-%d}.", lead=("Note: ", "yellow"))
     for claim in view.claims:
         screen.say()
         _print_claim(screen, claim)
     if notes := without_claims(view.body).strip():
         screen.heading("Notes, not checked")
         print_prose(screen, notes)
-    for title, lines in (("Answers", view.questions), ("Linked from", view.linked_from)):
+    for title, lines in (("Questions that it answers", view.questions), ("Linked from", view.linked_from)):
         if lines:
             screen.heading(title)
         for line in lines:
@@ -142,7 +160,7 @@ def _print_entry(screen: Screen, view: "EntryView") -> None:
 def _print_claim(screen: Screen, claim: "ClaimView") -> None:
     print_prose(screen, claim.text, "- ")
     state = STATES[claim.state]
-    withheld = "" if claim.now else ", so it is withheld"
+    withheld = "" if claim.now else ", so it is left out of answers"
     screen.say((f"{state.phrase}{withheld}.", _COLOURS[state.tone]), f" {claim.detail}", lead="  ")
     if claim.now and claim.now != claim.text:
         print_prose(screen, claim.now, "  Now: ")

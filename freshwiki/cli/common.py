@@ -1,7 +1,7 @@
 """What the commands share: their options, opening the wiki, JSON and warnings.
 
-A command ends with a status through `click.get_current_context().exit(n)`, and lets a FreshwikiError rise.
-Results for people are printed with `freshwiki.cli.screen`.
+A command sets its exit status with `click.get_current_context().exit(n)`. It does not catch a FreshwikiError, which
+`main` prints. Results for people are printed with `freshwiki.cli.screen`.
 """
 
 import sys
@@ -13,7 +13,7 @@ import click
 import msgspec
 
 from ..words import UNSHOWN
-from .progress import Progress
+from .progress import ProgressDisplay
 
 if TYPE_CHECKING:
     from ..wiki import Wiki
@@ -32,37 +32,37 @@ config_option = click.option(
     type=click.Path(),
     expose_value=False,
     callback=_keep_config,
-    help="The config. By default FRESHWIKI_CONFIG, or the freshwiki.toml in this folder or above it.",
+    help="Use this config file. The default is FRESHWIKI_CONFIG, or else freshwiki.toml in this folder or above it.",
 )
-"""Passes no argument to the command: `config_path` and `open_wiki` know its value."""
+"""This option passes no argument to the command. `config_path` and `open_wiki` read its value."""
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 as_option = click.option(
-    "--as", "asker", metavar="EMAIL", help="Act as this person, with the restricted sources that they may read."
+    "--as", "asker", metavar="EMAIL", help="Act as this person, and also use the restricted sources that they may read."
 )
 
 
 def config_path() -> str | None:
-    """As given before or after the command."""
+    """The value of --config, whether it was given before or after the command's name."""
     path: str | None = click.get_current_context().meta.get(_CONFIG)
     return path
 
 
 @contextmanager
-def open_wiki(progress: Progress | None = None) -> Iterator["Wiki"]:
-    """Long work shows its progress on stderr. Print results after the block, when the progress is gone."""
+def open_wiki(progress: ProgressDisplay | None = None) -> Iterator["Wiki"]:
+    """Opens the wiki, and shows long work on stderr. Print results after the block, once the progress bar is gone."""
     from ..wiki import Wiki
 
-    with progress or Progress() as shown, Wiki.open(config_path(), progress=shown.update) as wiki:
+    with progress or ProgressDisplay() as shown, Wiki.open(config_path(), progress=shown.update) as wiki:
         yield wiki
 
 
 def print_json(value: object) -> None:
-    """One line of UTF-8, whatever the locale."""
+    """Prints one line of UTF-8, whatever the locale."""
     click.echo(msgspec.json.encode(value))
 
 
 def safe(text: str) -> str:
-    """Text that a terminal only shows. Tabs and line breaks stay."""
+    """Replaces the characters that a terminal would obey and not show. Tabs and line breaks stay."""
     return UNSHOWN.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
@@ -71,7 +71,7 @@ def one_line(text: str) -> str:
 
 
 def warn(message: str) -> None:
-    """One line on stderr."""
+    """Prints one line on stderr."""
     click.echo(one_line(message), err=True)
 
 

@@ -1,4 +1,4 @@
-"""The whole loop, really run, on a copy of the sample handbook."""
+"""The demo. It really asks, rates and corrects an answer, on a copy of the sample handbook."""
 
 import shlex
 import shutil
@@ -29,13 +29,14 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
-@click.option("--keep", is_flag=True, help="Leave the folder in place, to try more in it.")
+@click.option("--keep", is_flag=True, help="Keep the temporary folder, so that you can try more commands in it.")
 @json_option
 @config_option
 def demo(keep: bool, as_json: bool) -> None:
-    """Run the whole loop on a sample handbook, in a temporary folder.
+    """See freshwiki work on a sample handbook.
 
-    It needs no key and no config. The first run downloads the small local models.
+    The demo asks a question, saves the answer, edits the handbook and shows the answer being corrected. It runs in a
+    temporary folder, and needs no API key and no config. The first run downloads the small local models.
     """
     from ..wiki import Wiki
 
@@ -43,42 +44,47 @@ def demo(keep: bool, as_json: bool) -> None:
     with ExitStack() as stack:
         if not keep:
             stack.callback(shutil.rmtree, root, ignore_errors=True)
-        screen = _Silence() if as_json else Screen()
-        results = _tell(screen, stack.enter_context(Wiki.open(_set_up(root))), root)
+        screen = _SilentScreen() if as_json else Screen()
+        results = _walk_through(screen, stack.enter_context(Wiki.open(_set_up(root))), root)
     if as_json:
         print_json(results | {"folder": str(root) if keep else None})
     screen.heading("Next")
+    for command in _next_commands(root if keep else None):
+        screen.say((command, "cyan"), lead="  ", wrap=False)
+
+
+def _next_commands(kept_folder: Path | None) -> list[str]:
+    commands = []
     if not shutil.which("freshwiki"):
-        screen.say(
-            (f"source {shlex.quote(str(Path(sys.executable).with_name('activate')))}", "cyan"), lead="  ", wrap=False
-        )
-    if keep:
-        screen.say(
-            (f'cd {shlex.quote(str(root))} && freshwiki ask "How do I roll back?"', "cyan"), lead="  ", wrap=False
-        )
-    screen.say(('freshwiki init YOUR_DOCS && freshwiki ask "your question"', "cyan"), lead="  ", wrap=False)
+        commands.append(f"source {shlex.quote(str(Path(sys.executable).with_name('activate')))}")
+    if kept_folder:
+        commands.append(f'cd {shlex.quote(str(kept_folder))} && freshwiki ask "How do I roll back?"')
+    return [*commands, 'freshwiki init YOUR_DOCS && freshwiki ask "your question"']
 
 
-class _Silence(Screen):
+class _SilentScreen(Screen):
+    """Prints nothing, so that stdout holds only the JSON."""
+
     def say(self, *_: object, **__: object) -> None:
-        """Stdout is kept for the JSON."""
+        pass
 
 
 def _set_up(root: Path) -> Path:
-    from .draft import Draft
+    """Fills the folder with the handbook, a git repository and a config. Returns the config's path."""
+    from .draft import ConfigDraft
 
-    for page in HANDBOOK.rglob("*.md"):  # without their permissions: an installed copy may be read-only
+    for page in HANDBOOK.rglob("*.md"):  # Permissions are not copied, as the installed files may be read-only.
         copy = root / "handbook" / page.relative_to(HANDBOOK)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(page, copy)
-    _git(root, "init", "--quiet")  # or the wiki would go to a repository that holds the temporary folder
-    draft = Draft(root)
-    draft.add(str(root / "handbook"), None, lambda _: ())
+    _git(root, "init", "--quiet")  # Otherwise the wiki could go to a repository that contains the temporary folder.
+    draft = ConfigDraft(root)
+    draft.add(str(root / "handbook"), readers=None)
     (root / FILE_NAME).write_text(draft.render("local"), encoding="utf-8")
     return root / FILE_NAME
 
 
-def _tell(screen: Screen, wiki: "Wiki", root: Path) -> dict[str, object]:
+def _walk_through(screen: Screen, wiki: "Wiki", root: Path) -> dict[str, object]:
     def step(title: str, command: str) -> None:
         screen.heading(title)
         screen.say((f"$ {command}", "bold cyan"), wrap=False)
@@ -98,19 +104,19 @@ def _tell(screen: Screen, wiki: "Wiki", root: Path) -> dict[str, object]:
 
     screen.say(f"A sample handbook and an empty wiki are in {root}.")
     first = ask("1. Ask. The wiki is empty, so the answer comes from the handbook.")
-    step("2. Rate the answer up, to have it remembered.", f"freshwiki rate {first.id} up")
+    step("2. Rate the answer up, which saves it in the wiki.", f"freshwiki rate {first.id} up")
     print_change(screen, change := wiki.rate(first.id, "up"))
     if not change.commit:
         raise ServiceError(f"The demo's rating made no commit. {change.message}")
     learned = show_commit(
-        "3. That made a commit: the claim, its quote and its source's fingerprints.", change.entries, 3
+        "3. That made a commit. It holds the claim, its quote and fingerprints of its source.", change.entries, 3
     )
     again = ask("4. Ask again. The wiki answers, once the claim has been checked against its source.")
     step("5. Somebody edits the handbook, and tells nobody.", f"sed -i 's/{BEFORE}/{AFTER}/' {PAGE}")
     (root / PAGE).write_text((root / PAGE).read_text(encoding="utf-8").replace(BEFORE, AFTER), encoding="utf-8")
-    corrected = ask("6. Ask once more. The check catches the edit.")
-    mended = show_commit("7. The entry has been corrected too.", change.entries, 0)
-    return {"answers": [first, again, corrected], "change": change, "diffs": [learned, mended]}
+    corrected = ask("6. Ask once more. freshwiki notices the edit.")
+    correction = show_commit("7. The wiki entry has been corrected too.", change.entries, 0)
+    return {"answers": [first, again, corrected], "change": change, "diffs": [learned, correction]}
 
 
 def _git(root: Path, *arguments: str) -> str:

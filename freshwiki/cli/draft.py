@@ -21,13 +21,13 @@ from ..config.settings import Config, Settings, SourceSettings
 from ..errors import UsageError
 from .topics import GENERAL, name_for, propose
 
-Table = dict[str, Any]
-Readers = tuple[str, ...]
-"""E-mail addresses. With none, the whole team."""
+TomlTable = dict[str, Any]
+ReaderAddresses = tuple[str, ...]
+"""The e-mail addresses of the people who may read a source. An empty tuple means the whole team."""
 HEADINGS_READ = 12
 SENT_TO_ANTHROPIC = "questions, the passages of your documents that bear on them, and wiki entries"
 _HEAD = """\
-# Paths are relative to this file. `freshwiki doctor` checks it.
+# Paths are relative to this file. Run `freshwiki doctor` to check it.
 # Answers that people rate up are committed to the git branch `wiki`. To share it and review its changes:
 # [wiki]
 # remote = "origin"
@@ -37,25 +37,36 @@ _ENGINES = {
     "local": '# "local" quotes the documents and sends nothing anywhere. "claude" reads ANTHROPIC_API_KEY.',
     "claude": f"# Reads ANTHROPIC_API_KEY. It sends Anthropic {SENT_TO_ANTHROPIC}.",
 }
-_SOURCES = "# Where answers come from. A folder also takes include and exclude, written as in .gitignore."
+_SOURCES = "# Answers come from these sources. A folder also takes include and exclude, written as in .gitignore."
 _CATEGORIES = """\
-# Each category is a folder of the wiki, and its answers draw on its sources alone.
-# A question goes to the one whose description, or examples = ["…"], fits it best."""
+# Each category is a folder of the wiki, and its answers use only its own sources.
+# A question goes to the category whose description, or examples = ["…"], fits it best."""
 
 
-class Draft:
+class ConfigDraft:
+    """A config that is not yet written. Add each location to it, and then render it as TOML."""
+
     def __init__(self, root: Path) -> None:
         """`root` is the folder that the config will be in."""
         self._root = root.resolve()
-        self._added: list[Table] = []
-        self.sources: dict[str, Table] = {}
-        self.categories: dict[str, Table] = {}
-        self.groups: dict[str, Readers] = {}
+        self._added: list[TomlTable] = []
+        self.sources: dict[str, TomlTable] = {}
+        self.categories: dict[str, TomlTable] = {}
+        self.groups: dict[str, ReaderAddresses] = {}
         self.documents: dict[str, int] = {}
-        """How many each folder holds."""
+        """The number of documents in each source that is a folder."""
 
-    def add(self, location: str, readers: Readers | None, ask_readers: Callable[[str], Readers]) -> None:
-        """Without `readers`, a source that needs a credential asks who they are."""
+    def add(
+        self,
+        location: str,
+        readers: ReaderAddresses | None,
+        ask_readers: Callable[[str], ReaderAddresses] | None = None,
+    ) -> None:
+        """Adds a source and its categories.
+
+        A source that is read with a credential must have `readers`. If they are not given, `ask_readers` is called,
+        and without that this raises a UsageError.
+        """
         table = _table_for(location)
         name = name_for(_label(table, location), self.sources, table["kind"])
         written = table | {key: self._from_root(table[key]) for key in _local_keys(table)}
@@ -65,15 +76,23 @@ class Draft:
         self._added.append(resolved)
         with _opened(name, resolved) as source:
             if readers is None and not source.traits.team_by_default:
-                readers = ask_readers(f"{table['kind']} source {location}")
+                described = f"{table['kind']} source {location}"
+                if ask_readers is None:
+                    raise UsageError(
+                        f"Say who may read the {described}. Add --audience team, or --audience with e-mail addresses."
+                    )
+                readers = ask_readers(described)
             paths = _documents(source, location) if table["kind"] == "folder" else []
             # A description is shown to the whole team, so the titles of restricted documents stay out of it.
-            is_described = paths and not readers
-            about = f"Documents in {_label(table, location) if paths or readers else _address(table, location)}"
-            proposed = (
-                propose(name, _prose(paths), lambda id: _outline(source, id)) if is_described else [(name, about)]
-            )
-        self.sources[name] = written | ({} if readers is None else {"audience": self._audience(name, readers)})
+            if readers:
+                proposed = [(name, f"Documents in {_label(table, location)}")]
+            elif paths:
+                proposed = propose(name, _prose(paths), lambda id: _outline(source, id))
+            else:
+                proposed = [(name, f"Documents in {_address(table, location)}")]
+        self.sources[name] = written
+        if readers is not None:
+            written["audience"] = self._audience(name, readers)
         if paths:
             self.documents[name] = len(paths)
         for label, description in proposed:
@@ -93,7 +112,7 @@ class Draft:
             parts.append(f"{comment}\n" + "\n".join(_table(f"{kind}.{_key(name)}", tables[name]) for name in tables))
         return "\n".join(parts)
 
-    def _audience(self, source: str, readers: Readers) -> str | list[str]:
+    def _audience(self, source: str, readers: ReaderAddresses) -> str | list[str]:
         if not readers:
             return "team"
         group = next((name for name, people in self.groups.items() if people == readers), f"{source}-readers")
@@ -101,14 +120,14 @@ class Draft:
         return [group]
 
     def _from_root(self, path: str) -> str:
-        """A path that was given from the root of the disk or from home stays so, unless it is beside the config."""
+        """Makes a path relative to the config. An absolute or `~` path outside the config's folder stays as it is."""
         folder = Path(os.path.expanduser(path)).resolve()
         if os.path.isabs(os.path.expanduser(path)) and not folder.is_relative_to(self._root):
             return os.path.normpath(path)
         return Path(os.path.relpath(folder, self._root)).as_posix()
 
 
-def _table_for(location: str) -> Table:
+def _table_for(location: str) -> TomlTable:
     if re.search("[\ud800-\udfff]", location):
         raise UsageError(f"The name {location!r} is not UTF-8, so a config cannot hold it. Rename it.")
     if os.path.isfile(os.path.expanduser(location)):
@@ -119,32 +138,34 @@ def _table_for(location: str) -> Table:
     raise UsageError(f"{location[:200]!r} is neither a folder nor a URL. Check it; a URL begins with https://.")
 
 
-def _local_keys(table: Table) -> list[str]:
-    """Those that hold a path of this machine."""
+def _local_keys(table: TomlTable) -> list[str]:
+    """The keys of a source's table whose values are paths on this machine."""
     if table["kind"] == "git":
         return ["repo"] if os.path.isdir(table["repo"]) else []
     return ["path"] if table["kind"] == "folder" else []
 
 
-def _label(table: Table, location: str) -> str:
+def _label(table: TomlTable, location: str) -> str:
     if table["kind"] == "folder":
         path = Path(os.path.abspath(os.path.expanduser(location)))
         return path.stem if "include" in table else path.name
     if table["kind"] == "git":
         return PurePosixPath(table["repo"].replace(":", "/")).name.removesuffix(".git")
-    return (urlsplit(location).hostname or "").removeprefix("www.") if table["kind"] == "web" else str(table["kind"])
+    if table["kind"] == "web":
+        return (urlsplit(location).hostname or "").removeprefix("www.")
+    return str(table["kind"])
 
 
-def _address(table: Table, location: str) -> str:
-    """Without the user name, password and query that a pasted URL may carry."""
+def _address(table: TomlTable, location: str) -> str:
+    """The location without the user name, password and query that a pasted URL may carry."""
     if table["kind"] != "web":
         return _label(table, location)
     return f"{_label(table, location)}{urlsplit(location).path}".rstrip("/")
 
 
 @contextmanager
-def _opened(name: str, table: Table) -> Iterator[Source]:
-    """In a scratch folder, so that nothing is left behind if no config is written after all."""
+def _opened(name: str, table: TomlTable) -> Iterator[Source]:
+    """Opens the source in a temporary folder, so that nothing is left behind if no config is written after all."""
     options = {key: value for key, value in table.items() if key != "kind"}
     settings = Settings({name: SourceSettings(table["kind"], "team", options=options)})
     with (
@@ -164,13 +185,14 @@ def _documents(source: Source, location: str) -> list[str]:
 
 
 def _prose(paths: list[str]) -> list[str]:
-    """Source code says little of a repository's topics, unless it is all there is."""
+    """Leaves out source code, which says little about a repository's topics, unless there is nothing else."""
     return [path for path in paths if format_of(path) != "code"] or paths
 
 
 def _outline(source: Source, id: str) -> list[str]:
-    """Converting a PDF or a workbook for its title would take too long."""
-    document, stem = source.fetch(id) if format_of(id) in ("markdown", "text") else None, PurePosixPath(id).stem
+    """A document's title and main headings. Converting a PDF or a workbook is slow, so its file name is used."""
+    stem = PurePosixPath(id).stem
+    document = source.fetch(id) if format_of(id) in ("markdown", "text") else None
     if not isinstance(document, Document):
         return [re.sub(r"[-_]", " ", stem)]
     headings = [section.headings[-1] for section in sections(document.text) if 0 < len(section.headings) <= 2]
@@ -187,5 +209,5 @@ def _key(name: str) -> str:
 
 
 def _value(value: object) -> str:
-    """JSON's strings and lists are TOML's, but for one character."""
+    """Writes a TOML value. JSON's strings and lists are valid TOML, except that TOML needs DEL escaped."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -16,19 +16,25 @@ from .common import config_option, config_path, is_interactive, json_option, pri
 from .screen import Screen
 
 if TYPE_CHECKING:
-    from .draft import Draft, Readers
+    from .draft import ConfigDraft, ReaderAddresses
 
 
 @click.command()
 @click.argument("locations", metavar="[FOLDER_OR_URL]...", nargs=-1)
-@click.option("--engine", type=click.Choice(["local", "claude"]), help="What writes and judges answers.")
+@click.option(
+    "--engine",
+    type=click.Choice(["local", "claude"]),
+    help="Choose what writes answers. `local` only quotes your documents, and `claude` uses Anthropic's API.",
+)
 @click.option(
     "--audience",
     metavar="team|EMAIL,...",
     multiple=True,
-    help="Who may read these sources. A source that needs a credential has no default.",
+    help="Say who may read these sources. It is required for a source that is read with a credential.",
 )
-@click.option("--github", is_flag=True, help="Write workflows for the weekly lint and for wiki pull requests.")
+@click.option(
+    "--github", is_flag=True, help="Write GitHub workflows that lint the wiki weekly and check its pull requests."
+)
 @json_option
 @config_option
 def init(
@@ -36,14 +42,15 @@ def init(
 ) -> None:
     """Write a config for your documents.
 
-    Name folders, or paste the URL of a git repository, a web site, or a Notion, Drive, Slack or Confluence page. With
-    none it takes docs/, or else this folder. A folder's subfolders become categories.
+    Name folders, or paste the URL of a git repository, a web site, or a Notion, Drive, Slack or Confluence page. If
+    you name nothing, docs/ is used, or else this folder. A folder's subfolders become categories.
 
-    It never overwrites a config. `freshwiki init --github` alone adds the workflows to the one that you have.
+    An existing config is never overwritten. To add only the workflows to it, run `freshwiki init --github`.
     """
     file = _destination()
     draft = None
-    if not (github and os.path.lexists(file) and not (locations or engine or audience)):
+    adds_only_workflows = github and os.path.lexists(file) and not (locations or engine or audience)
+    if not adds_only_workflows:
         draft = _write_config(file, locations, engine, audience, may_ask=is_interactive() and not as_json)
     config, workflows = load_config(file), []
     if github:
@@ -65,14 +72,15 @@ def _destination() -> Path:
 
 def _write_config(
     file: Path, locations: tuple[str, ...], engine: str | None, audience: tuple[str, ...], *, may_ask: bool
-) -> "Draft":
-    from .draft import Draft
+) -> "ConfigDraft":
+    from .draft import ConfigDraft
 
     if os.path.lexists(file):
         raise UsageError(f"{file} exists already, and was left alone. Edit it, or move it away and run this again.")
-    draft, readers = Draft(file.parent), _readers(",".join(audience)) if audience else None
+    draft = ConfigDraft(file.parent)
+    readers = _readers(",".join(audience)) if audience else None
     for location in locations or ["docs" if os.path.isdir("docs") else "."]:
-        draft.add(location, readers, _ask_readers if may_ask else _demand_readers)
+        draft.add(location, readers, _ask_readers if may_ask else None)
     text = draft.render(_choose_engine(engine, may_ask=may_ask))
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("x", encoding="utf-8") as config:
@@ -80,7 +88,7 @@ def _write_config(
     return draft
 
 
-def _readers(text: str) -> "Readers":
+def _readers(text: str) -> "ReaderAddresses":
     people = tuple(dict.fromkeys(text.replace(",", " ").split()))
     if [person.lower() for person in people] == ["team"]:
         return ()
@@ -89,14 +97,10 @@ def _readers(text: str) -> "Readers":
     return people
 
 
-def _ask_readers(source: str) -> "Readers":
-    Screen().say(f"The {source} is read with a credential. Whoever may ask about it will see what it says.")
-    readers: Readers = click.prompt("Who may? `team`, or e-mail addresses", value_proc=_readers)
+def _ask_readers(source: str) -> "ReaderAddresses":
+    Screen().say(f"The {source} is read with a credential. Anyone who may ask about it will see what it says.")
+    readers: ReaderAddresses = click.prompt("Who may? Type `team`, or e-mail addresses", value_proc=_readers)
     return readers
-
-
-def _demand_readers(source: str) -> "Readers":
-    raise UsageError(f"Say who may read the {source}. Add --audience team, or --audience with e-mail addresses.")
 
 
 def _choose_engine(engine: str | None, *, may_ask: bool) -> str:
@@ -106,7 +110,8 @@ def _choose_engine(engine: str | None, *, may_ask: bool) -> str:
     terms = f"It sends Anthropic {SENT_TO_ANTHROPIC}, and spends up to ${settings.daily_budget:g} a day."
     has_key = bool(os.environ.get(settings.key_env))
     if engine == "claude":
-        warn(f"The Claude engine is on. {terms}" + ("" if has_key else f" Set {settings.key_env} before you ask."))
+        reminder = "" if has_key else f" Set {settings.key_env} before you ask."
+        warn(f"The Claude engine is on. {terms}{reminder}")
     elif engine is None and has_key:
         offer = f"{settings.key_env} is set. The Claude engine researches, and answers in its own words. {terms}"
         if may_ask:
@@ -116,25 +121,35 @@ def _choose_engine(engine: str | None, *, may_ask: bool) -> str:
     return engine or "local"
 
 
-def _report(screen: Screen, file: Path, draft: "Draft | None", workflows: list[str]) -> None:
-    for path in [*([str(file)] if draft else []), *workflows]:
+def _report(screen: Screen, file: Path, draft: "ConfigDraft | None", workflows: list[str]) -> None:
+    if draft:
+        screen.say("Wrote ", (str(file), "bold"))
+    for path in workflows:
         screen.say("Wrote ", (path, "bold"))
     if workflows:
-        screen.say("They need these in the config, if it lacks them:")
+        screen.say("The workflows need these settings. Add any that your config lacks:")
         screen.say('[wiki] remote = "origin"', lead="  ")
         screen.say('[lint] owner = "ci" and install = "the pip requirement from which to install freshwiki"', lead="  ")
     if draft is None:
         screen.say("Commit them to your default branch." if workflows else "The workflows are there already.")
         return
     for name, table in draft.sources.items():
-        held = f", {counted(draft.documents[name], 'document')}" if name in draft.documents else ""
-        screen.say(f"{name} ({table['kind']}{held})", lead=("  source      ", "dim"))
+        count = f", {counted(draft.documents[name], 'document')}" if name in draft.documents else ""
+        screen.say(f"{name} ({table['kind']}{count})", lead=("  source      ", "dim"))
     screen.say(", ".join(draft.categories), lead=("  categories  ", "dim"))
-    command = shlex.join(["freshwiki", *(["--config", safe(str(file))] if config_path() else [])])
-    person = "".join(f" --as {shlex.quote(people[0])}" for people in list(draft.groups.values())[:1])
-    steps = {"doctor": "names any credential that is missing"} if draft.sources.keys() - draft.documents.keys() else {}
-    steps[f'ask{person} "your question"'] = "answers with citations"
-    steps["sync"] = "adds search by meaning; it may take minutes"
+    _print_next_steps(screen, file, draft)
+
+
+def _print_next_steps(screen: Screen, file: Path, draft: "ConfigDraft") -> None:
+    command = shlex.join(["freshwiki", "--config", safe(str(file))]) if config_path() else "freshwiki"
+    first_group = next(iter(draft.groups.values()), None)
+    as_person = f" --as {shlex.quote(first_group[0])}" if first_group else ""
+    steps = {}
+    if draft.sources.keys() - draft.documents.keys():  # some source is not a folder
+        steps["doctor"] = "names any credential that is missing"
+    steps[f'ask{as_person} "your question"'] = "answers with citations"
+    steps["sync"] = "prepares search by meaning, which may take minutes"
     screen.heading("Next")
-    for step, why in steps.items():
-        screen.say((f"{command} {step:<{max(map(len, steps))}}", "cyan"), (f"  # {why}", "dim"), lead="  ", wrap=False)
+    width = max(map(len, steps))
+    for step, purpose in steps.items():
+        screen.say((f"{command} {step:<{width}}", "cyan"), (f"  # {purpose}", "dim"), lead="  ", wrap=False)

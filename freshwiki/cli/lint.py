@@ -9,7 +9,7 @@ import click
 from ..errors import ServiceError, UsageError
 from ..words import counted
 from .common import as_option, config_option, is_interactive, json_option, one_line, open_wiki, print_json, safe, warn
-from .screen import Screen
+from .screen import Part, Screen
 
 if TYPE_CHECKING:
     from freshwiki.lint.reports.report import Exhibit, Finding, Report
@@ -21,10 +21,10 @@ _VERDICTS = {"passes": "green", "fails": "bold red", "unchecked": "yellow", "unv
 
 format_option = click.option(
     "--format",
-    "form",
+    "output_format",
     type=click.Choice(["text", "markdown", "json", "github"]),
     default="text",
-    help="github prints annotations for a workflow.",
+    help="Choose how to print the result. `github` prints annotations for a GitHub workflow.",
 )
 summary_option = click.option(
     "--summary",
@@ -35,10 +35,17 @@ summary_option = click.option(
 
 
 @click.command()
-@click.option("--fix", is_flag=True, help="Mend what needs no judgement, and record open contradictions.")
-@click.option("--withdraw-many", is_flag=True, help="With --fix, withdraw many claims of one source without asking.")
 @click.option(
-    "--budget", metavar="USD", type=click.FloatRange(0), help="The most to spend on a model. By default [lint] budget."
+    "--fix", is_flag=True, help="Fix the problems that need no decision from a person, and record open contradictions."
+)
+@click.option(
+    "--withdraw-many", is_flag=True, help="With --fix, do not ask before withdrawing many claims of one source."
+)
+@click.option(
+    "--budget",
+    metavar="USD",
+    type=click.FloatRange(0),
+    help="Spend at most this much on the model. The default is [lint] budget.",
 )
 @format_option
 @summary_option
@@ -51,29 +58,32 @@ def lint(
     fix: bool,
     withdraw_many: bool,
     budget: float | None,
-    form: str,
+    output_format: str,
     summary: Path | None,
     as_json: bool,
     asker: str | None,
 ) -> None:
-    """Check every claim against its source and against the rest of the wiki.
+    """Check every claim in the wiki.
 
-    It writes only with --fix. It exits with 1 if an error or a warning is left, and with 4 if it could not finish,
-    as when the budget runs out. The next run resumes.
+    Each claim is compared with its source and with the rest of the wiki. Nothing is written without --fix. The exit
+    status is 1 if an error or a warning remains. It is 4 if the lint could not finish, such as when the budget runs
+    out, and the next run then resumes.
     """
     from freshwiki.lint.reports import render
 
     if withdraw_many and not fix:
-        raise UsageError("--withdraw-many changes the wiki, so it goes with --fix. Add that, or leave it out.")
-    form = "json" if as_json else form
+        raise UsageError("--withdraw-many changes the wiki, so it needs --fix. Add --fix, or leave the option out.")
+    output_format = "json" if as_json else output_format
     while True:
         with open_wiki() as wiki:
             report = wiki.lint(fix, withdraw_many=withdraw_many, budget=budget, asker=asker)
-        _print(report, form, summary, _show_report, render.markdown, render.annotations)
-        may_ask = fix and report.held_back and not withdraw_many and form == "text" and is_interactive()
-        if not (withdraw_many := bool(may_ask) and click.confirm(f"\nWithdraw {counted(report.held_back, 'claim')}?")):
+        _print(report, output_format, summary, _show_report, render.markdown, render.annotations)
+        may_ask = fix and report.held_back and not withdraw_many and output_format == "text" and is_interactive()
+        if not may_ask or not click.confirm(f"\nWithdraw {counted(report.held_back, 'claim')}?"):
             break
-        budget = budget and max(budget - report.usage.usd, 0)
+        withdraw_many = True
+        if budget is not None:
+            budget = max(budget - report.usage.usd, 0)
     for message in (*report.notices, *report.failures):
         warn(message)
     context.exit(ServiceError.exit_status if report.failures else int(report.needs_a_person))
@@ -81,14 +91,15 @@ def lint(
 
 @click.command()
 @click.argument("finding_id", metavar="ID")
-@click.option("--reason", default="", help="Why, for whoever reads the record.")
+@click.option("--reason", default="", help="Say why, for whoever reads the dismissal later.")
 @json_option
 @as_option
 @config_option
 def dismiss(finding_id: str, reason: str, as_json: bool, asker: str | None) -> None:
-    """Keep a finding out of the lint's reports for as long as its claims are unchanged.
+    """Hide a finding from the lint's reports.
 
-    The dismissal is a file on the wiki branch. Delete that file to undo it.
+    The finding stays hidden for as long as its claims are unchanged. The dismissal is a file on the wiki branch, so
+    delete that file to undo it.
     """
     with open_wiki() as wiki:
         change = wiki.dismiss(finding_id, reason, asker=asker)
@@ -101,7 +112,7 @@ def dismiss(finding_id: str, reason: str, as_json: bool, asker: str | None) -> N
 @click.command()
 @click.argument("base")
 @click.argument("head")
-@click.option("--category", help="For a category that has a repository of its own.")
+@click.option("--category", help="Review the separate repository of this category.")
 @format_option
 @summary_option
 @json_option
@@ -113,20 +124,21 @@ def review(
     base: str,
     head: str,
     category: str | None,
-    form: str,
+    output_format: str,
     summary: Path | None,
     as_json: bool,
     asker: str | None,
 ) -> None:
-    """List the claims that differ between two commits of the wiki, and check each new or edited one.
+    """Check a change to the wiki against the sources.
 
-    It exits with 1 if a claim fails, and with 4 if none fails but one could not be checked. It writes nothing.
+    This lists the claims that differ between the commits BASE and HEAD, and checks each new or edited claim. Nothing
+    is written. The exit status is 1 if a claim fails, and 4 if none fails but some could not be checked.
     """
     from freshwiki.lint.review import render
 
     with open_wiki() as wiki:
         result = wiki.review(base, head, category=category, asker=asker)
-    _print(result, "json" if as_json else form, summary, _show_review, render.markdown, render.annotations)
+    _print(result, "json" if as_json else output_format, summary, _show_review, render.markdown, render.annotations)
     for notice in result.notices:
         warn(notice)
     context.exit({"passes": 0, "fails": 1, "unchecked": ServiceError.exit_status}[result.verdict])
@@ -134,17 +146,17 @@ def review(
 
 def _print(
     result: T,
-    form: str,
+    output_format: str,
     summary: Path | None,
     show: Callable[[Screen, T], None],
     markdown: Callable[[T], str],
     annotations: Callable[[T], Iterable[str]],
 ) -> None:
-    if form == "json":
+    if output_format == "json":
         print_json(result)
-    elif form == "markdown":
+    elif output_format == "markdown":
         click.echo(safe(markdown(result)).encode(), nl=False)
-    elif form == "github":
+    elif output_format == "github":
         for line in annotations(result):
             click.echo(safe(line).encode())
     else:
@@ -172,8 +184,9 @@ def _show_finding(screen: Screen, finding: "Finding") -> None:
 
     rule = (finding.rule, _COLOURS[finding.severity] if finding.is_open else "green")
     tags = f"  ({render.tags(finding)})" if finding.is_open else ""
+    paths = f"  {one_line(render.paths(finding))}" if finding.entries else ""
     screen.say()
-    screen.say(rule, f"  {one_line(render.paths(finding))}" * bool(finding.entries), (tags, "dim"), lead="  ")
+    screen.say(rule, paths, (tags, "dim"), lead="  ")
     screen.say(one_line(finding.message), lead="    ")
     _show_exhibits(screen, finding.exhibits)
     for line in render.unshown(finding):
@@ -186,7 +199,9 @@ def _show_exhibits(screen: Screen, exhibits: "Sequence[Exhibit]") -> None:
     from freshwiki.lint.reports.render import contrasted
 
     for exhibit, runs in contrasted(exhibits):
-        parts = [part for words, stands_out in runs for part in ((words, "bold" * stands_out), " ")]
+        parts: list[Part] = []
+        for words, stands_out in runs:
+            parts += [(words, "bold" if stands_out else ""), " "]
         screen.say((f"{one_line(exhibit.label)}: ", "dim"), "“", *parts[:-1], "”", lead="    ")
         if about := ", ".join(filter(None, (exhibit.place, exhibit.date, exhibit.url))):
             screen.say((one_line(about), "dim"), lead="      ", wrap=False)

@@ -1,4 +1,4 @@
-"""Figures: what the wiki has saved, and how well each retriever finds things."""
+"""The commands that print figures: what the wiki has saved, and how well each retriever finds things."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, get_args
@@ -21,13 +21,14 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--days", metavar="N", default=30, help="How many days to count, ending today.")
+@click.option("--days", metavar="N", default=30, help="Count this many days, ending today.")
 @json_option
 @config_option
 def stats(days: int, as_json: bool) -> None:
-    """Show what the wiki has answered, caught, cost and saved.
+    """Show how the wiki is used, and what it costs and saves.
 
-    Answers that drew on a restricted source are left out, and so is private wording. The JSON adds a series by day.
+    Answers that used a restricted source are left out, and so is the wording of private questions. With --json, the
+    figures for each day are included.
     """
     with open_wiki() as wiki:
         figures = wiki.stats(days)
@@ -43,14 +44,15 @@ def stats(days: int, as_json: bool) -> None:
     "--in",
     "within",
     type=click.Choice(get_args(Within)),
-    help="What to search. By default the wiki if the labels name entries, and otherwise the sources.",
+    help="Choose what to search. The default is the wiki if the file names wiki entries, and otherwise the sources.",
 )
 @json_option
 @config_option
 def evaluate(questions: str | None, within: Within | None, as_json: bool) -> None:
-    """Score every retriever on labelled or rated questions.
+    """Measure how well each way of searching works.
 
-    Each line of the file is like {"question": "…", "path": "leave.md"}. The path may be a list.
+    Each line of the file gives a question and the document or entry that answers it, such as {"question": "…", "path":
+    "leave.md"}. The path may be a list. Without a file, the questions whose answers were rated are used.
     """
     with open_wiki() as wiki:
         evaluation = _evaluate(wiki, questions, within)
@@ -74,16 +76,19 @@ def _print_evaluation(screen: Screen, evaluation: "Evaluation") -> None:
     screen.say()
     rows = []
     for score in evaluation.scores:
-        for at in score.at:
-            figures = [f"{value:.2f}" for value in (at.recall, at.hit_rate, at.gold_missed, at.junk, at.ndcg)]
-            is_first = at is score.at[0]
-            times = [duration(ms / 1000) * is_first for ms in (score.median_ms, score.p95_ms)]
-            rows.append([score.retriever * is_first, str(at.k), *figures, *times])
+        name: str = score.retriever
+        times = [duration(ms / 1000) for ms in (score.median_ms, score.p95_ms)]
+        for top in score.at:
+            figures = [f"{value:.2f}" for value in (top.recall, top.hit_rate, top.gold_missed, top.junk, top.ndcg)]
+            rows.append([name, str(top.k), *figures, *times])
+            name, times = "", ["", ""]  # only a retriever's first row shows these
     screen.table(["retriever", "at", "recall", "hit rate", "gold missed", "junk", "nDCG", "median", "p95"], rows)
     screen.say()
-    screen.say(
-        ("For the mean question, gold missed counts the right hits left out, and junk the others let in.", "dim")
+    legend = (
+        'Each row scores the top results, as many as "at" says. "gold missed" is the mean number of right results '
+        'that were left out, and "junk" is the mean number of other results that were let in.'
     )
+    screen.say((legend, "dim"))
 
 
 def _print_stats(screen: Screen, stats: "Stats") -> None:
@@ -91,7 +96,7 @@ def _print_stats(screen: Screen, stats: "Stats") -> None:
         screen.say(value, lead=(f"  {name:<21}", "dim"))
 
     screen.say(("Today" if stats.days == 1 else f"The last {stats.days:,} days", "bold"))
-    origins = {"from the wiki": stats.from_wiki, "partly from it": stats.mixed}
+    origins = {"from the wiki": stats.from_wiki, "partly from the wiki": stats.mixed}
     origins |= {"from the sources": stats.from_sources, "unanswered": stats.unanswered}
     shares = ", ".join(f"{number:,} {name}" for name, number in origins.items() if number)
     line("Questions", f"{stats.questions:,} ({shares})" if shares else "none yet")
@@ -106,14 +111,14 @@ def _print_stats(screen: Screen, stats: "Stats") -> None:
         line("Mean answer", f"{remembered} from the wiki, {researched} from the sources")
         line("Saved", f"about {duration(stats.saved_seconds)} and {dollars(stats.saved_usd)}")
         screen.say((stats.method, "dim"), lead="  ")
-    if any(rung.count for rung in stats.rungs):
-        screen.heading("Where remembered claims were settled")
+    if any(checks.count for checks in stats.rungs):
+        screen.heading("How remembered claims were checked")
         rows = [
-            [rung.check, CHECKS[rung.check].phrase.lower(), f"{rung.count:,}", f"{rung.share:.0%}"]
-            for rung in stats.rungs
+            [checks.check, CHECKS[checks.check].phrase.lower(), f"{checks.count:,}", f"{checks.share:.0%}"]
+            for checks in stats.rungs
         ]
-        screen.table(["rung", "", "checks", "share"], rows, words=2)
+        screen.table(["check", "meaning", "count", "share"], rows, text_columns=2)
     if stats.commonest_unanswered:
-        screen.heading("Commonest unanswered questions")
-    for one in stats.commonest_unanswered:
-        screen.say(one.question, lead=(f"{one.times:>5,}  ", "dim"))
+        screen.heading("Most common unanswered questions")
+    for unanswered in stats.commonest_unanswered:
+        screen.say(unanswered.question, lead=(f"{unanswered.times:>5,}  ", "dim"))

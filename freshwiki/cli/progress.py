@@ -1,4 +1,4 @@
-"""Progress on stderr, for work that turns out to be long: a bar in a terminal, and a line now and then in a log."""
+"""Shows the progress of work that turns out to be long."""
 
 import sys
 import threading
@@ -11,15 +11,15 @@ if TYPE_CHECKING:
     import rich.progress
 
 QUIET_SECONDS = 1.0
-SECONDS_A_LOG_LINE = 10.0
+SECONDS_PER_LOG_LINE = 10.0
 
 
-class Progress:
-    """Safe to update from many threads."""
+class ProgressDisplay:
+    """Draws a bar on stderr in a terminal, and otherwise prints a line now and then. Any thread may update it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._next = time.monotonic() + QUIET_SECONDS
+        self._quiet_until = time.monotonic() + QUIET_SECONDS
         self._timer: threading.Timer | None = None
         self._bar: rich.progress.Progress | None = None
 
@@ -27,20 +27,20 @@ class Progress:
         with self._lock:
             if done >= total:
                 self._clear()
-            elif time.monotonic() < self._next:
+            elif time.monotonic() < self._quiet_until:
                 return
             elif sys.stderr.isatty():
                 self._draw(what, done, total)
             else:
                 click.echo(f"{what}: {done:,} of {total:,}", err=True)
-                self._next = time.monotonic() + SECONDS_A_LOG_LINE
+                self._quiet_until = time.monotonic() + SECONDS_PER_LOG_LINE
 
     def doing(self, what: str) -> None:
-        """Work of unknown length, such as a model's. Only a terminal is told, and only if it goes on."""
+        """Reports work of unknown length, such as a model call. Only a terminal shows it, and only if it lasts."""
 
         def show() -> None:
             with self._lock:
-                if time.monotonic() >= self._next:
+                if time.monotonic() >= self._quiet_until:
                     self._clear()
                     self._draw(what, 0, None)
 
@@ -81,5 +81,5 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._next = float("inf")  # a listing in the background may outlive the command
+            self._quiet_until = float("inf")  # a listing in the background may outlive the command
             self._clear()

@@ -1,4 +1,4 @@
-"""Results for people: wrapped and coloured in a terminal, plain in a pipe. Whatever is printed stays text."""
+"""Prints results for people."""
 
 import sys
 from collections.abc import Sequence
@@ -18,6 +18,11 @@ NARROWEST = 20
 
 
 class Screen:
+    """Writes to stdout, wrapped and coloured in a terminal and plain in a pipe.
+
+    Whatever it is given is shown as text, so a document cannot send commands to the terminal.
+    """
+
     def __init__(self) -> None:
         self._console: Console | None = None
         if sys.stdout and sys.stdout.isatty():
@@ -26,7 +31,7 @@ class Screen:
             self._console = console.Console(markup=False, highlight=False, emoji=False)
 
     def say(self, *parts: Part, lead: Part = "", wrap: bool = True) -> None:
-        """A paragraph whose later lines are indented as far as its `lead`. Code and links should not `wrap`."""
+        """Prints a paragraph, with later lines indented as far as its `lead`. Turn `wrap` off for code and links."""
         (margin, margin_style), *styled = [_styled(part) for part in (lead, *parts)]
         indent = " " * len(margin)
         if self._console is None:
@@ -45,12 +50,15 @@ class Screen:
         self.say()
         self.say((text, "bold"))
 
-    def table(self, head: Sequence[str], rows: Sequence[Sequence[str]], *, words: int = 1) -> None:
-        """The first columns, `words` of them, are aligned left; the rest hold figures and are aligned right."""
+    def table(self, head: Sequence[str], rows: Sequence[Sequence[str]], *, text_columns: int = 1) -> None:
+        """Prints a table. The first `text_columns` are aligned left. The rest hold figures, and are aligned right."""
         cells = [[one_line(cell) for cell in row] for row in (head, *rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         for number, row in enumerate(cells):
-            padded = (cell.ljust(widths[at]) if at < words else cell.rjust(widths[at]) for at, cell in enumerate(row))
+            padded = [
+                cell.ljust(widths[column]) if column < text_columns else cell.rjust(widths[column])
+                for column, cell in enumerate(row)
+            ]
             self.say(("  ".join(padded), "" if number else "dim"), lead="  ", wrap=False)
 
 

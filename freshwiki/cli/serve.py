@@ -19,16 +19,16 @@ if TYPE_CHECKING:
 
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
-    """Around the imports of an extra's libraries."""
+    """Wraps the imports of an extra's libraries, and says how to install the extra if they fail."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise NotSetUpError(f"This needs the {extra} extra. {how_to_install(extra)}") from error
+        raise NotSetUpError(f"This command needs the {extra} extra. {how_to_install(extra)}") from error
 
 
 @contextmanager
 def long_running(extra: str) -> Iterator["Wiki"]:
-    """A wiki with its background jobs and JSON logs. SIGTERM ends the block, and the process with status 0."""
+    """Opens a wiki with background jobs and JSON logs. SIGTERM ends the block, and the process then exits with 0."""
     from ..logs import log_to_stderr
 
     with needing(extra):
@@ -41,7 +41,7 @@ def long_running(extra: str) -> Iterator["Wiki"]:
 
 
 def announce(message: str) -> None:
-    """Where stderr is a log, every line of it is JSON."""
+    """Prints a plain line in a terminal. Anywhere else stderr is a log, in which every line must be JSON."""
     if sys.stderr.isatty():
         warn(message)
     else:
@@ -50,8 +50,12 @@ def announce(message: str) -> None:
 
 @click.command()
 @config_option
-@click.option("--host", help="The address to listen on. Any but loopback needs sign-in.  [default: 127.0.0.1]")
-@click.option("--port", type=click.IntRange(0, 65535), help="0 takes any free one.  [default: 8000]")
+@click.option(
+    "--host", help="Listen on this address. Any address other than loopback needs sign-in.  [default: 127.0.0.1]"
+)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), help="Listen on this port. 0 picks a free port.  [default: 8000]"
+)
 @click.option("--slack", "with_slack", is_flag=True, help="Run the Slack bot too.")
 def serve(host: str | None, port: int | None, with_slack: bool) -> None:
     """Serve the web chat, the HTTP API and MCP."""
@@ -60,7 +64,7 @@ def serve(host: str | None, port: int | None, with_slack: bool) -> None:
         from ..web.app import create_app
         from ..web.policy import Policy
         from ..web.server import address_of, listen, run
-    from ..concurrency import Lanes
+    from ..concurrency import QuestionRunner
     from ..config.load import load_config
 
     settings = load_config(config_path()).settings
@@ -69,12 +73,12 @@ def serve(host: str | None, port: int | None, with_slack: bool) -> None:
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, settings.server.port if port is None else port))
         wiki = stack.enter_context(long_running("server"))
-        lanes = Lanes(wiki)
+        runner = QuestionRunner(wiki)
         if with_slack:
             with needing("slack"):
                 from ..slack_bot.app import listening
             stack.enter_context(listening(wiki))
-        app = create_app(wiki, policy, lanes, OverHttp(wiki, lanes))
+        app = create_app(wiki, policy, runner, OverHttp(wiki, runner))
         announce(f"Serving at {settings.server.url or address_of(listener)}")
         run(app, listener)
 

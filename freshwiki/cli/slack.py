@@ -11,10 +11,15 @@ from .serve import announce, long_running, needing
 
 @click.command()
 @config_option
-@click.option("--manifest", "only_manifest", is_flag=True, help="Print the manifest to create the Slack app from.")
-def slack(only_manifest: bool) -> None:
+@click.option(
+    "--manifest",
+    "print_manifest",
+    is_flag=True,
+    help="Print the manifest from which to create the Slack app, and exit.",
+)
+def slack(print_manifest: bool) -> None:
     """Run the Slack bot, over Socket Mode."""
-    if only_manifest:
+    if print_manifest:
         click.echo(manifest(), nl=False)
         return
     with needing("slack"):

@@ -9,20 +9,20 @@ from collections.abc import Callable, Collection, Sequence
 from freshwiki.compiler.text.lexer import keywords
 
 Outliner = Callable[[str], Sequence[str]]
-"""Gives a document's title, and then its main headings."""
+"""A function that returns a document's title, followed by its main headings."""
 Topics = dict[str, float]
-"""Phrases, each with how much it counts."""
+"""Phrases that could describe a folder, each with its weight."""
 MAX_CATEGORIES = 20
 SMALLEST_SHARE = 0.01
-"""Of the documents, that a folder needs to be a category."""
+"""A folder needs this share of the documents to become a category."""
 WRAPPER_SHARE = 0.8
-"""A folder that holds this much is only a wrapper, such as docs/, if there are folders in it."""
+"""A folder that has subfolders and holds this share of the documents, such as docs/, is only a wrapper."""
 TITLES_READ = 120
 DESCRIPTION_CHARS = 240
 TOPIC_CHARS = 48
 NAME_CHARS = 56
 HEADING_WEIGHT = 0.3
-"""Against a title's 1. Headings fill the description of a folder with few pages."""
+"""A title has the weight 1. Headings fill out the description of a folder that has few pages."""
 GENERAL = "general"
 _ORDINAL = re.compile(r"^\d{1,3}[-_. ]+(?=\D)")
 _VAGUE = re.compile(r"readme|index|home|overview|introduction|licen[cs]e|summary|contents|(step )?\d.*|\S+\.\w+", re.I)
@@ -34,7 +34,8 @@ def name_for(text: str, taken: Collection[str], fallback: str) -> str:
     name = stem = "-".join(words)[:NAME_CHARS].rstrip("-") or fallback
     number = 1
     while name in taken:
-        name = f"{stem}-{(number := number + 1)}"
+        number += 1
+        name = f"{stem}-{number}"
     return name
 
 
@@ -43,15 +44,21 @@ def propose(root_name: str, paths: Sequence[str], outline_of: Outliner) -> list[
     prefix, groups = _by_folder(paths)
     if len(groups) < 2:
         prefix, groups = "", {"": list(paths)}
-    topics = {folder: _topics(prefix + folder, held, outline_of) for folder, held in groups.items()}
-    spread = Counter(word for own in topics.values() for word in {word for topic in own for word in keywords(topic)})
-    rarity = {word: math.log((len(groups) + 1) / holders) for word, holders in spread.items()}
-    labels = {folder: folder or (GENERAL if len(groups) > 1 else root_name) for folder in groups}
+    topics = {folder: _topics(prefix + folder, documents, outline_of) for folder, documents in groups.items()}
+    folders_with_word: Counter[str] = Counter()
+    for folder_topics in topics.values():
+        folders_with_word.update({word for topic in folder_topics for word in keywords(topic)})
+    rarity = {word: math.log((len(groups) + 1) / count) for word, count in folders_with_word.items()}
+    label_of_the_rest = GENERAL if len(groups) > 1 else root_name
+    labels = {folder: folder or label_of_the_rest for folder in groups}
     return [(labels[folder], _describe(_words(labels[folder]), topics[folder], rarity)) for folder in groups]
 
 
 def _by_folder(paths: Sequence[str], prefix: str = "") -> tuple[str, dict[str, list[str]]]:
-    """The folder whose subfolders are the categories, and the documents of each. The rest are under ""."""
+    """Returns the folder whose subfolders are the categories, and the documents in each subfolder.
+
+    Documents that are in none of those subfolders are listed under the empty name.
+    """
     folders: defaultdict[str, list[str]] = defaultdict(list)
     for path in paths:
         folder, slash, _ = path.removeprefix(prefix).partition("/")
@@ -63,11 +70,13 @@ def _by_folder(paths: Sequence[str], prefix: str = "") -> tuple[str, dict[str, l
         if len(inner.keys() - {""}) > 1:
             return inner_prefix, inner
     groups = {name: folders[name] for name in sorted(largest) if len(folders[name]) >= SMALLEST_SHARE * len(paths)}
-    placed = {path for held in groups.values() for path in held}
-    if len(folders) > MAX_CATEGORIES and 2 * len(placed) < len(paths):  # a folder a page or a ticket is no structure
+    placed = {path for documents in groups.values() for path in documents}
+    if len(folders) > MAX_CATEGORIES and 2 * len(placed) < len(paths):  # such as one folder for each page or ticket
         return prefix, {}
     rest = [path for path in paths if path not in placed]
-    return prefix, groups | ({"": rest} if rest else {})
+    if rest:
+        groups[""] = rest
+    return prefix, groups
 
 
 def _topics(folder: str, paths: Sequence[str], outline_of: Outliner) -> Topics:
@@ -77,7 +86,8 @@ def _topics(folder: str, paths: Sequence[str], outline_of: Outliner) -> Topics:
         subfolder, slash, _ = path.removeprefix(f"{folder.rstrip('/')}/").partition("/")
         title, *headings = outline_of(path)
         found = dict.fromkeys(headings, HEADING_WEIGHT / math.sqrt(len(headings) or 1)) | {title: 1.0}
-        found |= {_words(subfolder): 1.0} if slash and not subfolder.startswith(".") else {}
+        if slash and not subfolder.startswith("."):
+            found[_words(subfolder)] = 1.0
         for phrase, weight in found.items():
             topic = " ".join(re.sub(r"[,;:]", " ", phrase).split()).rstrip(".?!")
             if 0 < len(topic) <= TOPIC_CHARS and topic.isprintable() and not _VAGUE.fullmatch(topic):
@@ -86,18 +96,22 @@ def _topics(folder: str, paths: Sequence[str], outline_of: Outliner) -> Topics:
 
 
 def _describe(label: str, topics: Topics, rarity: dict[str, float]) -> str:
-    """Takes, again and again, the topic that says most for its length of what is common here and rare elsewhere."""
+    """Describes a folder by listing topics until there is no more room.
+
+    The best topic is short, and adds words that are common in this folder and rare in the others.
+    """
     words = {topic: set(keywords(topic)) for topic in topics}
     times = Counter(word for topic in topics for word in words[topic])
-    said, chosen, room = set(keywords(label)), [], DESCRIPTION_CHARS - len(label)
+    used_words, chosen, room = set(keywords(label)), [], DESCRIPTION_CHARS - len(label)
 
     def worth(topic: str) -> float:
-        news = math.fsum(math.sqrt(times[word]) * rarity[word] for word in words[topic] - said)
-        return math.sqrt(topics[topic]) * news / (len(topic) + 10)
+        added_value = math.fsum(math.sqrt(times[word]) * rarity[word] for word in words[topic] - used_words)
+        return math.sqrt(topics[topic]) * added_value / (len(topic) + 10)
 
-    while fitting := [topic for topic in words if len(topic) + 2 <= room and words[topic] - said]:
-        chosen.append(best := max(fitting, key=worth))
-        said |= words[best]
+    while fitting := [topic for topic in words if len(topic) + 2 <= room and words[topic] - used_words]:
+        best = max(fitting, key=worth)
+        chosen.append(best)
+        used_words |= words[best]
         room -= len(best) + 2
     return f"{label}: {', '.join(chosen)}" if chosen else label
 

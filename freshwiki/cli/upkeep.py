@@ -11,14 +11,15 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
 
 @click.command()
-@click.option("--no-embed", is_flag=True, help="Leave the embeddings, which take longest, for later.")
+@click.option("--no-embed", is_flag=True, help="Skip the embeddings for search by meaning, which take the longest.")
 @json_option
 @config_option
 @click.pass_context
 def sync(context: click.Context, no_embed: bool, as_json: bool) -> None:
-    """Bring the wiki, the mirrors and the embeddings up to date.
+    """Bring the wiki and the search indexes up to date.
 
-    It also finishes pending writes. If a source or a remote cannot be reached it does the rest, and exits with 4.
+    This fetches the wiki's remote, reads new and changed documents, computes their embeddings and finishes pending
+    writes. If a source or a remote cannot be reached, the rest is still done and the exit status is 4.
     """
     with open_wiki() as wiki:
         synced = wiki.sync(embed=not no_embed)
@@ -28,13 +29,16 @@ def sync(context: click.Context, no_embed: bool, as_json: bool) -> None:
         screen = Screen()
         for source in synced.sources:
             state = [counted(source.documents, "document")]
-            state += [f"{source.unreadable:,} unreadable"] * bool(source.unreadable)
-            state += ["not reached"] * bool(source.problem)
-            screen.say((source.name, "bold"), f" ({source.kind}): ", (", ".join(state), "red" * bool(source.problem)))
+            if source.unreadable:
+                state.append(f"{source.unreadable:,} unreadable")
+            if source.problem:
+                state.append("could not be reached")
+            style = "red" if source.problem else ""
+            screen.say((source.name, "bold"), f" ({source.kind}): ", (", ".join(state), style))
         pending = f", {counted(synced.pending, 'write')} pending" if synced.pending else ""
         screen.say(("wiki", "bold"), f": {counted(synced.entries, 'entry', 'entries')}{pending}")
         if synced.embedded:
-            screen.say((f"Embedded {counted(synced.embedded, 'text')}.", "dim"))
+            screen.say((f"Embedded {counted(synced.embedded, 'text')} for search by meaning.", "dim"))
     for message in (*synced.notices, *synced.failures):
         warn(message)
     context.exit(ServiceError.exit_status if synced.failures else 0)
@@ -45,21 +49,22 @@ def sync(context: click.Context, no_embed: bool, as_json: bool) -> None:
 @config_option
 @click.pass_context
 def doctor(context: click.Context, as_json: bool) -> None:
-    """Check the set-up, and say how to mend what is wrong.
+    """Check the set-up, and say how to fix what is wrong.
 
-    It tries git, each repository, source and model, the engine and the ledger. With the Claude engine that is one
-    tiny paid call a model. It exits with 1 if something cannot work; a warning does not count.
+    This tries git, the engine, the database, and each repository, source and model. With the Claude engine, it makes
+    one very small paid call to each model. The exit status is 1 if something cannot work. A warning does not count.
     """
     with open_wiki() as wiki:
         diagnoses = wiki.doctor()
-    problems = sum(one.level == "problem" for one in diagnoses)
+    problems = sum(diagnosis.level == "problem" for diagnosis in diagnoses)
     if as_json:
         print_json({"ok": not problems, "diagnoses": diagnoses})
     else:
-        screen, width = Screen(), max(len(one.subject) for one in diagnoses)
-        for one in diagnoses:
-            screen.say(one_line(one.message), lead=(f"{one.level:<9}{one.subject:<{width}}  ", _COLOURS[one.level]))
-        warnings = sum(one.level == "warning" for one in diagnoses)
+        screen, width = Screen(), max(len(diagnosis.subject) for diagnosis in diagnoses)
+        for diagnosis in diagnoses:
+            lead = (f"{diagnosis.level:<9}{diagnosis.subject:<{width}}  ", _COLOURS[diagnosis.level])
+            screen.say(one_line(diagnosis.message), lead=lead)
+        warnings = sum(diagnosis.level == "warning" for diagnosis in diagnoses)
         found = f"{counted(problems, 'problem')} and {counted(warnings, 'warning')}."
         screen.heading(found if problems or warnings else "All is well.")
     context.exit(1 if problems else 0)

@@ -1,4 +1,4 @@
-"""Calls to Slack, with one error for every way in which they fail, and the places that a reply can go."""
+"""Calls to Slack's API, and the places to which a reply can go."""
 
 import logging
 from collections.abc import Iterator
@@ -23,44 +23,50 @@ MAX_PAGES = 10
 
 
 class SlackError(ServiceError):
+    """A call to Slack failed, for whatever reason."""
+
     def __init__(self, message: str, code: str = "") -> None:
         super().__init__(message)
         self.code = code
-        """Slack's reason for refusing. Empty if it gave none."""
+        """Slack's reason for refusing the call. It is empty if Slack gave none."""
 
 
 class Place(Struct, frozen=True):
-    """Where someone spoke to us."""
+    """Who spoke to the bot, and where."""
 
     user: str
     channel: str
     thread: str | None = None
     response_url: str | None = None
-    """Of a command or a message that only they see. It works also where the bot is not a member."""
+    """Where to reply to a command, or to a message that only this person sees. It works in any channel."""
 
     @property
     def is_direct(self) -> bool:
         return self.channel.startswith("D")
 
     def in_channel(self) -> "Place":
+        """The same place, but outside its thread."""
         return Place(self.user, self.channel, None, self.response_url)
 
 
 class Posted(Struct, frozen=True):
+    """Identifies a message that is in Slack."""
+
     channel: str
     ts: str
 
 
 @contextmanager
 def translated(method: str) -> Iterator[None]:
+    """Turns any failure of a call to this API method into a SlackError."""
     try:
         yield
     except SlackApiError as error:
         reply = error.response.data if isinstance(getattr(error.response, "data", None), dict) else {}
         code = reply.get("error", "") if error.response.status_code < 500 else ""
         if code == "missing_scope":
-            mend = f"Add the scope {reply.get('needed')} to the app, and reinstall it."
-            raise SlackError(f"Slack refused {method}. {mend}", code) from error
+            advice = f"Add the scope {reply.get('needed')} to the app, and reinstall it."
+            raise SlackError(f"Slack refused {method}. {advice}", code) from error
         raise SlackError(f"Slack refused {method} ({code or 'an outage'}). Try again later.", code) from error
     except (SlackClientError, OSError, HTTPException, msgspec.ValidationError) as error:
         raise SlackError(f"Slack gave no usable reply to {method}. Check the network, and try again.") from error
@@ -68,12 +74,12 @@ def translated(method: str) -> Iterator[None]:
 
 @dataclass(frozen=True, slots=True)
 class Slack:
-    """Every method raises SlackError."""
+    """The calls that the bot makes to Slack. Each raises a SlackError if it fails."""
 
     client: WebClient
 
     @classmethod
-    def at(cls, api: str, token: str, logger: logging.Logger) -> "Slack":
+    def connect(cls, api: str, token: str, logger: logging.Logger) -> "Slack":
         retries = [ConnectionErrorRetryHandler(), RateLimitErrorRetryHandler(max_retry_count=3)]
         return cls(WebClient(token, f"{api.rstrip('/')}/", TIMEOUT_SECONDS, retry_handlers=retries, logger=logger))
 
@@ -95,24 +101,29 @@ class Slack:
         raise SlackError(f"Slack's reply to {method} has over {MAX_PAGES} pages.")
 
     def post(self, channel: str, thread: str | None, post: Post) -> Posted:
-        """`channel` may be a person's id, for a direct message."""
+        """Posts a message. To send a direct message, pass a person's id as the `channel`."""
         with translated("chat.postMessage"):
             reply = self.client.chat_postMessage(
-                channel=channel, thread_ts=thread, mrkdwn=False, unfurl_links=False, unfurl_media=False, **_sent(post)
+                channel=channel,
+                thread_ts=thread,
+                mrkdwn=False,
+                unfurl_links=False,
+                unfurl_media=False,
+                **_arguments(post),
             )
             return msgspec.convert(reply.data, Posted)
 
     def replace(self, old: Posted, post: Post) -> None:
         with translated("chat.update"):
-            self.client.chat_update(channel=old.channel, ts=old.ts, **_sent(post))
+            self.client.chat_update(channel=old.channel, ts=old.ts, **_arguments(post))
 
-    def whisper(self, place: Place, post: Post) -> None:
-        """Only the person sees it."""
+    def reply_privately(self, place: Place, post: Post) -> None:
+        """Sends a message that only this person sees."""
         if place.response_url:
-            only_to_them = {"response_type": "ephemeral", "replace_original": False}
+            ephemeral = {"response_type": "ephemeral", "replace_original": False}
             hook = WebhookClient(place.response_url, TIMEOUT_SECONDS, logger=self.client.logger)
             with translated("a reply"):
-                reply = hook.send_dict({**only_to_them, "unfurl_links": False, "unfurl_media": False, **_sent(post)})
+                reply = hook.send_dict({**ephemeral, "unfurl_links": False, "unfurl_media": False, **_arguments(post)})
             if reply.status_code != 200:
                 raise SlackError(f"Slack refused a reply (HTTP {reply.status_code}). Try again.")
         elif place.is_direct:
@@ -120,7 +131,7 @@ class Slack:
         else:
             with translated("chat.postEphemeral"):
                 self.client.chat_postEphemeral(
-                    channel=place.channel, user=place.user, thread_ts=place.thread, **_sent(post)
+                    channel=place.channel, user=place.user, thread_ts=place.thread, **_arguments(post)
                 )
 
     def open_form(self, trigger: str, view: dict[str, Any]) -> None:
@@ -128,6 +139,6 @@ class Slack:
             self.client.views_open(trigger_id=trigger, view=view)
 
 
-def _sent(post: Post) -> dict[str, Any]:
-    """Unless `parse` is none, Slack finds addresses and @names in the text, and links them."""
+def _arguments(post: Post) -> dict[str, Any]:
+    """The arguments that send a post. Unless `parse` is none, Slack turns addresses and @names into links."""
     return {"text": post.text, "blocks": post.blocks, "parse": "none"}

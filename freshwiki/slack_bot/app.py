@@ -1,4 +1,4 @@
-"""Connects to Slack, and hands each thing that it sends to the part that deals with it."""
+"""Connects to Slack, and routes each event, command and click to its handler."""
 
 import logging
 import os
@@ -16,14 +16,14 @@ from ..config.settings import Settings
 from ..config.tables import suggestion
 from ..errors import ConfigError, FreshwikiError, NotSetUpError
 from ..wiki import Wiki
+from .access import BotIdentity, SlackAccess
 from .api import Place, Posted, Slack, SlackError, translated
 from .asking import WORKING, Questions
-from .context import Reader
-from .gate import Gate, Identity
 from .rating import Ratings
 from .rich_text import Json
+from .tasks import BackgroundTasks, log_failure
+from .threads import ThreadReader
 from .views import CORRECTION
-from .work import Work, report
 
 DRAIN_SECONDS = 15
 _CHANNEL_ID = re.compile(r"[CG][A-Z0-9]{6,}")
@@ -38,17 +38,17 @@ def listening(wiki: Wiki) -> Iterator[None]:
     app_token = _token(settings.app_token_env, "xapp-", "an App-Level Token with the scope connections:write")
     library_log = logging.getLogger("slack_bolt")
     library_log.setLevel(logging.ERROR)  # below that it logs payloads, and advice to programmers
-    slack, work = Slack.at(settings.api, bot_token, library_log), Work()
-    with _blaming(settings.bot_token_env):
-        us = slack.read("auth.test", Identity)
-    gate = Gate(slack, us, settings)
-    ratings = Ratings(wiki, slack, gate, work)
-    questions = Questions(wiki, slack, gate, Reader(slack, gate, us), ratings, work)
+    slack, tasks = Slack.connect(settings.api, bot_token, library_log), BackgroundTasks()
+    with _using_token(settings.bot_token_env):
+        bot = slack.read("auth.test", BotIdentity)
+    access = SlackAccess(slack, bot, settings)
+    ratings = Ratings(wiki, slack, access, tasks)
+    questions = Questions(wiki, slack, access, ThreadReader(slack, access, bot), ratings, tasks)
     authorized = AuthorizeResult(
-        enterprise_id=us.enterprise_id,
-        team_id=us.team_id,
-        bot_user_id=us.user_id,
-        bot_id=us.bot_id,
+        enterprise_id=bot.enterprise_id,
+        team_id=bot.team_id,
+        bot_user_id=bot.user_id,
+        bot_id=bot.bot_id,
         bot_token=bot_token,
     )
     app = App(
@@ -56,19 +56,19 @@ def listening(wiki: Wiki) -> Iterator[None]:
         client=slack.client,
         authorize=lambda: authorized,
         logger=library_log,
-        process_before_response=True,  # a listener stores or hands on what it got, and only then is that acknowledged
-        request_verification_enabled=False,  # there are no requests: the socket is one that we opened
+        process_before_response=True,  # An event is acknowledged only after its handler has stored it or passed it on.
+        request_verification_enabled=False,  # Events arrive on a socket that the bot opened, not as requests.
     )
     _route(app, questions, ratings)
     try:
         with closing(SocketModeHandler(app, app_token, concurrency=16)) as socket:
-            with _blaming(settings.app_token_env), translated("apps.connections.open"):
+            with _using_token(settings.app_token_env), translated("apps.connections.open"):
                 socket.client.connect()
             if not socket.client.is_connected():
                 raise SlackError("Could not open a WebSocket to Slack. Check that the network lets one through.")
             yield
     finally:
-        work.drain(DRAIN_SECONDS)
+        tasks.drain(DRAIN_SECONDS)
         questions.abandon()
 
 
@@ -76,10 +76,11 @@ def _route(app: App, questions: Questions, ratings: Ratings) -> None:
     @app.event("app_mention")
     @app.event("message")
     def on_message(event: Json) -> None:
-        is_for_us = event["type"] == "app_mention" or event.get("channel_type") == "im"
-        if is_for_us and event.get("subtype") in SPOKEN and event.get("user") and not event.get("bot_id"):
+        is_for_bot = event["type"] == "app_mention" or event.get("channel_type") == "im"
+        is_from_person = event.get("subtype") in SPOKEN and event.get("user") and not event.get("bot_id")
+        if is_for_bot and is_from_person:
             channel, ts = event["channel"], event["ts"]
-            # Named by the message, not the event: one message can come as two events, and again when it is edited.
+            # The id is the message's, because one message can arrive as two events, and again when it is edited.
             place = Place(event["user"], channel, event.get("thread_ts") or ts)
             questions.take(f"{channel}:{ts}", place, event.get("text", ""), ts)
 
@@ -114,7 +115,7 @@ def _route(app: App, questions: Questions, ratings: Ratings) -> None:
         else:
             ack()
 
-    app.error(report)
+    app.error(log_failure)
 
 
 def _token(variable: str, prefix: str, what: str) -> str:
@@ -125,7 +126,8 @@ def _token(variable: str, prefix: str, what: str) -> str:
 
 
 @contextmanager
-def _blaming(variable: str) -> Iterator[None]:
+def _using_token(variable: str) -> Iterator[None]:
+    """If Slack refuses the call, the error names the environment variable whose token was used."""
     try:
         yield
     except SlackError as error:
@@ -139,8 +141,9 @@ def _blaming(variable: str) -> Iterator[None]:
 def _check_channels(settings: Settings) -> None:
     for channel in (*settings.slack.channels, *settings.slack.external_channels):
         if not _CHANNEL_ID.fullmatch(channel):
-            raise ConfigError(f"[slack] {channel!r} is not a channel's id. Copy it from the foot of its About tab.")
-    for category in set(settings.slack.channels.values()) - settings.categories.keys():
-        raise ConfigError(
-            f"[slack.channels] names no category {category!r}. {suggestion(category, settings.categories)}"
-        )
+            raise ConfigError(f"[slack] {channel!r} is not a channel's id. Copy it from the bottom of its About tab.")
+    for category in settings.slack.channels.values():
+        if category not in settings.categories:
+            raise ConfigError(
+                f"[slack.channels] names no category {category!r}. {suggestion(category, settings.categories)}"
+            )

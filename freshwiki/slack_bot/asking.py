@@ -1,4 +1,4 @@
-"""From a mention, a direct message or a command to an answer, shown to those who may see it."""
+"""Answers mentions, direct messages and commands."""
 
 import threading
 from collections import Counter
@@ -13,81 +13,94 @@ from freshwiki.compiler.results import Answer, Step
 from ..errors import FreshwikiError, UsageError
 from ..wiki import Wiki
 from ..words import clip
+from .access import RequestRefused, SlackAccess, Speaker
 from .api import Place, Posted, Slack, SlackError
-from .context import Context, Reader
-from .gate import Gate, Pass, Refused
 from .rating import Ratings
 from .rich_text import notice
+from .tasks import BackgroundTasks, log_failure
+from .threads import ThreadQuestion, ThreadReader
 from .views import HELP, answer_view, question_view
-from .work import Work, report
 
 MAX_QUESTIONS, MAX_QUESTIONS_EACH = 64, 4
-"""Under way at once."""
+"""The most questions that are answered at once: in all, and for each person."""
 WORKING = "Looking that up…"
 RESEARCHING = "Reading the sources…"
 SENT_DIRECTLY = "I have answered in a direct message."
 FAILED = "I could not answer that."
 INTERRUPTED = "I was restarted before I could answer. Please ask again."
+UNEXPECTED_FAILURE = "Something went wrong. Whoever runs the bot can find the details in its log."
 _ANYONE = ("anyone",)
 """A viewer who is in no group, and so limits an answer to the team's sources."""
 
 
 class Questions:
-    def __init__(self, wiki: Wiki, slack: Slack, gate: Gate, reader: Reader, ratings: Ratings, work: Work) -> None:
-        self._wiki, self._slack, self._gate, self._reader = wiki, slack, gate, reader
-        self._ratings, self._work = ratings, work
+    """Answers each question once, and shows the answer only to the people who may see it."""
+
+    def __init__(
+        self,
+        wiki: Wiki,
+        slack: Slack,
+        access: SlackAccess,
+        reader: ThreadReader,
+        ratings: Ratings,
+        tasks: BackgroundTasks,
+    ) -> None:
+        self._wiki, self._slack, self._access, self._reader = wiki, slack, access, reader
+        self._ratings, self._tasks = ratings, tasks
         self._audiences = Audiences(wiki.config.settings)
         self._under_way: Counter[str] = Counter()
         self._waiting: dict[object, Callable[[], None]] = {}
-        """For each question that has no answer yet, how to say that it will get none."""
+        """For each question that has no answer yet, a function that tells the asker that none will come."""
         self._lock = threading.Lock()
 
     def take(self, id: str, place: Place, text: str, ts: str | None = None) -> None:
-        """Returns at once. A command has no `ts`."""
+        """Starts to answer a question in the background, unless some replica already has. A command has no `ts`."""
         if self._wiki.is_first(f"slack:{id}"):
-            self._work.start(partial(self._answer_or_explain, place, text, ts))
+            self._tasks.start(partial(self._answer_or_explain, place, text, ts))
 
     def abandon(self) -> None:
+        """Tells everyone who is still waiting to ask again."""
         for apologise in tuple(self._waiting.values()):
             with suppress(SlackError):
                 apologise()
 
     def _answer_or_explain(self, place: Place, text: str, ts: str | None) -> None:
         try:
-            with self._turn(place.user):
-                admitted = self._gate.admit(place)
+            with self._limited(place.user):
+                speaker = self._access.admit(place)
                 if ts:
-                    self._answer_in_thread(place, admitted, text, ts)
+                    self._answer_in_thread(place, speaker, text, ts)
                 else:
-                    self._answer_command(place, admitted, text)
+                    self._answer_command(place, speaker, text)
         except Exception as error:
             if not isinstance(error, UsageError):
-                report(error)
+                log_failure(error)
             # The cause may name a restricted source, so it is for the asker alone.
-            cause = str(error) if isinstance(error, FreshwikiError) else "Something went wrong. The bot's log has more."
-            is_in_thread = place.is_direct or place.thread != ts  # Slack hides a whisper in a thread with no replies
-            self._slack.whisper(place if is_in_thread else place.in_channel(), notice(clip(cause, 1000)))
+            cause = str(error) if isinstance(error, FreshwikiError) else UNEXPECTED_FAILURE
+            # Slack hides an ephemeral message in a thread that has no replies.
+            is_in_thread = place.is_direct or place.thread != ts
+            self._slack.reply_privately(place if is_in_thread else place.in_channel(), notice(clip(cause, 1000)))
 
-    def _answer_command(self, place: Place, admitted: Pass, text: str) -> None:
-        context = self._reader.read(place, text, None)
-        with self._awaited(partial(self._slack.whisper, place, notice(INTERRUPTED))):
-            posts = answer_view(self._ask(place, admitted, context)).posts if _asks(context) else [notice(HELP)]
+    def _answer_command(self, place: Place, speaker: Speaker, text: str) -> None:
+        asked = self._reader.read(place, text, None)
+        with self._if_interrupted(partial(self._slack.reply_privately, place, notice(INTERRUPTED))):
+            posts = answer_view(self._ask(place, speaker, asked)).posts if _is_a_question(asked) else [notice(HELP)]
         for post in posts:
-            self._slack.whisper(place, post)
+            self._slack.reply_privately(place, post)
 
-    def _answer_in_thread(self, place: Place, admitted: Pass, text: str, ts: str) -> None:
+    def _answer_in_thread(self, place: Place, speaker: Speaker, text: str, ts: str) -> None:
         status = self._slack.post(place.channel, place.thread, notice(WORKING))
         try:
-            with self._awaited(partial(self._slack.replace, status, notice(INTERRUPTED))):
-                context = self._reader.read(place, text, ts)
-                if not _asks(context):
+            with self._if_interrupted(partial(self._slack.replace, status, notice(INTERRUPTED))):
+                asked = self._reader.read(place, text, ts)
+                if not _is_a_question(asked):
                     self._slack.replace(status, notice(HELP))
                     return
-                answer, may_stay = self._ask_for_thread(place, admitted, context, self._progress(status))
-            if may_stay:
+                answer, may_show_here = self._ask_for_thread(place, speaker, asked, self._progress(status))
+            if may_show_here:
                 self._show(answer, status.channel, place.thread, status)
             else:
-                opening = self._slack.post(place.user, None, question_view(context.question))
+                opening = self._slack.post(place.user, None, question_view(asked.question))
                 self._show(answer, opening.channel, opening.ts)
                 self._slack.replace(status, notice(SENT_DIRECTLY))
         except Exception:
@@ -96,45 +109,46 @@ class Questions:
             raise
 
     def _ask_for_thread(
-        self, place: Place, admitted: Pass, context: Context, on_step: Callable[[Step], None]
+        self, place: Place, speaker: Speaker, asked: ThreadQuestion, on_step: Callable[[Step], None]
     ) -> tuple[Answer, bool]:
-        """The answer, and whether it may be shown where it was asked for."""
-        answer = self._ask(place, admitted, context, on_step=on_step)
+        """Returns the answer, and whether it may be shown where the question was asked."""
+        answer = self._ask(place, speaker, asked, on_step=on_step)
         if place.is_direct:
             return answer, True
-        if answer.restricted or not self._gate.may_all_read(place.channel):
+        if answer.restricted or not self._access.may_all_read(place.channel):
             return answer, False
         # It cites nothing restricted, but a model that has read such a source may echo it, and a notice may name it.
-        if (answer.usage.model_calls or answer.notices) and self._reads_more_than_team(place, admitted):
-            return self._ask(place, admitted, context, viewers=_ANYONE), True
+        if (answer.usage.model_calls or answer.notices) and self._reads_more_than_team(place, speaker):
+            return self._ask(place, speaker, asked, viewers=_ANYONE), True
         return answer, True
 
-    def _reads_more_than_team(self, place: Place, admitted: Pass) -> bool:
-        theirs, team = self._audiences.of(admitted.email).categories, self._audiences.team.categories
-        category = self._category(place)
-        return theirs.get(category) != team.get(category) if category else theirs != team
+    def _reads_more_than_team(self, place: Place, speaker: Speaker) -> bool:
+        for_asker, for_team = self._audiences.of(speaker.email).categories, self._audiences.team.categories
+        if category := self._category(place):
+            return for_asker.get(category) != for_team.get(category)
+        return for_asker != for_team
 
     def _ask(
         self,
         place: Place,
-        admitted: Pass,
-        context: Context,
+        speaker: Speaker,
+        asked: ThreadQuestion,
         viewers: Sequence[str] = (),
         on_step: Callable[[Step], None] | None = None,
     ) -> Answer:
         category = self._category(place)
-        if category and category not in self._wiki.categories(asker=admitted.email):
-            raise Refused("This channel is tied to sources that you may not read. Ask me in a direct message.")
+        if category and category not in self._wiki.categories(asker=speaker.email):
+            raise RequestRefused("This channel is tied to sources that you may not read. Ask me in a direct message.")
         answer = self._wiki.ask(
-            context.question,
+            asked.question,
             category,
-            asker=admitted.email,
+            asker=speaker.email,
             viewers=viewers,
-            history=context.history,
-            private=admitted.is_private or context.quotes_others,
+            history=asked.history,
+            private=speaker.is_private or asked.quotes_others,
             on_step=on_step,
         )
-        return replace(answer, notices=(*context.notices, *answer.notices))
+        return replace(answer, notices=(*asked.notices, *answer.notices))
 
     def _category(self, place: Place) -> str | None:
         return self._wiki.config.settings.slack.channels.get(place.channel)
@@ -150,7 +164,11 @@ class Questions:
                 instead_of = None
 
     def _progress(self, status: Posted) -> Callable[[Step], None]:
-        """One update at most, as Slack allows 50 a minute. A step's detail may be restricted, and is never shown."""
+        """Returns an `on_step` function that updates the status message when research begins.
+
+        It does so only once, because Slack allows 50 updates a minute. It never shows a step's detail, which may be
+        restricted.
+        """
         has_told = False
 
         def tell(step: Step) -> None:
@@ -163,10 +181,10 @@ class Questions:
         return tell
 
     @contextmanager
-    def _turn(self, user: str) -> Iterator[None]:
+    def _limited(self, user: str) -> Iterator[None]:
         with self._lock:
             if self._under_way[user] >= MAX_QUESTIONS_EACH or self._under_way.total() >= MAX_QUESTIONS:
-                raise Refused("I am busy with earlier questions. Ask again in a moment.")
+                raise RequestRefused("I am busy with earlier questions. Ask again in a moment.")
             self._under_way[user] += 1
         try:
             yield
@@ -175,13 +193,15 @@ class Questions:
                 self._under_way -= Counter([user])
 
     @contextmanager
-    def _awaited(self, apologise: Callable[[], None]) -> Iterator[None]:
-        self._waiting[key := object()] = apologise
+    def _if_interrupted(self, apologise: Callable[[], None]) -> Iterator[None]:
+        """Has `abandon` call `apologise` if the bot stops during the block."""
+        key = object()
+        self._waiting[key] = apologise
         try:
             yield
         finally:
             del self._waiting[key]
 
 
-def _asks(context: Context) -> bool:
-    return context.question.casefold().strip("?!. ") not in ("", "help")
+def _is_a_question(asked: ThreadQuestion) -> bool:
+    return asked.question.casefold().strip("?!. ") not in ("", "help")

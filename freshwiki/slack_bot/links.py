@@ -1,4 +1,4 @@
-"""Where a person can read an entry."""
+"""Finds the address at which a person can read an entry."""
 
 from urllib.parse import quote
 
@@ -10,7 +10,7 @@ from ..config.settings import Config
 
 
 def entry_url(config: Config, path: str) -> str | None:
-    """In the web app if that has an address, or else on the site of the wiki's remote."""
+    """Links to the web app if it has an address, and otherwise to the site that hosts the wiki's remote."""
     settings = config.settings
     if settings.server.url:
         return f"{settings.server.url.rstrip('/')}/wiki/{quote(path)}"
@@ -20,7 +20,7 @@ def entry_url(config: Config, path: str) -> str | None:
         repo, remote = category.repo, category.remote
     if not remote:
         return None
-    try:  # it only reads the config, and gives an address back as it is
+    try:  # This only reads git's config. If `remote` is already an address, it is returned unchanged.
         site = site_of(str(Git(config.resolve(repo)).ls_remote("--get-url", "--", remote)), None)
     except GitError:
         return None

@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import groupby
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
@@ -20,7 +19,7 @@ from freshwiki.sources.net.urls import LONGEST, canonical
 from ..words import UNSHOWN, clip
 
 Json = dict[str, Any]
-Kind = Literal["rich_text_section", "rich_text_preformatted", "rich_text_quote"]
+ParagraphKind = Literal["rich_text_section", "rich_text_preformatted", "rich_text_quote"]
 
 MESSAGE_BYTES = 11_500
 """Slack publishes no limit on a message's blocks together, and is reported to refuse them from about 13,000."""
@@ -33,68 +32,76 @@ _CODE_OR_MARK = re.compile(r"`([^`\n]+)`|\[([0-9]{1,4})\]")
 
 
 class Paragraph(NamedTuple):
+    """A run of rich text elements that Slack shows as a paragraph, a code block or a quotation."""
+
     elements: Sequence[Json]
-    kind: Kind = "rich_text_section"
+    kind: ParagraphKind = "rich_text_section"
 
 
 @dataclass(frozen=True, slots=True)
 class Post:
+    """The content of one Slack message."""
+
     text: str
-    """For notifications and screen readers."""
+    """The plain text that notifications and screen readers use."""
     blocks: Sequence[Json]
 
 
 def words(text: str, style: Literal["bold", "italic", "code"] | None = None) -> list[Json]:
-    """In pieces, between any two of which a message may end."""
+    """Text elements for this text. It is cut into pieces, so that a message can end between any two."""
     styled = {"style": {style: True}} if style else {}
     return [{"type": "text", "text": piece, **styled} for piece in _PIECE.findall(UNSHOWN.sub("", text))]
 
 
 def link(label: str, url: str | None) -> list[Json]:
-    """Only the label, unless the address is on the web."""
+    """A link, or only its label if the address is not on the web."""
     label, url = clip(" ".join(UNSHOWN.sub("", label).split()), LABEL_CHARS), UNSHOWN.sub("", url or "").strip()
     if not (page := canonical(url)):
         return words(label)
     url = quote(url, safe="%/:?#[]@!$&'()*+,;=")
-    url = url if len(url) <= LONGEST else page  # what makes it so long is a fragment that points at the quote
+    if len(url) > LONGEST:
+        url = page  # This drops the fragment that points at the quote, which is what makes an address so long.
     return [{"type": "link", "url": url, "text": label or clip(page, LABEL_CHARS)}]
 
 
 def moment(at: float) -> Json:
-    """Each reader sees it in their own time zone."""
+    """A time, which each reader sees in their own time zone."""
     fallback = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d at %H:%M} UTC"
     return {"type": "date", "timestamp": int(at), "format": "{date_short_pretty} at {time}", "fallback": fallback}
 
 
 def inline(text: str, urls: Mapping[int, str] | None = None) -> list[Json]:
-    """With its `code`, and each mark `[n]` as a link to the nth address."""
+    """Elements for a line of text. `code` is styled, and each mark `[n]` links to the nth address."""
     elements: list[Json] = []
-    at = 0
+    offset = 0
     for found in _CODE_OR_MARK.finditer(text):
-        elements += words(text[at : found.start()])
-        elements += words(found[1], "code") if found[1] else link(found[0], (urls or {}).get(int(found[2])))
-        at = found.end()
-    return elements + words(text[at:])
+        elements += words(text[offset : found.start()])
+        if found[1]:
+            elements += words(found[1], "code")
+        else:
+            elements += link(found[0], (urls or {}).get(int(found[2])))
+        offset = found.end()
+    return elements + words(text[offset:])
 
 
 def prose(text: str, urls: Mapping[int, str]) -> Iterator[Paragraph]:
-    """Text in which only `code` and fenced blocks are markup."""
-    text, at = text.replace("\r\n", "\n"), 0
+    """Paragraphs for text in which only `code` and fenced blocks are markup."""
+    text, offset = text.replace("\r\n", "\n"), 0
     for fenced in _FENCED.finditer(text):
-        yield Paragraph(inline(text[at : fenced.start()].strip("\n"), urls))
+        yield Paragraph(inline(text[offset : fenced.start()].strip("\n"), urls))
         yield Paragraph(words(fenced[2].rstrip("\n")), "rich_text_preformatted")
-        at = fenced.end()
-    yield Paragraph(inline(text[at:].strip("\n"), urls))
+        offset = fenced.end()
+    yield Paragraph(inline(text[offset:].strip("\n"), urls))
 
 
 def within(paragraphs: Iterable[Paragraph], size: int) -> tuple[list[Paragraph], bool]:
-    """As much as fits in so many bytes, and whether that is all."""
+    """Returns as much as fits in `size` bytes, and whether everything did."""
     parts = _parts(paragraphs, size)
     return next(parts, []), next(parts, None) is None
 
 
 def posts(summary: str, paragraphs: Iterable[Paragraph], block_id: str = "notice") -> list[Post]:
-    """The first has the summary and the block's id."""
+    """Splits paragraphs into messages that fit. Only the first message gets the summary and the block id."""
     text = html.escape(clip(UNSHOWN.sub("", summary), NOTIFICATION_CHARS), quote=False)
     return [
         Post("(continued)" if number else text, [_block(part, "continued" if number else block_id)])
@@ -112,18 +119,24 @@ def _block(paragraphs: Sequence[Paragraph], block_id: str) -> Json:
 
 
 def _parts(paragraphs: Iterable[Paragraph], size: int) -> Iterator[list[Paragraph]]:
-    """Each takes at most `size` bytes of JSON."""
-
-    def placed() -> Iterator[tuple[int, int, Kind, Json]]:
-        part, used = 0, 0
-        for number, paragraph in enumerate(paragraphs):
-            used += _WRAPPER_BYTES * bool(paragraph.elements)
-            for element in paragraph.elements:
-                cost = len(msgspec.json.encode(element)) + 1
-                if used + cost > size:
-                    part, used = part + 1, _WRAPPER_BYTES
-                used += cost
-                yield part, number, paragraph.kind, element
-
-    for _, part in groupby(placed(), lambda one: one[0]):
-        yield [Paragraph([one[3] for one in run], kind) for (_, kind), run in groupby(part, lambda one: one[1:3])]
+    """Splits paragraphs into parts that each take at most `size` bytes of JSON. A paragraph may span several parts."""
+    part: list[Paragraph] = []
+    used = 0
+    for paragraph in paragraphs:
+        if not paragraph.elements:
+            continue
+        used += _WRAPPER_BYTES
+        elements: list[Json] = []
+        for element in paragraph.elements:
+            cost = len(msgspec.json.encode(element)) + 1
+            if used + cost > size:
+                if elements:
+                    part.append(Paragraph(elements, paragraph.kind))
+                if part:
+                    yield part
+                part, elements, used = [], [], _WRAPPER_BYTES
+            elements.append(element)
+            used += cost
+        part.append(Paragraph(elements, paragraph.kind))
+    if part:
+        yield part

@@ -1,4 +1,4 @@
-"""The HTTP API. Results go out as the facade gives them, so their JSON is that of the command line."""
+"""The HTTP API. Results are sent as `Wiki` returns them, so their JSON is the same as on the command line."""
 
 from typing import Annotated, Any, Literal
 
@@ -15,7 +15,7 @@ from freshwiki.compiler.ops.stats import MAX_DAYS, Stats
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Within
 
-from ..concurrency import Lanes
+from ..concurrency import QuestionRunner
 from ..errors import ServiceError
 from ..wiki import MAX_TURNS, Wiki
 from .health import stats_for
@@ -23,86 +23,102 @@ from .observe import Metrics
 from .policy import Policy
 
 DESCRIPTION = (
-    "Ask questions of the team's documents, rate the answers, and read the wiki that the good ones become. "
+    "Ask questions of the team's documents, rate the answers, and read the wiki in which good answers are saved. "
     "Where sign-in is set up, send `Authorization: Bearer TOKEN`. The token decides which sources are used."
 )
 MAX_HITS = 100
-Words = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARS)]
+QuestionText = Annotated[str, Field(min_length=1, max_length=MAX_QUESTION_CHARS)]
 
 
-class _Body(BaseModel):
+class _RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class Said(_Body):
+class HistoryTurn(_RequestBody):
+    """One earlier message of a conversation."""
+
     role: Literal["user", "assistant"]
     text: str
 
 
-class Question(_Body):
-    question: Words = Field(examples=["How much holiday do I get?"])
-    category: str | None = Field(None, description="Keeps to this category. By default the question is classified.")
+class Question(_RequestBody):
+    """A question, and how to answer it."""
+
+    question: QuestionText = Field(examples=["How much holiday do I get?"])
+    category: str | None = Field(None, description="Answer only from this category. By default, freshwiki picks one.")
     use_wiki: bool = Field(True, description="If false, only the sources are used.")
-    history: list[Said] = Field([], max_length=MAX_TURNS, description="The conversation so far, oldest first.")
+    history: list[HistoryTurn] = Field([], max_length=MAX_TURNS, description="The conversation so far, oldest first.")
     private: bool = Field(False, description="Keeps the wording out of git, and lets only the asker rate the answer.")
 
     @property
     def turns(self) -> list[Turn]:
-        return [Turn(said.role, said.text) for said in self.history]
+        return [Turn(turn.role, turn.text) for turn in self.history]
 
 
-class Verdict(_Body):
+class RatingRequest(_RequestBody):
+    """A person's rating of an answer."""
+
     rating: Rating
-    correction: str | None = Field(None, max_length=MAX_QUESTION_CHARS, description="With `down`: what is true.")
+    correction: str | None = Field(
+        None, max_length=MAX_QUESTION_CHARS, description="What is true instead. Send it with `down`."
+    )
 
 
-class Line(BaseModel):
+class IndexItem(BaseModel):
+    """A folder or an entry, as its parent folder lists it."""
+
     title: str
     target: str = Field(description="The path of the folder or entry.")
     description: str
     is_folder: bool
 
 
-class Problem(BaseModel):
-    detail: str = Field(description="One line: the cause, then the mend.")
+class ErrorResponse(BaseModel):
+    """The body of every error."""
+
+    detail: str = Field(description="One line that says what went wrong, and what to do.")
 
 
 class Alive(BaseModel):
+    """The body of a successful health or readiness check."""
+
     status: Literal["ok"] = "ok"
 
 
 def _problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     meanings = {
-        400: "It cannot be done as asked, as with a blank question or an unknown category",
-        401: "No valid token or session",
-        403: "Sent by another site",
+        400: "The request cannot be carried out, such as when the question is blank or the category is unknown",
+        401: "The request has no valid token or session",
+        403: "The request was sent by another site",
         404: "There is no such thing, or none that this caller may see",
         413: "The body is too large",
-        421: "The Host is not ours",
+        421: "The Host header does not name this server",
         422: "The request does not have the right shape",
-        429: "Over the caller's rate; see Retry-After",
-        503: "A source, git or the database failed, or the server is busy; see Retry-After",
+        429: "The caller has made too many requests. Retry-After says how long to wait",
+        503: "A source, git or the database failed, or the server is busy. Retry-After says how long to wait",
     }
-    return {status: {"model": Problem, "description": meanings[status]} for status in statuses}
+    return {status: {"model": ErrorResponse, "description": meanings[status]} for status in statuses}
 
 
 def _json(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, media_type="application/json")
 
 
-def routes(wiki: Wiki, policy: Policy, lanes: Lanes, metrics: Metrics) -> APIRouter:
+def routes(wiki: Wiki, policy: Policy, runner: QuestionRunner, metrics: Metrics) -> APIRouter:
     router = APIRouter(
         prefix="/api",
         responses=_problems(400, 401, 403, 404, 413, 421, 422, 429, 503),
-        # Only for the description: the guard has checked the token.
+        # This only adds sign-in to the OpenAPI description. RequestGuard has already checked the token.
         dependencies=[Depends(HTTPBearer(auto_error=False))] if policy.needs_sign_in else [],
     )
 
     @router.post("/ask", response_model=Answer)
     async def ask(request: Request, body: Question) -> Response:
         """Answers a question, with citations. If the documents do not cover it, the `status` is `unknown`."""
-        answer = await lanes.ask(
-            *(body.question, body.category, body.use_wiki),
+        answer = await runner.ask(
+            body.question,
+            category=body.category,
+            use_wiki=body.use_wiki,
             asker=request.state.asker,
             history=body.turns,
             private=body.private,
@@ -110,21 +126,21 @@ def routes(wiki: Wiki, policy: Policy, lanes: Lanes, metrics: Metrics) -> APIRou
         return _json(metrics.count(answer))
 
     @router.post("/answers/{answer_id}/rating", response_model=Change, status_code=202)
-    def rate(request: Request, answer_id: str, body: Verdict) -> Response:
-        """Rates an answer. It is accepted once it is stored, and written to the wiki in the background."""
+    def rate(request: Request, answer_id: str, body: RatingRequest) -> Response:
+        """Rates an answer. The response is sent once the rating is stored, and the wiki is changed afterwards."""
         change = wiki.rate(answer_id, body.rating, body.correction, asker=request.state.asker)
         metrics.ratings.labels(body.rating).inc()
         return _json(change, 202)
 
     @router.get("/answers/{answer_id}/outcome", response_model=Change)
     def outcome(request: Request, answer_id: str) -> Response:
-        """What has come of an answer's latest rating. Ask again while the `status` is `pending`."""
+        """Returns the result of an answer's latest rating. Ask again while the `status` is `pending`."""
         return _json(wiki.outcome(answer_id, asker=request.state.asker))
 
     @router.get("/search", response_model=list[Hit])
     def search(
         request: Request,
-        q: Annotated[Words, Query()],
+        q: Annotated[QuestionText, Query()],
         within: Within = "wiki",
         retriever: Retriever = "hybrid",
         category: str | None = None,
@@ -135,9 +151,17 @@ def routes(wiki: Wiki, policy: Policy, lanes: Lanes, metrics: Metrics) -> APIRou
     ) -> Response:
         """Finds entries or documents, best first. A search that fell back on keywords has `X-Degraded: true`."""
         notices: list[str] = []
-        asker = request.state.asker
         hits = wiki.search(
-            q, within, retriever, category, limit, type=type, tag=tag, scope=scope, asker=asker, warn=notices.append
+            q,
+            within=within,
+            retriever=retriever,
+            category=category,
+            limit=limit,
+            type=type,
+            tag=tag,
+            scope=scope,
+            asker=request.state.asker,
+            warn=notices.append,
         )
         response = _json(hits)
         if notices:
@@ -145,18 +169,18 @@ def routes(wiki: Wiki, policy: Policy, lanes: Lanes, metrics: Metrics) -> APIRou
         return response
 
     @router.get("/entry", response_model=EntryView)
-    def entry(request: Request, path: Annotated[str, Query(description="Or its id.")]) -> Response:
-        """One entry, with each claim checked against its source, and its history."""
+    def entry(request: Request, path: Annotated[str, Query(description="The entry's path or id.")]) -> Response:
+        """Returns an entry and its history, with each claim checked against its source."""
         return _json(wiki.show(path, asker=request.state.asker))
 
-    @router.get("/index", response_model=list[Line])
+    @router.get("/index", response_model=list[IndexItem])
     def index(request: Request, folder: str = "") -> Response:
-        """The folders and entries in one folder of the wiki. The root's are the categories."""
+        """Lists the folders and entries in one folder of the wiki. The folders at the root are the categories."""
         return _json([line._asdict() for line in wiki.browse(folder, asker=request.state.asker)])
 
     @router.get("/stats", response_model=Stats)
     def stats(request: Request, days: Annotated[int, Query(ge=1, le=MAX_DAYS)] = 30) -> Response:
-        """Hit rate, spend and savings. `commonest_unanswered` is empty for all but admins."""
+        """Returns the hit rate, spend and savings. `commonest_unanswered` is empty unless the caller is an admin."""
         return _json(stats_for(wiki, policy, request.state.asker, days))
 
     return router
@@ -167,21 +191,21 @@ def probes(wiki: Wiki, metrics: Metrics) -> APIRouter:
 
     @router.get("/healthz")
     async def health() -> Alive:
-        """The process is serving. It needs no sign-in."""
+        """Succeeds while the process is serving. It needs no sign-in."""
         return Alive()
 
     @router.get("/readyz", responses=_problems(503))
     def readiness() -> Alive:
-        """The ledger, the wiki's branch and the cache can be read. It needs no sign-in."""
+        """Succeeds if the database, the wiki's branch and the cache can be read. It needs no sign-in."""
         try:
             wiki.check_ready()
-        except ServiceError as error:  # its message is not for strangers
+        except ServiceError as error:  # The caller has not signed in, so the cause is not shown.
             raise ServiceError("Not ready. Run `freshwiki doctor` on the server.") from error
         return Alive()
 
     @router.get("/metrics", response_class=PlainTextResponse, responses=_problems(401, 429))
     def prometheus() -> Response:
-        """This process's metrics, for Prometheus."""
+        """Returns this process's metrics, for Prometheus."""
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     return router

@@ -1,4 +1,4 @@
-"""Puts the app together."""
+"""Builds the web app from its middleware and routes."""
 
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
@@ -13,24 +13,31 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..concurrency import Lanes
+from ..concurrency import QuestionRunner
 from ..errors import FreshwikiError
 from ..version import VERSION
 from ..wiki import Wiki
 from . import api, chat, oidc, pages
-from .guard import MAX_BODY_BYTES, Guard
+from .guard import MAX_BODY_BYTES, RequestGuard
 from .observe import Metrics, Observer
 from .policy import Policy
 from .views import problem, status_of
 
 
-class Mcp(Protocol):
+class McpApp(Protocol):
+    """The ASGI app that serves MCP. It can take requests only inside `running`."""
+
     def running(self) -> AbstractAsyncContextManager[None]: ...
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None: ...
 
 
-def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp) -> ASGIApp:
-    metrics, sessions = Metrics(wiki, lanes), wiki.sessions
+def create_app(wiki: Wiki, policy: Policy, runner: QuestionRunner, mcp: McpApp) -> ASGIApp:
+    metrics, sessions = Metrics(wiki, runner), wiki.sessions
+    middleware = [Middleware(Observer, metrics)]  # outermost first
+    if policy.oidc:
+        middleware.append(oidc.cookies(policy, policy.oidc))
+    middleware.append(Middleware(RequestGuard, policy, sessions))
+    middleware.append(Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES))  # for a body that declares no size
     app = FastAPI(
         title="freshwiki",
         version=VERSION,
@@ -42,18 +49,13 @@ def create_app(wiki: Wiki, policy: Policy, lanes: Lanes, mcp: Mcp) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False},
         lifespan=lambda _: mcp.running(),
-        middleware=[
-            Middleware(Observer, metrics),
-            *([oidc.cookies(policy, policy.oidc)] if policy.oidc else []),
-            Middleware(Guard, policy, sessions),
-            Middleware(RequestBodyLimitMiddleware, MAX_BODY_BYTES),  # for a body that does not declare its size
-        ],
+        middleware=middleware,
         exception_handlers={FreshwikiError: _refused, HTTPException: _failed, RequestValidationError: _malformed},
     )
     app.state.policy = policy
-    app.include_router(api.routes(wiki, policy, lanes, metrics))
+    app.include_router(api.routes(wiki, policy, runner, metrics))
     app.include_router(api.probes(wiki, metrics))
-    app.include_router(chat.routes(wiki, lanes, metrics))
+    app.include_router(chat.routes(wiki, runner, metrics))
     app.include_router(pages.routes(wiki, policy))
     if policy.oidc:
         app.include_router(oidc.routes(policy, policy.oidc, sessions))
@@ -73,10 +75,10 @@ async def _failed(request: Request, error: HTTPException) -> Response:
 
 
 async def _malformed(request: Request, error: RequestValidationError) -> Response:
-    """FastAPI's own reply would echo the input."""
+    """Describes the first fault in a request. FastAPI's own reply would echo the input."""
     first = error.errors()[0]
     if first["type"] == "json_invalid":
-        return problem(request, 422, f"The body is not JSON. Mend it near character {first['loc'][-1]}.")
+        return problem(request, 422, f"The body is not JSON. Fix it near character {first['loc'][-1]}.")
     if first["loc"] == ("body",):  # also for a body of another type, which is never parsed
         return problem(request, 422, "The body must be a JSON object. Send one, with `Content-Type: application/json`.")
     where = ".".join(map(str, first["loc"]))[:100].encode(errors="replace").decode()

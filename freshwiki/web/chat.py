@@ -1,4 +1,4 @@
-"""The page for asking, and the stream that answers it: a JSON line for each step, then one with the answer as HTML."""
+"""The chat page, and the stream that answers it: a line of JSON for each step, and then the answer as HTML."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -10,18 +10,18 @@ from starlette.responses import Response, StreamingResponse
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Step
 
-from ..concurrency import Lanes
+from ..concurrency import QuestionRunner
 from ..errors import FreshwikiError
 from ..wiki import MAX_TURNS, Wiki
 from .api import Question
 from .observe import Metrics
-from .views import page, render, told
+from .views import describe_step, page, render
 
 EXAMPLES_SHOWN = 2
 KEEP_ALIVE_SECONDS = 15
 
 
-def routes(wiki: Wiki, lanes: Lanes, metrics: Metrics) -> APIRouter:
+def routes(wiki: Wiki, runner: QuestionRunner, metrics: Metrics) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
     @router.get("/")
@@ -44,8 +44,10 @@ def routes(wiki: Wiki, lanes: Lanes, metrics: Metrics) -> APIRouter:
             loop.call_soon_threadsafe(steps.put_nowait, step)
 
         asking = asyncio.create_task(
-            lanes.ask(
-                *(body.question, body.category, body.use_wiki),
+            runner.ask(
+                body.question,
+                category=body.category,
+                use_wiki=body.use_wiki,
                 asker=asker,
                 history=body.turns,
                 private=True,
@@ -58,11 +60,11 @@ def routes(wiki: Wiki, lanes: Lanes, metrics: Metrics) -> APIRouter:
                 try:
                     step = await asyncio.wait_for(steps.get(), KEEP_ALIVE_SECONDS)
                 except TimeoutError:
-                    yield {}  # or a proxy hangs up
+                    yield {}  # A proxy would close a silent connection.
                     continue
                 if step is None:
                     break
-                yield {"step": told(step)}
+                yield {"step": describe_step(step)}
             answer = metrics.count(await asking)
             html = render("answer.html", answer=answer, max_chars=MAX_QUESTION_CHARS)
             yield {"html": html, "question": answer.question, "text": answer.text}

@@ -12,12 +12,13 @@ from .policy import Policy
 
 
 def stats_for(wiki: Wiki, policy: Policy, asker: str | None, days: int) -> Stats:
+    """The stats that this person may see. Only admins see the unanswered questions."""
     stats = wiki.stats(days)
     return stats if policy.is_admin(asker) else replace(stats, commonest_unanswered=())
 
 
 def _whole(number: float) -> str:
-    """A count has no tick at a half."""
+    """Labels a count. A tick that falls between two whole numbers gets no label."""
     return f"{number:,.0f}" if number == int(number) else ""
 
 
@@ -32,7 +33,7 @@ def charts_of(stats: Stats) -> list[Chart]:
     return [
         bar_chart("Questions", labels, questions, _whole),
         bar_chart("Hit rate", labels, {"Answered by the wiki alone": hit_rates}, "{:.0f}%".format),
-        bar_chart("Stale claims caught", labels, {"Changed or gone": [d.stale_caught for d in days]}, _whole),
+        bar_chart("Stale claims caught", labels, {"Changed or gone": [day.stale_caught for day in days]}, _whole),
         bar_chart("Time saved", labels, {"Estimated": [day.saved_seconds for day in days]}, duration),
         bar_chart("Spend", labels, {"On the model": [day.usd for day in days]}, dollars),
         bar_chart("Money saved", labels, {"Estimated": [day.saved_usd for day in days]}, dollars),

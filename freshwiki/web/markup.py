@@ -1,4 +1,7 @@
-"""Untrusted text as HTML. Raw HTML and images are never markup, and a link leads only to the web or to our own wiki."""
+"""Renders untrusted text as HTML.
+
+Raw HTML and images are shown as text, and a link may lead only to the web or to this wiki.
+"""
 
 import posixpath
 import re
@@ -18,7 +21,7 @@ _WEB = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
 
 def web_url(url: str | None) -> str | None:
-    """The URL if a page may link to it."""
+    """Returns the URL if a page may link to it, and otherwise None."""
     return url if url and _WEB.fullmatch(url) else None
 
 
@@ -28,13 +31,13 @@ def wiki_url(path: str) -> str:
 
 @cache
 def _plain() -> MarkdownIt:
-    def text(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any]) -> str:
+    def text(_: Any, tokens: Sequence[Token], index: int, __: Any, env: dict[str, Any]) -> str:
         def link(mark: re.Match[str]) -> str:
             if not 1 <= int(mark[1]) <= env["citations"]:
                 return mark[0]
             return f'<a class="mark" href="#{env["prefix"]}-{mark[1]}" aria-label="Source {mark[1]}">{mark[1]}</a>'
 
-        return _MARK.sub(link, escape(tokens[at].content))
+        return _MARK.sub(link, escape(tokens[index].content))
 
     parser = MarkdownIt("zero", {"breaks": True}).enable(["fence", "backticks", "newline"])
     parser.add_render_rule("text", text)
@@ -42,7 +45,7 @@ def _plain() -> MarkdownIt:
 
 
 def prose(text: str, prefix: str = "", citations: int = 0) -> Markup:
-    """Text in which only `code` and fenced blocks are markup. `[n]` links to the element with the id `prefix-n`."""
+    """Renders text in which only `code` and fenced blocks are markup. `[n]` links to the element `prefix-n`."""
     return Markup(_plain().render(text, {"prefix": escape(prefix), "citations": citations}))
 
 
@@ -52,7 +55,7 @@ def _markdown() -> MarkdownIt:
 
 
 def notes(body: str, path: str) -> Markup:
-    """An entry's Markdown, less the claims and footnotes, which its page shows as they were checked."""
+    """Renders an entry's Markdown without its claims and footnotes, which the page shows with their checks."""
     parser = _markdown()
     tokens = parser.parse(without_claims(body))
     for token in tokens:
@@ -74,8 +77,8 @@ def _target(href: str, here: str) -> str | None:
 
 
 def diff_lines(diff: str) -> list[tuple[str, str]]:
-    """The hunks of a unified diff, each line with its kind. Fingerprints mean nothing to a reader."""
+    """The lines of a diff's hunks, each with its kind. Fingerprints mean nothing to a reader, so they are left out."""
     kinds = {"+": "added", "-": "removed", "@": "hunk"}
     lines = [line for line in diff.split("\n") if not line[1:].lstrip().startswith("fingerprint: {")]
-    first = next((at for at, line in enumerate(lines) if line.startswith("@@")), len(lines))
+    first = next((index for index, line in enumerate(lines) if line.startswith("@@")), len(lines))
     return [(kinds.get(line[:1], "same"), line) for line in lines[first:]]

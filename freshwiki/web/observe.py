@@ -1,4 +1,4 @@
-"""The outermost layer: security headers, a log line and metrics for every request, and a last catch of errors."""
+"""Logs and measures every request."""
 
 import logging
 import secrets
@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from freshwiki.compiler.results import Answer
 
-from ..concurrency import Lanes
+from ..concurrency import QuestionRunner
 from ..errors import ServiceError
 from ..wiki import Wiki
 from .views import problem
@@ -41,9 +41,9 @@ def _pending_writes(wiki: Wiki) -> float:
 
 
 class Metrics:
-    """No label holds anything that a caller chose, or names a source or category."""
+    """The Prometheus metrics of this process. No label holds a caller's input, or names a source or category."""
 
-    def __init__(self, wiki: Wiki, lanes: Lanes) -> None:
+    def __init__(self, wiki: Wiki, runner: QuestionRunner) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
 
@@ -59,11 +59,12 @@ class Metrics:
         self._checks = counter("citations", "Citations, by the check that they passed", "check")
         self._usd = counter("answer_usd", "What the engine spent on answers")
         in_flight = Gauge("freshwiki_questions_in_flight", "Questions being answered", registry=registry)
-        in_flight.set_function(lambda: lanes.in_flight)
+        in_flight.set_function(lambda: runner.in_flight)
         pending = Gauge("freshwiki_pending_writes", "Writes stored and not yet made, on any replica", registry=registry)
         pending.set_function(lambda: _pending_writes(wiki))
 
     def count(self, answer: Answer) -> Answer:
+        """Adds an answer to the metrics, and returns it."""
         self._answers.labels(answer.origin or "unknown").inc()
         self._usd.inc(answer.usage.usd)
         for citation in answer.citations:
@@ -72,7 +73,10 @@ class Metrics:
 
 
 class Observer:
-    """A route is recorded by its pattern, as a path or query may name a restricted entry or hold a question."""
+    """The outermost middleware. It adds security headers, catches unexpected errors, and logs and counts each request.
+
+    A route is recorded by its pattern, because a path or a query may name a restricted entry or hold a question.
+    """
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
@@ -88,8 +92,8 @@ class Observer:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                ours = [(b"x-request-id", id.encode()), (b"cache-control", b"no-cache" if is_static else b"no-store")]
-                message["headers"] = [*message.get("headers", ()), *_HEADERS, *ours]
+                added = [(b"x-request-id", id.encode()), (b"cache-control", b"no-cache" if is_static else b"no-store")]
+                message["headers"] = [*message.get("headers", ()), *_HEADERS, *added]
             await send(message)
 
         try:
@@ -97,9 +101,12 @@ class Observer:
         except Exception:
             log.exception("A request failed", extra={"fields": {"request": id}})
             if not status:
-                failure = problem(Request(scope), 500, f"Something went wrong. The server's log has it, as {id}.")
+                failure = problem(
+                    Request(scope), 500, f"Something went wrong. The server's log has the details under {id}."
+                )
                 await failure(scope, receive, sending)
-        seconds, method = time.perf_counter() - began, scope["method"] if scope["method"] in _METHODS else "other"
+        seconds = time.perf_counter() - began
+        method = scope["method"] if scope["method"] in _METHODS else "other"
         route = "/static" if is_static else getattr(scope.get("route"), "path", "other")
         self._metrics.requests.labels(method, route, status).inc()
         self._metrics.seconds.labels(route).observe(seconds)

@@ -20,8 +20,8 @@ from ..errors import ServiceError
 from .policy import Policy
 from .views import page
 
-_OUR_PATH = re.compile(r"/(?![/\\])[!-~]{0,1000}")
-_DOWN = "The sign-in provider gave no usable answer. Try again, or check the issuer in [server.oidc]."
+_LOCAL_PATH = re.compile(r"/(?![/\\])[!-~]{0,1000}")
+_PROVIDER_FAILED = "The sign-in provider gave no usable answer. Try again, or check the issuer in [server.oidc]."
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def cookies(policy: Policy, settings: OidcSettings) -> Middleware:
 
 
 async def signed_in(request: Request, sessions: Sessions) -> str | None:
-    """The address of the request's session. The ledger is asked each time, so a sign-out holds at once everywhere."""
+    """The signed-in person's e-mail address. It is looked up each time, so a sign-out applies everywhere at once."""
     token = request.session.get("token")
     return await run_in_threadpool(sessions.email_of, token) if token else None
 
@@ -61,11 +61,11 @@ def routes(policy: Policy, settings: OidcSettings, sessions: Sessions) -> APIRou
 
     @router.get("/login")
     async def login(request: Request, next: str = "/") -> Response:
-        request.session["next"] = next if _OUR_PATH.fullmatch(next) else "/"
+        request.session["next"] = next if _LOCAL_PATH.fullmatch(next) else "/"
         try:
             redirect: Response = await provider.authorize_redirect(request, f"{policy.url}/auth/callback")
         except (httpx2.HTTPError, ValueError, AuthlibBaseError) as error:
-            raise ServiceError(_DOWN) from error
+            raise ServiceError(_PROVIDER_FAILED) from error
         return redirect
 
     @router.get("/callback")
@@ -79,7 +79,7 @@ def routes(policy: Policy, settings: OidcSettings, sessions: Sessions) -> APIRou
             log.warning("A sign-in failed", extra={"fields": {"reason": type(error).__name__}})
             raise HTTPException(401, "The sign-in was refused, or took too long. Try again.") from error
         except (httpx2.HTTPError, ValueError) as error:
-            raise ServiceError(_DOWN) from error
+            raise ServiceError(_PROVIDER_FAILED) from error
         email = str(claims.get("email", "")).casefold()
         if claims.get("email_verified", settings.trust_email) not in (True, "true"):
             raise HTTPException(403, "The provider has not verified your e-mail address. Verify it, and try again.")

@@ -14,7 +14,7 @@ from .health import charts_of, stats_for
 from .policy import Policy
 from .views import page
 
-LINES_A_PAGE = 200
+LINES_PER_PAGE = 200
 HITS_SHOWN = 25
 FINDINGS_SHOWN = 100
 PERIODS = (7, 30, 90, 365)
@@ -32,9 +32,9 @@ def routes(wiki: Wiki, policy: Policy) -> APIRouter:
             return page(request, "entry.html", entry=entry, folder=folder)
         folder = (folder if name == "index.md" else path).strip("/")
         lines = wiki.browse(folder, asker=request.state.asker)
-        pages = max(1, ceil(len(lines) / LINES_A_PAGE))
+        pages = max(1, ceil(len(lines) / LINES_PER_PAGE))
         number = min(number, pages)
-        shown = lines[(number - 1) * LINES_A_PAGE : number * LINES_A_PAGE]
+        shown = lines[(number - 1) * LINES_PER_PAGE : number * LINES_PER_PAGE]
         return page(request, "index.html", folder=folder, lines=shown, number=number, pages=pages)
 
     @router.get("/search")
@@ -45,8 +45,16 @@ def routes(wiki: Wiki, policy: Policy) -> APIRouter:
         notices: list[str] = []
         try:
             if q.strip():
-                hits = wiki.search(q, within, retriever, category or None, HITS_SHOWN, asker=asker, warn=notices.append)
-        except UsageError as error:  # beside the form, where it can be mended
+                hits = wiki.search(
+                    q,
+                    within=within,
+                    retriever=retriever,
+                    category=category or None,
+                    limit=HITS_SHOWN,
+                    asker=asker,
+                    warn=notices.append,
+                )
+        except UsageError as error:  # It is shown beside the form, where the person can fix it.
             notices, status = [str(error)], 400
         form = {"q": q, "within": within, "retriever": retriever, "category": category}
         categories = wiki.categories(asker=asker)

@@ -1,4 +1,4 @@
-"""Who may call, and under which names. An unsafe [server] table is refused here, before anything listens."""
+"""Decides who may use the server, and under which host names."""
 
 import hashlib
 import ipaddress
@@ -24,7 +24,10 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 def _is_loopback(host: str) -> bool:
-    return host in ("127.0.0.1", "localhost") or bool((address := _address(host)) and address.is_loopback)
+    if host in ("127.0.0.1", "localhost"):
+        return True
+    address = _address(host)
+    return address is not None and address.is_loopback
 
 
 def _host_in(authority: str) -> str:
@@ -46,6 +49,11 @@ def _digest(token: str) -> bytes:
 
 
 class Policy:
+    """The server's rules for access, read from [server] and from the environment.
+
+    Creating it raises a ConfigError if the settings are unsafe, so that nothing listens with them.
+    """
+
     def __init__(self, settings: Settings, host: str, environ: Mapping[str, str]) -> None:
         server = settings.server
         self.oidc = server.oidc
@@ -65,16 +73,18 @@ class Policy:
         }
         if len(self._bearers) < len(server.tokens):
             raise ConfigError("Two of [server.tokens] have the same secret. Give each its own.")
-        for group in {admin for admin in server.admins if "@" not in admin} - settings.groups.keys():
-            raise ConfigError(f"[server] admins names no group {group!r}. {suggestion(group, settings.groups)}")
-        self._admins = {person.casefold() for one in server.admins for person in settings.groups.get(one, (one,))}
+        self._admins = _admins(settings)
         if self.oidc:
             _check_transport(self.oidc, self.url)
-            self.client_secret = _secret(environ, self.oidc.client_secret_env, 1)
+            self.client_secret = _secret(environ, self.oidc.client_secret_env, shortest=1)
             self.session_secret = _secret(environ, self.oidc.session_secret_env)
 
     def is_our_host(self, authority: str) -> bool:
-        """Probes and scrapers call a replica by its address. Only a name can be rebound by another site."""
+        """Whether a Host header names this server.
+
+        With sign-in, any IP address is accepted. Probes and scrapers call a replica by its address, and DNS rebinding
+        works only with a name.
+        """
         host = _host_in(authority)
         return _is_loopback(host) or host == self._public_host or (self.needs_sign_in and bool(_address(host)))
 
@@ -82,15 +92,18 @@ class Policy:
         return origin == self.url or (origin == f"http://{authority}" and _is_loopback(_host_in(authority)))
 
     def bearer_of(self, token: str) -> str | None:
+        """The asker that a token acts for, or None if the token is unknown."""
         return self._bearers.get(_digest(token))
 
     def admits(self, email: str) -> bool:
+        """Whether an address is in one of the domains that may sign in."""
         domains = {domain.casefold() for domain in self.oidc.domains} if self.oidc else ()
         return email.count("@") == 1 and email.partition("@")[2] in domains
 
     def is_outside_google_workspace(self, email: str, hosted_domain: str) -> bool:
-        """Whoever once could read a work address can keep a personal Google account on it, which counts as verified.
+        """Whether this is a Google account that the team does not manage.
 
+        Anyone who could once read a work address can keep a personal Google account on it, which counts as verified.
         Google vouches for an address only if it is at Gmail, or if the `hd` claim names the domain that manages it.
         """
         if not self.oidc or urlsplit(self.oidc.issuer).hostname != GOOGLE_HOST or email.endswith("@gmail.com"):
@@ -99,6 +112,16 @@ class Policy:
 
     def is_admin(self, asker: str | None) -> bool:
         return asker in self._admins
+
+
+def _admins(settings: Settings) -> set[str]:
+    """The admins' addresses. The config may name people and groups."""
+    addresses: set[str] = set()
+    for admin in settings.server.admins:
+        if "@" not in admin and admin not in settings.groups:
+            raise ConfigError(f"[server] admins names no group {admin!r}. {suggestion(admin, settings.groups)}")
+        addresses.update(person.casefold() for person in settings.groups.get(admin, (admin,)))
+    return addresses
 
 
 def _origin(url: str) -> str:

@@ -8,7 +8,7 @@ from starlette.types import ASGIApp
 from ..errors import ServiceError
 
 GRACE_SECONDS = 15
-"""What questions in flight are given to finish, at shutdown."""
+"""At shutdown, requests that are still running get this long to finish."""
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -26,7 +26,7 @@ def address_of(listener: socket.socket) -> str:
 
 
 def run(app: ASGIApp, listener: socket.socket) -> None:
-    """Until SIGINT or SIGTERM, which is raised again once the requests in flight are done."""
+    """Serves until SIGINT or SIGTERM. The signal is raised again once the running requests are done."""
     config = uvicorn.Config(
         app,
         log_config=None,

@@ -1,4 +1,4 @@
-"""Templates, and how an error is shown to a person or a program."""
+"""Renders the templates, and shows errors as a page to people and as JSON to programs."""
 
 import time
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from . import markup
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
-def told(step: Step) -> str:
+def describe_step(step: Step) -> str:
     return {"classify": "Category: ", "check": "Checked "}.get(step.stage, "") + step.detail
 
 
@@ -32,7 +32,10 @@ def _ago(at: float | datetime) -> str:
     age = time.time() - _moment(at).timestamp()
     if age > 14 * 86400:
         return f"on {_moment(at):%Y-%m-%d}"
-    return next((f"{counted(int(age // size), unit)} ago" for unit, size in _UNITS if age >= size), "just now")
+    for unit, seconds in _UNITS:
+        if age >= seconds:
+            return f"{counted(int(age // seconds), unit)} ago"
+    return "just now"
 
 
 @cache
@@ -54,8 +57,9 @@ def _templates() -> Environment:
         counted,
         duration,
         dollars,
+        describe_step,
     )
-    templates.filters |= {one.__name__: one for one in filters} | {"told": told, "ago": _ago, "moment": _moment}
+    templates.filters |= {function.__name__: function for function in filters} | {"ago": _ago, "moment": _moment}
     templates.globals |= {"CHECKS": CHECKS, "ORIGINS": ORIGINS, "STATES": STATES}
     return templates
 
@@ -75,7 +79,9 @@ def is_for_a_person(request: Request) -> bool:
 
 
 def status_of(error: FreshwikiError) -> int:
-    return 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, UsageError) else 503
+    if isinstance(error, NotFoundError):
+        return 404
+    return 400 if isinstance(error, UsageError) else 503
 
 
 def problem(request: Request, status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:

@@ -38,11 +38,13 @@ def nodes(value, *types):
 
 def shown(*messages):
     """The words that a reader sees."""
-    return "".join(node["text"] for node in nodes([one["blocks"] for one in messages], "text", "link", "plain_text"))
+    return "".join(
+        node["text"] for node in nodes([message["blocks"] for message in messages], "text", "link", "plain_text")
+    )
 
 
 def links(*messages):
-    return [node["url"] for node in nodes([one["blocks"] for one in messages], "link")]
+    return [node["url"] for node in nodes([message["blocks"] for message in messages], "link")]
 
 
 def check_message(message):
@@ -97,13 +99,13 @@ class FakeWorkspace(FakeSlack):
                 self._acks[ack["envelope_id"]] = ack
 
     def deliver(self, type, payload, socket=-1, **envelope):
-        """Gives the payload of the acknowledgement."""
+        """Sends an envelope to the bot, and returns the payload of its acknowledgement."""
         id = f"envelope-{next(self._numbers)}"
         self.sockets[socket].send(json.dumps({"type": type, "envelope_id": id, "payload": payload, **envelope}))
         return eventually(lambda: self._acks.get(id), ACK_SECONDS * 10).get("payload")  # a test machine may be slow
 
     def redeliver(self, socket=-1):
-        """The latest event."""
+        """Sends the latest event again."""
         self.deliver("events_api", self._event, socket, retry_attempt=1, retry_reason="timeout")
 
     def person(self, name, **fields):
@@ -117,7 +119,7 @@ class FakeWorkspace(FakeSlack):
         return id
 
     def say(self, channel, text, user=DANA, thread=None):
-        """To the bot: in a channel, that takes a mention. Gives the message's ts."""
+        """Sends the bot a message, with a mention if it is in a channel. Returns the message's ts."""
         is_direct = channel.startswith("D")
         ts = self.post(channel, text if is_direct else f"<@{BOT_USER}> {text}", user, thread)
         event = self.channels[channel].messages[ts] | {"channel": channel, "event_ts": ts}
@@ -145,7 +147,7 @@ class FakeWorkspace(FakeSlack):
         self.event({"type": "reaction_added", "user": user, "reaction": emoji, "item": item, "event_ts": _now()})
 
     def click(self, message, action_id, user=DANA):
-        (button,) = (one for one in nodes(message["blocks"], "button") if one["action_id"] == action_id)
+        (button,) = (button for button in nodes(message["blocks"], "button") if button["action_id"] == action_id)
         container = {"type": "message", "channel_id": message["channel"], "is_ephemeral": "ts" not in message}
         payload = {"type": "block_actions", "user": {"id": user}, "team": {"id": TEAM}, "container": container}
         payload |= {"actions": [button | {"block_id": "b", "action_ts": _now()}]}
@@ -158,11 +160,15 @@ class FakeWorkspace(FakeSlack):
         payload = {"type": "view_submission", "user": {"id": user}, "team": {"id": TEAM}}
         return self.deliver("interactive", payload | {"view": form | {"state": {"values": values}}})
 
-    def ours(self, channel, thread=None):
+    def bot_messages(self, channel, thread=None):
         """What the bot has posted for all to see, there or in that thread."""
         with self._lock:
-            messages = [one | {"channel": channel} for one in self.channels[channel].messages.values()]
-        return [one for one in messages if one.get("user") == BOT_USER and thread in (None, one.get("thread_ts"))]
+            messages = [message | {"channel": channel} for message in self.channels[channel].messages.values()]
+        return [
+            message
+            for message in messages
+            if message.get("user") == BOT_USER and thread in (None, message.get("thread_ts"))
+        ]
 
     def _ways_to_reply(self, channel, user):
         number = next(self._numbers)

@@ -44,17 +44,17 @@ class Team:
 
     def reply_to(self, channel, ts, thread=None):
         def replies():
-            later = [one for one in self.slack.ours(channel, thread or ts) if one["ts"] > ts]
-            return [one for one in later if one["text"] not in (WORKING, RESEARCHING)]
+            later = [message for message in self.slack.bot_messages(channel, thread or ts) if message["ts"] > ts]
+            return [message for message in later if message["text"] not in (WORKING, RESEARCHING)]
 
         return eventually(replies)[0]
 
     def whisper(self):
-        """The next one."""
+        """Waits for the next message that only one person sees."""
         return eventually(lambda: self.slack.whispers).pop(0)
 
     def rows(self, table):
-        return self.project.wiki.ledger.database.rows(table.select())
+        return self.project.wiki.database.rows(table.select())
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def test_shutdown_finishes_the_question_and_the_write_in_hand(project):
 
 
 @pytest.mark.capped(4000, seconds=120)
-def test_known_questions_are_answered_while_new_ones_fill_their_lane(project):
+def test_known_questions_are_answered_while_new_ones_take_every_research_slot(project):
     with held_model(project) as model, Server(project) as server, ThreadPoolExecutor(MAX_NEW_QUESTIONS) as pool:
         server.http.learn()
         model.hold("answer")
@@ -65,24 +65,24 @@ def test_known_questions_are_answered_while_new_ones_fill_their_lane(project):
         assert server.http.ask()["origin"] == "wiki"
         assert server.http.get("/wiki/people/").status_code == 200
         model.release()
-        assert all("shipit" in one.result()["text"] for one in slow)
+        assert all("shipit" in asking.result()["text"] for asking in slow)
         assert server.http.ask(ILL)["status"] == "answered"
 
 
 def test_replicas_share_ratings_and_run_each_scheduled_lint_once(project):
     project.configure('[lint]\nschedule = "*/2 * * * * *"\n')
     with ExitStack() as stack:
-        one, other = (stack.enter_context(Server(project)) for _ in range(2))
-        answer = one.http.ask()
-        other.http.rate(answer)
-        assert one.http.outcome(answer)["status"] == "committed"
-        one.http.rate(answer)
-        assert other.http.outcome(answer)["commit"] is None
+        first, second = (stack.enter_context(Server(project)) for _ in range(2))
+        answer = first.http.ask()
+        second.http.rate(answer)
+        assert first.http.outcome(answer)["status"] == "committed"
+        first.http.rate(answer)
+        assert second.http.outcome(answer)["commit"] is None
 
         project.write("hr/leave.md", LEAVE.replace("25 days", "28 days"))
         eventually(lambda: "28 days" in project.text())  # nobody has asked, so this is the lint's doing
-        eventually(lambda: len(one.events("lint") + other.events("lint")) >= 3)
-        due = [run["due"] for run in one.events("lint") + other.events("lint")]
+        eventually(lambda: len(first.events("lint") + second.events("lint")) >= 3)
+        due = [run["due"] for run in first.events("lint") + second.events("lint")]
         assert len(due) == len(set(due))
 
 

@@ -43,7 +43,7 @@ def test_the_loop_on_stdio(tmp_path):
             entry = json.loads((await client.call_tool("read", {"path": hit["path"]})).content[0].text)
             assert "25 days" in entry["claims"][0]["now"]
 
-            resources = {str(one.uri) for one in (await client.list_resources()).resources}
+            resources = {str(resource.uri) for resource in (await client.list_resources()).resources}
             assert resources == {"freshwiki://index", "freshwiki://index/people", "freshwiki://index/engineering"}
             folder = hit["path"].rpartition("/")[0]
             assert hit["path"] in (await client.read_resource(f"freshwiki://index/{folder}")).contents[0].text

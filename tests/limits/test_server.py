@@ -46,7 +46,7 @@ def test_a_callers_rate_and_a_sign_in(tmp_path):
     with guarded_server(tmp_path) as server:
         hasty = server.caller(HASTY)
         responses = (hasty.get("/nothing") for _ in range(801))  # a minute may turn on the way
-        allowed, refusal = next((at, one) for at, one in enumerate(responses) if one.status_code == 429)
+        allowed, refusal = next((index, reply) for index, reply in enumerate(responses) if reply.status_code == 429)
         assert allowed >= 400 and 1 <= int(refusal.headers["Retry-After"]) <= 60
         assert server.caller(ROBOT).get("/").status_code == 200
 
@@ -73,8 +73,8 @@ def test_all_questions_being_answered(monkeypatch):
         return go_on.wait(60) and question
 
     async def crowd():
-        door = concurrency.Lanes(SimpleNamespace(ask=ask, is_local=False))
-        asking = asyncio.gather(*(door.ask(number, asker=None) for number in range(300)))
+        runner = concurrency.QuestionRunner(SimpleNamespace(ask=ask, is_local=False))
+        asking = asyncio.gather(*(runner.ask(number, asker=None) for number in range(300)))
         await asyncio.to_thread(eventually, lambda: len(began) >= 256)
         await asyncio.sleep(0.05)
         at_once = len(began)
@@ -100,4 +100,4 @@ def test_stopping_leaves_a_question_and_a_job_that_hang(project, monkeypatch):
             assert server.process.wait(60) == 0
         finally:
             server.process.kill()
-        assert asking.exception() and len(project.wiki.ledger.pending_writes()) == 1
+        assert asking.exception() and len(project.wiki.pending_writes()) == 1

@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from freshwiki import Wiki
-from freshwiki.slack_bot import api, gate, rating
+from freshwiki.slack_bot import access, api, rating
+from freshwiki.slack_bot.access import BotIdentity
 from freshwiki.slack_bot.asking import SENT_DIRECTLY
-from freshwiki.slack_bot.gate import Identity
 from tests.fakes.slack_api import BOT_TOKEN, KENJI
 from tests.fakes.slack_socket import shown
 from tests.interfaces.servers import eventually
@@ -26,7 +26,7 @@ def team(tmp_path, monkeypatch):
 
 
 def client(url):
-    return api.Slack.at(url, BOT_TOKEN, logging.getLogger(__name__))
+    return api.Slack.connect(url, BOT_TOKEN, logging.getLogger(__name__))
 
 
 @pytest.mark.capped(3000)
@@ -64,12 +64,12 @@ def test_a_call(team, silent, monkeypatch):
     monkeypatch.setattr("time.sleep", lambda _: None)
     for _ in range(3):
         team.slack.throttle()
-    assert client(team.slack.api).read("auth.test", Identity)
+    assert client(team.slack.api).read("auth.test", BotIdentity)
     for _ in range(4):
         team.slack.throttle()
-    refused("ratelimited", client(team.slack.api).read, "auth.test", Identity)
+    refused("ratelimited", client(team.slack.api).read, "auth.test", BotIdentity)
     monkeypatch.setattr(api, "TIMEOUT_SECONDS", 0.05)
-    refused("no usable reply", client(f"http://{silent}").read, "auth.test", Identity)
+    refused("no usable reply", client(f"http://{silent}").read, "auth.test", BotIdentity)
 
 
 def test_the_pages_of_a_list(team):
@@ -87,7 +87,7 @@ def test_the_pages_of_a_list(team):
 
 
 def test_noticing_that_a_listener_has_become_a_guest(team, monkeypatch):
-    monkeypatch.setattr(gate, "time", clock := Clock())
+    monkeypatch.setattr(access, "time", clock := Clock())
     team.run().ask()
     team.slack.users[KENJI]["is_restricted"] = True
     clock.sleep(599)

@@ -1,4 +1,4 @@
-"""Run by Alembic, on the connection that `database.py` hands it."""
+"""Alembic runs this file to migrate the ledger, on the connection that `database.py` passes to it."""
 
 from alembic import context
 

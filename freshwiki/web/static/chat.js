@@ -1,10 +1,10 @@
-// The conversation. The server renders each answer; everything else is set as text.
+// The chat page. The server renders each answer as HTML, and everything else is inserted as text.
 
 const form = document.querySelector("#ask");
 const turns = document.querySelector("#turns");
 const field = form.elements.question;
 const submit = form.querySelector("[type=submit]");
-let said = [];
+let messages = [];
 let asking = null;
 
 const fromTemplate = (id) => document.querySelector(id).content.firstElementChild.cloneNode(true);
@@ -17,7 +17,7 @@ async function call(path, body, signal) {
   if (response.ok) return response;
   if (response.status === 401) throw new Error("Your session has ended. Reload the page to sign in again.");
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The server answered ${response.status}. Try again in a moment.`);
+  throw new Error(problem.detail ?? `The server replied with error ${response.status}. Try again in a moment.`);
 }
 
 async function* eventsOf(response) {
@@ -30,14 +30,14 @@ async function* eventsOf(response) {
   }
 }
 
-// Kept in this tab's history, so that it outlives a reload and a visit to an entry.
+// Saves the conversation in this tab's history, so that it survives a reload and a visit to an entry.
 function remember() {
   const html = [...turns.querySelectorAll(".turn:has(.answer)")].map((turn) => turn.outerHTML).join("");
-  history.replaceState({ asker: form.dataset.asker, said, html }, "");
+  history.replaceState({ asker: form.dataset.asker, said: messages, html }, "");
 }
 
 function refresh() {
-  field.placeholder = said.length ? "Ask a follow-up" : "Ask a question";
+  field.placeholder = messages.length ? "Ask a follow-up" : "Ask a question";
   submit.disabled = asking !== null;
 }
 
@@ -50,13 +50,13 @@ async function ask(question) {
   asking = new AbortController();
   refresh();
   try {
-    const body = { question, category: form.elements.category.value || null, history: said.slice(-form.dataset.turns) };
+    const body = { question, category: form.elements.category.value || null, history: messages.slice(-form.dataset.turns) };
     for await (const event of eventsOf(await call("/chat", body, asking.signal))) {
       if (event.error) throw new Error(event.error);
       if (event.step) reply.firstElementChild.append(element("li", { textContent: event.step }));
       if (event.html) {
         reply.innerHTML = event.html;
-        said.push({ role: "user", text: event.question }, { role: "assistant", text: event.text.slice(0, field.maxLength).toWellFormed() });
+        messages.push({ role: "user", text: event.question }, { role: "assistant", text: event.text.slice(0, field.maxLength).toWellFormed() });
         return remember();
       }
     }
@@ -72,13 +72,13 @@ async function ask(question) {
   }
 }
 
-function tell(status, change) {
+function showOutcome(status, change) {
   const link = (textContent, href) => element("a", { textContent, href });
   const links = change.status !== "proposed"
     ? change.entries.map((path) => link(path, "/wiki/" + path.split("/").map(encodeURIComponent).join("/")))
     : [];
   if (/^https?:\/\//.test(change.pull_request)) links.push(link("Open the pull request", change.pull_request));
-  const fallback = change.status === "pending" ? "It is stored, and will be written in a moment." : "Noted.";
+  const fallback = change.status === "pending" ? "Your rating is stored. The wiki will be updated in a moment." : "Thanks for your rating.";
   status.replaceChildren(change.status === "committed" ? "Saved to the wiki." : change.message || fallback, ...links);
   remember();
 }
@@ -96,8 +96,8 @@ async function rate(answer, rating, correction) {
     else if (correction) field.focus();
     for (let wait = 150; answer.attempt === attempt; wait *= 1.4) {
       const isFirst = !status.hasChildNodes();
-      tell(status, change);
-      if (isFirst) status.scrollIntoView({ block: "nearest" }); // or it may be behind the question box
+      showOutcome(status, change);
+      if (isFirst) status.scrollIntoView({ block: "nearest" }); // Otherwise the question box may hide it.
       if (change.status !== "pending" || wait > 30000) break;
       await new Promise((resolve) => setTimeout(resolve, wait));
       change = await call(`${path}/outcome`).then((response) => response.json(), () => change);
@@ -117,7 +117,7 @@ form.addEventListener("submit", (event) => {
 
 form.addEventListener("reset", () => {
   asking?.abort();
-  said = [];
+  messages = [];
   turns.replaceChildren();
   remember();
   refresh();
@@ -153,7 +153,7 @@ document.addEventListener("click", (event) => {
 });
 
 if (history.state?.asker === form.dataset.asker) {
-  ({ said, html: turns.innerHTML } = history.state);
-  for (const time of turns.querySelectorAll("time")) time.textContent = time.title; // "just now" no longer holds
+  ({ said: messages, html: turns.innerHTML } = history.state);
+  for (const time of turns.querySelectorAll("time")) time.textContent = time.title; // "just now" is no longer true.
   refresh();
 }

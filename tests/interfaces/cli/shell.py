@@ -50,29 +50,33 @@ def in_process(capture):
 
 def on_terminal(*arguments, replies=(), env=None):
     """`replies` are pairs of a prompt to wait for and what to type at it. Stderr is on the same terminal."""
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, COLUMNS, 0, 0))
+    keyboard, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("HHHH", 24, COLUMNS, 0, 0))
     settings = {"TERM": "xterm", "COLUMNS": str(COLUMNS), "NO_COLOR": ""}
-    # A suite started as a background job ignores SIGINT, and the command would inherit that. A handler it does not.
+    # A suite started as a background job ignores SIGINT, and the command would inherit that, but not a handler.
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(
-        [*COMMAND, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | settings | (env or {})
+        [*COMMAND, *arguments],
+        stdin=terminal,
+        stdout=terminal,
+        stderr=terminal,
+        env=os.environ | settings | (env or {}),
     )
     signal.signal(signal.SIGINT, inherited)
-    os.close(theirs)
+    os.close(terminal)
     seen, answered, replies = b"", 0, list(replies)
     try:
         with suppress(OSError):  # how Linux reports that the other end has closed
-            while select.select([ours], [], [], 120)[0] and (more := os.read(ours, 4096)):
+            while select.select([keyboard], [], [], 120)[0] and (more := os.read(keyboard, 4096)):
                 seen += more
                 if replies and replies[0][0].encode() in seen[answered:]:
                     answered, reply = len(seen), replies.pop(0)[1]
                     if isinstance(reply, str):
-                        os.write(ours, f"{reply}\n".encode())
+                        os.write(keyboard, f"{reply}\n".encode())
                     else:
                         time.sleep(1)  # `input` misses a signal that comes between its prompt and its read
                         process.send_signal(reply)
         return Done(process.wait(10), seen.decode().replace("\r\n", "\n"), "")
     finally:
         process.kill()
-        os.close(ours)
+        os.close(keyboard)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshwiki.cli.draft import Draft
+from freshwiki.cli.draft import ConfigDraft
 from freshwiki.cli.topics import MAX_CATEGORIES, name_for
 from freshwiki.config.load import NAME, load_config
 from tests.project import HOLIDAY, LEAVE, RELEASES, git
@@ -45,7 +45,7 @@ def test_subfolders_become_categories_and_loose_and_later_pages_are_covered(run)
     [
         (["a.md", "b.md"], ["notes"]),
         (["only/a.md", "only/b.md"], ["notes"]),
-        (["README.md", *(f"docs/{one}/{n}.md" for one in "ab" for n in range(3))], ["a", "b", "general"]),
+        (["README.md", *(f"docs/{folder}/{n}.md" for folder in "ab" for n in range(3))], ["a", "b", "general"]),
         ([f"ticket-{n}/page.md" for n in range(300)], ["notes"]),
         (
             ["01 Café & Bar/a.md", "café_bar/a.md", "人事/a.md", "+++/a.md"],
@@ -128,6 +128,6 @@ def test_github_adds_workflows_to_an_existing_config(run, tmp_path):
 @given(st.text(), st.text())
 def test_any_name_and_description_can_be_written(label, description):
     name = name_for(label, {name_for(label, (), "general")}, "general")
-    draft = Draft(Path())
+    draft = ConfigDraft(Path())
     draft.categories[name] = {"description": description, "sources": [name]}
     assert NAME.fullmatch(name) and tomllib.loads(draft.render("local"))["categories"] == draft.categories

@@ -25,7 +25,7 @@ def test_yes_commits_the_answer(project):
 
 def test_no_takes_a_correction(project):
     on_terminal("ask", HOLIDAY, replies=[(RATING, "n"), ("What should it say?", "It is 31 days.")])
-    rows = project.wiki.ledger.database.rows(ratings.select())
+    rows = project.wiki.database.rows(ratings.select())
     assert [(row.rating, row.correction) for row in rows] == [("down", "It is 31 days.")]
 
 
@@ -59,7 +59,7 @@ def test_init_asks_who_may_read_and_offers_claude(run):
 def test_only_long_work_shows_progress(capsys, monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: 0)
     monkeypatch.setattr(progress, "time", clock)
-    with progress.Progress() as shown:
+    with progress.ProgressDisplay() as shown:
         shown.update("Reading docs", 1, 2000)
         clock.monotonic = lambda: progress.QUIET_SECONDS
         shown.update("Reading docs", 1000, 2000)
@@ -72,7 +72,7 @@ def test_a_terminal_is_shown_a_bar_that_is_then_wiped(capsys, monkeypatch):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
-    with progress.Progress() as shown:
+    with progress.ProgressDisplay() as shown:
         shown.update("Reading [bold]docs", 1500, 2000)
         shown.doing("Thinking")
         drawn, deadline = "", time.monotonic() + 30

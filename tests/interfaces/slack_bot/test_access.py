@@ -5,8 +5,8 @@ import json
 import pytest
 
 from freshwiki.compiler.ledger.tables import answers, ratings
+from freshwiki.slack_bot.access import SINGLE_LOOKUPS
 from freshwiki.slack_bot.asking import SENT_DIRECTLY
-from freshwiki.slack_bot.gate import SINGLE_LOOKUPS
 from tests.fakes.anthropic_api import KEY
 from tests.fakes.scripted_model import scripted_model
 from tests.fakes.slack_api import BOT_TOKEN, BOT_USER, DANA, KENJI
@@ -52,10 +52,10 @@ def joined(team, channel, name, **fields):
 def test_a_restricted_answer_and_its_link_go_to_the_asker_alone(team):
     slack = team.run(RESTRICTED).slack
     assert shown(team.ask(BONUS)) == SENT_DIRECTLY
-    question, answer = slack.ours(slack.direct())
+    question, answer = slack.bot_messages(slack.direct())
     assert BONUS in shown(question) and "41,000" in shown(answer) and "Restricted" in shown(answer)
     slack.react(answer, "+1")
-    assert links(eventually(lambda: slack.ours(slack.direct())[2:])[0])[0].startswith(
+    assert links(eventually(lambda: slack.bot_messages(slack.direct())[2:])[0])[0].startswith(
         "https://wiki.example.com/wiki/pay/"
     )
 
@@ -64,7 +64,7 @@ def test_a_restricted_answer_and_its_link_go_to_the_asker_alone(team):
     assert "do not cover" in shown(team.ask(BONUS, user=KENJI))
     assert "25 days" in shown(team.ask())
     sent = slack.calls("chat.postMessage") + slack.calls("chat.update") + slack.whispers
-    public = json.dumps([one for one in sent if one["channel"] == team.general])
+    public = json.dumps([message for message in sent if message["channel"] == team.general])
     assert not any(word in public for word in ("41,000", "salaries", "bonus.md", "pay/"))
 
 
@@ -88,7 +88,7 @@ def test_a_model_that_read_a_restricted_source_does_not_write_the_public_answer(
 def test_private_wording_stays_out_of_git(team):
     slack = team.run().slack
     slack.click(team.ask(channel=slack.direct()), "up")
-    assert "It is in the wiki" in shown(eventually(lambda: slack.ours(slack.direct())[1:])[0])
+    assert "It is in the wiki" in shown(eventually(lambda: slack.bot_messages(slack.direct())[1:])[0])
     answer = team.ask(channel=slack.channel("leads", is_private=True))
     slack.click(answer, "up", KENJI)
     assert "cannot rate" not in shown(team.whisper())
@@ -106,8 +106,8 @@ def test_guests_get_nothing_not_even_by_reading_along(team):
     slack.react(answer, "-1", guest)
     assert all("only full members" in shown(team.whisper()) for _ in range(4))
     assert "only full members" in shown(team.ask(channel=slack.direct(guest), user=guest))
-    assert len(slack.ours(general)) == len(team.rows(answers)) == 1 and not team.rows(ratings)
-    assert shown(team.ask()) == SENT_DIRECTLY and "25 days" in shown(*slack.ours(slack.direct()))
+    assert len(slack.bot_messages(general)) == len(team.rows(answers)) == 1 and not team.rows(ratings)
+    assert shown(team.ask()) == SENT_DIRECTLY and "25 days" in shown(*slack.bot_messages(slack.direct()))
 
 
 def test_a_large_channel_is_checked_for_guests_in_a_few_calls(team):
@@ -131,7 +131,7 @@ def test_another_organisation_is_answered_only_in_an_opened_channel_and_never_as
     outsider = joined(team, team.general, "dana", team_id="T000000002")
     team.run(f'external_channels = ["{team.general}"]\n{RESTRICTED}')
     slack.say(closed, HOLIDAY)
-    assert "another organisation" in shown(team.whisper()) and not slack.ours(closed)
+    assert "another organisation" in shown(team.whisper()) and not slack.bot_messages(closed)
     assert "only the members" in shown(team.ask(channel=slack.direct(outsider), user=outsider))
 
     assert "do not cover" in shown(team.ask(BONUS, user=outsider))
@@ -151,7 +151,7 @@ def test_what_slack_cannot_tell_counts_as_no(team):
     slack.callers[BOT_TOKEN].scopes.remove("users:read.email")
     slack.say(team.general, HOLIDAY)
     assert "users:read.email" in shown(team.whisper())
-    assert not slack.ours(team.general) and not team.rows(answers)
+    assert not slack.bot_messages(team.general) and not team.rows(answers)
 
     slack.callers[BOT_TOKEN].scopes.add("users:read.email")
     slack.refusing = {"conversations.members": "fatal_error"}

@@ -72,7 +72,7 @@ def test_an_event_is_acknowledged_before_its_answer_and_answered_once_by_two_bot
     team.stop()
     team.start().slack.redeliver()
     team.stop()
-    assert len(team.slack.ours(team.general)) == len(team.rows(answers)) == 1
+    assert len(team.slack.bot_messages(team.general)) == len(team.rows(answers)) == 1
 
 
 def test_a_rating_after_a_restart_counts_once(team):
@@ -185,7 +185,7 @@ def test_a_long_answer_goes_on_in_further_messages(team, monkeypatch):
     monkeypatch.setattr(team.wiki, "ask", lambda *a, **k: replace(ask(*a, **k), text=f"```\n{steps}\n```"))
     team.ask()
     team.stop()
-    first, last = team.slack.ours(team.general)
+    first, last = team.slack.bot_messages(team.general)
     assert shown(first, last).startswith(steps) and not list(nodes(first, "button")) and list(nodes(last, "button"))
     team.start().slack.react(first, "+1")
     assert len(team.rows(ratings)) == 1
@@ -209,7 +209,7 @@ def test_edits_bots_and_bad_questions(team):
     assert "could not answer" in shown(team.ask("why " * 1000))
     assert "Shorten it" in shown(team.whisper())
     team.stop()
-    assert not slack.ours(direct) and not team.rows(answers)
+    assert not slack.bot_messages(direct) and not team.rows(answers)
 
 
 def test_it_rides_out_a_rate_limit_and_a_new_socket(team):
@@ -225,10 +225,10 @@ def test_one_person_cannot_fill_the_bot_and_a_shutdown_leaves_no_question_waitin
     for _ in range(MAX_QUESTIONS_EACH + 1):
         team.slack.say(team.general, HOLIDAY)
     assert "busy" in shown(team.whisper())
-    eventually(lambda: len(team.slack.ours(team.general)) == MAX_QUESTIONS_EACH)
+    eventually(lambda: len(team.slack.bot_messages(team.general)) == MAX_QUESTIONS_EACH)
     monkeypatch.setattr(app, "DRAIN_SECONDS", 0)
     team.stop()
-    assert [one["text"] for one in team.slack.ours(team.general)] == [INTERRUPTED] * MAX_QUESTIONS_EACH
+    assert [message["text"] for message in team.slack.bot_messages(team.general)] == [INTERRUPTED] * MAX_QUESTIONS_EACH
 
 
 @pytest.mark.parametrize("command", [["slack"], ["serve", "--slack", "--port", "0"]])

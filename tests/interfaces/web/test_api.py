@@ -70,16 +70,16 @@ def test_a_bad_question_is_refused_in_one_line(server, body, status):
 
 
 @pytest.mark.parametrize(
-    ("kind", "body", "mend"),
+    ("kind", "body", "advice"),
     [
         (None, '{"question": "Why?"}', "Content-Type: application/json"),
         ("application/x-www-form-urlencoded", '{"question": "Why?"}', "Content-Type: application/json"),
         ("application/json", '{"question": Why?}', "near character 13"),
     ],
 )
-def test_a_body_that_is_not_taken_as_json_is_told_how_to_be(server, kind, body, mend):
+def test_a_body_that_is_not_taken_as_json_is_told_how_to_be(server, kind, body, advice):
     response = server.http.post("/api/ask", content=body, headers={"Content-Type": kind} if kind else {})
-    assert response.status_code == 422 and mend in response.json()["detail"]
+    assert response.status_code == 422 and advice in response.json()["detail"]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_metrics_and_logs_count_requests_and_quote_none(server):
     server.http.get("/search", params={"q": ROLLBACK})
     assert answers() == before + 1
     assert server.http.get("/readyz").json() == {"status": "ok"}
-    (line,) = [one for one in server.events("request") if one["request"] == response.headers["X-Request-Id"]]
+    (line,) = [event for event in server.events("request") if event["request"] == response.headers["X-Request-Id"]]
     assert (line["route"], line["status"]) == ("/api/ask", 200)
     said = server.log + server.http.get("/metrics").text
     assert not [words for words in (HOLIDAY, "manager", "release", server.entry) if words in said]

@@ -61,7 +61,7 @@ def test_asking_following_up_rating_and_coming_back(page, server):
 
     turn.get_by_role("button", name="Helpful").click()
     turn.get_by_role("status").get_by_role("link").first.click()
-    expect(page.locator(".claim").first).to_contain_text("Holds")
+    expect(page.locator(".claim").first).to_contain_text("Still supported")
     page.go_back()
     expect(page.get_by_role("button", name="Helpful")).to_have_attribute("aria-pressed", "true")
 

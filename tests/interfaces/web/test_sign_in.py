@@ -9,8 +9,7 @@ import sqlalchemy as sa
 import time_machine
 from starlette.testclient import TestClient
 
-from freshwiki.compiler.ledger.sessions import Sessions
-from freshwiki.concurrency import Lanes
+from freshwiki.concurrency import QuestionRunner
 from freshwiki.config.settings import Settings
 from freshwiki.errors import ConfigError
 from freshwiki.mcp_server import OverHttp
@@ -35,7 +34,9 @@ def browser(guarded):
 def everything_seen_by(caller, entry):
     reads = [f"/wiki/{entry}", f"/api/entry?path={entry}", "/wiki/bonuses/", "/api/index?folder=bonuses"]
     reads += [
-        f"{at}?q=largest+bonus&within={within}" for at in ("/search", "/api/search") for within in ("wiki", "sources")
+        f"{path}?q=largest+bonus&within={within}"
+        for path in ("/search", "/api/search")
+        for within in ("wiki", "sources")
     ]
     seen = {path: SECRET in caller.get(path).text or "argest bonus that" in caller.get(path).text for path in reads}
     seen |= {path: "onuses" in caller.get(path).text for path in ("/", "/wiki", "/api/index", "/search")}
@@ -44,8 +45,11 @@ def everything_seen_by(caller, entry):
 
 def test_a_restricted_source_reaches_only_its_readers(guarded):
     entry = guarded.restricted_entry
-    theirs = everything_seen_by(guarded.caller(DANA), entry)
-    assert {path for path, seen in theirs.items() if not seen} <= {"/wiki/bonuses/", "/api/index?folder=bonuses"}
+    seen_by_manager = everything_seen_by(guarded.caller(DANA), entry)
+    assert {path for path, seen in seen_by_manager.items() if not seen} <= {
+        "/wiki/bonuses/",
+        "/api/index?folder=bonuses",
+    }
     for token in (SAM, ROBOT):
         caller = guarded.caller(token)
         assert not any(everything_seen_by(caller, entry).values())
@@ -118,7 +122,7 @@ def test_signing_in_again_ends_the_earlier_session(guarded, browser):
 
 def test_no_session_is_trusted_while_the_ledger_fails(guarded, browser):
     browser.get("/")
-    database = guarded.project.wiki.ledger.database
+    database = guarded.project.wiki.database
     database.rows(sa.text("alter table sessions rename to away"))
     try:
         assert browser.get("/api/index").status_code == 503
@@ -129,7 +133,7 @@ def test_no_session_is_trusted_while_the_ledger_fails(guarded, browser):
 
 
 def test_a_session_expires_in_the_ledger(project):
-    sessions = Sessions(project.wiki.ledger.database)
+    sessions = project.wiki.sessions
     token = sessions.begin("sam@example.com", 3600)
     assert sessions.email_of(token) == "sam@example.com"
     with time_machine.travel(timedelta(hours=1, seconds=1)):
@@ -159,7 +163,7 @@ def test_a_personal_google_account_on_a_work_address_gets_no_session(project, mo
         project.write("pay/bonus.md", "# Bonuses\n")
         project.configure(CONFIG.format(port=port, issuer=provider.url, client=CLIENT_ID))
         policy = Policy(project.wiki.config.settings, "127.0.0.1", ENV)
-        app = create_app(project.wiki, policy, lanes := Lanes(project.wiki), OverHttp(project.wiki, lanes))
+        app = create_app(project.wiki, policy, runner := QuestionRunner(project.wiki), OverHttp(project.wiki, runner))
 
         def sign_in(organisation):
             provider.organisation = organisation

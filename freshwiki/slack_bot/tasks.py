@@ -1,4 +1,4 @@
-"""What goes on after Slack has had its acknowledgement."""
+"""Runs the work that continues after an event has been acknowledged to Slack."""
 
 import logging
 import threading
@@ -10,16 +10,16 @@ from .api import SlackError
 log = logging.getLogger(__name__)
 
 
-def report(error: Exception) -> None:
-    """Slack's refusals quote nobody, so they are logged in full."""
+def log_failure(error: Exception) -> None:
+    """Logs a failure. Slack's refusals never quote a person's words, so only their messages are logged in full."""
     if isinstance(error, SlackError):
         log.warning("%s", error)
     else:
         log.error("The Slack bot failed", exc_info=error)
 
 
-class Work:
-    """A thread for each task, so that a slow question holds up no other and does not keep the process from ending."""
+class BackgroundTasks:
+    """Runs each task on its own thread, so that a slow question delays neither other questions nor the exit."""
 
     def __init__(self) -> None:
         self.stopping = threading.Event()
@@ -30,7 +30,7 @@ class Work:
             try:
                 task()
             except Exception as error:
-                report(error)
+                log_failure(error)
             finally:
                 self._threads.discard(thread)
 
@@ -39,6 +39,7 @@ class Work:
         thread.start()
 
     def drain(self, seconds: float) -> None:
+        """Tells the tasks that the bot is stopping, and waits at most this long for them."""
         self.stopping.set()
         deadline = time.monotonic() + seconds
         for thread in tuple(self._threads):

@@ -1,0 +1,164 @@
+"""Decides whom the bot may answer, and where the answer may be shown."""
+
+import threading
+import time
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from ..config.slack import SlackSettings
+from ..errors import UsageError
+from .api import Place, Slack, SlackError
+
+REMEMBER_SECONDS = 600
+"""The details of a channel's other members are reused for this long. Whoever asks or rates is looked up each time."""
+SINGLE_LOOKUPS = 20
+"""To look up more people than this, it takes fewer calls to list the whole workspace."""
+
+
+class RequestRefused(UsageError):
+    """The bot will not do what this person asked. The message is written for them."""
+
+
+class BotIdentity(Struct, frozen=True):
+    """The bot's own ids, as `auth.test` returns them."""
+
+    team_id: str
+    user_id: str
+    bot_id: str | None = None
+    enterprise_id: str | None = None
+
+
+class _MemberProfile(Struct, frozen=True):
+    email: str | None = None
+
+
+class _Enterprise(Struct, frozen=True):
+    enterprise_id: str = ""
+
+
+class _Member(Struct, frozen=True):
+    id: str
+    team_id: str = ""
+    real_name: str = ""
+    profile: _MemberProfile = _MemberProfile()
+    enterprise_user: _Enterprise = _Enterprise()
+    deleted: bool = False
+    is_bot: bool = False
+    is_stranger: bool = False
+    is_restricted: bool = False
+    is_ultra_restricted: bool = False
+
+    @property
+    def is_guest(self) -> bool:
+        return self.is_restricted or self.is_ultra_restricted
+
+
+class _ChannelInfo(Struct, frozen=True):
+    is_private: bool = True
+    is_mpim: bool = False
+    is_ext_shared: bool = False
+    is_pending_ext_shared: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Speaker:
+    """A person whom the bot may answer."""
+
+    email: str | None
+    """It is None for a member of another organisation, because that organisation can give them any address."""
+    is_private: bool
+    """Whether what is said here must stay out of git."""
+
+
+class SlackAccess:
+    """Checks who is asking and who else can read the channel. If Slack cannot say, the check fails."""
+
+    def __init__(self, slack: Slack, bot: BotIdentity, settings: SlackSettings) -> None:
+        self._slack, self._bot, self._settings = slack, bot, settings
+        self._known: dict[str, tuple[float, _Member]] = {}
+        self._listed_at = float("-inf")
+        self._listing = threading.Lock()
+
+    def admit(self, place: Place) -> Speaker:
+        """Identifies the person, or raises RequestRefused if the bot may not answer them in this place."""
+        try:
+            user, channel = self._look_up(place.user), self._channel(place)
+        except SlackError as error:
+            raise RequestRefused(f"I cannot tell who is asking, or where, so I cannot answer. {error}") from error
+        is_external = channel.is_ext_shared or channel.is_pending_ext_shared
+        is_allowed_external = place.channel in self._settings.external_channels
+        if is_external and not is_allowed_external:
+            raise RequestRefused("I do not answer where another organisation can read. Send me a direct message.")
+        if not self._is_in_organisation(user):
+            if not is_allowed_external:
+                raise RequestRefused("I answer only the members of the workspace that I belong to.")
+            return Speaker(None, is_private=True)
+        if user.deleted or user.is_bot or (user.is_guest and not self._settings.allow_guests):
+            raise RequestRefused(
+                "I answer only full members of this workspace. Ask a full member to put your question to me."
+            )
+        if not user.profile.email:
+            raise RequestRefused(
+                "Slack does not tell me your e-mail address. The app needs the scope users:read.email."
+            )
+        is_command = bool(place.response_url)  # Slack shows a command to nobody else, even in a public channel.
+        is_private = is_command or channel.is_private or channel.is_mpim or is_external
+        return Speaker(user.profile.email, is_private)
+
+    def may_all_read(self, channel: str) -> bool:
+        """Whether everyone in a channel may be told what the team knows."""
+        if self._settings.allow_guests:
+            return True
+        try:
+            members = set(self._slack.read_all("conversations.members", str, "members", channel=channel))
+            if len(self._unknown(members)) > SINGLE_LOOKUPS:
+                self._list_everyone()
+            if len(unknown := self._unknown(members)) > SINGLE_LOOKUPS:
+                # The list leaves out only people of other organisations, for whom this channel may have been opened.
+                if channel not in self._settings.external_channels:
+                    return False
+                members -= unknown
+            users = [self._cached_user(member) for member in members]
+        except SlackError:
+            return False
+        return not any(user.is_guest and self._is_in_organisation(user) and not user.deleted for user in users)
+
+    def name(self, person: str) -> str:
+        try:
+            return self._cached_user(person).real_name or "someone"
+        except SlackError:
+            return "someone"
+
+    def _channel(self, place: Place) -> _ChannelInfo:
+        try:
+            return self._slack.read("conversations.info", _ChannelInfo, "channel", channel=place.channel)
+        except SlackError as error:
+            # A command can come from a conversation that we are not in. Nobody else there sees our reply.
+            if place.response_url and error.code == "channel_not_found":
+                return _ChannelInfo()
+            raise
+
+    def _is_in_organisation(self, user: _Member) -> bool:
+        same_enterprise = (
+            bool(self._bot.enterprise_id) and user.enterprise_user.enterprise_id == self._bot.enterprise_id
+        )
+        return not user.is_stranger and (user.team_id == self._bot.team_id or same_enterprise)
+
+    def _look_up(self, person: str) -> _Member:
+        user = self._slack.read("users.info", _Member, "user", user=person)
+        self._known[person] = time.monotonic(), user
+        return user
+
+    def _cached_user(self, person: str) -> _Member:
+        return self._look_up(person) if self._unknown({person}) else self._known[person][1]
+
+    def _unknown(self, people: set[str]) -> set[str]:
+        oldest = time.monotonic() - REMEMBER_SECONDS
+        return {person for person in people if person not in self._known or self._known[person][0] < oldest}
+
+    def _list_everyone(self) -> None:
+        with self._listing:
+            if (now := time.monotonic()) - self._listed_at > REMEMBER_SECONDS:
+                self._known |= {user.id: (now, user) for user in self._slack.read_all("users.list", _Member, "members")}
+                self._listed_at = now
