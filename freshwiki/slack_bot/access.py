@@ -54,7 +54,7 @@ class _Member(Struct, frozen=True):
         return self.is_restricted or self.is_ultra_restricted
 
 
-class _ChannelInfo(Struct, frozen=True):
+class _ChannelFlags(Struct, frozen=True):
     is_private: bool = True
     is_mpim: bool = False
     is_ext_shared: bool = False
@@ -130,13 +130,13 @@ class SlackAccess:
         except SlackError:
             return "someone"
 
-    def _channel(self, place: Place) -> _ChannelInfo:
+    def _channel(self, place: Place) -> _ChannelFlags:
         try:
-            return self._slack.read("conversations.info", _ChannelInfo, "channel", channel=place.channel)
+            return self._slack.read("conversations.info", _ChannelFlags, "channel", channel=place.channel)
         except SlackError as error:
             # A command can come from a conversation that we are not in. Nobody else there sees our reply.
             if place.response_url and error.code == "channel_not_found":
-                return _ChannelInfo()
+                return _ChannelFlags()
             raise
 
     def _is_in_organisation(self, user: _Member) -> bool:

@@ -18,8 +18,8 @@ from ..errors import ConfigError, FreshwikiError, NotSetUpError
 from ..wiki import Wiki
 from .access import BotIdentity, SlackAccess
 from .api import Place, Posted, Slack, SlackError, translated
-from .asking import WORKING, Questions
-from .rating import Ratings
+from .asking import WORKING, QuestionHandler
+from .rating import RatingHandler
 from .rich_text import Json
 from .tasks import BackgroundTasks, log_failure
 from .threads import ThreadReader
@@ -42,8 +42,8 @@ def listening(wiki: Wiki) -> Iterator[None]:
     with _using_token(settings.bot_token_env):
         bot = slack.read("auth.test", BotIdentity)
     access = SlackAccess(slack, bot, settings)
-    ratings = Ratings(wiki, slack, access, tasks)
-    questions = Questions(wiki, slack, access, ThreadReader(slack, access, bot), ratings, tasks)
+    ratings = RatingHandler(wiki, slack, access, tasks)
+    questions = QuestionHandler(wiki, slack, access, ThreadReader(slack, access, bot), ratings, tasks)
     authorized = AuthorizeResult(
         enterprise_id=bot.enterprise_id,
         team_id=bot.team_id,
@@ -52,7 +52,7 @@ def listening(wiki: Wiki) -> Iterator[None]:
         bot_token=bot_token,
     )
     app = App(
-        name="slack_bolt.bot",  # Bolt gives the logger of this name the level of its own, so it must not be ours
+        name="slack_bolt.bot",  # Bolt sets the level of the logger with this name, so it must not be freshwiki.
         client=slack.client,
         authorize=lambda: authorized,
         logger=library_log,
@@ -72,7 +72,7 @@ def listening(wiki: Wiki) -> Iterator[None]:
         questions.abandon()
 
 
-def _route(app: App, questions: Questions, ratings: Ratings) -> None:
+def _route(app: App, questions: QuestionHandler, ratings: RatingHandler) -> None:
     @app.event("app_mention")
     @app.event("message")
     def on_message(event: Json) -> None:

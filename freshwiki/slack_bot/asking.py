@@ -15,7 +15,7 @@ from ..wiki import Wiki
 from ..words import clip
 from .access import RequestRefused, SlackAccess, Speaker
 from .api import Place, Posted, Slack, SlackError
-from .rating import Ratings
+from .rating import RatingHandler
 from .rich_text import notice
 from .tasks import BackgroundTasks, log_failure
 from .threads import ThreadQuestion, ThreadReader
@@ -33,7 +33,7 @@ _ANYONE = ("anyone",)
 """A viewer who is in no group, and so limits an answer to the team's sources."""
 
 
-class Questions:
+class QuestionHandler:
     """Answers each question once, and shows the answer only to the people who may see it."""
 
     def __init__(
@@ -42,7 +42,7 @@ class Questions:
         slack: Slack,
         access: SlackAccess,
         reader: ThreadReader,
-        ratings: Ratings,
+        ratings: RatingHandler,
         tasks: BackgroundTasks,
     ) -> None:
         self._wiki, self._slack, self._access, self._reader = wiki, slack, access, reader

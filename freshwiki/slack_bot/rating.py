@@ -38,7 +38,7 @@ class _FormMetadata(Struct, frozen=True):
     place: Place
 
 
-class Ratings:
+class RatingHandler:
     """Stores each rating before its event is acknowledged to Slack, and then tells the rater what came of it."""
 
     def __init__(self, wiki: Wiki, slack: Slack, access: SlackAccess, tasks: BackgroundTasks) -> None:

@@ -128,7 +128,7 @@ def _source(citation: Citation) -> list[Json]:
     is_verified = citation.check != "unverified"
     elements += words(" · checked") if is_verified else words(" · not verified", "bold")
     if citation.checked_at:
-        elements += [*words(" " if is_verified else ", last verified "), moment(citation.checked_at)]
+        elements += [*words(" " if is_verified else ", last confirmed "), moment(citation.checked_at)]
     return elements
 
 

@@ -78,7 +78,7 @@ def test_a_conflict_links_both_sides_and_the_unverified_is_not_called_checked():
     (sent,) = messages(conflicts=(Conflict("Memo says 30", (LEAVE, other)),))
     assert "Sources disagree. Memo says 30" in shown(sent) and other.url in links(sent)
     (sent,) = messages(citations=(replace(LEAVE, check="unverified"),))
-    assert "not verified, last held" in shown(sent) and "checked" not in shown(sent)
+    assert "not verified, last confirmed" in shown(sent) and "checked" not in shown(sent)
 
 
 @pytest.mark.parametrize(
