@@ -63,13 +63,13 @@ class Unit:
 
 
 @dataclass(slots=True)
-class _MarkdownBlock:
+class _ParsedBlock:
     """A paragraph, list, table or other block as the parser found it."""
 
     name: str
     start: int
     end: int
-    children: list["_MarkdownBlock"] = field(default_factory=list)
+    children: list["_ParsedBlock"] = field(default_factory=list)
 
 
 def units(text: str, start: int, end: int) -> list[Unit]:
@@ -83,17 +83,17 @@ def units(text: str, start: int, end: int) -> list[Unit]:
     return sorted(found, key=lambda unit: unit.start)
 
 
-def _blocks(text: str, start: int, end: int) -> list[_MarkdownBlock]:
+def _blocks(text: str, start: int, end: int) -> list[_ParsedBlock]:
     # MkDocs callouts and tabs indent their prose, which would read as code. As list items of equal length they don't.
     source = _CALLOUT.sub(r"\1-   ", text[start:end])
     # The parser holds three events for each cell at once. A long table passes as one row, for `_table_body` to split.
     source = _MANY_ROWS.sub(lambda table: f"{table[1]}|{'x' * (len(table[2]) - 2)}\n", source)
-    path = [_MarkdownBlock("", start, end)]
-    all_blocks: list[_MarkdownBlock] = []
+    path = [_ParsedBlock("", start, end)]
+    all_blocks: list[_ParsedBlock] = []
     for event, span in pyromark.events_with_range(source, options=OPTIONS):
         match event:
             case {"Start": tag} if tag_name(tag) in _BLOCKS:
-                all_blocks.append(block := _MarkdownBlock(tag_name(tag), span["start"], span["end"]))
+                all_blocks.append(block := _ParsedBlock(tag_name(tag), span["start"], span["end"]))
                 if len(path) < MAX_DEPTH:
                     path[-1].children.append(block)
                 path.append(block)
@@ -109,7 +109,7 @@ def _blocks(text: str, start: int, end: int) -> list[_MarkdownBlock]:
 
 
 def _units_of_blocks(
-    text: str, blocks: list[_MarkdownBlock], lead: str, kind: Literal["sentence", "item"] = "sentence"
+    text: str, blocks: list[_ParsedBlock], lead: str, kind: Literal["sentence", "item"] = "sentence"
 ) -> Iterator[Unit]:
     """Yields the units of sibling blocks. `lead` is the text that introduces them all."""
     intro: tuple[int, int] | None = None
@@ -165,7 +165,7 @@ def _pieces(text: str, start: int, end: int, max_chars: int, gaps: tuple[str, ..
         start = cut
 
 
-def _code_units(text: str, block: _MarkdownBlock, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
+def _code_units(text: str, block: _ParsedBlock, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
     intro_text = text[intro[0] : intro[1]] if intro else ""
     for number, (start, end) in enumerate(_pieces(text, block.start, block.end, BLOCK_CHARS, ("\n\n", "\n"))):
         indent = text[max(0, start - 80) : start].rpartition("\n")[2]
@@ -177,7 +177,7 @@ def _code_units(text: str, block: _MarkdownBlock, intro: tuple[int, int] | None,
             yield Unit("code", start, end, intro_text or lead, (("", code),))
 
 
-def _table_body(text: str, table: _MarkdownBlock) -> Iterator[_MarkdownBlock]:
+def _table_body(text: str, table: _ParsedBlock) -> Iterator[_ParsedBlock]:
     """Yields the rows under the header, each with its cells."""
     for row in table.children[1:]:
         if text.find("\n", row.start, row.end - 1) < 0:
@@ -185,13 +185,11 @@ def _table_body(text: str, table: _MarkdownBlock) -> Iterator[_MarkdownBlock]:
             continue
         for line in _ROW.finditer(text, row.start, row.end):
             cells = islice(_CELL.finditer(text, *line.span()), len(table.children[0].children))
-            yield _MarkdownBlock(
-                "TableRow", *line.span(), [_MarkdownBlock("TableCell", *cell.span(1)) for cell in cells]
-            )
+            yield _ParsedBlock("TableRow", *line.span(), [_ParsedBlock("TableCell", *cell.span(1)) for cell in cells])
 
 
-def _row_units(text: str, table: _MarkdownBlock, lead: str) -> Iterator[Unit]:
-    def cells(row: _MarkdownBlock) -> list[str]:
+def _row_units(text: str, table: _ParsedBlock, lead: str) -> Iterator[Unit]:
+    def cells(row: _ParsedBlock) -> list[str]:
         return [text[cell.start : cell.end].strip() for cell in row.children]
 
     headers = cells(table.children[0]) if table.children else []
@@ -206,7 +204,7 @@ def _row_units(text: str, table: _MarkdownBlock, lead: str) -> Iterator[Unit]:
             )
 
 
-def _list_units(text: str, block: _MarkdownBlock, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
+def _list_units(text: str, block: _ParsedBlock, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
     intro_text = text[intro[0] : intro[1]] if intro else ""
     whole: list[tuple[str, str]] = []
     for item in block.children:
@@ -220,10 +218,10 @@ def _list_units(text: str, block: _MarkdownBlock, intro: tuple[int, int] | None,
             start = item.start
         children = item.children
         if not children or children[0].name != "Paragraph":  # A tight list has no paragraphs.
-            children = [_MarkdownBlock("Paragraph", start, children[0].start if children else item.end), *children]
+            children = [_ParsedBlock("Paragraph", start, children[0].start if children else item.end), *children]
         if callout:
             label = text[start : children[0].end].partition("\n")[0].strip()
-            rest = _MarkdownBlock("Paragraph", start + len(label), children[0].end)
+            rest = _ParsedBlock("Paragraph", start + len(label), children[0].end)
             yield from _units_of_blocks(text, [rest, *children[1:]], label.partition('"')[2].rstrip('"') or lead)
         else:
             whole.append(("", text[start : item.end].strip()))
@@ -236,7 +234,7 @@ def _list_units(text: str, block: _MarkdownBlock, intro: tuple[int, int] | None,
         yield Unit("list", intro[0], end, lead, parts=((intro_text, ""), *whole))
 
 
-def _item_units(text: str, blocks: list[_MarkdownBlock], lead: str) -> Iterator[Unit]:
+def _item_units(text: str, blocks: list[_ParsedBlock], lead: str) -> Iterator[Unit]:
     first = blocks[0]
     if len(blocks) == 1 and first.end - first.start <= SENTENCE_CHARS // 2:
         return (Unit("item", *span, lead) for span in _pieces(text, first.start, first.end, len(text), ()))
