@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack
 
 from freshwiki import Wiki
+from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.sources.folder.stamps import SETTLE_NS
 
 HOLIDAY = "How many days of paid holiday do full-time staff get?"
@@ -75,6 +76,10 @@ class Project(ExitStack):
     def wiki(self):
         self._wiki = self._wiki or self.enter_context(Wiki.open(self.config))
         return self._wiki
+
+    @property
+    def ledger(self):
+        return Ledger(self.wiki.database)
 
     def restart(self):
         if self._wiki:

@@ -127,7 +127,7 @@ def test_the_command_line_shows_the_log_only_when_asked(project):
 
 
 def test_the_library_is_quiet(project):
-    project.wiki.ledger.add_write("translate:1", '{"type": "Translate"}')
+    project.ledger.add_write("translate:1", '{"type": "Translate"}')
     program = "import freshwiki; print(freshwiki.Wiki.open().sync(embed=False).pending)"
     done = subprocess.run([sys.executable, "-c", program], cwd=project.root, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("1\n", "")

@@ -82,7 +82,7 @@ def test_a_hung_server_fails_every_question_and_holds_none(project, postgres, on
 @pytest.mark.capped
 def test_a_statement_that_waits_on_a_lock_holds_up_no_other(project, postgres, on_postgres):
     project.learn()
-    ledger = project.wiki.ledger
+    ledger = project.ledger
     ledger.settle("first", 0.25)
     with ThreadPoolExecutor() as pool, postgres.connect(on_postgres) as other, other.transaction():
         other.execute("select * from spend for update")

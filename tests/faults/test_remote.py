@@ -109,7 +109,7 @@ def test_a_rating_waits_for_a_set_up_that_is_wrong(project):
 
 
 def test_a_write_that_only_a_newer_release_understands_waits_and_holds_up_no_other(project, remote):
-    project.wiki.ledger.add_write("translate:1", '{"type": "Translate"}')
+    project.ledger.add_write("translate:1", '{"type": "Translate"}')
     hook = remote.hook("pre-receive", "exit 1")
     project.learn()
     hook.unlink()

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from freshwiki import Wiki, jobs
+from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.errors import ServiceError
 from tests.fakes.anthropic_api import anthropic_api
 from tests.faults.kit import Remote, bullets, commits, is_sound, use_database
@@ -118,7 +119,7 @@ def test_ratings_given_everywhere_at_once_each_land_once(fleet):
 def firsts(config, environment):
     os.environ.update(environment)
     with Wiki.open(config) as wiki:
-        return [number for number in range(200) if wiki.ledger.is_first(f"Ev{number}")]
+        return [number for number in range(200) if Ledger(wiki.database).is_first(f"Ev{number}")]
 
 
 def test_each_slack_event_is_first_for_exactly_one(fleet):

@@ -60,7 +60,7 @@ def deleted_rows_stay_in_the_ledgers_file():
 
 def holders(project, *words):
     """The ledger's tables, and the files under .freshwiki, that hold any of these."""
-    database = project.wiki.ledger.database
+    database = project.ledger.database
     held = {name: str([*map(tuple, database.rows(table.select()))]) for name, table in tables.metadata.tables.items()}
     # Another process reads the files: closing one here would drop this process's locks on it.
     patterns = [argument for word in words for argument in ("-e", word)]
@@ -122,7 +122,7 @@ def test_stats_give_the_same_numbers_however_many_replicas_prune(project, engine
         project.write("hr/leave.md", LEAVE.replace("25", "28"))
         project.wiki.rate(project.ask().id, "down")
         project.learn(ILL, private=True)
-        ledger, row = project.wiki.ledger, project.wiki.ledger.answer(project.ask(UNANSWERED).id)._asdict()
+        ledger, row = project.ledger, project.ledger.answer(project.ask(UNANSWERED).id)._asdict()
     copies = [
         row | {"id": f"{row['id']}{n}", "sources": "hr" if n % 3 else "salaries", "ms": 2.0, "usd": 0.25}
         for n in range(1500)
@@ -131,7 +131,7 @@ def test_stats_give_the_same_numbers_however_many_replicas_prune(project, engine
         connection.execute(tables.answers.insert(), copies)
     with time_machine.travel(LATER + timedelta(days=1)), ExitStack() as stack, ThreadPoolExecutor() as pool:
         before = project.wiki.stats(365)
-        replicas = [stack.enter_context(Wiki.open(project.config)).ledger for _ in range(3)]
+        replicas = [stack.enter_context(Wiki.open(project.config)) for _ in range(3)]
         list(pool.map(lambda replica: expiry.forget_expired(replica.database, set(), str), replicas))
         assert project.wiki.stats(365) == replace(before, commonest_unanswered=())
         assert (before.questions, before.rated_up, before.rated_down, before.stale_caught) == (1005, 2, 1, 1)

@@ -10,6 +10,7 @@ import time_machine
 
 from freshwiki import Wiki
 from freshwiki.compiler.engines.claude.api import Api
+from freshwiki.compiler.ledger.ledger import Ledger
 from tests.fakes.scripted_model import KEY, scripted_model
 from tests.faults.processes import KILLED, run
 from tests.project import HOLIDAY
@@ -31,7 +32,7 @@ def test_a_call_that_is_cut_off_is_not_in_the_spend(project, engine, monkeypatch
 
 
 def test_a_reservation_holds_the_budget_until_it_expires(project, engine):
-    ledger = project.wiki.ledger
+    ledger = project.ledger
     with time_machine.travel(NOON, tick=False) as clock:
         ledger.settle(ledger.reserve(0.5, 1, 60), 0.25)
         assert ledger.reserve(0.75, 1, 60)
@@ -44,7 +45,7 @@ def test_a_reservation_holds_the_budget_until_it_expires(project, engine):
 
 
 def test_a_call_that_ends_after_midnight_or_its_expiry_is_paid_in_full(project, engine):
-    ledger = project.wiki.ledger
+    ledger = project.ledger
     with time_machine.travel(NOON, tick=False) as clock:
         reservation = ledger.reserve(0.5, 1, 60)
         clock.shift(timedelta(hours=13))
@@ -54,7 +55,7 @@ def test_a_call_that_ends_after_midnight_or_its_expiry_is_paid_in_full(project, 
 
 def test_replicas_that_reserve_at_once_stay_within_the_budget(project, engine):
     with ExitStack() as stack, ThreadPoolExecutor(12) as pool:
-        ledgers = [stack.enter_context(Wiki.open(project.config)).ledger for _ in range(4)]
+        ledgers = [Ledger(stack.enter_context(Wiki.open(project.config)).database) for _ in range(4)]
         for _ in range(10):
             held = [*filter(None, pool.map(lambda ledger: ledger.reserve(0.25, 1, 60), ledgers * 6))]
             assert len(held) <= 4

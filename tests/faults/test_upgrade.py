@@ -39,7 +39,7 @@ def contents(engine, released):
 
 def test_every_row_is_kept_and_a_pending_rating_is_written(project, engine, released, tmp_path):
     with Project(tmp_path / "other") as other:
-        rated = old_answer(other.wiki.ledger.answer(other.ask().id).record)
+        rated = old_answer(other.ledger.answer(other.ask().id).record)
     cited = {'{"cited": ["runbooks", "hr"]}': "hr runbooks", '{"cited": []}': "", "{damaged": tables.UNKNOWN_SOURCES}
     now, job = time.time(), json.dumps({"type": "Distil", "answer": rated["id"], "ups": 1})
     rows = {
@@ -61,13 +61,13 @@ def test_every_row_is_kept_and_a_pending_rating_is_written(project, engine, rele
 
     assert contents(engine, released) == before
     assert (stats.rated_up, stats.usd, len(stats.failing_writes)) == (1, 1.5, 1)
-    filled = project.wiki.ledger.database.rows(sa.select(*tables.answers.c["record", "sources"]).distinct())
+    filled = project.ledger.database.rows(sa.select(*tables.answers.c["record", "sources"]).distinct())
     assert dict(filled) == cited | {rated["record"]: "hr"}
     assert (project.wiki.sync(embed=False).pending, bullets(project)) == (0, 1)
 
 
 def test_a_replica_that_is_not_yet_upgraded_can_still_record_an_answer(project, engine, released):
-    ledger, theirs = project.wiki.ledger, old_answer("{}")
+    ledger, theirs = project.ledger, old_answer("{}")
     with engine.begin() as connection:
         connection.execute(released["answers"].insert(), theirs)
     assert ledger.answer(theirs["id"]).sources == tables.UNKNOWN_SOURCES

@@ -29,7 +29,7 @@ def record(project, days_ago, origin, ms, usd, checks=""):
         "ms": ms,
         "model_calls": 0,
     }
-    with project.wiki.ledger.database.transaction() as connection:
+    with project.ledger.database.transaction() as connection:
         connection.execute(answers.insert(), row | {"checks": checks, "stale": 0, "sources": "hr"})
 
 
@@ -61,7 +61,7 @@ def test_savings_spend_and_days(project):
     record(project, 1, "wiki", 1000, 0.05, "judged token")
     record(project, 0, "wiki", 0, 0, "token token")
     record(project, 0, "mixed", 5000, 0.1, "live")
-    project.wiki.ledger.settle(project.wiki.ledger.reserve(1, 1, 60), 0.75)
+    project.ledger.settle(project.ledger.reserve(1, 1, 60), 0.75)
     stats = project.wiki.stats(3)
     assert (stats.saved_usd, stats.saved_seconds, stats.usd) == (0.55, 29, 0.75)
     assert [(day.questions, day.from_wiki, day.saved_usd, day.usd) for day in stats.series] == [

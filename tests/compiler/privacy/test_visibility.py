@@ -181,7 +181,7 @@ def test_a_saved_report_is_filtered_when_it_is_read(learned, close):
 def test_a_report_that_does_not_say_where_its_findings_came_from_shows_none(learned):
     """Releases before this one saved only the report."""
     learned.write("hr/heron.md", SECRET.replace("9,000", "9,000 Canadian"))
-    learned.wiki.ledger.put_note("lint:report", msgspec.json.encode(learned.wiki.lint()).decode())
+    learned.ledger.put_note("lint:report", msgspec.json.encode(learned.wiki.lint()).decode())
     report = learned.wiki.last_report()
     assert report.entries == 1 and not report.findings and "Run the lint again" in report.failures[0]
 
