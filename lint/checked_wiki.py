@@ -104,17 +104,20 @@ def climb(
     session: FetchSession,
     *,
     trust: bool = True,
+    remember: bool = True,
 ) -> list[CheckedClaim]:
     """The ladder, in batches. A claim counts as gone only once all of its source has been searched for it."""
     named = {cited.source for one in subjects for cited in one.claim.cites if cited.source in one.sources}
-    unlisted = [name for name in sorted(named) if session.first_time(f"list {name}")]
-    workspace.poller.refresh(unlisted, session.meter, patience=None, force=True)
+    session.list_once(
+        sorted(named), lambda names: workspace.poller.refresh(names, session.meter, patience=None, force=True)
+    )
     results: dict[int, CheckedClaim] = {}
     # Claims of one document go together, so that it is parsed once and shown to a model once.
     order = sorted(range(len(subjects)), key=lambda at: [(c.source, c.document) for c in subjects[at].claim.cites])
     for start in range(0, len(order), BATCH):
         batch = order[start : start + BATCH]
-        results.update(zip(batch, revalidator.check([subjects[at] for at in batch], session, trust=trust), strict=True))
+        checked = revalidator.check([subjects[at] for at in batch], session, trust=trust, remember=remember)
+        results.update(zip(batch, checked, strict=True))
         workspace.services.progress("Checking claims", len(results), len(order))
     return [_unless_unseen(results[at], workspace) for at in range(len(subjects))]
 

@@ -124,7 +124,7 @@ class _Reviewer:
     def rows(self, found: Sequence[Difference], wiki: Sequence[Entry]) -> list[Row]:
         arrivals = [(one, one.new) for one in found if one.new]
         subjects = [ClaimToCheck(*held, self._sources(held.entry.category)) for _, held in arrivals]
-        checked = climb(self._workspace, self._revalidator, subjects, self.session, trust=False)
+        checked = climb(self._workspace, self._revalidator, subjects, self.session, trust=False, remember=False)
         rows = [self._row(one, result) for (one, _), result in zip(arrivals, checked, strict=True)]
         # A claim that only moved, or was refreshed, brings no disagreement that the wiki did not have.
         worded = {
@@ -147,7 +147,7 @@ class _Reviewer:
 
     def _recheck(self, rival: Held) -> CheckedClaim:
         subject = ClaimToCheck(*rival, self._access.categories.get(rival.entry.category, ()))
-        return climb(self._workspace, self._revalidator, [subject], self.session)[0]
+        return climb(self._workspace, self._revalidator, [subject], self.session, remember=False)[0]
 
     def _sources(self, category: str) -> Sequence[str]:
         """By our own config. Whoever reads a review of the team's wiki is never quoted a restricted source."""
