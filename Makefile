@@ -1,10 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test benchmarks install constraints
+# The tests of the pure core, which turns values into values with no model, git, database or server.
+# Every test in these folders is a quick test.
+QUICK_TESTS := tests/compiler/text tests/sources/page tests/wiki_branch/format \
+	$(wildcard tests/compiler/freshness/test_decision.py)
+
+.PHONY: demo quick test benchmarks install constraints
 
 demo: install  ## the whole loop on a sample handbook
 	@$(BIN)/freshwiki demo
+
+quick: .venv/.dev  ## the tests of the pure core, with no model
+	$(BIN)/pytest -q --no-models $(QUICK_TESTS)
 
 test: .venv/.dev  ## lint, types, layer rules and tests
 	$(BIN)/ruff check .
@@ -29,6 +37,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[all,dev]"
 	@touch $@ .venv/.installed
 
-constraints:  ## pin the newest versions that fit pyproject.toml
+constraints:  ## record the newest versions that fit pyproject.toml
 	scratch=$$(mktemp -d) && $(PYTHON) -m venv $$scratch && $$scratch/bin/pip install --quiet ".[all,dev]" \
 		&& $$scratch/bin/pip freeze --exclude freshwiki > constraints.txt && rm -rf $$scratch build

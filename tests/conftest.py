@@ -21,8 +21,15 @@ settings.load_profile("seeded")
 CREDENTIALS = ("ANTHROPIC_", "FRESHWIKI_", "GITHUB_", "SLACK_", "NOTION_", "CONFLUENCE_", "GOOGLE_")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-models", action="store_true", help="download no model, and fail a test that tries to load one"
+    )
+
+
 def pytest_configure():
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its buffers and its spinning, on each core, would count against a cap
+    # OpenBLAS keeps buffers and a spinning thread for each core, which would count against a test's caps.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)
@@ -42,13 +49,40 @@ def no_real_credentials():
 
 
 @pytest.fixture(autouse=True, scope="session")
-def models_on_disk():
-    """Or whichever test came first on a fresh machine would see the download, in its output and its deadlines."""
+def models_on_disk(pytestconfig):
+    """Downloads the models first, so that no test sees the download in its output or misses a deadline over it."""
+    if pytestconfig.getoption("--no-models"):
+        return
     settings = ModelSettings()
     for role in get_args(Role):
         if not Origin.find(role, getattr(settings, role), Path()).home.exists():
-            with suppress(ModelsUnavailable):  # the tests that need it say so
+            with suppress(ModelsUnavailable):  # The tests that need this model report that it is missing.
                 Models(settings).prepare(role)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def model_requests(pytestconfig):
+    """With --no-models, refuses every request for a model, and lists the roles that were asked for."""
+    roles = []
+
+    def refuse(_models, role):
+        roles.append(role)
+        raise ModelsUnavailable(f"The {role} may not be loaded with --no-models.")
+
+    with pytest.MonkeyPatch.context() as patch:
+        if pytestconfig.getoption("--no-models"):
+            patch.setattr(Models, "_encoder", refuse)
+        yield roles
+
+
+@pytest.fixture(autouse=True)
+def fail_if_a_model_was_requested(model_requests):
+    """The refusal alone would not fail a test, because freshwiki carries on when a model is unavailable."""
+    yield
+    if model_requests:
+        roles = ", ".join(sorted(set(model_requests)))
+        model_requests.clear()
+        pytest.fail(f"This test tried to load a model ({roles}), so it does not belong in `make quick`.", pytrace=False)
 
 
 @pytest.fixture
