@@ -18,6 +18,6 @@ VOLUME /var/lib/freshwiki
 EXPOSE 8000
 HEALTHCHECK --start-period=60s \
     CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz', timeout=5)"]
-# tini reaps what git leaves running in the background.
+# tini reaps the processes that git leaves running in the background.
 ENTRYPOINT ["tini", "--", "freshwiki"]
 CMD ["serve", "--host", "0.0.0.0", "--port", "8000"]

@@ -24,7 +24,7 @@ services:
     volumes:
       - ./freshwiki.toml:/var/lib/freshwiki/freshwiki.toml:ro
     ports:
-      - 127.0.0.1:8001-8003:8000 # one each, for the proxy that ends TLS
+      - 127.0.0.1:8001-8003:8000 # Each replica gets one port, for the proxy that terminates TLS.
     restart: unless-stopped
     stop_grace_period: 35s
     cap_drop: [ALL]
