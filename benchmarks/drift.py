@@ -25,6 +25,8 @@ MONTH, END = "after-30d", "after"
 
 @dataclass(frozen=True)
 class Fact:
+    """A question about a corpus, with its answer in the oldest snapshot and in the newest."""
+
     question: str
     kind: str
     quote: str
@@ -33,24 +35,26 @@ class Fact:
 
 
 def holds(text: str, part: str) -> bool:
-    """Whole words in order, whatever their case and markup."""
-    whole, wanted = (" ".join(re.split(r"[\W_]+", f" {one.casefold()} ")) for one in (text, part))
+    """Whether the text has the whole words of the part in order, whatever their case and markup."""
+    whole, wanted = (" ".join(re.split(r"[\W_]+", f" {string.casefold()} ")) for string in (text, part))
     return wanted in whole
 
 
-class _Amnesiac(Ledger):
+class _LedgerWithoutVerdicts(Ledger):
+    """Finds no stored verdict, so that every judgement is paid for again."""
+
     def verdicts(self, keys: Sequence[str]) -> dict[str, str]:
         return {}
 
 
 class Rejudger:
-    """The wiki as it was learned, and our own judge, with no fingerprint believed and no verdict kept."""
+    """Has our own judge read every claim of the wiki as it was learned, with no fingerprint or stored verdict."""
 
-    def __init__(self, space: Workspace) -> None:
-        self._workspace = space
-        judge = Judge(lambda: space.engine, _Amnesiac(space.ledger.database))
-        self._ladder = Revalidator(space.cache, judge, Relocator(space.poller, space.passages))
-        space.catalog.refresh()
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        judge = Judge(lambda: workspace.engine, _LedgerWithoutVerdicts(workspace.ledger.database))
+        self._revalidator = Revalidator(workspace.cache, judge, Relocator(workspace.poller, workspace.passages))
+        workspace.catalog.refresh()
 
     def subjects(self, question: str) -> list[ClaimToCheck]:
         key = question_key(question)
@@ -58,25 +62,29 @@ class Rejudger:
         return [ClaimToCheck(entry, claim, ["docs"]) for entry in entries for claim in claims_answering(entry, key)]
 
     def check(self, question: str) -> tuple[list[CheckedClaim], int]:
-        """Each claim that answers it, and the judgements spent."""
-        reading = FetchSession(self._workspace.fetcher, Meter())
-        checked = self._ladder.check(self.subjects(question), reading, trust=False, remember=False)
-        require(checked and all(one.check == "judged" or not one.now for one in checked), f"unjudged: {question}")
-        return checked, reading.meter.judgements
+        """Returns the result for each claim that answers the question, and the number of judgements spent."""
+        session = FetchSession(self._workspace.fetcher, Meter())
+        checked = self._revalidator.check(self.subjects(question), session, trust=False, remember=False)
+        require(
+            checked and all(result.check == "judged" or not result.now for result in checked), f"unjudged: {question}"
+        )
+        return checked, session.meter.judgements
 
 
 class Replay:
+    """A project whose documents are one snapshot of a corpus at a time."""
+
     def __init__(self, corpus: Path, scratch: Path, config: str = "") -> None:
         self._corpus, self._folder = corpus, scratch / corpus.name
         self._config = configure(self._folder / "live", config, docs=self._folder / "docs")
         self.pages: Mapping[str, str] = {}
         self.facts = [
-            Fact(row["question"], row["kind"], row["quote"], row["old"], row["new"])
+            Fact(question=row["question"], kind=row["kind"], quote=row["quote"], old=row["old"], new=row["new"])
             for row in records(corpus / "facts.jsonl")
         ]
 
     def learn(self) -> list[Fact]:
-        """Rates the right answers up, and gives the facts that the wiki then lists."""
+        """Rates the right answers up, and returns the facts that the wiki then lists."""
         with self.at("before") as wiki:
             answers = [(fact, wiki.ask(fact.question, use_wiki=False)) for fact in self.facts]
             right = [(fact, answer) for fact, answer in answers if holds(answer.text, fact.old)]
@@ -90,7 +98,7 @@ class Replay:
 
     @contextmanager
     def at(self, snapshot: str) -> Iterator[Wiki]:
-        """Writes only the files that differ, as a `git pull` would."""
+        """Opens the wiki on this snapshot. Only the files that differ are written, as in a `git pull`."""
         docs, old, self.pages = self._folder / "docs", self.pages, pages_of(self._corpus / snapshot)
         for path in old.keys() - self.pages.keys():
             (docs / path).unlink()
@@ -101,8 +109,8 @@ class Replay:
     @contextmanager
     def rejudging(self) -> Iterator[Rejudger]:
         config = load_config(self._folder / "learned")
-        with closing(DurableServices(config, lambda *_: None)) as services, closing(Workspace(services)) as space:
-            yield Rejudger(space)
+        with closing(DurableServices(config, lambda *_: None)) as services, closing(Workspace(services)) as workspace:
+            yield Rejudger(workspace)
 
 
 def replays(data: Path, scratch: Path, config: str = "") -> list[Replay]:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
@@ -13,14 +13,16 @@ class _Flight(Generic[Key, Value]):
 
     def __init__(self) -> None:
         self.thread = threading.get_ident()
-        self.done = threading.Event()
+        self.is_done = False
+        self.wake_up: threading.Event | None = None
+        """The first thread that waits makes this event. Most flights have no waiter, and an event is slow to make."""
         self.results: Mapping[Key, Value] = {}
 
 
 # All instances share these, because the work of one may call another. The lock is only held to update the tables.
 _lock = threading.Lock()
-_waiting: dict[int, tuple[int, threading.Event]] = {}
-"""For each waiting thread, the thread and the event that it waits for."""
+_waiting: dict[int, _Flight[Any, Any]] = {}
+"""The flight that each waiting thread waits for."""
 
 
 class SingleFlight(Generic[Key, Value]):
@@ -44,14 +46,18 @@ class SingleFlight(Generic[Key, Value]):
         pending = list(dict.fromkeys(keys))
         while pending:
             own_flight: _Flight[Key, Value] = _Flight()
+            own_keys, other_flights = [], {}
             with _lock:
-                flights = {key: self._flights.setdefault(key, own_flight) for key in pending}
-            if own_keys := [key for key in pending if flights[key] is own_flight]:
+                for key in pending:
+                    if key in self._flights:
+                        other_flights[key] = self._flights[key]
+                    else:
+                        self._flights[key] = own_flight
+                        own_keys.append(key)
+            if own_keys:
                 results.update(self._work_and_share(own_flight, own_keys, work))
             pending, deadlocked = [], []
-            for key, flight in flights.items():
-                if flight is own_flight:
-                    continue
+            for key, flight in other_flights.items():
                 if not _wait_for(flight):
                     deadlocked.append(key)
                 elif key in flight.results:
@@ -72,23 +78,26 @@ class SingleFlight(Generic[Key, Value]):
             with _lock:
                 for key in keys:
                     del self._flights[key]
-            flight.done.set()
+                flight.is_done = True
+            if flight.wake_up:
+                flight.wake_up.set()
 
 
 def _wait_for(flight: _Flight[Key, Value]) -> bool:
     """Returns False at once if the flight cannot end until this thread goes on, which takes a `run` inside `work`."""
     this_thread = threading.get_ident()
     with _lock:
-        thread, done = flight.thread, flight.done
-        while not done.is_set():
-            if thread == this_thread:
+        if flight.is_done:
+            return True
+        blocker: _Flight[Any, Any] | None = flight
+        while blocker and not blocker.is_done:
+            if blocker.thread == this_thread:
                 return False
-            if thread not in _waiting:
-                break
-            thread, done = _waiting[thread]
-        _waiting[this_thread] = flight.thread, flight.done
+            blocker = _waiting.get(blocker.thread)
+        _waiting[this_thread] = flight
+        wake_up = flight.wake_up = flight.wake_up or threading.Event()
     try:
-        return flight.done.wait()
+        return wake_up.wait()
     finally:
         with _lock:
             del _waiting[this_thread]

@@ -1,7 +1,8 @@
-"""A quote as it was when last read: enough to cite it and to recognise it, without its page."""
+"""Quotes and statements in a form that can be stored, cited and recognised again without their pages."""
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from typing import Literal
 
 from msgspec import Struct
 
@@ -11,74 +12,112 @@ from freshwiki.wiki_branch.format.model import Cited, Claim, Fingerprint, seal
 from freshwiki.wiki_branch.format.paths import slug
 
 from ..engines.protocol import Statement
-from ..mirror.fetching import FetchSession
+from ..mirror.fetching import DocumentKey, FetchSession
 from ..results import Check, Citation
 
 
 class Evidence(Struct, frozen=True, omit_defaults=True):
+    """A quote as it was when its document was last read."""
+
     source: str
     document: str
     title: str
     place: str
+    """The title of the page and the headings above the quote."""
     url: str
     resource: str
     quote: str
     token: Token
     digest: str
+    """The hash of the whole document."""
     section: str
+    """The fingerprint of the text that gives the quote its meaning."""
     outdated: bool = False
     chat: bool = False
 
     @classmethod
-    def of(cls, quote: Quote, session: FetchSession) -> "Evidence":
+    def of(cls, quote: Quote, url: str) -> "Evidence":
         page, document = quote.page, quote.page.document
-        url = session.fetcher.sources[page.source].link(document.url, quote.text, *quote.lines)
-        about = (page.source, document.id, document.title, quote.place, url, document.resource, quote.text)
-        return cls(*about, document.token, page.digest, quote.fingerprint, quote.is_outdated, page.chat)
+        return cls(
+            source=page.source,
+            document=document.id,
+            title=document.title,
+            place=quote.place,
+            url=url,
+            resource=document.resource,
+            quote=quote.text,
+            token=document.token,
+            digest=page.digest,
+            section=quote.fingerprint,
+            outdated=quote.is_outdated,
+            chat=page.chat,
+        )
+
+    @property
+    def address(self) -> DocumentKey:
+        return self.source, self.document
 
     def find(self, session: FetchSession) -> Quote | None:
-        """The same words with the same meaning, in the live document."""
+        """Looks in the live document for the same words with the same meaning."""
         page = session.page(self.source, self.document)
         quotes = page.locate(self.quote) if page else ()
         return next((quote for quote in quotes if quote.fingerprint == self.section), None)
 
     def citation(self, check: Check, entry: str | None, checked_at: float | None) -> Citation:
-        return Citation(self.source, self.document, self.title, self.url, self.quote, entry, check, checked_at)
+        return Citation(
+            source=self.source,
+            document=self.document,
+            title=self.title,
+            url=self.url,
+            quote=self.quote,
+            entry=entry,
+            check=check,
+            checked_at=checked_at,
+        )
 
 
 class StoredStatement(Struct, frozen=True):
-    """A statement in a form that can be stored."""
+    """A statement and the evidence for it, in a form that can be stored."""
 
     text: str
     evidence: tuple[Evidence, ...]
 
     @classmethod
     def of(cls, statement: Statement, session: FetchSession) -> "StoredStatement":
-        return cls(statement.text, tuple(Evidence.of(quote, session) for quote in statement.quotes))
+        return cls(statement.text, tuple(Evidence.of(quote, session.link(quote)) for quote in statement.quotes))
+
+    @property
+    def addresses(self) -> list[DocumentKey]:
+        """The document of each piece of evidence."""
+        return [(evidence.source, evidence.document) for evidence in self.evidence]
 
     @property
     def key(self) -> str:
-        """That of the claim which holds it, or would."""
+        """The key of the claim that stores this statement, or that would store it."""
         cites = (
-            Cited(id="", resource="", source=one.source, document=one.document, excerpt=one.quote)
-            for one in self.evidence
+            Cited(id="", resource="", source=evidence.source, document=evidence.document, excerpt=evidence.quote)
+            for evidence in self.evidence
         )
         return Claim(self.text, tuple(cites)).key
 
     def find(self, session: FetchSession) -> Statement | None:
-        """The statement, if all of its evidence still stands unchanged in meaning."""
+        """Returns the statement with live quotes, if all of its evidence still stands with the same meaning."""
         quotes = tuple(quote for evidence in self.evidence if (quote := evidence.find(session)))
         return Statement(self.text, quotes) if len(quotes) == len(self.evidence) else None
 
     def claim(self, session: FetchSession, like: Claim | None = None, answers: tuple[str, ...] = ()) -> Claim:
-        """As an entry holds it. It inherits the ids and questions of the claim `like`, which it replaces."""
+        """Returns the statement as an entry holds it.
+
+        If it replaces the claim `like`, it inherits that claim's citation ids and questions. Otherwise `answers` gives
+        the keys of its questions.
+        """
         inherited = like.cites if like else ()
         cites = []
-        for at, evidence in enumerate(self.evidence):
+        for index, evidence in enumerate(self.evidence):
             token = evidence.token if session.fetcher.sources[evidence.source].traits.portable_tokens else None
             cites.append(
                 Cited(
-                    id=inherited[at].id if at < len(inherited) else _label(evidence),
+                    id=inherited[index].id if index < len(inherited) else _citation_id(evidence),
                     resource=evidence.resource,
                     source=evidence.source,
                     document=evidence.document,
@@ -91,29 +130,38 @@ class StoredStatement(Struct, frozen=True):
         return Claim(self.text, tuple(cites))
 
     def covers(self, other: "StoredStatement") -> bool:
-        """Whether it quotes all that the other does, and more."""
+        """Whether each quote of the other statement lies within a longer quote of this one."""
         return bool(other.evidence) and all(
-            any(
-                (one.source, one.document) == (two.source, two.document) and two.quote in one.quote != two.quote
-                for one in self.evidence
-            )
-            for two in other.evidence
+            any(_is_within(part, whole) and part.quote != whole.quote for whole in self.evidence)
+            for part in other.evidence
         )
 
     def overlaps(self, other: "StoredStatement") -> bool:
-        """Whether the two rest on the same words of one document."""
+        """Whether the two statements rest on the same words of one document."""
         return any(
-            (one.source, one.document) == (two.source, two.document)
-            and (one.quote in two.quote or two.quote in one.quote)
-            for one in self.evidence
-            for two in other.evidence
+            _is_within(first, second) or _is_within(second, first)
+            for first in self.evidence
+            for second in other.evidence
         )
 
 
-def _label(evidence: Evidence) -> str:
-    """Short, since it stands in the claim's line."""
+class StoredVerdict(Struct, frozen=True):
+    """The engine's verdict on a claim, in a form that can be stored."""
+
+    state: Literal["holds", "changed", "gone"]
+    now: StoredStatement | None = None
+    """What the source says now. It is None if the claim is gone."""
+
+
+def _is_within(part: Evidence, whole: Evidence) -> bool:
+    return part.document == whole.document and part.source == whole.source and part.quote in whole.quote
+
+
+def _citation_id(evidence: Evidence) -> str:
+    """The id is short, because it stands in the claim's line."""
     return "-".join(slug(evidence.place.rpartition(", ")[2]).split("-")[:3])
 
 
 def key_of(parts: Sequence[str]) -> str:
+    """A short hash of these strings. It is stored in caches and the ledger, so it must not change."""
     return blake2b("\0".join(parts).encode(), digest_size=12).hexdigest()

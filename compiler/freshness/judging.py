@@ -1,7 +1,6 @@
 """Asks the engine only what nobody has asked before. Each verdict is stored under the texts that it was reached for."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal
 
 import msgspec
 
@@ -12,17 +11,9 @@ from ..ledger.ledger import Ledger
 from ..mirror.fetching import FetchSession
 from ..single_flight import SingleFlight
 from ..usage import Meter
-from .evidence import StoredStatement, key_of
+from .evidence import StoredStatement, StoredVerdict, key_of
 
 NO_VERDICT = "The engine reached no usable verdict."
-
-
-class StoredVerdict(msgspec.Struct, frozen=True):
-    """The engine's verdict on a claim, in the form that the ledger stores."""
-
-    state: Literal["holds", "changed", "gone"]
-    now: StoredStatement | None = None
-    """What the source says now. It is None if the claim is gone."""
 
 
 class Judge:

@@ -1,4 +1,4 @@
-"""Documents as they are right now: the mirror's copy when the source's token vouches for it, a fetch when not."""
+"""Reads documents as they are right now: from the mirror if the source's token is unchanged, or else by a fetch."""
 
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from freshwiki.config.settings import SourceSettings
 from freshwiki.sources.net import http
-from freshwiki.sources.page.page import Page
+from freshwiki.sources.page.page import Page, Quote
 from freshwiki.sources.protocol import Document, Missing, Source, Token
 
 from ..single_flight import SingleFlight
@@ -18,69 +18,75 @@ DocumentKey = tuple[str, str]
 FetchResult = DocumentState | Missing
 PARALLEL = 8
 NOTE_CHECKS_EVERY = 60
-"""Seconds. Writing down each check would make every known question a write to the cache."""
+"""The seconds between records of a check. Recording each one would make every known question write to the cache."""
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def each(work: Callable[[T], R], items: Sequence[T], *, at_once: bool) -> list[R]:
-    """Threads only slow down what never waits on a network."""
-    return http.at_once(work, items, PARALLEL) if at_once else [work(item) for item in items]
+def _map(work: Callable[[T], R], items: Sequence[T], *, at_once: bool) -> list[R]:
+    """Uses threads only if asked, because they slow down work that never waits for a network."""
+    return http.at_once(work, items, PARALLEL) if at_once else list(map(work, items))
 
 
 class DocumentFetcher:
+    """Asks the sources about their documents, and brings the mirror into line with what they say."""
+
     def __init__(self, sources: Mapping[str, Source], settings: Mapping[str, SourceSettings], mirror: Mirror) -> None:
         self.sources = sources
         self.credentialed = frozenset(name for name, source in sources.items() if source.traits.credential)
+        """The names of the sources that are read with a credential."""
         self.mirror = mirror
         self._settings = settings
+        self._local = frozenset(name for name, source in sources.items() if source.traits.local)
         self._checks: dict[str, SingleFlight[str, FetchResult]] = {name: SingleFlight() for name in sources}
 
     def check(
         self, addresses: Iterable[DocumentKey], meter: Meter, *, rehash: bool = False
     ) -> dict[DocumentKey, FetchResult]:
-        """One batch a source, and all sources at once. With `rehash`, no token is believed."""
+        """Sends one batch to each source, all at once. With `rehash`, every document is read, whatever its token."""
         batches: dict[str, list[str]] = {}
         for source, id in addresses:
             batches.setdefault(source, []).append(id)
 
-        def check(source: str) -> dict[str, FetchResult]:
-            if rehash or self.sources[source].traits.local:
-                return self._check(source, batches[source], meter, rehash)
+        def check(name: str) -> dict[str, FetchResult]:
+            if rehash or name in self._local:
+                return self._check(name, batches[name], meter, rehash=rehash)
             # Askers who want the same remote document at the same time wait for one request.
-            return self._checks[source].run(batches[source], lambda ids: self._check(source, ids, meter, rehash=False))
+            return self._checks[name].run(batches[name], lambda ids: self._check(name, ids, meter, rehash=False))
 
         names = list(batches)
-        results = each(check, names, at_once=not all(self.sources[name].traits.local for name in names))
+        results = _map(check, names, at_once=not self._local.issuperset(names))
         return {(name, id): state for name, states in zip(names, results, strict=True) for id, state in states.items()}
 
-    def _check(self, name: str, ids: Sequence[str], meter: Meter, rehash: bool) -> dict[str, FetchResult]:
-        source, now = self.sources[name], time.time()
+    def _check(self, name: str, ids: Sequence[str], meter: Meter, *, rehash: bool) -> dict[str, FetchResult]:
+        source, max_age, now = self.sources[name], self._settings[name].max_age, time.time()
         states: dict[str, FetchResult] = {}
-        believable: dict[str, DocumentState] = {}
+        with_token: dict[str, DocumentState] = {}  # An unchanged token is enough to confirm these copies.
         for id in ids:
             copy = None if rehash else self.mirror.copy(name, id)
-            if copy and 0 <= now - copy.checked_at < self._settings[name].max_age:
+            if copy and 0 <= now - copy.checked_at < max_age:
                 states[id] = copy
             elif copy and copy.token and 0 <= now - copy.read_at < source.traits.rehash_after:
-                believable[id] = copy
-        revisions = source.revisions({id: copy.token for id, copy in believable.items()}) if believable else {}
+                with_token[id] = copy
+        revisions = source.revisions({id: copy.token for id, copy in with_token.items()}) if with_token else {}
         for id, revision in revisions.items():
-            if isinstance(revision, Document | Missing):
+            if isinstance(revision, (Document, Missing)):
                 states[id] = self.keep(name, id, revision, meter)
-            elif revision == believable[id].token:
-                states[id] = checked = believable[id]._replace(checked_at=now)
-                if self._settings[name].max_age or not 0 <= now - believable[id].checked_at < NOTE_CHECKS_EVERY:
-                    self.mirror.note_checked(checked)
+            elif revision == with_token[id].token:
+                states[id] = confirmed = with_token[id]._replace(checked_at=now)
+                was_noted_recently = 0 <= now - with_token[id].checked_at < NOTE_CHECKS_EVERY
+                if max_age or not was_noted_recently:
+                    self.mirror.note_checked(confirmed)
         if unread := [id for id in ids if id not in states]:
             fetched = self.fetch(name, unread)
             states |= {id: self.keep(name, id, result, meter) for id, result in zip(unread, fetched, strict=True)}
         return states
 
     def fetch(self, name: str, ids: Sequence[str]) -> list[Document | Missing]:
+        """Reads these documents from the source, without touching the mirror."""
         source = self.sources[name]
-        return each(source.fetch, ids, at_once=not source.traits.local)
+        return _map(source.fetch, ids, at_once=not source.traits.local)
 
     def keep(self, source: str, id: str, result: Document | Missing, meter: Meter, token: Token = None) -> FetchResult:
         """Brings the mirror into line with what the source just said."""
@@ -105,7 +111,7 @@ class FetchSession:
         self.meter = meter
         self._rehash = rehash
         self._states: dict[DocumentKey, FetchResult] = {}
-        self._checks: SingleFlight[DocumentKey, FetchResult] = SingleFlight()
+        self._checks: SingleFlight[DocumentKey, None] = SingleFlight()
         self._listed: set[str] = set()
         self._listings: SingleFlight[str, None] = SingleFlight()
 
@@ -135,21 +141,28 @@ class FetchSession:
             self._checks.run(unchecked, self._check_new)
         return {address: self._states[address] for address in addresses}
 
-    def _check_new(self, addresses: list[DocumentKey]) -> dict[DocumentKey, FetchResult]:
+    def _check_new(self, addresses: list[DocumentKey]) -> dict[DocumentKey, None]:
         # Another thread may have finished some of them since `check` looked.
         unchecked = [address for address in addresses if address not in self._states]
         self._states.update(self.fetcher.check(unchecked, self.meter, rehash=self._rehash))
-        return {address: self._states[address] for address in addresses}
+        return dict.fromkeys(addresses)
 
     def page(self, source: str, id: str) -> Page | None:
+        """The document as it is now, or None if it is missing for any reason."""
         state = self.check([(source, id)])[source, id]
         if isinstance(state, Missing):
             return None
         return self.fetcher.mirror.page(state, chat=self.fetcher.sources[source].traits.chat)
 
+    def link(self, quote: Quote) -> str:
+        """The deepest link to the quote that its source can give."""
+        page = quote.page
+        return self.fetcher.sources[page.source].link(page.document.url, quote.text, *quote.lines)
+
     def unreachable(self) -> dict[str, str]:
-        """The sources that did not answer, and why."""
-        states = list(self._states.items())
+        """The name of each source that did not answer, with the reason."""
         return {
-            at[0]: state.detail for at, state in states if isinstance(state, Missing) and state.reason == "unreachable"
+            source: state.detail
+            for (source, _), state in self._states.copy().items()  # Another thread may add to the original.
+            if isinstance(state, Missing) and state.reason == "unreachable"
         }

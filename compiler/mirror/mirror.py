@@ -16,7 +16,7 @@ from freshwiki.sources.protocol import Document, Token
 from ..retrieval.table import Filter
 from ..storage.cache import Cache, content_hash, listed
 
-_PAGE = 2000
+_ROWS_PER_QUERY = 2000
 _ANCHOR = re.compile(r"<a [^<>]*></a>")
 
 
@@ -31,11 +31,13 @@ class DocumentState(NamedTuple):
     url: str
     resource: str
     read_at: float
+    """When the text was last fetched."""
     checked_at: float
+    """When the source last confirmed the text, by a fetch or by its token."""
 
 
 class PassageRow(NamedTuple):
-    """A passage."""
+    """Where a passage lies in its document. A passage is the piece of text that search works with."""
 
     id: int
     source: str
@@ -43,19 +45,23 @@ class PassageRow(NamedTuple):
     start: int
     end: int
     place: str
-    """Its title and headings, as Markdown."""
+    """The document's title and the headings above the passage, as Markdown, one on each line."""
     hash: int
 
 
 def source_label(source: str) -> str:
+    """The label that a search index gives to everything from this source."""
     return f"source:{source}"
 
 
 def among(sources: Iterable[str]) -> Filter:
+    """A search filter that lets through what comes from any of these sources."""
     return Filter((tuple(map(source_label, sources)),))
 
 
 class Mirror:
+    """Stores the text of each document in the cache, and splits it into the passages that are indexed."""
+
     table = "passages"
 
     def __init__(self, cache: Cache) -> None:
@@ -64,10 +70,11 @@ class Mirror:
 
     @property
     def sequence(self) -> int:
-        """Any passage with a higher id is newer than now. An unchanged passage keeps its id."""
+        """The highest passage id so far. A new or edited passage gets a higher id. An unchanged one keeps its id."""
         return self._cache.sequence(self.table)
 
     def copy(self, source: str, id: str) -> DocumentState | None:
+        """The state of the mirror's copy of a document, or None if it has no readable copy."""
         rows = self._cache.rows(
             """select source, id, token, digest, title, url, resource, read_at, checked_at from documents
             where source = ? and id = ? and problem is null""",
@@ -78,13 +85,17 @@ class Mirror:
 
     def page(self, copy: DocumentState, *, chat: bool = False) -> Page:
         page = self._page(copy._replace(read_at=0, checked_at=0), chat)
-        if page.digest != copy.digest:  # someone stored a newer text meanwhile: good for now, but not under this key
+        if page.digest != copy.digest:
+            # A newer text was stored meanwhile. It can be used now, but must not stay cached under the old digest.
             self._page.cache_clear()
         return page
 
     def _read_page(self, copy: DocumentState, chat: bool) -> Page:
         text = self.text(copy.source, copy.id)
-        return Page(copy.source, Document(copy.id, copy.title, text, copy.url, copy.token, copy.resource), chat=chat)
+        document = Document(
+            id=copy.id, title=copy.title, text=text, url=copy.url, token=copy.token, resource=copy.resource
+        )
+        return Page(copy.source, document, chat=chat)
 
     def text(self, source: str, id: str) -> str:
         return str(self._cache.one("select text from texts where source = ? and id = ?", source, id) or "")
@@ -93,10 +104,9 @@ class Mirror:
         return dict(self._cache.rows("select id, token from documents where source = ?", source))
 
     def read_before(self, source: str, moment: float) -> list[str]:
-        return [
-            id
-            for (id,) in self._cache.rows("select id from documents where source = ? and read_at < ?", source, moment)
-        ]
+        """The ids of the documents that were last fetched before this time."""
+        rows = self._cache.rows("select id from documents where source = ? and read_at < ?", source, moment)
+        return [id for (id,) in rows]
 
     def count(self, source: str) -> int:
         return int(self._cache.one("select count(*) from documents where source = ? and problem is null", source))
@@ -109,10 +119,18 @@ class Mirror:
         return [name for (name,) in self._cache.rows("select distinct source from documents")]
 
     def store(self, source: str, document: Document) -> DocumentState:
+        """Stores a document that was just fetched. Only its new and edited passages get new ids."""
         now, id = time.time(), document.id
-        digest = fingerprint.digest(document.text)
         copy = DocumentState(
-            source, id, document.token, digest, document.title, document.url, document.resource, now, now
+            source=source,
+            id=id,
+            token=document.token,
+            digest=fingerprint.digest(document.text),
+            title=document.title,
+            url=document.url,
+            resource=document.resource,
+            read_at=now,
+            checked_at=now,
         )
         with self._cache.writing() as db:
             before = self.copy(source, id)
@@ -120,26 +138,28 @@ class Mirror:
             old = self.text(source, id) if before else None
             if not before or before.title != document.title or old != document.text:
                 if old and _is_current_again(Page(source, replace(document, text=old)), Page(source, document)):
-                    db.execute("delete from passages where source = ? and document = ?", (source, id))  # new again
+                    # Its passages get new ids, so that answers which ignored them as outdated look at them again.
+                    db.execute("delete from passages where source = ? and document = ?", (source, id))
                 db.execute("insert or replace into texts values (?, ?, ?)", (source, id, document.text))
                 self._split(source, document, is_new=before is None)
         return copy
 
     def _split(self, source: str, document: Document, *, is_new: bool) -> None:
         text, label = document.text, source_label(source)
-        kept: dict[int, list[int]] = defaultdict(list)
-        query = "select id, hash from passages where source = ? and document = ?"
-        for id, hash in () if is_new else self._cache.rows(query, source, document.id):
-            kept[hash].append(id)
+        old_ids: dict[int, list[int]] = defaultdict(list)  # By hash. Those that are not used again are deleted.
+        if not is_new:
+            query = "select id, hash from passages where source = ? and document = ?"
+            for id, hash in self._cache.rows(query, source, document.id):
+                old_ids[hash].append(id)
         added, moved = [], []
         for section in outline.sections(text):
-            titled = section.headings and section.headings[0].replace("\\", "").startswith(document.title)
-            place = "\n".join(section.headings if titled else (document.title, *section.headings))
+            starts_with_title = section.headings and section.headings[0].replace("\\", "").startswith(document.title)
+            place = "\n".join(section.headings if starts_with_title else (document.title, *section.headings))
             place = _ANCHOR.sub("", place) if "<a " in place else place
             for start, end in outline.passages(text, section):
                 hash = content_hash(f"{place}\n{text[start:end].strip()}")
-                if kept.get(hash):
-                    moved.append((start, end, kept[hash].pop()))
+                if old_ids.get(hash):
+                    moved.append((start, end, old_ids[hash].pop()))
                 else:
                     added.append((hash, label, source, document.id, start, end, place))
         with self._cache.writing() as db:
@@ -147,14 +167,18 @@ class Mirror:
             if is_new:
                 return
             db.executemany('update passages set start = ?, "end" = ? where id = ?', moved)
-            db.executemany("delete from passages where id = ?", [(id,) for ids in kept.values() for id in ids])
+            db.executemany("delete from passages where id = ?", [(id,) for ids in old_ids.values() for id in ids])
 
     def note_checked(self, copy: DocumentState) -> None:
+        """Records that the source has confirmed this copy."""
         with self._cache.writing() as db:
-            db.execute("update documents set checked_at = ? where source = ? and id = ?", (copy.checked_at, *copy[:2]))
+            db.execute(
+                "update documents set checked_at = ? where source = ? and id = ?",
+                (copy.checked_at, copy.source, copy.id),
+            )
 
     def note_problem(self, source: str, id: str, token: Token, problem: str) -> None:
-        """Keeps the token, so that the document is not tried again until it changes."""
+        """Records that a document cannot be read. Its token is kept, so that it is not tried again until it changes."""
         with self._cache.writing() as db:
             self.remove(source, [id])
             row = (source, id, token, time.time(), problem)
@@ -168,38 +192,44 @@ class Mirror:
                 db.executemany("delete from passages where source = ? and document = ?", keys)
 
     def spans(self, ids: Sequence[int]) -> list[PassageRow]:
-        """In the order given, without those that have since been removed."""
+        """The passages with these ids, in the order given, without those that have since been removed."""
         query = """select passages.id, source, document, start, "end", place, hash
             from json_each(?) as wanted join passages on passages.id = wanted.value order by wanted.key"""
         return [PassageRow(*row) for row in self._cache.rows(query, listed(ids))]
 
     def containing(self, word: str, sources: Sequence[str]) -> Iterator[tuple[str, str, str]]:
-        """Source, id and text of each document that holds the word, in any ASCII case."""
+        """Yields the source, id and text of each document that holds the word, in any ASCII case."""
         query = "select source, id from texts where source in (select value from json_each(?)) and text like ?"
         for source, id in self._cache.rows(query, listed(sources), f"%{word}%"):
             yield source, id, self.text(source, id)
 
     def texts_after(self, id: int) -> Iterator[tuple[int, str, str]]:
+        """Yields the id, labels and text of each passage with a higher id, for a search index to add."""
         text_of = lru_cache(maxsize=1)(self.text)
-        query = f'select id, labels, source, document, start, "end", place from passages where id > ? limit {_PAGE}'
-        while rows := self._cache.rows(query, id):
+        query = 'select id, labels, source, document, start, "end", place from passages where id > ? limit ?'
+        while rows := self._cache.rows(query, id, _ROWS_PER_QUERY):
             for id, labels, source, document, start, end, place in rows:
                 yield id, labels, f"{place}\n{text_of(source, document)[start:end]}"
 
     def readable(self, ids: Sequence[int]) -> dict[int, str]:
+        """The text of each of these passages as a model should read it, by id."""
         text_of = lru_cache(maxsize=8)(self.text)
-        return {s.id: readable(s.place, text_of(s.source, s.document)[s.start : s.end]) for s in self.spans(ids)}
+        return {
+            row.id: readable(row.place, text_of(row.source, row.document)[row.start : row.end])
+            for row in self.spans(ids)
+        }
 
 
 def _is_current_again(old: Page, new: Page) -> bool:
     """Whether the page, or a section of it, has stopped calling itself outdated."""
 
     def outdated(page: Page) -> set[tuple[str, ...]]:
-        return {section.headings for at, section in enumerate(page.sections) if page.section_is_outdated(at)}
+        return {section.headings for index, section in enumerate(page.sections) if page.section_is_outdated(index)}
 
     if old.is_outdated:
         return not new.is_outdated
-    return bool(before := outdated(old)) and not before <= outdated(new)
+    were_outdated = outdated(old)
+    return bool(were_outdated) and not were_outdated <= outdated(new)
 
 
 def readable(place: str, markdown: str) -> str:

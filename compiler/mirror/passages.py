@@ -15,14 +15,18 @@ from .fetching import FetchSession
 from .mirror import PassageRow, among, readable
 
 RERANKED = 20
+"""How many passages the reranker scores for a query."""
 BY_WORDS = 8
+"""How many of the best passages by keywords alone are sure to be among those."""
 KEPT = 8
+"""How many passages a search returns."""
 SEARCHED_PAGES = 5
+"""How many pages are requested from a source that has its own search."""
 
 
 @dataclass(frozen=True)
 class PassageRanker:
-    """The parts that every question shares."""
+    """The index, the reranker and the budget, which the searches of all questions share."""
 
     passages: Index
     relevance: Relevance
@@ -31,18 +35,19 @@ class PassageRanker:
     def shortlist(
         self, query: str, sources: Collection[str], session: FetchSession, warn: Callable[[str], None]
     ) -> list[PassageRow]:
+        """The passages that are worth reranking, found by keywords and by meaning."""
         fused = list(self.passages.hybrid(query, among(sources), warn))[:RERANKED]
         # Embeddings blur identifiers, so the best by words alone are always read.
         exact = [id for id in self.passages.keywords.search(query, among(sources), BY_WORDS) if id not in fused]
         return session.fetcher.mirror.spans(fused[: RERANKED - len(exact)] + exact)
 
     def by_words(self, query: str, sources: Collection[str], session: FetchSession) -> list[PassageRow]:
-        """The same with no model."""
+        """The best passages by keywords alone, which needs no model."""
         return session.fetcher.mirror.spans(list(self.passages.keywords.search(query, among(sources), RERANKED)))
 
 
 class SourceSearch:
-    """One question's Library."""
+    """The `PassageSearch` of one question. It searches only the given sources, and remembers what it has scored."""
 
     def __init__(
         self, ranker: PassageRanker, sources: Collection[str], session: FetchSession, warn: Callable[[str], None]
@@ -52,7 +57,7 @@ class SourceSearch:
         self._scores: dict[tuple[str, str], float] = {}
 
     def within(self, sources: Collection[str]) -> "SourceSearch":
-        """The same for some of its sources. What it has scored is not scored again."""
+        """A search of only some of the sources. What this search has scored is not scored again."""
         if set(sources) == set(self._sources):
             return self
         narrower = SourceSearch(self._ranker, sources, self._session, self._warn)
@@ -60,39 +65,44 @@ class SourceSearch:
         return narrower
 
     def search(self, query: str) -> Sequence[Passage]:
+        """The best passages as they stand in the live documents, best first."""
         if query not in self._found:
             asked = self.ranked(query, [quote for page in self._searched(query) for quote in page.passages()])
             self._found[query] = sorted(self.mirrored(query) + asked, key=lambda passage: -passage.score)[:KEPT]
         return self._found[query]
 
     def mirrored(self, query: str) -> list[Passage]:
-        """Leaves out the sources that have to be sent the query."""
+        """Searches only the mirror, which leaves out the sources that have to be sent the query."""
         return self.checked(query, self._ranker.shortlist(query, self._sources, self._session, self._warn))
 
-    def checked(self, query: str, spans: Sequence[PassageRow]) -> list[Passage]:
-        """The best of these passages as they stand now. Only their documents are checked."""
-        texts = self._session.fetcher.mirror.readable([span.id for span in spans])
-        spans = [span for span in spans if span.id in texts]
-        scores = self._score(query, [texts[span.id] for span in spans])
+    def checked(self, query: str, rows: Sequence[PassageRow]) -> list[Passage]:
+        """The best of these passages as they stand now. Only the documents of the best are checked.
+
+        If one of them has been edited, all the passages of its page are ranked afresh.
+        """
+        texts = self._session.fetcher.mirror.readable([row.id for row in rows])
+        rows = [row for row in rows if row.id in texts]
+        scores = self._score(query, [texts[row.id] for row in rows])
         # The retriever's order is evidence too, which the reranker does not have.
         scores = [score - 0.05 * rank for rank, score in enumerate(scores)]
-        best = sorted(zip(scores, spans, strict=True), key=lambda pair: -pair[0])[:KEPT]
-        self._session.check([(span.source, span.document) for _, span in best])
+        best = sorted(zip(scores, rows, strict=True), key=lambda pair: -pair[0])[:KEPT]
+        self._session.check([(row.source, row.document) for _, row in best])
         passages, edited = [], {}
-        for score, span in best:
-            if page := self._session.page(span.source, span.document):
-                if readable(span.place, page.text[span.start : span.end]) == texts[span.id]:
-                    passages.append(Passage(Quote(page, span.start, span.end), score))
+        for score, row in best:
+            if page := self._session.page(row.source, row.document):
+                if readable(row.place, page.text[row.start : row.end]) == texts[row.id]:
+                    passages.append(Passage(Quote(page, row.start, row.end), score))
                 else:
-                    edited[span.source, span.document] = page
+                    edited[row.source, row.document] = page
         unedited = [passage for passage in passages if passage.quote.page not in edited.values()]
         return unedited + self.ranked(query, [quote for page in edited.values() for quote in page.passages()])
 
     def ranked(self, query: str, quotes: Sequence[Quote]) -> list[Passage]:
+        """Scores the likeliest of these quotes for the query."""
         texts = [readable(quote.place, quote.text) for quote in quotes]
         likely = self._ranker.relevance.likeliest(query, texts, RERANKED)
-        scores = self._score(query, [texts[at] for at in likely])
-        return [Passage(quotes[at], score) for at, score in zip(likely, scores, strict=True)]
+        scores = self._score(query, [texts[index] for index in likely])
+        return [Passage(quotes[index], score) for index, score in zip(likely, scores, strict=True)]
 
     def _score(self, query: str, texts: Sequence[str]) -> list[float]:
         if new := [text for text in dict.fromkeys(texts) if (query, text) not in self._scores]:
@@ -101,7 +111,7 @@ class SourceSearch:
         return [self._scores[query, text] for text in texts]
 
     def _searched(self, query: str) -> list[Page]:
-        """From the sources that cannot be listed, and so are asked."""
+        """Sends the query to the sources that cannot be listed, and returns the pages that they find."""
         addresses, budget = [], MeteredSearchBudget(self._ranker.budget, self._session.meter)
         for name in self._sources:
             source = self._session.fetcher.sources[name]

@@ -19,18 +19,24 @@ from ..usage import Meter
 from .fetching import DocumentFetcher
 
 Progress = Callable[[str, int, int], None]
-"""Is told of long work: what it is, how much is done, and how much there is."""
+"""A callback for long work. It is given what the work is, how much of it is done, and how much there is."""
 LOCAL_BATCH, REMOTE_BATCH = 250, 16
 
 
 @dataclass
 class _Poll:
-    started: float
+    """One listing of one source."""
+
+    waiting_since: float
+    """The next listing is due an interval after this time: when this one began, and later when it ended."""
     done: Future[None]
     is_first: bool
+    """Whether this process has not listed the source before."""
 
 
 class Poller:
+    """Lists each source when it is due, and mirrors what has changed. A source has one listing at a time."""
+
     def __init__(
         self,
         cache: Cache,
@@ -44,24 +50,24 @@ class Poller:
         self._lock = threading.Lock()
         self._polls: dict[str, _Poll] = {}
         self._closed = False
-        self._every = {
+        self._intervals = {
             name: source.traits.poll if (poll := settings[name].poll) is None else poll
             for name, source in fetcher.sources.items()
             if isinstance(source, Listable)
         }
         self.problems: dict[str, str] = {}
-        """Why the latest listing of a source failed."""
+        """For each source whose latest listing failed, the reason."""
         self._forget_reconfigured(settings)
 
     def _forget_reconfigured(self, settings: Mapping[str, SourceSettings]) -> None:
-        """A source that now means other documents, or none, starts again."""
+        """Empties the mirror of each source that was removed from the config, or that now has other documents."""
         wanted = {f"source:{name}": self._definition(name, table) for name, table in settings.items()}
         stored = dict(self._cache.rows("select key, value from meta where key like 'source:%'"))
         for key in {key for key, _ in wanted.items() ^ stored.items()}:
             name = key.removeprefix("source:")
             with self._cache.writing() as db:
                 if self._cache.get(key) == wanted.get(key):
-                    continue  # another process got here first
+                    continue  # Another process got here first.
                 self._mirror.remove(name, self._mirror.tokens(name))
                 db.execute("delete from meta where key in (?, ?, ?)", (key, f"cursor:{name}", f"listed:{name}"))
                 if key in wanted:
@@ -74,37 +80,45 @@ class Poller:
         return content_hash(repr((table.kind, table.audience, table.options, *restrictions)))
 
     def refresh(self, names: Iterable[str], meter: Meter, *, patience: float | None, force: bool = False) -> list[str]:
-        """Lists the sources that are due, and gives those that are still at it.
+        """Lists the sources that are due, and returns the names of those that it stopped waiting for.
 
         A local source is listed here and now. A remote one is listed in the background, and waited for up to
-        `patience` seconds if this process has not listed it before.
+        `patience` seconds if this process has not listed it before. `force` lists a source even if it is not due,
+        and waits for it in the same way.
         """
         awaited: dict[str, _Poll] = {}
         for name in names:
-            if name not in self._every:
+            if name not in self._intervals:
                 continue
-            local = self._fetcher.sources[name].traits.local
-            if force and name in self._polls and (local or patience is None):
-                wait([self._polls[name].done])  # it may have begun before the change that we are after
-            poll, is_ours = self._claim(name, force)
-            if is_ours and local:
-                self._run(name, poll, meter)
-            elif is_ours:
-                threading.Thread(target=self._run, args=(name, poll, meter), daemon=True).start()
-            if local and (is_ours or (poll.is_first and not poll.done.done())):
-                poll.done.result()
-            elif not local and (is_ours or not poll.done.done()) and (poll.is_first or force):
-                awaited[name] = poll
+            is_local = self._fetcher.sources[name].traits.local
+            if force and name in self._polls and (is_local or patience is None):
+                # A listing that is under way may have begun before the change that the caller wants to see.
+                wait([self._polls[name].done])
+            poll, must_run = self._current_poll(name, force)
+            if is_local:
+                if must_run:
+                    self._run(name, poll, meter)
+                if must_run or (poll.is_first and not poll.done.done()):
+                    poll.done.result()
+            else:
+                if must_run:
+                    threading.Thread(target=self._run, args=(name, poll, meter), daemon=True).start()
+                is_under_way = must_run or not poll.done.done()
+                if is_under_way and (poll.is_first or force):
+                    awaited[name] = poll
         if awaited:
             for done in wait([poll.done for poll in awaited.values()], patience).done:
                 done.result()
         return [name for name, poll in awaited.items() if not poll.done.done()]
 
-    def _claim(self, name: str, force: bool) -> tuple[_Poll, bool]:
+    def _current_poll(self, name: str, force: bool) -> tuple[_Poll, bool]:
+        """Returns the source's latest listing, and whether it is a new one that the caller must run."""
         with self._lock:
             poll, now = self._polls.get(name), time.monotonic()
-            if poll and (not poll.done.done() or (now - poll.started < self._every[name] and not force)):
-                return poll, False
+            if poll:
+                is_due = poll.done.done() and (force or now - poll.waiting_since >= self._intervals[name])
+                if not is_due:
+                    return poll, False
             self._polls[name] = _Poll(now, Future(), is_first=poll is None)
             return self._polls[name], True
 
@@ -115,15 +129,15 @@ class Poller:
         except SourceError as error:
             self.problems[name] = str(error)
         except BaseException as error:
-            poll.started = float("-inf")
+            poll.waiting_since = float("-inf")
             poll.done.set_exception(error)
             return
-        poll.started = time.monotonic()
+        poll.waiting_since = time.monotonic()
         poll.done.set_result(None)
 
     def has_listed(self, name: str) -> bool:
         """Whether the mirror has ever held all of this source."""
-        return name not in self._every or bool(self._cache.get(f"listed:{name}"))
+        return name not in self._intervals or bool(self._cache.get(f"listed:{name}"))
 
     def _list(self, name: str, meter: Meter) -> None:
         source = self._fetcher.sources[name]
@@ -135,27 +149,30 @@ class Poller:
             if self._closed:
                 return
             self._mirror.remove(name, [id for id in self._gone(name, listing, known) if id in known])
-            if listing.cursor != cursor and not failure:  # or what failed would never be asked for again
-                self._cache.put(f"cursor:{name}", cursor := listing.cursor)
+            # After a failure the cursor stays, or the document that failed would never be asked for again.
+            if listing.cursor != cursor and not failure:
+                cursor = listing.cursor
+                self._cache.put(f"cursor:{name}", cursor)
         if not self.has_listed(name):
             self._cache.put(f"listed:{name}", True)
         if failure:
             raise SourceError(failure.detail)
 
     def _read(self, name: str, listing: Listing, known: dict[str, Token], meter: Meter) -> Missing | None:
-        """Mirrors what moved. Gives an outage, if it met one."""
-        moved = [id for id, token in listing.tokens.items() if token is None or known.get(id) != token]
+        """Mirrors the documents whose tokens have changed. Returns an outage, if it met one."""
+        changed = [id for id, token in listing.tokens.items() if token is None or known.get(id) != token]
         is_local = self._fetcher.sources[name].traits.local
         size = LOCAL_BATCH if is_local else REMOTE_BATCH
         failure = None
         # A first answer waits for the index, so a large local load is indexed while it is read.
-        with self._keywords.following() if is_local and len(moved) > size else nullcontext(lambda: None) as index:
-            for at in range(0, len(moved), size):
+        is_large_load = is_local and len(changed) > size
+        with self._keywords.following() if is_large_load else nullcontext(lambda: None) as update_index:
+            for offset in range(0, len(changed), size):
                 if self._closed:
                     break
-                failure = self._read_batch(name, moved[at : at + size], listing, known, meter) or failure
-                index()
-                self._progress(f"Reading {name}", min(at + size, len(moved)), len(moved))
+                failure = self._read_batch(name, changed[offset : offset + size], listing, known, meter) or failure
+                update_index()
+                self._progress(f"Reading {name}", min(offset + size, len(changed)), len(changed))
         return failure
 
     def _read_batch(
@@ -167,9 +184,8 @@ class Poller:
         failure = None
         with self._cache.writing():
             for id in ids:
-                state = self._fetcher.keep(
-                    name, id, results.get(id) or listing.documents[id], meter, listing.tokens[id]
-                )
+                result = results.get(id) or listing.documents[id]
+                state = self._fetcher.keep(name, id, result, meter, token=listing.tokens[id])
                 if not isinstance(state, Missing):
                     known[id] = state.token
                 elif state.reason == "unreachable":
@@ -177,6 +193,7 @@ class Poller:
         return failure
 
     def _gone(self, name: str, listing: Listing, known: Mapping[str, Token]) -> Iterable[str]:
+        """The ids that this batch shows to be gone. A pass of several batches notes in the cache what it has seen."""
         if listing.starts and listing.completes:
             return known.keys() - listing.tokens.keys()
         with self._cache.writing() as db:

@@ -13,34 +13,37 @@ from .fetching import FetchSession
 from .mirror import among
 from .polling import Poller
 
-CANDIDATES = 4
-SEARCHED = 20
+MAX_CANDIDATES = 4
+SEARCHED_PASSAGES = 20
 MIN_SHARED_WORDS = 0.6
-"""Of the excerpt's, in one passage. Most documents that move are also edited."""
+"""The share of an excerpt's words that a passage must have. Most documents that move are also edited."""
 PATIENCE_SECONDS = 5
+"""How long to wait for the first listing of a remote source."""
 
 
 class Relocator:
+    """Searches the mirror for the words of an excerpt, after bringing the source's listing up to date."""
+
     def __init__(self, poller: Poller, passages: Index) -> None:
         self._poller = poller
         self._passages = passages
 
     def candidates(self, source: str, document: str, excerpt: str, session: FetchSession) -> list[Page]:
-        """Other live pages of the source that may hold it now, likeliest first."""
+        """Other live pages of the source that may hold the excerpt now, likeliest first."""
         self._list(source, session, session.meter)
         state = session.check([(source, document)])[source, document]
         ids = [state.moved_to] if isinstance(state, Missing) and state.moved_to else []
         mirror, words = session.fetcher.mirror, set(terms(plain(excerpt)))
-        found = list(self._passages.keywords.search(plain(excerpt), among([source]), SEARCHED))
+        found = self._search(excerpt, [source])
         texts = mirror.readable(found)
         similar = [
-            span.document
-            for span in mirror.spans(found)
-            if len(words.intersection(terms(texts.get(span.id, "")))) >= MIN_SHARED_WORDS * len(words)
+            passage.document
+            for passage in mirror.spans(found)
+            if len(words.intersection(terms(texts.get(passage.id, "")))) >= MIN_SHARED_WORDS * len(words)
         ]
-        name = document.rpartition("/")[2]
-        ids += sorted(similar, key=lambda id: id.rpartition("/")[2] != name)
-        ids = [id for id in dict.fromkeys(ids) if id != document][:CANDIDATES]
+        file_name = document.rpartition("/")[2]  # A page that moves to another folder usually keeps it.
+        ids += sorted(similar, key=lambda id: id.rpartition("/")[2] != file_name)
+        ids = [id for id in dict.fromkeys(ids) if id != document][:MAX_CANDIDATES]
         session.check([(source, id) for id in ids])
         return [page for id in ids if (page := session.page(source, id))]
 
@@ -49,11 +52,16 @@ class Relocator:
         if not sources:
             return False
         for source in sources:
-            self._list(source, session, Meter())  # the asker's usage must not count documents that are hidden from them
+            # The asker's usage must not count documents that are hidden from them.
+            self._list(source, session, Meter())
         mirror = session.fetcher.mirror
-        spans = mirror.spans(list(self._passages.keywords.search(plain(excerpt), among(sources), SEARCHED)))
-        copies = (mirror.copy(*address) for address in dict.fromkeys((span.source, span.document) for span in spans))
+        passages = mirror.spans(self._search(excerpt, sources))
+        addresses = dict.fromkeys((passage.source, passage.document) for passage in passages)
+        copies = (mirror.copy(*address) for address in addresses)
         return any(copy and mirror.page(copy).locate(excerpt) for copy in copies)
+
+    def _search(self, excerpt: str, sources: Sequence[str]) -> list[int]:
+        return list(self._passages.keywords.search(plain(excerpt), among(sources), SEARCHED_PASSAGES))
 
     def _list(self, source: str, session: FetchSession, meter: Meter) -> None:
         local = session.fetcher.sources[source].traits.local

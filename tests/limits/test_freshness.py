@@ -42,7 +42,7 @@ def test_believing_a_token(project, start, kind, period):
         assert answer.origin == "wiki"
         return answer.usage.fetches
 
-    with time_machine.travel(timedelta(seconds=10)):  # the file has settled
+    with time_machine.travel(timedelta(seconds=10)):  # By now the file's token can be trusted.
         project.learn(question, category="pay")
         with time_machine.travel(period - HOUR):
             assert reads() == 0

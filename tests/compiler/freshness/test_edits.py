@@ -85,7 +85,7 @@ def publish(project, steps):
 
 
 def gives(answer, steps):
-    """Each once, in order, and no other."""
+    """Whether the answer gives each of these steps once, in order, and no other step."""
     return re.findall(r"(?:Open|Choose|Press|Tell|Ask) \w+", answer.text) == [re.match(r"\w+ \w+", s)[0] for s in steps]
 
 
@@ -103,13 +103,15 @@ def test_a_numbered_procedure_is_given_whole_and_follows_its_edits(project):
 def test_a_procedure_that_is_remembered_step_by_step_is_not_served_with_a_gap_or_out_of_order(project, order):
     steps = ["Open the HR portal.", "Choose your dates.", "Press Submit.", "Tell your team."]
     cited = "".join(
-        f"  - {{id: s{at}, resource: x, source: hr, document: leave.md, excerpt: {steps[at]}}}\n" for at in range(3)
+        f"  - {{id: s{index}, resource: x, source: hr, document: leave.md, excerpt: {steps[index]}}}\n"
+        for index in range(3)
     )
-    claims = "".join(f"- {steps[at]}[^s{at}]\n" for at in range(3))
+    claims = "".join(f"- {steps[index]}[^s{index}]\n" for index in range(3))
     publish(project, steps[:3])
     project.commit({"people/book.md": f"---\ntype: Fact\nquestions: ['{BOOKING}']\nsources:\n{cited}---\n{claims}"})
     assert project.ask(BOOKING).origin == "wiki"
-    publish(project, now := [steps[at] for at in order])
+    now = [steps[index] for index in order]
+    publish(project, now)
     for _ in range(2):
         answer = project.ask(BOOKING)
         assert gives(answer, now)

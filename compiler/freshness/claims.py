@@ -1,0 +1,61 @@
+"""What goes into a freshness check, what comes out of it, and what is remembered for the next one."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from freshwiki.wiki_branch.format.model import Claim, Entry
+
+from ..results import Check
+from .evidence import StoredStatement
+
+ClaimState = Literal[
+    "holds",  # Its source still says it.
+    "changed",  # Its source now gives the fact in another form.
+    "gone",  # Its document, or the fact in that document, no longer exists.
+    "forbidden",  # Its document may no longer be read.
+    "unreachable",  # Its source did not answer, or its document could not be converted to text.
+    "unjudged",  # It needed the engine's verdict, and the engine gave none.
+    "uncited",  # It cites no document, so there is nothing to check it against.
+    "disallowed",  # It cites only sources that its category may not use.
+]
+
+
+class ClaimToCheck(NamedTuple):
+    """A claim, and the entry that holds it."""
+
+    entry: Entry
+    claim: Claim
+    sources: Collection[str]
+    """The names of the sources that the claim may use as evidence."""
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedClaim:
+    """The result of checking a claim against its sources."""
+
+    entry: Entry
+    claim: Claim
+    state: ClaimState
+    check: Check = "unverified"
+    """The check that decided the state."""
+    now: StoredStatement | None = None
+    """What an answer may say for this claim now. It is None if the claim must be withheld."""
+    checked_at: float | None = None
+    detail: str = ""
+    """A sentence that says why the claim is withheld or could not be verified."""
+
+
+class LastVerified(msgspec.Struct, frozen=True):
+    """What a claim's sources said when the claim was last verified. The next check starts from here."""
+
+    now: StoredStatement
+    changed: bool = False
+    """Whether `now` is a new form of the fact, which the wiki does not have yet."""
+    left: tuple[str, ...] = ()
+    """The digests of the cited documents that the claim's evidence has moved out of, with "" for a missing one.
+
+    If such a document comes back or changes, this record no longer applies.
+    """
