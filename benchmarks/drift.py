@@ -52,7 +52,7 @@ class Rejudger:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        judge = Judge(lambda: workspace.services.engine, _LedgerWithoutVerdicts(workspace.ledger.database))
+        judge = Judge(lambda: workspace.services.engines.configured, _LedgerWithoutVerdicts(workspace.ledger.database))
         self._revalidator = Revalidator(workspace.cache, judge, Relocator(workspace.poller, workspace.passages))
         workspace.catalog.refresh()
 
