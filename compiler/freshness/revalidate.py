@@ -55,12 +55,8 @@ class Revalidator:
             if verified := state_to_remember(subject, last, observed, result):
                 newly_verified.append((subject.claim, verified))
         if remember and newly_verified:
-            self.pin(newly_verified)
+            self.remember(newly_verified)
         return results
-
-    def pin(self, pairs: Iterable[tuple[Claim, LastVerified]]) -> None:
-        """The old name of `remember`."""
-        self.remember(pairs)
 
     def remember(self, pairs: Iterable[tuple[Claim, LastVerified]]) -> None:
         """Stores the state in which each claim was verified, for its next check to start from."""

@@ -129,12 +129,6 @@ class FetchSession:
 
         self._listings.run(sources, list_new)
 
-    def first_time(self, chore: str) -> bool:
-        """Takes "list SOURCE". Use `list_once` in new code."""
-        unlisted: list[str] = []
-        self.list_once([chore.removeprefix("list ")], unlisted.extend)
-        return bool(unlisted)
-
     def check(self, addresses: Collection[DocumentKey]) -> Mapping[DocumentKey, FetchResult]:
         """Returns the state of each of these documents, and asks the sources about those not checked before."""
         if unchecked := [address for address in addresses if address not in self._states]:
