@@ -52,12 +52,12 @@ class Ratings:
             if correction and answer.category:
                 return self.writes.submit(CorrectJob(answer_id, correction))
             return Change(
-                "nothing", message="Noted. This question goes back to the sources until its answer is mended."
+                "nothing", message="Thanks. This answer will not be reused from the wiki."
             )
         if not record.lines:
-            return Change("nothing", message="That answer has no claims to keep.")
+            return Change("nothing", message="That answer has nothing to keep.")
         if ups < self.ups_needed:
-            message = f"Noted. It is kept once {self.ups_needed} people have rated it up; {ups} so far."
+            message = f"Thanks. It will be kept once {self.ups_needed} people have rated it up; {ups} so far."
             return Change("nothing", message=message)
         self.links.undo_down_ratings(answer.question_key, claim_keys(record.lines))
         return self.writes.submit(DistilJob(answer_id, ups))
