@@ -18,7 +18,6 @@ from msgspec.structs import replace
 
 from freshwiki.sources.page.page import Page, Quote
 from freshwiki.sources.protocol import Missing, Token
-from freshwiki.wiki_branch.format.model import Claim
 
 from ..engines.protocol import Case
 from ..mirror.fetching import DocumentKey, FetchResult
@@ -86,7 +85,7 @@ def decide(
     if last and (result := _check_documents(subject, last, observed.states, now)):
         return result
     if trust:
-        for baseline in _baselines(subject.claim, last):
+        for baseline in _baselines(subject, last):
             if outcome := _check_sections(subject, baseline, observed, now):
                 return outcome
     return _ask_for_verdict(subject, last, observed)
@@ -133,9 +132,12 @@ def _digests_left_behind(
     return tuple(digests)
 
 
-def _baselines(claim: Claim, last: LastVerified | None) -> list[_Baseline]:
-    """The last check comes first. The fingerprints in the entry count too, unless a person has edited the claim."""
-    baselines = []
+def _baselines(subject: ClaimToCheck, last: LastVerified | None) -> list[_Baseline]:
+    """The last check comes first. The fingerprints in the entry count too, unless a person has edited the claim.
+
+    A baseline that quotes a source which the claim may not use is left out.
+    """
+    claim, baselines = subject.claim, []
     if last:
         excerpts = [
             _KnownExcerpt(evidence.address, evidence.quote, evidence.token, evidence.digest, evidence.section)
@@ -149,7 +151,11 @@ def _baselines(claim: Claim, last: LastVerified | None) -> list[_Baseline]:
             if (stored := claim.fingerprint(cited))
         ]
         baselines.append(_Baseline(claim.text, "holds", excerpts))
-    return baselines
+    return [
+        baseline
+        for baseline in baselines
+        if all(excerpt.address[0] in subject.sources for excerpt in baseline.excerpts)
+    ]
 
 
 def _without_documents(subject: ClaimToCheck) -> CheckedClaim:
@@ -164,7 +170,7 @@ def _during_outage(
 ) -> CheckedClaim | Need:
     """The claim is shown as unverified if the text that was last read supported it, and that was recent."""
     entry, claim, _ = subject
-    for baseline in _baselines(claim, last):
+    for baseline in _baselines(subject, last):
         addresses = [excerpt.address for excerpt in baseline.excerpts]
         if unread := _not_in(observed.mirrored, addresses):
             return NeedMirroredPages(unread)
@@ -203,8 +209,6 @@ def _check_sections(
 ) -> CheckedClaim | Need | None:
     """The section check. Returns None unless every excerpt of the baseline still has its meaning."""
     addresses = [excerpt.address for excerpt in baseline.excerpts]
-    if any(source not in subject.sources for source, _ in addresses):
-        return None
     if unread := _not_in(observed.pages, addresses):
         return NeedPages(unread)
     pages_by_excerpt = []

@@ -51,9 +51,7 @@ class Ratings:
             self.links.rate_down(answer.question_key, record.lines)
             if correction and answer.category:
                 return self.writes.submit(CorrectJob(answer_id, correction))
-            return Change(
-                "nothing", message="Thanks. This answer will not be reused from the wiki."
-            )
+            return Change("nothing", message="Thanks. This answer will not be reused from the wiki.")
         if not record.lines:
             return Change("nothing", message="That answer has nothing to keep.")
         if ups < self.ups_needed:

@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -16,6 +15,7 @@ from freshwiki.compiler.results import Answer
 from ..config.load import FILE_NAME
 from ..demo import HANDBOOK
 from ..errors import ServiceError
+from ..git_runner import GitRunner, git_version
 from .answers import print_answer, print_change
 from .common import config_option, json_option, print_json
 from .screen import Screen
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 QUESTION = "How many days of holiday do I get?"
 PAGE, BEFORE, AFTER = "handbook/people/time-off.md", "26 days", "29 days"
+GIT_SECONDS = 60
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -120,16 +121,8 @@ def _walk_through(screen: Screen, wiki: "Wiki", root: Path) -> dict[str, object]
 
 
 def _git(root: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(
-            ["git", f"--git-dir={root / '.git'}", *arguments],
-            cwd=root,
-            capture_output=True,
-            encoding="utf-8",
-            check=True,
-        )
-    except subprocess.CalledProcessError as error:
-        raise ServiceError(f"git {arguments[0]} failed: {error.stderr} Check your git set-up.") from error
-    except FileNotFoundError as error:
-        raise ServiceError("git is not installed. Install it, and run this again.") from error
-    return done.stdout
+    git_version()  # It says what to do if git is not installed.
+    result = GitRunner(root).run(*arguments, deadline=GIT_SECONDS)
+    if result.status:
+        raise ServiceError(f"git {arguments[0]} failed: {' '.join(result.error_lines)} Check your git set-up.")
+    return result.output.decode()

@@ -167,7 +167,7 @@ def _pieces(text: str, start: int, end: int, max_chars: int, gaps: tuple[str, ..
 
 def _code_units(text: str, block: _ParsedBlock, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
     intro_text = text[intro[0] : intro[1]] if intro else ""
-    for number, (start, end) in enumerate(_pieces(text, block.start, block.end, BLOCK_CHARS, ("\n\n", "\n"))):
+    for number, (start, end) in enumerate(_pieces(text, block.start, block.end, BLOCK_CHARS, ("\n\n", "\n", " "))):
         indent = text[max(0, start - 80) : start].rpartition("\n")[2]
         lines = ((indent if indent.isspace() else "") + text[start:end]).split("\n")
         code = textwrap.dedent("\n".join(line for line in lines if not _FENCE_LINE.match(line))).strip("\n")

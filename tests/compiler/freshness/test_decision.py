@@ -178,6 +178,10 @@ DECISIONS = {
         Situation(UNREACHABLE, {"pay": FORBIDDEN}, claim=TWO_CITES, last=None),
         ("", "forbidden", "unverified", None),
     ),
+    "unreachable, and also citing a source that it may not use": (
+        Situation(UNREACHABLE, claim=claim_of(quoting(ORIGINAL), quoting(page(source="board"))), last=None),
+        ("", "unreachable", "unverified", None),
+    ),
     "unreachable for seven days": (Situation(UNREACHABLE, age=7 * DAY), SHOWN_UNVERIFIED),
     "unreachable for longer": (Situation(UNREACHABLE, age=7 * DAY + 1), WITHHELD_IN_OUTAGE),
     "unreachable, with a clock set far back": (Situation(UNREACHABLE, age=-8 * DAY), WITHHELD_IN_OUTAGE),

@@ -2,7 +2,7 @@
 
 import pyromark
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from freshwiki.sources.page.page import Page, Quote
@@ -161,6 +161,7 @@ pages = st.lists(st.sampled_from(PIECES) | st.text(max_size=20), max_size=25).fl
 
 
 @given(pages)
+@example("```\n" + "word " * 300)
 def test_any_text_is_covered_by_its_sections_and_every_unit_can_be_found_again(text):
     parsed = page(text)
     assert "".join(text[section.start : section.end] for section in parsed.sections) == text
