@@ -18,10 +18,13 @@ RESULTS, PAGE, CHART = ROOT / "benchmarks/results.json", ROOT / "docs/benchmarks
 
 
 class Part(NamedTuple):
+    """A group of figures that is measured, and replaced in the results, as a whole."""
+
     title: str
     function: str
-    """Takes the data folder and a scratch folder, and gives figures."""
+    """The function that yields the figures, as `module.name`. It takes the data folder and a scratch folder."""
     run: Literal["default", "large", "by name"] = "default"
+    """Whether the part runs by default, with --large, or only when --only names it."""
 
 
 PARTS = {
@@ -42,17 +45,18 @@ PARTS = {
 def measure(part: Part, data: Path) -> Result:
     module, function = part.function.split(".")
     run: Callable[[Path, Path], Iterable[Figure]] = getattr(import_module(f"benchmarks.{module}"), function)
-    found, start = [], time.monotonic()
+    measured, start = [], time.monotonic()
     with TemporaryDirectory() as scratch:
         for figure in run(data, Path(scratch)):
             print(f"{time.monotonic() - start:4.0f} s {figure.row}", flush=True)
-            found.append(figure)
-    return Result(part.title, figures.machine(), date.today(), found)
+            measured.append(figure)
+    return Result(part.title, figures.machine(), date.today(), measured)
 
 
 def record(name: str, result: Result) -> None:
-    kept = figures.load(RESULTS) | {name: result}
-    results = {name: kept[name] for name in PARTS if name in kept}
+    """Replaces one part's figures in the results file, in the docs' table and, if they are drawn, in the chart."""
+    by_name = figures.load(RESULTS) | {name: result}
+    results = {name: by_name[name] for name in PARTS if name in by_name}
     figures.save(RESULTS, results)
     figures.publish(PAGE, results)
     if name == "freshness":

@@ -18,13 +18,15 @@ from freshwiki.wiki_branch.format.edits import new_entry
 from freshwiki.wiki_branch.format.model import Cited, Claim, Entry, Fingerprint, seal
 
 DISTINCT_ENTRIES = 10_000
-ENTRIES_A_FOLDER = 100
+ENTRIES_PER_FOLDER = 100
 _SENTENCE = re.compile(r"(?:^|(?<=\. ))[A-Z][A-Za-z0-9 ,]{50,200}\\?\.(?=\s)", re.MULTILINE)
 _SERVICES = "Juniper Marlin Basalt Heron Saffron Tundra Orchid Walnut Falcon Cobalt Meadow Pelican"
 
 
 @dataclass(frozen=True)
-class Planted:
+class PlantedFact:
+    """A generated fact about one service. The benchmarks may reword its question and change its page."""
+
     service: str
 
     @property
@@ -40,11 +42,11 @@ class Planted:
         write(root / "notes", {f"{self.service}.md": text})
 
 
-PLANTED = [Planted(service) for service in _SERVICES.split()]
+PLANTED = [PlantedFact(service) for service in _SERVICES.split()]
 
 
 class Corpus:
-    """A folder with `docs/` and `questions.jsonl`."""
+    """Real pages and questions about them, read from a folder with `docs/` and `questions.jsonl`."""
 
     def __init__(self, folder: Path) -> None:
         labelled = records(folder / "questions.jsonl")
@@ -54,14 +56,20 @@ class Corpus:
         self.pages = dict(sorted(pages.items(), key=lambda page: page[0] not in self._asked_about))
 
     def sized(self, size: int) -> dict[str, str]:
-        """The pages that the questions are about come first. Past the last, copies follow."""
-        every = ((f"copy-{n}/{path}" if n else path, text) for n in count() for path, text in self.pages.items())
-        return dict(islice(every, size))
+        """Returns that many pages. Those that the questions are about come first, and copies fill any shortfall."""
+        endless = (
+            (f"copy-{copy}/{path}" if copy else path, text) for copy in count() for path, text in self.pages.items()
+        )
+        return dict(islice(endless, size))
 
     def entries(self, size: int) -> dict[str, str]:
-        """A real sentence each, cited and fingerprinted. Past DISTINCT_ENTRIES they repeat, and so share vectors."""
-        texts = enumerate(islice(cycle(islice(self._distinct_entries(), DISTINCT_ENTRIES)), size))
-        return {f"team/part-{n // ENTRIES_A_FOLDER}/fact-{n}.md": text for n, text in texts}
+        """Returns that many entries by path, each of which cites one real sentence.
+
+        After DISTINCT_ENTRIES the entries repeat, so the repeats need no vectors of their own.
+        """
+        distinct = islice(self._distinct_entries(), DISTINCT_ENTRIES)
+        texts = enumerate(islice(cycle(distinct), size))
+        return {f"team/part-{number // ENTRIES_PER_FOLDER}/fact-{number}.md": text for number, text in texts}
 
     def _distinct_entries(self) -> Iterator[str]:
         seen, now = set(), datetime.now(UTC)
@@ -74,18 +82,17 @@ class Corpus:
 
 
 def claim_of(page: Page, excerpt: str) -> Claim | None:
-    """As a rating would have stored it."""
+    """Builds the claim that a rating would store for an excerpt. Returns None if the page lacks the excerpt."""
     text, document = excerpt.replace("\\", ""), page.document
     for quote in page.locate(excerpt):
         fingerprint = Fingerprint(seal(text, excerpt), page.digest, quote.fingerprint)
-        return Claim(
-            text, (Cited("s", document.resource, page.source, document.id, excerpt, quote.place, fingerprint),)
-        )
+        cited = Cited("s", document.resource, page.source, document.id, excerpt, quote.place, fingerprint)
+        return Claim(text, (cited,))
     return None
 
 
 def new_project(root: Path, docs: Path) -> Path:
-    """With no wiki and no cache."""
+    """Creates a project over `docs` and the planted facts. It has no wiki and no cache yet."""
     for fact in PLANTED:
         fact.write(root, 30)
     configure(root, "[server]\nrequests_per_minute = 100000\n", docs=docs, notes="notes")
@@ -93,7 +100,7 @@ def new_project(root: Path, docs: Path) -> Path:
 
 
 def with_entries(template: Path, root: Path, entries: Mapping[str, str]) -> Path:
-    """A copy of a project that has read its sources, so that they are not read again."""
+    """Copies a project and commits entries to the copy. The cache is copied too, so no source is read again."""
     shutil.copytree(template, root)
     commit(root, entries)
     return root

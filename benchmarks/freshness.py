@@ -1,4 +1,4 @@
-"""Stale answers against judgements spent, under four policies, after a month of real edits and at the end."""
+"""Counts stale answers and judgements under four policies, after a month of real edits and after all of them."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from benchmarks.figures import Figure
 from benchmarks.kit import settle
 from freshwiki.compiler.freshness.revalidate import CheckedClaim
 
-OURS, HASH, REJUDGE, BLIND = POLICIES = ("our ladder", "whole-file hash", "rejudge always", "trust blindly")
+OURS, HASH, REJUDGE, BLIND = POLICIES = ("our checks", "whole-file hash", "rejudge always", "trust blindly")
 MOMENTS = {MONTH: "after a month", END: "at the end"}
 STALE, JUDGED, COMPARED = "stale answers", "claims judged", "new passages that we also compared with an answer"
 Shown = Sequence[tuple[str, str]]
@@ -17,28 +17,36 @@ Shown = Sequence[tuple[str, str]]
 
 
 def is_stale(fact: Fact, shown: Shown, pages: Mapping[str, str]) -> bool:
-    """Whether it gives a value that has since changed or gone, on a quote that the sources no longer hold."""
+    """Whether an answer gives a value that has changed or gone, with a quote that the sources no longer hold."""
 
-    def stands(document: str, quote: str) -> bool:
-        return any(holds(text, quote) for text in ([pages[document]] if document in pages else pages.values()))
+    def is_in_sources(document: str, quote: str) -> bool:
+        # If the cited page is gone, the quote may have moved to any other page.
+        texts = [pages[document]] if document in pages else pages.values()
+        return any(holds(text, quote) for text in texts)
 
-    if fact.kind == "unchanged" or not (old := [cited for cited in shown if holds(cited[1], fact.old)]):
+    if fact.kind == "unchanged" or any(fact.quote in text for text in pages.values()):
         return False
-    return not all(stands(*cited) for cited in old) and not any(fact.quote in text for text in pages.values())
+    return any(holds(quote, fact.old) and not is_in_sources(document, quote) for document, quote in shown)
 
 
-def _as_learned(one: CheckedClaim) -> Shown:
-    return [(cited.document, cited.excerpt) for cited in one.claim.cites]
+def _as_learned(result: CheckedClaim) -> Shown:
+    return [(cited.document, cited.excerpt) for cited in result.claim.cites]
 
 
-def _as_judged(one: CheckedClaim) -> Shown:
-    return [(evidence.document, evidence.quote) for evidence in one.now.evidence] if one.now else []
+def _as_judged(result: CheckedClaim) -> Shown:
+    return [(evidence.document, evidence.quote) for evidence in result.now.evidence] if result.now else []
+
+
+def _as_hashed(result: CheckedClaim, then: Mapping[str, str], now: Mapping[str, str]) -> Shown:
+    """What a whole-file hash would show: the claim as it was learned, unless its file has changed."""
+    return _as_judged(result) if _differs(result, then, now) else _as_learned(result)
 
 
 def _replay(replay: Replay, tally: Counter[tuple[str, ...]]) -> None:
+    """Learns a corpus's facts, asks about them at each later moment, and adds each policy's counts to `tally`."""
     facts = replay.learn()
     tally.update({("facts",): len(replay.facts), ("learned",): len(facts)})
-    first = earlier = replay.pages
+    first_pages = previous_pages = replay.pages
     for moment in MOMENTS:
         with replay.at(moment) as wiki, replay.rejudging() as rejudger:
             settle()
@@ -47,28 +55,26 @@ def _replay(replay: Replay, tally: Counter[tuple[str, ...]]) -> None:
                 answer, (checked, judgements) = wiki.ask(fact.question), rejudger.check(fact.question)
                 shown = {
                     OURS: [(citation.document, citation.quote) for citation in answer.citations],
-                    HASH: [
-                        c for one in checked for c in (_as_judged if _differs(one, first, pages) else _as_learned)(one)
-                    ],
-                    REJUDGE: [cited for one in checked for cited in _as_judged(one)],
-                    BLIND: [cited for one in checked for cited in _as_learned(one)],
+                    HASH: [cited for result in checked for cited in _as_hashed(result, first_pages, pages)],
+                    REJUDGE: [cited for result in checked for cited in _as_judged(result)],
+                    BLIND: [cited for result in checked for cited in _as_learned(result)],
                 }
                 tally.update((STALE, moment, name) for name in POLICIES if is_stale(fact, shown[name], pages))
                 judged = sum(step.stage == "check" and step.detail.endswith("(judged)") for step in answer.steps)
                 tally[JUDGED, moment, OURS] += judged
                 tally[JUDGED, moment, REJUDGE] += judgements
                 tally[JUDGED, moment, HASH] += sum(
-                    one.check == "judged" for one in checked if _differs(one, earlier, pages)
+                    result.check == "judged" for result in checked if _differs(result, previous_pages, pages)
                 )
                 tally[COMPARED, moment] += max(0, answer.usage.judgements - judged)
                 if moment == END and fact.kind == "changed":
                     tally.update({("changed",): 1, ("renewed",): holds(answer.text, fact.new or "")})
-        earlier = pages
+        previous_pages = pages
 
 
-def _differs(one: CheckedClaim, then: Mapping[str, str], now: Mapping[str, str]) -> bool:
+def _differs(result: CheckedClaim, then: Mapping[str, str], now: Mapping[str, str]) -> bool:
     """Whether a file that the claim cites, or that it has moved to, is not as it was."""
-    return any(then.get(document) != now.get(document) for document, _ in (*_as_learned(one), *_as_judged(one)))
+    return any(then.get(document) != now.get(document) for document, _ in (*_as_learned(result), *_as_judged(result)))
 
 
 def figures(data: Path, scratch: Path) -> Iterator[Figure]:

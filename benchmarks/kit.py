@@ -1,4 +1,4 @@
-"""What the parts share: clocks, the FTS5 baseline and a project to measure."""
+"""Helpers that the benchmarks share: timing, the FTS5 baseline, and setting up a project to measure."""
 
 import json
 import re
@@ -14,42 +14,46 @@ from freshwiki.config.load import load_config
 from freshwiki.sources.folder.stamps import SETTLE_NS
 from freshwiki.wiki_branch.store import Edit, Store
 
-TURN = 5
+INPUTS_PER_TURN = 5
 
 
 class Timed(NamedTuple):
     """An operation, and a test that its result is what the figure's name says."""
 
     run: Callable[[Any], Any]
-    did: Callable[[Any], object]
+    is_expected: Callable[[Any], object]
 
 
-def require(holds: object, what: str) -> None:
-    if not holds:
-        raise RuntimeError(f"The benchmark did not measure what it says: {what}")
+def require(condition: object, problem: str) -> None:
+    """Stops the run unless the condition holds, so that no figure is recorded for the wrong operation."""
+    if not condition:
+        raise RuntimeError(f"The benchmark did not measure what it says: {problem}")
 
 
 def clock(run: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    """Milliseconds, and the result."""
+    """Calls a function, and returns the milliseconds that it took and its result."""
     start = time.perf_counter()
     result = run(*arguments)
     return (time.perf_counter() - start) * 1000, result
 
 
 def in_turn(inputs: Sequence[Any], *operations: Timed) -> list[float]:
-    """Each one's median milliseconds. They alternate every few inputs, so a busy spell slows them alike."""
+    """Runs each operation on every input, and returns each operation's median milliseconds.
+
+    The operations take turns every few inputs, so that other work on the machine slows them all alike.
+    """
     times: list[list[float]] = [[] for _ in operations]
-    for at in range(0, len(inputs), TURN):
+    for start in range(0, len(inputs), INPUTS_PER_TURN):
         for operation, taken in zip(operations, times, strict=True):
-            for given in inputs[at : at + TURN]:
-                ms, result = clock(operation.run, given)
-                require(operation.did(result), f"{given!r:.200} gave {result!r:.1500}")
+            for argument in inputs[start : start + INPUTS_PER_TURN]:
+                ms, result = clock(operation.run, argument)
+                require(operation.is_expected(result), f"{argument!r:.200} gave {result!r:.1500}")
                 taken.append(ms)
     return [median(taken) for taken in times]
 
 
 class Fts5:
-    """In memory, with Porter stems: any of a query's words, the ten best by BM25."""
+    """The baseline for search: SQLite's FTS5, in memory and with Porter stems."""
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._db = sqlite3.connect(":memory:")
@@ -58,6 +62,7 @@ class Fts5:
         self._db.commit()
 
     def search(self, query: str) -> list[str]:
+        """Returns the names of the ten best texts, by BM25, that have any of the query's words."""
         words = " OR ".join(map(json.dumps, re.findall(r"[A-Za-z0-9]+", query)))
         found = self._db.execute("select name from texts where texts match ? order by rank limit 10", [words])
         return [name for (name,) in found]
@@ -85,7 +90,7 @@ def settle() -> None:
 
 
 def configure(root: Path, extra: str = "", **folders: Path | str) -> Path:
-    """A project of one category, `team`, over these folders. Gives its config."""
+    """Writes a config with one category, `team`, whose sources are these folders. Returns the config's path."""
     sources = "".join(
         f'[sources.{name}]\nkind = "folder"\npath = {json.dumps(str(path))}\n' for name, path in folders.items()
     )

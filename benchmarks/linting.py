@@ -1,6 +1,7 @@
-"""How long a lint of an unchanged wiki takes, and how that grows with the wiki.
+"""Measures how long a lint of an unchanged wiki takes, and how that time grows with the wiki.
 
-The entries are generated: one claim each, ten to a document. A run from the shell is a new process, as a weekly job is.
+The entries are generated. Each has one claim, and ten of them cite each document. A lint from the shell starts a new
+process, as a weekly job does.
 """
 
 import random
@@ -10,8 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.corpus import claim_of
-from benchmarks.doors import shell
 from benchmarks.figures import Figure
+from benchmarks.interfaces import shell
 from benchmarks.kit import clock, commit, configure, require, settle, write
 from freshwiki import Wiki
 from freshwiki.sources.page.page import Page
@@ -20,7 +21,7 @@ from freshwiki.wiki_branch.format.edits import new_entry
 from freshwiki.wiki_branch.format.model import Entry
 
 SMALL, FEW, MANY, MOST = 100, 2_500, 10_000, 100_000
-CLAIMS_A_DOCUMENT, DOCUMENTS_A_FOLDER = 10, 10
+CLAIMS_PER_DOCUMENT, DOCUMENTS_PER_FOLDER = 10, 10
 FACTS = (
     "The {} service listens on port {}.",
     "Backups of {} are kept for {} days.",
@@ -31,33 +32,33 @@ FACTS = (
 
 
 def _documents(size: int, docs: Path) -> Iterator[tuple[str, str]]:
-    """Writes the documents, and gives the path and text of each entry."""
-    chance, now = random.Random(0), datetime.now(UTC)
-    for number in range(size // CLAIMS_A_DOCUMENT):
-        names = ["".join(chance.choices("bcdfgklmnprstvaeiou", k=9)) for _ in range(CLAIMS_A_DOCUMENT)]
-        said = {name: chance.choice(FACTS).format(name, chance.randrange(2, 9000)) for name in names}
-        id, text = f"{number}.md", "# Systems\n" + "".join(f"\n## {name}\n\n{said[name]}\n" for name in names)
+    """Writes the documents, and yields the path and text of each entry."""
+    generator, now = random.Random(0), datetime.now(UTC)
+    for number in range(size // CLAIMS_PER_DOCUMENT):
+        names = ["".join(generator.choices("bcdfgklmnprstvaeiou", k=9)) for _ in range(CLAIMS_PER_DOCUMENT)]
+        sentences = {name: generator.choice(FACTS).format(name, generator.randrange(2, 9000)) for name in names}
+        id, text = f"{number}.md", "# Systems\n" + "".join(f"\n## {name}\n\n{sentences[name]}\n" for name in names)
         write(docs, {id: text})
         page = Page("docs", Document(id, "Systems", text, "", None, f"docs/{id}"))
-        for name, sentence in said.items():
-            path, claims = f"team/part-{number // DOCUMENTS_A_FOLDER}/{name}.md", (claim_of(page, sentence),)
+        for name, sentence in sentences.items():
+            path, claims = f"team/part-{number // DOCUMENTS_PER_FOLDER}/{name}.md", (claim_of(page, sentence),)
             entry = Entry(path, "Fact", name, f"How {name} is set up.", None, (f"How is {name} set up?",), claims)
             yield path, new_entry(entry, now)
 
 
 def measure(root: Path, size: int) -> dict[str, float]:
-    """Seconds for a lint that follows the first, through each door, for the first, and for one with no cache."""
+    """Returns the seconds of a repeated lint through each interface, of the first lint, and of one with no cache."""
 
-    def seconds(lint, *arguments: object, judges: bool = False) -> float:
+    def seconds(lint, *arguments: object, may_judge: bool = False) -> float:
         ms, report = clock(lint, *arguments)
         require(report.claims == size, f"the lint checked {report.claims} of {size} claims")
-        require(judges or not report.usage.judgements, "a lint of an unchanged wiki made judgements")
+        require(may_judge or not report.usage.judgements, "a lint of an unchanged wiki made judgements")
         return ms / 1000
 
     configure(root, docs="docs")
     commit(root, dict(_documents(size, root / "docs")))
     settle()
-    first = seconds(shell, root, "lint", judges=True)
+    first = seconds(shell, root, "lint", may_judge=True)
     with Wiki.open(root) as wiki:
         times = {"CLI": seconds(shell, root, "lint"), "Python": seconds(wiki.lint), "the first": first}
     shutil.rmtree(root / ".freshwiki" / "cache")

@@ -1,4 +1,4 @@
-"""nDCG@10 of the retrievers over sources, against FTS5, on a collection in BEIR's layout."""
+"""Scores the retrievers and FTS5 by nDCG@10, on a collection in BEIR's layout that is read as a source."""
 
 import csv
 from collections import defaultdict
@@ -18,7 +18,7 @@ Search = Callable[[str], list[str]]
 
 
 def _labelled(folder: Path) -> dict[str, list[str]]:
-    """Each query's relevant files."""
+    """Returns the relevant files of each query."""
     texts = {query["_id"]: query["text"] for query in records(folder / "queries.jsonl")}
     relevant = defaultdict(list)
     with (folder / "qrels.tsv").open(encoding="utf-8") as file:
@@ -28,6 +28,7 @@ def _labelled(folder: Path) -> dict[str, list[str]]:
 
 
 def _search(wiki: Wiki, retriever: Retriever, query: str, rerank: bool = False) -> list[str]:
+    # Any warning means that the search was degraded, so it stops the run.
     hits = wiki.search(query, "sources", retriever, rerank=rerank, warn=partial(require, False))
     return [hit.path for hit in hits]
 
@@ -51,12 +52,12 @@ def measure(collection: str, data: Path, scratch: Path) -> Iterator[Figure]:
     with Wiki.open(configure(scratch, docs="docs")) as wiki:
         wiki.sync()
         scores = {name: ndcg(partial(_search, wiki, name)) for name in ("hybrid", "bm25", "vector")}
-        some = queries[:: max(1, len(queries) // RERANKED_QUERIES)]
-        reranked, plain = (ndcg(partial(_search, wiki, "hybrid", rerank=rerank), some) for rerank in (True, False))
+        sample = queries[:: max(1, len(queries) // RERANKED_QUERIES)]
+        reranked, plain = (ndcg(partial(_search, wiki, "hybrid", rerank=rerank), sample) for rerank in (True, False))
     with Wiki.open(configure(scratch, '[search]\nfusion = "rrf"\n', docs="docs")) as wiki:
         scores["hybrid by RRF"] = ndcg(partial(_search, wiki, "hybrid"))
     yield Figure(f"nDCG@10, {len(queries)} queries", scores, baseline=fts5)
-    yield Figure(f"nDCG@10, {len(some)} of them", {"hybrid, reranked": reranked}, baseline=f"hybrid {amount(plain)}")
+    yield Figure(f"nDCG@10, {len(sample)} of them", {"hybrid, reranked": reranked}, baseline=f"hybrid {amount(plain)}")
 
 
 cranfield, scifact = partial(measure, "cranfield"), partial(measure, "scifact")

@@ -1,4 +1,4 @@
-"""Known questions a second from one `freshwiki serve`, while new questions wait on a slow model.
+"""Measures how many known questions one `freshwiki serve` answers a second, while new ones wait on a slow model.
 
 Run it from the repository's root: python -m benchmarks.serving
 """
@@ -24,6 +24,8 @@ KNOWN = (HOLIDAY, ILL, ROLLBACK)
 
 @dataclass(frozen=True)
 class Serving:
+    """The rate and latency of the known questions, and how many questions of each kind were answered."""
+
     per_second: float
     p50_ms: float
     p99_ms: float
@@ -32,13 +34,14 @@ class Serving:
 
 
 def measure(seconds: float = 10, clients: int = 32, slow_clients: int = 16, model_seconds: float = 3) -> Serving:
-    """Each client asks again as soon as it is answered.
+    """Puts a server under load. Each client asks again as soon as it is answered.
 
     The model is a fake, which takes `model_seconds` to answer. The slow clients' starts are spread over that time.
     """
 
     def slowly(call: object) -> object:
-        time.sleep(model_seconds * (call.task == "answer"))
+        if call.task == "answer":
+            time.sleep(model_seconds)
         return cooperate(call)
 
     with TemporaryDirectory() as folder, anthropic_api(cooperate) as api:
@@ -57,7 +60,7 @@ async def _load(url: str, seconds: float, clients: int, slow_clients: int, model
     known, new = cycle(KNOWN), (f"Where do I send receipts for expenses, for trip {number}?" for number in count())
 
     async def client(is_known: bool, delay: float = 0) -> list[float]:
-        """On a bare socket: an HTTP library would use more of the machine than the server does."""
+        """Asks until the deadline. It uses a bare socket, as an HTTP library would use more CPU than the server."""
         await asyncio.sleep(delay)
         reader, writer = await asyncio.open_connection(address.hostname, address.port)
         head = f"POST /api/ask HTTP/1.1\r\nHost: {address.netloc}\r\nContent-Type: application/json\r\n"
@@ -73,11 +76,18 @@ async def _load(url: str, seconds: float, clients: int, slow_clients: int, model
         writer.close()
         return times
 
-    slow = asyncio.gather(*(client(False, at * model_seconds / slow_clients) for at in range(slow_clients)))
-    times = [one for each in await asyncio.gather(*(client(True) for _ in range(clients))) for one in each]
-    elapsed, centiles = time.perf_counter() - deadline + seconds, quantiles(times, n=100)
-    figures = (len(times) / elapsed, 1000 * centiles[49], 1000 * centiles[98])
-    return Serving(*(round(figure, 1) for figure in figures), len(times), sum(map(len, await slow)))
+    delays = [index * model_seconds / slow_clients for index in range(slow_clients)]
+    asking_new = asyncio.gather(*(client(is_known=False, delay=delay) for delay in delays))
+    times_by_client = await asyncio.gather(*(client(is_known=True) for _ in range(clients)))
+    times = [taken for client_times in times_by_client for taken in client_times]
+    elapsed, percentiles = time.perf_counter() - deadline + seconds, quantiles(times, n=100)
+    return Serving(
+        per_second=round(len(times) / elapsed, 1),
+        p50_ms=round(1000 * percentiles[49], 1),
+        p99_ms=round(1000 * percentiles[98], 1),
+        known_answered=len(times),
+        new_answered=sum(map(len, await asking_new)),
+    )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Open files, threads and memory of one `freshwiki serve`, over thousands of ratings that each make a commit.
+"""Tracks the open files, threads and memory of one `freshwiki serve` over thousands of committed ratings.
 
 Run it on Linux, from the repository's root: python -m benchmarks.soak
 """
@@ -17,8 +17,8 @@ from benchmarks.kit import require, write
 from tests.interfaces.servers import Caller, Server
 from tests.project import git
 
-FACTS_A_PAGE = 5
-RATINGS_A_SAMPLE = 100
+FACTS_PER_PAGE = 5
+RATINGS_PER_SAMPLE = 100
 CONFIG = """
 [sources.docs]
 kind = "folder"
@@ -45,10 +45,15 @@ class Sample(NamedTuple):
         return "| " + " | ".join(f"{value:,.0f}" for value in self) + " |"
 
 
-def _replace_page(folder: Path, chance: random.Random) -> list[str]:
-    """Gives a question for each new fact. With one page in the source, little time goes on ranking passages."""
-    names = ["".join(chance.choices("bcdfgklmnprstvaeiou", k=9)) for _ in range(FACTS_A_PAGE)]
-    sections = [f"## {name}\n\nThe {name} service listens on port {chance.randrange(1024, 9000)}.\n" for name in names]
+def _replace_page(folder: Path, generator: random.Random) -> list[str]:
+    """Replaces the source's page with new facts, and returns a question about each.
+
+    The source has only one page, so that little time is spent on ranking passages.
+    """
+    names = ["".join(generator.choices("bcdfgklmnprstvaeiou", k=9)) for _ in range(FACTS_PER_PAGE)]
+    sections = [
+        f"## {name}\n\nThe {name} service listens on port {generator.randrange(1024, 9000)}.\n" for name in names
+    ]
     earlier = list(folder.glob("*.md"))
     write(folder, {f"{names[0]}.md": "\n".join(["# Services\n", *sections])})
     for page in earlier:
@@ -74,21 +79,21 @@ def _sample(pid: int, ratings: int, seconds: float) -> Sample:
 
 
 def soak(ratings: int, seconds: float) -> Iterator[Sample]:
-    """The first sample is taken after one page, which loads the models and is not counted."""
+    """Yields samples until either limit is reached. The first page only loads the models, and is not counted."""
     with TemporaryDirectory() as folder:
-        root, chance = Path(folder), random.Random(0)
+        root, generator = Path(folder), random.Random(0)
         write(root, {"freshwiki.toml": CONFIG})
         git(root, "init", "--quiet")
-        questions = _replace_page(root / "docs", chance)
+        questions = _replace_page(root / "docs", generator)
         with Server(SimpleNamespace(root=root)) as server:
             _learn(server.http, questions)
             began, done, is_over = time.monotonic(), 0, False
             yield _sample(server.process.pid, done, 0)
             while not is_over:
-                _learn(server.http, _replace_page(root / "docs", chance))
-                done, elapsed = done + FACTS_A_PAGE, time.monotonic() - began
+                _learn(server.http, _replace_page(root / "docs", generator))
+                done, elapsed = done + FACTS_PER_PAGE, time.monotonic() - began
                 is_over = done >= ratings or elapsed >= seconds
-                if is_over or done % RATINGS_A_SAMPLE == 0:
+                if is_over or done % RATINGS_PER_SAMPLE == 0:
                     yield _sample(server.process.pid, done, elapsed)
             commits = int(git(root, "rev-list", "--count", "wiki"))
             require(commits > done, f"{done} ratings made {commits} commits")

@@ -1,4 +1,4 @@
-"""The figures of one server under load."""
+"""Turns the measurements of serving.py into figures."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The same verbs through Python, the command line, HTTP and MCP."""
+"""Asks, rates and searches in the same way through Python, the command line, HTTP and MCP."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from benchmarks.kit import require
 from freshwiki import Wiki
 from tests.interfaces.servers import COMMAND, Server
 
-# A child's peak starts from its parent's size, so a small process stands between us.
+# A child's peak memory starts from its parent's size. So this small process starts the command and measures it.
 _PEAK = """import resource, subprocess, sys, time
 start = time.perf_counter()
 done = subprocess.run(sys.argv[1:])
@@ -28,15 +28,16 @@ sys.exit(done.returncode)"""
 
 
 @dataclass(frozen=True)
-class Door:
-    """Results have the attributes that Python's do."""
+class Interface:
+    """One way to use a wiki. Whichever it is, its results have the same attributes as the Python library's."""
 
     name: str
     ask: Callable[[str], Any]
     rate_up: Callable[[str], Any]
     search: Callable[[str, str, str], Any]
-    """Takes a query, where to search and a retriever."""
+    """This takes a query, where to search, and a retriever."""
     peak_mb: Callable[[], float] | None = None
+    """For a server, this returns the most memory that its process has used."""
 
 
 def _parsed(text: str | bytes) -> Any:
@@ -50,51 +51,59 @@ def _run(root: Path, *command: str) -> subprocess.CompletedProcess[bytes]:
 
 
 def shell(root: Path, *arguments: str) -> Any:
+    """Runs a freshwiki command and returns its result."""
     return _parsed(_run(root, COMMAND, *arguments).stdout)
 
 
-def weighed(root: Path, *arguments: str) -> tuple[float, float, Any]:
-    """A command's seconds, peak megabytes and result."""
+def profile_command(root: Path, *arguments: str) -> tuple[float, float, Any]:
+    """Runs a freshwiki command, and returns its seconds, its peak memory in megabytes and its result."""
     done = _run(root, sys.executable, "-c", _PEAK, COMMAND, *arguments)
     seconds, kilobytes = map(float, done.stderr.split()[-2:])
     return seconds, kilobytes / 1024, _parsed(done.stdout)
 
 
-def in_python(wiki: Wiki) -> Door:
-    return Door("Python", wiki.ask, lambda id: wiki.rate(id, "up"), wiki.search)
+def in_python(wiki: Wiki) -> Interface:
+    return Interface("Python", ask=wiki.ask, rate_up=lambda answer_id: wiki.rate(answer_id, "up"), search=wiki.search)
 
 
 @contextmanager
-def in_shell(root: Path) -> Iterator[Door]:
+def in_shell(root: Path) -> Iterator[Interface]:
     def search(query: str, within: str, retriever: str) -> Any:
         lines = _run(root, COMMAND, "search", query, "--in", within, "--retriever", retriever).stdout.splitlines()
         return [_parsed(line) for line in lines]
 
-    yield Door("CLI", lambda question: shell(root, "ask", question), lambda id: shell(root, "rate", id, "up"), search)
+    yield Interface(
+        "CLI",
+        ask=lambda question: shell(root, "ask", question),
+        rate_up=lambda answer_id: shell(root, "rate", answer_id, "up"),
+        search=search,
+    )
 
 
 @contextmanager
-def over_http(root: Path) -> Iterator[Door]:
+def over_http(root: Path) -> Iterator[Interface]:
     with Server(SimpleNamespace(root=root)) as server:
 
-        def call(method: str, path: str, **given: Any) -> Any:
-            return _parsed(server.http.request(method, f"/api/{path}", **given).raise_for_status().content)
+        def call(method: str, path: str, **arguments: Any) -> Any:
+            return _parsed(server.http.request(method, f"/api/{path}", **arguments).raise_for_status().content)
 
         def peak_mb() -> float:
             status = Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8")
             return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
-        yield Door(
+        yield Interface(
             "HTTP",
-            lambda question: call("POST", "ask", json={"question": question}),
-            lambda id: call("POST", f"answers/{id}/rating", json={"rating": "up"}),
-            lambda q, within, by: call("GET", "search", params={"q": q, "within": within, "retriever": by}),
-            peak_mb,
+            ask=lambda question: call("POST", "ask", json={"question": question}),
+            rate_up=lambda answer_id: call("POST", f"answers/{answer_id}/rating", json={"rating": "up"}),
+            search=lambda query, within, retriever: call(
+                "GET", "search", params={"q": query, "within": within, "retriever": retriever}
+            ),
+            peak_mb=peak_mb,
         )
 
 
 @contextmanager
-def over_mcp(root: Path) -> Iterator[Door]:
+def over_mcp(root: Path) -> Iterator[Interface]:
     server = mcp.StdioServerParameters(command=COMMAND, args=["mcp"], cwd=root, env=dict(os.environ))
     with (
         (root / "mcp.log").open("w", encoding="utf-8") as log,
@@ -102,14 +111,16 @@ def over_mcp(root: Path) -> Iterator[Door]:
         portal.wrap_async_context_manager(mcp.Client(mcp.stdio_client(server, log))) as client,
     ):
 
-        def call(tool: str, **given: str) -> Any:
-            result = portal.call(client.call_tool, tool, given)
+        def call(tool: str, **arguments: str) -> Any:
+            result = portal.call(client.call_tool, tool, arguments)
             require(not result.is_error, f"{tool} failed: {result.content}")
             return _parsed(json.dumps(result.structured_content))
 
-        yield Door(
+        yield Interface(
             "MCP",
-            lambda question: call("ask", question=question),
-            lambda id: call("rate", answer_id=id, rating="up"),
-            lambda query, within, by: call("search", query=query, within=within, retriever=by).result,
+            ask=lambda question: call("ask", question=question),
+            rate_up=lambda answer_id: call("rate", answer_id=answer_id, rating="up"),
+            search=lambda query, within, retriever: (
+                call("search", query=query, within=within, retriever=retriever).result
+            ),
         )
