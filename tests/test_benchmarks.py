@@ -1,4 +1,4 @@
-"""The benchmarks' own logic, on tiny data. Nothing here is timed."""
+"""Tests the benchmarks' own logic on tiny data. Nothing here is timed."""
 
 import json
 from datetime import date
@@ -20,7 +20,7 @@ FACTS = [
 @pytest.fixture
 def data(tmp_path, monkeypatch):
     """After a month the holiday section is edited, and at the end its fact changes."""
-    monkeypatch.setattr(kit, "SETTLE_NS", 0)  # a digest spares a judgement as well as a token does
+    monkeypatch.setattr(kit, "SETTLE_NS", 0)  # There is no need to wait: a digest avoids a judgement as a token does.
     leave = {
         "before": LEAVE,
         "after-30d": LEAVE.replace("a year.", "a year. Book it early."),
@@ -34,15 +34,15 @@ def data(tmp_path, monkeypatch):
 
 
 def test_the_policies_differ_as_their_names_say(data, tmp_path):
-    found = list(freshness.figures(data, tmp_path))
-    values = {figure.name: [figure.values.get(name) for name in freshness.POLICIES] for figure in found}
+    measured = list(freshness.figures(data, tmp_path))
+    values = {figure.name: [figure.values.get(name) for name in freshness.POLICIES] for figure in measured}
     assert values["stale answers after a month"] == [0, 0, 0, 0]
     assert values["stale answers at the end"] == [0, 0, 0, 1]
     assert values["claims judged after a month"] == values["claims judged at the end"] == [1, 2, 3, 0]
-    assert "Trust blindly" in ElementTree.fromstring(chart.draw(found)).itertext()
+    assert "Trust blindly" in ElementTree.fromstring(chart.draw(measured)).itertext()
 
 
-def test_rejudging_pays_for_every_asking_and_fingerprints_for_the_edit(data, tmp_path):
+def test_rejudging_pays_for_every_question_and_fingerprints_for_the_edit(data, tmp_path):
     calls = next(cost.figures(data, tmp_path)).values
     assert calls[cost.REJUDGE] == len(FACTS) * cost.ASKINGS
     assert 0 < calls[cost.OURS] < cost.ASKINGS
@@ -75,6 +75,6 @@ def test_retrieval_is_scored_by_the_labels(tmp_path, monkeypatch):
         "qrels.tsv": "query-id\tcorpus-id\tscore\n1\tleave\t1\n2\tabsent\t1\n",
     }
     kit.write(tmp_path / "tiny", files)
-    found = list(retrieval.measure("tiny", tmp_path, tmp_path))
-    assert [score for figure in found for score in figure.values.values()] == [0.5] * 5
-    assert found[0].baseline == "FTS5 0.5"
+    measured = list(retrieval.measure("tiny", tmp_path, tmp_path))
+    assert [score for figure in measured for score in figure.values.values()] == [0.5] * 5
+    assert measured[0].baseline == "FTS5 0.5"

@@ -1,7 +1,13 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run, its links lead somewhere, and what it says about the code and its tests is so."""
 
+import ast
+import builtins
 import re
+import subprocess
+import sys
 import tomllib
+from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -10,7 +16,9 @@ import pytest
 from freshwiki.config import settings
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES_ABOUT_CODE = ["CONTRIBUTING.md", "docs/architecture.md", "docs/glossary.md"]
+CODE_FOLDERS = ["compiler", "freshwiki", "lint", "sources", "tests", "wiki_branch"]
 
 
 def blocks(page, language):
@@ -19,6 +27,31 @@ def blocks(page, language):
 
 def prose(page):
     return re.sub(r"(?ms)^(`{3,}).*?^\1|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
+
+
+def code_spans(page):
+    """Returns the page's inline code, leaving out fenced blocks."""
+    return re.findall(r"`([^`\n]+)`", re.sub(r"(?ms)^(`{3,}).*?^\1", "", page.read_text(encoding="utf-8")))
+
+
+@cache
+def members_by_class():
+    """Returns the names of the methods and fields of each class in the repository."""
+    members = defaultdict(set)
+    for file in (file for folder in CODE_FOLDERS for file in (ROOT / folder).rglob("*.py")):
+        for node in ast.parse(file.read_text(encoding="utf-8")).body:
+            if isinstance(node, ast.ClassDef):
+                members[node.name].update(filter(None, map(member_name, ast.walk(node))))
+    return dict(members)
+
+
+def member_name(node):
+    match node:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+        case ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store()):
+            return name
+    return None
 
 
 def test_the_python_example_runs(project, monkeypatch, capsys):
@@ -41,6 +74,39 @@ def test_links_lead_somewhere_and_config_examples_parse(page):
 
 def test_every_key_of_the_config_is_documented():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    tables = [one for one in vars(settings).values() if isinstance(one, type) and issubclass(one, settings.Table)]
+    tables = [
+        value for value in vars(settings).values() if isinstance(value, type) and issubclass(value, settings.Table)
+    ]
     keys = {field.name for table in tables for field in msgspec.structs.fields(table)} - {"options"}
     assert not [key for key in keys if not re.search(rf"[`\[{{ ]{key}(?:[`\].]| =)", manual)]
+
+
+@pytest.mark.parametrize("name", PAGES_ABOUT_CODE)
+def test_every_path_that_a_page_about_the_code_names_exists(name):
+    """A path is written from the repository's root. Paths in a user's project, such as `.freshwiki/`, are exempt."""
+    paths = [span for span in code_spans(ROOT / name) if re.fullmatch(r"[\w.-]+/[\w./-]*|\w+\.py", span)]
+    assert not [path for path in paths if not path.startswith(".freshwiki/") and not (ROOT / path).exists()]
+
+
+@pytest.mark.parametrize("name", PAGES_ABOUT_CODE)
+def test_every_class_and_member_that_a_page_about_the_code_names_exists(name):
+    missing = []
+    for span in code_spans(ROOT / name):
+        if match := re.fullmatch(r"(_?[A-Z][a-z]\w*)(?:\.(\w+))?(?:\(.*\))?", span):
+            class_name, member = match.groups()
+            members = members_by_class().get(class_name)
+            is_defined = members is not None and (member is None or member in members)
+            if not is_defined and not hasattr(builtins, class_name):
+                missing.append(span)
+    assert not missing
+
+
+@pytest.mark.parametrize(
+    ("body", "fails"), [("pass", False), ("with suppress(ModelsUnavailable): no_models().prepare('reranker')", True)]
+)
+def test_a_quick_test_fails_if_it_asks_for_a_model_even_when_it_copes_without(tmp_path, body, fails):
+    imports = "from contextlib import suppress\nfrom tests.compiler.small_models import ModelsUnavailable, no_models\n"
+    (tmp_path / "test_example.py").write_text(f"{imports}def test_example():\n    {body}\n", encoding="utf-8")
+    command = [sys.executable, "-m", "pytest", "-p", "tests.conftest", "--no-models", "--rootdir", tmp_path, tmp_path]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
+    assert (done.returncode, "tried to load a model (reranker)" in done.stdout) == (int(fails), fails), done.stdout
