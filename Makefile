@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-# The tests of the pure core, which turns values into values with no model, git, database or server.
+# The tests of the pure core, which turns values into values with no model, database or server.
 # Every test in these folders is a quick test.
 QUICK_TESTS := tests/compiler/text tests/sources/convert tests/sources/page tests/wiki_branch/format \
-	$(wildcard tests/compiler/freshness/test_decision.py)
+	tests/compiler/freshness/test_decision.py
 
 .PHONY: demo quick test benchmarks install constraints
 

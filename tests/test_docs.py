@@ -36,12 +36,14 @@ def code_spans(page):
 
 @cache
 def members_by_class():
-    """Returns the names of the methods and fields of each class in the repository."""
+    """Returns the names of the methods and fields of each class in the repository. A type alias has none."""
     members = defaultdict(set)
     for file in (file for folder in CODE_FOLDERS for file in (ROOT / folder).rglob("*.py")):
         for node in ast.parse(file.read_text(encoding="utf-8")).body:
             if isinstance(node, ast.ClassDef):
                 members[node.name].update(filter(None, map(member_name, ast.walk(node))))
+            elif isinstance(node, ast.Assign):
+                members.setdefault(ast.unparse(node.targets[0]), set())
     return dict(members)
 
 
@@ -83,9 +85,9 @@ def test_every_key_of_the_config_is_documented():
 
 @pytest.mark.parametrize("name", PAGES_ABOUT_CODE)
 def test_every_path_that_a_page_about_the_code_names_exists(name):
-    """A path is written from the repository's root. Paths in a user's project, such as `.freshwiki/`, are exempt."""
+    """A path is written from the repository's root. Folders that are made later, such as `.venv/`, are exempt."""
     paths = [span for span in code_spans(ROOT / name) if re.fullmatch(r"[\w.-]+/[\w./-]*|\w+\.py", span)]
-    assert not [path for path in paths if not path.startswith(".freshwiki/") and not (ROOT / path).exists()]
+    assert not [path for path in paths if not path.startswith((".freshwiki/", ".venv/")) and not (ROOT / path).exists()]
 
 
 @pytest.mark.parametrize("name", PAGES_ABOUT_CODE)
