@@ -131,7 +131,9 @@ def ask_and_rate_up_in_slack(slack, step):
     channel = slack.channel("general")
     eventually(lambda: slack.sockets)
     thread = slack.say(channel, question.removeprefix("@freshwiki "), DANA)
-    (reply,) = eventually(lambda: [message for message in slack.ours(channel, thread) if any(nodes(message, "button"))])
+    (reply,) = eventually(
+        lambda: [message for message in slack.bot_messages(channel, thread) if any(nodes(message, "button"))]
+    )
     assert expected.replace("`", "") in shown(reply)
     slack.click(reply, "up")
     (link,) = eventually(lambda: links(*slack.whispers))
