@@ -17,13 +17,13 @@ from pathlib import Path
 import pytest
 
 MB = 1_000_000
-MB_A_CORE = 8  # for the stacks of the thread pools that libraries size by the machine
+MB_PER_CORE = 8  # Libraries start a thread for each core, and each thread has a stack.
 CAN_CAP = sys.platform == "linux"
 
 
 @contextmanager
 def capped(megabytes=1500, seconds=60):
-    """A thread's stack counts in full, at about 8 MB, so a test of many threads asks for more."""
+    """A thread's stack counts in full, at about 8 MB, so a test with many threads must ask for more megabytes."""
     import resource
 
     def out_of_time(*_):
@@ -31,7 +31,7 @@ def capped(megabytes=1500, seconds=60):
 
     used = int(re.search(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
     caps = {
-        resource.RLIMIT_DATA: used + (megabytes + MB_A_CORE * os.cpu_count()) * MB,
+        resource.RLIMIT_DATA: used + (megabytes + MB_PER_CORE * os.cpu_count()) * MB,
         resource.RLIMIT_CPU: math.ceil(time.process_time() + seconds),
     }
     with ExitStack() as stack:

@@ -46,12 +46,14 @@ sources = ["runbooks"]
 
 
 def git(folder, *arguments):
+    """Returns what git prints, or an empty string if it fails."""
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     done = subprocess.run(["git", *identity, *arguments], cwd=folder, capture_output=True, encoding="utf-8")
     return done.stdout.strip() if done.returncode == 0 else ""
 
 
 def by_hand(title, claim, document, source="hr", excerpt=None, keys=""):
+    """The text of an entry that a person wrote, with one cited claim. `keys` are extra lines of front matter."""
     cited = f"{{id: s, resource: x, source: {source}, document: {document}, excerpt: '{excerpt or claim}'}}"
     return f"---\ntype: Fact\ntitle: {title}\n{keys}sources:\n  - {cited}\n---\n\n- {claim}[^s]\n\n[^s]: {title}\n"
 
@@ -61,6 +63,8 @@ def checks(answer):
 
 
 class Project(ExitStack):
+    """A team's folder with a small handbook. Its wiki is opened on first use, and closed when the `with` block ends."""
+
     def __init__(self, root, config=HANDBOOK):
         super().__init__()
         self.root = root
@@ -82,11 +86,13 @@ class Project(ExitStack):
         return Ledger(self.wiki.database)
 
     def restart(self):
+        """Closes the wiki, so that its next use opens it again."""
         if self._wiki:
             self._wiki.close()
         self._wiki = None
 
     def configure(self, extra):
+        """Appends to the config, and restarts."""
         self.write("freshwiki.toml", self.config.read_text(encoding="utf-8") + extra)
         self.restart()
 
@@ -95,13 +101,14 @@ class Project(ExitStack):
         (self.root / path).write_bytes(text.encode())
 
     def settle(self):
-        """Waits until the files' tokens can be trusted."""
+        """Waits until the files' revision tokens can be trusted."""
         time.sleep(SETTLE_NS / 1e9 + 0.05)
 
     def ask(self, question=HOLIDAY, **options):
         return self.wiki.ask(question, **options)
 
     def learn(self, question=HOLIDAY, **options):
+        """Asks a question and rates its answer up."""
         return self.wiki.rate(self.ask(question, **options).id, "up", asker=options.get("asker"))
 
     def git(self, *arguments):
@@ -118,7 +125,7 @@ class Project(ExitStack):
         return self.git("log", "--all", "--patch")
 
     def commit(self, files, branch="wiki", repo="."):
-        """As a person would, behind our back. None deletes a file."""
+        """Commits as a person would, without freshwiki. `files` maps paths to texts, and None deletes a file."""
         stream = f"commit refs/heads/{branch}\ncommitter Test <test@example.com> 0 +0000\ndata 4\nEdit\n"
         if parent := git(self.root / repo, "rev-parse", "--verify", branch):
             stream += f"from {parent}\n"

@@ -1,149 +1,198 @@
 """Checks a wiki's set-up part by part. A part that fails does not keep the others from being checked."""
 
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, get_args
 
-from freshwiki.errors import FreshwikiError, NotSetUpError
-from freshwiki.sources.protocol import Caution
+from freshwiki.config.settings import Config, ModelSettings
+from freshwiki.errors import FreshwikiError
+from freshwiki.git_runner import git_version
+from freshwiki.sources.protocol import Caution, Source
+from freshwiki.wiki_branch.store import Store
 from freshwiki.words import counted
 
+from ..access import Audiences
+from ..catalog.catalog import Catalog
+from ..catalog.stores import Stores
+from ..engines.registry import Engines
 from ..learn.failing_writes import failing_writes
-from ..models import Role
+from ..ledger.ledger import Ledger
+from ..mirror.mirror import Mirror
+from ..mirror.polling import Poller
+from ..models import Models, Role
+from ..privacy.visibility import Privacy
 from ..usage import Meter
 from ..workspace import Workspace
 from .show import invalid_entries
-from .stranded import entries_without_documents, stranded_entries
+from .stranded import StrandedEntries
 
-NAMED = 10
-"""How many problems of one kind are spelled out."""
+WARNINGS_SHOWN = 10
+"""How many warnings of one kind are spelled out."""
 Level = Literal["ok", "warning", "problem"]
 Findings = Iterator[tuple[Level, str]]
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
+    """One finding about one part of the set-up."""
+
     subject: str
     level: Level
     """A `problem` keeps something from working. With a `warning` the rest works."""
     message: str
-    """Unless all is well, it ends with the mend."""
+    """Unless all is well, the message ends with the fix."""
 
 
 def examine(workspace: Workspace) -> list[Diagnosis]:
-    """It calls each source, remote and model, and writes nothing to the wiki."""
-    checks: dict[str, Callable[[Workspace], Findings]] = {"config": _config, "git": _git}
-    checks |= {f"wiki {name}".strip(): partial(_store, name=name) for name in workspace.stores.by_name}
-    checks |= {f"source {name}": partial(_source, name=name) for name in workspace.settings.sources}
-    checks |= {"entries": _entries}  # after the sources, since it looks for documents in what they listed
-    checks |= {role: partial(_model, role=role) for role in get_args(Role)}
-    checks |= {"engine": _engine, "ledger": _ledger}
+    """Calls each source, remote and model, and writes nothing to the wiki."""
+    services, settings = workspace.services, workspace.settings
+    stores, audiences, catalog, mirror = workspace.stores, workspace.audiences, workspace.catalog, workspace.mirror
+    stranded = StrandedEntries(
+        settings=settings, stores=stores, audiences=audiences, catalog=catalog, fetcher=workspace.fetcher, mirror=mirror
+    )
+
+    checks: dict[str, Callable[[], Findings]] = {}
+    checks["config"] = partial(_check_config, services.config, audiences, stores)
+    checks["git"] = _check_git
+    for name, store in stores.by_name.items():
+        checks[f"wiki {name}".strip()] = partial(_check_store, store, settings.wiki.branch)
+    for name, table in settings.sources.items():
+        checks[f"source {name}"] = partial(
+            _check_source,
+            name,
+            workspace.fetcher.sources[name],
+            workspace.poller,
+            mirror,
+            kind=table.kind,
+            is_restricted=name in audiences.restricted,
+        )
+    # The entries come after the sources, because their documents are looked for in what the sources have listed.
+    checks["entries"] = partial(_check_entries, catalog, workspace.privacy, stranded)
+    for role in get_args(Role):
+        checks[role] = partial(_check_model, role, services.models, settings.models)
+    checks["engine"] = partial(_check_engine, services.engines)
+    checks["ledger"] = partial(_check_ledger, workspace.ledger)
+
     diagnoses = []
     for done, (subject, check) in enumerate(checks.items()):
-        workspace.services.progress(f"Checking {subject}", done, len(checks))
+        services.progress(f"Checking {subject}", done, len(checks))
         try:
-            diagnoses += [Diagnosis(subject, *found) for found in check(workspace)]
+            diagnoses += [Diagnosis(subject, level, message) for level, message in check()]
         except FreshwikiError as error:
             diagnoses.append(Diagnosis(subject, "problem", str(error)))
-    workspace.services.progress("Checking", len(checks), len(checks))
+    services.progress("Checking", len(checks), len(checks))
     return diagnoses
 
 
-def _config(workspace: Workspace) -> Findings:
-    settings, restricted = workspace.settings, workspace.audiences.restricted
-    yield "ok", str(workspace.services.config.path)
-    for name in sorted(settings.sources.keys() - workspace.audiences.everything.sources):
+def _check_config(config: Config, audiences: Audiences, stores: Stores) -> Findings:
+    settings = config.settings
+    yield "ok", str(config.path)
+    for name in sorted(settings.sources.keys() - audiences.everything.sources):
         yield "warning", f"No category uses the source {name}. Add it to a category's sources, or remove it."
     for name, source in settings.sources.items():
         if isinstance(source.audience, tuple) and not any(settings.groups[group] for group in source.audience):
             yield "warning", f"Nobody may read the source {name}. Add people to its audience under [groups]."
     for name, category in settings.categories.items():
-        if (hidden := sorted(restricted.intersection(category.sources))) and workspace.stores.is_shared(name):
-            cause = f"Answers from {', '.join(hidden)} are restricted, so they are never remembered."
+        restricted = sorted(audiences.restricted.intersection(category.sources))
+        if restricted and stores.is_shared(name):
+            cause = f"Answers from {', '.join(restricted)} are restricted, so they are never remembered."
             yield "warning", f"{cause} Give [categories.{name}] a repo of its own."
         if len(settings.categories) > 1 and not (category.description or category.examples):
-            yield "warning", f"Questions find [categories.{name}] by its name alone. Give it a description."
+            yield "warning", f"Questions are matched to [categories.{name}] by its name alone. Give it a description."
 
 
-def _git(workspace: Workspace) -> Findings:
-    try:
-        said = subprocess.run(["git", "--version"], capture_output=True, text=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError) as error:
-        raise NotSetUpError("git does not run. Install it, and put it on the PATH.") from error
-    yield "ok", said.strip()
+def _check_git() -> Findings:
+    yield "ok", git_version()
 
 
-def _store(workspace: Workspace, name: str) -> Findings:
-    store, wiki = workspace.stores.by_name[name], workspace.settings.wiki
+def _check_store(store: Store, branch: str) -> Findings:
     problems = store.diagnose()
-    yield from (("problem", problem) for problem in problems)
+    for problem in problems:
+        yield "problem", problem
     if not problems:
-        state = f"at {tip[:12]}" if (tip := store.tip()) else "to be made by the first up rating"
-        yield "ok", f"Branch {wiki.branch} for {store.repo}, {state}"
+        tip = store.tip()
+        state = f"is at {tip[:12]}" if tip else "will be made by the first up rating"
+        yield "ok", f"The branch {branch} for {store.repo} {state}."
 
 
-def _entries(workspace: Workspace) -> Findings:
-    workspace.catalog.refresh()
-    invalid = [problem for _, problem in invalid_entries(workspace, workspace.audiences.team)]
-    yield from _some("warning", invalid, "`freshwiki lint` lists them all.")
-    if withheld := len(workspace.catalog.invalid()) - len(invalid):
-        yield "warning", f"Restricted files that do not parse: {withheld:,}. `freshwiki lint --as EMAIL` names them."
-    if not invalid and not withheld:
-        yield "ok", "Every file parses"
-    yield from (("problem", message) for message in stranded_entries(workspace))
-    yield from (("warning", message) for message in entries_without_documents(workspace))
-
-
-def _source(workspace: Workspace, name: str) -> Findings:
-    """A service is not listed here, which may take hours: its unreadable files are those of the last sync."""
-    source, kind = workspace.fetcher.sources[name], workspace.settings.sources[name].kind
-    findings = source.diagnose()
-    yield from (("warning", str(found)) for found in findings if isinstance(found, Caution))
-    problems = [found for found in findings if not isinstance(found, Caution)]
+def _check_source(
+    name: str, source: Source, poller: Poller, mirror: Mirror, *, kind: str, is_restricted: bool
+) -> Findings:
+    """Listing a service may take hours, so its unreadable files are those that the last sync found."""
+    problems = []
+    for finding in source.diagnose():
+        if isinstance(finding, Caution):
+            yield "warning", str(finding)
+        else:
+            problems.append(finding)
     if not problems and source.traits.local:
-        workspace.poller.refresh([name], Meter(), patience=None, force=True)
-        problems += filter(None, [workspace.poller.problems.get(name)])
-    yield from (("problem", problem) for problem in problems)
+        poller.refresh([name], Meter(), patience=None, force=True)
+        if listing_problem := poller.problems.get(name):
+            problems.append(listing_problem)
+    for problem in problems:
+        yield "problem", problem
     if not problems:
-        documents = workspace.mirror.count(name)
-        held = counted(documents, "document") if documents or source.traits.local else "reachable"
-        yield "ok", f"{kind}, {held}"
-    unreadable = [f"{id}: {why}" for id, why in workspace.mirror.problems(name)]
-    if unreadable and name in workspace.audiences.restricted:  # even their names are restricted
-        yield "warning", f"Files that cannot be read: {len(unreadable):,}. Look for scans, passwords and huge files."
+        documents = mirror.count(name)
+        state = counted(documents, "document") if documents or source.traits.local else "reachable"
+        yield "ok", f"{kind}, {state}"
+
+    unreadable = [f"{document}: {reason}" for document, reason in mirror.problems(name)]
+    if unreadable and is_restricted:  # Even the names of the files are restricted.
+        files = counted(len(unreadable), "file")
+        yield "warning", f"{files} cannot be read. Look for scans, files with passwords and huge files."
     else:
-        yield from _some("warning", unreadable, "`freshwiki sync` lists them all.")
+        yield from _first_warnings(unreadable, command="freshwiki sync")
 
 
-def _model(workspace: Workspace, role: Role) -> Findings:
-    workspace.services.models.prepare(role)
-    yield "ok", getattr(workspace.settings.models, role)
+def _check_entries(catalog: Catalog, privacy: Privacy, stranded: StrandedEntries) -> Findings:
+    catalog.refresh()
+    invalid = [problem for _, problem in invalid_entries(catalog, privacy, privacy.audiences.team)]
+    yield from _first_warnings(invalid, command="freshwiki lint")
+    withheld = len(catalog.invalid()) - len(invalid)
+    if withheld:
+        files = counted(withheld, "restricted file")
+        yield "warning", f"{files} cannot be parsed. Run `freshwiki lint --as EMAIL` to see which."
+    if not invalid and not withheld:
+        yield "ok", "Every file can be parsed."
+    for message in stranded.without_sources():
+        yield "problem", message
+    for message in stranded.without_documents():
+        yield "warning", message
 
 
-def _engine(workspace: Workspace) -> Findings:
-    settings = workspace.settings.engine
-    problems = workspace.services.engines.configured.diagnose() if settings.kind == "claude" else ()
-    yield from (("problem", problem) for problem in problems)
+def _check_model(role: Role, models: Models, settings: ModelSettings) -> Findings:
+    models.prepare(role)
+    yield "ok", getattr(settings, role)
+
+
+def _check_engine(engines: Engines) -> Findings:
+    if engines.is_local:  # It needs only the models, which have their own checks.
+        yield "ok", "The local engine sends nothing anywhere."
+        return
+    problems = engines.configured.diagnose()
+    for problem in problems:
+        yield "problem", problem
     if not problems:
-        models = f"claude: {settings.small_model} and {settings.large_model} answer"
-        yield "ok", models if settings.kind == "claude" else "local: it sends nothing anywhere"
+        settings = engines.settings
+        yield "ok", f"The {settings.kind} engine gets replies from {settings.small_model} and {settings.large_model}."
 
 
-def _ledger(workspace: Workspace) -> Findings:
-    database, pending = workspace.ledger.database, workspace.ledger.pending_writes()
-    yield "ok", f"SQLite, {database.url.database}" if database.is_sqlite else f"PostgreSQL, {database.url.database}"
+def _check_ledger(ledger: Ledger) -> Findings:
+    database, pending = ledger.database, ledger.pending_writes()
+    product = "SQLite" if database.is_sqlite else "PostgreSQL"
+    yield "ok", f"{product}, {database.url.database}"
     if pending:
-        yield (
-            "warning",
-            f"Writes that wait: {len(pending):,}. `freshwiki sync` tries them again, and says why.",
-        )
-    for failing in failing_writes(workspace.ledger):
-        yield "problem" if failing.stopped else "warning", failing.message
+        writes = counted(len(pending), "write")
+        yield "warning", f"The wiki is waiting for {writes}. Run `freshwiki sync` to try again and see why."
+    for failing in failing_writes(ledger):
+        level: Level = "problem" if failing.stopped else "warning"
+        yield level, failing.message
 
 
-def _some(level: Level, messages: Sequence[str], rest: str) -> Findings:
-    yield from ((level, message) for message in messages[:NAMED])
-    if len(messages) > NAMED:
-        yield level, f"And {len(messages) - NAMED:,} more. {rest}"
+def _first_warnings(messages: Sequence[str], *, command: str) -> Findings:
+    """Spells out the first few messages, and names the command that lists the rest."""
+    for message in messages[:WARNINGS_SHOWN]:
+        yield "warning", message
+    if len(messages) > WARNINGS_SHOWN:
+        yield "warning", f"And {len(messages) - WARNINGS_SHOWN:,} more. `{command}` lists them all."

@@ -3,28 +3,66 @@
 import math
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean, median
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from freshwiki.errors import NotFoundError, ServiceError
 
+from ..mirror.polling import Progress
 from ..results import Hit, Retriever, Within
+from ..usage import Meter
 from ..workspace import Workspace
-from .labels import Labelled, Target, Targets, from_file, from_ratings
+from .labels import LabelledQuestion, LabelResolver, Target, document_names, entry_names, from_file, from_ratings
 
 DEPTHS = (3, 5, 10)
-LABELS_NAMED = 5
+UNKNOWN_LABELS_SHOWN = 5
 Gold = Sequence[frozenset[Target]]
 """For each label of a question, the hits that would satisfy it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Cutoff:
-    """Means over the questions, of their first `k` hits."""
+    """The measures of the first `k` hits. Each is a mean over the questions."""
 
     k: int
+    recall: float
+    hit_rate: float
+    gold_missed: float
+    """How many of a question's labels no hit satisfies."""
+    junk: float
+    """How many hits satisfy no label."""
+    ndcg: float
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """How well and how fast one retriever did."""
+
+    retriever: Retriever
+    at: tuple[Cutoff, ...]
+    """The measures at each of the `DEPTHS`."""
+    median_ms: float
+    p95_ms: float
+    missed_lines: tuple[int, ...]
+    """The line numbers of the file's questions for which the retriever found nothing right."""
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """The scores of all the retrievers on one set of questions."""
+
+    within: Within
+    questions: int
+    scores: tuple[Score, ...]
+    notices: tuple[str, ...]
+
+
+class _Measures(NamedTuple):
+    """One question's part in a `Cutoff`."""
+
     recall: float
     hit_rate: float
     gold_missed: float
@@ -32,106 +70,113 @@ class Cutoff:
     ndcg: float
 
 
-@dataclass(frozen=True, slots=True)
-class Score:
-    retriever: Retriever
-    at: tuple[Cutoff, ...]
-    median_ms: float
-    p95_ms: float
-    missed_lines: tuple[int, ...]
-    """Of the file's questions for which it found nothing right."""
-
-
-@dataclass(frozen=True, slots=True)
-class Evaluation:
-    within: Within
-    questions: int
-    scores: tuple[Score, ...]
-    notices: tuple[str, ...]
-
-
 def evaluate(
     workspace: Workspace, search: Callable[..., list[Hit]], questions: str | os.PathLike[str] | None, within: Within
 ) -> Evaluation:
-    """Over what the whole team may read. Raises NotFoundError if no label names anything `within`."""
-    labelled = from_ratings(workspace, within) if questions is None else from_file(questions)
-    targets = Targets(workspace, within)
-    golds = [list(dict.fromkeys(map(targets.named, one.paths))) for one in labelled]
-    notices = dict.fromkeys(_doubts(labelled, targets))
+    """Searches only what the whole team may read. Raises NotFoundError if no label names anything `within`."""
+    team = workspace.audiences.team
+    visibility = workspace.privacy.for_lists(team)
+    if questions is None:
+        labelled = from_ratings(workspace.ledger, workspace.catalog, visibility, within)
+    else:
+        labelled = from_file(questions)
+    if within == "wiki":
+        resolver = LabelResolver(entry_names(workspace.cache, visibility.filter()))
+    else:
+        workspace.poller.refresh(team.sources, Meter(), patience=None)
+        resolver = LabelResolver(document_names(workspace.cache, team.sources))
+    golds = [list(dict.fromkeys(map(resolver.resolve, question.paths))) for question in labelled]
+    notices = _notices_about_labels(labelled, resolver, within)
+
+    def find(retriever: Retriever, question: str) -> list[Hit]:
+        return search(question, within, retriever, limit=max(DEPTHS), warn=notices.append)
+
     scores = []
     # `vector` goes first: it fills in the embeddings, without which `hybrid` would be scored on words alone.
     for retriever in sorted(get_args(Retriever), key=lambda name: name != "vector"):
         if retriever == "walk" and within == "sources":
             continue
-
-        def find(question: str, retriever: Retriever = retriever) -> list[Hit]:
-            return search(question, within, retriever, limit=max(DEPTHS), warn=notices.setdefault)
-
         try:
-            scores.append(_score(retriever, find, labelled, golds, workspace))
+            scores.append(_score(retriever, partial(find, retriever), labelled, golds, workspace.services.progress))
         except ServiceError as error:
-            notices[f"{retriever} was not scored. {error}"] = None
+            notices.append(f"The {retriever} retriever was not scored. {error}")
     scores.sort(key=lambda score: get_args(Retriever).index(score.retriever))
-    return Evaluation(within, len(labelled), tuple(scores), tuple(notices))
+    return Evaluation(within, questions=len(labelled), scores=tuple(scores), notices=tuple(dict.fromkeys(notices)))
 
 
 def cutoff(k: int, rankings: Sequence[Sequence[Target]], golds: Sequence[Gold]) -> Cutoff:
-    def measure(ranking: Sequence[Target], gold: Gold) -> tuple[float, ...]:
-        ranks = _ranks(ranking[:k], gold)
-        junk = sum(not any(target in label for label in gold) for target in ranking[:k])
-        ndcg = _gain(ranks) / _gain(range(min(k, len(gold))))
-        return len(ranks) / len(gold), bool(ranks), len(gold) - len(ranks), junk, ndcg
+    """Measures the first `k` hits of each question's ranking against that question's gold."""
+    measures = [_measure(k, ranking, gold) for ranking, gold in zip(rankings, golds, strict=True)]
+    means = [round(fmean(column), 4) for column in zip(*measures, strict=True)]
+    return Cutoff(k, *means)
 
-    return Cutoff(k, *(round(fmean(column), 4) for column in zip(*map(measure, rankings, golds), strict=True)))
+
+def _measure(k: int, ranking: Sequence[Target], gold: Gold) -> _Measures:
+    hits = ranking[:k]
+    ranks = _ranks(hits, gold)
+    best_ranks = range(min(k, len(gold)))
+    return _Measures(
+        recall=len(ranks) / len(gold),
+        hit_rate=1 if ranks else 0,
+        gold_missed=len(gold) - len(ranks),
+        junk=sum(not any(hit in label for label in gold) for hit in hits),
+        ndcg=_discounted_gain(ranks) / _discounted_gain(best_ranks),
+    )
 
 
 def _ranks(ranking: Sequence[Target], gold: Gold) -> set[int]:
-    """Where each label is first satisfied, from 0."""
-    places = ([at for at, target in enumerate(ranking) if target in label] for label in gold)
-    return {found[0] for found in places if found}
+    """The position of the first hit that satisfies each label, counted from 0."""
+    ranks = set()
+    for label in gold:
+        positions = [position for position, hit in enumerate(ranking) if hit in label]
+        if positions:
+            ranks.add(positions[0])
+    return ranks
 
 
-def _gain(ranks: range | set[int]) -> float:
+def _discounted_gain(ranks: Iterable[int]) -> float:
     return sum(1 / math.log2(rank + 2) for rank in ranks)
 
 
 def _score(
     retriever: Retriever,
     find: Callable[[str], list[Hit]],
-    labelled: Sequence[Labelled],
+    questions: Sequence[LabelledQuestion],
     golds: Sequence[Gold],
-    workspace: Workspace,
+    progress: Progress,
 ) -> Score:
-    find(labelled[0].question)  # loading models and indexes is no part of the latency
-    rankings, times = [], []
-    for done, one in enumerate(labelled, 1):
+    find(questions[0].question)  # This loads the models and indexes, which must not count as latency.
+    rankings, milliseconds, missed_lines = [], [], []
+    for done, (labelled, gold) in enumerate(zip(questions, golds, strict=True), 1):
         start = time.perf_counter()
-        rankings.append([Target(hit.source, hit.path) for hit in find(one.question)])
-        times.append((time.perf_counter() - start) * 1000)
-        workspace.services.progress(f"Scoring {retriever}", done, len(labelled))
-    results = zip(labelled, rankings, golds, strict=True)
+        ranking = [Target(hit.source, hit.path) for hit in find(labelled.question)]
+        milliseconds.append((time.perf_counter() - start) * 1000)
+        rankings.append(ranking)
+        if labelled.line and not _ranks(ranking, gold):
+            missed_lines.append(labelled.line)
+        progress(f"Scoring {retriever}", done, len(questions))
     return Score(
-        retriever,
-        tuple(cutoff(k, rankings, golds) for k in DEPTHS),
-        round(median(times), 2),
-        round(sorted(times)[math.ceil(0.95 * len(times)) - 1], 2),
-        tuple(one.line for one, ranking, gold in results if one.line and not _ranks(ranking, gold)),
+        retriever=retriever,
+        at=tuple(cutoff(k, rankings, golds) for k in DEPTHS),
+        median_ms=round(median(milliseconds), 2),
+        p95_ms=round(sorted(milliseconds)[math.ceil(0.95 * len(milliseconds)) - 1], 2),
+        missed_lines=tuple(missed_lines),
     )
 
 
-def _doubts(labelled: Sequence[Labelled], targets: Targets) -> list[str]:
-    """What a reader of the scores should know of the labels."""
-    kind = "an entry of the wiki" if targets.within == "wiki" else "a document of the sources"
-    labels = [(one.line, path) for one in labelled for path in one.paths]
-    unknown = [(line, path) for line, path in labels if not targets.knows(path)]
+def _notices_about_labels(questions: Sequence[LabelledQuestion], resolver: LabelResolver, within: Within) -> list[str]:
+    """What a reader of the scores should know about the labels. Raises NotFoundError if none of them is known."""
+    kind = "an entry of the wiki" if within == "wiki" else "a document of the sources"
+    labels = [(question.line, path) for question in questions for path in question.paths]
+    unknown = [(line, path[:200]) for line, path in labels if not resolver.knows(path)]
     if len(unknown) == len(labels):
-        raise NotFoundError(
-            f"No label names {kind}; the first is {unknown[0][1][:200]!r}. Use the paths that `search` prints."
-        )
-    doubts = []
+        _, first_path = unknown[0]
+        raise NotFoundError(f"No label names {kind}; the first is {first_path!r}. Use the paths that `search` prints.")
+    notices = []
     if unknown:
-        named = ", ".join(f"{path[:200]}" + f" (line {line})" * bool(line) for line, path in unknown[:LABELS_NAMED])
-        doubts.append(f"{len(unknown):,} of {len(labels):,} labels do not name {kind}, and count as missed: {named}")
-    if not labelled[0].line:
-        doubts.append("Rated questions are ones that were found before, so their scores are flattering.")
-    return doubts
+        shown = ", ".join(f"{path} (line {line})" if line else path for line, path in unknown[:UNKNOWN_LABELS_SHOWN])
+        notices.append(f"{len(unknown):,} of {len(labels):,} labels do not name {kind}, and count as missed: {shown}")
+    is_from_ratings = questions[0].line is None
+    if is_from_ratings:
+        notices.append("These questions were answered and rated before, so new questions may score lower.")
+    return notices

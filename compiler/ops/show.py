@@ -1,4 +1,4 @@
-"""One entry, with each claim checked against its source."""
+"""Shows one entry, with each claim checked against its source."""
 
 import re
 from collections.abc import Iterator
@@ -8,35 +8,41 @@ from datetime import datetime
 from freshwiki.errors import NotFoundError
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.git.versions import versions
-from freshwiki.wiki_branch.store import Revision
+from freshwiki.wiki_branch.store import Revision, Store
 
 from ..access import Access
 from ..answer.compose import citations_of
+from ..catalog.catalog import Catalog
 from ..freshness.revalidate import CheckedClaim, ClaimState, ClaimToCheck
 from ..mirror.fetching import FetchSession
 from ..privacy.provenance import Provenance
-from ..privacy.visibility import Visibility
+from ..privacy.visibility import Privacy, Visibility
 from ..results import Check, Citation
 from ..usage import Meter
 from ..workspace import Workspace
 
 _QUOTED_TITLE = re.compile("“([^”…]*)")
+"""Finds the title that a commit's subject quotes. A long title is cut short there."""
 
 
 @dataclass(frozen=True, slots=True)
 class ClaimView:
+    """A claim of an entry, and the result of checking it against its source."""
+
     text: str
-    """As the entry has it."""
+    """The claim as the entry words it."""
     state: ClaimState
     check: Check
     now: str | None
-    """What an answer would say, or None if it would be withheld."""
+    """What an answer would say, or None if the claim would be withheld."""
     citations: tuple[Citation, ...]
     detail: str
 
 
 @dataclass(frozen=True, slots=True)
 class EntryView:
+    """An entry as one reader may see it."""
+
     path: str
     id: str | None
     type: str
@@ -47,58 +53,73 @@ class EntryView:
     questions: tuple[str, ...]
     claims: tuple[ClaimView, ...]
     body: str
-    """Markdown that anyone with a pull request may have written."""
+    """This Markdown is untrusted, because anyone who can open a pull request may have written it."""
     linked_from: tuple[str, ...]
     history: tuple[Revision, ...]
     overdue_since: datetime | None = None
-    """Its `stale_after`, once that has passed."""
+    """The entry's `stale_after` time, if that has passed."""
 
 
 def show(workspace: Workspace, path_or_id: str, access: Access) -> EntryView:
+    """Raises NotFoundError for an entry that this reader may not see, as for one that does not exist."""
+    catalog, privacy = workspace.catalog, workspace.privacy
     session = FetchSession(workspace.fetcher, Meter())
-    visibility = workspace.privacy.for_reader(access, session)
+    visibility = privacy.for_reader(access, session)
     wanted = path_or_id.strip().removeprefix("./").lstrip("/")
-    entry = workspace.catalog.find(wanted, visibility.filter()) if wanted.isprintable() else None
+    entry = catalog.find(wanted, visibility.filter()) if wanted.isprintable() else None
     if entry is None or not visibility.allows_entry(entry):
-        problem = dict(invalid_entries(workspace, access)).get(wanted)
+        problem = dict(invalid_entries(catalog, privacy, access)).get(wanted)
         raise NotFoundError(
             problem or f"There is no entry {wanted[:200]!r} that you may read. Find its path with `freshwiki search`."
         )
-    subjects = [ClaimToCheck(entry, claim, access.categories.get(entry.category, ())) for claim in entry.claims]
-    checked = workspace.revalidator.check(subjects, session)
-    linking = visibility.entries(workspace.catalog.linking_to(entry, visibility.filter()))
+    claims = [ClaimToCheck(entry, claim, access.categories.get(entry.category, ())) for claim in entry.claims]
+    checked = workspace.revalidator.check(claims, session)
+    linking = visibility.entries(catalog.linking_to(entry, visibility.filter()))
     return EntryView(
-        *(entry.path, entry.id, entry.type, entry.title, entry.description, entry.status, entry.tags, entry.questions),
-        claims=tuple(map(_view, checked)),
+        path=entry.path,
+        id=entry.id,
+        type=entry.type,
+        title=entry.title,
+        description=entry.description,
+        status=entry.status,
+        tags=entry.tags,
+        questions=entry.questions,
+        claims=tuple(map(_claim_view, checked)),
         body=entry.body,
         linked_from=tuple(other.path for other in linking),
-        history=tuple(_history(workspace, entry, visibility)),
+        history=tuple(_history(entry, workspace.stores.of(entry.category), visibility)),
         overdue_since=entry.overdue_since,
     )
 
 
-def _history(workspace: Workspace, entry: Entry, visibility: Visibility) -> Iterator[Revision]:
-    """Back to the first revision that shows a version which the reader may not see."""
-    store = workspace.stores.of(entry.category)
+def invalid_entries(catalog: Catalog, privacy: Privacy, access: Access) -> list[tuple[str, str]]:
+    """The path and problem of each file that does not parse, in the repositories that this reader may see whole."""
+    visibility = privacy.for_lists(access)
+    return [(path, problem) for path, problem in catalog.invalid() if visibility.allows(Provenance.of_path(path))]
+
+
+def _history(entry: Entry, store: Store, visibility: Visibility) -> Iterator[Revision]:
+    """The entry's revisions, newest first. They stop before one that shows a version which the reader may not see."""
     snapshot, titles = store.snapshot(), {entry.title}
-    for revision in store.history(entry.path) if visibility.may_read_repository(entry.category) else ():
+    if not visibility.may_read_repository(entry.category):
+        return
+    for revision in store.history(entry.path):
         for version in versions(snapshot, entry.path, revision):
             if not (version and visibility.allows_entry(version)):
                 return
             titles.add(version.title)
-        named = _QUOTED_TITLE.search(revision.subject)
-        is_about_another = named and not any(title.startswith(named[1]) for title in titles)
+        # A commit's subject may give the title of another entry, which could be a secret.
+        quoted = _QUOTED_TITLE.search(revision.subject)
+        is_about_another = quoted and not any(title.startswith(quoted[1]) for title in titles)
         yield replace(revision, subject="Changed along with another entry") if is_about_another else revision
 
 
-def invalid_entries(workspace: Workspace, access: Access) -> list[tuple[str, str]]:
-    """Path and problem of each file that does not parse, in the repositories that this reader may see whole."""
-    visibility = workspace.privacy.for_lists(access)
-    return [
-        (path, problem) for path, problem in workspace.catalog.invalid() if visibility.allows(Provenance.of_path(path))
-    ]
-
-
-def _view(checked: CheckedClaim) -> ClaimView:
-    now, citations = (checked.now.text, tuple(citations_of(checked))) if checked.now else (None, ())
-    return ClaimView(checked.claim.text, checked.state, checked.check, now, citations, checked.detail)
+def _claim_view(checked: CheckedClaim) -> ClaimView:
+    return ClaimView(
+        text=checked.claim.text,
+        state=checked.state,
+        check=checked.check,
+        now=checked.now.text if checked.now else None,
+        citations=tuple(citations_of(checked)) if checked.now else (),
+        detail=checked.detail,
+    )

@@ -1,4 +1,8 @@
-"""What the wiki has answered, caught, cost and saved. It is for the whole team, so restricted answers are left out."""
+"""Adds up what the wiki has answered, caught, cost and saved.
+
+The figures are for the whole team, so restricted answers are left out. Recent answers are rows of the `answers` table,
+and older ones survive only as daily sums in `totals`.
+"""
 
 import time
 from collections import Counter, defaultdict
@@ -11,28 +15,33 @@ import sqlalchemy as sa
 
 from freshwiki.errors import UsageError
 
+from ..access import Access
 from ..catalog.stores import SHARED
 from ..learn.failing_writes import FailingWrites, failing_writes
 from ..ledger.database import Database
 from ..ledger.ledger import DAY
 from ..ledger.tables import answers, ratings, spend, totals
 from ..results import Check
+from ..retrieval.table import Filter
+from ..storage.cache import Cache
 from ..workspace import Workspace
 from .sync import SourceState, source_states
 
-Period = sa.ColumnElement[bool]
+Condition = sa.ColumnElement[bool]
 MAX_DAYS = 3660
 UNANSWERED_SHOWN = 10
-RUNGS = tuple(check for check in get_args(Check) if check != "live")
-_ORIGINS = ("wiki", "mixed", "sources", None)
+CLAIM_CHECKS = tuple(check for check in get_args(Check) if check != "live")
+"""The checks of a remembered claim, cheapest first. A `live` citation is not of a remembered claim."""
 METHOD = (
-    "Savings are an estimate: each answer from the wiki is set against the mean time and cost of this period's "
-    "answers from the sources. What distilling and the lint cost is in the spend, and is not taken off."
+    "Savings are an estimate: each answer from the wiki is compared with the mean time and cost of this period's "
+    "answers from the sources. The cost of writing entries and of the lint counts as spend, and is not subtracted."
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Day:
+    """The figures of one day."""
+
     day: str
     """An ISO date, in UTC."""
     questions: int
@@ -45,7 +54,9 @@ class Day:
 
 
 @dataclass(frozen=True, slots=True)
-class Rung:
+class CheckCount:
+    """How often one kind of check settled whether a remembered claim still holds."""
+
     check: Check
     count: int
     share: float
@@ -53,12 +64,16 @@ class Rung:
 
 @dataclass(frozen=True, slots=True)
 class Unanswered:
+    """A question that found no answer, and how often it found none."""
+
     question: str
     times: int
 
 
 @dataclass(frozen=True, slots=True)
 class Stats:
+    """The figures of a period that ends today."""
+
     days: int
     entries: int
     questions: int
@@ -67,34 +82,34 @@ class Stats:
     from_sources: int
     unanswered: int
     hit_rate: float | None
-    """The share of questions that the wiki answered alone. None when there were none."""
+    """The share of questions that the wiki answered alone, or None if nothing was asked."""
     rated_up: int
     rated_down: int
-    rungs: tuple[Rung, ...]
-    """Where the checks of remembered claims were settled, cheapest first."""
+    rungs: tuple[CheckCount, ...]
+    """How often each check settled a remembered claim, with the cheapest check first."""
     stale_caught: int
     usd: float
-    """All that the engine spent, for anybody and anything: the sum that the daily budget counts."""
+    """All that the engine spent, for anybody and anything. This is the sum that the daily budget counts."""
     wiki_ms: float | None
     """The mean time of an answer from the wiki."""
     sources_ms: float | None
     saved_usd: float | None
-    """None until there is an answer from the sources to compare with."""
+    """The savings are None until there is an answer from the sources to compare with."""
     saved_seconds: float | None
     method: str
     """How the savings are estimated."""
     commonest_unanswered: tuple[Unanswered, ...]
-    """Questions whose latest asking found nothing. Private wording is left out, as is all over 90 days old."""
+    """Questions that found nothing when last asked. Private questions are left out, as are those over 90 days old."""
     series: tuple[Day, ...]
     """Every day of the period, oldest first."""
     sources: tuple[SourceState, ...]
     failing_writes: tuple[FailingWrites, ...]
-    """As they stand now, whatever the period."""
+    """The writes that are failing now, whatever the period."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Tally:
-    """Sums over some answers."""
+    """The sums over some answers."""
 
     count: int = 0
     ms: float = 0
@@ -113,129 +128,182 @@ class _Group(NamedTuple):
     """The answers of one day of the period that have the same origin and checks."""
 
     day: int
+    """The first day of the period is 0."""
     origin: str | None
     checks: str
     tally: _Tally
 
 
+class _Period(NamedTuple):
+    """Selects the rows of the period that the whole team may know of."""
+
+    start: int
+    """Midnight on the first day, in seconds since the epoch."""
+    in_answers: Condition
+    in_totals: Condition
+
+
 def stats(workspace: Workspace, days: int) -> Stats:
-    """Over today and the days before it, in UTC."""
+    """Covers today and the days before it, in UTC."""
     if not 1 <= days <= MAX_DAYS:
         raise UsageError(f"The number of days must be from 1 to {MAX_DAYS:,}, not {days}.")
-    database, start = workspace.ledger.database, (int(time.time()) // DAY - days + 1) * DAY
-    dates = [datetime.fromtimestamp(start + day * DAY, UTC).date().isoformat() for day in range(days)]
-    # An id begins with its time, so this reads a range of the primary key.
-    period = sa.and_(answers.c.id >= f"{start:08x}", answers.c.at < start + days * DAY, _visible(workspace, answers))
-    in_totals = totals.c.day.between(start // DAY, start // DAY + days - 1) & _visible(workspace, totals)
-    groups = _groups(database, period, in_totals, start)
-    tallies: dict[tuple[int, str | None], _Tally] = defaultdict(_Tally)
-    for group in groups:
-        tallies[group.day, group.origin] += group.tally
-    wiki, mixed, sources, unknown = (
-        sum((tallies[day, origin] for day in range(days)), _Tally()) for origin in _ORIGINS
-    )
-    every = wiki + mixed + sources + unknown
-    spent = _pairs(database, spend.select().where(spend.c.day.between(dates[0], dates[-1])))
-    rated_up, rated_down = _votes(database, period, in_totals)
-
-    def day_of(day: int) -> Day:
-        whole, reused = sum((tallies[day, origin] for origin in _ORIGINS), _Tally()), tallies[day, "wiki"]
-        counts = (whole.count, reused.count, tallies[day, None].count, whole.stale)
-        return Day(dates[day], *counts, round(spent.get(dates[day], 0), 6), *(_saved(reused, sources) or (0, 0)))
-
-    saved_usd, saved_seconds = _saved(wiki, sources) or (None, None)
+    database, team = workspace.ledger.database, workspace.audiences.team
+    period = _period(database, days, team)
+    dates = [datetime.fromtimestamp(period.start + day * DAY, UTC).date().isoformat() for day in range(days)]
+    groups = _groups(database, period)
+    # If the clock was put back as an answer was stored, its id may be in the period while its day is not.
+    by_origin = _tally_by_origin([group for group in groups if group.day >= 0])
+    wiki, sources, total = by_origin["wiki"], by_origin["sources"], sum(by_origin.values(), _Tally())
+    spent = _as_dict(database, spend.select().where(spend.c.day.between(dates[0], dates[-1])))
+    rated_up, rated_down = _count_ratings(database, period)
+    saved_usd, saved_seconds = _savings(wiki, sources) or (None, None)
     return Stats(
         days=days,
-        entries=_entries(workspace),
-        questions=every.count,
+        entries=_count_entries(workspace.cache, workspace.privacy.for_lists(team).filter()),
+        questions=total.count,
         from_wiki=wiki.count,
-        mixed=mixed.count,
+        mixed=by_origin["mixed"].count,
         from_sources=sources.count,
-        unanswered=unknown.count,
-        hit_rate=wiki.count / every.count if every.count else None,
+        unanswered=by_origin[None].count,
+        hit_rate=wiki.count / total.count if total.count else None,
         rated_up=rated_up,
         rated_down=rated_down,
-        rungs=_rungs(groups),
-        stale_caught=every.stale,
+        rungs=_count_checks(groups),
+        stale_caught=total.stale,
         usd=round(sum(spent.values()), 6),
         wiki_ms=wiki.mean_ms,
         sources_ms=sources.mean_ms,
         saved_usd=saved_usd,
         saved_seconds=saved_seconds,
         method=METHOD,
-        commonest_unanswered=_unanswered(database, period),
-        series=tuple(map(day_of, range(days))),
-        sources=source_states(workspace, workspace.audiences.team.sources),
+        commonest_unanswered=_commonest_unanswered(database, period),
+        series=_series(dates, groups, spent, sources),
+        sources=source_states(team.sources, workspace.settings, workspace.mirror, workspace.poller),
         failing_writes=failing_writes(workspace.ledger),
     )
 
 
-def _visible(workspace: Workspace, table: sa.Table) -> sa.ColumnElement[bool]:
-    """The rows of `answers` or `totals` that the whole team may know of."""
-    cited = [names for (names,) in workspace.ledger.database.rows(sa.select(table.c.sources).distinct())]
-    return table.c.sources.in_([names for names in cited if workspace.audiences.team.may_read(names.split())])
+def _period(database: Database, days: int, team: Access) -> _Period:
+    today = int(time.time()) // DAY
+    first_day = today - days + 1
+    start, end = first_day * DAY, (today + 1) * DAY
+    return _Period(
+        start=start,
+        # An id begins with its time, so this reads a range of the primary key.
+        in_answers=sa.and_(answers.c.id >= f"{start:08x}", answers.c.at < end, _visible(database, answers, team)),
+        in_totals=sa.and_(totals.c.day.between(first_day, today), _visible(database, totals, team)),
+    )
 
 
-def _entries(workspace: Workspace) -> int:
-    """The number in the team's wiki whose sources the whole team may read."""
-    only = workspace.privacy.for_lists(workspace.audiences.team).filter()
-    counts = workspace.cache.rows("select labels, count(*) from entries where store = ? group by labels", SHARED)
-    return sum(count for labels, count in counts if only.passes(labels))
+def _visible(database: Database, table: sa.Table, access: Access) -> Condition:
+    """Selects the rows of `answers` or `totals` whose sources may all be read."""
+    cited = [names for (names,) in database.rows(sa.select(table.c.sources).distinct())]
+    return table.c.sources.in_([names for names in cited if access.may_read(names.split())])
 
 
-def _pairs(database: Database, query: sa.Executable) -> dict[Any, Any]:
+def _count_entries(cache: Cache, readable: Filter) -> int:
+    """Counts only the entries of the team's own wiki."""
+    counts = cache.rows("select labels, count(*) from entries where store = ? group by labels", SHARED)
+    return sum(count for labels, count in counts if readable.passes(labels))
+
+
+def _as_dict(database: Database, query: sa.Executable) -> dict[Any, Any]:
+    """Runs a query that selects a key and a value."""
     rows: Sequence[Any] = database.rows(query)
     return dict(rows)
 
 
-def _groups(database: Database, period: Period, in_totals: Period, start: int) -> list[_Group]:
+def _groups(database: Database, period: _Period) -> list[_Group]:
     """One statement reads both tables, so an answer that is being moved to the totals is counted once."""
-    day = sa.func.floor((answers.c.at - start) / DAY).label("day")
-    kept = sa.select(
-        day, *answers.c["origin", "checks"], sa.literal(1).label("answers"), *answers.c["ms", "usd", "stale"]
+    recent = sa.select(
+        sa.func.floor((answers.c.at - period.start) / DAY).label("day"),
+        *answers.c["origin", "checks"],
+        sa.literal(1).label("answers"),
+        *answers.c["ms", "usd", "stale"],
     )
-    forgotten = sa.select(totals.c.day - start // DAY, *totals.c["origin", "checks", "answers", "ms", "usd", "stale"])
-    rows = sa.union_all(kept.where(period), forgotten.where(in_totals)).subquery()
-    keys, sums = rows.c["day", "origin", "checks"], map(sa.func.sum, rows.c["answers", "ms", "usd", "stale"])
-    summed: Sequence[Any] = database.rows(sa.select(*keys, *sums).group_by(*keys))
-    return [_Group(int(day), origin or None, checks, _Tally(*rest)) for day, origin, checks, *rest in summed]
+    older = sa.select(
+        totals.c.day - period.start // DAY, *totals.c["origin", "checks", "answers", "ms", "usd", "stale"]
+    )
+    both = sa.union_all(recent.where(period.in_answers), older.where(period.in_totals)).subquery()
+    keys = both.c["day", "origin", "checks"]
+    sums = map(sa.func.sum, both.c["answers", "ms", "usd", "stale"])
+    rows: Sequence[Any] = database.rows(sa.select(*keys, *sums).group_by(*keys))
+    return [_Group(int(day), origin or None, checks, _Tally(*summed)) for day, origin, checks, *summed in rows]
 
 
-def _votes(database: Database, period: Period, in_totals: Period) -> tuple[int, int]:
-    """Up and down."""
+def _tally_by_origin(groups: Sequence[_Group]) -> defaultdict[str | None, _Tally]:
+    """The questions that found no answer are under None."""
+    tallies: defaultdict[str | None, _Tally] = defaultdict(_Tally)
+    for group in groups:
+        tallies[group.origin] += group.tally
+    return tallies
+
+
+def _series(
+    dates: Sequence[str], groups: Sequence[_Group], spent: dict[str, float], from_sources: _Tally
+) -> tuple[Day, ...]:
+    """Each day's savings are measured against `from_sources`, which covers the whole period."""
+    groups_by_day = defaultdict(list)
+    for group in groups:
+        groups_by_day[group.day].append(group)
+    series = []
+    for day, date in enumerate(dates):
+        by_origin = _tally_by_origin(groups_by_day[day])
+        total = sum(by_origin.values(), _Tally())
+        saved_usd, saved_seconds = _savings(by_origin["wiki"], from_sources) or (0, 0)
+        series.append(
+            Day(
+                day=date,
+                questions=total.count,
+                from_wiki=by_origin["wiki"].count,
+                unanswered=by_origin[None].count,
+                stale_caught=total.stale,
+                usd=round(spent.get(date, 0), 6),
+                saved_usd=saved_usd,
+                saved_seconds=saved_seconds,
+            )
+        )
+    return tuple(series)
+
+
+def _count_ratings(database: Database, period: _Period) -> tuple[int, int]:
+    """The number of up ratings and the number of down ratings."""
     counts = (sa.func.count(sa.case((ratings.c.rating == rating, 1))) for rating in ("up", "down"))
-    kept = sa.select(*counts).join_from(ratings, answers, answers.c.id == ratings.c.answer).where(period)
-    forgotten = sa.select(*map(sa.func.sum, totals.c["rated_up", "rated_down"])).where(in_totals)
-    rows = database.rows(sa.union_all(kept, forgotten))
-    return sum(row[0] or 0 for row in rows), sum(row[1] or 0 for row in rows)
+    recent = sa.select(*counts).join_from(ratings, answers, answers.c.id == ratings.c.answer)
+    older = sa.select(*map(sa.func.sum, totals.c["rated_up", "rated_down"]))
+    rows = database.rows(sa.union_all(recent.where(period.in_answers), older.where(period.in_totals)))
+    return sum(ups or 0 for ups, _ in rows), sum(downs or 0 for _, downs in rows)
 
 
-def _saved(reused: _Tally, sources: _Tally) -> tuple[float, float] | None:
-    """Dollars and seconds. Below nothing if the wiki's answers were the dearer."""
-    if not sources.count:
+def _savings(from_wiki: _Tally, from_sources: _Tally) -> tuple[float, float] | None:
+    """The dollars and the seconds saved. They are negative if the wiki's answers cost more."""
+    if not from_sources.count:
         return None
-    times = reused.count / sources.count
-    return round(times * sources.usd - reused.usd, 6), round((times * sources.ms - reused.ms) / 1000, 3)
+    scale = from_wiki.count / from_sources.count
+    usd = scale * from_sources.usd - from_wiki.usd
+    seconds = (scale * from_sources.ms - from_wiki.ms) / 1000
+    return round(usd, 6), round(seconds, 3)
 
 
-def _rungs(groups: Sequence[_Group]) -> tuple[Rung, ...]:
+def _count_checks(groups: Sequence[_Group]) -> tuple[CheckCount, ...]:
     counts: Counter[str] = Counter()
     for group in groups:
         for check in group.checks.split():
             counts[check] += group.tally.count
-    total = sum(counts[check] for check in RUNGS)
-    return tuple(Rung(check, counts[check], counts[check] / total if total else 0) for check in RUNGS)
+    total = sum(counts[check] for check in CLAIM_CHECKS)
+    return tuple(CheckCount(check, counts[check], counts[check] / total if total else 0) for check in CLAIM_CHECKS)
 
 
-def _unanswered(database: Database, period: Period) -> tuple[Unanswered, ...]:
+def _commonest_unanswered(database: Database, period: _Period) -> tuple[Unanswered, ...]:
     missed = answers.c.origin.is_(None)
     times = sa.func.count(sa.case((missed, 1))).label("times")
     last_missed = sa.func.max(sa.case((missed, answers.c.at)))
     query = (
         sa.select(sa.func.min(answers.c.question), times)
-        .where(period, ~answers.c.private)
+        .where(period.in_answers, ~answers.c.private)
         .group_by(answers.c.question_key)
         .having(last_missed == sa.func.max(answers.c.at))
         .order_by(times.desc(), last_missed.desc())
+        .limit(UNANSWERED_SHOWN)
     )
-    return tuple(Unanswered(*pair) for pair in _pairs(database, query.limit(UNANSWERED_SHOWN)).items())
+    return tuple(Unanswered(question, count) for question, count in _as_dict(database, query).items())

@@ -1,51 +1,75 @@
 """Explains the entries that nobody is shown, because their source or their document can no longer be found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
-from ..workspace import Workspace
+from freshwiki.config.settings import Settings
 
-PATHS_NAMED = 20
+from ..access import Audiences
+from ..catalog.catalog import Catalog
+from ..catalog.stores import Stores
+from ..mirror.fetching import DocumentFetcher
+from ..mirror.mirror import Mirror
+
+PATHS_SHOWN = 20
 
 
-def stranded_entries(workspace: Workspace) -> Iterator[str]:
-    """A message for each source that entries cite and the config lacks. It names the entries, and quotes none."""
-    for store, cited in workspace.catalog.cited_sources().items():
-        repo, branch = workspace.stores.by_name[store].repo, workspace.settings.wiki.branch
-        for source in (name for name in cited if name not in workspace.settings.sources):
-            rows = workspace.catalog.cited_documents(store, source)
-            successor = _successor(workspace, [document for _, document in rows]) or "ITS_NEW_NAME"
+@dataclass(frozen=True, kw_only=True)
+class StrandedEntries:
+    """Words the doctor's messages about hidden entries. A message gives the entries' paths, and quotes none of them."""
+
+    settings: Settings
+    stores: Stores
+    audiences: Audiences
+    catalog: Catalog
+    fetcher: DocumentFetcher
+    mirror: Mirror
+
+    def without_sources(self) -> Iterator[str]:
+        """A message for each source that entries cite and the config lacks."""
+        for store, source in self._cited_sources():
+            if source in self.settings.sources:
+                continue
+            cited = self.catalog.cited_documents(store, source)
+            paths = _list_paths(path for path, _ in cited)
+            new_name = self._likely_new_name([document for _, document in cited]) or "ITS_NEW_NAME"
+            repo, branch = self.stores.by_name[store].repo, self.settings.wiki.branch
             yield (
-                f"The config has no source {source!r}, so nobody is shown the entries that cite it: {_named(rows)}. "
+                f"The config has no source {source!r}, so nobody is shown the entries that cite it: {paths}. "
                 f"To reattach them, give the source its old name back, or change `source: {source}` to "
-                f"`source: {successor}` in each, on the branch {branch} of {repo}. Or delete them."
+                f"`source: {new_name}` in each, on the branch {branch} of {repo}. You can also delete them."
             )
 
+    def without_documents(self) -> Iterator[str]:
+        """A message for each source whose missing documents hide entries. A lint report does not name those entries."""
+        for store, source in self._cited_sources():
+            may_hide = self.audiences.restricted or source in self.fetcher.credentialed
+            if not (may_hide and source in self.settings.sources and self.mirror.count(source)):
+                continue
+            missing = set(self.catalog.unmirrored(source))
+            paths = [path for path, document in self.catalog.cited_documents(store, source) if document in missing]
+            if paths:
+                yield (
+                    f"These entries quote documents that are no longer in {source}, so they may be hidden: "
+                    f"{_list_paths(paths)}. Run `freshwiki lint --fix` to update or withdraw the claims that "
+                    "freshwiki wrote."
+                )
 
-def entries_without_documents(workspace: Workspace) -> Iterator[str]:
-    """A message for each source whose missing documents hide entries. A report does not name those entries."""
-    for store, cited in workspace.catalog.cited_sources().items():
-        for source in cited:
-            may_hide = workspace.audiences.restricted or source in workspace.fetcher.credentialed
-            if may_hide and source in workspace.settings.sources and workspace.mirror.count(source):
-                missing = set(workspace.catalog.unmirrored(source))
-                if rows := [row for row in workspace.catalog.cited_documents(store, source) if row[1] in missing]:
-                    yield (
-                        f"These entries quote documents that are no longer in {source}, so they may be hidden: "
-                        f"{_named(rows)}. `freshwiki lint --fix` follows or withdraws the claims that freshwiki wrote."
-                    )
+    def _cited_sources(self) -> list[tuple[str, str]]:
+        """Pairs the name of each store with each source that its entries cite."""
+        return [(store, source) for store, sources in self.catalog.cited_sources().items() for source in sources]
+
+    def _likely_new_name(self, documents: Sequence[str]) -> str | None:
+        """The source of the config that has more than half of these documents, if there is exactly one."""
+        holders = []
+        for source in self.settings.sources:
+            held = [document for document in documents if self.mirror.copy(source, document)]
+            if len(held) > len(documents) / 2:
+                holders.append(source)
+        return holders[0] if len(holders) == 1 else None
 
 
-def _successor(workspace: Workspace, documents: Sequence[str]) -> str | None:
-    """The one source of the config that has most of these documents, if there is just one."""
-    holders = [
-        name
-        for name in workspace.settings.sources
-        if 2 * sum(bool(workspace.mirror.copy(name, document)) for document in documents) > len(documents)
-    ]
-    return holders[0] if len(holders) == 1 else None
-
-
-def _named(rows: Sequence[tuple[str, str]]) -> str:
-    paths = list(dict.fromkeys(path for path, _ in rows))
-    more = f" and {len(paths) - PATHS_NAMED:,} more" if len(paths) > PATHS_NAMED else ""
-    return ", ".join(paths[:PATHS_NAMED]) + more
+def _list_paths(paths: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(paths))
+    more = f" and {len(distinct) - PATHS_SHOWN:,} more" if len(distinct) > PATHS_SHOWN else ""
+    return ", ".join(distinct[:PATHS_SHOWN]) + more

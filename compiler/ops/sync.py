@@ -1,121 +1,182 @@
 """Brings the wiki, the mirrors and the indexes up to date, and finishes what was left pending."""
 
 import time
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from freshwiki.config.settings import Settings
 from freshwiki.sources.convert.office import installed_readers
 from freshwiki.sources.net.http import syncing
+from freshwiki.sources.protocol import Missing
 
-from ..freshness.revalidate import ClaimToCheck
+from ..access import Audiences
+from ..catalog.catalog import Catalog
+from ..freshness.revalidate import ClaimToCheck, Revalidator
+from ..learn.write_queue import WriteQueue
 from ..logs import get_logger
-from ..mirror.fetching import FetchSession
+from ..mirror.fetching import DocumentFetcher, FetchSession
+from ..mirror.mirror import Mirror
+from ..mirror.polling import Poller
 from ..models import ModelsUnavailable
 from ..results import Usage
 from ..retrieval.index import without_models
 from ..retrieval.table import Filter
+from ..storage.cache import Cache
 from ..usage import Meter
 from ..workspace import Workspace
 from .show import invalid_entries
 
+if TYPE_CHECKING:
+    from ..learn.recompile import ClaimUpdater
+
 REHASHED_A_RUN = 500
+"""The most documents of one source that a sync reads again only because they were last read long ago."""
 
 log = get_logger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class SourceState:
+    """How much of one source the mirror holds, and whether the source could be listed."""
+
     name: str
     kind: str
     documents: int
     unreadable: int
     problem: str | None
-    """Why its latest listing in this process failed."""
+    """Why this process's latest listing of the source failed."""
 
 
 @dataclass(frozen=True, slots=True)
 class Synced:
+    """The result of a sync."""
+
     sources: tuple[SourceState, ...]
     entries: int
     embedded: int
     pending: int
-    """Writes that still wait."""
+    """The number of writes that are still waiting."""
     failures: tuple[str, ...]
-    """Sources and remotes that could not be reached."""
+    """A message for each source or remote that could not be reached."""
     notices: tuple[str, ...]
     usage: Usage
 
 
-def source_states(workspace: Workspace, names: tuple[str, ...]) -> tuple[SourceState, ...]:
-    mirror, settings, problems = workspace.mirror, workspace.settings.sources, workspace.poller.problems
+def source_states(names: Iterable[str], settings: Settings, mirror: Mirror, poller: Poller) -> tuple[SourceState, ...]:
     return tuple(
-        SourceState(n, settings[n].kind, mirror.count(n), len(mirror.problems(n)), problems.get(n)) for n in names
+        SourceState(
+            name=name,
+            kind=settings.sources[name].kind,
+            documents=mirror.count(name),
+            unreadable=len(mirror.problems(name)),
+            problem=poller.problems.get(name),
+        )
+        for name in names
     )
 
 
 def sync(workspace: Workspace, *, embed: bool, force: bool) -> Synced:
-    """Without `force`, only the sources, remotes and writes that are due."""
-    meter, names, team = Meter(), workspace.audiences.everything.sources, workspace.audiences.team
+    """Without `force`, it attends only to the sources, remotes and writes that are due."""
+    catalog, mirror, poller, fetcher = workspace.catalog, workspace.mirror, workspace.poller, workspace.fetcher
+    sources, team = workspace.audiences.everything.sources, workspace.audiences.team
+    meter = Meter()
+
+    # The wiki's entries.
     failures, notices = workspace.remotes.fetch(force=force)
-    workspace.catalog.refresh()
-    _retry_unreadable(workspace, names, FetchSession(workspace.fetcher, meter))
-    workspace.poller.refresh(names, meter, patience=None, force=force)
-    failures += [f"Could not reach {name}. {problem}" for name, problem in workspace.poller.problems.items()]
+    catalog.refresh()
+
+    # The sources' documents.
+    _retry_unreadable(sources, workspace.cache, mirror, FetchSession(fetcher, meter))
+    poller.refresh(sources, meter, patience=None, force=force)
+    failures += [f"Could not reach {source}. {problem}" for source, problem in poller.problems.items()]
     if force:
-        for name in set(names) - workspace.poller.problems.keys():
-            with syncing():
-                _recheck(workspace, name, FetchSession(workspace.fetcher, meter))
+        rechecker = _Rechecker(
+            audiences=workspace.audiences,
+            catalog=catalog,
+            mirror=mirror,
+            fetcher=fetcher,
+            revalidator=workspace.revalidator,
+            updater=workspace.updater,
+            writes=workspace.writes,
+        )
+        for source in set(sources) - poller.problems.keys():
+            rechecker.recheck(source, meter)
+
+    # The ledger.
     workspace.retention.forget_expired()
     retried = workspace.writes.catch_up(due_only=not force)
     notices += [change.message for change in retried if change.status == "pending"]
-    notices += [
-        f"Skipped {id} in {name}. {why}" for name in team.sources for id, why in workspace.mirror.problems(name)
-    ]
-    notices += [problem for _, problem in invalid_entries(workspace, team)]
+
+    # The files that could not be used. Only those that the whole team may know of are named.
+    for source in team.sources:
+        notices += [f"Skipped {document} in {source}. {reason}" for document, reason in mirror.problems(source)]
+    notices += [problem for _, problem in invalid_entries(catalog, workspace.privacy, team)]
+
+    # The indexes.
     embedded = 0
     for index in (workspace.entries, workspace.passages):
         index.keywords.catch_up()
-        try:
-            embedded += index.embed_all(workspace.services.progress) if embed else 0
-        except ModelsUnavailable as error:
-            notices.append(without_models(error))
+        if embed:
+            try:
+                embedded += index.embed_all(workspace.services.progress)
+            except ModelsUnavailable as error:
+                notices.append(without_models(error))
+
     pending = len(workspace.ledger.pending_writes())
     if force:
-        log.info("Synced %d sources, with %d failures and %d pending writes", len(names), len(failures), pending)
+        log.info("Synced %d sources, with %d failures and %d pending writes", len(sources), len(failures), pending)
     return Synced(
-        source_states(workspace, names),
-        workspace.catalog.count(),
-        embedded,
-        pending,
-        (*failures,),
-        (*dict.fromkeys(notices),),
-        meter.read(),
+        sources=source_states(sources, workspace.settings, mirror, poller),
+        entries=catalog.count(),
+        embedded=embedded,
+        pending=pending,
+        failures=tuple(failures),
+        notices=tuple(dict.fromkeys(notices)),
+        usage=meter.read(),
     )
 
 
-def _retry_unreadable(workspace: Workspace, names: tuple[str, ...], session: FetchSession) -> None:
-    """Once an extra has been installed, which moves no token."""
-    if workspace.cache.get("readers") != (readers := " ".join(installed_readers())):
+def _retry_unreadable(sources: Sequence[str], cache: Cache, mirror: Mirror, session: FetchSession) -> None:
+    """Tries the unreadable documents again after an extra is installed, since that changes no revision token."""
+    readers = " ".join(installed_readers())
+    if cache.get("readers") == readers:
+        return
+    with syncing():
+        session.check([(source, document) for source in sources for document, _ in mirror.problems(source)])
+    if not session.unreachable():
+        cache.put("readers", readers)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Rechecker:
+    """Looks for the changes that a source's listing cannot show."""
+
+    audiences: Audiences
+    catalog: Catalog
+    mirror: Mirror
+    fetcher: DocumentFetcher
+    revalidator: Revalidator
+    updater: "ClaimUpdater"
+    writes: WriteQueue
+
+    def recheck(self, source: str, meter: Meter) -> None:
+        """Finds edits that changed no revision token, and cited documents that have become restricted."""
+        traits, session = self.fetcher.sources[source].traits, FetchSession(self.fetcher, meter)
         with syncing():
-            session.check([(name, id) for name in names for id, _ in workspace.mirror.problems(name)])
-        if not session.unreachable():
-            workspace.cache.put("readers", readers)
+            if not traits.local:
+                overdue = self.mirror.read_before(source, time.time() - traits.rehash_after)
+                session.check([(source, document) for document in overdue[:REHASHED_A_RUN]])
+            if traits.credential:
+                for document in self.catalog.unmirrored(source):
+                    state = session.check([(source, document)])[source, document]
+                    if isinstance(state, Missing) and state.reason == "forbidden":
+                        self._update_entries_citing(source, document, session)
 
-
-def _recheck(workspace: Workspace, name: str, session: FetchSession) -> None:
-    """What a listing cannot show: an edit that moved no token, and a cited document that has become restricted."""
-    traits = workspace.fetcher.sources[name].traits
-    if not traits.local:
-        overdue = workspace.mirror.read_before(name, time.time() - traits.rehash_after)
-        session.check([(name, id) for id in overdue[:REHASHED_A_RUN]])
-    for document in workspace.catalog.unmirrored(name) if traits.credential else ():
-        state = session.check([(name, document)])[name, document]
-        for entry in (
-            workspace.catalog.citing(name, document, Filter()) if getattr(state, "reason", "") == "forbidden" else ()
-        ):
-            subjects = [
-                ClaimToCheck(entry, claim, workspace.audiences.everything.categories.get(entry.category, ()))
-                for claim in entry.claims
-            ]
-            for checked in workspace.revalidator.check(subjects, session):
-                if workspace.updater.needs_update(checked, session):
-                    workspace.writes.submit_update(checked)
+    def _update_entries_citing(self, source: str, document: str, session: FetchSession) -> None:
+        for entry in self.catalog.citing(source, document, Filter()):
+            allowed_sources = self.audiences.everything.categories.get(entry.category, ())
+            claims = [ClaimToCheck(entry, claim, allowed_sources) for claim in entry.claims]
+            for checked in self.revalidator.check(claims, session):
+                if self.updater.needs_update(checked, session):
+                    self.writes.submit_update(checked)

@@ -21,7 +21,7 @@ def postgres():
 
 @pytest.fixture
 def database(postgres, monkeypatch):
-    """The URL of an empty one. Its password is given as a deployment gives it."""
+    """The URL of an empty PostgreSQL database. Its password is in the environment, as in a deployment."""
     monkeypatch.setenv("PGPASSWORD", postgres.password)
     return postgres.new_database()
 
@@ -34,7 +34,8 @@ def on_postgres(project, database):
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def engine(request, project):
-    """Of the project's ledger, which is still empty."""
-    (state := project.root / ".freshwiki").mkdir()
+    """An SQLAlchemy engine for the project's ledger, which is still empty."""
+    state = project.root / ".freshwiki"
+    state.mkdir()
     url = request.getfixturevalue("on_postgres") if request.param == "postgresql" else None
     return sa.create_engine(database_url(url, state), poolclass=sa.NullPool)

@@ -6,6 +6,8 @@ FACT = "Full-time staff get 25 days of paid holiday a year."
 
 
 class Remote:
+    """A bare repository that projects can use as their wiki's remote."""
+
     def __init__(self, root):
         self.root = root
         root.mkdir()
@@ -37,7 +39,7 @@ def commits(repository, words=FACT):
 
 
 def is_sound(repository):
-    """`git` gives nothing when it fails, and this form of fsck always prints the root."""
+    """Whether git finds no damage. `git` gives nothing when it fails, and this form of fsck always prints the root."""
     return "root" in repository.git("fsck", "--root", "--no-dangling")
 
 

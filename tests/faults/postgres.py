@@ -1,4 +1,4 @@
-"""A PostgreSQL of the suite's own, on loopback."""
+"""A PostgreSQL server that the test suite starts for itself, on loopback."""
 
 import os
 import pwd
@@ -18,6 +18,8 @@ USER = "freshwiki"
 
 
 class Postgres:
+    """A server that a test can start, crash and freeze."""
+
     def __init__(self, programs, folder, account):
         self.programs, self._folder, self._account = programs, folder, account
         self.port, self.password = free_port(), secrets.token_hex(8)
@@ -45,8 +47,9 @@ class Postgres:
         return f"postgresql://{USER}@127.0.0.1:{self.port}/{name}"
 
     def new_database(self):
+        name = f"wiki_{secrets.token_hex(4)}"
         with self.connect() as connection:
-            connection.execute(f"create database {(name := f'wiki_{secrets.token_hex(4)}')}")
+            connection.execute(f"create database {name}")
         return self._url(name)
 
     @contextmanager
@@ -59,7 +62,7 @@ class Postgres:
 
     @contextmanager
     def frozen(self):
-        """Its connections stay open and its kernel acknowledges what is sent, but no reply comes."""
+        """The server's connections stay open and the kernel acknowledges what is sent, but no reply comes."""
         with self.connect() as connection:
             pids = [pid for (pid,) in connection.execute("select pid from pg_stat_activity")]
         pids.append(int((self._folder / "data/postmaster.pid").read_text().split()[0]))

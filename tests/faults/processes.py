@@ -1,4 +1,4 @@
-"""The command line in a real process of its own, under a fault. Forking from a warm parent spares the imports."""
+"""Runs the command line in a process of its own, with a fault injected. It forks, so that imports happen once."""
 
 import itertools
 import multiprocessing
@@ -29,6 +29,8 @@ forks.set_forkserver_preload(
 
 
 class Running:
+    """A freshwiki command that has been started."""
+
     def __init__(self, project, *arguments, fault=None):
         """`fault` is a function and its arguments, which the process calls first."""
         self._folder = TemporaryDirectory()
@@ -55,23 +57,33 @@ def _child(folder, arguments, environment, outputs, fault):
     for descriptor, path in enumerate(outputs, 1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     if fault:
-        fault[0](*fault[1:])
+        inject, *fault_arguments = fault
+        inject(*fault_arguments)
     main(arguments)
 
 
 def kill_at(step):
-    """A step is the start of a git, or a commit to the ledger, so each gap between lasting effects has one."""
+    """Kills this process at the given step.
+
+    A step is the start of a git command or a commit to the ledger, so there is one between any two lasting effects.
+    """
     steps = itertools.count()
 
-    def arrive(*_):
+    def count_step():
         if next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def has_written(connection):
-        return connection.connection.driver_connection.in_transaction
+    def on_audit_event(event, _):
+        if event == "subprocess.Popen":
+            count_step()
 
-    sys.addaudithook(lambda event, _: event == "subprocess.Popen" and arrive())
-    sa.event.listen(sa.Engine, "commit", lambda connection: has_written(connection) and arrive())
+    def on_commit(connection):
+        has_written = connection.connection.driver_connection.in_transaction
+        if has_written:
+            count_step()
+
+    sys.addaudithook(on_audit_event)
+    sa.event.listen(sa.Engine, "commit", on_commit)
 
 
 def limit_files(size):

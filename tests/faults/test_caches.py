@@ -22,12 +22,15 @@ from tests.project import HANDBOOK, HOLIDAY, ILL, LEAVE, ROLLBACK, Project, by_h
 
 
 def delete(path):
-    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
 
 
 def in_place(change):
     def damage(path):
-        for file in [one for one in (path, *path.rglob("*")) if one.is_file()]:
+        for file in [found for found in (path, *path.rglob("*")) if found.is_file()]:
             data = change(file.read_bytes())
             file.chmod(0o644)
             with file.open("r+b") as opened:
@@ -41,12 +44,15 @@ def noise(data):
     return random.Random(0).randbytes(len(data))
 
 
-def middle(data):
+def noise_in_the_middle(data):
     third = len(data) // 3
     return data[:third] + noise(data[third : 2 * third]) + data[2 * third :]
 
 
-overwrite, spoil, halve, empty = map(in_place, (noise, middle, lambda data: data[: len(data) // 2], lambda _: b""))
+overwrite = in_place(noise)
+spoil = in_place(noise_in_the_middle)
+halve = in_place(lambda data: data[: len(data) // 2])
+empty = in_place(lambda _: b"")
 
 BETWEEN_RUNS = {
     "all deleted": ("", delete),
@@ -116,7 +122,7 @@ def test_a_cache_overwritten_under_a_running_process_is_rebuilt(project):
     ],
     ids=["a table gone", "a value spoilt", "text spoilt"],
 )
-def test_damage_that_leaves_the_database_sound_is_mended_too(project, statement):
+def test_damage_that_leaves_the_database_sound_is_repaired_too(project, statement):
     project.learn()
     project.restart()
     with closing(sqlite3.connect(next(project.root.glob(".freshwiki/cache/*/cache.db")))) as cache, cache:
@@ -233,7 +239,7 @@ def test_a_cache_that_was_replaced_is_refused_by_whoever_opened_the_old_one(tmp_
 
 @pytest.fixture
 def open_files():
-    """Counts them with the garbage collector off, which in a large process seldom gets to old objects."""
+    """Counts open files. The garbage collector is off, since in a large process it seldom gets to old objects."""
     gc.collect()
     gc.disable()
     yield lambda: len(os.listdir("/dev/fd"))
@@ -265,7 +271,6 @@ def test_the_vectors_of_edited_pages_do_not_pile_up_in_memory(project, monkeypat
     for days in range(10, 30):
         project.write("hr/leave.md", LEAVE.replace("25", str(days)))
         assert f"{days} days" in project.wiki.search("vacation days", "sources", "vector")[0].snippet
-    vectors = (
-        project.wiki._runner._workspace.passages.vectors
-    )  # a few rows are too little to show in the size of the process
+    # A few rows would not show in the size of the process, so this looks inside.
+    vectors = project.wiki._runner._workspace.passages.vectors
     assert len(vectors._ids) <= 3 * vectors.coverage()[0]

@@ -53,8 +53,8 @@ def test_a_pending_write_and_the_next_fetch_are_not_put_off(project, remote, jum
     hook = remote.hook("pre-receive", "exit 1")
     assert project.learn().status == "pending"
     hook.unlink()
-    project.commit({"people/receipts.md": by_hand("Receipts", "Send receipts.", "expenses.md")}, "theirs")
-    project.git("push", "origin", "theirs:wiki")
+    project.commit({"people/receipts.md": by_hand("Receipts", "Send receipts.", "expenses.md")}, "colleague")
+    project.git("push", "origin", "colleague:wiki")
     project.git("update-ref", "-d", "refs/remotes/origin/wiki")
     with time_machine.travel(jump):
         project.wiki.sync(embed=False, force=False)

@@ -1,6 +1,7 @@
-"""Any history of edits, questions, ratings, lints, people's commits and restarts keeps the two promises.
+"""Any history of edits, questions, ratings, lints, people's commits and restarts keeps two promises.
 
-To hunt for longer, set HISTORIES to a number of them.
+No stale claim is served, and no acknowledged rating is lost. To search for longer, set HISTORIES to the number of
+histories to try.
 """
 
 import os
@@ -29,6 +30,8 @@ def sentence(topic, figure):
 
 
 class Team(RuleBasedStateMachine):
+    """Does random things to a project, and keeps its own record of what the pages say and the wiki must hold."""
+
     def __init__(self):
         super().__init__()
         self.folder = TemporaryDirectory()
@@ -37,7 +40,7 @@ class Team(RuleBasedStateMachine):
         self.answers = []
         self.kept = set()
         """Sentences that were rated up, and that neither their source nor a person has taken back since."""
-        self.peoples = set()
+        self.hand_written = set()
         """Entries in which a person worded a claim. Answers correct those, and leave the entry to the person."""
         for page in self.pages:
             self.save(page)
@@ -54,7 +57,7 @@ class Team(RuleBasedStateMachine):
             self.folder.cleanup()
 
     def save(self, page, lead=""):
-        """With its old times, as a copy that preserves them leaves it."""
+        """Writes the page and keeps its old modification time, as some tools for copying do."""
         sections = "".join(f"\n## {topic}\n\n{sentence(topic, figure)}\n" for topic, figure in self.pages[page].items())
         self.project.write(f"hr/{page}", f"# Rules\n{lead}{sections}")
         os.utime(self.project.root / "hr" / page, (1e9, 1e9))
@@ -119,7 +122,9 @@ class Team(RuleBasedStateMachine):
     @rule(topic=topics)
     def ask(self, topic):
         answer = self.project.ask(TOPICS[topic][0], category="people")
-        self.check_citations([*answer.citations, *(one for conflict in answer.conflicts for one in conflict.citations)])
+        self.check_citations(
+            [*answer.citations, *(cited for conflict in answer.conflicts for cited in conflict.citations)]
+        )
         stale = {sentence(topic, figure) for figure in (25, 28, 30)} - self.stated()
         assert not any(text in answer.text for text in stale)
         if any(topic in facts for facts in self.pages.values()):
@@ -138,8 +143,8 @@ class Team(RuleBasedStateMachine):
         change = self.project.wiki.rate(answer.id, rating)
         assert change.status != "pending", change.message
         if rating == "up":
-            ours = [one for one in answer.citations if one.entry not in self.peoples]
-            self.kept |= {one.quote for one in ours if one.quote in self.stated(one.document)}
+            learned = [cited for cited in answer.citations if cited.entry not in self.hand_written]
+            self.kept |= {cited.quote for cited in learned if cited.quote in self.stated(cited.document)}
         self.check_ratings()
 
     @rule(fix=st.booleans())
@@ -153,7 +158,7 @@ class Team(RuleBasedStateMachine):
     def a_person_writes_an_entry(self, page, topic, figure):
         self.kept.discard(self.claim_in(path := f"people/by-hand-{topic.lower()}.md"))
         keys = f"questions: ['{TOPICS[topic][0]}']\n"
-        self.peoples.add(path)
+        self.hand_written.add(path)
         self.project.commit({path: by_hand(topic, sentence(topic, figure), page, keys=keys)})
 
     def claim_in(self, path):
@@ -168,8 +173,8 @@ class Team(RuleBasedStateMachine):
             text = self.project.git("show", f"wiki:{path}") + "\n"
             self.kept -= {kept for kept in self.kept if kept in text}
             lines = [line.replace("25", str(figure)) if line.startswith("- ") else line for line in text.split("\n")]
-            self.peoples.add(path)
-            self.project.commit({path: figure and "\n".join(lines)})
+            self.hand_written.add(path)
+            self.project.commit({path: None if figure is None else "\n".join(lines)})
 
     @rule()
     def delete_the_cache(self):

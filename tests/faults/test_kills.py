@@ -30,7 +30,8 @@ def killed_at_each_step(project, *arguments):
 def test_a_rating_killed_at_any_step_lands_once(project, tmp_path, is_pushed):
     home = project
     if is_pushed:
-        (home := Remote(tmp_path / "remote.git")).serve(project)
+        home = Remote(tmp_path / "remote.git")
+        home.serve(project)
     answer, resumed = project.ask(), 0
     for done in killed_at_each_step(project, "rate", answer.id, "up"):
         assert done.out == ""
@@ -67,8 +68,8 @@ def test_leftover_locks_hold_nothing_up(project, remote):
     refs = ["refs/freshwiki-fetched/heads/wiki", "refs/remotes/origin/wiki", "packed-refs", "index", "HEAD", "config"]
     for name in refs:
         project.write(f".git/{name}.lock", "")
-    ours = [*project.root.glob(".freshwiki/cache/**/*.lock"), project.root / ".git/freshwiki.flock"]
-    for lock in ours:
+    own_locks = [*project.root.glob(".freshwiki/cache/**/*.lock"), project.root / ".git/freshwiki.flock"]
+    for lock in own_locks:
         lock.write_text("12345\n")
     project.write("hr/new.md", "# Parking\n\nPark behind the building.\n")
     assert project.learn(ILL).status == "committed"

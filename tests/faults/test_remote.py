@@ -24,7 +24,8 @@ def test_a_rejected_push_stays_pending_and_says_why(project, remote):
 
 
 def test_a_lock_left_on_the_remote_is_named(project, remote):
-    (lock := remote.root / "refs/heads/wiki.lock").touch()
+    lock = remote.root / "refs/heads/wiki.lock"
+    lock.touch()
     change = project.learn()
     assert change.status == "pending" and "wiki.lock" in change.message
     lock.unlink()

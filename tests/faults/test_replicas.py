@@ -1,4 +1,4 @@
-"""Three `freshwiki serve`, each with its own folder and cache, on one PostgreSQL and one bare remote."""
+"""Three servers, each with its own folder and cache, on one PostgreSQL and one bare remote."""
 
 import os
 import select
@@ -24,7 +24,7 @@ DAILY_BUDGET = 1000
 ROOMS = {"Amber": 11, "Birch": 12, "Cedar": 13, "Dune": 14, "Ember": 15, "Fjord": 16}
 
 
-def line_of(number, model):
+def api_for_replica(number, model):
     """Each replica has an address of its own for the model, so that we know which one is distilling."""
 
     def reply(call):
@@ -43,7 +43,7 @@ def fleet(postgres, tmp_path_factory):
         stack.enter_context(pytest.MonkeyPatch.context()).setenv("PGPASSWORD", postgres.password)
         projects = [stack.enter_context(Project(root / name)) for name in "abc"]
         for number, project in enumerate(projects):
-            api = stack.enter_context(line_of(number, model))
+            api = stack.enter_context(api_for_replica(number, model))
             use_database(project, url)
             remote.serve(project, poll=1)
             project.configure(f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\ndaily_budget = {DAILY_BUDGET}\n')
@@ -61,7 +61,7 @@ def events(fleet, name):
 
 
 def test_the_daily_budget_holds_across_all(fleet, postgres):
-    """It comes first: once the wiki has entries, the scheduled lint spends from the same budget."""
+    """This test comes first: once the wiki has entries, the scheduled lint spends from the same budget."""
 
     def ask(server):
         return server.http.ask(ROLLBACK, category="engineering", use_wiki=False)
@@ -82,19 +82,19 @@ def test_the_daily_budget_holds_across_all(fleet, postgres):
         database.execute("insert into spend (day, usd) values (%s, %s)", [today, DAILY_BUDGET - 2.5 * a_call])
         try:
             crowd = [pool.submit(ask, server) for server in fleet.servers * 2]
-            eventually(lambda: sum(one.done() for one in crowd) + fleet.model.waiting == 7)
+            eventually(lambda: sum(asking.done() for asking in crowd) + fleet.model.waiting == 7)
             assert fleet.model.waiting == 2 and spent() <= DAILY_BUDGET
         finally:
             fleet.model.release()
-            answers = [one.result() for one in (first, *crowd)]
+            answers = [asking.result() for asking in (first, *crowd)]
             database.execute("update spend set usd = 0")
     assert all("shipit" in answer["text"] for answer in answers)
     assert sum(any("budget" in notice for notice in answer["notices"]) for answer in answers) == 5
 
 
 def test_an_answer_from_one_is_rated_on_another_and_served_by_the_third(fleet):
-    one, other, third = (server.http for server in fleet.servers)
-    other.rate(answer := one.ask()).raise_for_status()
+    first, second, third = (server.http for server in fleet.servers)
+    second.rate(answer := first.ask()).raise_for_status()
     assert third.outcome(answer)["status"] == "committed"
     eventually(lambda: third.ask()["origin"] == "wiki")
 
@@ -140,15 +140,15 @@ def test_each_scheduled_lint_runs_once(fleet):
 
 
 def test_a_rating_outlives_a_crash_of_the_database(fleet, postgres):
-    one, other, _ = fleet.servers
+    first, second, _ = fleet.servers
     fleet.model.hold("distil")
-    one.http.rate(answer := one.http.ask(ROLLBACK)).raise_for_status()
+    first.http.rate(answer := first.http.ask(ROLLBACK)).raise_for_status()
     eventually(lambda: fleet.model.waiting)
     with postgres.down():
-        assert other.http.post("/api/ask", json={"question": ILL}).status_code == 503
-        assert (other.http.get("/readyz").status_code, other.http.get("/healthz").status_code) == (503, 200)
+        assert second.http.post("/api/ask", json={"question": ILL}).status_code == 503
+        assert (second.http.get("/readyz").status_code, second.http.get("/healthz").status_code) == (503, 200)
     fleet.model.release()
-    other.http.outcome(answer)
+    second.http.outcome(answer)
     assert (bullets(fleet.remote, "shipit"), commits(fleet.remote, "shipit")) == (1, 1)
 
 
@@ -156,8 +156,8 @@ def test_a_replica_killed_while_distilling_loses_nothing(fleet):
     fleet.model.hold("distil")
     fleet.servers[0].http.rate(answer := fleet.servers[0].http.ask(ILL)).raise_for_status()
     eventually(lambda: fleet.model.waiting)
-    at = fleet.model.distiller
-    doomed, survivor = fleet.servers[at], fleet.servers[at - 1]
+    index = fleet.model.distiller
+    doomed, survivor = fleet.servers[index], fleet.servers[index - 1]
     doomed.process.kill()
     doomed.process.wait()
     fleet.model.release()
@@ -165,8 +165,8 @@ def test_a_replica_killed_while_distilling_loses_nothing(fleet):
         assert survivor.http.outcome(answer)["status"] == "committed"
         assert (bullets(fleet.remote, "10am"), commits(fleet.remote, "10am")) == (1, 1)
     finally:
-        fleet.servers[at] = fleet.stack.enter_context(Server(doomed.project))
-    eventually(lambda: fleet.servers[at].http.ask(ILL)["origin"] == "wiki")
+        fleet.servers[index] = fleet.stack.enter_context(Server(doomed.project))
+    eventually(lambda: fleet.servers[index].http.ask(ILL)["origin"] == "wiki")
 
 
 class Relay(ExitStack):
@@ -192,10 +192,11 @@ class Relay(ExitStack):
     def _carry(self, client, lost):
         with suppress(OSError, ValueError), socket.create_connection(("127.0.0.1", self._target)) as server:
             while not lost.is_set():
-                for one in select.select([client, server], [], [], 0.05)[0]:
-                    if not (data := one.recv(65536)):
+                for sender in select.select([client, server], [], [], 0.05)[0]:
+                    if not (data := sender.recv(65536)):
                         return
-                    (server if one is client else client).sendall(data)
+                    receiver = server if sender is client else client
+                    receiver.sendall(data)
 
 
 def test_the_queues_go_on_when_a_failover_leaves_their_connections_silent(project, postgres, database, monkeypatch):

@@ -47,7 +47,7 @@ def with_model(project, monkeypatch):
 
 @pytest.fixture
 def deleted_rows_stay_in_the_ledgers_file():
-    """As in SQLite's own build. Some systems build it to overwrite them."""
+    """SQLite's own build leaves deleted rows in the file, but some systems build it to overwrite them."""
 
     def keep(connection, _):
         if isinstance(connection, sqlite3.Connection):
@@ -124,8 +124,8 @@ def test_stats_give_the_same_numbers_however_many_replicas_prune(project, engine
         project.learn(ILL, private=True)
         ledger, row = project.ledger, project.ledger.answer(project.ask(UNANSWERED).id)._asdict()
     copies = [
-        row | {"id": f"{row['id']}{n}", "sources": "hr" if n % 3 else "salaries", "ms": 2.0, "usd": 0.25}
-        for n in range(1500)
+        row | {"id": f"{row['id']}{number}", "sources": "hr" if number % 3 else "salaries", "ms": 2.0, "usd": 0.25}
+        for number in range(1500)
     ]
     with ledger.database.transaction() as connection:
         connection.execute(tables.answers.insert(), copies)

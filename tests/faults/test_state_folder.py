@@ -127,7 +127,10 @@ def test_sources_and_repositories_in_the_folder_work_as_before(tmp_path):
 def test_the_folder_is_made_private_again_under_a_running_process(project, lost):
     project.learn()
     path = project.root / ".freshwiki" / lost
-    path.unlink() if lost else shutil.rmtree(path)
+    if lost:
+        path.unlink()
+    else:
+        shutil.rmtree(path)
     assert project.ask().origin == "wiki" and is_private(project)
     commit_everything(project.root)
     project.git("clean", "-xdf")

@@ -67,8 +67,8 @@ def test_every_row_is_kept_and_a_pending_rating_is_written(project, engine, rele
 
 
 def test_a_replica_that_is_not_yet_upgraded_can_still_record_an_answer(project, engine, released):
-    ledger, theirs = project.ledger, old_answer("{}")
+    ledger, old_row = project.ledger, old_answer("{}")
     with engine.begin() as connection:
-        connection.execute(released["answers"].insert(), theirs)
-    assert ledger.answer(theirs["id"]).sources == tables.UNKNOWN_SOURCES
+        connection.execute(released["answers"].insert(), old_row)
+    assert ledger.answer(old_row["id"]).sources == tables.UNKNOWN_SOURCES
     assert ledger.answer(project.ask().id).sources == "hr"

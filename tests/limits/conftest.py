@@ -33,15 +33,17 @@ def site(monkeypatch):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """The one by which requests are paced and services rested."""
-    monkeypatch.setattr(pacing, "time", clock := Clock())
+    """A fake of the clock that paces requests and times the pauses after a service fails."""
+    clock = Clock()
+    monkeypatch.setattr(pacing, "time", clock)
     return clock
 
 
 @pytest.fixture
 def waits(monkeypatch):
-    """What requests would have slept for."""
-    monkeypatch.setattr(http, "time", SimpleNamespace(monotonic=time.monotonic, sleep=(waits := []).append))
+    """Collects the seconds for which requests would have slept."""
+    waits = []
+    monkeypatch.setattr(http, "time", SimpleNamespace(monotonic=time.monotonic, sleep=waits.append))
     return waits
 
 

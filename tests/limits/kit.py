@@ -1,3 +1,5 @@
+"""Helpers for the tests of limits."""
+
 import json
 import time
 
@@ -11,13 +13,14 @@ ENTRY = by_hand("Holiday", "Full-time staff get 25 days of paid holiday a year."
 
 
 def refused(cause, call, *arguments, **options):
+    """Asserts that the call fails with a short, one-line message that matches `cause`."""
     with pytest.raises(FreshwikiError, match=cause) as refusal:
         call(*arguments, **options)
     assert "\n" not in str(refusal.value) and len(str(refusal.value)) < 300
 
 
 def huge(path):
-    """10 GB that take no room on disk."""
+    """Extends the file to 10 GB. It is sparse, so it takes no room on disk."""
     with path.open("ab") as file:
         file.truncate(10_000 * MB)
     return path
@@ -33,7 +36,7 @@ def add_source(world):
 
 
 class Clock:
-    """Stands in for a module's `time`. It moves only when slept on."""
+    """Stands in for a module's `time`. The time moves only when `sleep` is called."""
 
     def __init__(self):
         self.now = self.began = float(int(time.time()))

@@ -18,14 +18,14 @@ pytestmark = pytest.mark.capped
 
 def test_questions_corrections_and_history(tmp_path):
     with Project(tmp_path) as project:
-        longest, far = HOLIDAY.ljust(2000, "?"), "why " * 5 * MB
+        longest, too_long = HOLIDAY.ljust(2000, "?"), "why " * 5 * MB
         answer = project.ask(longest)
         assert answer.question == longest
-        refused("question has 20,000,000 characters.*2,000", project.ask, far)
-        refused("Shorten it to 2,000", project.wiki.search, far)
-        refused("correction has .*2,000", project.wiki.rate, answer.id, "down", far)
+        refused("question has 20,000,000 characters.*2,000", project.ask, too_long)
+        refused("Shorten it to 2,000", project.wiki.search, too_long)
+        refused("correction has .*2,000", project.wiki.rate, answer.id, "down", too_long)
         assert project.wiki.rate(answer.id, "down", "wrong " * 333).status == "nothing"
-        assert "25 days" in project.ask(history=[far] * MB).text
+        assert "25 days" in project.ask(history=[too_long] * MB).text
         assert project.ask(history=[None, *["Hello"] * 12])  # the 13th from the end is not even looked at
         refused("Each item of history", project.ask, history=[None, *["Hello"] * 11])
         refused("2,001 characters", project.ask, f"{longest}?")
@@ -60,8 +60,8 @@ def test_the_config(tmp_path):
 
 
 def test_words_of_a_keyword_search(project):
-    def found(before):
-        words = ["zq" + "".join(letters) for letters in product("bcfjk", repeat=3)][:before]
+    def found(words_before):
+        words = ["zq" + "".join(letters) for letters in product("bcfjk", repeat=3)][:words_before]
         return project.wiki.search(" ".join([*words, "receipts"]), "sources", "bm25")
 
     assert found(63) and not found(64)
@@ -78,13 +78,13 @@ def test_hits_and_days(project):
 
 
 def test_a_walk_down_the_indexes(project):
-    at, past = (f"people/{'holiday/' * folders}days.md" for folders in (7, 8))
-    project.commit({at: ENTRY, past: ENTRY})
+    at_limit, past_limit = (f"people/{'holiday/' * folders}days.md" for folders in (7, 8))
+    project.commit({at_limit: ENTRY, past_limit: ENTRY})
 
     def found(retriever):
         return {hit.path for hit in project.wiki.search(HOLIDAY, retriever=retriever, category="people")}
 
-    assert (found("walk"), found("bm25")) == ({at}, {at, past})
+    assert (found("walk"), found("bm25")) == ({at_limit}, {at_limit, past_limit})
 
 
 def test_waiting_for_a_listing(project, start, monkeypatch):

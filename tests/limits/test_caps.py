@@ -1,4 +1,4 @@
-"""The caps themselves."""
+"""The caps on memory and CPU time take effect, and are lifted afterwards."""
 
 import mmap
 import subprocess

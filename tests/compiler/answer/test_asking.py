@@ -70,7 +70,7 @@ def test_a_wrong_guess_at_the_category_loses_no_answer(project):
     ],
     ids=["a cell", "a lead-in", "code"],
 )
-def test_an_edit_to_what_a_claim_leans_on_changes_it(project, before, after, question, now):
+def test_an_edit_to_what_a_claim_depends_on_changes_it(project, before, after, question, now):
     project.write("hr/page.md", f"# Rules\n\n{before}\n")
     assert project.learn(question).status == "committed"
     project.write("hr/page.md", f"# Rules\n\n{before.replace(*after)}\n")
@@ -196,7 +196,7 @@ def test_a_missing_folder_is_an_outage_and_no_reason_to_say_unknown(project):
 
 
 @pytest.mark.parametrize(
-    ("extra", "mend"),
+    ("extra", "fix"),
     [
         ('[wiki]\nbrnch = "x"', "Did you mean 'branch'"),
         ('[engine]\nkind = "LOCAL"', "Did you mean 'local'"),
@@ -207,9 +207,9 @@ def test_a_missing_folder_is_an_outage_and_no_reason_to_say_unknown(project):
         ("[wiki", "not valid TOML"),
     ],
 )
-def test_a_mistyped_config_names_the_mend(project, extra, mend):
+def test_a_mistyped_config_names_the_fix(project, extra, fix):
     project.configure(extra)
-    with pytest.raises(ConfigError, match=mend):
+    with pytest.raises(ConfigError, match=fix):
         Wiki.open(project.config)
 
 
@@ -278,7 +278,10 @@ def test_rows_of_one_table_are_no_contradiction(project):
     row = "We are closed on these days: Holiday: {}; Date: {}"
     claims = [row.format("Labor Day", "First Monday of September"), row.format("Memorial Day", "Last Monday of May")]
     project.commit(
-        {f"people/{n}.md": f"---\ntype: Fact\ntitle: Closed\n---\n- {one}\n" for n, one in enumerate(claims)}
+        {
+            f"people/{number}.md": f"---\ntype: Fact\ntitle: Closed\n---\n- {claim}\n"
+            for number, claim in enumerate(claims)
+        }
     )
     assert "contradiction" not in {finding.rule for finding in project.wiki.lint().findings}
 

@@ -36,7 +36,7 @@ def test_the_local_engine_commits_only_the_pages_own_words(project, question, is
 
 @pytest.fixture
 def distilling(project, monkeypatch):
-    """Gives the keys that the model's reply to the request to distil is to have."""
+    """A dict whose items override those of the model's reply when it is asked to distil."""
     keys = {}
     monkeypatch.setitem(scripts.TASKS, "distil", lambda call: scripts.distil(call) | keys)
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)

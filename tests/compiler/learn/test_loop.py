@@ -24,7 +24,7 @@ def test_an_answer_quotes_its_source_and_writes_nothing(project):
     answer = project.ask()
     assert (answer.status, answer.origin, answer.category) == ("answered", "sources", "people")
     assert "25 days" in answer.text and "[1]" in answer.text
-    assert [(c.document, c.check, c.entry) for c in answer.citations] == [("leave.md", "live", None)]
+    assert [(cited.document, cited.check, cited.entry) for cited in answer.citations] == [("leave.md", "live", None)]
     assert answer.citations[0].quote in LEAVE
     assert not project.tip()
 
@@ -65,7 +65,7 @@ def test_a_rated_answer_is_committed_once_and_reused_for_nothing(project):
     ],
     ids=["saved on Windows", "another section", "reflowed", "heading renamed", "lead edited"],
 )
-def test_a_harmless_edit_stops_at_the_cheapest_rung_and_makes_no_commit(project, edit, check):
+def test_a_harmless_edit_stops_at_the_cheapest_check_and_makes_no_commit(project, edit, check):
     learned = project.learn().commit
     project.write("hr/leave.md", edited := edit(LEAVE))
     answer = project.ask()
@@ -160,7 +160,7 @@ def test_a_new_page_that_disagrees_is_a_conflict_until_one_side_changes(project)
     project.write("hr/update.md", "# Benefits\n\nFull-time staff get 30 days of paid holiday a year.\n")
     for judgements in (1, 0):
         answer = project.ask()
-        assert [{c.document for c in conflict.citations} for conflict in answer.conflicts] == [
+        assert [{cited.document for cited in conflict.citations} for conflict in answer.conflicts] == [
             {"leave.md", "update.md"}
         ]
         assert answer.usage.judgements == judgements
@@ -266,7 +266,7 @@ def test_an_old_page_that_kept_the_sentence_does_not_vouch_for_a_rewritten_secti
     assert "judged" not in checks(answer) and any("withheld" in notice for notice in answer.notices)
 
 
-def test_a_page_that_comes_back_speaks_before_the_copy_that_stood_in_for_it(project):
+def test_a_page_that_comes_back_is_preferred_to_the_copy_that_replaced_it(project):
     project.learn()
     (project.root / "hr/leave.md").rename(project.root / "hr/copy.md")
     assert project.ask().citations[0].document == "copy.md"
@@ -290,7 +290,7 @@ def test_a_rival_page_that_stops_being_outdated_is_new(project):
     assert project.ask().conflicts
 
 
-def test_what_stands_in_for_a_lost_answer_is_researched_once_and_checked_each_time(project):
+def test_the_replacement_for_a_lost_answer_is_researched_once_and_checked_each_time(project):
     project.learn()
     (project.root / "hr/leave.md").unlink()
     project.write("hr/new.md", page := "# Paid holiday\n\nThe allowance for full-time staff is 31 days.\n")

@@ -1,6 +1,7 @@
-"""Each fault of a set-up is found, with its mend, and hides no other."""
+"""Each fault of a set-up is found, with its fix, and hides no other."""
 
 import shutil
+from collections import defaultdict
 
 import pytest
 
@@ -16,18 +17,19 @@ def project(tmp_path):
 
 
 def faults(project):
-    found = {}
-    for one in project.wiki.doctor():
-        if one.level != "ok":
-            found[one.subject] = found.get(one.subject, "") + f"{one.level}: {one.message}\n"
-    return found
+    """The warnings and problems of each subject, as one text."""
+    found = defaultdict(str)
+    for diagnosis in project.wiki.doctor():
+        if diagnosis.level != "ok":
+            found[diagnosis.subject] += f"{diagnosis.level}: {diagnosis.message}\n"
+    return dict(found)
 
 
 def test_a_sound_set_up_has_every_part_checked(project):
     diagnoses = project.wiki.doctor()
     parts = "config, git, wiki, source hr, source runbooks, entries, embedder, reranker, entailment, engine, ledger"
-    assert ", ".join(one.subject for one in diagnoses) == parts
-    assert {one.level for one in diagnoses} == {"ok"} and not project.tip()
+    assert ", ".join(diagnosis.subject for diagnosis in diagnoses) == parts
+    assert {diagnosis.level for diagnosis in diagnoses} == {"ok"} and not project.tip()
 
 
 def test_several_faults_are_all_reported(project):
@@ -61,7 +63,7 @@ def test_a_restricted_source_needs_a_repo_and_its_files_are_not_named(project):
     project.write("hr/layoffs.pdf", "not a PDF")
     found = faults(project)
     assert "Give [categories.people] a repo" in found["config"]
-    assert "cannot be read: 1" in found["source hr"] and "layoffs" not in str(found)
+    assert "1 file cannot be read" in found["source hr"] and "layoffs" not in str(found)
 
 
 def test_pending_writes_are_reported_with_their_cause(project):
@@ -69,7 +71,7 @@ def test_pending_writes_are_reported_with_their_cause(project):
     (project.root / "hr").rename(project.root / "away")
     assert project.wiki.rate(answer.id, "up").status == "pending"
     (project.root / "away").rename(project.root / "hr")
-    assert "Writes that wait: 1" in faults(project)["ledger"]
+    assert "waiting for 1 write." in faults(project)["ledger"]
     project.wiki.sync(embed=False)
     assert not faults(project)
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freshwiki.compiler.ops.evaluate import Cutoff, cutoff
-from freshwiki.compiler.ops.labels import MAX_QUESTIONS, Labelled, from_file
+from freshwiki.compiler.ops.labels import MAX_QUESTIONS, LabelledQuestion, from_file
 from freshwiki.errors import NotFoundError, UsageError
 from tests.project import HANDBOOK, HOLIDAY, ILL, ROLLBACK, Project
 
@@ -92,7 +92,7 @@ def test_without_the_embedder_the_rest_are_scored(project):
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     file = tmp_path / "q.jsonl"
     file.write_text('\n{"question": "休暇は\u2028何日?", "path": "café.md"}\n\n', "utf-8-sig", newline="\r\n")
-    assert from_file(file) == [Labelled("休暇は 何日?", ("café.md",), 2)]
+    assert from_file(file) == [LabelledQuestion("休暇は 何日?", ("café.md",), 2)]
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,14 @@ def project(tmp_path):
 
 
 def record(project, days_ago, origin, ms, usd, checks=""):
-    at = (time.time() // DAY - days_ago) * DAY + (DAY - 1 if days_ago else 0)  # the edges of a day
-    row = {"id": f"{int(at):08x}{time.monotonic_ns():x}", "at": at, "question": "Q", "question_key": "q", "record": ""}
+    moment = (time.time() // DAY - days_ago) * DAY + (DAY - 1 if days_ago else 0)  # the edges of a day
+    row = {
+        "id": f"{int(moment):08x}{time.monotonic_ns():x}",
+        "at": moment,
+        "question": "Q",
+        "question_key": "q",
+        "record": "",
+    }
     row |= {
         "origin": origin,
         "private": False,
@@ -30,7 +36,7 @@ def record(project, days_ago, origin, ms, usd, checks=""):
         "model_calls": 0,
     }
     with project.ledger.database.transaction() as connection:
-        connection.execute(answers.insert(), row | {"checks": checks, "stale": 0, "sources": "hr"})
+        connection.execute(answers.insert(), row | {"checks": checks, "stale": 0})
 
 
 def test_an_unused_wiki_claims_no_rate_and_no_savings(project):
@@ -49,8 +55,8 @@ def test_the_loop_is_counted(project):
     stats = project.wiki.stats()
     assert (stats.questions, stats.from_wiki, stats.from_sources, stats.unanswered) == (6, 2, 1, 3)
     assert (stats.hit_rate, stats.stale_caught, stats.rated_up, stats.rated_down, stats.entries) == (1 / 3, 1, 1, 1, 1)
-    assert {rung.check: rung.share for rung in stats.rungs}["judged"] == 0.5
-    assert [one.times for one in stats.commonest_unanswered] == [2, 1]
+    assert {counted.check: counted.share for counted in stats.rungs}["judged"] == 0.5
+    assert [unanswered.times for unanswered in stats.commonest_unanswered] == [2, 1]
     assert [(source.name, source.documents) for source in stats.sources] == [("hr", 2), ("runbooks", 1)]
 
 
@@ -69,7 +75,7 @@ def test_savings_spend_and_days(project):
         (2, 1, 0.25, 0),
         (2, 1, 0.3, 0.75),
     ]
-    assert {rung.check: rung.share for rung in stats.rungs if rung.count} == {"token": 0.75, "judged": 0.25}
+    assert {counted.check: counted.share for counted in stats.rungs if counted.count} == {"token": 0.75, "judged": 0.25}
 
 
 def test_a_question_that_has_since_been_answered_is_no_longer_listed(project):

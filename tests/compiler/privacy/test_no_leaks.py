@@ -3,6 +3,7 @@
 import random
 import re
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -38,7 +39,8 @@ class Company:
         config = f'[groups]\nmanagers = ["{INSIDER}"]\n'
         for folder, name in self.names.items():
             config += f'[sources.{name}]\nkind = "folder"\npath = "{folder}"\n'
-            config += 'audience = ["managers"]\n' * (folder in self.restricted)
+            if folder in self.restricted:
+                config += 'audience = ["managers"]\n'
         sources = list(self.names.values())
         config += f'[categories.shared]\nsources = {sources}\n[categories.own]\nsources = {sources}\nrepo = "../own"\n'
         self.project.write("freshwiki.toml", config)
@@ -65,7 +67,7 @@ class Company:
         self.configure()
 
     def use(self):
-        """What the insider does, which writes to the wiki and leaves reports behind."""
+        """The insider asks, rates and lints, which writes to the wiki and leaves reports behind."""
         wiki = self.project.wiki
         for topic in self.random.sample(TOPICS, 3):
             answer = wiki.ask(f"What is the {topic}?", self.random.choice(["shared", "own"]), asker=INSIDER)
@@ -80,7 +82,7 @@ class Company:
         wiki = self.project.wiki
         calls = [wiki.last_report, wiki.stats, lambda: wiki.lint(asker=OUTSIDER), wiki.sync, wiki.doctor]
         for within, retriever in [("wiki", "grep"), ("wiki", "hybrid"), ("wiki", "walk"), ("sources", "bm25")]:
-            calls.append(lambda w=within, r=retriever: wiki.search("dollars a year", w, r, asker=OUTSIDER))
+            calls.append(partial(wiki.search, "dollars a year", within, retriever, asker=OUTSIDER))
         calls[:0] = [lambda path=path: wiki.show(path, asker=OUTSIDER) for path in sorted(self.paths)]
         calls += [lambda folder=folder: wiki.browse(folder, asker=OUTSIDER) for folder in ("", "shared", "own")]
         calls += [lambda id=id: wiki.outcome(id, asker=OUTSIDER) for id in self.answers]
