@@ -1,142 +1,128 @@
-"""The wiki as one lint sees it: each entry, who may see it, and what the ladder says of its claims."""
+"""The wiki as one run of the lint sees it: its entries, who may see them, and whether their claims still hold."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
-from freshwiki.compiler.engines.protocol import Side
-from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck, Revalidator
+from freshwiki.compiler.catalog.catalog import Catalog
+from freshwiki.compiler.catalog.stores import Stores
+from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck
 from freshwiki.compiler.learn.committer import Drafts
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
-from freshwiki.compiler.workspace import Workspace
-from freshwiki.wiki_branch.format.model import Claim, Entry
+from freshwiki.compiler.privacy.visibility import Privacy
+from freshwiki.config.settings import Settings
+from freshwiki.wiki_branch.format.model import Entry
 
-BATCH = 96
-"""Claims to a climb. Each batch's verdicts are stored, so a run that is killed loses one batch at most."""
+from .claim_checker import ClaimChecker
 
 
 class CheckedWiki:
-    def __init__(self, workspace: Workspace, session: FetchSession) -> None:
-        self.workspace, self.session = workspace, session
-        self.entries: dict[str, Entry] = {}
-        self.team = workspace.privacy.for_reader(workspace.audiences.team, session)
-        self._checked: dict[str, list[CheckedClaim]] = {}
-        self._drafts = Drafts(workspace.fetcher.sources)
-        self._tips = {name: workspace.catalog.tip(name) for name in workspace.stores.by_name}
-        self._take(dict(workspace.catalog.every()))
+    """Every entry of every repository, with each claim already checked against its source. Each rule is given this."""
 
-    def follow(self) -> None:
-        """Takes in what has been committed since."""
-        catalog, found, paths = self.workspace.catalog, {}, []
-        for name, store in self.workspace.stores.by_name.items():
-            old, new = self._tips[name], catalog.tip(name)
-            self._tips[name] = new
-            paths += [path for path, _ in store.changed(old, new)] if new and new != old else []
-        for path in paths:
+    def __init__(
+        self,
+        *,
+        settings: Settings,
+        stores: Stores,
+        catalog: Catalog,
+        privacy: Privacy,
+        checker: ClaimChecker,
+        session: FetchSession,
+    ) -> None:
+        self.settings = settings
+        self.stores = stores
+        self.catalog = catalog
+        self.session = session
+        self.entries: dict[str, Entry] = {}
+        """The entries by their paths."""
+        self._privacy = privacy
+        self._checker = checker
+        self._checked: dict[str, list[CheckedClaim]] = {}
+        self._drafts = Drafts(session.fetcher.sources)
+        self._tips = {name: catalog.tip(name) for name in stores.by_name}
+        self._add(dict(catalog.every()))
+
+    @property
+    def version(self) -> tuple[str | None, ...]:
+        """A value that changes whenever `refresh` finds a new commit."""
+        return tuple(self._tips.values())
+
+    def refresh(self) -> None:
+        """Reads and checks the entries that have been committed since the last time."""
+        changed_paths = []
+        for name, store in self.stores.by_name.items():
+            old_tip, new_tip = self._tips[name], self.catalog.tip(name)
+            self._tips[name] = new_tip
+            if new_tip and new_tip != old_tip:
+                changed_paths += [path for path, _ in store.changed(old_tip, new_tip)]
+        changed_entries = {}
+        for path in changed_paths:
             self.entries.pop(path, None)
             self._checked.pop(path, None)
-            if (id := catalog.id_of(path)) is not None and (entry := catalog.entry(id)):
-                found[id] = entry
-        self._take(found)
+            id = self.catalog.id_of(path)
+            if id is not None and (entry := self.catalog.entry(id)):
+                changed_entries[id] = entry
+        self._add(changed_entries)
 
-    def _take(self, entries: dict[int, Entry]) -> None:
-        workspace = self.workspace
+    def _add(self, entries: Mapping[int, Entry]) -> None:
         self.entries |= {entry.path: entry for entry in entries.values()}
-        allowed = workspace.audiences.everything.categories
-        subjects = [
-            ClaimToCheck(entry, claim, allowed.get(entry.category, ()))
+        allowed_sources = self._privacy.audiences.everything.categories
+        claims = [
+            ClaimToCheck(entry, claim, allowed_sources.get(entry.category, ()))
             for entry in entries.values()
-            if entry.status != "deprecated"  # it is kept for links and history, and answers nothing
+            if entry.status != "deprecated"  # Such an entry is kept for links and history, and answers nothing.
             for claim in entry.claims
         ]
-        checked = climb(workspace, workspace.revalidator, subjects, self.session)
-        self._checked |= {path: [*group] for path, group in groupby(checked, key=lambda one: one.entry.path)}
+        results = self._checker.check(claims, self.session)
+        self._checked |= {path: list(group) for path, group in groupby(results, key=lambda result: result.entry.path)}
 
-    def claims(self, path: str | None = None) -> Iterator[CheckedClaim]:
-        """Of one entry, or of all."""
-        for at in sorted(self._checked) if path is None else [path]:
-            yield from self._checked.get(at, ())
+    def claims(self) -> Iterator[CheckedClaim]:
+        """Yields the checked claims of all entries, in order of path."""
+        for path in sorted(self._checked):
+            yield from self.claims_of(path)
+
+    def claims_of(self, path: str) -> Iterator[CheckedClaim]:
+        """Yields the checked claims of one entry."""
+        return iter(self._checked.get(path, ()))
 
     def provenance(self, paths: Iterable[str]) -> Provenance:
-        """Of all that a finding about these files could show: what they hold, and what their sources say now."""
+        """Covers all that a finding about these files could show: what they hold, and what their sources say now."""
         parts = []
         for path in paths:
             entry = self.entries.get(path)
-            parts.append(self.workspace.privacy.provenance(entry) if entry else Provenance.of_path(path))
-            parts.append(Provenance.of_statements(result.now for result in self.claims(path) if result.now))
+            parts.append(self._privacy.provenance(entry) if entry else Provenance.of_path(path))
+            parts.append(Provenance.of_statements(checked.now for checked in self.claims_of(path) if checked.now))
         return Provenance.combined(parts)
 
-    def guards(self, path: str) -> frozenset[str]:
-        """What keeps this entry from the team. Claims may move only between entries for which it is the same."""
-        provenance, workspace = self.provenance([path]), self.workspace
+    def restrictions(self, path: str) -> frozenset[str]:
+        """The sources that keep this entry from the team. Claims may move only between entries with the same ones.
+
+        An entry that is closed to readers of its own repository gets a value that no other entry has.
+        """
+        provenance = self.provenance([path])
         if not self.is_open_to_its_repository(path):
             return frozenset([path])
-        written = (source for category in provenance.written_in for source in workspace.stores.guarded_by(category))
-        return provenance.sources.union(written) - workspace.audiences.team.readable
+        of_own_words = (source for category in provenance.written_in for source in self.stores.guarded_by(category))
+        return provenance.sources.union(of_own_words) - self._privacy.audiences.team.readable
 
     def is_open_to_its_repository(self, path: str) -> bool:
-        """False for an entry that has become a secret to some who can read its repository, or may have."""
+        """This is false if the entry has become, or may have become, a secret to some readers of its repository."""
         entry = self.entries.get(path)
-        return entry is None or self.workspace.privacy.for_repository(entry.category, self.session).allows_entry(entry)
+        return entry is None or self._privacy.for_repository(entry.category, self.session).allows_entry(entry)
 
-    def draft(self, checked: CheckedClaim) -> str | None:
-        """Why what was found of a claim may be true only of this checkout, and so must not be written yet.
+    def reason_to_wait(self, checked: CheckedClaim) -> str | None:
+        """Why this result must not be written yet, if it rests on a draft that only this checkout has.
 
-        A wiki with no remote may follow a draft, since a changed claim changes back with its document. A withdrawn
-        one would not come back.
+        A wiki with no remote may follow a draft, because a changed claim changes back with its document. A withdrawn
+        claim would not come back, so a withdrawal always waits.
         """
-        is_shared = self.workspace.stores.has_remote(checked.entry.category)
-        addresses = [(one.source, one.document) for one in checked.now.evidence] if checked.now else []
-        addresses += [(one.source, one.document) for one in checked.claim.cites if one.document]
-        if is_shared or checked.state == "gone":
-            return self._drafts.reason_to_wait(addresses, is_shared=is_shared)
-        return None
+        is_shared = self.stores.has_remote(checked.entry.category)
+        if not is_shared and checked.state != "gone":
+            return None
+        documents = [(evidence.source, evidence.document) for evidence in checked.now.evidence] if checked.now else []
+        documents += [(cited.source, cited.document) for cited in checked.claim.cites if cited.document]
+        return self._drafts.reason_to_wait(documents, is_shared=is_shared)
 
     def is_reviewed(self, category: str) -> bool:
-        """Whether a person sees a change there before it counts."""
-        return self.workspace.settings.wiki.review == "pull-request" and self.workspace.stores.has_remote(category)
-
-
-def climb(
-    workspace: Workspace,
-    revalidator: Revalidator,
-    subjects: Sequence[ClaimToCheck],
-    session: FetchSession,
-    *,
-    trust: bool = True,
-    remember: bool = True,
-) -> list[CheckedClaim]:
-    """The ladder, in batches. A claim counts as gone only once all of its source has been searched for it."""
-    named = {cited.source for one in subjects for cited in one.claim.cites if cited.source in one.sources}
-    session.list_once(
-        sorted(named), lambda names: workspace.poller.refresh(names, session.meter, patience=None, force=True)
-    )
-    results: dict[int, CheckedClaim] = {}
-    # Claims of one document go together, so that it is parsed once and shown to a model once.
-    order = sorted(range(len(subjects)), key=lambda at: [(c.source, c.document) for c in subjects[at].claim.cites])
-    for start in range(0, len(order), BATCH):
-        batch = order[start : start + BATCH]
-        checked = revalidator.check([subjects[at] for at in batch], session, trust=trust, remember=remember)
-        results.update(zip(batch, checked, strict=True))
-        workspace.services.progress("Checking claims", len(results), len(order))
-    return [_unless_unseen(results[at], workspace) for at in range(len(subjects))]
-
-
-def _unless_unseen(checked: CheckedClaim, workspace: Workspace) -> CheckedClaim:
-    """In a source that could not be listed, the document may only have moved."""
-    for cited in checked.claim.cites if checked.state == "gone" else ():
-        if problem := workspace.poller.problems.get(cited.source):
-            return CheckedClaim(checked.entry, checked.claim, "unreachable", detail=problem)
-    return checked
-
-
-def side_of(checked: CheckedClaim) -> Side:
-    """What a claim says now, and what it is about."""
-    entry, claim, now = checked.entry, checked.claim, checked.now
-    if not (now and now.evidence):
-        return stored_side(entry, claim)
-    return Side(now.text if checked.state == "changed" else claim.text, now.evidence[0].place)
-
-
-def stored_side(entry: Entry, claim: Claim) -> Side:
-    return Side(claim.text, claim.cites[0].title if claim.is_ours else entry.title)
+        """Whether a person reviews each change to this category before it counts."""
+        return self.settings.wiki.review == "pull-request" and self.stores.has_remote(category)

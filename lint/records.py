@@ -1,20 +1,25 @@
-"""What the lint keeps on the branch, a file each, so that a bot and a CI job need share nothing but git."""
+"""The dismissals and contradictions that the lint keeps on the wiki branch.
 
-from collections.abc import Iterator, Sequence
+Each has a file of its own, so a bot and a CI job need to share nothing but git.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
 
 from freshwiki.compiler.catalog.disputes import DISPUTES, RecordedConflict
+from freshwiki.compiler.catalog.stores import Stores
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
-from freshwiki.compiler.workspace import Workspace
+from freshwiki.compiler.privacy.visibility import Privacy
 
 DISMISSALS = ".freshwiki/dismissed/"
 
 
 class Dismissal(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Its file is named after the finding's id, and the rest is for people."""
+    """The content of a dismissal's file, which is only for people. The lint reads just the id in the file's name."""
 
     rule: str
     entries: tuple[str, ...]
@@ -22,15 +27,17 @@ class Dismissal(msgspec.Struct, frozen=True, omit_defaults=True):
     by: str = ""
 
 
-class OnRecord(NamedTuple):
+class ConflictFile(NamedTuple):
+    """A file that records a contradiction."""
+
     category: str
-    """That it is written through."""
+    """The category through which the file is written."""
     path: str
-    dispute: RecordedConflict | None
-    """None if the file does not parse."""
+    conflict: RecordedConflict | None
+    """This is None if the file does not parse."""
 
 
-def dispute_path(finding_id: str) -> str:
+def conflict_path(finding_id: str) -> str:
     return f"{DISPUTES}{finding_id}.json"
 
 
@@ -38,39 +45,48 @@ def dismissal_path(finding_id: str) -> str:
     return f"{DISMISSALS}{finding_id}.json"
 
 
-def dismissed(workspace: Workspace) -> set[str]:
-    return {path.removeprefix(DISMISSALS).removesuffix(".json") for _, path in _files(workspace, DISMISSALS)}
+def category_of(path: str) -> str:
+    return path.partition("/")[0]
 
 
-def disputes(workspace: Workspace) -> list[OnRecord]:
-    found = []
-    for store, path in _files(workspace, DISPUTES):
-        dispute = RecordedConflict.read(workspace.stores.by_name[store].snapshot().read(path) or b"")
-        named = [side.entry for side in dispute.sides] if dispute else []
-        if category := category_in(workspace, store, named):
-            found.append(OnRecord(category, path, dispute))
-    return found
+def category_to_write(stores: Stores, categories: Collection[str], store: str, paths: Sequence[str]) -> str | None:
+    """Every write belongs to a category. This picks one of the store's, and prefers one that holds one of the paths."""
+    in_store = [category for category in categories if stores.name_of(category) == store]
+    with_a_path = sorted(set(map(category_of, paths)).intersection(in_store))
+    return next(iter(with_a_path or in_store), None)
 
 
-def home(workspace: Workspace, paths: Sequence[str], provenance: Provenance, session: FetchSession) -> str | None:
-    """The category whose repository may hold a record of these files. None if no one repository is private enough."""
-    stores = workspace.stores
-    categories = sorted((path.partition("/")[0] for path in paths), key=stores.is_shared)
-    fitting = (
-        name for name in categories or [""] if workspace.privacy.for_repository(name, session).allows(provenance)
-    )
-    return next((category_in(workspace, stores.name_of(name), paths) for name in fitting), None)
+@dataclass(frozen=True)
+class Records:
+    """Reads the lint's files from every repository, and decides which repository may hold a new one."""
 
+    stores: Stores
+    categories: Collection[str]
+    privacy: Privacy
 
-def category_in(workspace: Workspace, store: str, paths: Sequence[str]) -> str | None:
-    """Of this store's categories, the first that one of the paths is in, or else its first."""
-    held = [name for name in workspace.settings.categories if workspace.stores.name_of(name) == store]
-    named = sorted({path.partition("/")[0] for path in paths}.intersection(held))
-    return next(iter(named or held), None)
+    def dismissed_ids(self) -> set[str]:
+        return {path.removeprefix(DISMISSALS).removesuffix(".json") for _, path in self._files(DISMISSALS)}
 
+    def conflict_files(self) -> list[ConflictFile]:
+        files = []
+        for store, path in self._files(DISPUTES):
+            conflict = RecordedConflict.read(self.stores.by_name[store].snapshot().read(path) or b"")
+            entries = [side.entry for side in conflict.sides] if conflict else []
+            if category := category_to_write(self.stores, self.categories, store, entries):
+                files.append(ConflictFile(category, path, conflict))
+        return files
 
-def _files(workspace: Workspace, folder: str) -> Iterator[tuple[str, str]]:
-    for name, store in workspace.stores.by_name.items():
-        for file, is_folder in store.snapshot().listing(folder).items():
-            if not is_folder and file.endswith(".json"):
-                yield name, folder + file
+    def category_for(self, paths: Sequence[str], provenance: Provenance, session: FetchSession) -> str | None:
+        """The category whose repository may hold a record of these files, or None if none is private enough."""
+        private_first = sorted(map(category_of, paths), key=self.stores.is_shared)
+        for category in private_first or [""]:  # A finding about no file belongs in the team's repository.
+            if self.privacy.for_repository(category, session).allows(provenance):
+                return category_to_write(self.stores, self.categories, self.stores.name_of(category), paths)
+        return None
+
+    def _files(self, folder: str) -> Iterator[tuple[str, str]]:
+        """Yields the store's name and the path of each JSON file in this folder of any store."""
+        for name, store in self.stores.by_name.items():
+            for file, is_folder in store.snapshot().listing(folder).items():
+                if not is_folder and file.endswith(".json"):
+                    yield name, folder + file

@@ -1,25 +1,23 @@
-"""Checks claims that are not in the wiki yet, in a way that leaves nothing for answers to believe."""
+"""Checks claims that are not in the wiki yet. Anyone may have written them, so answers must believe nothing of it."""
 
+from freshwiki.compiler.engines.registry import Engines
 from freshwiki.compiler.freshness.judging import Judge
-from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck, Revalidator
-from freshwiki.compiler.workspace import Workspace
+from freshwiki.compiler.freshness.revalidate import Revalidator
+from freshwiki.compiler.ledger.ledger import Ledger
+from freshwiki.compiler.mirror.polling import Poller, Progress
+from freshwiki.compiler.mirror.relocate import Relocator
+from freshwiki.compiler.storage.cache import Cache
 
-from .checked_wiki import CheckedWiki, climb
-
-
-def wary(workspace: Workspace) -> tuple[Judge, Revalidator]:
-    judge = Judge(lambda: workspace.services.engines.configured, workspace.ledger, key_prefix="review:")
-    return judge, Revalidator(workspace.cache, judge, workspace.relocator)
+from .claim_checker import ClaimChecker
 
 
-def proposed(wiki: CheckedWiki) -> list[CheckedClaim]:
-    """Our claims that wait for review. Their sources go on changing meanwhile."""
-    workspace = wiki.workspace
-    subjects = [
-        ClaimToCheck(entry, claim, sources)
-        for category, sources in workspace.audiences.everything.categories.items()
-        if wiki.is_reviewed(category)
-        for entry, claim in workspace.stores.of(category).proposed(category)
-        if claim.is_ours and entry.category == category
-    ]
-    return climb(workspace, wary(workspace)[1], subjects, wiki.session, remember=False) if subjects else []
+def unmerged_judge(engines: Engines, ledger: Ledger) -> Judge:
+    """A judge that stores its verdicts apart from those of answers. A change's titles and questions could sway it."""
+    return Judge(lambda: engines.configured, ledger, key_prefix="review:")
+
+
+def unmerged_checker(
+    judge: Judge, cache: Cache, relocator: Relocator, poller: Poller, progress: Progress
+) -> ClaimChecker:
+    """A checker that records no claim as verified. Give it the judge from `unmerged_judge`."""
+    return ClaimChecker(Revalidator(cache, judge, relocator), poller, progress, remember=False)

@@ -1,89 +1,124 @@
-"""Applies fixes: one commit a kind and category, by the same path as any other change."""
+"""Applies fixes, by the same path as any other change to the wiki."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from freshwiki.compiler.learn.committer import Committer
 from freshwiki.compiler.results import Change
 from freshwiki.errors import ServiceError
 from freshwiki.wiki_branch.format.entry import InvalidEntry
 from freshwiki.wiki_branch.store import Deferred, Edit, Refused, Snapshot
-from freshwiki.words import counted
 
 from ..checked_wiki import CheckedWiki
 from .editor import FixEditor
 from .fix import Fix, FixKind
 
-TURNED_DOWN = "A reviewer turned its fix down. Mend it by hand, or dismiss this."
+TURNED_DOWN = "A reviewer turned down the proposed fix. Fix it by hand, or dismiss this finding."
 
 
-class Outcome(NamedTuple):
+class FixOutcome(NamedTuple):
+    """What became of one fix."""
+
     status: Literal["fixed", "proposed", "open"]
     why_not: str = ""
+    """Why the fix was not made, if it was tried."""
 
 
+@dataclass(frozen=True)
+class FixResults:
+    """What became of some fixes. The results of several calls can be added together."""
+
+    outcomes: dict[Fix, FixOutcome] = field(default_factory=dict)
+    changes: tuple[tuple[str, Change], ...] = ()
+    """The category and the result of each write."""
+    failures: tuple[tuple[str, str], ...] = ()
+    """The category and the error message of each write that failed."""
+
+    def __add__(self, later: "FixResults") -> "FixResults":
+        return FixResults(self.outcomes | later.outcomes, self.changes + later.changes, self.failures + later.failures)
+
+
+class _FixAttempt(NamedTuple):
+    """The result of applying fixes to one commit of the wiki."""
+
+    base: str | None
+    edit: Edit | None
+    applied: Sequence[Fix]
+    failed: Mapping[Fix, str]
+    """The fixes that could not be applied, each with the reason."""
+
+
+@dataclass(frozen=True)
 class Fixer:
-    def __init__(self, wiki: CheckedWiki) -> None:
-        self._wiki = wiki
-        self.outcomes: dict[Fix, Outcome] = {}
-        self.changes: list[tuple[str, Change]] = []
-        self.failures: list[tuple[str, str]] = []
-        """Like the changes, each comes after its category."""
+    """Makes one commit or proposal for each kind of fix in each category, and then refreshes the checked wiki."""
 
-    def apply(self, fixes: Iterable[Fix]) -> None:
+    wiki: CheckedWiki
+    committer: Committer
+
+    def apply(self, fixes: Iterable[Fix]) -> FixResults:
         groups: dict[tuple[FixKind, str], list[Fix]] = defaultdict(list)
         for fix in fixes:
             groups[fix.kind, fix.category].append(fix)
+        results = FixResults()
         for (kind, category), group in groups.items():
             try:
-                self._commit(_Batch(kind, group), category)
+                change, attempt = self._write(kind, category, group)
+                results += FixResults(changes=((category, change),))
+                results += FixResults(outcomes=self._outcomes(category, group, change, attempt))
             except (ServiceError, Refused) as error:
-                self.failures.append((category, str(error)))
-        self._wiki.follow()
+                results += FixResults(failures=((category, str(error)),))
+        self.wiki.refresh()
+        return results
 
-    def _commit(self, batch: "_Batch", category: str) -> None:
-        workspace = self._wiki.workspace
-        change = workspace.committer.write(category, {name for fix in batch.fixes for name in fix.sources}, batch.build)
-        self.changes.append((category, change))
-        # A fix that found nothing to mend was forestalled: by the open proposal, or by another writer.
-        is_reviewed = self._wiki.is_reviewed(category)
-        self.outcomes |= dict.fromkeys(batch.fixes, Outcome("proposed" if is_reviewed else "fixed"))
-        if is_reviewed:
-            store = workspace.stores.of(category)
-            head = store.snapshot(change.commit or batch.built_on)
-            left = [fix for fix in batch.applied if head.commit == store.tip() or _would_edit(fix, head)]
-            self.outcomes |= dict.fromkeys(left, Outcome("open", TURNED_DOWN))
-        self.outcomes |= {fix: Outcome("open", why) for fix, why in batch.failed.items()}
+    def _write(self, kind: FixKind, category: str, fixes: Sequence[Fix]) -> tuple[Change, _FixAttempt]:
+        """Returns the attempt that counted. There are several if another writer gets there first."""
+        attempt = _FixAttempt(base=None, edit=None, applied=(), failed={})
+
+        def build(snapshot: Snapshot) -> Edit | None:
+            nonlocal attempt
+            attempt = _attempt(kind, fixes, snapshot, attempt.failed)
+            return attempt.edit
+
+        change = self.committer.write(category, {source for fix in fixes for source in fix.sources}, build)
+        return change, attempt
+
+    def _outcomes(
+        self, category: str, fixes: Sequence[Fix], change: Change, attempt: _FixAttempt
+    ) -> dict[Fix, FixOutcome]:
+        # A fix that found nothing to do counts as made, because the open proposal or another writer has made it.
+        if self.wiki.is_reviewed(category):
+            outcomes = dict.fromkeys(fixes, FixOutcome("proposed"))
+            store = self.wiki.stores.of(category)
+            proposal = store.snapshot(change.commit or attempt.base)
+            for fix in attempt.applied:
+                if proposal.commit == store.tip() or _is_missing_from(proposal, fix):
+                    outcomes[fix] = FixOutcome("open", TURNED_DOWN)
+        else:
+            outcomes = dict.fromkeys(fixes, FixOutcome("fixed"))
+        return outcomes | {fix: FixOutcome("open", reason) for fix, reason in attempt.failed.items()}
 
 
-def _would_edit(fix: Fix, snapshot: Snapshot) -> bool:
-    edit = _Batch(fix.kind, [fix]).build(snapshot)
+def _is_missing_from(snapshot: Snapshot, fix: Fix) -> bool:
+    edit = _attempt(fix.kind, [fix], snapshot, failed_before={}).edit
     return bool(edit and edit.files)
 
 
-class _Batch:
-    def __init__(self, kind: FixKind, fixes: Sequence[Fix]) -> None:
-        self._kind, self.fixes = kind, fixes
-        self.applied: list[Fix] = []
-        self.failed: dict[Fix, str] = {}
-        self.built_on: str | None = None
-
-    def build(self, snapshot: Snapshot) -> Edit | None:
-        self.built_on = snapshot.commit
-        while (editor := self._attempt(snapshot)) is None:
-            pass
-        return editor.edit(self._kind.subject.format(counted(len(self.applied), *self._kind.nouns)), self._kind.reason)
-
-    def _attempt(self, snapshot: Snapshot) -> FixEditor | None:
-        """None if a fix failed halfway. The next attempt leaves it out."""
-        editor, self.applied = FixEditor(snapshot), []
-        for fix in self.fixes:
+def _attempt(kind: FixKind, fixes: Sequence[Fix], snapshot: Snapshot, failed_before: Mapping[Fix, str]) -> _FixAttempt:
+    """Applies each fix that has not failed before."""
+    failed = dict(failed_before)
+    while True:
+        editor, applied = FixEditor(snapshot), []
+        for fix in fixes:
             try:
-                if fix not in self.failed and fix.apply(editor):
-                    self.applied.append(fix)
+                if fix not in failed and fix.apply(editor):
+                    applied.append(fix)
             except Deferred as error:
-                self.failed[fix] = str(error)
+                failed[fix] = str(error)
             except InvalidEntry as error:
-                self.failed[fix] = str(error)
-                return None
-        return editor
+                failed[fix] = str(error)
+                break  # The editor holds half of this fix, so start again without it.
+        else:
+            edit = editor.edit(kind.subject_for(len(applied)), kind.reason)
+            return _FixAttempt(snapshot.commit, edit, applied, failed)

@@ -12,7 +12,7 @@ from freshwiki.compiler.workspace import Workspace
 
 from .report import Report, without_details
 
-_KEY = "lint:report"
+_NOTE_KEY = "lint:report"
 _OUT_OF_DATE = (
     "Part of this report is hidden, because who may read its sources is no longer certain. Run the lint again."
 )
@@ -23,10 +23,12 @@ class _Provenances(msgspec.Struct):
 
     of_findings: dict[str, Provenance] = {}
     of_messages: Provenance | None = None
-    """Of the report's notices and failures, which may name any document that the team could read."""
+    """This covers the report's notices and failures, which may name any document that the team could read."""
 
 
 def save_report(ledger: Ledger, report: Report, provenances: Mapping[str, Provenance], team: Access) -> None:
+    """Saves the team's report. `provenances` has the provenance of each finding under its id."""
+    # A finding without details shows nothing from any source, so everyone may see it.
     of_findings = {
         finding.id: Provenance() if finding == without_details(finding) else provenances[finding.id]
         for finding in report.findings
@@ -43,7 +45,8 @@ def last_report(workspace: Workspace) -> Report | None:
     team.prefetch(provenances.of_findings.values())
     visible = {id for id, provenance in provenances.of_findings.items() if team.allows(provenance)}
     findings = tuple(finding for finding in report.findings if finding.id in visible)
-    if findings == report.findings and provenances.of_messages and team.allows(provenances.of_messages):
+    is_complete = findings == report.findings
+    if is_complete and provenances.of_messages and team.allows(provenances.of_messages):
         return report
     return replace(report, findings=findings, notices=(), failures=(_OUT_OF_DATE,))
 
@@ -52,16 +55,18 @@ def drop_finding(ledger: Ledger, id: str) -> None:
     """Takes a finding that has been dismissed out of the saved report."""
     if stored := _load(ledger):
         report, provenances = stored
-        left = tuple(finding for finding in report.findings if finding.id != id)
-        dismissed = report.dismissed + len(report.findings) - len(left)
-        _store(ledger, replace(report, findings=left, dismissed=dismissed), provenances)
+        remaining = tuple(finding for finding in report.findings if finding.id != id)
+        dismissed = report.dismissed + len(report.findings) - len(remaining)
+        _store(ledger, replace(report, findings=remaining, dismissed=dismissed), provenances)
 
 
 def _load(ledger: Ledger) -> tuple[Report, _Provenances] | None:
-    text = ledger.note(_KEY)
-    return (msgspec.json.decode(text, type=Report), msgspec.json.decode(text, type=_Provenances)) if text else None
+    text = ledger.note(_NOTE_KEY)
+    if not text:
+        return None
+    return msgspec.json.decode(text, type=Report), msgspec.json.decode(text, type=_Provenances)
 
 
 def _store(ledger: Ledger, report: Report, provenances: _Provenances) -> None:
     keys = msgspec.to_builtins(report) | msgspec.to_builtins(provenances)
-    ledger.put_note(_KEY, msgspec.json.encode(keys).decode())
+    ledger.put_note(_NOTE_KEY, msgspec.json.encode(keys).decode())

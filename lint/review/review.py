@@ -1,17 +1,20 @@
 """Checks a change to the wiki claim by claim. Nothing in the change is trusted, and nothing of it is kept."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from freshwiki.compiler.access import Access
+from freshwiki.compiler.catalog.catalog import Catalog
+from freshwiki.compiler.catalog.stores import Stores
 from freshwiki.compiler.freshness.evidence import StoredStatement
 from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck
+from freshwiki.compiler.learn.committer import Committer
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.privacy.visibility import Visibility
 from freshwiki.compiler.results import Usage
+from freshwiki.compiler.retrieval.keywords import Keywords
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.config.tables import suggestion
@@ -22,161 +25,206 @@ from freshwiki.wiki_branch.format.model import Claim, Entry
 from freshwiki.wiki_branch.format.paths import INDEX
 from freshwiki.wiki_branch.store import Deferred
 
-from .. import records
-from ..checked_wiki import climb, side_of, stored_side
-from ..neighbours import Node, compare
-from ..rules.contradictions import STANDING, Related, contradiction
-from ..unmerged import wary
-from .difference import Difference, Held, Kind, differences, reframed
+from ..claim_checker import ClaimChecker
+from ..neighbours import ClaimComparer
+from ..records import Records
+from ..unmerged import unmerged_checker, unmerged_judge
+from .conflicts import ConflictFinder
+from .difference import Difference, Kind, differences, reframed
 
-Verdict = Literal["passes", "fails", "unchecked", "unverified", ""]
-NEAR_ENTRIES = 20
-_DANGLING = re.compile(r"\[\^[\w-]{1,80}\](?=\.?$)")
+ReviewVerdict = Literal["passes", "fails", "unchecked", "unverified", ""]
+MAX_NEAR_ENTRIES = 20
+"""How many entries of today's wiki are searched for contradictions with each claim."""
+_UNDEFINED_FOOTNOTE = re.compile(r"\[\^[\w-]{1,80}\](?=\.?$)")
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One claim that differs, or one file that does not parse, with the review's verdict on it."""
+
     change: Kind | Literal["invalid"]
     entry: str
     text: str
     before: str = ""
     quote: str = ""
-    """From the live source. For a withdrawal, the excerpt that it had."""
+    """What the live source says. For a withdrawn claim, this is the excerpt that it had."""
     place: str = ""
     url: str = ""
-    verdict: Verdict = ""
-    """`unverified` has no source to check, which is allowed. A withdrawal has no verdict."""
+    verdict: ReviewVerdict = ""
+    """An `unverified` claim has no source to check, which is allowed. A withdrawn claim has no verdict."""
     reason: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Review:
+    """The result of a review. Its attributes are the keys of the JSON output."""
+
     base: str
     head: str
     verdict: Literal["passes", "fails", "unchecked"]
     claims: tuple[Row, ...]
     other_files: tuple[str, ...]
-    """Changed in something other than a claim, such as prose or a status. Indexes are left out."""
+    """The files in which something other than a claim changed, such as prose or a status. Indexes are left out."""
     notices: tuple[str, ...]
     usage: Usage
 
 
 def review(workspace: Workspace, base: str, head: str, category: str | None, asker: str | None) -> Review:
-    access, stores = workspace.audiences.of(asker), workspace.stores
-    open_to = [*filter(workspace.privacy.for_lists(access).may_read_repository, access.categories)]
-    if category is not None and category not in open_to:
-        raise UsageError(f"There is no category {category[:100]!r}. {suggestion(category[:100], open_to)}")
+    """Reviews the change between two commits, in the repository of the category or else in the team's."""
+    access, stores, privacy = workspace.audiences.of(asker), workspace.stores, workspace.privacy
+    open_categories = list(filter(privacy.for_lists(access).may_read_repository, access.categories))
+    if category is not None and category not in open_categories:
+        raise UsageError(f"There is no category {category[:100]!r}. {suggestion(category[:100], open_categories)}")
     store = stores.of(category or "")
     # The names are resolved before a fetch can move them.
     old, new = store.snapshot(base), store.snapshot(head)
     assert old.commit and new.commit
-    failures, _ = workspace.remotes.fetch(force=True)
+    remote_failures, _ = workspace.remotes.fetch(force=True)
     workspace.catalog.refresh()
+
     files = dict(store.changed(old.commit, new.commit))
-    after, invalid = _parsed(files)
-    before = [*filter(None, map(old.entry, files))]
-    found = list(differences(before, after))
-    reviewer = _Reviewer(workspace, access, stores.name_of(category or ""))
-    rows = [*invalid, *reviewer.rows(found, [*after, *_rest(workspace, reviewer.visibility, files, after)])]
-    verdicts = {row.verdict for row in rows}
-    told = ({row.entry for row in rows} | {one.old.entry.path for one in found if one.old}) - reframed(before, after)
+    after, invalid_rows = _parse(files)
+    before = [entry for path in files if (entry := old.entry(path))]
+    changes = list(differences(before, after))
+
+    session = FetchSession(workspace.fetcher, Meter(workspace.settings.lint.budget), rehash=True)
+    reader = privacy.for_reader(access, session)
+    progress = workspace.services.progress
+    judge = unmerged_judge(workspace.services.engines, workspace.ledger)
+    checker = unmerged_checker(judge, workspace.cache, workspace.relocator, workspace.poller, progress)
+    reviewer = _Reviewer(
+        stores=stores,
+        store_name=stores.name_of(category or ""),
+        restricted_sources=workspace.audiences.restricted,
+        committer=workspace.committer,
+        checker=checker,
+        conflicts=ConflictFinder(
+            comparer=ClaimComparer(judge, progress),
+            checker=checker,
+            records=Records(stores, workspace.settings.categories, privacy),
+            reader=reader,
+            session=session,
+        ),
+        reader=reader,
+        session=session,
+    )
+    near = _near_entries(workspace.catalog, workspace.entries.keywords, reader, after, changed_paths=files)
+    rows = [*invalid_rows, *reviewer.rows(changes, [*after, *near])]
+
+    with_rows = {row.entry for row in rows} | {change.old.entry.path for change in changes if change.old}
+    fully_listed = with_rows - reframed(before, after)
+    other_files = [path for path in files if path not in fully_listed and path.rpartition("/")[2] != INDEX]
     return Review(
-        old.commit,
-        new.commit,
-        "fails" if "fails" in verdicts else "unchecked" if "unchecked" in verdicts else "passes",
-        tuple(sorted(rows, key=lambda row: (row.verdict != "fails", row.verdict != "unchecked", row.entry))),
-        tuple(sorted(path for path in files if path not in told and path.rpartition("/")[2] != INDEX)),
-        tuple(f"The wiki may be behind its remote. {failure}" for failure in failures),
-        reviewer.session.meter.read(),
+        base=old.commit,
+        head=new.commit,
+        verdict=_overall_verdict(rows),
+        claims=tuple(sorted(rows, key=lambda row: (row.verdict != "fails", row.verdict != "unchecked", row.entry))),
+        other_files=tuple(sorted(other_files)),
+        notices=tuple(f"The wiki may be behind its remote. {failure}" for failure in remote_failures),
+        usage=session.meter.read(),
     )
 
 
-def _parsed(files: Mapping[str, bytes | None]) -> tuple[list[Entry], list[Row]]:
-    entries, invalid = [], []
-    for path, data in files.items():
-        if data is not None and is_entry_path(path):
+def _overall_verdict(rows: Sequence[Row]) -> Literal["passes", "fails", "unchecked"]:
+    verdicts = {row.verdict for row in rows}
+    if "fails" in verdicts:
+        return "fails"
+    return "unchecked" if "unchecked" in verdicts else "passes"
+
+
+def _parse(files: Mapping[str, bytes | None]) -> tuple[list[Entry], list[Row]]:
+    """Returns the entries among the files, and a row for each that does not parse."""
+    entries, invalid_rows = [], []
+    for path, content in files.items():
+        if content is not None and is_entry_path(path):
             try:
-                entries.append(parse_entry(path, data))
+                entries.append(parse_entry(path, content))
             except InvalidEntry as error:
-                invalid.append(Row("invalid", path, "", verdict="fails", reason=str(error)))
-    return entries, invalid
+                invalid_rows.append(Row("invalid", path, text="", verdict="fails", reason=str(error)))
+    return entries, invalid_rows
 
 
-def _rest(
-    workspace: Workspace, visibility: Visibility, changed: Mapping[str, object], after: Sequence[Entry]
+def _near_entries(
+    catalog: Catalog, keywords: Keywords, reader: Visibility, entries: Sequence[Entry], changed_paths: Collection[str]
 ) -> list[Entry]:
-    """The entries of today's wiki, which the change would join, that are near any of its claims."""
-    queries = {f"{entry.title} {claim.text}" for entry in after for claim in entry.claims}
-    near = {
-        id for query in queries for id in workspace.entries.keywords.search(query, visibility.filter(), NEAR_ENTRIES)
-    }
-    entries = [entry for id in sorted(near) if (entry := workspace.catalog.entry(id)) and entry.path not in changed]
-    return visibility.entries(entries)
+    """The entries of today's wiki that the change leaves alone, and that resemble any claim of these entries."""
+    queries = {f"{entry.title} {claim.text}" for entry in entries for claim in entry.claims}
+    ids = {id for query in queries for id in keywords.search(query, reader.filter(), MAX_NEAR_ENTRIES)}
+    near = [entry for id in sorted(ids) if (entry := catalog.entry(id)) and entry.path not in changed_paths]
+    return reader.entries(near)
 
 
+@dataclass(frozen=True, kw_only=True)
 class _Reviewer:
-    def __init__(self, workspace: Workspace, access: Access, store: str) -> None:
-        self._workspace, self._access, self._store = workspace, access, store
-        self.session = FetchSession(workspace.fetcher, Meter(workspace.settings.lint.budget), rehash=True)
-        self.visibility = workspace.privacy.for_reader(access, self.session)
-        self._judge, self._revalidator = wary(workspace)
+    """Gives each changed claim its verdict, and shows only what the reader may see."""
 
-    def rows(self, found: Sequence[Difference], wiki: Sequence[Entry]) -> list[Row]:
-        arrivals = [(one, one.new) for one in found if one.new]
-        subjects = [ClaimToCheck(*held, self._sources(held.entry.category)) for _, held in arrivals]
-        checked = climb(self._workspace, self._revalidator, subjects, self.session, trust=False, remember=False)
-        rows = [self._row(one, result) for (one, _), result in zip(arrivals, checked, strict=True)]
+    stores: Stores
+    store_name: str
+    """The name of the store whose commits are under review."""
+    restricted_sources: Collection[str]
+    committer: Committer
+    checker: ClaimChecker
+    conflicts: ConflictFinder
+    reader: Visibility
+    session: FetchSession
+
+    def rows(self, changes: Sequence[Difference], entries: Sequence[Entry]) -> list[Row]:
+        """Returns a row for each change. New words must not contradict any claim of `entries`."""
+        arrivals = [(change, change.new) for change in changes if change.new]
+        claims = [ClaimToCheck(new.entry, new.claim, self._allowed_sources(new.entry.category)) for _, new in arrivals]
+        results = self.checker.check(claims, self.session, trust=False)
+        rows = [self._row(change, checked) for (change, _), checked in zip(arrivals, results, strict=True)]
+
         # A claim that only moved, or was refreshed, brings no disagreement that the wiki did not have.
-        worded = {
-            at: checked[at]
-            for at, row in enumerate(rows)
+        with_new_words = {
+            index: results[index]
+            for index, row in enumerate(rows)
             if row.change in ("added", "changed") and row.verdict in ("passes", "unverified")
         }
-        for at, (verdict, reason) in self._clashes(worded, wiki):
-            if rows[at].verdict != "fails":
-                rows[at] = replace(rows[at], verdict=verdict, reason=reason)
-        gone = [one.old for one in found if one.old and not one.new]
-        return [*rows, *map(self._withdrawal, gone)]
+        for index, verdict, reason in self.conflicts.find(with_new_words, entries):
+            if rows[index].verdict != "fails":
+                rows[index] = replace(rows[index], verdict=verdict, reason=reason)
 
-    def _withdrawal(self, held: Held) -> Row:
-        row = Row("withdrawn", held.entry.path, self._shown(held.claim))
-        if row.text == NOT_SHOWN or not held.claim.cites:
+        withdrawn = [change.old for change in changes if change.old and not change.new]
+        return rows + [self._withdrawal_row(old.entry, old.claim) for old in withdrawn]
+
+    def _allowed_sources(self, category: str) -> Sequence[str]:
+        """These come from our own config. A review of the team's wiki never quotes a restricted source, to anyone."""
+        if self.stores.name_of(category) != self.store_name:
+            return ()
+        barred = self.restricted_sources if self.stores.is_shared(category) else ()
+        return [source for source in self.reader.access.categories.get(category, ()) if source not in barred]
+
+    def _visible_text(self, claim: Claim) -> str:
+        return claim.text if self.reader.allows(Provenance.of_claims([claim])) else NOT_SHOWN
+
+    def _withdrawal_row(self, entry: Entry, claim: Claim) -> Row:
+        row = Row("withdrawn", entry.path, self._visible_text(claim))
+        if row.text == NOT_SHOWN or not claim.cites:
             return row
-        cited = held.claim.cites[0]
+        cited = claim.cites[0]
         return replace(row, quote=cited.excerpt, place=cited.title, url=cited.resource)
 
-    def _recheck(self, rival: Held) -> CheckedClaim:
-        subject = ClaimToCheck(*rival, self._access.categories.get(rival.entry.category, ()))
-        return climb(self._workspace, self._revalidator, [subject], self.session, remember=False)[0]
+    def _row(self, change: Difference, checked: CheckedClaim) -> Row:
+        old_claim = change.old.claim if change.old else None
+        before = self._visible_text(old_claim) if old_claim and change.kind == "changed" else ""
+        verdict, reason = self._verdict(checked, old_claim)
+        text = self._visible_text(checked.claim)
+        row = Row(change.kind, checked.entry.path, text, before=before, verdict=verdict, reason=reason)
+        if checked.state == "unreachable" or not (checked.now and checked.now.evidence):
+            return row
+        evidence = checked.now.evidence[0]
+        return replace(row, quote=evidence.quote, place=evidence.place, url=evidence.url)
 
-    def _sources(self, category: str) -> Sequence[str]:
-        """By our own config. Whoever reads a review of the team's wiki is never quoted a restricted source."""
-        workspace = self._workspace
-        if workspace.stores.name_of(category) != self._store:
-            return ()
-        barred = workspace.audiences.restricted if workspace.stores.is_shared(category) else ()
-        return [name for name in self._access.categories.get(category, ()) if name not in barred]
-
-    def _shown(self, claim: Claim) -> str:
-        return claim.text if self.visibility.allows(Provenance.of_claims([claim])) else NOT_SHOWN
-
-    def _row(self, difference: Difference, checked: CheckedClaim) -> Row:
-        old, entry, now = difference.old, checked.entry, checked.now
-        before = self._shown(old.claim) if old and difference.kind == "changed" else ""
-        if self._workspace.stores.name_of(entry.category) != self._store:
-            verdict: tuple[Verdict, str] = "fails", "Its folder is that of a category in another repository."
-        elif checked.state == "uncited" and old and any(cited.source for cited in old.claim.cites):
-            verdict = "fails", "It has lost its source."
-        else:
-            verdict = self._verdict(checked)
-        evidence = now.evidence[0] if now and now.evidence and checked.state != "unreachable" else None
-        source = (evidence.quote, evidence.place, evidence.url) if evidence else ("", "", "")
-        return Row(difference.kind, entry.path, self._shown(checked.claim), before, *source, *verdict)
-
-    def _verdict(self, checked: CheckedClaim) -> tuple[Verdict, str]:
-        if checked.state == "uncited" and (label := _DANGLING.search(checked.claim.text)):
-            return "fails", f"Its footnote {label[0]} is the id of no item of `sources`."
+    def _verdict(self, checked: CheckedClaim, old_claim: Claim | None) -> tuple[ReviewVerdict, str]:
+        """Returns the verdict on a claim by itself, and the reason for it."""
+        if self.stores.name_of(checked.entry.category) != self.store_name:
+            return "fails", "Its folder belongs to a category that is kept in another repository."
         if checked.state == "uncited":
+            if old_claim and any(cited.source for cited in old_claim.cites):
+                return "fails", "It has lost its source."
+            if footnote := _UNDEFINED_FOOTNOTE.search(checked.claim.text):
+                return "fails", f"Its footnote {footnote[0]} does not match the id of any item of `sources`."
             return "unverified", "It cites no source that can be checked."
         if checked.state in ("unreachable", "unjudged"):
             return "unchecked", checked.detail
@@ -184,46 +232,18 @@ class _Reviewer:
             return "fails", "Its source says otherwise."
         if checked.state != "holds" or not checked.now:
             return "fails", checked.detail or "Its document may not be read."
-        return self._objection(checked, checked.now) or ("passes", "")
+        return self._verdict_if_it_holds(checked.entry.category, checked.claim, checked.now)
 
-    def _objection(self, checked: CheckedClaim, now: StoredStatement) -> tuple[Verdict, str] | None:
-        claim = checked.claim
-        # Answers give a fingerprinted claim word for word, so those very words must be what was vouched for.
-        if claim.is_ours and not " ".join(now.text.split()).endswith(" ".join(claim.text.split())):
+    def _verdict_if_it_holds(self, category: str, claim: Claim, now: StoredStatement) -> tuple[ReviewVerdict, str]:
+        """A claim that is true can still be one that may not be written."""
+        # Answers give a fingerprinted claim word for word, so those very words must be what the source supports.
+        is_verbatim = " ".join(now.text.split()).endswith(" ".join(claim.text.split()))
+        if claim.is_ours and not is_verbatim:
             return "fails", "It has a fingerprint, but is not in its source's words. Remove the fingerprint."
-        if barred := {cited.source for cited in claim.cites} - {"", *self._sources(checked.entry.category)}:
+        if barred := {cited.source for cited in claim.cites} - {"", *self._allowed_sources(category)}:
             return "fails", f"Its category may not draw on the source {min(barred)!r}."
         try:
-            objection = self._workspace.committer.objection(
-                checked.entry.category, StoredStatement(claim.text, now.evidence)
-            )
+            objection = self.committer.objection(category, StoredStatement(claim.text, now.evidence))
         except Deferred as error:
             return "unchecked", str(error)
-        return ("fails", objection) if objection else None
-
-    def _clashes(
-        self, worded: Mapping[int, CheckedClaim], wiki: Sequence[Entry]
-    ) -> Iterator[tuple[int, tuple[Verdict, str]]]:
-        """With claims that still stand by their own sources, unless the wiki has dismissed that very pair."""
-        if not worded:
-            return
-        new = {Node(one.entry.path, side_of(one), one.entry.scope): at for at, one in worded.items()}
-        own = {(one.entry.path, one.claim.key) for one in worded.values()}
-        held = {node: Held(worded[at].entry, worded[at].claim) for node, at in new.items()} | {
-            Node(entry.path, stored_side(entry, claim), entry.scope): Held(entry, claim)
-            for entry in wiki
-            for claim in entry.claims
-            if entry.status != "deprecated" and (entry.path, claim.key) not in own and self._shown(claim) != NOT_SHOWN
-        }
-        nodes, dismissed = {node.key: node for node in held}, records.dismissed(self._workspace)
-        compared = compare(self._workspace, self._judge, nodes, {node.key for node in new}, self.session.meter)
-        for key in compared.unsettled:
-            yield new[nodes[key]], ("unchecked", f"It was not compared with the rest of the wiki. {compared.failure}")
-        for pair, comparison in compared.related.items():
-            for ours, theirs in (pair, pair[::-1]) if comparison.relation == "contradicts" else ():
-                if (at := new.get(nodes[ours])) is not None:
-                    rival = self._recheck(held[nodes[theirs]])
-                    stands = rival.state in STANDING and rival.state != "changed"
-                    if stands and contradiction(Related(worded[at], rival, comparison)).id not in dismissed:
-                        reason = f"It contradicts {rival.entry.path} ({comparison.reason}): “{rival.claim.text}”"
-                        yield at, ("fails", reason)
+        return ("fails", objection) if objection else ("passes", "")

@@ -1,1 +1,1 @@
-"""The rules. Each looks at the checked wiki and yields the problems that it finds."""
+"""The rules. Each looks at the checked wiki and yields the problems that it finds. `registry.py` lists them."""

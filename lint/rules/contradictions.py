@@ -1,151 +1,126 @@
-"""Claims that cannot both hold, though each still does by its own source. No winner is picked."""
+"""Claims that cannot both be true, although each still holds by its own source. The lint never picks a winner."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 from freshwiki.compiler.catalog.disputes import ConflictSide, RecordedConflict
 from freshwiki.compiler.engines.protocol import Comparison
 from freshwiki.compiler.freshness.revalidate import CheckedClaim
+from freshwiki.compiler.learn.committer import Committer
 from freshwiki.wiki_branch.store import Deferred
 
-from .. import records
-from ..checked_wiki import CheckedWiki, side_of
+from ..checked_wiki import CheckedWiki
 from ..fixes.fix import Fix, FixKind
-from ..neighbours import Node, Pair, compare_new
-from ..reports.report import Exhibit
-from .problem import Problem
+from ..records import ConflictFile, Records, conflict_path
+from .problem import Problem, Unfinished
+from .related import STANDING, RelatedClaims, RelatedPair, current_text, exhibit
 
 RECORD = FixKind(
     "Update the record of {}", ("contradiction", "contradictions"), "Answers show a contradiction while it is open."
 )
-STANDING = ("holds", "changed", "uncited", "unreachable", "unjudged")
-"""An outage settles nothing."""
 
 
-class Related(NamedTuple):
-    one: CheckedClaim
-    other: CheckedClaim
-    comparison: Comparison
-
-
-def related(wiki: CheckedWiki) -> tuple[list[Related], str]:
-    """Standing claims that contradict or repeat each other, and why some could not be compared, if so."""
-    claims: dict[str, list[CheckedClaim]] = defaultdict(list)
-    nodes: dict[str, Node] = {}
-    for one in wiki.claims():
-        if one.state in STANDING:
-            node = Node(one.entry.path, side_of(one), one.entry.scope)
-            nodes[key := node.key] = node
-            claims[key].append(one)
-    compared = compare_new(wiki.workspace, nodes, wiki.session.meter)
-    found = [Related(first, again, Comparison("same")) for first, *rest in claims.values() for again in rest]
-    return [*found, *_pairs(compared.related, claims)], compared.failure
-
-
-def _pairs(verdicts: Mapping[Pair, Comparison], claims: Mapping[str, Sequence[CheckedClaim]]) -> Iterator[Related]:
-    for pair, comparison in sorted(verdicts.items()):
-        one, other = sorted((claims[key][0] for key in pair), key=lambda it: (it.entry.path, it.claim.text))
-        if comparison.relation != "contradicts" or not _are_siblings(one, other):
-            yield Related(one, other, comparison)
-
-
-def _are_siblings(one: CheckedClaim, other: CheckedClaim) -> bool:
-    """An author saw both while writing their section, so like items in it are parallel facts."""
-    places = [{(e.source, e.document, e.place) for e in it.now.evidence} if it.now else set() for it in (one, other)]
-    return bool(places[0]) and places[0] == places[1]
-
-
+@dataclass(frozen=True)
 class Contradictions:
-    def __init__(self, wiki: CheckedWiki, pairs: Sequence[Related], on_record: Sequence[records.OnRecord]) -> None:
-        """One that is on record stays open while both claims stand, whatever this machine's engine would say."""
-        self._wiki, self._on_record = wiki, on_record
-        self._open: dict[str, tuple[Problem, Related]] = {}
-        for pair in (*pairs, *self._still_open()):
-            if pair.comparison.relation == "contradicts":
-                problem = contradiction(pair)
-                self._open[problem.id] = problem, pair
+    """Reports the open contradictions, and keeps a file on the branch for each, so that answers show both sides."""
 
-    @property
-    def problems(self) -> list[Problem]:
-        return [problem for problem, _ in self._open.values()]
+    related: RelatedClaims
+    conflict_files: Sequence[ConflictFile]
+    """The files that were on the branch when the run began."""
+    records: Records
+    committer: Committer
 
-    def fixes(self, dismissed: Collection[str]) -> Iterator[Fix]:
-        """Those that bring the files on the branch into line."""
-        wiki, wanted = self._wiki, {}
-        for id, (problem, pair) in self._open.items():
-            category = records.home(wiki.workspace, problem.entries, wiki.provenance(problem.entries), wiki.session)
-            if category and id not in dismissed and all(self._may_quote(it, category) for it in (pair.one, pair.other)):
-                dispute = RecordedConflict(pair.comparison.reason, (_party(pair.one), _party(pair.other)))
-                sources = {cited.source for one in (pair.one, pair.other) for cited in one.claim.cites}
-                wanted[records.OnRecord(category, records.dispute_path(id), dispute)] = sources
-        kept = {(record.category, record.path) for record in wanted}
-        for record in self._on_record:
-            if (
-                record.dispute
-                and (record.category, record.path) not in kept
-                and not self._awaits_a_draft(record.dispute)
-            ):
-                yield _fix(record._replace(dispute=None), ())
-        for record in sorted(wanted.keys() - self._on_record):
-            yield _fix(record, wanted[record].intersection(wiki.workspace.fetcher.sources))
+    def find(self, wiki: CheckedWiki) -> Iterator[Problem | Unfinished]:
+        yield from map(contradiction, self._open_pairs(wiki))
+        if failure := self.related.find(wiki).failure:
+            yield Unfinished(f"Not every claim was compared. {failure}")
+
+    def update_files(self, wiki: CheckedWiki, dismissed_ids: Collection[str]) -> Iterator[Fix]:
+        """Removes the files of contradictions that are settled, and writes those that are new or have changed."""
+        sources_by_file = self._wanted_files(wiki, dismissed_ids)
+        wanted_paths = {(file.category, file.path) for file in sources_by_file}
+        for file in self.conflict_files:
+            is_wanted = (file.category, file.path) in wanted_paths
+            if file.conflict and not is_wanted and not _is_settled_only_by_a_draft(wiki, file.conflict):
+                yield _write(file._replace(conflict=None), sources=())
+        for file in sorted(sources_by_file.keys() - self.conflict_files):
+            yield _write(file, sources_by_file[file].intersection(wiki.session.fetcher.sources))
+
+    def _open_pairs(self, wiki: CheckedWiki) -> list[RelatedPair]:
+        """A recorded contradiction stays open while both claims stand, whatever this machine's engine would say."""
+        pairs = [pair for pair in self.related.find(wiki).pairs if pair.comparison.relation == "contradicts"]
+        for file in self.conflict_files:
+            if file.conflict:
+                first, second = (_standing_claim(wiki, side) for side in file.conflict.sides)
+                if first and second:
+                    pairs.append(RelatedPair(first, second, Comparison("contradicts", file.conflict.summary)))
+        return list({contradiction(pair).id: pair for pair in pairs}.values())
+
+    def _wanted_files(self, wiki: CheckedWiki, dismissed_ids: Collection[str]) -> dict[ConflictFile, set[str]]:
+        """The files that should be on the branch, each with the sources whose words it holds."""
+        wanted = {}
+        for pair in self._open_pairs(wiki):
+            problem = contradiction(pair)
+            category = self.records.category_for(problem.entries, wiki.provenance(problem.entries), wiki.session)
+            if not category or problem.id in dismissed_ids:
+                continue
+            if all(self._may_quote(checked, category) for checked in pair.claims):
+                conflict = RecordedConflict(pair.comparison.reason, (_side(pair.first), _side(pair.second)))
+                sources = {cited.source for checked in pair.claims for cited in checked.claim.cites}
+                wanted[ConflictFile(category, conflict_path(problem.id), conflict)] = sources
+        return wanted
 
     def _may_quote(self, checked: CheckedClaim, category: str) -> bool:
-        """A changed claim's new words are not in the wiki yet, so they are admitted as any others would be."""
+        """A changed claim's new words are not in the wiki yet, so they must pass the same checks as any others."""
         if checked.state != "changed" or not checked.now:
             return True
         try:
-            return not self._wiki.workspace.committer.objection(category, checked.now)
+            return not self.committer.objection(category, checked.now)
         except Deferred:
             return False
 
-    def _awaits_a_draft(self, dispute: RecordedConflict) -> bool:
-        """An edit that only this checkout has settles nothing for the team."""
-        sides = (
-            one for party in dispute.sides for one in self._wiki.claims(party.entry) if one.claim.key == party.claim
+
+def contradiction(pair: RelatedPair) -> Problem:
+    reason = pair.comparison.reason.rstrip(".")
+    if all(checked.state in ("holds", "changed") for checked in pair.claims):
+        suggestion = (
+            "Their sources say so today. Correct the document that is wrong, or dismiss this if both are right."
         )
-        return any(one.state in ("changed", "gone") and self._wiki.draft(one) for one in sides)
-
-    def _still_open(self) -> Iterator[Related]:
-        for _, _, dispute in self._on_record:
-            if dispute:
-                one, other = map(self._standing, dispute.sides)
-                if one and other:
-                    yield Related(one, other, Comparison("contradicts", dispute.summary))
-
-    def _standing(self, party: ConflictSide) -> CheckedClaim | None:
-        claims = (one for one in self._wiki.claims(party.entry) if one.state in STANDING)
-        return next((one for one in claims if side_of(one).text == party.text), None)
-
-
-def contradiction(pair: Related) -> Problem:
-    sides, reason = (pair.one, pair.other), pair.comparison.reason.rstrip(".")
-    is_checked = all(one.state in ("holds", "changed") for one in sides)
+    else:
+        suggestion = (
+            "At least one of them was not checked against a source. "
+            "Correct the one that is wrong, or dismiss this if both are right."
+        )
     return Problem(
-        "contradiction",
-        tuple(dict.fromkeys(one.entry.path for one in sides)),
-        f"Two claims disagree: {reason}." if reason else "Two claims disagree.",
-        sorted(f"{one.entry.name}\0{side_of(one).text}" for one in sides),
-        "Their sources say so today. Correct the document that is wrong, or dismiss this if both are right."
-        if is_checked
-        else "Not both were checked against a source. Correct the wrong one, or dismiss this if both are right.",
-        tuple(map(exhibit, sides)),
+        rule="contradiction",
+        entries=tuple(dict.fromkeys(checked.entry.path for checked in pair.claims)),
+        message=f"Two claims disagree: {reason}." if reason else "Two claims disagree.",
+        identity=sorted(f"{checked.entry.name}\0{current_text(checked)}" for checked in pair.claims),
+        suggestion=suggestion,
+        exhibits=tuple(map(exhibit, pair.claims)),
     )
 
 
-def exhibit(checked: CheckedClaim) -> Exhibit:
-    """In the source's own words, where there is one."""
-    entry, side = checked.entry, side_of(checked)
-    date = entry.generated_at.date().isoformat() if entry.generated_at else ""
-    if not (checked.now and checked.now.evidence):
-        return Exhibit(entry.path, side.text, date=date)
-    evidence = checked.now.evidence[0]
-    return Exhibit(entry.path, evidence.quote, evidence.place, evidence.url, date)
+def _standing_claim(wiki: CheckedWiki, side: ConflictSide) -> CheckedClaim | None:
+    for checked in wiki.claims_of(side.entry):
+        if checked.state in STANDING and current_text(checked) == side.text:
+            return checked
+    return None
 
 
-def _party(checked: CheckedClaim) -> ConflictSide:
-    return ConflictSide(checked.entry.path, checked.claim.key, side_of(checked).text)
+def _is_settled_only_by_a_draft(wiki: CheckedWiki, conflict: RecordedConflict) -> bool:
+    """An edit that only this checkout has settles nothing for the team."""
+    return any(
+        checked.claim.key == side.claim and checked.state in ("changed", "gone") and wiki.reason_to_wait(checked)
+        for side in conflict.sides
+        for checked in wiki.claims_of(side.entry)
+    )
 
 
-def _fix(record: records.OnRecord, sources: Collection[str]) -> Fix:
-    return Fix(RECORD, record.category, lambda editor: editor.record(record.path, record.dispute), sources)
+def _side(checked: CheckedClaim) -> ConflictSide:
+    return ConflictSide(checked.entry.path, checked.claim.key, current_text(checked))
+
+
+def _write(file: ConflictFile, sources: Collection[str]) -> Fix:
+    """A fix that writes the file, or that removes it if its `conflict` is None."""
+    return Fix(RECORD, file.category, lambda editor: editor.record(file.path, file.conflict), sources)

@@ -1,4 +1,4 @@
-"""Links that lead nowhere. One whose entry moved, or was merged into another, is pointed at its new place."""
+"""Links that lead nowhere. If the entry has moved or was merged into another, the fix points the link there."""
 
 import re
 from collections import defaultdict
@@ -11,39 +11,47 @@ from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.format.paths import is_entry_path
 from freshwiki.wiki_branch.git.snapshot import Snapshot
 
-from .. import records
 from ..checked_wiki import CheckedWiki
 from ..fixes.editor import FixEditor
 from ..fixes.fix import Fix, FixKind
+from ..records import category_of, category_to_write
 from .problem import Problem
 
 REPOINT = FixKind("Repoint {}", ("link", "links"), "A link follows an entry that has moved.")
 
 
 def broken_links(wiki: CheckedWiki) -> Iterator[Problem]:
-    targets, stores = _Targets(wiki), wiki.workspace.stores
-    for entry in wiki.entries.values():
+    targets, stores = _LinkTargets(wiki), wiki.stores
+    for path, entry in wiki.entries.items():
         for link in entry.links:
             if targets.exists(link):
                 continue
-            moved, fix = targets.successor(entry, link), None
-            category = records.category_in(wiki.workspace, stores.name_of(entry.category), [entry.path])
-            if moved and category:
-                fix = Fix(REPOINT, category, partial(repoint, path=entry.path, link=link, target=moved))
+            fix, suggestion = None, ""
+            if successor := targets.successor(entry, link):
+                message = f"This entry links to {link}, which is now {successor}."
+                if category := category_to_write(
+                    stores, wiki.settings.categories, stores.name_of(entry.category), [path]
+                ):
+                    fix = Fix(REPOINT, category, partial(repoint, path=path, link=link, target=successor))
+            else:
+                message = f"This entry links to {link}, which is not in the wiki."
+                suggestion = "Correct the link, or remove it."
             yield Problem(
-                "broken-link",
-                (entry.path,),
-                f"It links to {link}, which " + (f"is now {moved}." if moved else "is not in the wiki."),
-                [entry.name, link],
-                "" if moved else "Correct the link, or remove it.",
+                rule="broken-link",
+                entries=(path,),
+                message=message,
+                identity=[entry.name, link],
+                suggestion=suggestion,
                 fix=fix,
             )
 
 
 def repoint(editor: FixEditor, path: str, link: str, target: str) -> bool:
+    """Points a link in the entry at `path` to `target`, and returns whether that changed the entry."""
     before = editor.entry(path)
     if link.startswith("[["):
-        editor.apply(path, _repoint_wikilink, link[2:-2].partition("#")[0], target.removesuffix(".md"))
+        name = link[2:-2].partition("#")[0]
+        editor.apply(path, _repoint_wikilink, name, target.removesuffix(".md"))
     else:
         editor.apply(path, edits.repoint_link, link, target)
     return editor.entry(path) is not before
@@ -53,49 +61,65 @@ def _repoint_wikilink(entry: Entry, name: str, target: str) -> str:
     return re.sub(rf"(?<=\[\[){re.escape(name)}(?=[#|\]])", lambda _: target, entry.text)
 
 
-class _Targets:
+class _LinkTargets:
+    """Tells whether a link leads anywhere, and where its entry has gone if it does not."""
+
     def __init__(self, wiki: CheckedWiki) -> None:
         self._wiki = wiki
-        self._snapshots = [store.snapshot() for store in wiki.workspace.stores.by_name.values()]
+        self._snapshots = [store.snapshot() for store in wiki.stores.by_name.values()]
 
     def exists(self, link: str) -> bool:
         if link.startswith("[["):
-            return link_key(link) in self._named
+            return link_key(link) in self._paths_by_key
         return link in self._wiki.entries or any(snapshot.exists(link) for snapshot in self._snapshots)
 
     def successor(self, linking: Entry, link: str) -> str | None:
-        """The one entry that has the old one's id, or else its evidence, or else its file name."""
+        """The path of the only entry that has the old entry's id, or else its evidence, or else its file name."""
         if not is_entry_path(link):
             return None
-        wiki, candidates, then = self._wiki, [], self._last_with(link)
-        if then and (old := then.entry(link)):
-            for marks in filter(None, ([f"id {old.id}"], _evidence(old))):
-                candidates.append(set.intersection(*(self._named.get(mark, set()) for mark in marks)))
-        # A namesake that stood beside the old entry is another entry.
-        namesakes = self._named.get(link_key(f"[[{link}]]"), ())
-        candidates.append({path for path in namesakes if not (then and then.exists(path))})
-        for found in candidates:
-            # A path can tell of its entry, so a link never leads to one that is more private than itself.
-            found = {path for path in found if wiki.guards(path) <= wiki.guards(linking.path)}
-            if len(found) == 1:
-                return found.pop()
+        wiki = self._wiki
+        for candidates in self._candidates(link):
+            # A path can reveal what its entry is about, so a link never leads to an entry that is more private.
+            allowed = [path for path in candidates if wiki.restrictions(path) <= wiki.restrictions(linking.path)]
+            if len(allowed) == 1:
+                return allowed[0]
         return None
 
-    def _last_with(self, link: str) -> Snapshot | None:
-        """The wiki just before the file left it."""
-        store = self._wiki.workspace.stores.of(link.partition("/")[0])
-        if revisions := store.history(link, 1):
+    def _candidates(self, link: str) -> Iterator[set[str]]:
+        """Yields sets of paths that the entry may have moved to. The surest set comes first."""
+        earlier_wiki = self._wiki_before_removal(link)
+        if earlier_wiki and (old_entry := earlier_wiki.entry(link)):
+            yield self._paths_with(_id_key(old_entry))
+            if evidence := _evidence_keys(old_entry):
+                yield set.intersection(*map(self._paths_with, evidence))
+        # An entry of the same name that existed alongside the old entry is a different entry.
+        namesakes = self._paths_with(link_key(f"[[{link}]]"))
+        yield {path for path in namesakes if not (earlier_wiki and earlier_wiki.exists(path))}
+
+    def _wiki_before_removal(self, path: str) -> Snapshot | None:
+        store = self._wiki.stores.of(category_of(path))
+        if revisions := store.history(path, 1):
             return store.snapshot(f"{revisions[0].commit}^")
         return None
 
+    def _paths_with(self, key: str) -> set[str]:
+        return self._paths_by_key.get(key, set())
+
     @cached_property
-    def _named(self) -> dict[str, set[str]]:
-        named = defaultdict(set)
+    def _paths_by_key(self) -> dict[str, set[str]]:
+        """Finds entries by anything that can identify them: a name, an id or a piece of evidence."""
+        paths = defaultdict(set)
         for path, entry in self._wiki.entries.items():
-            for mark in (*link_keys(path, entry.title), *[f"id {entry.id}"] * bool(entry.id), *_evidence(entry)):
-                named[mark].add(path)
-        return named
+            for key in (*link_keys(path, entry.title), *_evidence_keys(entry)):
+                paths[key].add(path)
+            if entry.id:
+                paths[_id_key(entry)].add(path)
+        return paths
 
 
-def _evidence(entry: Entry) -> list[str]:
+def _id_key(entry: Entry) -> str:
+    return f"id {entry.id}"
+
+
+def _evidence_keys(entry: Entry) -> list[str]:
     return [f"{cited.document}\0{cited.excerpt}" for claim in entry.claims for cited in claim.cites if cited.excerpt]

@@ -1,4 +1,4 @@
-"""What makes an entry hard to find or to trust, and only a person can mend."""
+"""Things that make an entry hard to find or to trust, and that only a person can fix."""
 
 from collections.abc import Iterator
 
@@ -10,39 +10,62 @@ from ..checked_wiki import CheckedWiki
 from ..reports.report import Exhibit
 from .problem import Problem
 
-_EMPTY_WORDS = """all always answer anything applicable appropriate asked description details doc document entry etc
+_GENERIC_WORDS = """all always answer anything applicable appropriate asked description details doc document entry etc
     everything fact general help helpful important info information misc miscellaneous necessary needed note other page
     question read related relevant required some someone something stuff tbd things todo topic useful user various"""
 
 
-def quality(wiki: CheckedWiki) -> Iterator[Problem]:
-    empty = set(terms(_EMPTY_WORDS))
-    for entry in wiki.entries.values():
-        if entry.status == "deprecated":
-            continue
-        yield from _vague(entry, empty)
+def expired_entries(wiki: CheckedWiki) -> Iterator[Problem]:
+    for entry in _entries_in_use(wiki):
         if due := entry.overdue_since:
             day = due.date().isoformat()
-            suggestion = "Read it again, then move or remove `stale_after`."
-            yield Problem("expired", (entry.path,), f"It was due for a look on {day}.", [entry.name, day], suggestion)
-        if uncited := [one.claim.text for one in wiki.claims(entry.path) if one.state == "uncited"]:
             yield Problem(
-                "uncited",
-                (entry.path,),
-                f"No source can be checked for {counted(len(uncited), 'claim')}, so answers say “unverified”.",
-                [entry.name, *uncited],
-                "Give each a footnote to an item of `sources` that has a `source`, a `document` and an `excerpt`.",
-                tuple(Exhibit("wiki", text) for text in uncited),
+                rule="expired",
+                entries=(entry.path,),
+                message=f"This entry was due to be read again on {day}.",
+                identity=[entry.name, day],
+                suggestion="Check that it is still right, and then change or remove `stale_after`.",
             )
 
 
-def _vague(entry: Entry, empty: set[str]) -> Iterator[Problem]:
-    """Indexes show these words, and entries are chosen by them."""
-    faults = [f"read_when “{line}” names no occasion." for line in entry.read_when if empty.issuperset(terms(line))]
-    suggestion = "Name the task or symptom that should bring a reader here."
-    if empty.issuperset(terms(entry.description)):
-        faults.insert(0, f"“{entry.description}” describes nothing." if entry.description else "It has no description.")
-        example = f", such as “{entry.questions[0]}”" if entry.questions else ""
-        suggestion = f"Say in one sentence what it answers{example}" + "." * (not example)
-    if faults:
-        yield Problem("vague", (entry.path,), " ".join(faults), [entry.name, *faults], suggestion)
+def uncited_claims(wiki: CheckedWiki) -> Iterator[Problem]:
+    for entry in _entries_in_use(wiki):
+        if texts := [checked.claim.text for checked in wiki.claims_of(entry.path) if checked.state == "uncited"]:
+            yield Problem(
+                rule="uncited",
+                entries=(entry.path,),
+                message=f"No source can be checked for {counted(len(texts), 'claim')}, so answers say “unverified”.",
+                identity=[entry.name, *texts],
+                suggestion="Give each a footnote to an item of `sources` that has `source`, `document` and `excerpt`.",
+                exhibits=tuple(Exhibit("wiki", text) for text in texts),
+            )
+
+
+def vague_entries(wiki: CheckedWiki) -> Iterator[Problem]:
+    """Indexes show an entry's `description` and `read_when`, and entries are chosen by them."""
+    generic = set(terms(_GENERIC_WORDS))
+    for entry in _entries_in_use(wiki):
+        # These sentences are part of the problem's id, so rewording one would end its dismissals.
+        faults = []
+        suggestion = "Name the task or symptom that should bring a reader here."
+        if generic.issuperset(terms(entry.description)):
+            faults.append(
+                f"“{entry.description}” describes nothing." if entry.description else "It has no description."
+            )
+            ending = f", such as “{entry.questions[0]}”" if entry.questions else "."
+            suggestion = f"Say in one sentence what it answers{ending}"
+        faults += [
+            f"read_when “{line}” names no occasion." for line in entry.read_when if generic.issuperset(terms(line))
+        ]
+        if faults:
+            yield Problem(
+                rule="vague",
+                entries=(entry.path,),
+                message=" ".join(faults),
+                identity=[entry.name, *faults],
+                suggestion=suggestion,
+            )
+
+
+def _entries_in_use(wiki: CheckedWiki) -> list[Entry]:
+    return [entry for entry in wiki.entries.values() if entry.status != "deprecated"]

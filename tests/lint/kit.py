@@ -27,6 +27,9 @@ repo = "../board-wiki"
 DANA = "dana@example.com"
 ROOMS = ["Oak", "Elm", "Ash", "Fir", "Yew", "Bay", "Box", "Fig", "Gum", "Nut", "Palm", "Pine"]
 SEATS = {f"How many seats has the {room} room?": f"The {room} room has {n + 2} seats." for n, room in enumerate(ROOMS)}
+BADGE = "Visitors must wear a badge at all times."
+WEAR, NEED = "What must visitors wear?", "Do guests need a pass?"
+NOTE = "---\ntype: Note\ntitle: Reception\ndescription: Who staffs the desk.\n---\n\nSee {}.\n"
 
 
 def claim(project, source, document, sentence, question=None):
@@ -40,27 +43,37 @@ def claim(project, source, document, sentence, question=None):
     return Claim(sentence, (cited,))
 
 
-def ours(title, claims, questions=(), **keys):
+def generated_entry(title, claims, questions=(), **keys):
     entry = Entry("x.md", "Fact", title, f"The rules on {title}.", claims=tuple(claims), questions=questions, **keys)
     return new_entry(entry, WRITTEN)
 
 
 def stated(project, document, title, sentence, question=None, source="hr", **keys):
-    """Writes a document of one sentence, and gives the entry that quotes it."""
+    """Writes a document of one sentence, and returns the entry that quotes it."""
     project.write(f"{source}/{document}", f"# {title}\n\n{sentence}\n")
-    return ours(title, [claim(project, source, document, sentence, question)], (question,) if question else (), **keys)
+    return generated_entry(
+        title, [claim(project, source, document, sentence, question)], (question,) if question else (), **keys
+    )
 
 
 def rooms(project):
-    """Writes a document of two sections, and gives an entry of it that is too long."""
+    """Writes a document of two sections, and returns an entry of it that is too long."""
     lines = list(SEATS.values())
     project.write("hr/rooms.md", "\n\n".join(["# Rooms", "## East", *lines[:5], "## West", *lines[5:]]))
     claims = [claim(project, "hr", "rooms.md", sentence, question) for question, sentence in SEATS.items()]
-    return ours("Rooms", claims, tuple(SEATS))
+    return generated_entry("Rooms", claims, tuple(SEATS))
+
+
+def twins(project):
+    """Writes two documents that say the same thing, and returns an entry for each."""
+    return {
+        "people/a.md": stated(project, "visitors.md", "Visitors", BADGE, WEAR),
+        "people/b.md": stated(project, "guests.md", "Visitors", BADGE, NEED, tags=("security",)),
+    }
 
 
 def share(project, tmp_path, review="none"):
-    """Commits the documents, pushes them and the wiki to a new bare remote, and gives that."""
+    """Commits the documents, pushes them and the wiki to a new bare remote, and returns that."""
     project.git("add", "hr", "runbooks")
     project.git("commit", "-m", "Add the handbook")
     remote = Project(tmp_path / "remote")

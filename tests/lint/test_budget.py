@@ -1,4 +1,4 @@
-"""With the Claude engine, before a fake of its API."""
+"""These tests use the Claude engine, against a fake of its API."""
 
 import pytest
 

@@ -55,9 +55,9 @@ HOSTILE = st.lists(st.sampled_from([*"a *_`|\n\r#[]()<>!%:,\\", "<img src=x>", "
 
 
 @given(HOSTILE, HOSTILE)
-def test_a_wikis_words_stay_text(one, other):
-    exhibits = (Exhibit(one, one, other, f"https://example.com/{one}"), Exhibit("b", one + other))
-    report = Report((Finding("stale", (one,), other, suggestion=one, exhibits=exhibits),))
+def test_a_wikis_words_stay_text(first, second):
+    exhibits = (Exhibit(first, first, second, f"https://example.com/{first}"), Exhibit("b", first + second))
+    report = Report((Finding("stale", (first,), second, suggestion=first, exhibits=exhibits),))
     html = pyromark.html(render.markdown(report))
     assert "<img" not in html and "<code" not in html and html.count("<a ") <= 1 and html.count("<li>") <= 4
     assert not re.search(r"@team", re.sub(r'href="[^"]*"', "", html))

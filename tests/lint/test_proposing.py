@@ -1,4 +1,4 @@
-"""With review = "pull-request", against a real bare remote."""
+"""These tests use review = "pull-request", against a real bare remote."""
 
 import pytest
 
@@ -28,7 +28,7 @@ def test_fixes_are_proposed_once_and_pass_their_review(project, remote):
     base = remote.tip()
     for commits in (1, 0):
         report = project.wiki.lint(fix=True)
-        assert [(one.proposed, one.fixed) for one in found(report, "stale")] == [(True, False)] * 2
+        assert [(finding.proposed, finding.fixed) for finding in found(report, "stale")] == [(True, False)] * 2
         assert (len(report.commits), report.needs_a_person, remote.tip()) == (commits, False, base)
     review = project.wiki.review("wiki", proposal(remote))
     assert [(row.change, row.verdict) for row in review.claims] == [("changed", "passes")] * 2

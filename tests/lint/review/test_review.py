@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from freshwiki.errors import UsageError
-from tests.lint.kit import BOARD, DANA, claim, ours, show, stated
+from tests.lint.kit import BOARD, DANA, claim, generated_entry, show, stated
 from tests.project import LEAVE, by_hand
 
 SENTENCE = "Full-time staff get 25 days of paid holiday a year."
@@ -82,8 +82,8 @@ def test_a_source_outside_the_category_fails_and_is_not_quoted(project, path):
     project.write("minutes/pay.md", "# Pay\n\nThe bonus is 12 percent.\n")
     project.configure(BOARD + '[categories.mixed]\nsources = ["hr", "minutes"]\n')
     files = {
-        f"{at}/pay.md": by_hand("Pay", "The bonus is 1 percent.", "pay.md", "minutes")
-        for at in ("people", "mixed", "board")
+        f"{category}/pay.md": by_hand("Pay", "The bonus is 1 percent.", "pay.md", "minutes")
+        for category in ("people", "mixed", "board")
     }
     review = reviewed(project, files, asker=DANA)
     assert verdicts(review) == [("added", "fails")] * 3 and "12 percent" not in repr(review)
@@ -116,7 +116,7 @@ def test_a_moved_entry_and_an_unparseable_one(project, path):
 
 
 def test_an_outage_is_neither_a_pass_nor_a_failure(project, path):
-    files = {"people/receipts.md": ours("Receipts", [claim(project, "hr", "expenses.md", RECEIPTS)])}
+    files = {"people/receipts.md": generated_entry("Receipts", [claim(project, "hr", "expenses.md", RECEIPTS)])}
     shutil.rmtree(project.root / "hr")
     assert reviewed(project, files).verdict == "unchecked"
 

@@ -30,8 +30,11 @@ def on_another_machine(project):
 
 def test_both_sides_are_quoted_and_answers_show_the_conflict(disputed):
     (finding,) = found(disputed.wiki.lint(fix=True), "contradiction")
-    assert [(one.text, one.date) for one in finding.exhibits] == [(NINETY, "2026-03-01"), (THIRTY, "2026-03-01")]
-    assert not finding.fixed and all(one.url for one in finding.exhibits)
+    assert [(exhibit.text, exhibit.date) for exhibit in finding.exhibits] == [
+        (NINETY, "2026-03-01"),
+        (THIRTY, "2026-03-01"),
+    ]
+    assert not finding.fixed and all(exhibit.url for exhibit in finding.exhibits)
     assert files(disputed, DISPUTES) == [f"{DISPUTES}{finding.id}.json"]
     assert [citation.quote for citation in disputed.ask(QUESTION).conflicts[0].citations] == [THIRTY, NINETY]
     assert disputed.wiki.lint(fix=True).commit is None
@@ -94,7 +97,10 @@ def test_only_a_real_finding_can_be_dismissed(disputed, id):
 def test_entries_of_different_scopes_are_parallel(project):
     sides = {"eu": THIRTY, "us": NINETY}
     project.commit(
-        {f"people/{at}.md": stated(project, f"{at}.md", "Backups", it, scope=(at,)) for at, it in sides.items()}
+        {
+            f"people/{scope}.md": stated(project, f"{scope}.md", "Backups", text, scope=(scope,))
+            for scope, text in sides.items()
+        }
     )
     assert not found(project.wiki.lint(), "contradiction")
 

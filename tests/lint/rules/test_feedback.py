@@ -15,7 +15,7 @@ def test_a_claim_that_was_rated_down_is_reported(project):
 def test_a_correction_without_support_goes_to_a_person_attributed(project):
     project.wiki.rate(project.ask().id, "down", CORRECTION, asker=DANA)
     (finding,) = found(project.wiki.lint(fix=True), "correction")
-    assert DANA in finding.message and [finding.exhibits[at].text for at in (0, -1)] == [HOLIDAY, CORRECTION]
+    assert DANA in finding.message and [finding.exhibits[index].text for index in (0, -1)] == [HOLIDAY, CORRECTION]
     project.wiki.dismiss(finding.id)
     assert not project.wiki.lint().findings and "merger" not in project.history()
 
@@ -44,7 +44,13 @@ def test_the_used_come_first_unless_another_is_new(project, monkeypatch):
     (holiday,), (ill,) = project.learn().entries, project.learn(ILL).entries
     project.ask(ILL), project.ask(ILL)
     project.write("hr/leave.md", LEAVE.replace("25 days", "28 days").replace("10am", "9am"))
-    assert [(one.entries, one.uses) for one in project.wiki.lint().findings] == [((ill,), 2), ((holiday,), 0)]
+    assert [(finding.entries, finding.uses) for finding in project.wiki.lint().findings] == [
+        ((ill,), 2),
+        ((holiday,), 0),
+    ]
     monkeypatch.setattr(time, "time", lambda now=time.time: now() + 7 * 24 * 3600)
     project.write("hr/leave.md", LEAVE.replace("25 days", "29 days").replace("10am", "9am"))
-    assert [(one.entries, one.new) for one in project.wiki.lint().findings] == [((holiday,), True), ((ill,), False)]
+    assert [(finding.entries, finding.new) for finding in project.wiki.lint().findings] == [
+        ((holiday,), True),
+        ((ill,), False),
+    ]

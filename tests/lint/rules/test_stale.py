@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.lint.kit import BOARD, DANA, claim, files, found, ours, show, stated
+from tests.lint.kit import BOARD, DANA, claim, files, found, generated_entry, show, stated
 from tests.project import HOLIDAY, ILL, LEAVE, by_hand, git
 
 SENTENCE = "Full-time staff get 25 days of paid holiday a year."
@@ -12,7 +12,7 @@ TOPICS = {"parking": "Bays are free", "lunch": "Soup is served", "post": "Parcel
 def test_an_empty_wiki_is_clean_and_is_not_created(project):
     report = project.wiki.lint(fix=True)
     assert (report.findings, report.commit, project.tip()) == ((), None, "")
-    assert "ledger holds no answers" in report.notices[0]
+    assert "no record of any answers" in report.notices[0]
 
 
 def test_a_changed_claim_is_reported_then_rewritten_once(project):
@@ -45,7 +45,7 @@ def test_moves_and_fingerprints_share_one_commit_that_leaves_the_words_alone(pro
 def test_what_is_gone_is_withdrawn_with_its_question(project):
     ill = "Tell your manager before 10am on the first day that you are ill."
     claims = [claim(project, "hr", "leave.md", SENTENCE, HOLIDAY), claim(project, "hr", "leave.md", ill, ILL)]
-    project.commit({"people/leave.md": ours("Leave", claims, (HOLIDAY, ILL))})
+    project.commit({"people/leave.md": generated_entry("Leave", claims, (HOLIDAY, ILL))})
     project.write("hr/leave.md", LEAVE.partition("## Sickness")[0])
     project.wiki.lint(fix=True)
     text = show(project, "people/leave.md")
@@ -95,7 +95,7 @@ def test_a_persons_claim_is_reported_and_never_touched(project):
 
 
 def test_a_source_that_the_category_lacks_is_reported(project):
-    project.commit({"engineering/days.md": ours("Holiday", [claim(project, "hr", "leave.md", SENTENCE)])})
+    project.commit({"engineering/days.md": generated_entry("Holiday", [claim(project, "hr", "leave.md", SENTENCE)])})
     assert found(project.wiki.lint(fix=True), "disallowed")[0].entries == ("engineering/days.md",)
     assert SENTENCE in project.text()
 
