@@ -15,7 +15,7 @@ from freshwiki.config.load import load_config
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
 from freshwiki.wiki_branch.format.edits import new_entry
-from freshwiki.wiki_branch.format.model import Cited, Claim, Entry, Fingerprint, seal
+from freshwiki.wiki_branch.format.model import Claim, Entry, Fingerprint, StoredCitation, seal
 
 DISTINCT_ENTRIES = 10_000
 ENTRIES_PER_FOLDER = 100
@@ -86,7 +86,7 @@ def claim_of(page: Page, excerpt: str) -> Claim | None:
     text, document = excerpt.replace("\\", ""), page.document
     for quote in page.locate(excerpt):
         fingerprint = Fingerprint(seal(text, excerpt), page.digest, quote.fingerprint)
-        cited = Cited("s", document.resource, page.source, document.id, excerpt, quote.place, fingerprint)
+        cited = StoredCitation("s", document.resource, page.source, document.id, excerpt, quote.place, fingerprint)
         return Claim(text, (cited,))
     return None
 

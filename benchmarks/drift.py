@@ -58,7 +58,7 @@ class Rejudger:
 
     def subjects(self, question: str) -> list[ClaimToCheck]:
         key = question_key(question)
-        entries = self._workspace.catalog.listing(key, Filter())
+        entries = self._workspace.catalog.with_question(key, Filter())
         return [ClaimToCheck(entry, claim, ["docs"]) for entry in entries for claim in claims_answering(entry, key)]
 
     def check(self, question: str) -> tuple[list[CheckedClaim], int]:

@@ -17,7 +17,7 @@ from benchmarks.figures import Figure, amount
 from benchmarks.kit import clock, commit, require, write
 from freshwiki import Wiki
 from freshwiki.wiki_branch.format.edits import new_entry
-from freshwiki.wiki_branch.format.model import Cited, Claim, Entry
+from freshwiki.wiki_branch.format.model import Claim, Entry, StoredCitation
 from tests.fakes.vendor import Vendor
 from tests.sources.worlds.drive import DriveFolderWorld
 from tests.sources.worlds.notion import NotionWorld
@@ -44,7 +44,7 @@ def _cited_everywhere(root: Path) -> Iterator[tuple[Wiki, Sequence[Vendor]]]:
             for name in [next(facts).service for _ in range(documents)]:
                 text = f"Backups of the {name} service are kept for 30 days."
                 document_id = world.put(name, text)
-                cited = Cited(name.lower(), name, world.kind, document_id, text, name)
+                cited = StoredCitation(name.lower(), name, world.kind, document_id, text, name)
                 claims.append(Claim(text, (cited,)))
             table = {"kind": world.kind, "audience": "team", **world.table()}
             config += f"[sources.{world.kind}]\n" + "".join(f"{key} = {json.dumps(table[key])}\n" for key in table)

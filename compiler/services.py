@@ -12,7 +12,7 @@ from .catalog.stores import Stores
 from .engines.registry import Engines
 from .ledger.database import Database, database_url
 from .ledger.ledger import Ledger
-from .mirror.polling import Progress
+from .mirror.polling import ProgressCallback
 from .models import Models
 from .storage import git_clean
 
@@ -23,7 +23,7 @@ class DurableServices:
     `defer` is given by a server, which is then handed the id of each stored write and runs it in the background.
     """
 
-    def __init__(self, config: Config, progress: Progress, defer: Callable[[str], None] | None = None) -> None:
+    def __init__(self, config: Config, progress: ProgressCallback, defer: Callable[[str], None] | None = None) -> None:
         settings = config.settings
         self.config = config
         self.progress = progress

@@ -15,7 +15,7 @@ from freshwiki.compiler.learn.rating import Rater
 from freshwiki.compiler.ledger.database import Database
 from freshwiki.compiler.ledger.sessions import Sessions
 from freshwiki.compiler.mirror.fetching import FetchSession
-from freshwiki.compiler.mirror.polling import Progress
+from freshwiki.compiler.mirror.polling import ProgressCallback
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
 from freshwiki.compiler.recovery import WorkspaceRunner, disk_failure
 from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Step, Within
@@ -52,7 +52,6 @@ class Wiki:
 
     def __init__(self, services: DurableServices) -> None:
         self.config = services.config
-        self.ledger = services.ledger
         self._services = services
         self._runner = WorkspaceRunner(services)
         self._has_caught_up = False
@@ -62,7 +61,7 @@ class Wiki:
         cls,
         config: str | os.PathLike[str] | None = None,
         *,
-        progress: Progress | None = None,
+        progress: ProgressCallback | None = None,
         defer: Callable[[str], None] | None = None,
     ) -> Self:
         """Opens the wiki of this config file, or of the nearest freshwiki.toml. `progress` is told of long work.

@@ -102,7 +102,9 @@ class CheckedWiki:
         provenance = self.provenance([path])
         if not self.is_open_to_its_repository(path):
             return frozenset([path])
-        of_own_words = (source for category in provenance.written_in for source in self.stores.guarded_by(category))
+        of_own_words = (
+            source for category in provenance.written_in for source in self.stores.restricted_sources_of(category)
+        )
         return provenance.sources.union(of_own_words) - self._privacy.audiences.team.readable
 
     def is_open_to_its_repository(self, path: str) -> bool:

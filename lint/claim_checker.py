@@ -6,7 +6,7 @@ from functools import partial
 
 from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck, Revalidator
 from freshwiki.compiler.mirror.fetching import FetchSession
-from freshwiki.compiler.mirror.polling import Poller, Progress
+from freshwiki.compiler.mirror.polling import Poller, ProgressCallback
 
 BATCH_SIZE = 96
 """How many claims are checked at once. Each batch's verdicts are stored, so a killed run loses at most one batch."""
@@ -18,7 +18,7 @@ class ClaimChecker:
 
     revalidator: Revalidator
     poller: Poller
-    progress: Progress
+    progress: ProgressCallback
     remember: bool = True
     """Whether to record each claim as verified, which later answers then believe."""
 

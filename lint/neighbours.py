@@ -13,7 +13,7 @@ from freshwiki.compiler.freshness.evidence import key_of
 from freshwiki.compiler.freshness.judging import NO_VERDICT, Judge
 from freshwiki.compiler.freshness.revalidate import CheckedClaim
 from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.mirror.polling import Progress
+from freshwiki.compiler.mirror.polling import ProgressCallback
 from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.compiler.usage import Meter
 from freshwiki.errors import EngineError
@@ -85,7 +85,7 @@ class ClaimComparer:
     """Picks the pairs of claims that are worth comparing, and has the judge compare them."""
 
     judge: Judge
-    progress: Progress
+    progress: ProgressCallback
 
     def compare(
         self, claims: Mapping[str, ClaimToCompare], new_keys: Collection[str], meter: Meter

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from freshwiki.compiler.catalog.disputes import DISPUTES, RecordedConflict
+from freshwiki.compiler.catalog.conflicts import CONFLICTS_FOLDER, RecordedConflict
 from freshwiki.compiler.catalog.stores import Stores
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
@@ -38,7 +38,7 @@ class ConflictFile(NamedTuple):
 
 
 def conflict_path(finding_id: str) -> str:
-    return f"{DISPUTES}{finding_id}.json"
+    return f"{CONFLICTS_FOLDER}{finding_id}.json"
 
 
 def dismissal_path(finding_id: str) -> str:
@@ -69,7 +69,7 @@ class Records:
 
     def conflict_files(self) -> list[ConflictFile]:
         files = []
-        for store, path in self._files(DISPUTES):
+        for store, path in self._files(CONFLICTS_FOLDER):
             conflict = RecordedConflict.read(self.stores.by_name[store].snapshot().read(path) or b"")
             entries = [side.entry for side in conflict.sides] if conflict else []
             if category := category_to_write(self.stores, self.categories, store, entries):

@@ -4,7 +4,7 @@ from freshwiki.compiler.engines.registry import Engines
 from freshwiki.compiler.freshness.judging import Judge
 from freshwiki.compiler.freshness.revalidate import Revalidator
 from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.mirror.polling import Poller, Progress
+from freshwiki.compiler.mirror.polling import Poller, ProgressCallback
 from freshwiki.compiler.mirror.relocate import Relocator
 from freshwiki.compiler.storage.cache import Cache
 
@@ -17,7 +17,7 @@ def unmerged_judge(engines: Engines, ledger: Ledger) -> Judge:
 
 
 def unmerged_checker(
-    judge: Judge, cache: Cache, relocator: Relocator, poller: Poller, progress: Progress
+    judge: Judge, cache: Cache, relocator: Relocator, poller: Poller, progress: ProgressCallback
 ) -> ClaimChecker:
     """A checker that records no claim as verified. Give it the judge from `unmerged_judge`."""
     return ClaimChecker(Revalidator(cache, judge, relocator), poller, progress, remember=False)

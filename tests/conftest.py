@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from freshwiki.compiler.models import Models, ModelsUnavailable, Role
-from freshwiki.compiler.models.origin import Origin
+from freshwiki.compiler.models.location import ModelLocation
 from freshwiki.config.settings import ModelSettings
 from tests.caps import CAN_CAP, capped
 
@@ -55,7 +55,7 @@ def models_on_disk(pytestconfig):
         return
     settings = ModelSettings()
     for role in get_args(Role):
-        if not Origin.find(role, getattr(settings, role), Path()).home.exists():
+        if not ModelLocation.find(role, getattr(settings, role), Path()).home.exists():
             with suppress(ModelsUnavailable):  # The tests that need this model report that it is missing.
                 Models(settings).prepare(role)
 

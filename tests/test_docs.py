@@ -9,6 +9,7 @@ import tomllib
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 
 import msgspec
 import pytest
@@ -112,3 +113,20 @@ def test_a_quick_test_fails_if_it_asks_for_a_model_even_when_it_copes_without(tm
     command = [sys.executable, "-m", "pytest", "-p", "tests.conftest", "--no-models", "--rootdir", tmp_path, tmp_path]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
     assert (done.returncode, "tried to load a model (reranker)" in done.stdout) == (int(fails), fails), done.stdout
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "freshwiki:Wiki",
+        "freshwiki.errors:SourceError",
+        "freshwiki.config.base:Table",
+        *(f"freshwiki.sources.protocol:{name}" for name in ("Document", "Listing", "Missing", "Traits")),
+        *(
+            f"freshwiki.sources.convert:{name}"
+            for name in ("to_markdown", "html_to_markdown", "title_of", "Unreadable")
+        ),
+    ],
+)
+def test_what_a_released_manual_told_people_to_import_is_still_there(name):
+    assert callable(resolve_name(name))

@@ -15,7 +15,7 @@ class Deferred(ServiceError):
     """The write cannot be made now. Keep it pending and try again later."""
 
 
-class Refused(FreshwikiError):
+class WriteRefused(FreshwikiError):
     """The write must not be made, now or later, until the set-up changes."""
 
 

@@ -14,7 +14,7 @@ from freshwiki.config.settings import WikiSettings
 from freshwiki.config.state import make_folder
 from freshwiki.errors import ConfigError, FreshwikiError, UsageError
 
-from .changes import ClaimChange, Deferred, Edit, Refused, Revision, UnknownCommit, Written
+from .changes import ClaimChange, Deferred, Edit, Revision, UnknownCommit, WriteRefused, Written
 from .format.model import MAX_FILE_BYTES, Claim, Entry
 from .format.paths import is_safe_path
 from .git.plumbing import Git, GitError, run
@@ -24,7 +24,17 @@ from .git.snapshot import Objects, Snapshot, check_is_wiki
 if TYPE_CHECKING:
     from .writer import BranchWriter
 
-__all__ = ["ClaimChange", "Deferred", "Edit", "Refused", "Revision", "Snapshot", "Store", "UnknownCommit", "Written"]
+__all__ = [
+    "ClaimChange",
+    "Deferred",
+    "Edit",
+    "Revision",
+    "Snapshot",
+    "Store",
+    "UnknownCommit",
+    "WriteRefused",
+    "Written",
+]
 
 LOCK_SECONDS = 120
 _BULK_READ_FILES = 50

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from freshwiki.config.settings import WikiSettings
 
-from .changes import Deferred, Edit, LostRace, Refused, Written
+from .changes import Deferred, Edit, LostRace, WriteRefused, Written
 from .commits.drafting import first_files, prepare
 from .commits.merging import merge
 from .commits.messages import PRIVATE_TRAILER
@@ -15,7 +15,7 @@ from .git.branches import NETWORK_SECONDS, LocalBranches, RemoteBranches, attemp
 from .git.forks import Fork, find_fork, marked_as_pushed
 from .git.plumbing import GitError
 from .git.refs import Names
-from .git.snapshot import Draft, Objects, Snapshot, check_is_wiki
+from .git.snapshot import DraftSnapshot, Objects, Snapshot, check_is_wiki
 from .proposals.github import GitHub, find
 from .proposals.proposals import Proposal
 from .proposals.review_state import load_state
@@ -84,7 +84,7 @@ class BranchWriter:
 
     def refuse_public(self) -> None:
         if self.github and self.github.is_public():
-            raise Refused(
+            raise WriteRefused(
                 f"{self.github.full_name} is public, and these claims come from a source that needs a credential. "
                 "Make the repository private, or give their category a private `repo` of its own."
             )
@@ -108,7 +108,7 @@ class BranchWriter:
         base = self.wiki(self.branches.wiki()).commit
         if base is None:
             # Proposals need a base to be merged into, and this one holds nothing to review.
-            files = first_files(Draft(self.wiki(None)), self.categories).files
+            files = first_files(DraftSnapshot(self.wiki(None)), self.categories).files
             base = self.git.commit([], files, "Start the wiki\n")
             self.publish(None, base)
         proposal = self.proposal(category)

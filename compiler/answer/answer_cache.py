@@ -72,7 +72,7 @@ class AnswerCache:
         return found if leader is context else find()
 
     def _load(self, context: QuestionContext, key: str) -> Researched | None:
-        stored = self._cache.one("select survey from surveys where key = ?", key)
+        stored = self._cache.value("select survey from surveys where key = ?", key)
         cached = reader(_CachedAnswer)(stored) if stored else None
         if cached is None or not cached.is_current(self._mirror.sequence):
             return None

@@ -12,7 +12,7 @@ from freshwiki.sources.page.plain import plain
 from ..catalog.catalog import SNIPPET_CHARS
 from ..mirror.fetching import DocumentKey, FetchResult
 from ..mirror.mirror import DocumentState, Mirror, among
-from ..mirror.polling import Progress
+from ..mirror.polling import ProgressCallback
 from ..privacy.provenance import Provenance
 from ..results import Hit
 from ..retrieval.index import DEPTH, Index
@@ -35,7 +35,7 @@ class DocumentSearch:
     mirror: Mirror
     index: Index
     relevance: Relevance
-    progress: Progress
+    progress: ProgressCallback
 
     def search(self, context: QuestionContext, options: SearchOptions) -> list[Hit]:
         if options.retriever == "walk" or options.type or options.tag or options.scope:
@@ -54,7 +54,7 @@ class DocumentSearch:
         return hits
 
     def _hit(self, context: QuestionContext, key: DocumentKey, result: FetchResult, best: _BestPassage) -> Hit | None:
-        document = result if isinstance(result, DocumentState) else self.mirror.copy(*key)
+        document = result if isinstance(result, DocumentState) else self.mirror.state(*key)
         if document is None:
             return None
         # The mirror stands in for a source that is out of reach, but its folder may have moved somewhere hidden.
@@ -78,7 +78,7 @@ class DocumentSearch:
             best = list(scores)[: max(REWEIGHED, 2 * options.limit)]
             scores = rerank(context, self.mirror.readable(best), self.relevance)
         found: dict[DocumentKey, _BestPassage] = {}
-        for passage in self.mirror.spans(list(scores)):
+        for passage in self.mirror.passages(list(scores)):
             key = (passage.source, passage.document)
             if key not in found and len(found) < 3 * options.limit:
                 found[key] = _BestPassage(scores[passage.id], self.mirror.text(*key)[passage.start : passage.end])

@@ -59,7 +59,7 @@ class Recall:
         """The claims for a question that an entry lists, or whose wording the ledger remembers. It loads no model."""
         key, usable = question_key(context.question), self._usable_entries(context)
         links = self.ledger.marks(key)
-        entries = self.catalog.listing(key, usable)
+        entries = self.catalog.with_question(key, usable)
         claims = [(entry, claim) for entry in entries for claim in claims_answering(entry, key)]
         return self._recalled(context, claims or self._linked_claims(links, usable), links, complete=True)
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..mirror.polling import Progress
+from ..mirror.polling import ProgressCallback
 from ..results import Retriever
 from ..retrieval.index import Index, best_first
 from ..retrieval.relevance import Relevance
@@ -48,7 +48,7 @@ def _pattern_for(char: str) -> str:
 
 
 def retrieve(
-    context: QuestionContext, index: Index, wanted: Filter, retriever: Retriever, limit: int, progress: Progress
+    context: QuestionContext, index: Index, wanted: Filter, retriever: Retriever, limit: int, progress: ProgressCallback
 ) -> Scores:
     """Searches an index by words, by meaning or by both. A search by meaning first embeds whatever is waiting."""
     if retriever == "bm25":

@@ -80,7 +80,7 @@ class IndexWalker:
                 lines.append(IndexLine(path.rpartition("/")[2], path, titles, True))
 
         files = [join(folder, name) for name, is_folder in members.items() if not is_folder]
-        for summary in visible(self.catalog.cards([id for path in files if (id := self.catalog.id_of(path))])):
+        for summary in visible(self.catalog.summaries([id for path in files if (id := self.catalog.id_of(path))])):
             lines.append(written.get(summary.path) or IndexLine(summary.title, summary.path, summary.snippet, False))
         return lines
 

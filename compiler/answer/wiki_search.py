@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..catalog.catalog import SHARED_SCOPE, Catalog, label, link_keys
-from ..mirror.polling import Progress
+from ..mirror.polling import ProgressCallback
 from ..results import Hit
 from ..retrieval.index import DEPTH, Index, best_first
 from ..retrieval.relevance import Relevance
@@ -29,7 +29,7 @@ class WikiSearch:
     index: Index
     walker: IndexWalker
     relevance: Relevance
-    progress: Progress
+    progress: ProgressCallback
 
     def search(self, context: QuestionContext, options: SearchOptions) -> list[Hit]:
         wanted = _filter(context, options)
@@ -38,9 +38,9 @@ class WikiSearch:
             best = list(scores)[: max(REWEIGHED, options.limit)]
             scores = rerank(context, self.catalog.readable(best), self.relevance)
         if options.retriever == "grep":  # the only one that could not apply the filter itself
-            summaries = [summary for summary in self.catalog.cards(list(scores)) if wanted.passes(summary.labels)]
+            summaries = [summary for summary in self.catalog.summaries(list(scores)) if wanted.passes(summary.labels)]
         else:
-            summaries = self.catalog.cards(list(scores)[: options.limit])
+            summaries = self.catalog.summaries(list(scores)[: options.limit])
         return [
             Hit(summary.path, summary.title, summary.category or None, scores[summary.id], summary.snippet)
             for summary in context.visibility.summaries(summaries[: options.limit])
@@ -49,7 +49,7 @@ class WikiSearch:
     def rank(self, context: QuestionContext, wanted: Filter, limit: int) -> Scores:
         """Ranks by words and meaning, and then by what an entry says of itself and what the best hits link to."""
         scores = self.index.hybrid(context.question, wanted, context.warn, max(limit, DEPTH))
-        best = self.catalog.cards(list(scores)[:REWEIGHED])
+        best = self.catalog.summaries(list(scores)[:REWEIGHED])
         wanted_type, query_terms = intended_type(context.question), set(terms(context.question))
         links = self.catalog.links([summary.id for summary in best[:LINKING_HITS]])
         linking_scores = {target: scores[id] for id, target in links}

@@ -15,7 +15,7 @@ from ..mirror.mirror import source_label
 from ..questions import question_key
 from ..retrieval.table import LABEL_SEPARATOR, Filter
 from ..storage.cache import Cache, content_hash, listed
-from .disputes import DISPUTES, RecordedConflict
+from .conflicts import CONFLICTS_FOLDER, RecordedConflict
 from .stores import SHARED, Stores
 
 SNIPPET_CHARS = 240
@@ -106,7 +106,7 @@ class Catalog:
     def _apply(self, db: sqlite3.Connection, store: str, files: Iterable[tuple[str, bytes | None]]) -> None:
         """Stores each changed file. Content of None means that the file was deleted."""
         for path, data in files:
-            if path.startswith(DISPUTES):
+            if path.startswith(CONFLICTS_FOLDER):
                 db.execute("delete from disputes where path = ? and store = ?", (path, store))
                 if data and (dispute := RecordedConflict.read(data)):
                     keys = [side.claim for side in dispute.sides]
@@ -172,7 +172,7 @@ class Catalog:
         query = "select min(source) from claims where store = ? and source > ?"
         cited: dict[str, list[str]] = {store: [] for store in self._stores.by_name}
         for store, names in cited.items():
-            while name := self._cache.one(query, store, names[-1] if names else ""):
+            while name := self._cache.value(query, store, names[-1] if names else ""):
                 names.append(name)
         return cited
 
@@ -198,7 +198,7 @@ class Catalog:
         found = self._entries("path = ?1 or path = ?1 || '.md' or entry_id = ?1", label_filter, path_or_id)
         return found[0] if found else None
 
-    def listing(self, question: str, label_filter: Filter) -> list[Entry]:
+    def with_question(self, question: str, label_filter: Filter) -> list[Entry]:
         """The entries that list the question with this key."""
         return self._entries("id in (select entry from questions where key = ?)", label_filter, question)
 
@@ -224,7 +224,7 @@ class Catalog:
         )
 
     def id_of(self, path: str) -> int | None:
-        id: int | None = self._cache.one("select id from entries where path = ?", path)
+        id: int | None = self._cache.value("select id from entries where path = ?", path)
         return id
 
     def unmirrored(self, source: str) -> list[str]:
@@ -247,7 +247,7 @@ class Catalog:
         query = f"select distinct folder from entries where {_is_beneath('folder')} limit 200"
         return [folder.partition("/")[2] for (folder,) in self._cache.rows(query, category)]
 
-    def cards(self, ids: Sequence[int]) -> list[EntrySummary]:
+    def summaries(self, ids: Sequence[int]) -> list[EntrySummary]:
         """The summaries of these entries, in the same order."""
         query = """select entries.id, entries.path, title, category, snippet, labels
             from json_each(?) as wanted join entries on entries.id = wanted.value order by wanted.key"""
@@ -256,7 +256,7 @@ class Catalog:
     def beneath(self, folder: str) -> list[EntrySummary]:
         """Up to 200 of the entries in and below the folder."""
         query = f"select id from entries where {_is_beneath('path')} limit 200"
-        return self.cards([id for (id,) in self._cache.rows(query, folder)])
+        return self.summaries([id for (id,) in self._cache.rows(query, folder)])
 
     def labels_beneath(self, folder: str) -> list[str]:
         query = f"select distinct labels from entries where {_is_beneath('path')}"
@@ -277,10 +277,10 @@ class Catalog:
         return self._cache.rows("select id, text from entries where text like ?", f"%{word}%")
 
     def has_entries(self) -> bool:
-        return bool(self._cache.one("select 1 from entries"))
+        return bool(self._cache.value("select 1 from entries"))
 
     def count(self) -> int:
-        return int(self._cache.one("select count(*) from entries"))
+        return int(self._cache.value("select count(*) from entries"))
 
     def invalid(self) -> list[tuple[str, str]]:
         """The path of each file that does not parse, with its error message."""

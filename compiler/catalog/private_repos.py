@@ -4,7 +4,7 @@ from itertools import combinations
 
 from freshwiki.config.settings import Config, Settings
 from freshwiki.errors import ConfigError
-from freshwiki.wiki_branch.git.addresses import Address, Repository, overlap
+from freshwiki.wiki_branch.git.addresses import Address, RepositoryRemotes, overlap
 
 
 def check_private_repos(config: Config) -> None:
@@ -17,7 +17,7 @@ def check_private_repos(config: Config) -> None:
     read_by_team = _read_by_team(config)
     addresses: dict[str, set[Address]] = {}
     for name, folder in folders.items():
-        repository = Repository(folder, search_up=False)
+        repository = RepositoryRemotes(folder, search_up=False)
         addresses[name] = repository.addresses(settings.categories[name].remote)
         # A repository that is made in a folder above the team's would be found as the team's from then on.
         if any(team_folder.is_relative_to(folder) for team_folder in team_folders):
@@ -58,8 +58,8 @@ def recheck_private_repos(config: Config) -> None:
 def _read_by_team(config: Config) -> dict[str, set[Address]]:
     """The addresses of the repositories that the whole team is assumed to read, by their name in a message."""
     wiki_folder, project_folder = config.resolve(config.settings.wiki.repo), config.resolve(".")
-    wiki = Repository(wiki_folder, search_up=True)
-    project = wiki if wiki_folder == project_folder else Repository(project_folder, search_up=True)
+    wiki = RepositoryRemotes(wiki_folder, search_up=True)
+    project = wiki if wiki_folder == project_folder else RepositoryRemotes(project_folder, search_up=True)
     found = {
         "the team's repository or one of its remotes": wiki.addresses(config.settings.wiki.remote),
         "the team's project or one of its remotes": project.addresses(),

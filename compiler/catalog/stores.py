@@ -67,7 +67,7 @@ class Stores:
     def has_remote(self, category: str) -> bool:
         return self._has_remote[self.name_of(category)]
 
-    def guarded_by(self, category: str) -> Collection[str]:
+    def restricted_sources_of(self, category: str) -> Collection[str]:
         """The restricted sources of a category that has a repository of its own."""
         return self._restricted_sources.get(category, ())
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from freshwiki.sources.page.page import Quote
-from freshwiki.sources.page.units import Step
+from freshwiki.sources.page.units import NumberedStep
 
 from .extract import WHOLE_CHARS, touches
 
@@ -35,5 +35,5 @@ def _within(procedure: Quote, quotes: Sequence[Quote]) -> list[Quote]:
     return [quote for quote in quotes if touches(quote, [procedure])]
 
 
-def _steps(quotes: Sequence[Quote]) -> list[Step]:
+def _steps(quotes: Sequence[Quote]) -> list[NumberedStep]:
     return list(dict.fromkeys(unit.step for quote in quotes for unit in quote.units if unit.step))

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from freshwiki.sources.page.page import Quote
 from freshwiki.sources.protocol import Token
-from freshwiki.wiki_branch.format.model import Cited, Claim, Fingerprint, seal
+from freshwiki.wiki_branch.format.model import Claim, Fingerprint, StoredCitation, seal
 from freshwiki.wiki_branch.format.paths import slug
 
 from ..engines.protocol import Statement
@@ -95,7 +95,9 @@ class StoredStatement(Struct, frozen=True):
     def key(self) -> str:
         """The key of the claim that stores this statement, or that would store it."""
         cites = (
-            Cited(id="", resource="", source=evidence.source, document=evidence.document, excerpt=evidence.quote)
+            StoredCitation(
+                id="", resource="", source=evidence.source, document=evidence.document, excerpt=evidence.quote
+            )
             for evidence in self.evidence
         )
         return Claim(self.text, tuple(cites)).key
@@ -116,7 +118,7 @@ class StoredStatement(Struct, frozen=True):
         for index, evidence in enumerate(self.evidence):
             token = evidence.token if session.fetcher.sources[evidence.source].traits.portable_tokens else None
             cites.append(
-                Cited(
+                StoredCitation(
                     id=inherited[index].id if index < len(inherited) else _citation_id(evidence),
                     resource=evidence.resource,
                     source=evidence.source,

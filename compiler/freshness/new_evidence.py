@@ -87,7 +87,7 @@ class NewEvidenceScanner:
     def __init__(self, cache: Cache, ranker: PassageRanker, judge: Judge) -> None:
         self._cache, self._ranker, self._judge = cache, ranker, judge
 
-    def keep(
+    def store(
         self, question: str, said: Sequence[StoredStatement], sources: Collection[str], survey: NewEvidence
     ) -> None:
         """Stores a survey, for the next one to start from."""
@@ -108,7 +108,7 @@ class NewEvidenceScanner:
         """Costs one lookup when nothing is new. A finding is given to every asker until its own text changes."""
         sequence = session.fetcher.mirror.sequence
         own, shared = _keys(question, tuple([statement.text for statement in said]), tuple(sources))
-        stored = self._cache.one(_SELECT_SURVEY, own) or self._cache.one(_SELECT_SURVEY, shared)
+        stored = self._cache.value(_SELECT_SURVEY, own) or self._cache.value(_SELECT_SURVEY, shared)
         last = _read_survey(stored) if stored else NewEvidence()
         if last.findings and not all(_stands(finding, session) for finding in last.findings):
             last, drift = NewEvidence(), max(drift, Drift.PAGE_EDITED)
@@ -129,7 +129,7 @@ class NewEvidenceScanner:
             return last
         survey = NewEvidence(sequence, tuple(dict.fromkeys((*last.findings, *steps, *findings))))
         if is_complete and not session.unreachable():
-            self.keep(question, said, sources, survey)
+            self.store(question, said, sources, survey)
         return survey
 
     def _new_passages(

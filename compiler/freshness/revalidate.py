@@ -62,10 +62,10 @@ class Revalidator:
         """Stores the state in which each claim was verified, for its next check to start from."""
         if rows := [(claim.key, msgspec.json.encode(verified)) for claim, verified in pairs]:
             with self._cache.writing() as db:
-                db.executemany("insert or replace into pins values (?, ?)", rows)
+                db.executemany("insert or replace into last_verified values (?, ?)", rows)
 
     def _last_verified(self, claim: Claim) -> LastVerified | None:
-        stored = self._cache.one("select pin from pins where claim = ?", claim.key)
+        stored = self._cache.value("select state from last_verified where claim = ?", claim.key)
         return _read_last_verified(stored) if stored else None
 
     def _decide(
@@ -90,5 +90,5 @@ class Revalidator:
 
 
 def _mirrored(mirror: Mirror, address: DocumentKey) -> MirroredPage | None:
-    state = mirror.copy(*address)
+    state = mirror.state(*address)
     return MirroredPage(mirror.page(state), state.checked_at) if state else None

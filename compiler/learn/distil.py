@@ -126,7 +126,7 @@ class Distiller:
         own = in_category(answer.category)
         documents = {(evidence.source, evidence.document) for found in statements for evidence in found.evidence}
         near = [self.catalog.find(line.entry, own) for line in answer.lines if line.entry]
-        near += self.catalog.listing(question_key(answer.question), own)
+        near += self.catalog.with_question(question_key(answer.question), own)
         near += [entry for source, document in documents for entry in self.catalog.citing(source, document, own)]
         visibility = self._visibility(answer, statements, session)
         nearby = visibility.entries(list({entry.path: entry for entry in near if entry}.values()))
@@ -144,7 +144,7 @@ class Distiller:
         self, answer: RatedAnswer, statements: Sequence[StoredStatement], session: FetchSession
     ) -> Visibility:
         """Only the entries that both the rater and the repository's readers may see are extended or named."""
-        guards = set(self.stores.guarded_by(answer.category))
+        guards = set(self.stores.restricted_sources_of(answer.category))
         shown = (self.catalog.find(line.entry, Filter()) for line in answer.lines if line.entry)
         provenance = Provenance.combined(self.privacy.provenance(entry) for entry in shown if entry)
         readable = guards if provenance.written_in else provenance.sources | sources_of(statements)

@@ -87,7 +87,8 @@ class JobRunner:
         fitting = [
             name
             for name, category in self.settings.categories.items()
-            if _needed_sources(record).issubset(category.sources) and limiting.issubset(self.stores.guarded_by(name))
+            if _needed_sources(record).issubset(category.sources)
+            and limiting.issubset(self.stores.restricted_sources_of(name))
         ]
         if len(fitting) == 1:
             return fitting[0]
@@ -104,7 +105,7 @@ class JobRunner:
         quoted = terms(" ".join(f"{evidence.place} {evidence.quote}" for side in sides for evidence in side.evidence))
         echoes = set(terms(question)).intersection(worded).difference(quoted)
         if not echoes and all(conflict.against in texts for conflict in conflicts):
-            self.scanner.keep(
+            self.scanner.store(
                 question, statements, record.sources, NewEvidence(record.new_evidence.sequence, conflicts)
             )
 

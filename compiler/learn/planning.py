@@ -71,7 +71,7 @@ class EntryPlanner:
         cited = CitedWords(live)
         if question and cited.lacking(question):
             plan = without_echoes(plan, question, cited, self.engines.local.distil(None, live, (), (), session.meter))
-        if question and self.catalog.listing(question_key(question), in_category(answer.category)):
+        if question and self.catalog.with_question(question_key(question), in_category(answer.category)):
             plan = replace(plan, question=question)  # it is in git already, and must now lead to these claims
         elif not question or (plan.question and cited.lacking(plan.question)):
             plan = replace(plan, question=None)

@@ -33,14 +33,14 @@ class QuestionLinks:
 
     def leads_to(self, key: str, category: str, claims: Sequence[FiledClaim]) -> bool:
         """Whether the question already leads to exactly these claims, by git or by the ledger."""
-        if entries := self.catalog.listing(key, in_category(category)):
+        if entries := self.catalog.with_question(key, in_category(category)):
             listed = {claim.key for entry in entries for claim in claims_answering(entry, key)}
             return listed == {filed.claim.key for filed in claims}
         return {link for link in self.ledger.marks(key) if link.kind == "wording"} == _wording_links(claims)
 
     def remember_wording(self, key: str, category: str, claims: Sequence[FiledClaim], answer_id: str) -> None:
         """Has the ledger lead the question to these claims for a while, unless an entry lists it."""
-        is_in_git = bool(self.catalog.listing(key, in_category(category)))
+        is_in_git = bool(self.catalog.with_question(key, in_category(category)))
         self.ledger.mark(key, () if is_in_git else _wording_links(claims), instead_of=["wording"], answer=answer_id)
 
     def rate_down(self, key: str, lines: Sequence[AnswerLine]) -> None:

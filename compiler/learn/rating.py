@@ -6,7 +6,7 @@ from typing import NamedTuple
 from freshwiki.errors import NotFoundError, UsageError
 
 from ..freshness.evidence import key_of
-from ..ledger.database import Row
+from ..ledger.database import LedgerRow
 from ..ledger.ledger import Ledger
 from ..privacy.visibility import Privacy
 from ..questions import clean
@@ -67,7 +67,7 @@ class Ratings:
         visibility = self.privacy.for_lists(self.privacy.audiences.of(rater.address))
         return change if visibility.allows(record.provenance) else Change(change.status)
 
-    def _find(self, answer_id: str, rater: Rater) -> tuple[Row, AnswerRecord]:
+    def _find(self, answer_id: str, rater: Rater) -> tuple[LedgerRow, AnswerRecord]:
         """Raises NotFoundError for an answer that this person could not be shown, as for one that does not exist."""
         row = self.ledger.answer(answer_id) if answer_id.isalnum() and answer_id.isascii() else None
         if row is not None:

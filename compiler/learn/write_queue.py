@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import msgspec
 
 from freshwiki.errors import FreshwikiError, UsageError
-from freshwiki.wiki_branch.changes import Refused
+from freshwiki.wiki_branch.changes import WriteRefused
 from freshwiki.wiki_branch.format.entry import InvalidEntry
 
 from ..freshness.revalidate import CheckedClaim
-from ..ledger.database import Row
+from ..ledger.database import LedgerRow
 from ..ledger.ledger import Ledger
 from ..logs import get_logger
 from ..results import Change
@@ -62,7 +62,7 @@ class WriteQueue:
             return _outcome(row)
         try:
             change = self.run_job(msgspec.json.decode(row.job, type=Job))
-        except (Refused, InvalidEntry, UsageError) as error:
+        except (WriteRefused, InvalidEntry, UsageError) as error:
             change = Change("nothing", message=f"Nothing was kept. {error}")
         except Exception as error:  # even a bug of ours must not lose this write, or hold up those behind it
             if self._is_cache_failure(error):
@@ -99,7 +99,7 @@ class WriteQueue:
         is_lost = isinstance(error, sqlite3.Error) and not self.cache.is_intact()
         return is_lost or is_damage(error) or isinstance(error, sqlite3.OperationalError)
 
-    def _postpone(self, row: Row, error: Exception) -> Change:
+    def _postpone(self, row: LedgerRow, error: Exception) -> Change:
         attempt = row.attempts + 1
         if isinstance(error, FreshwikiError | OSError):
             outcome = Postponed(message=f"It is stored, and will be written by a later run. {error}")
@@ -111,5 +111,5 @@ class WriteQueue:
         return Change("pending", message=outcome.message)
 
 
-def _outcome(row: Row) -> Change:
+def _outcome(row: LedgerRow) -> Change:
     return msgspec.json.decode(row.outcome, type=Change) if row.outcome else Change("pending")

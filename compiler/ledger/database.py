@@ -17,7 +17,7 @@ from ..storage.cache import is_damage, use_wal
 from ..storage.sqlite_file import SqliteFile
 from . import tables
 
-Row = sa.Row[*tuple[Any, ...]]
+LedgerRow = sa.Row[*tuple[Any, ...]]
 POOL_SIZE = 10
 _MIGRATION_LOCK = 0x66726573  # any number, so long as every replica uses the same
 _version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
@@ -126,12 +126,12 @@ class Database:
         except (DBAPIError, TimeoutError) as error:
             raise self._failure(error) from error
 
-    def rows(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Row]:
+    def rows(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[LedgerRow]:
         """Runs one statement in a transaction, and returns any rows that it gives."""
         with self.transaction() as connection:
             return _rows(connection, statement, parameters)
 
-    def quickly(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[Row]:
+    def quickly(self, statement: sa.Executable, parameters: dict[str, Any] | None = None) -> list[LedgerRow]:
         """Runs one statement without a transaction. On SQLite its change survives a kill, but maybe not a power cut."""
         self._ensure_open()
         try:
@@ -212,7 +212,7 @@ class Database:
             self._file.close()
 
 
-def _rows(connection: sa.Connection, statement: sa.Executable, parameters: dict[str, Any] | None) -> list[Row]:
+def _rows(connection: sa.Connection, statement: sa.Executable, parameters: dict[str, Any] | None) -> list[LedgerRow]:
     result = connection.execute(statement, parameters)
     return list(result.fetchall()) if result.returns_rows else []
 

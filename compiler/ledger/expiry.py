@@ -14,7 +14,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_rand
 
 from freshwiki.errors import ServiceError
 
-from .database import Database, Row
+from .database import Database, LedgerRow
 from .ledger import DAY, WORDING_DAYS
 from .tables import answers, marks, notes, ratings, reservations, sessions, totals, verdicts, writes
 
@@ -140,7 +140,9 @@ def _move_to_totals(database: Database, ids: Sequence[str]) -> int:
     return len(deleted)
 
 
-def _summed(rows: Sequence[Row], rated: Counter[tuple[str, str]]) -> dict[tuple[int, str, str, str], dict[str, float]]:
+def _summed(
+    rows: Sequence[LedgerRow], rated: Counter[tuple[str, str]]
+) -> dict[tuple[int, str, str, str], dict[str, float]]:
     """Sums the figures of answers, grouped by the primary key of `totals`."""
     sums: dict[tuple[int, str, str, str], dict[str, float]] = defaultdict(lambda: defaultdict(int))
     for row in rows:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from ..logs import get_logger
 from ..results import Answer, Rating
-from .database import Database, Row
+from .database import Database, LedgerRow
 from .tables import answers, marks, notes, ratings, reservations, spend, verdicts, writes
 
 DAY = 24 * 3600
@@ -89,7 +89,7 @@ class Ledger:
         self.database.quickly(_RECORD_ANSWER, row)
         log.debug("Answer %s (%s) took %.0f ms and $%.4f", answer.id, answer.origin or "unknown", usage.ms, usage.usd)
 
-    def answer(self, id: str) -> Row | None:
+    def answer(self, id: str) -> LedgerRow | None:
         return next(iter(self.database.rows(answers.select().where(answers.c.id == id))), None)
 
     def record_rating(self, answer: str, rater: str, rating: Rating, subject: str, correction: str | None) -> int:
@@ -169,7 +169,7 @@ class Ledger:
         is_new = writes.c.due.is_(None) | (writes.c.job != sa.literal(job))
         self.database.rows(self.database.upsert(writes, replace=True, where=is_new), row)
 
-    def write(self, id: str) -> Row | None:
+    def write(self, id: str) -> LedgerRow | None:
         return next(iter(self.database.rows(writes.select().where(writes.c.id == id))), None)
 
     def pending_writes(self, *, due_only: bool = False) -> list[PendingWrite]:
@@ -179,14 +179,14 @@ class Ledger:
         query = sa.select(*writes.c[PendingWrite._fields]).where(is_due if due_only else writes.c.due.is_not(None))
         return [PendingWrite(*row) for row in self.database.rows(query.order_by(writes.c.at))]
 
-    def finish_write(self, write: Row, outcome: str) -> None:
+    def finish_write(self, write: LedgerRow, outcome: str) -> None:
         self._conclude(write, due=None, outcome=outcome)
 
-    def postpone_write(self, write: Row, outcome: str) -> None:
+    def postpone_write(self, write: LedgerRow, outcome: str) -> None:
         due = time.time() + min(5 * write.attempts**2, MAX_BACKOFF_SECONDS)
         self._conclude(write, due=due, attempts=write.attempts + 1, outcome=outcome)
 
-    def _conclude(self, write: Row, **values: object) -> None:
+    def _conclude(self, write: LedgerRow, **values: object) -> None:
         """Records the end of an attempt, unless the write was stored again meanwhile and so is a new job."""
         same = writes.update().where(writes.c.id == write.id, writes.c.at == write.at, writes.c.due.is_not(None))
         self.database.rows(same.values(**values))

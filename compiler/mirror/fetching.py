@@ -64,7 +64,7 @@ class DocumentFetcher:
         states: dict[str, FetchResult] = {}
         with_token: dict[str, DocumentState] = {}  # An unchanged token is enough to confirm these copies.
         for id in ids:
-            copy = None if rehash else self.mirror.copy(name, id)
+            copy = None if rehash else self.mirror.state(name, id)
             if copy and 0 <= now - copy.checked_at < max_age:
                 states[id] = copy
             elif copy and copy.token and 0 <= now - copy.read_at < source.traits.rehash_after:

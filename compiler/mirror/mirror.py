@@ -73,7 +73,7 @@ class Mirror:
         """The highest passage id so far. A new or edited passage gets a higher id. An unchanged one keeps its id."""
         return self._cache.sequence(self.table)
 
-    def copy(self, source: str, id: str) -> DocumentState | None:
+    def state(self, source: str, id: str) -> DocumentState | None:
         """The state of the mirror's copy of a document, or None if it has no readable copy."""
         rows = self._cache.rows(
             """select source, id, token, digest, title, url, resource, read_at, checked_at from documents
@@ -98,7 +98,7 @@ class Mirror:
         return Page(copy.source, document, chat=chat)
 
     def text(self, source: str, id: str) -> str:
-        return str(self._cache.one("select text from texts where source = ? and id = ?", source, id) or "")
+        return str(self._cache.value("select text from texts where source = ? and id = ?", source, id) or "")
 
     def tokens(self, source: str) -> dict[str, Token]:
         return dict(self._cache.rows("select id, token from documents where source = ?", source))
@@ -109,7 +109,7 @@ class Mirror:
         return [id for (id,) in rows]
 
     def count(self, source: str) -> int:
-        return int(self._cache.one("select count(*) from documents where source = ? and problem is null", source))
+        return int(self._cache.value("select count(*) from documents where source = ? and problem is null", source))
 
     def problems(self, source: str) -> list[tuple[str, str]]:
         """The documents that could not be read, and why."""
@@ -133,7 +133,7 @@ class Mirror:
             checked_at=now,
         )
         with self._cache.writing() as db:
-            before = self.copy(source, id)
+            before = self.state(source, id)
             db.execute("insert or replace into documents values (?, ?, ?, ?, ?, ?, ?, ?, ?, null)", copy)
             old = self.text(source, id) if before else None
             if not before or before.title != document.title or old != document.text:
@@ -191,7 +191,7 @@ class Mirror:
                 db.executemany("delete from texts where source = ? and id = ?", keys)
                 db.executemany("delete from passages where source = ? and document = ?", keys)
 
-    def spans(self, ids: Sequence[int]) -> list[PassageRow]:
+    def passages(self, ids: Sequence[int]) -> list[PassageRow]:
         """The passages with these ids, in the order given, without those that have since been removed."""
         query = """select passages.id, source, document, start, "end", place, hash
             from json_each(?) as wanted join passages on passages.id = wanted.value order by wanted.key"""
@@ -216,7 +216,7 @@ class Mirror:
         text_of = lru_cache(maxsize=8)(self.text)
         return {
             row.id: readable(row.place, text_of(row.source, row.document)[row.start : row.end])
-            for row in self.spans(ids)
+            for row in self.passages(ids)
         }
 
 

@@ -39,11 +39,11 @@ class PassageRanker:
         fused = list(self.passages.hybrid(query, among(sources), warn))[:RERANKED]
         # Embeddings blur identifiers, so the best by words alone are always read.
         exact = [id for id in self.passages.keywords.search(query, among(sources), BY_WORDS) if id not in fused]
-        return session.fetcher.mirror.spans(fused[: RERANKED - len(exact)] + exact)
+        return session.fetcher.mirror.passages(fused[: RERANKED - len(exact)] + exact)
 
     def by_words(self, query: str, sources: Collection[str], session: FetchSession) -> list[PassageRow]:
         """The best passages by keywords alone, which needs no model."""
-        return session.fetcher.mirror.spans(list(self.passages.keywords.search(query, among(sources), RERANKED)))
+        return session.fetcher.mirror.passages(list(self.passages.keywords.search(query, among(sources), RERANKED)))
 
 
 class SourceSearch:

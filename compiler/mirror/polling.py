@@ -18,7 +18,7 @@ from ..storage.cache import Cache, content_hash
 from ..usage import Meter
 from .fetching import DocumentFetcher
 
-Progress = Callable[[str, int, int], None]
+ProgressCallback = Callable[[str, int, int], None]
 """A callback for long work. It is given what the work is, how much of it is done, and how much there is."""
 LOCAL_BATCH, REMOTE_BATCH = 250, 16
 
@@ -43,7 +43,7 @@ class Poller:
         fetcher: DocumentFetcher,
         keywords: Keywords,
         settings: Mapping[str, SourceSettings],
-        progress: Progress,
+        progress: ProgressCallback,
     ) -> None:
         self._cache, self._fetcher, self._mirror = cache, fetcher, fetcher.mirror
         self._keywords, self._progress = keywords, progress

@@ -38,7 +38,7 @@ class Relocator:
         texts = mirror.readable(found)
         similar = [
             passage.document
-            for passage in mirror.spans(found)
+            for passage in mirror.passages(found)
             if len(words.intersection(terms(texts.get(passage.id, "")))) >= MIN_SHARED_WORDS * len(words)
         ]
         file_name = document.rpartition("/")[2]  # A page that moves to another folder usually keeps it.
@@ -55,9 +55,9 @@ class Relocator:
             # The asker's usage must not count documents that are hidden from them.
             self._list(source, session, Meter())
         mirror = session.fetcher.mirror
-        passages = mirror.spans(self._search(excerpt, sources))
+        passages = mirror.passages(self._search(excerpt, sources))
         addresses = dict.fromkeys((passage.source, passage.document) for passage in passages)
-        copies = (mirror.copy(*address) for address in addresses)
+        copies = (mirror.state(*address) for address in addresses)
         return any(copy and mirror.page(copy).locate(excerpt) for copy in copies)
 
     def _search(self, excerpt: str, sources: Sequence[str]) -> list[int]:

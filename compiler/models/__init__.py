@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from freshwiki.config.settings import ModelSettings
 
-from .origin import ModelsUnavailable, Origin, Role
+from .location import ModelLocation, ModelsUnavailable, Role
 
 if TYPE_CHECKING:
     import numpy as np
@@ -57,7 +57,7 @@ class Models:
         """A model that is given as a relative folder is looked for under `root`."""
         self._settings = settings
         self._root = root
-        self._origins: dict[Role, Origin] = {}
+        self._origins: dict[Role, ModelLocation] = {}
 
     @property
     def embedder_name(self) -> str:
@@ -84,9 +84,9 @@ class Models:
             return []
         return [Entailment(*map(float, row)) for row in self._encoder("entailment").probabilities(pairs)]
 
-    def _origin(self, role: Role) -> Origin:
+    def _origin(self, role: Role) -> ModelLocation:
         if role not in self._origins:
-            self._origins[role] = Origin.find(role, getattr(self._settings, role), self._root)
+            self._origins[role] = ModelLocation.find(role, getattr(self._settings, role), self._root)
         return self._origins[role]
 
     def _encoder(self, role: Role) -> Encoder:

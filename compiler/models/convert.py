@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from .card import CARD, Card
-from .origin import CONFIG, POOLING, TOKENIZER, WEIGHTS, Origin, Role
+from .location import CONFIG, POOLING, TOKENIZER, WEIGHTS, ModelLocation, Role
 
 Weights = dict[str, NDArray[Any]]
 
@@ -47,7 +47,7 @@ class Pooling(msgspec.Struct, frozen=True):
     pooling_mode_cls_token: bool = False
 
 
-def convert(origin: Origin) -> None:
+def convert(origin: ModelLocation) -> None:
     """Writes the converted model to `origin.home`.
 
     When several processes try at once, only one does the work. A process that is killed leaves nothing in the way.
@@ -74,13 +74,13 @@ def convert(origin: Origin) -> None:
         raise origin.unavailable(error) from error
 
 
-def _download(origin: Origin) -> Path:
+def _download(origin: ModelLocation) -> Path:
     from .download import download
 
     return download(origin)
 
 
-def _write(origin: Origin, source: Path, target: Path) -> None:
+def _write(origin: ModelLocation, source: Path, target: Path) -> None:
     architecture = msgspec.json.decode((source / CONFIG).read_bytes(), type=Architecture)
     if architecture.model_type not in ("bert", "roberta", "xlm-roberta"):
         raise ValueError(f"it is of type {architecture.model_type}, and only BERT and RoBERTa models can be run")

@@ -7,12 +7,12 @@ from pathlib import Path
 import huggingface_hub as hub
 from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
 
-from .origin import CONFIG, POOLING, TOKENIZER, WEIGHTS, Origin
+from .location import CONFIG, POOLING, TOKENIZER, WEIGHTS, ModelLocation
 
 PROBE_SECONDS = 5
 
 
-def download(origin: Origin) -> Path:
+def download(origin: ModelLocation) -> Path:
     """The folder of the hub's cache that holds the model. A model that is already there needs no request."""
     try:
         return _cached(origin) or _fetch(origin)
@@ -29,7 +29,7 @@ def download(origin: Origin) -> Path:
         raise origin.unavailable(f"the download failed with {type(error).__name__}: {error}", fix) from error
 
 
-def _cached(origin: Origin) -> Path | None:
+def _cached(origin: ModelLocation) -> Path | None:
     found = [hub.try_to_load_from_cache(origin.name, name) for name in (CONFIG, TOKENIZER, WEIGHTS)]
     is_complete = all(isinstance(path, str) for path in found)
     # The cache also records that a model has no such file. None means that the hub has not been asked yet.
@@ -38,7 +38,7 @@ def _cached(origin: Origin) -> Path | None:
     return Path(str(found[0])).parent if is_complete else None
 
 
-def _fetch(origin: Origin) -> Path:
+def _fetch(origin: ModelLocation) -> Path:
     # A download keeps retrying for a long time. One plain request finds out at once that there is no network.
     hub.get_hf_file_metadata(hub.hf_hub_url(origin.name, CONFIG), timeout=PROBE_SECONDS)
     print(f"Downloading the {origin.role} model {origin.name}, once.", file=sys.stderr)

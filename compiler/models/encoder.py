@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
 from .card import CARD, Card
-from .origin import TOKENIZER, Origin
+from .location import TOKENIZER, ModelLocation
 
 Rows = NDArray[np.float32]
 
@@ -25,7 +25,7 @@ MAX_WORKERS = 8
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def load(origin: Origin) -> "Encoder":
+def load(origin: ModelLocation) -> "Encoder":
     """Loads a model, and downloads and converts it first if need be. Raises ModelsUnavailable."""
     if not os.path.isdir(origin.home):
         from .convert import convert

@@ -11,7 +11,7 @@ from typing import NamedTuple, get_args
 
 from freshwiki.errors import NotFoundError, ServiceError
 
-from ..mirror.polling import Progress
+from ..mirror.polling import ProgressCallback
 from ..results import Hit, Retriever, Within
 from ..usage import Meter
 from ..workspace import Workspace
@@ -143,7 +143,7 @@ def _score(
     find: Callable[[str], list[Hit]],
     questions: Sequence[LabelledQuestion],
     golds: Sequence[Gold],
-    progress: Progress,
+    progress: ProgressCallback,
 ) -> Score:
     find(questions[0].question)  # This loads the models and indexes, which must not count as latency.
     rankings, milliseconds, missed_lines = [], [], []

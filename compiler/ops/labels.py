@@ -118,7 +118,7 @@ def from_ratings(ledger: Ledger, catalog: Catalog, visibility: Visibility, withi
             paths = [f"{quote.source}/{quote.document}" for line in record.lines for quote in line.statement.evidence]
         else:
             linked_ids = [link.entry for link in ledger.marks(key) if link.kind == "wording"]
-            paths = [entry.path for entry in catalog.listing(key, readable)]
+            paths = [entry.path for entry in catalog.with_question(key, readable)]
             paths += [entry.path for entry_id in linked_ids if (entry := catalog.find(entry_id, readable))]
         if row.rating == "up" and paths:
             labelled.append(LabelledQuestion(row.question, tuple(dict.fromkeys(paths))))

@@ -63,7 +63,7 @@ class StrandedEntries:
         """The source of the config that has more than half of these documents, if there is exactly one."""
         holders = []
         for source in self.settings.sources:
-            held = [document for document in documents if self.mirror.copy(source, document)]
+            held = [document for document in documents if self.mirror.state(source, document)]
             if len(held) > len(documents) / 2:
                 holders.append(source)
         return holders[0] if len(holders) == 1 else None

@@ -40,7 +40,7 @@ class Privacy:
 
     def for_repository(self, category: str, session: FetchSession) -> "Visibility":
         """For whoever can read the repository of this category. This decides what may be written there."""
-        return self.for_reader(self.audiences.readers_of(self.stores.guarded_by(category)), session)
+        return self.for_reader(self.audiences.readers_of(self.stores.restricted_sources_of(category)), session)
 
     def for_lists(self, access: Access, session: FetchSession | None = None) -> "Visibility":
         """For an index, a report or totals. It makes no request for a document that a service's last listing showed."""
@@ -102,7 +102,7 @@ class Visibility:
             return True
         # The source that made the repository private may be the one that has left the config.
         cited = self._catalog.cited_sources().get(stores.name_of(category), ())
-        return self.access.may_read(stores.guarded_by(category)) and configured.may_read(cited)
+        return self.access.may_read(stores.restricted_sources_of(category)) and configured.may_read(cited)
 
     def filter(self, *each_of: Iterable[str]) -> Filter:
         """Keeps entries of closed sources out of a search. Its results must still pass `entries` or `summaries`."""
@@ -146,7 +146,7 @@ class Visibility:
         """The mirror's state of those that it holds and that would take a request to check."""
         fetcher = self._privacy.fetcher
         remote = (key for key in documents if not fetcher.sources[key[0]].traits.local)
-        return {key: state for key in remote if (state := fetcher.mirror.copy(*key))}
+        return {key: state for key in remote if (state := fetcher.mirror.state(*key))}
 
     def _are_open(self, excerpts: frozenset[Excerpt]) -> bool:
         for excerpt, state in self._check(excerpts):

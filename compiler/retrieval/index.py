@@ -80,7 +80,7 @@ class Index:
         """Asks in SQL whether every row is embedded, so that a sync with nothing to do loads no vectors."""
         query = f"""select 1 from {self._rows.table} as row
             where not exists (select 1 from vectors where model = ? and hash = row.hash)"""
-        return not self._has_loaded_vectors() and not self._cache.one(query, self._models.embedder_name)
+        return not self._has_loaded_vectors() and not self._cache.value(query, self._models.embedder_name)
 
     def _has_loaded_vectors(self) -> bool:
         return "vectors" in vars(self)
@@ -121,8 +121,8 @@ class Index:
 
     def _coverage(self) -> tuple[int, int]:
         """How many rows are embedded, and how many wait. A new cache only counts them, so a first answer is quick."""
-        if not self._has_loaded_vectors() and not self._cache.one("select 1 from vectors"):
-            return 0, self._cache.one(f"select count(*) from {self._rows.table}")
+        if not self._has_loaded_vectors() and not self._cache.value("select 1 from vectors"):
+            return 0, self._cache.value(f"select count(*) from {self._rows.table}")
         return self.vectors.coverage()
 
 

@@ -164,7 +164,7 @@ class _IndexUpdate:
 
     def commit(self) -> None:
         self.add_new_rows()
-        query = "select seq, id from removed where seq > ? and shelf = ?"
+        query = "select seq, id from removed where seq > ? and table_name = ?"
         with _translated():
             for seq, id in self._cache.rows(query, self._last_removal, self._rows.table):
                 self._writer().delete_documents_by_term("id", id)

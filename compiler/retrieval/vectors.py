@@ -131,7 +131,7 @@ class Vectors:
     def _load_new_embeddings(self) -> None:
         """Adds the waiting rows that any process has embedded since the last look."""
         cache, model = self._cache, self._models.embedder_name
-        last_vector = cache.one("select max(rowid) from vectors") or 0
+        last_vector = cache.value("select max(rowid) from vectors") or 0
         if self._waiting and last_vector != self._last_vector:
             query = "select hash, vector from vectors where rowid > ? and +model = ?"
             blobs = dict(cache.rows(query, self._last_vector, model))
@@ -147,7 +147,9 @@ class Vectors:
             self._last_id = rows[-1][0]
 
     def _drop_removed_rows(self) -> None:
-        for seq, table, id in self._cache.rows("select seq, shelf, id from removed where seq > ?", self._last_removal):
+        for seq, table, id in self._cache.rows(
+            "select seq, table_name, id from removed where seq > ?", self._last_removal
+        ):
             self._last_removal = seq
             if table != self._rows.table:
                 continue
@@ -162,7 +164,7 @@ class Vectors:
             return
         fresh, used = _matrix([blob for _, _, blob in rows]), len(self._ids)
         if used + len(fresh) > len(self._matrix):
-            room = max(used + len(fresh), self._cache.one(f"select count(*) from {self._rows.table}"))
+            room = max(used + len(fresh), self._cache.value(f"select count(*) from {self._rows.table}"))
             grown = np.empty((room + room // 8, fresh.shape[1]), np.float32)
             if used:
                 grown[:used] = self._matrix[:used]

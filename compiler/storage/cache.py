@@ -20,8 +20,8 @@ T = TypeVar("T")
 LAYOUT = "v2"
 """The name of the cache's folder. Raise it when the schema, or how text is split or indexed, changes."""
 
-# `pins` holds what each claim was last verified against, and `surveys` holds the scans for new evidence.
-# `removed` logs deleted rows for the indexes to drop, and its column `shelf` names the table that they were in.
+# `last_verified` holds what each claim was last verified against, and `surveys` holds the scans for new evidence.
+# `removed` logs deleted rows for the indexes to drop, and its column `table_name` names the table that they were in.
 _SCHEMA = """
 create table meta (key text primary key, value) without rowid;
 
@@ -62,14 +62,14 @@ create index links_of_entry on links (entry);
 create index links_by_target on links (target);
 create index disputes_by_claim on disputes (claim);
 
-create table removed (seq integer primary key autoincrement, shelf text, id integer);
+create table removed (seq integer primary key autoincrement, table_name text, id integer);
 create trigger passage_removed after delete on passages
-    begin insert into removed (shelf, id) values ('passages', old.id); end;
+    begin insert into removed (table_name, id) values ('passages', old.id); end;
 create trigger entry_removed after delete on entries
-    begin insert into removed (shelf, id) values ('entries', old.id); end;
+    begin insert into removed (table_name, id) values ('entries', old.id); end;
 
 create table vectors (model text, hash integer, vector blob, unique (model, hash));
-create table pins (claim text primary key, pin blob);
+create table last_verified (claim text primary key, state blob);
 create table surveys (key text primary key, survey blob);
 """
 
@@ -190,6 +190,9 @@ class Cache:
 
     def __init__(self, root: Path) -> None:
         self.folder = root / LAYOUT
+        for folder in root.glob("v[0-9]"):
+            if folder.name < LAYOUT:  # Nothing would ever take expired or restricted text out of an older cache.
+                shutil.rmtree(folder, ignore_errors=True)
         self._file = SqliteFile(self.folder / "cache.db")
         self._pool = _Pool(self._file)
         self._thread = _ThreadState()
@@ -209,10 +212,10 @@ class Cache:
             use_wal(connection)
         finally:
             self._pool.give_back(connection)
-        if self.one("select 1 from sqlite_master"):
+        if self.value("select 1 from sqlite_master"):
             return
         with self.writing() as db:
-            if not self.one("select 1 from sqlite_master"):  # Another process may have got here first.
+            if not self.value("select 1 from sqlite_master"):  # Another process may have got here first.
                 for statement in _SCHEMA.split(";\n"):
                     db.execute(statement)
                 self.put("epoch", secrets.token_hex(8))
@@ -235,7 +238,7 @@ class Cache:
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         return self._read(sqlite3.Cursor.fetchall, sql, parameters)
 
-    def one(self, sql: str, *parameters: object) -> Any:
+    def value(self, sql: str, *parameters: object) -> Any:
         """The first column of the first row, or None."""
         row = self._read(sqlite3.Cursor.fetchone, sql, parameters)
         return row[0] if row else None
@@ -250,7 +253,7 @@ class Cache:
             self._pool.give_back(connection)
 
     def get(self, key: str) -> Any:
-        return self.one("select value from meta where key = ?", key)
+        return self.value("select value from meta where key = ?", key)
 
     def put(self, key: str, value: object) -> None:
         with self.writing() as db:
@@ -258,7 +261,7 @@ class Cache:
 
     def sequence(self, table: str) -> int:
         """The highest id that this table has ever given."""
-        return int(self.one("select seq from sqlite_sequence where name = ?", table) or 0)
+        return int(self.value("select seq from sqlite_sequence where name = ?", table) or 0)
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:

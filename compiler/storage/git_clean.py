@@ -11,7 +11,7 @@ the project is copied without it, both are gone and git sees an ordinary folder 
 import os
 from pathlib import Path
 
-from freshwiki.sources.files.git_command import Git, GitFailure
+from freshwiki.sources.files.git_command import GitFailure, SourceGit
 from freshwiki.wiki_branch.git.refs import locate
 
 from ..logs import get_logger
@@ -63,7 +63,7 @@ def _is_ignored(state: Path, git_folder: Path) -> bool:
     files = [git_folder / "info/exclude", *(above / ".gitignore" for above in state.parents)]
     if not any(b"!" in file.read_bytes() for file in files if os.path.isfile(file)):
         return True
-    return Git(state.parent).ask("check-ignore", "--no-index", "--", state.name) is not None
+    return SourceGit(state.parent).ask("check-ignore", "--no-index", "--", state.name) is not None
 
 
 def _point_to_empty_repository(pointer: Path, repository: Path) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from freshwiki.compiler.engines.protocol import Turn
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.sources.page.plain import plain
-from freshwiki.sources.slack.thread import SPOKEN, Message, markdown
+from freshwiki.sources.slack.thread import SPOKEN, SlackMessage, markdown
 
 from ..wiki import MAX_TURNS
 from .access import BotIdentity, SlackAccess
@@ -54,10 +54,10 @@ class ThreadReader:
         quotes_others = any(message.user != place.user and not self._is_from_bot(message) for message in earlier)
         return ThreadQuestion(question, history, quotes_others)
 
-    def _before(self, channel: str, thread: str, ts: str) -> list[Message]:
+    def _before(self, channel: str, thread: str, ts: str) -> list[SlackMessage]:
         """The thread's first message and its latest ones, without the bot's own notices."""
         replies = self._slack.read_all(
-            "conversations.replies", Message, "messages", channel=channel, ts=thread, latest=ts
+            "conversations.replies", SlackMessage, "messages", channel=channel, ts=thread, latest=ts
         )
         by_time = {  # Each page of replies repeats the first message.
             message.ts: message
@@ -67,12 +67,12 @@ class ThreadReader:
         messages = [by_time[time] for time in sorted(by_time)]
         return messages[:1] + messages[1:][1 - MAX_TURNS :]
 
-    def _turn(self, message: Message) -> Turn:
+    def _turn(self, message: SlackMessage) -> Turn:
         is_from_bot = self._is_from_bot(message)
         text = self._words((message.text if is_from_bot else message.mrkdwn)[:MAX_QUESTION_CHARS])
         return Turn("assistant" if is_from_bot and _kind(message) == ANSWER else "user", text[:MAX_QUESTION_CHARS])
 
-    def _is_from_bot(self, message: Message) -> bool:
+    def _is_from_bot(self, message: SlackMessage) -> bool:
         return message.user == self._bot.user_id
 
     def _words(self, mrkdwn: str) -> str:
@@ -81,6 +81,6 @@ class ThreadReader:
         return plain(markdown(mrkdwn, {person: self._access.name(person) for person in people}), urls=True)
 
 
-def _kind(message: Message) -> str | None:
+def _kind(message: SlackMessage) -> str | None:
     """ANSWER or QUESTION for a message of the bot that is one of those, and None for a notice."""
     return next((block["block_id"] for block in message.blocks if block.get("block_id") in (ANSWER, QUESTION)), None)

@@ -9,7 +9,7 @@ from freshwiki.compiler.learn.committer import Committer
 from freshwiki.compiler.results import Change
 from freshwiki.errors import ServiceError
 from freshwiki.wiki_branch.format.entry import InvalidEntry
-from freshwiki.wiki_branch.store import Deferred, Edit, Refused, Snapshot
+from freshwiki.wiki_branch.store import Deferred, Edit, Snapshot, WriteRefused
 
 from ..checked_wiki import CheckedWiki
 from .editor import FixEditor
@@ -67,7 +67,7 @@ class Fixer:
                 change, attempt = self._write(kind, category, group)
                 results += FixResults(changes=((category, change),))
                 results += FixResults(outcomes=self._outcomes(category, group, change, attempt))
-            except (ServiceError, Refused) as error:
+            except (ServiceError, WriteRefused) as error:
                 results += FixResults(failures=((category, str(error)),))
         self.wiki.refresh()
         return results

@@ -8,12 +8,12 @@ from freshwiki.compiler.engines.extract import likeness
 from freshwiki.wiki_branch.format.body import without_claims
 from freshwiki.wiki_branch.format.model import Claim, Entry
 
-Kind = Literal["added", "changed", "withdrawn", "moved", "refreshed"]
+DifferenceKind = Literal["added", "changed", "withdrawn", "moved", "refreshed"]
 MIN_REWORDING_LIKENESS = 0.5
 MAX_REWORDING_CANDIDATES = 50
 
 
-class Held(NamedTuple):
+class ClaimInEntry(NamedTuple):
     """A claim together with the entry that holds it."""
 
     entry: Entry
@@ -23,16 +23,16 @@ class Held(NamedTuple):
 class Difference(NamedTuple):
     """What happened to one claim. An added claim has no `old`, and a withdrawn claim has no `new`."""
 
-    kind: Kind
+    kind: DifferenceKind
     """A `refreshed` claim has kept its words, but has other evidence or fingerprints."""
-    old: Held | None
-    new: Held | None
+    old: ClaimInEntry | None
+    new: ClaimInEntry | None
 
 
 class _Pairing(NamedTuple):
     """One way to pair old and new claims: they have the same `key`, and their words are alike enough."""
 
-    kind: Kind | None
+    kind: DifferenceKind | None
     """What such a pair means. None means that the claim is unchanged."""
     key: Callable[[Entry, Claim], Hashable]
     min_likeness: float = 0
@@ -54,8 +54,8 @@ _PAIRINGS = (
 
 def differences(before: Iterable[Entry], after: Iterable[Entry]) -> Iterator[Difference]:
     """Pairs each new claim with the old claim that it most likely replaces, and yields those that differ."""
-    old = [Held(entry, claim) for entry in before for claim in entry.claims]
-    new = [Held(entry, claim) for entry in after for claim in entry.claims]
+    old = [ClaimInEntry(entry, claim) for entry in before for claim in entry.claims]
+    new = [ClaimInEntry(entry, claim) for entry in after for claim in entry.claims]
     for pairing in _PAIRINGS:
         old_by_key, unpaired = defaultdict(list), []
         for held in old:
@@ -74,7 +74,7 @@ def differences(before: Iterable[Entry], after: Iterable[Entry]) -> Iterator[Dif
     yield from (Difference("withdrawn", held, None) for held in old)
 
 
-def _most_alike(held: Held, candidates: list[Held], min_likeness: float) -> int | None:
+def _most_alike(held: ClaimInEntry, candidates: list[ClaimInEntry], min_likeness: float) -> int | None:
     """The index of the candidate whose words are most like the claim's, if any is alike enough."""
     text = held.claim.text
     others = [candidate.claim.text for candidate in candidates[:MAX_REWORDING_CANDIDATES]]
@@ -82,7 +82,7 @@ def _most_alike(held: Held, candidates: list[Held], min_likeness: float) -> int 
     return scores.index(max(scores)) if scores and max(scores) >= min_likeness else None
 
 
-def reframed(before: Iterable[Entry], after: Iterable[Entry]) -> set[str]:
+def changed_outside_claims(before: Iterable[Entry], after: Iterable[Entry]) -> set[str]:
     """The paths of the entries that differ in their prose, or in a key that decides when they are used."""
     old, new = ({entry.path: _outside_claims(entry) for entry in side} for side in (before, after))
     blank = _outside_claims(Entry("", "", ""))

@@ -10,18 +10,18 @@ from freshwiki.words import counted
 
 from ..reports.render import annotation, clipped, first_few, fitted
 from ..reports.report import Exhibit
-from .review import Review, Row
+from .review import Review, ReviewRow
 
 FILES_SHOWN = 20
 _LEVELS = {"fails": "error", "unchecked": "warning", "unverified": "notice"}
 
 
-def listed(review: Review) -> list[Row]:
+def listed(review: Review) -> list[ReviewRow]:
     """The rows to show. A claim that kept its words and passes is only counted."""
     return [row for row in review.claims if row.change not in ("moved", "refreshed") or row.verdict != "passes"]
 
 
-def exhibits(row: Row) -> Iterator[Exhibit]:
+def exhibits(row: ReviewRow) -> Iterator[Exhibit]:
     """The texts to show for a row. A claim that repeats its source's words is shown once, with the source's link."""
     if row.before:
         yield Exhibit("was", row.before)
@@ -61,7 +61,7 @@ def markdown(review: Review) -> str:
     return fitted(head, [*table, *invalid], foot, "freshwiki review")
 
 
-def _change(row: Row) -> ClaimChange:
+def _change(row: ReviewRow) -> ClaimChange:
     is_web = row.url.startswith(("https://", "http://"))
     kind = row.change if row.change in ("added", "withdrawn") else "changed"
     return ClaimChange(

@@ -30,7 +30,7 @@ from ..neighbours import ClaimComparer
 from ..records import Records
 from ..unmerged import unmerged_checker, unmerged_judge
 from .conflicts import ConflictFinder
-from .difference import Difference, Kind, differences, reframed
+from .difference import Difference, DifferenceKind, changed_outside_claims, differences
 
 ReviewVerdict = Literal["passes", "fails", "unchecked", "unverified", ""]
 MAX_NEAR_ENTRIES = 20
@@ -39,10 +39,10 @@ _UNDEFINED_FOOTNOTE = re.compile(r"\[\^[\w-]{1,80}\](?=\.?$)")
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ReviewRow:
     """One claim that differs, or one file that does not parse, with the review's verdict on it."""
 
-    change: Kind | Literal["invalid"]
+    change: DifferenceKind | Literal["invalid"]
     entry: str
     text: str
     before: str = ""
@@ -62,7 +62,7 @@ class Review:
     base: str
     head: str
     verdict: Literal["passes", "fails", "unchecked"]
-    claims: tuple[Row, ...]
+    claims: tuple[ReviewRow, ...]
     other_files: tuple[str, ...]
     """The files in which something other than a claim changed, such as prose or a status. Indexes are left out."""
     notices: tuple[str, ...]
@@ -112,7 +112,7 @@ def review(workspace: Workspace, base: str, head: str, category: str | None, ask
     rows = [*invalid_rows, *reviewer.rows(changes, [*after, *near])]
 
     with_rows = {row.entry for row in rows} | {change.old.entry.path for change in changes if change.old}
-    fully_listed = with_rows - reframed(before, after)
+    fully_listed = with_rows - changed_outside_claims(before, after)
     other_files = [path for path in files if path not in fully_listed and path.rpartition("/")[2] != INDEX]
     return Review(
         base=old.commit,
@@ -125,14 +125,14 @@ def review(workspace: Workspace, base: str, head: str, category: str | None, ask
     )
 
 
-def _overall_verdict(rows: Sequence[Row]) -> Literal["passes", "fails", "unchecked"]:
+def _overall_verdict(rows: Sequence[ReviewRow]) -> Literal["passes", "fails", "unchecked"]:
     verdicts = {row.verdict for row in rows}
     if "fails" in verdicts:
         return "fails"
     return "unchecked" if "unchecked" in verdicts else "passes"
 
 
-def _parse(files: Mapping[str, bytes | None]) -> tuple[list[Entry], list[Row]]:
+def _parse(files: Mapping[str, bytes | None]) -> tuple[list[Entry], list[ReviewRow]]:
     """Returns the entries among the files, and a row for each that does not parse."""
     entries, invalid_rows = [], []
     for path, content in files.items():
@@ -140,7 +140,7 @@ def _parse(files: Mapping[str, bytes | None]) -> tuple[list[Entry], list[Row]]:
             try:
                 entries.append(parse_entry(path, content))
             except InvalidEntry as error:
-                invalid_rows.append(Row("invalid", path, text="", verdict="fails", reason=str(error)))
+                invalid_rows.append(ReviewRow("invalid", path, text="", verdict="fails", reason=str(error)))
     return entries, invalid_rows
 
 
@@ -168,7 +168,7 @@ class _Reviewer:
     reader: Visibility
     session: FetchSession
 
-    def rows(self, changes: Sequence[Difference], entries: Sequence[Entry]) -> list[Row]:
+    def rows(self, changes: Sequence[Difference], entries: Sequence[Entry]) -> list[ReviewRow]:
         """Returns a row for each change. New words must not contradict any claim of `entries`."""
         arrivals = [(change, change.new) for change in changes if change.new]
         claims = [ClaimToCheck(new.entry, new.claim, self._allowed_sources(new.entry.category)) for _, new in arrivals]
@@ -198,19 +198,19 @@ class _Reviewer:
     def _visible_text(self, claim: Claim) -> str:
         return claim.text if self.reader.allows(Provenance.of_claims([claim])) else NOT_SHOWN
 
-    def _withdrawal_row(self, entry: Entry, claim: Claim) -> Row:
-        row = Row("withdrawn", entry.path, self._visible_text(claim))
+    def _withdrawal_row(self, entry: Entry, claim: Claim) -> ReviewRow:
+        row = ReviewRow("withdrawn", entry.path, self._visible_text(claim))
         if row.text == NOT_SHOWN or not claim.cites:
             return row
         cited = claim.cites[0]
         return replace(row, quote=cited.excerpt, place=cited.title, url=cited.resource)
 
-    def _row(self, change: Difference, checked: CheckedClaim) -> Row:
+    def _row(self, change: Difference, checked: CheckedClaim) -> ReviewRow:
         old_claim = change.old.claim if change.old else None
         before = self._visible_text(old_claim) if old_claim and change.kind == "changed" else ""
         verdict, reason = self._verdict(checked, old_claim)
         text = self._visible_text(checked.claim)
-        row = Row(change.kind, checked.entry.path, text, before=before, verdict=verdict, reason=reason)
+        row = ReviewRow(change.kind, checked.entry.path, text, before=before, verdict=verdict, reason=reason)
         if checked.state == "unreachable" or not (checked.now and checked.now.evidence):
             return row
         evidence = checked.now.evidence[0]

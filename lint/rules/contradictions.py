@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from freshwiki.compiler.catalog.disputes import ConflictSide, RecordedConflict
+from freshwiki.compiler.catalog.conflicts import ConflictSide, RecordedConflict
 from freshwiki.compiler.engines.protocol import Comparison
 from freshwiki.compiler.freshness.revalidate import CheckedClaim
 from freshwiki.compiler.learn.committer import Committer

@@ -1,5 +1,5 @@
 # Checks the wiki against its sources, and keeps one issue up to date with what needs a person.
-# It also mends the wiki if freshwiki.toml says owner = "ci" under [lint]. Otherwise that is left to the bot.
+# It also fixes the wiki if freshwiki.toml says owner = "ci" under [lint]. Otherwise that is left to the bot.
 name: Wiki lint
 
 on:

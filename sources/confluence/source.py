@@ -17,8 +17,8 @@ from freshwiki.config.base import Table
 from freshwiki.errors import SourceError, UsageError
 
 from ..coverage import ContainerCoverage
-from ..net.addresses import Origin
-from ..net.cursors import Progress, resume
+from ..net.addresses import WebOrigin
+from ..net.cursors import ListingProgress, resume
 from ..net.http import HttpError, at_once, secret
 from ..notes import Memo
 from ..page.text_fragment import link_to_text
@@ -49,14 +49,14 @@ class ConfluenceSettings(Table, frozen=True):
 
     def __post_init__(self) -> None:
         for url in (self.url, self.api_url or self.url):
-            origin = Origin.of(url)
+            origin = WebOrigin.of(url)
             if origin.scheme != "https" and origin.host not in ("localhost", "127.0.0.1", "::1"):
                 raise ValueError("the address must start with https://, or the token would travel in the clear")
             if "@" in urlsplit(url).netloc:
                 raise ValueError("the address must not hold a user name or password")
 
 
-class _ConfluenceCursor(Progress, frozen=True):
+class _ConfluenceCursor(ListingProgress, frozen=True):
     """How far the listing has come. The names of the fields are stored."""
 
     scope: str
@@ -82,7 +82,7 @@ class ConfluenceSource:
         self._site = _wiki_root(settings.url)
         root = _wiki_root(settings.api_url or settings.url)
         self._api = ConfluenceApi(root, settings.email_env, settings.token_env, context.cache)
-        host = Origin.of(settings.url).host
+        host = WebOrigin.of(settings.url).host
         self._access = ConfluenceAccess(self._api, host, settings.team, context.cache) if context.team_wide else None
         # Each page's space is remembered, so that a check can ask about the page and the space in one round trip.
         self._page_spaces = Memo(context.cache / "spaces.json", dict[str, str])
@@ -90,7 +90,7 @@ class ConfluenceSource:
         # These are the keys of each space, by its id. A space whose key was changed has two.
         self._space_keys: dict[str, list[str]] = {}
         self.coverage = ContainerCoverage(
-            f"confluence {Origin.of(settings.url)}",
+            f"confluence {WebOrigin.of(settings.url)}",
             {key.casefold() for key in settings.spaces},
             lambda id: self._space_keys.get(self._page_spaces.get(id) or "", ()),
         )
@@ -98,7 +98,7 @@ class ConfluenceSource:
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
         with suppress(ValueError):
-            origin = Origin.of(location)
+            origin = WebOrigin.of(location)
             space = re.match(r"/wiki/(?:spaces|display)/([^/]+)", urlsplit(location).path)
             if space and origin.host.endswith(".atlassian.net"):
                 return {"kind": "confluence", "url": f"https://{origin.host}/wiki", "spaces": [unquote(space[1])]}
@@ -233,7 +233,7 @@ class ConfluenceSource:
         token = str(page.version.number)
         if not (bodies or page.live):
             return token
-        from ..convert.convert import Unreadable, html_to_markdown
+        from ..convert import Unreadable, html_to_markdown
         from .storage import storage_to_html
 
         storage = page.body.storage.value if page.body else ""

@@ -1,1 +1,95 @@
-"""Turns a file of any supported format into Markdown."""
+"""Turns a file into Markdown, for every source alike. A format's library is imported when it is first needed."""
+
+import re
+from typing import Literal
+
+from ..secrets import holds_private_key
+from .formats import MAX_TEXT_BYTES, MB, Format, Unreadable, check_size, format_of
+from .titles import title_of
+
+__all__ = [
+    "Unreadable",
+    "as_markdown",
+    "as_saved",
+    "convert",
+    "format_of",
+    "html_to_markdown",
+    "title_of",
+    "to_markdown",
+]
+
+_BLOCK_SIGN = "#|```|~~~|<"
+
+
+def to_markdown(name: str, data: bytes, media_type: str | None = None) -> str:
+    """Converts a file of any supported kind, or raises Unreadable.
+
+    `format_of(name, media_type)` tells beforehand whether this kind of file is read at all.
+    """
+    format = format_of(name, media_type)
+    if format is None:
+        raise Unreadable("This kind of file is not read. Save it as Markdown, text, HTML, PDF, DOCX, PPTX or XLSX.")
+    return convert(format, data)
+
+
+def convert(format: Format, data: bytes) -> str:
+    """Converts a file whose format is known, or raises Unreadable."""
+    check_size(format, len(data))
+    match format:
+        case "markdown":
+            return _decode(data)
+        case "text" | "code":
+            return as_markdown(format, _without_keys(_decode(data)))
+        case "html":
+            markdown = html_to_markdown(data, main_only=True)
+        case "csv":
+            from .tables import csv_to_markdown
+
+            markdown = csv_to_markdown(_decode(data))
+        case _:
+            from .office import office_to_markdown
+
+            markdown = office_to_markdown(format, data)
+    if len(markdown) > MAX_TEXT_BYTES:
+        raise Unreadable(f"Its text is over the limit of {MAX_TEXT_BYTES // MB} MB. Split it, or exclude it.")
+    return markdown
+
+
+def as_markdown(format: Literal["text", "code"], lines: str) -> str:
+    """Indents code, or escapes text, so that Markdown reads nothing in it as structure."""
+    if format == "code":  # An indented block needs no fence, so every line keeps its number.
+        return re.sub(r"(?m)^(?=.)", "    ", lines)
+    return re.sub(rf"(?m)^( {{0,3}})(?={_BLOCK_SIGN})", r"\1\\", lines)
+
+
+def as_saved(format: Literal["text", "code"], markdown: str) -> str:
+    """Undoes `as_markdown`."""
+    if format == "code":
+        return re.sub(r"(?m)^ {4}", "", markdown)
+    return re.sub(rf"(?m)^( {{0,3}})\\(?={_BLOCK_SIGN})", r"\1", markdown)
+
+
+def html_to_markdown(html: str | bytes, *, main_only: bool) -> str:
+    """Converts a page's content without its navigation if `main_only` is set, and otherwise all of the HTML.
+
+    Bytes that are not UTF-8 are decoded as the page itself declares. Raises Unreadable.
+    """
+    from .html_pages import page_to_markdown
+
+    return page_to_markdown(html, main_only=main_only)
+
+
+def _decode(data: bytes) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Unreadable("It is not UTF-8 text. Save it as UTF-8, or exclude it.") from error
+    if "\0" in text:
+        raise Unreadable("It is binary, or not UTF-8 text. Save it as UTF-8, or exclude it.")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _without_keys(text: str) -> str:
+    if holds_private_key(text):
+        raise Unreadable("It holds a private key. Move the key elsewhere, or exclude the file.")
+    return text

@@ -3,7 +3,7 @@
 import re
 import time
 
-from ..convert.convert import Unreadable, convert, format_of
+from ..convert import Unreadable, convert, format_of
 from ..convert.formats import OFFICE, Format, check_size
 from ..protocol import Missing, Token
 from ..secrets import is_secret_file

@@ -16,7 +16,7 @@ from freshwiki.words import counted
 
 from ..coverage import TreeCoverage
 from ..net.ancestry import JUST_CHECKED, TRASHED, Ancestry, Link
-from ..net.cursors import LapsedCursor, Progress, paced, resume
+from ..net.cursors import LapsedCursor, ListingProgress, paced, resume
 from ..net.http import HttpError, at_once
 from ..notes import Memo
 from ..protocol import Caution, Context, Document, Listing, Missing, Token, Traits
@@ -55,7 +55,7 @@ class DriveSettings(Table, frozen=True):
                 raise ValueError(f"{root!r} is not the link or id of a Drive folder, shared drive or file")
 
 
-class _DriveCursor(Progress, frozen=True):
+class _DriveCursor(ListingProgress, frozen=True):
     """How far the listing has come. The names of the fields are stored."""
 
     feed: str

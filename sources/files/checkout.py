@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from .git_command import Git, GitFailure
+from .git_command import GitFailure, SourceGit
 
 _USUAL_NAMES = ("main", "master", "trunk")
 _MAIN_BRANCHES = [
@@ -17,7 +17,7 @@ def unpublished_file(folder: Path, path: str) -> str | None:
     folder = folder.resolve()
     if not any(os.path.exists(above / ".git") for above in (folder, *folder.parents)):
         return None
-    git = Git(folder)
+    git = SourceGit(folder)
     try:
         # A repository with no commit was made only to hold the wiki, and an ignored folder is shared some other way.
         if git.ask("rev-parse", "--verify", "-q", "HEAD") is None or git.ask("check-ignore", "--", f"./{path}"):
@@ -30,7 +30,7 @@ def unpublished_file(folder: Path, path: str) -> str | None:
     return unpublished_commit(git, path)
 
 
-def unpublished_commit(git: Git, path: str) -> str | None:
+def unpublished_commit(git: SourceGit, path: str) -> str | None:
     """Says how the file, as committed on the current branch, differs from the main branch. None if it does not."""
     try:
         refs = git.text("for-each-ref", "--format=%(refname)", *_MAIN_BRANCHES).split("\n")
@@ -48,7 +48,7 @@ def unpublished_commit(git: Git, path: str) -> str | None:
     return None
 
 
-def _blob(git: Git, commit: str, path: str) -> str | None:
+def _blob(git: SourceGit, commit: str, path: str) -> str | None:
     return git.ask("rev-parse", "--verify", "-q", f"{commit}:./{path}")
 
 

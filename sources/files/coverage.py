@@ -17,7 +17,7 @@ from freshwiki.errors import SourceError
 from ..notes import Notes
 from ..protocol import Context, Missing
 from .forges import REMOTE_URL
-from .git_command import Git, GitFailure
+from .git_command import GitFailure, SourceGit
 from .selection import Selection
 
 # Bitbucket Server and Azure DevOps put these into only one of a repository's two URLs.
@@ -139,7 +139,7 @@ def _git_folder(folder: str) -> str | None:
 @lru_cache(maxsize=256)
 def _remotes(config: str, stamp: tuple[int, ...]) -> tuple[str, ...]:
     """Returns the URLs in a repository's config. `stamp` makes the cache miss once that file has changed."""
-    git = Git(Path(Path(config).anchor))
+    git = SourceGit(Path(Path(config).anchor))
     found = git.ask("config", "--file", config, "-z", "--get-regexp", r"^remote\..*\.(push)?url$") or ""
     return tuple(url for line in found.split("\0") if (url := line.partition("\n")[2]))
 

@@ -26,7 +26,7 @@ class GitTimeout(GitFailure):
 
 
 @dataclass(frozen=True, slots=True)
-class Git:
+class SourceGit:
     """Runs a source's git commands in one folder. Every method raises GitFailure."""
 
     folder: Path

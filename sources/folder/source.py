@@ -13,7 +13,7 @@ from urllib.parse import quote as percent_encode
 from freshwiki.config.state import make_folder
 from freshwiki.errors import SourceError
 
-from ..convert.convert import convert
+from ..convert import convert
 from ..convert.formats import Format, Unreadable, check_size
 from ..files.coverage import FileCoverage
 from ..files.selection import DELETED, OUT_OF_SCOPE, FileSettings, Selection, file_title, resource_prefix

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from freshwiki.config.state import make_folder
 from freshwiki.retries import RetryPolicy
 
-from ..files.git_command import Git, GitFailure, GitTimeout, without_credentials
+from ..files.git_command import GitFailure, GitTimeout, SourceGit, without_credentials
 
 FETCH_DEADLINE = 300
 HISTORY = 50  # This many commits of a remote are kept, to follow renames through.
@@ -34,7 +34,7 @@ class Blob(NamedTuple):
     size: int
 
 
-class Repository:
+class SourceRepository:
     """A repository on this machine, read where it is. Every method raises GitFailure."""
 
     def __init__(self, folder: Path, ref: str) -> None:
@@ -42,9 +42,9 @@ class Repository:
         self._folder = folder
 
     @property
-    def git(self) -> Git:
+    def git(self) -> SourceGit:
         # A folder that is no repository must not be taken for the one around it.
-        return Git(self._folder, {"GIT_CEILING_DIRECTORIES": str(self._folder.resolve().parent)})
+        return SourceGit(self._folder, {"GIT_CEILING_DIRECTORIES": str(self._folder.resolve().parent)})
 
     def tip(self) -> Tip:
         try:
@@ -107,7 +107,7 @@ class Repository:
         return GitFailure(f"it has no branch, tag or commit {self.ref!r}")
 
 
-class RemoteRepository(Repository):
+class RemoteRepository(SourceRepository):
     """A repository on a server, read through a shallow copy in the cache. Every method raises GitFailure."""
 
     def __init__(self, url: str, ref: str, cache: Path, token_env: str | None, deadline: float) -> None:
@@ -176,7 +176,7 @@ class RemoteRepository(Repository):
         # With a repository named, git reads no config from one around the cache. A listing must not need our copy,
         # which may be damaged.
         git_dir = os.devnull if arguments[0] == "ls-remote" else str(self._folder)
-        git = Git(Path(self._folder.anchor), {"GIT_DIR": git_dir, **self._credential()})
+        git = SourceGit(Path(self._folder.anchor), {"GIT_DIR": git_dir, **self._credential()})
         return _RETRIES.run(lambda: git.text(*arguments, deadline=deadline), retry_if=_is_throttling)
 
     def _credential(self) -> dict[str, str]:

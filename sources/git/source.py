@@ -15,7 +15,7 @@ from msgspec import Meta
 
 from freshwiki.errors import ConfigError, SourceError
 
-from ..convert.convert import convert
+from ..convert import convert
 from ..convert.formats import LINE_FOR_LINE, MB, Format, Unreadable, check_size
 from ..files.checkout import unpublished_commit
 from ..files.coverage import FileCoverage
@@ -32,7 +32,7 @@ from ..files.selection import (
     resource_prefix,
 )
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
-from .repository import Blob, RemoteRepository, Repository
+from .repository import Blob, RemoteRepository, SourceRepository
 
 T = TypeVar("T")
 
@@ -79,7 +79,7 @@ class GitSource:
         self.coverage = FileCoverage(settings.repo, self._prefix, self._selection, context, on_disk=False)
         self._folder = None if _is_remote(settings.repo) else context.root / os.path.expanduser(settings.repo)
         self._repository = (
-            Repository(self._folder, settings.ref)
+            SourceRepository(self._folder, settings.ref)
             if self._folder
             else RemoteRepository(settings.repo, settings.ref, context.cache, settings.token_env, settings.timeout)
         )

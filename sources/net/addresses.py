@@ -13,7 +13,7 @@ PORTS = {"http": 80, "https": 443}
 NAT64 = IPv6Network("64:ff9b::/96")
 
 
-class Origin(NamedTuple):
+class WebOrigin(NamedTuple):
     """The scheme, host and port of a URL, which together name one server."""
 
     scheme: str
@@ -21,7 +21,7 @@ class Origin(NamedTuple):
     port: int
 
     @classmethod
-    def of(cls, url: str) -> "Origin":
+    def of(cls, url: str) -> "WebOrigin":
         """Raises ValueError unless it is an http or https URL."""
         parts = urlsplit(url)
         if parts.scheme not in PORTS or not parts.hostname:
@@ -62,7 +62,7 @@ class AddressGuard:
     """Resolves host names, and withholds private addresses unless the host and port are among the `named` URLs."""
 
     def __init__(self, named: Iterable[str], resolve: Resolver) -> None:
-        origins = set(map(Origin.of, named))
+        origins = set(map(WebOrigin.of, named))
         upgrades = {(origin.host, PORTS["https"]) for origin in origins if origin.port == PORTS["http"]}
         self._named = {(origin.host, origin.port) for origin in origins} | upgrades
         self._resolve = resolve

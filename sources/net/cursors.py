@@ -9,7 +9,7 @@ from ..protocol import Listing
 from .http import HttpError, syncing
 
 
-class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
+class ListingProgress(msgspec.Struct, frozen=True, omit_defaults=True):
     """How far a listing has come. Each source adds its own fields, and the JSON of them is its cursor."""
 
     @property
@@ -17,7 +17,7 @@ class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
         return msgspec.json.encode(self).decode()
 
 
-P = TypeVar("P", bound=Progress)
+P = TypeVar("P", bound=ListingProgress)
 
 
 class LapsedCursor(HttpError):

@@ -28,7 +28,7 @@ from freshwiki.retries import RetryPolicy, retry_after
 from freshwiki.version import VERSION
 
 from ..protocol import Missing
-from .addresses import AddressGuard, Origin, PrivateAddress, Resolver, system_resolver
+from .addresses import AddressGuard, PrivateAddress, Resolver, WebOrigin, system_resolver
 from .pacing import Breaker, Pacer
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class Response:
             return msgspec.json.decode(self.body, type=shape)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise HttpError(
-                f"{Origin.of(self.url)} sent a reply (HTTP {self.status}) that is not its API's. Check its address."
+                f"{WebOrigin.of(self.url)} sent a reply (HTTP {self.status}) that is not its API's. Check its address."
             ) from error
 
 
@@ -156,15 +156,15 @@ class Client:
         resolve: Resolver = system_resolver,
     ) -> None:
         self._base_url = base_url.rstrip("/")
-        self._home = Origin.of(base_url) if base_url else None
+        self._home = WebOrigin.of(base_url) if base_url else None
         self._authorization = authorization
         self._headers = {"User-Agent": f"{AGENT}/{VERSION}", "Accept-Encoding": "gzip", **(headers or {})}
         self._guard = AddressGuard(filter(None, [base_url, *named]), resolve)
         self._rate, self._burst, self._throttled = rate, burst, throttled
         self._limits = limits or Limits()
         self._breaker = Breaker(cache and cache / "outages")
-        self._pacers: dict[tuple[Origin, str], Pacer] = {}
-        self._last_reply_time: dict[Origin, float] = {}
+        self._pacers: dict[tuple[WebOrigin, str], Pacer] = {}
+        self._last_reply_time: dict[WebOrigin, float] = {}
         self._transport: Transport | None = None
         self._lock = threading.Lock()
 
@@ -185,14 +185,14 @@ class Client:
         json: Any = None,
         form: Mapping[str, Any] | None = None,
         paced: bool = False,
-        lane: str = "",
+        rate_group: str = "",
         follow: bool = True,
         deadline: float | None = None,
         size: int | None = None,
     ) -> Response:
         """Returns a reply of any status but throttling, 408 and 5xx. Those are retried, and then raise HttpError.
 
-        `params` add to the URL's query. Requests with different values of `lane` are paced separately, for a service
+        `params` add to the URL's query. Each `rate_group` is paced separately, for a service
         that limits each of its methods. Every failure raises HttpError.
         """
         import httpx
@@ -203,9 +203,9 @@ class Client:
         if params:
             target = target.copy_merge_params(params)
         if not paced:
-            self._pacer(first, lane).count()
+            self._pacer(first, rate_group).count()
         elif not self._breaker.resting(str(first)):
-            time.sleep(self._pacer(first, lane).take())
+            time.sleep(self._pacer(first, rate_group).take())
         ends = time.monotonic() + seconds
         origin, has_left_origin = first, False
         for _ in range(self._limits.redirects + 1):
@@ -217,7 +217,9 @@ class Client:
             if not has_left_origin:
                 sent = {**self._headers, **(headers or {}), **self._credential(origin)}
             request = httpx.Request(method, target, headers=sent, json=json, data=form)
-            reply = self._send(request, origin, self._pacer(origin, lane), ends=ends, size=size or self._limits.size)
+            reply = self._send(
+                request, origin, self._pacer(origin, rate_group), ends=ends, size=size or self._limits.size
+            )
             if not (follow and reply.status in REDIRECTS and "Location" in reply.headers):
                 return reply
             if reply.status < 307 and method != "HEAD":
@@ -229,7 +231,7 @@ class Client:
         if self._transport:
             self._transport.close()
 
-    def _credential(self, origin: Origin) -> dict[str, str]:
+    def _credential(self, origin: WebOrigin) -> dict[str, str]:
         if not self._authorization or origin != self._home:
             return {}
         value = self._authorization()
@@ -237,7 +239,7 @@ class Client:
             raise HttpError(f"The credential for {origin} has a line break or an odd letter in it. Copy it again.")
         return {"Authorization": value}
 
-    def _send(self, request: "httpx.Request", origin: Origin, pacer: Pacer, *, ends: float, size: int) -> Response:
+    def _send(self, request: "httpx.Request", origin: WebOrigin, pacer: Pacer, *, ends: float, size: int) -> Response:
         """Sends one request with its retries, and tells the breaker how that went."""
         site, page = str(origin), str(request.url)
         if rest := self._breaker.resting(site) or self._breaker.resting(page):
@@ -266,7 +268,9 @@ class Client:
         self._breaker.answered(page)
         return reply
 
-    def _attempt(self, request: "httpx.Request", origin: Origin, pacer: Pacer, *, ends: float, size: int) -> Response:
+    def _attempt(
+        self, request: "httpx.Request", origin: WebOrigin, pacer: Pacer, *, ends: float, size: int
+    ) -> Response:
         from .transport import TooLarge, Transport
 
         with self._lock:
@@ -296,17 +300,18 @@ class Client:
             raise _Transient(f"{origin} answered HTTP {reply.status}. Try again later.")
         return reply
 
-    def _pacer(self, origin: Origin, rate_group: str) -> Pacer:
+    def _pacer(self, origin: WebOrigin, rate_group: str) -> Pacer:
         return self._pacers.setdefault((origin, rate_group), Pacer(self._rate, self._burst))
 
 
-def _address(url: str, redirected_from: str = "") -> "tuple[httpx.URL, Origin]":
+def _address(url: str, redirected_from: str = "") -> "tuple[httpx.URL, WebOrigin]":
     import httpx
 
     try:
         target = httpx.URL(redirected_from).join(url) if redirected_from else httpx.URL(url)
-        return target, Origin.of(str(target))
+        return target, WebOrigin.of(str(target))
     except (httpx.InvalidURL, ValueError):
         if redirected_from:
-            raise HttpError(f"{Origin.of(redirected_from)} redirects to no web address. Check its address.") from None
+            origin = WebOrigin.of(redirected_from)
+            raise HttpError(f"{origin} redirects to no web address. Check its address.") from None
         raise HttpError("That is not a web address. Correct it.", "unreadable") from None

@@ -4,7 +4,7 @@ import re
 import string
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from .addresses import Origin
+from .addresses import WebOrigin
 
 LONGEST = 2000
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
@@ -14,7 +14,7 @@ def canonical(url: str, base: str = "") -> str | None:
     """Returns the URL without its fragment and dot segments, or None unless it is http or https with no password."""
     try:
         url = urljoin(base, url.strip())
-        parts, origin = urlsplit(url), Origin.of(url)
+        parts, origin = urlsplit(url), WebOrigin.of(url)
         path, query = _encoded(parts.path), _encoded(parts.query)
     except ValueError:
         return None

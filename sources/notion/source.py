@@ -16,7 +16,7 @@ from freshwiki.errors import SourceError
 from ..convert.markup import escape
 from ..coverage import TreeCoverage
 from ..net.ancestry import JUST_CHECKED, Ancestry, Link, is_withheld
-from ..net.cursors import LapsedCursor, Progress, paced, resume
+from ..net.cursors import LapsedCursor, ListingProgress, paced, resume
 from ..net.http import Client, HttpError, at_once, bearer
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
 from .markdown import commonmark, splice
@@ -51,7 +51,7 @@ class NotionSettings(Table, frozen=True):
                 raise ValueError(f"{root!r} is not the link or id of a Notion page or database")
 
 
-class _NotionCursor(Progress, frozen=True):
+class _NotionCursor(ListingProgress, frozen=True):
     """How far the listing has come. The names of the fields are stored."""
 
     passed: float

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import Literal
 
-from ..convert.convert import as_markdown, as_saved, format_of
+from ..convert import as_markdown, as_saved, format_of
 from ..protocol import Document
 from . import age, fingerprint, outline, references
 from .outline import Section

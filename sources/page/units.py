@@ -39,7 +39,7 @@ _ABBREVIATION = re.compile(
 _FENCE_LINE = re.compile(r"\s*(?:`{3,}|~{3,})[^`]*$")
 
 
-class Step(NamedTuple):
+class NumberedStep(NamedTuple):
     """The offsets of an item of a numbered list, and of that list."""
 
     start: int
@@ -58,7 +58,7 @@ class Unit:
     """The Markdown of the line outside the span that introduces it."""
     parts: tuple[tuple[str, str], ...] = ()
     """Pairs of Markdown: (header, cell) for a row, and (introduction, content) for a list's items or for code."""
-    step: Step | None = None
+    step: NumberedStep | None = None
     """The outermost numbered item that the unit lies in."""
 
 
@@ -227,7 +227,7 @@ def _list_units(text: str, block: _ParsedBlock, intro: tuple[int, int] | None, l
             whole.append(("", text[start : item.end].strip()))
             inside = _item_units(text, children, intro_text or lead)
             if marker and marker[0].strip()[:1].isdigit():
-                inside = (replace(unit, step=Step(item.start, block.start, block.end)) for unit in inside)
+                inside = (replace(unit, step=NumberedStep(item.start, block.start, block.end)) for unit in inside)
             yield from inside
     if intro and len(whole) > 1 and block.end - intro[0] <= BLOCK_CHARS:
         end = block.start + len(text[block.start : block.end].rstrip())

@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from ..net.http import Client, HttpError, bearer
-from .thread import Message
+from .thread import SlackMessage
 
 T = TypeVar("T")
 
@@ -71,7 +71,7 @@ class _Paging(Struct, frozen=True):
 
 
 class _MessageBatch(Struct, frozen=True):
-    messages: tuple[Message, ...]
+    messages: tuple[SlackMessage, ...]
     has_more: bool = False
     response_metadata: _Paging = _Paging()
 
@@ -97,13 +97,13 @@ class SlackApi:
         person = self._call("users.info", _UserInfo, user=user).user
         return person.real_name or person.name
 
-    def history(self, channel: str, oldest: str, latest: str) -> Iterator[tuple[Message, ...]]:
+    def history(self, channel: str, oldest: str, latest: str) -> Iterator[tuple[SlackMessage, ...]]:
         """Yields batches of the messages between two times, newest first, without replies. A time may be empty."""
         return self._pages("conversations.history", channel=channel, oldest=oldest, latest=latest)
 
-    def thread(self, channel: str, ts: str) -> list[Message]:
+    def thread(self, channel: str, ts: str) -> list[SlackMessage]:
         """Returns a thread's messages, oldest first, or an empty list when there is no such thread."""
-        messages: dict[str, Message] = {}  # Each batch repeats the parent.
+        messages: dict[str, SlackMessage] = {}  # Each batch repeats the parent.
         try:
             for page in self._pages("conversations.replies", channel=channel, ts=ts):
                 messages |= {message.ts: message for message in page}
@@ -118,7 +118,7 @@ class SlackApi:
     def close(self) -> None:
         self._client.close()
 
-    def _pages(self, method: str, **arguments: str) -> Iterator[tuple[Message, ...]]:
+    def _pages(self, method: str, **arguments: str) -> Iterator[tuple[SlackMessage, ...]]:
         cursor = ""
         while True:
             page = self._call(method, _MessageBatch, **arguments, limit="999", cursor=cursor)
@@ -131,7 +131,7 @@ class SlackApi:
 
     def _call(self, method: str, shape: type[T], **arguments: str) -> T:
         form = {name: value for name, value in arguments.items() if value}
-        reply = self._client.post(f"/{method}", form=form, lane=method)
+        reply = self._client.post(f"/{method}", form=form, rate_group=method)
         status = reply.json(_CallStatus)  # A failure comes with HTTP 200 too.
         if status.ok:
             return reply.json(shape)

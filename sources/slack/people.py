@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..net.http import at_once
 from .api import SlackApi, SlackRefusal, TokenIdentity
-from .thread import SPOKEN, Message
+from .thread import SPOKEN, SlackMessage
 
 
 class _OwnIdentity(NamedTuple):
@@ -44,11 +44,11 @@ class People:
     def workspace(self) -> str:
         return self.own_identity().reader.url.rstrip("/")
 
-    def evidence(self, thread: Sequence[Message]) -> list[Message]:
+    def evidence(self, thread: Sequence[SlackMessage]) -> list[SlackMessage]:
         """Leaves out notices and our own answers, which must never come back as a source."""
         own = self.own_identity()
 
-        def may_be_our_bot(message: Message) -> bool:
+        def may_be_our_bot(message: SlackMessage) -> bool:
             return bool(own.ids & {message.bot_id, message.user}) or bool(message.bot_id and not own.knows_chat_bot)
 
         spoken = [message for message in thread if message.subtype in SPOKEN and message.mrkdwn.strip()]
@@ -56,7 +56,7 @@ class People:
         # A question that was put to us would otherwise be the best match for itself.
         return [] if all(own.ids.intersection(message.people) for message in spoken) else spoken
 
-    def names(self, messages: Sequence[Message]) -> dict[str, str]:
+    def names(self, messages: Sequence[SlackMessage]) -> dict[str, str]:
         ids = {id for message in messages for id in (*message.people, *message.channels)}
         at_once(self._look_up_name, ids - self._names.keys())
         return {id: self._names[id] for id in ids}

@@ -15,13 +15,13 @@ from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 
 from ..coverage import ContainerCoverage
-from ..net.cursors import Progress, paced, resume
+from ..net.cursors import ListingProgress, paced, resume
 from ..net.http import HttpError, at_once
 from ..notes import Memo
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
 from .api import SlackApi, SlackRefusal
 from .people import People
-from .thread import TS, Message, digest, transcript
+from .thread import TS, SlackMessage, digest, transcript
 
 T = TypeVar("T")
 
@@ -59,7 +59,7 @@ class SlackSourceSettings(Table, frozen=True):
                 raise ValueError(f"{channel!r} is not a channel's link or id (use Copy link in the channel's menu)")
 
 
-class _SlackCursor(Progress, frozen=True):
+class _SlackCursor(ListingProgress, frozen=True):
     """How far the listing has come. The names of the fields are stored."""
 
     first: float
@@ -90,7 +90,7 @@ class _LastRead(NamedTuple):
 class _Thread:
     channel: str
     ts: str
-    messages: Sequence[Message]
+    messages: Sequence[SlackMessage]
 
     @property
     def id(self) -> str:
@@ -195,7 +195,7 @@ class SlackSource:
             raise
         return _PRIVATE if self._team_wide and not info.is_public else info.name
 
-    def _remember_thread(self, channel: str, ts: str, messages: Sequence[Message]) -> _Thread | None:
+    def _remember_thread(self, channel: str, ts: str, messages: Sequence[SlackMessage]) -> _Thread | None:
         """Records that a whole thread was read, and returns the part of it that counts as evidence."""
         if not messages or messages[0].ts != ts or messages[0].is_reply:
             return None
@@ -265,12 +265,12 @@ class SlackSource:
     def _removal_of_channel(self, channel: str, progress: _SlackCursor) -> Listing:
         return Listing({}, removed=self._reads.starting_with(f"{channel}/"), cursor=progress.cursor)
 
-    def _reusable_read(self, id: str, parent: Message, first: float) -> _LastRead | None:
+    def _reusable_read(self, id: str, parent: SlackMessage, first: float) -> _LastRead | None:
         read = self._reads.get(id)
         settled = float(parent.latest_reply) + SETTLES if parent.latest_reply else 0
         return read if read and read.summary == _summary(parent) and read.read_at >= max(first, settled) else None
 
-    def _read_thread(self, channel: str, name: str, parent: Message) -> Document | Token:
+    def _read_thread(self, channel: str, name: str, parent: SlackMessage) -> Document | Token:
         """Returns the thread's document, only a token if it is unreadable, or None if it makes no document."""
         try:
             messages = self._api.thread(channel, parent.ts) if parent.reply_count else [parent]
@@ -289,12 +289,12 @@ def _channel_in(location: str) -> str | None:
     return location if re.fullmatch(_CHANNEL, location) else None
 
 
-def _summary(parent: Message) -> str:
+def _summary(parent: SlackMessage) -> str:
     """Returns all that a channel's history tells about a thread, as one string to compare."""
     return f"{digest([parent])} {parent.reply_count} {parent.latest_reply}"
 
 
-def _batches(parents: Mapping[str, Message], known: Collection[str]) -> Iterator[list[str]]:
+def _batches(parents: Mapping[str, SlackMessage], known: Collection[str]) -> Iterator[list[str]]:
     """Splits the ids into batches that are quick to read, since each thread with replies costs a paced request."""
     ids = list(parents)
     start = messages = threads = 0

@@ -34,7 +34,7 @@ class _NamedObject(Struct, frozen=True):
     name: str = ""
 
 
-class Message(Struct, frozen=True):
+class SlackMessage(Struct, frozen=True):
     """A message as Slack's API gives it."""
 
     ts: Annotated[str, Meta(pattern=f"^{TS}$")]
@@ -90,13 +90,13 @@ class Transcript:
     """The line on which each message starts, and its `ts`."""
 
 
-def digest(messages: Sequence[Message]) -> str:
+def digest(messages: Sequence[SlackMessage]) -> str:
     """Hashes a thread, because Slack has no revision marker. Reactions and people's names do not affect the hash."""
     contents = [(message.ts, message.user or message.bot_id, message.mrkdwn) for message in messages]
     return "1:" + hashlib.sha256(msgspec.json.encode(contents)).hexdigest()[:24]
 
 
-def transcript(channel: str, messages: Sequence[Message], names: Mapping[str, str]) -> Transcript:
+def transcript(channel: str, messages: Sequence[SlackMessage], names: Mapping[str, str]) -> Transcript:
     """Writes a thread as one section, so that a claim from any message is judged again when a later one is added."""
     lines, starts = [f"# Thread in {escape(f'#{channel}')}"], []
     for message in messages:

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from ..convert.convert import Unreadable, convert, format_of, html_to_markdown, title_of
+from ..convert import Unreadable, convert, format_of, html_to_markdown, title_of
 from ..net.addresses import Resolver, system_resolver
 from ..net.http import REDIRECTS, Client, HttpError, Limits, Response
 from ..net.urls import canonical

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from ..net.addresses import Origin
+from ..net.addresses import WebOrigin
 from ..net.http import AGENT, Client, HttpError, syncing
 from ..notes import Notes
 from ..protocol import Missing
@@ -38,11 +38,11 @@ class Robots:
     def __init__(self, client: Client, cache: Path) -> None:
         self._client = client
         self._files = Notes(cache / "robots", _RobotsFile)
-        self._sites: dict[Origin, _SiteRules] = {}
+        self._sites: dict[WebOrigin, _SiteRules] = {}
 
     def refusal(self, url: str) -> Missing | None:
         """Returns why we may not request this URL, or None if we may."""
-        origin, asked = Origin.of(url), time.time()
+        origin, asked = WebOrigin.of(url), time.time()
         site = self._sites.setdefault(origin, _SiteRules())
         with site.lock:
             if site.rules is None or site.good_until < asked:

@@ -24,7 +24,7 @@ from freshwiki.config.settings import EngineSettings
 from freshwiki.errors import SourceError
 from freshwiki.retries import retry_after
 
-from ..net.addresses import Origin
+from ..net.addresses import WebOrigin
 from ..net.http import at_once
 from ..net.pacing import Breaker, Pacer
 from ..net.urls import canonical, is_under
@@ -107,7 +107,7 @@ class _SearchApi:
 
     def __init__(self, settings: WebSearchSettings, cache: Path) -> None:
         self._settings = settings
-        self._origin = str(Origin.of(settings.base_url))
+        self._origin = str(WebOrigin.of(settings.base_url))
         self._client = AnthropicClient(settings.base_url, settings.key_env, max_bytes=MAX_REPLY_BYTES)
         self._breaker = Breaker(cache / "outages")
         self._pacer = Pacer(rate=None, burst=1)
@@ -251,7 +251,7 @@ class WebSearchSource:
     def _redirect(self, target: str, permanent: bool) -> Missing | None:
         if self._settings.covers(target):
             return None
-        detail = f"It redirects to {Origin.of(target)}, which this source may not read."
+        detail = f"It redirects to {WebOrigin.of(target)}, which this source may not read."
         return Missing("gone", detail) if permanent else Declined("unreachable", detail)
 
 
@@ -270,7 +270,7 @@ def _within(url: str, domain: str, *, blocking: bool = False) -> bool:
     page, rule = urlsplit(url), urlsplit(canonical(f"https://{domain}") or "")
     if not f".{page.hostname}".rstrip(".").endswith(f".{rule.hostname}".rstrip(".")):
         return False
-    folder = f"{Origin.of(url)}{rule.path.rstrip('/')}/"
+    folder = f"{WebOrigin.of(url)}{rule.path.rstrip('/')}/"
     if blocking:  # A block holds on any port, and for any spelling that a server might read as lying there.
-        return is_under(url.partition("?")[0], folder) or not is_under(url, f"{Origin.of(url)}/")
+        return is_under(url.partition("?")[0], folder) or not is_under(url, f"{WebOrigin.of(url)}/")
     return page.port == rule.port and is_under(url.partition("?")[0], folder)

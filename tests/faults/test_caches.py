@@ -105,6 +105,12 @@ def test_a_cache_damaged_under_a_running_process_is_rebuilt(project, how):
     assert "shipit" in project.ask(ROLLBACK).text
 
 
+def test_the_cache_of_an_earlier_release_is_removed(project):
+    project.write(".freshwiki/cache/v1/cache.db", "Copies of documents.")
+    assert "25 days" in project.ask().text
+    assert not (project.root / ".freshwiki/cache/v1").exists()
+
+
 def test_a_cache_overwritten_under_a_running_process_is_rebuilt(project):
     project.learn()
     for file in project.root.glob(".freshwiki/cache/*/cache.db*"):
@@ -116,8 +122,8 @@ def test_a_cache_overwritten_under_a_running_process_is_rebuilt(project):
 @pytest.mark.parametrize(
     "statement",
     [
-        "drop table pins",
-        "update pins set pin = x'00ff'",
+        "drop table last_verified",
+        "update last_verified set state = x'00ff'",
         "update entries set title = cast(x'ff' as text), text = cast(x'ff' as text)",
     ],
     ids=["a table gone", "a value spoilt", "text spoilt"],

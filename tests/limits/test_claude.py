@@ -11,7 +11,7 @@ from freshwiki import retries
 from freshwiki.compiler.engines.claude import dialogue
 from freshwiki.compiler.engines.protocol import Passage
 from freshwiki.compiler.usage import Meter
-from tests.compiler.engines.claude.kit import HOLIDAY, LEAVE, QUESTION, Shelves, answer, case, claimed, claude, page
+from tests.compiler.engines.claude.kit import HOLIDAY, LEAVE, QUESTION, FakeSearch, answer, case, claimed, claude, page
 from tests.fakes.anthropic_api import error, in_turn, uses
 from tests.interfaces.servers import eventually
 from tests.limits.kit import Clock, refused
@@ -25,7 +25,7 @@ FACTS = [f"Room {number} has {number + 100} seats." for number in range(20)]
 def draft(text, *claims, disagreements=()):
     """What is kept of a reply on a page whose section d1.2 is `text`."""
     with claude(in_turn(answer(*claims, disagreements=disagreements))) as (engine, _):
-        return engine.answer(text[:50], Shelves(page(f"# Rooms\n\nAll of them.\n\n## Seats\n\n{text}\n")), Meter())
+        return engine.answer(text[:50], FakeSearch(page(f"# Rooms\n\nAll of them.\n\n## Seats\n\n{text}\n")), Meter())
 
 
 def test_the_claims_and_disagreements_of_an_answer():
@@ -73,7 +73,7 @@ def test_no_new_turn_of_research_after_the_timeout(monkeypatch):
         return uses(("search", {"query": "holiday"})) if call["tool_choice"]["type"] == "auto" else answer()
 
     with claude(slow) as (engine, api):
-        engine.answer(QUESTION, Shelves(), Meter())
+        engine.answer(QUESTION, FakeSearch(), Meter())
     assert [call["tool_choice"]["type"] for call in api.requests] == ["auto", "auto", "none"]
 
 
@@ -81,8 +81,8 @@ def test_the_longest_wait_before_another_attempt(monkeypatch, clock):
     monkeypatch.setattr(retries, "time", SimpleNamespace(monotonic=time.monotonic, sleep=(waits := []).append))
     with claude(in_turn(error(429, retry_after="5"), error(429, retry_after="6"))) as (engine, api):
         for rest in (30, 60, 120, 240, 300, 300):
-            refused("rate limit", engine.answer, QUESTION, Shelves(), Meter())
-            refused(f"again in {rest} s", engine.answer, QUESTION, Shelves(), Meter())
+            refused("rate limit", engine.answer, QUESTION, FakeSearch(), Meter())
+            refused(f"again in {rest} s", engine.answer, QUESTION, FakeSearch(), Meter())
             clock.sleep(rest)
     assert waits == [5] and len(api.requests) == 7
 

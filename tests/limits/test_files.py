@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from freshwiki.compiler.engines.extract import run_of
 from freshwiki.compiler.engines.procedures import procedure_of
-from freshwiki.sources.convert.convert import title_of, to_markdown
+from freshwiki.sources.convert import title_of, to_markdown
 from freshwiki.sources.page.page import Page, Quote
 from freshwiki.sources.protocol import Document
 from tests.caps import MB
@@ -135,7 +135,7 @@ def test_a_csv_cell():
 def test_the_memory_for_reading_a_pdf(tmp_path, monkeypatch):
     """The library is replaced by one that asks for as many MB as the file says."""
     reader = "def PdfDocument(data, *_, **__):\n    bytes(int(data) * 10**6)\n    raise Unreadable('It fitted.')\n"
-    errors = "from freshwiki.sources.convert.convert import Unreadable\nclass PdfiumError(Exception): pass\n"
+    errors = "from freshwiki.sources.convert import Unreadable\nclass PdfiumError(Exception): pass\n"
     (tmp_path / "pypdfium2").mkdir()
     (tmp_path / "pypdfium2/raw.py").touch()
     (tmp_path / "pypdfium2/__init__.py").write_text(f"{errors}{reader}def __getattr__(name): return object\n")

@@ -78,7 +78,7 @@ def test_showing_a_claim_whose_source_is_unreachable(project):
 
 def test_remembering_a_private_wording(project):
     project.learn(private=True)
-    ledger = project.wiki.ledger
+    ledger = project.ledger
     (row,) = ledger.database.rows(answers.select())
 
     def remembered(later):
@@ -95,7 +95,7 @@ def test_the_wait_between_attempts_at_a_write(project, tmp_path):
     (remote := Remote(tmp_path / "remote.git")).serve(project)
     hook = remote.hook("pre-receive", "exit 1")
     assert project.learn().status == "pending"
-    project.wiki.ledger.database.rows(writes.update().values(attempts=10_000))
+    project.ledger.database.rows(writes.update().values(attempts=10_000))
     with time_machine.travel(time.time(), tick=False) as clock:
         assert project.wiki.sync(embed=False).pending == 1
         hook.unlink()
@@ -117,7 +117,7 @@ def test_the_answers_and_corrections_that_a_lint_considers(project):
         return found(report, "stale")[0].uses, len(found(report, "correction"))
 
     assert (considered(90 * DAY - HOUR), considered(90 * DAY + HOUR)) == ((1, 1), (0, 0))
-    ledger = project.wiki.ledger
+    ledger = project.ledger
     with ledger.database.transaction() as connection:
         row = ledger.answer(used.id)._asdict()
         connection.execute(answers.insert(), [row | {"id": f"later{n}"} for n in range(25_000)])
@@ -125,7 +125,7 @@ def test_the_answers_and_corrections_that_a_lint_considers(project):
 
 
 def test_the_ratings_that_an_evaluation_uses(project):
-    answer, ledger = project.ask(), project.wiki.ledger
+    answer, ledger = project.ask(), project.ledger
     row = ledger.answer(answer.id)._asdict()
     rating = {"rater": "", "subject": "", "rating": "down"}
 

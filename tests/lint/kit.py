@@ -6,7 +6,7 @@ from freshwiki.compiler.questions import NO_QUESTION, question_key
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
 from freshwiki.wiki_branch.format.edits import new_entry
-from freshwiki.wiki_branch.format.model import Cited, Claim, Entry, Fingerprint, seal
+from freshwiki.wiki_branch.format.model import Claim, Entry, Fingerprint, StoredCitation, seal
 from tests.project import Project
 
 WRITTEN = datetime(2026, 3, 1, tzinfo=UTC)
@@ -39,7 +39,7 @@ def claim(project, source, document, sentence, question=None):
     (quote,) = page.locate(sentence)
     fingerprint = Fingerprint(seal(sentence, sentence), page.digest, quote.fingerprint)
     answers = (question_key(question) if question else NO_QUESTION,)
-    cited = Cited("s", f"{source}/{document}", source, document, sentence, quote.place, fingerprint, answers)
+    cited = StoredCitation("s", f"{source}/{document}", source, document, sentence, quote.place, fingerprint, answers)
     return Claim(sentence, (cited,))
 
 

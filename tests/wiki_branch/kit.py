@@ -6,7 +6,7 @@ import pytest
 from freshwiki.config.settings import WikiSettings
 from freshwiki.wiki_branch.format import edits
 from freshwiki.wiki_branch.format.entry import parse_entry
-from freshwiki.wiki_branch.format.model import Cited, Claim, Entry, Fingerprint, seal
+from freshwiki.wiki_branch.format.model import Claim, Entry, Fingerprint, StoredCitation, seal
 from freshwiki.wiki_branch.store import ClaimChange, Deferred, Edit, Store
 
 NOW = datetime(2027, 1, 2, 9, tzinfo=UTC)
@@ -45,7 +45,7 @@ def claim(text, excerpt=None, digest="d1", **cited):
     excerpt = excerpt or text
     fields = {"id": "leave", "resource": "docs/leave.md", "source": "hr", "document": "leave.md", "title": "Leave"}
     fingerprint = Fingerprint(seal(text, excerpt), digest, "s1")
-    return Claim(text, (Cited(**fields | cited, excerpt=excerpt, fingerprint=fingerprint),))
+    return Claim(text, (StoredCitation(**fields | cited, excerpt=excerpt, fingerprint=fingerprint),))
 
 
 def entry_text(title, *texts, **fields):

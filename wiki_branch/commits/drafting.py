@@ -8,7 +8,7 @@ from freshwiki.errors import ConfigError, UsageError
 from ..changes import Edit
 from ..format.entry import parse_entry
 from ..format.paths import ancestors, is_entry_path, is_safe_path
-from ..git.snapshot import FORMAT, FORMAT_PATH, Draft, Snapshot
+from ..git.snapshot import FORMAT, FORMAT_PATH, DraftSnapshot, Snapshot
 from .indexes import reindex
 from .messages import commit_message
 from .splitting import split_folder
@@ -18,7 +18,7 @@ from .splitting import split_folder
 class PreparedCommit:
     """The files and the message of a commit that has not been made yet."""
 
-    draft: Draft
+    draft: DraftSnapshot
     edit: Edit
     """The edit, with each claim naming the path that its entry has after any split."""
     message: str
@@ -28,7 +28,7 @@ class PreparedCommit:
     """The new path of each file that a split moved, by its old path."""
 
 
-def first_files(draft: Draft, categories: Mapping[str, str]) -> Draft:
+def first_files(draft: DraftSnapshot, categories: Mapping[str, str]) -> DraftSnapshot:
     """Adds the format version and the root index to a wiki that has no format version yet."""
     if not draft.exists(FORMAT_PATH):
         draft.put(FORMAT_PATH, f"{FORMAT}\n".encode())
@@ -45,7 +45,7 @@ def prepare(
     """
     if edit is None:
         return None
-    draft = Draft(base)
+    draft = DraftSnapshot(base)
     for path, text in edit.files.items():
         if not is_safe_path(path):
             raise UsageError(f"{path!r} is not a path inside the wiki. Give a path from the wiki's root.")

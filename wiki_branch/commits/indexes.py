@@ -16,7 +16,7 @@ from ..format.markup import escape, one_line, unescape
 from ..format.model import Entry
 from ..format.paths import INDEX, ancestors, is_entry_path, join, link_target, link_url, parent
 from ..format.topics import topic_words
-from ..git.snapshot import Draft, Snapshot
+from ..git.snapshot import DraftSnapshot, Snapshot
 
 MAX_LINES = 200
 MAX_DESCRIPTION = 400
@@ -237,7 +237,7 @@ def index_lines(snapshot: Snapshot, folder: str, categories: Mapping[str, str]) 
     return _Indexer(snapshot, categories, regenerated={folder}).lines(folder)
 
 
-def reindex(draft: Draft, categories: Mapping[str, str], folders: Iterable[str] = ()) -> None:
+def reindex(draft: DraftSnapshot, categories: Mapping[str, str], folders: Iterable[str] = ()) -> None:
     """Regenerates the index of these folders, of each one that the draft changes, and of all above them."""
     asked = set(folders)
     touched = [*filter(is_entry_path, draft.files), *(join(folder, INDEX) for folder in asked)]

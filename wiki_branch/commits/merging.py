@@ -13,7 +13,7 @@ from ..format.entry import InvalidEntry, parse_entry
 from ..format.model import MAX_FILE_BYTES, Claim, Entry
 from ..format.paths import INDEX, parent
 from ..git.plumbing import EMAIL, Git, decode
-from ..git.snapshot import Draft, Objects, Snapshot
+from ..git.snapshot import DraftSnapshot, Objects, Snapshot
 from .indexes import reindex
 
 
@@ -21,7 +21,7 @@ from .indexes import reindex
 class Merge:
     """The result of applying the changes of a source commit to a target commit."""
 
-    draft: Draft
+    draft: DraftSnapshot
     """The merged files, laid over the target."""
     conflicts: list[str]
     """The files that a person changed and that cannot be carried over. They stay as the target has them."""
@@ -63,7 +63,7 @@ def merge(objects: Objects, *, base: str | None, source: str, target: str, categ
     base_files, source_files, target_files = (Snapshot(objects, commit) for commit in (base, source, target))
     source_versions, by_people = _versions(git, source, base, target)
     target_versions, _ = _versions(git, target, base, source)
-    draft, conflicts, overlaps = Draft(target_files), [], False
+    draft, conflicts, overlaps = DraftSnapshot(target_files), [], False
 
     @cache
     def target_paths_by_id() -> dict[str | None, str]:

@@ -8,7 +8,7 @@ from ..format.edits import repoint_links
 from ..format.paths import INDEX, free_path, join, slug
 from ..format.topics import topic_words
 from ..git.plumbing import decode
-from ..git.snapshot import Draft
+from ..git.snapshot import DraftSnapshot
 from .indexes import MAX_LINES, IndexLine, index_lines, is_overfull, reindex
 
 MAX_MOVED_BY_A_WRITE = 1_000
@@ -20,7 +20,7 @@ CROWDED = MAX_LINES * 3 // 4
 
 
 def split_folder(
-    draft: Draft, folder: str, categories: Mapping[str, str], *, links_under: str = "", thorough: bool = True
+    draft: DraftSnapshot, folder: str, categories: Mapping[str, str], *, links_under: str = "", thorough: bool = True
 ) -> dict[str, str]:
     """Splits until no index in or under the folder is too long, and returns each moved file's new path.
 
@@ -50,7 +50,9 @@ def split_folder(
     return moved
 
 
-def _group_by_topic(draft: Draft, items: list[IndexLine], subfolders: list[IndexLine]) -> dict[str, list[IndexLine]]:
+def _group_by_topic(
+    draft: DraftSnapshot, items: list[IndexLine], subfolders: list[IndexLine]
+) -> dict[str, list[IndexLine]]:
     """Returns the new members of each subfolder, by its name.
 
     Items that share no topic stay where they are, as long as that leaves the folder room to grow. Otherwise they are
@@ -97,7 +99,7 @@ def _group_by_topic(draft: Draft, items: list[IndexLine], subfolders: list[Index
     return groups
 
 
-def _move(draft: Draft, folder: str, groups: dict[str, list[IndexLine]], links_under: str) -> dict[str, str]:
+def _move(draft: DraftSnapshot, folder: str, groups: dict[str, list[IndexLine]], links_under: str) -> dict[str, str]:
     """Moves each group into its subfolder and repoints the links to it. Returns each moved file's new path."""
     moves: dict[str, str] = {}
     for name, members in groups.items():
@@ -121,7 +123,7 @@ def _move(draft: Draft, folder: str, groups: dict[str, list[IndexLine]], links_u
     return moves
 
 
-def _files_with_links(draft: Draft, links_under: str) -> list[str]:
+def _files_with_links(draft: DraftSnapshot, links_under: str) -> list[str]:
     """The files that may hold a link. Git finds them far more quickly than parsing every entry would."""
     found = set(draft.files)
     if draft.objects and draft.commit:

@@ -11,7 +11,7 @@ from freshwiki.errors import FreshwikiError
 from . import front_matter
 from .body import MarkdownBlock, ScannedBody, scan
 from .front_matter import YamlNode
-from .model import MAX_FILE_BYTES, Cited, Claim, Entry, Fingerprint
+from .model import MAX_FILE_BYTES, Claim, Entry, Fingerprint, StoredCitation
 from .paths import is_entry_path, link_target
 
 __all__ = ["InvalidEntry", "Layout", "is_entry_path", "lay_out", "parse_entry"]
@@ -96,12 +96,12 @@ def _lay_out(path: str, written: str) -> Layout:
     )
 
 
-def _claim(block: MarkdownBlock, cited: dict[str, Cited]) -> Claim:
+def _claim(block: MarkdownBlock, cited: dict[str, StoredCitation]) -> Claim:
     labels = dict.fromkeys(reference.name.casefold() for reference in block.references)
     return Claim(block.text, tuple(cited[label] for label in labels if label in cited))
 
 
-def _cited(item: YamlNode, footnote: MarkdownBlock | None) -> Cited:
+def _cited(item: YamlNode, footnote: MarkdownBlock | None) -> StoredCitation:
     stored, fingerprint = item.get("fingerprint"), None
     if stored and stored.text("claim"):
         fingerprint = Fingerprint(
@@ -110,7 +110,7 @@ def _cited(item: YamlNode, footnote: MarkdownBlock | None) -> Cited:
             section=stored.text("section"),
             token=stored.text("token") or None,
         )
-    return Cited(
+    return StoredCitation(
         id=item.text("id"),
         resource=item.text("resource"),
         source=item.text("source"),

@@ -23,7 +23,7 @@ class Fingerprint:
 
 
 @dataclass(frozen=True, slots=True)
-class Cited:
+class StoredCitation:
     """A claim's citation, which is stored as an item of `sources` in the front matter.
 
     It cannot be checked unless it has a `source`, a `document` and an `excerpt`.
@@ -53,19 +53,19 @@ class Claim:
 
     text: str
     """Plain text, in which only `code` and fenced blocks are markup. It is one line, unless it holds a block."""
-    cites: tuple[Cited, ...] = ()
+    cites: tuple[StoredCitation, ...] = ()
 
     @cached_property
     def key(self) -> str:
         """Identifies the claim. The same words with the same evidence have the same key in any entry."""
         return seal(self.text, "\0".join(f"{cited.source}\0{cited.document}\0{cited.excerpt}" for cited in self.cites))
 
-    def fingerprint(self, cited: Cited) -> Fingerprint | None:
+    def fingerprint(self, cited: StoredCitation) -> Fingerprint | None:
         """The stored fingerprint, unless someone has since edited the claim or its excerpt."""
         stored = cited.fingerprint
         return stored if stored and stored.claim == seal(self.text, cited.excerpt) else None
 
-    def digest(self, cited: Cited) -> str:
+    def digest(self, cited: StoredCitation) -> str:
         """The digest that the cited document had when it was quoted. It is empty if a person wrote the citation."""
         fingerprint = self.fingerprint(cited)
         return fingerprint.digest if fingerprint else ""

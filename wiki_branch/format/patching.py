@@ -12,11 +12,11 @@ from .body import MarkdownBlock
 from .entry import InvalidEntry, lay_out
 from .front_matter import Flow, Splice, YamlNode, line_end, line_start
 from .markup import claim_markdown, footnote_markdown, one_line
-from .model import Cited, Claim
+from .model import Claim, StoredCitation
 from .paths import slug
 
 
-def _source_item(cited: Cited) -> dict[str, Any]:
+def _source_item(cited: StoredCitation) -> dict[str, Any]:
     """The keys of an item of `sources`, in the order in which they are written. None means that a key is left out."""
     fingerprint = None
     if stored := cited.fingerprint:
@@ -216,7 +216,7 @@ class EntryFile:
     def source_index(self, label: str) -> int:
         return [item.text("id") for item in self.root.items("sources")].index(label)
 
-    def add_source(self, cited: Cited) -> str:
+    def add_source(self, cited: StoredCitation) -> str:
         """Adds an item to `sources` under a label that is not in use, and returns that label."""
         taken = {item.text("id").casefold() for item in self.root.items("sources")} | set(self.layout.body.footnotes)
         stem = label = cited.id if re.fullmatch(r"[\w-]{1,80}", cited.id) else slug(cited.id or cited.title or "source")
@@ -228,7 +228,7 @@ class EntryFile:
         self.patch_head(front_matter.append(self.head, self.root, "sources", item))
         return label
 
-    def reuse_source(self, index: int, cited: Cited, unused: list[Cited]) -> str | None:
+    def reuse_source(self, index: int, cited: StoredCitation, unused: list[StoredCitation]) -> str | None:
         """Patches the closest of the old claim's `unused` sources into `cited`, and returns its label.
 
         That source is taken out of `unused`. A source that other text cites too is never changed.
@@ -246,7 +246,7 @@ class EntryFile:
                 self.set(item, key, value, before="fingerprint")
         return old.id
 
-    def write_footnotes(self, labels: Sequence[str], cites: Sequence[Cited]) -> None:
+    def write_footnotes(self, labels: Sequence[str], cites: Sequence[StoredCitation]) -> None:
         """Adds the missing footnotes, and updates the title in those that no person has added to."""
         for label, cited in zip(labels, cites, strict=True):
             footnotes, body = self.layout.body.footnotes, self.entry.body
@@ -263,7 +263,7 @@ class EntryFile:
             else:
                 self.insert_block(len(body), markdown)
 
-    def drop_uncited(self, cites: Iterable[Cited]) -> None:
+    def drop_uncited(self, cites: Iterable[StoredCitation]) -> None:
         """Removes the footnote and the item of `sources` of each citation that the body no longer refers to."""
         for cited in cites:
             label = cited.id.casefold()

@@ -54,7 +54,7 @@ def overlap(first: Iterable[Address], second: Iterable[Address]) -> bool:
     )
 
 
-class Repository:
+class RepositoryRemotes:
     """A local repository, which need not exist yet, with what git's config says about its remotes."""
 
     def __init__(self, folder: Path, *, search_up: bool) -> None:

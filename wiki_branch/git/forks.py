@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .addresses import Repository
+from .addresses import RepositoryRemotes
 from .plumbing import EMAIL, Git
 from .refs import Names
 
@@ -42,7 +42,7 @@ def find_fork(git: Git, names: Names, branch: str, wiki: str, earlier_wiki: str 
 def _fetched_before(git: Git, names: Names) -> set[str]:
     """The tips of the remote's wiki that our fetches saw, and those that the person's fetches and pushes saw."""
     assert names.remote
-    remotes = Repository(git.folder, search_up=False).names_of(names.remote)
+    remotes = RepositoryRemotes(git.folder, search_up=False).names_of(names.remote)
     refs = {names.tracking, names.persons(names.local), *(f"refs/remotes/{name}/{names.branch}" for name in remotes)}
     commits: set[str] = set()
     for ref in refs:

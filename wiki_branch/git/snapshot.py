@@ -117,7 +117,7 @@ class Snapshot:
             waiting += [join(folder, name) for name in reversed(listing) if listing[name]]
 
 
-class Draft(Snapshot):
+class DraftSnapshot(Snapshot):
     """A snapshot with changes laid over it. It keeps only those that differ from the snapshot."""
 
     def __init__(self, base: Snapshot) -> None:

@@ -38,7 +38,7 @@ _UNREADABLE_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 log = get_logger(__name__)
 
 
-class Message(msgspec.Struct, frozen=True):
+class ModelMessage(msgspec.Struct, frozen=True):
     """The model's reply to one request."""
 
     content: list[dict[str, Any]]
@@ -71,7 +71,7 @@ class Api:
         self._breaker = Breaker(cache and cache / "outages")
         self._client = AnthropicClient(self.url, settings.key_env)
 
-    def send(self, request: dict[str, Any], meter: Meter, *, even_if_down: bool = False) -> Message:
+    def send(self, request: dict[str, Any], meter: Meter, *, even_if_down: bool = False) -> ModelMessage:
         model = request["model"]
         try:
             self._client.key()
@@ -93,7 +93,7 @@ class Api:
                 ) from error
             allowance.used = Tokens(estimate)
             try:
-                message = msgspec.json.decode(body, type=Message)
+                message = msgspec.json.decode(body, type=ModelMessage)
             except _UNREADABLE_JSON as error:
                 raise EngineError("The model API sent a reply that is not a message. Check engine.base_url.") from error
             usage = message.usage

@@ -15,7 +15,7 @@ from ...logs import get_logger
 from ...usage import Meter
 from ..budget import PRICES, undated
 from . import prompting
-from .api import Api, Message
+from .api import Api, ModelMessage
 from .replies import Shape, schema
 
 S = TypeVar("S", bound=Shape)
@@ -140,7 +140,7 @@ class Dialogue(Generic[S]):
             )
         return attempts
 
-    def _reply(self) -> Message:
+    def _reply(self) -> ModelMessage:
         """Runs the model's tool calls until it gives its reply."""
         while True:
             may_research = self._may_research()
@@ -176,7 +176,7 @@ class Dialogue(Generic[S]):
             request["cache_control"] = _CACHED
         return request
 
-    def _continue(self, message: Message, response: str | list[dict[str, Any]]) -> None:
+    def _continue(self, message: ModelMessage, response: str | list[dict[str, Any]]) -> None:
         """Adds the model's message to the dialogue, followed by a request for a repair or by the tools' results."""
         # The API rejects a blank text block, and a tool call that has no result.
         kinds = ["thinking", "redacted_thinking"]

@@ -27,7 +27,7 @@ CLAIMS_SHOWN = 20
 WORDS_NAMED = 10
 _FOLDER = re.compile(r"(?:[^\W_][\w -]{0,39}/){1,3}")
 
-DISTIL = Task("distil", replies.Distil, large=True)
+DISTIL = Task("distil", replies.DistilReply, large=True)
 
 
 def distil(
@@ -62,7 +62,7 @@ def _statement(number: int, statement: Statement) -> str:
 
 
 def _plan(
-    reply: replies.Distil,
+    reply: replies.DistilReply,
     statements: Sequence[Statement],
     neighbours: Sequence[Entry],
     folders: Sequence[str],

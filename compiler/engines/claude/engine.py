@@ -83,7 +83,7 @@ class ClaudeEngine:
                 "model": model,
                 "max_tokens": TRIAL_TOKENS,
                 "messages": [{"role": "user", "content": block("question", "Is the connection working?")}],
-                "output_config": output_config(model, replies.Choose, "low"),
+                "output_config": output_config(model, replies.ChooseReply, "low"),
             }
             try:
                 reply = self._api.send(request, Meter(TRIAL_BUDGET), even_if_down=True).text.lstrip()

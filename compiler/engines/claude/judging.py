@@ -27,8 +27,8 @@ LIKELY_PASSAGES = 3
 WARNINGS = 12
 REASON_CHARS = 400
 
-JUDGE = Task("judge", replies.Judge, effort="medium", keeps_parts=True)
-COMPARE = Task("compare", replies.Compare, keeps_parts=True)
+JUDGE = Task("judge", replies.JudgeReply, effort="medium", keeps_parts=True)
+COMPARE = Task("compare", replies.CompareReply, keeps_parts=True)
 
 
 def judge(api: Api, cases: Sequence[Case], meter: Meter) -> list[Verdict | None]:
@@ -43,7 +43,7 @@ def _judge(api: Api, cases: Sequence[Case], meter: Meter) -> dict[int, Verdict]:
         for id, page in pages.items()
     )
 
-    def check(reply: replies.Judge, faults: Faults) -> dict[int, Verdict]:
+    def check(reply: replies.JudgeReply, faults: Faults) -> dict[int, Verdict]:
         verdicts = {}
         once = _answered_once("Case", [ruling.case for ruling in reply.verdicts], len(cases), faults)
         for ruling in reply.verdicts:
@@ -120,7 +120,7 @@ def compare(api: Api, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> list[
 
 
 def _compare(api: Api, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> dict[int, Comparison]:
-    def check(reply: replies.Compare, faults: Faults) -> dict[int, Comparison]:
+    def check(reply: replies.CompareReply, faults: Faults) -> dict[int, Comparison]:
         comparisons = {}
         once = _answered_once("Pair", [compared.pair for compared in reply.comparisons], len(pairs), faults)
         for compared in reply.comparisons:

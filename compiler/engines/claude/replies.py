@@ -10,19 +10,19 @@ class Shape(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The base of each reply and of each part of one."""
 
 
-class Restate(Shape, frozen=True):
+class RestateReply(Shape, frozen=True):
     """A follow-up question, reworded to stand alone."""
 
     question: str
 
 
-class Classify(Shape, frozen=True):
+class ClassifyReply(Shape, frozen=True):
     """The name of a question's category, or None if none fits."""
 
     category: str | None
 
 
-class Choose(Shape, frozen=True):
+class ChooseReply(Shape, frozen=True):
     """The numbers of the index lines that are worth opening."""
 
     lines: list[int]
@@ -35,7 +35,7 @@ class PickPart(Shape, frozen=True):
     words: str
 
 
-class Confirm(Shape, frozen=True):
+class ConfirmReply(Shape, frozen=True):
     """The remembered claims that answer a question, and whether they answer all of it."""
 
     chosen: list[PickPart]
@@ -64,7 +64,7 @@ class DisputedPart(Shape, frozen=True):
     summary: str
 
 
-class Answer(Shape, frozen=True):
+class AnswerReply(Shape, frozen=True):
     """An answer from the sources."""
 
     claims: list[ClaimedPart]
@@ -80,7 +80,7 @@ class RulingPart(Shape, frozen=True):
     claim: str
 
 
-class Judge(Shape, frozen=True):
+class JudgeReply(Shape, frozen=True):
     """The verdicts on a batch of cases."""
 
     verdicts: list[RulingPart]
@@ -93,7 +93,7 @@ class DistilledPart(Shape, frozen=True):
     text: str
 
 
-class Distil(Shape, frozen=True):
+class DistilReply(Shape, frozen=True):
     """The plan of an entry."""
 
     claims: list[DistilledPart]
@@ -117,7 +117,7 @@ class ComparedPart(Shape, frozen=True):
     reason: str
 
 
-class Compare(Shape, frozen=True):
+class CompareReply(Shape, frozen=True):
     """The comparisons of a batch of pairs."""
 
     comparisons: list[ComparedPart]

@@ -32,7 +32,7 @@ CURRENT, CHAT, OUTDATED = range(3)
 
 ANSWER = Task(
     "answer",
-    replies.Answer,
+    replies.AnswerReply,
     large=True,
     effort="medium",
     limits=(("rounds", TOOL_ROUNDS), ("most", CLAIMS)),
@@ -142,7 +142,7 @@ def answer(api: Api, question: str, searcher: PassageSearch, meter: Meter) -> Dr
     return draft
 
 
-def _draft(reply: replies.Answer, documents: OfferedDocuments, faults: Faults) -> DraftAnswer:
+def _draft(reply: replies.AnswerReply, documents: OfferedDocuments, faults: Faults) -> DraftAnswer:
     def statement(claimed: replies.ClaimedPart) -> Statement:
         quotes = documents.quotes(claimed.quotes)
         return Statement(checks.claim(claimed.text, quotes), quotes)

@@ -18,17 +18,17 @@ LINE_CHARS = 800
 PICKS = 8
 QUESTIONS_SHOWN = 5
 
-RESTATE = Task("restate", replies.Restate)
-CLASSIFY = Task("classify", replies.Classify)
-CHOOSE = Task("choose", replies.Choose)
-CONFIRM = Task("confirm", replies.Confirm)
+RESTATE = Task("restate", replies.RestateReply)
+CLASSIFY = Task("classify", replies.ClassifyReply)
+CHOOSE = Task("choose", replies.ChooseReply)
+CONFIRM = Task("confirm", replies.ConfirmReply)
 
 
 def restate(api: Api, question: str, history: Sequence[Turn], meter: Meter) -> str:
     known = [question, *(turn.text for turn in history)]
     known += [text.upper() for text in known]  # People type "us" and "it" for the US and IT.
 
-    def check(reply: replies.Restate, faults: Faults) -> str:
+    def check(reply: replies.RestateReply, faults: Faults) -> str:
         with faults.of("question"):
             if reply.question.split() == question.split():
                 return question
@@ -43,7 +43,7 @@ def restate(api: Api, question: str, history: Sequence[Turn], meter: Meter) -> s
 
 
 def classify(api: Api, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:
-    def check(reply: replies.Classify, faults: Faults) -> str | None:
+    def check(reply: replies.ClassifyReply, faults: Faults) -> str | None:
         if reply.category is None or reply.category in dict(categories):
             return reply.category
         faults.append("category: it is not one of the names given.")
@@ -59,7 +59,7 @@ def classify(api: Api, question: str, categories: Sequence[tuple[str, str]], met
 
 def choose(api: Api, question: str, lines: Sequence[str], meter: Meter) -> list[int]:
     def among(positions: Sequence[int]) -> list[int]:
-        def check(reply: replies.Choose, faults: Faults) -> list[int]:
+        def check(reply: replies.ChooseReply, faults: Faults) -> list[int]:
             picks = []
             for number in list(dict.fromkeys(reply.lines))[:PICKS]:
                 with faults.of("lines"):
@@ -76,7 +76,7 @@ def choose(api: Api, question: str, lines: Sequence[str], meter: Meter) -> list[
 
 
 def confirm(api: Api, question: str, claims: Sequence[Remembered], meter: Meter) -> Confirmation:
-    def check(reply: replies.Confirm, faults: Faults) -> Confirmation:
+    def check(reply: replies.ConfirmReply, faults: Faults) -> Confirmation:
         chosen = []
         for pick in reply.chosen:
             with faults.of(f"Claim {pick.claim}"):

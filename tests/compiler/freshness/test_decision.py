@@ -18,7 +18,7 @@ from freshwiki.compiler.freshness.observations import (
 from freshwiki.compiler.mirror.mirror import DocumentState
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document, Missing
-from freshwiki.wiki_branch.format.model import Cited, Claim, Entry, Fingerprint, seal
+from freshwiki.wiki_branch.format.model import Claim, Entry, Fingerprint, StoredCitation, seal
 
 NOW, DAY = 1_000_000_000.0, 24 * 3600
 FACT, NEW_FACT, OTHER_FACT = "Staff get 25 days of holiday.", "Staff get 28 days of holiday.", "Call in by 10am."
@@ -51,7 +51,7 @@ def claim_of(*statements):
     for statement in statements:
         (quoted,) = statement.evidence
         fingerprint = Fingerprint(seal(text, quoted.quote), quoted.digest, quoted.section, quoted.token)
-        cites.append(Cited("id", "", quoted.source, quoted.document, quoted.quote, quoted.place, fingerprint))
+        cites.append(StoredCitation("id", "", quoted.source, quoted.document, quoted.quote, quoted.place, fingerprint))
     return Claim(text, tuple(cites))
 
 
@@ -59,7 +59,7 @@ ORIGINAL, MOVED, PAY = page(), page(id="moved"), page(id="pay")
 NEW_FIGURE, EDITED_ELSEWHERE = edited(FACT, NEW_FACT), edited("10am", "9am")
 NO_SECTION = edited(f"## Holiday\n\n{FACT}\n\n", "")
 CLAIM, TWO_CITES = claim_of(quoting(ORIGINAL)), claim_of(quoting(ORIGINAL), quoting(PAY, OTHER_FACT))
-BY_HAND = Claim(FACT, (Cited("id", "", "hr", "leave"),))
+BY_HAND = Claim(FACT, (StoredCitation("id", "", "hr", "leave"),))
 VERIFIED = LastVerified(quoting(ORIGINAL))
 VERIFIED_AS_CHANGED = LastVerified(quoting(NEW_FIGURE, NEW_FACT), changed=True)
 VERIFIED_AS_MOVED = LastVerified(quoting(MOVED), left=("",))

@@ -7,11 +7,11 @@ from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import DurableServices, Workspace
 from freshwiki.config.load import load_config
-from freshwiki.wiki_branch.format.model import Cited, Claim, Entry
+from freshwiki.wiki_branch.format.model import Claim, Entry, StoredCitation
 
 
 def test_a_check_that_does_not_remember_leaves_nothing_for_the_next_to_believe(project):
-    claim = Claim("Full-time staff get 25 days of paid holiday a year.", (Cited("id", "", "hr", "leave.md"),))
+    claim = Claim("Full-time staff get 25 days of paid holiday a year.", (StoredCitation("id", "", "hr", "leave.md"),))
     subject = ClaimToCheck(Entry("people/holiday.md", "Fact", "Holiday", claims=(claim,)), claim, ["hr"])
     with (
         closing(DurableServices(load_config(project.root), lambda *_: None)) as services,

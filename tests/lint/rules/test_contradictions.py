@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from freshwiki.compiler.catalog.disputes import DISPUTES
+from freshwiki.compiler.catalog.conflicts import CONFLICTS_FOLDER
 from freshwiki.errors import NotFoundError
 from tests.lint.kit import BOARD, DANA, files, found, show, stated
 from tests.project import by_hand, git
@@ -35,7 +35,7 @@ def test_both_sides_are_quoted_and_answers_show_the_conflict(disputed):
         (THIRTY, "2026-03-01"),
     ]
     assert not finding.fixed and all(exhibit.url for exhibit in finding.exhibits)
-    assert files(disputed, DISPUTES) == [f"{DISPUTES}{finding.id}.json"]
+    assert files(disputed, CONFLICTS_FOLDER) == [f"{CONFLICTS_FOLDER}{finding.id}.json"]
     assert [citation.quote for citation in disputed.ask(QUESTION).conflicts[0].citations] == [THIRTY, NINETY]
     assert disputed.wiki.lint(fix=True).commit is None
 
@@ -45,7 +45,7 @@ def test_revalidating_settles_it_and_removes_the_record(disputed):
     disputed.write("runbooks/backups.md", f"# Backups\n\n{THIRTY}\n")
     assert not found(disputed.wiki.lint(), "contradiction")
     disputed.wiki.lint(fix=True)
-    assert files(disputed, DISPUTES) == []
+    assert files(disputed, CONFLICTS_FOLDER) == []
 
 
 def test_the_record_follows_a_claim_whose_document_moves(disputed):
@@ -59,7 +59,7 @@ def test_the_record_follows_a_claim_whose_document_moves(disputed):
 def test_an_outage_settles_nothing(disputed):
     disputed.wiki.lint(fix=True)
     shutil.rmtree(disputed.root / "runbooks")
-    assert found(disputed.wiki.lint(fix=True), "contradiction") and files(disputed, DISPUTES)
+    assert found(disputed.wiki.lint(fix=True), "contradiction") and files(disputed, CONFLICTS_FOLDER)
 
 
 def test_the_ledger_alone_spares_every_judgement(disputed):
@@ -76,7 +76,7 @@ def test_a_dismissal_travels_by_git_and_ends_when_a_claim_changes(disputed):
     on_another_machine(disputed)
     assert disputed.wiki.dismiss(finding.id, "Two systems.", asker=DANA).status == "committed"
     record = json.loads(show(disputed, f".freshwiki/dismissed/{finding.id}.json"))
-    assert (record["by"], record["reason"], files(disputed, DISPUTES)) == (DANA, "Two systems.", [])
+    assert (record["by"], record["reason"], files(disputed, CONFLICTS_FOLDER)) == (DANA, "Two systems.", [])
     assert disputed.wiki.last_report().findings == ()
 
     on_another_machine(disputed)

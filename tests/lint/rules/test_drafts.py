@@ -2,7 +2,7 @@
 
 import pytest
 
-from freshwiki.compiler.catalog.disputes import DISPUTES
+from freshwiki.compiler.catalog.conflicts import CONFLICTS_FOLDER
 from tests.lint.kit import files, found, share, stated
 
 THIRTY, NINETY = "Backups are kept for 30 days.", "Backups are kept for 90 days."
@@ -33,7 +33,7 @@ def test_a_deletion_withdraws_and_settles_nothing_until_it_is_shared(project, tm
     project.git("commit", "-am", "Drop it")
     project.git("push", "origin", "side:main")
     project.wiki.lint(fix=True)
-    assert files(remote, "people") == files(remote, DISPUTES) == []
+    assert files(remote, "people") == files(remote, CONFLICTS_FOLDER) == []
 
 
 def test_a_contradiction_does_not_carry_uncommitted_words_to_the_remote(project, tmp_path):

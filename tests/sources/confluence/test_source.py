@@ -10,7 +10,7 @@ from freshwiki.errors import ConfigError, SourceError, UsageError
 from freshwiki.sources.confluence import source as confluence_source
 from freshwiki.sources.confluence.source import ConfluenceSettings, ConfluenceSource
 from freshwiki.sources.confluence.storage import storage_to_html
-from freshwiki.sources.convert.convert import html_to_markdown
+from freshwiki.sources.convert import html_to_markdown
 from freshwiki.sources.protocol import Context
 from tests.fakes.confluence import ENV, STAFF, TOKEN, Confluence
 from tests.fakes.loopback import Reply, serve

@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshwiki.sources.convert.convert import Unreadable, html_to_markdown, title_of, to_markdown
+from freshwiki.sources.convert import Unreadable, html_to_markdown, title_of, to_markdown
 
 MARKUP = st.lists(
     st.sampled_from([*"#*_`\\|<>[]()-+=~&!\"', ", "a", "é", "休", "<b>", "&lt;", "```", "[a](b)"]), max_size=8

@@ -7,8 +7,7 @@ import openpyxl
 import pptx
 import pytest
 
-from freshwiki.sources.convert import office
-from freshwiki.sources.convert.convert import Unreadable, to_markdown
+from freshwiki.sources.convert import Unreadable, office, to_markdown
 
 
 def saved(document):

@@ -162,7 +162,7 @@ def test_a_wait_past_the_deadline_is_obeyed_without_sleeping(site, connect, as_d
     site.next_replies.append(Reply(b"", 429, {"Retry-After": wait}))
     assert all("throttling" in failure(client.get, "/").detail for _ in range(2))
     assert len(site.requests) == 1
-    assert client.get("/", lane="another method").status == 200
+    assert client.get("/", rate_group="another method").status == 200
 
 
 def test_a_service_says_what_throttling_looks_like(site, connect):

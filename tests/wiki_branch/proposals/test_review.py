@@ -2,7 +2,7 @@ import pytest
 
 from freshwiki.wiki_branch.commits.indexes import wrong_indexes
 from freshwiki.wiki_branch.format import edits
-from freshwiki.wiki_branch.store import ClaimChange, Deferred, Edit, Refused
+from freshwiki.wiki_branch.store import ClaimChange, Deferred, Edit, WriteRefused
 from tests.fakes.github import TOKEN, github
 from tests.fakes.loopback import Reply
 from tests.wiki_branch.kit import CATEGORIES, HOLIDAY, by_hand, claim, claims, entry_text, git, learn, parsed, store
@@ -245,7 +245,7 @@ def test_an_outage_of_github_loses_nothing(hosted, hub):
 def test_private_claims_never_reach_a_public_repository(hosted, hub, remote, review):
     wiki = hosted(review=review)
     hub.private = False
-    with pytest.raises(Refused, match="public"):
+    with pytest.raises(WriteRefused, match="public"):
         learn(wiki, "Secret.", private_claims=True)
     hub.private, hub.failure = True, Reply("<html>")
     with pytest.raises(Deferred):
@@ -258,7 +258,7 @@ def test_private_claims_never_reach_a_public_repository(hosted, hub, remote, rev
 def test_private_claims_from_before_there_was_a_remote_are_not_pushed_either(hosted, hub, remote):
     wiki, hub.private = hosted(), False
     learn(store(wiki.repo), "Secret.", private_claims=True)
-    with pytest.raises(Refused):
+    with pytest.raises(WriteRefused):
         wiki.sync()
     assert branches(remote) == []
 

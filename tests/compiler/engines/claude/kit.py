@@ -43,7 +43,7 @@ def answer(*claims, disagreements=()):
     return {"claims": list(claims), "disagreements": list(disagreements)}
 
 
-class Shelves:
+class FakeSearch:
     """A passage search that gives each page's best section."""
 
     def __init__(self, *pages):
@@ -61,7 +61,7 @@ class Shelves:
         return found
 
 
-class Purse:
+class FakeSpending:
     """Keeps the day's spending in memory."""
 
     def __init__(self):
@@ -82,11 +82,11 @@ class Purse:
 
 
 @contextmanager
-def claude(model=cooperate, purse=None, cache=None, **settings):
+def claude(model=cooperate, spending=None, cache=None, **settings):
     """Gives the engine and its API, and fails if the API had to reject a request."""
     with anthropic_api(model) as api, pytest.MonkeyPatch.context() as patch:
         patch.setenv("ANTHROPIC_API_KEY", KEY)
-        engine = ClaudeEngine(EngineSettings(**{"base_url": api.url, **settings}), purse or Purse(), cache)
+        engine = ClaudeEngine(EngineSettings(**{"base_url": api.url, **settings}), spending or FakeSpending(), cache)
         try:
             yield engine, api
         finally:

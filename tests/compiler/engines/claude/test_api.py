@@ -19,7 +19,7 @@ from freshwiki.compiler.engines.claude.api import Api
 from freshwiki.compiler.usage import Meter
 from freshwiki.config.settings import EngineSettings, Price
 from freshwiki.errors import EngineError
-from tests.compiler.engines.claude.kit import QUESTION, Purse, Shelves, answer, claude
+from tests.compiler.engines.claude.kit import QUESTION, FakeSearch, FakeSpending, answer, claude
 from tests.fakes.anthropic_api import ERRORS, KEY, Says, anthropic_api, error, in_turn, text, uses
 from tests.fakes.loopback import Reply, spec
 from tests.fakes.scripted_model import TASKS, cooperate
@@ -29,7 +29,7 @@ CATEGORIES = [("people", "Holiday")]
 
 def failure(engine, meter=None):
     with pytest.raises(EngineError) as caught:
-        engine.answer(QUESTION, Shelves(), meter or Meter())
+        engine.answer(QUESTION, FakeSearch(), meter or Meter())
     assert "\n" not in str(caught.value)
     assert KEY not in str(caught.value)
     return str(caught.value)
@@ -63,8 +63,8 @@ print(sorted({"anthropic", "pydantic", "httpx", "httpx2", "numpy"} & set(sys.mod
 )
 @pytest.mark.capped
 def test_each_failure_is_one_clear_line(how, message, requests, billed):
-    spending, meter = Purse(), Meter()
-    with claude(purse=spending) as (engine, api):
+    spending, meter = FakeSpending(), Meter()
+    with claude(spending=spending) as (engine, api):
         api.fail(how)
         assert message in failure(engine, meter)
     assert (len(api.requests), meter.model_calls, meter.usd > 0) == (requests, billed, bool(billed))
@@ -96,7 +96,7 @@ def test_only_key_env_names_the_key(monkeypatch, key, message):
 def test_only_base_url_names_the_server(monkeypatch):
     with anthropic_api(cooperate) as other:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", other.url)
-        assert Api(EngineSettings(), Purse(), None).url == "https://api.anthropic.com"
+        assert Api(EngineSettings(), FakeSpending(), None).url == "https://api.anthropic.com"
         with claude(in_turn(Reply(b"", 307, {"Location": f"{other.url}/v1/messages"}))) as (engine, _):
             assert "HTTP 307" in failure(engine)
     assert not other.requests
@@ -115,13 +115,13 @@ def test_an_outage_slows_one_question_even_across_processes(tmp_path):
     with claude(timeout=0.5, cache=tmp_path) as (engine, api):
         api.fail("timeout")
         assert "did not answer within 0.5 s" in failure(engine)
-        later = ClaudeEngine(EngineSettings(base_url=api.url), Purse(), tmp_path)
+        later = ClaudeEngine(EngineSettings(base_url=api.url), FakeSpending(), tmp_path)
         assert "a moment ago" in failure(engine)
         assert "a moment ago" in failure(later)
         assert len(api.requests) == 1
         api.recover()
         assert engine.diagnose() == []
-        assert later.answer(QUESTION, Shelves(), Meter()).statements
+        assert later.answer(QUESTION, FakeSearch(), Meter()).statements
         later.close()
 
 
@@ -180,7 +180,7 @@ def test_calls_side_by_side_cannot_pass_the_budget_together():
 
     def ask(_):
         with suppress(EngineError):
-            engine.answer(QUESTION, Shelves(), meter)
+            engine.answer(QUESTION, FakeSearch(), meter)
 
     meter = Meter()
     with claude(spendthrift) as (engine, _), ThreadPoolExecutor(12) as pool:
@@ -192,7 +192,7 @@ def test_calls_side_by_side_cannot_pass_the_budget_together():
 def test_research_stops_while_an_answer_is_still_affordable():
     dear = Says(uses(("read", {"id": "d1"})).content, "tool_use", {"input_tokens": 130_000})
     with claude(in_turn(dear, answer())) as (engine, api):
-        engine.answer(QUESTION, Shelves(), Meter())
+        engine.answer(QUESTION, FakeSearch(), Meter())
     assert [call["tool_choice"]["type"] for call in api.requests] == ["auto", "none"]
 
 
@@ -213,8 +213,8 @@ def test_prices(model, tokens, usd):
 def test_the_prefix_is_the_same_for_every_question_and_is_cached():
     first, second = Meter(), Meter()
     with claude() as (engine, api):
-        engine.answer(QUESTION, Shelves(), first)
-        engine.answer("When do I tell my manager that I am ill?", Shelves(), second)
+        engine.answer(QUESTION, FakeSearch(), first)
+        engine.answer("When do I tell my manager that I am ill?", FakeSearch(), second)
     assert api.replies[1]["usage"]["cache_read_input_tokens"] == api.replies[0]["usage"]["cache_creation_input_tokens"]
     assert second.usd < first.usd / 2
 
@@ -240,7 +240,7 @@ def test_each_prompt_shows_a_reply_of_its_schema_and_needs_its_variables(task):
         "Reply",
     ]
     example = re.search(r"```json\n(.*?)```", prompting.read(task), re.DOTALL)[1]
-    shape = getattr(replies, task.title())
+    shape = getattr(replies, f"{task.title()}Reply")
     msgspec.json.decode(example, type=shape)
     jsonschema.validate(json.loads(example), replies.schema(shape))
     with pytest.raises(KeyError):
@@ -255,7 +255,7 @@ def test_every_prompt_file_is_used():
 def test_the_fake_replies_as_the_spec_says():
     validator = jsonschema.Draft202012Validator(spec("anthropic/response-schemas.json"))
     with claude(in_turn(uses(("read", {"id": "d1"})), answer())) as (engine, api):
-        engine.answer(QUESTION, Shelves(), Meter())
+        engine.answer(QUESTION, FakeSearch(), Meter())
         for how in ("refusal", "cut-off", "junk"):
             api.fail(how)
             failure(engine)

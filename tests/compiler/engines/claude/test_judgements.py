@@ -4,7 +4,17 @@ from freshwiki.compiler.engines.protocol import Comparison, Confirmation, Rememb
 from freshwiki.compiler.usage import Meter
 from freshwiki.errors import EngineError
 from freshwiki.wiki_branch.format.model import Claim, Entry
-from tests.compiler.engines.claude.kit import HOLIDAY, LEAVE, QUESTION, SICKNESS, Shelves, case, claude, page, statement
+from tests.compiler.engines.claude.kit import (
+    HOLIDAY,
+    LEAVE,
+    QUESTION,
+    SICKNESS,
+    FakeSearch,
+    case,
+    claude,
+    page,
+    statement,
+)
 from tests.fakes.anthropic_api import error, in_turn
 from tests.fakes.scripted_model import cooperate
 
@@ -20,7 +30,7 @@ NEIGHBOURS = [
 
 
 def test_routing_takes_one_call_each_to_the_small_model():
-    searcher = Shelves()
+    searcher = FakeSearch()
     with claude() as (engine, api):
         restated = engine.restate("and for contractors?", HISTORY, Meter())
         assert restated == "How many days of paid holiday do contractors get?"
@@ -38,7 +48,7 @@ def test_nothing_to_judge_costs_nothing():
     with claude() as (engine, api):
         assert engine.restate(QUESTION, [], Meter()) == QUESTION
         assert engine.classify(QUESTION, [], Meter()) is None
-        assert engine.confirm(QUESTION, [], Shelves(), Meter()) == Confirmation()
+        assert engine.confirm(QUESTION, [], FakeSearch(), Meter()) == Confirmation()
         assert engine.choose(QUESTION, [], Meter()) == engine.judge([], Meter()) == engine.compare([], Meter()) == []
     assert not api.requests
 
@@ -57,7 +67,7 @@ def test_only_what_was_offered_can_be_picked():
         assert engine.choose(QUESTION, ["a", "b"], Meter()) == [1]
         picks = [{"claim": 1, "words": LIE}, {"claim": 2, "words": "25 days"}, {"claim": 3, "words": "25 days"}]
         api.model = in_turn({"chosen": picks, "complete": True})
-        assert engine.confirm(QUESTION, CLAIMS, Shelves(), Meter()) == Confirmation((1,), False)
+        assert engine.confirm(QUESTION, CLAIMS, FakeSearch(), Meter()) == Confirmation((1,), False)
 
 
 @pytest.mark.capped

@@ -9,7 +9,7 @@ from freshwiki.compiler.engines.claude.replies import QuotedPart
 from freshwiki.compiler.engines.protocol import Passage, Side, Turn
 from freshwiki.compiler.questions import question_key
 from freshwiki.compiler.usage import Meter
-from tests.compiler.engines.claude.kit import LEAVE, Shelves, answer, case, claimed, claude, page, statement
+from tests.compiler.engines.claude.kit import LEAVE, FakeSearch, answer, case, claimed, claude, page, statement
 from tests.fakes.anthropic_api import in_turn
 from tests.fakes.scripted_model import cooperate
 
@@ -85,7 +85,7 @@ def test_a_title_in_front_matter_counts_as_a_heading():
 def test_rows_deep_in_a_table_are_shown_with_its_header_and_caption():
     rows = "".join(f"| size{n} | {n} | {2 * n} |\n" for n in range(400))
     long = page(f"# Sizes\n\n## Limits\n\nAll values are in TiB.\n\n| Class | Old | New |\n| --- | --- | --- |\n{rows}")
-    searcher = Shelves()
+    searcher = FakeSearch()
     searcher.search = lambda _: [Passage(long.locate("size300")[0], 1)]
     said = claimed("The New limit of size300 is 600 TiB.", "All values are in TiB.", "| size300 | 300 | 600 |")
     with claude(in_turn(answer(said))) as (engine, api):

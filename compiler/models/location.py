@@ -22,7 +22,7 @@ class ModelsUnavailable(ServiceError):
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class ModelLocation:
     """Where a model's files are, and where its converted form is kept."""
 
     role: Role

@@ -2,7 +2,7 @@
 
 import msgspec
 
-DISPUTES = ".freshwiki/contradictions/"
+CONFLICTS_FOLDER = ".freshwiki/contradictions/"
 
 
 class ConflictSide(msgspec.Struct, frozen=True):
