@@ -66,7 +66,8 @@ class Rejudger:
         session = FetchSession(self._workspace.fetcher, Meter())
         checked = self._revalidator.check(self.subjects(question), session, trust=False, remember=False)
         require(
-            checked and all(result.check == "judged" or not result.now for result in checked), f"unjudged: {question}"
+            checked and all(result.check == "judged" or not result.current for result in checked),
+            f"unjudged: {question}",
         )
         return checked, session.meter.judgements
 

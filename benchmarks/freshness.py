@@ -34,7 +34,7 @@ def _as_learned(result: CheckedClaim) -> Shown:
 
 
 def _as_judged(result: CheckedClaim) -> Shown:
-    return [(evidence.document, evidence.quote) for evidence in result.now.evidence] if result.now else []
+    return [(evidence.document, evidence.quote) for evidence in result.current.evidence] if result.current else []
 
 
 def _as_hashed(result: CheckedClaim, then: Mapping[str, str], now: Mapping[str, str]) -> Shown:

@@ -91,7 +91,9 @@ class CheckedWiki:
         for path in paths:
             entry = self.entries.get(path)
             parts.append(self._privacy.provenance(entry) if entry else Provenance.of_path(path))
-            parts.append(Provenance.of_statements(checked.now for checked in self.claims_of(path) if checked.now))
+            parts.append(
+                Provenance.of_statements(checked.current for checked in self.claims_of(path) if checked.current)
+            )
         return Provenance.combined(parts)
 
     def restrictions(self, path: str) -> frozenset[str]:
@@ -121,7 +123,9 @@ class CheckedWiki:
         is_shared = self.stores.has_remote(checked.entry.category)
         if not is_shared and checked.state != "gone":
             return None
-        documents = [(evidence.source, evidence.document) for evidence in checked.now.evidence] if checked.now else []
+        documents = (
+            [(evidence.source, evidence.document) for evidence in checked.current.evidence] if checked.current else []
+        )
         documents += [(cited.source, cited.document) for cited in checked.claim.cites if cited.document]
         return self._drafts.reason_to_wait(documents, is_shared=is_shared)
 

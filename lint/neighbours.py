@@ -50,7 +50,7 @@ class ClaimToCompare(NamedTuple):
     @classmethod
     def as_checked(cls, checked: CheckedClaim) -> "ClaimToCompare":
         """The claim as its source has it now."""
-        entry, claim, now = checked.entry, checked.claim, checked.now
+        entry, claim, now = checked.entry, checked.claim, checked.current
         if not (now and now.evidence):
             return cls.as_stored(entry, claim)
         text = now.text if checked.state == "changed" else claim.text

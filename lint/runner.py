@@ -84,5 +84,5 @@ class RuleRunner:
 
     def _may_hold_a_secret(self, problem: Problem) -> bool:
         """Whether the problem's entries still have a claim that has lost its evidence and may be restricted."""
-        lost = (checked for path in problem.entries for checked in self.wiki.claims_of(path) if not checked.now)
+        lost = (checked for path in problem.entries for checked in self.wiki.claims_of(path) if not checked.current)
         return any(self.updater.may_be_restricted(checked, self.wiki.session) for checked in lost)

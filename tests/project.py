@@ -5,9 +5,12 @@ import time
 from contextlib import ExitStack
 
 from freshwiki import Wiki
+from freshwiki.compiler.answer import notices
 from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.sources.folder.stamps import SETTLE_NS
 
+SOURCE_CHANGED = notices.source_changed("\0").partition("\0")[0]
+"""How the notice of a changed claim begins."""
 HOLIDAY = "How many days of paid holiday do full-time staff get?"
 ILL = "When must I tell my manager that I am ill?"
 ROLLBACK = "How do I roll back a release?"

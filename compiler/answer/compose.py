@@ -18,8 +18,10 @@ _CODE_OR_MARK = re.compile(r"```.*?```|`[^`]*`|\[(\d+)\]", re.DOTALL)
 def citations_of(checked: CheckedClaim) -> list[Citation]:
     """The citations of a remembered claim. One that has no source to check gets a single, unverified citation."""
     entry, claim = checked.entry, checked.claim
-    if checked.now and checked.now.evidence:
-        return [evidence.citation(checked.check, entry.path, checked.checked_at) for evidence in checked.now.evidence]
+    if checked.current and checked.current.evidence:
+        return [
+            evidence.citation(checked.check, entry.path, checked.checked_at) for evidence in checked.current.evidence
+        ]
     title = claim.cites[0].title if claim.cites else entry.title
     return [Citation(source="", document="", title=title, url="", quote="", entry=entry.path, check="unverified")]
 
@@ -64,9 +66,9 @@ class Reply:
 
     def add_remembered(self, checked: CheckedClaim) -> None:
         entry = checked.entry
-        if not checked.now:
+        if not checked.current:
             return
-        if not self._add(AnswerLine(checked.now, entry.path, checked.claim.key), citations_of(checked)):
+        if not self._add(AnswerLine(checked.current, entry.path, checked.claim.key), citations_of(checked)):
             return
         if checked.state == "uncited":
             self._warn(notices.uncited(entry.path))

@@ -68,11 +68,11 @@ class AnswerPipeline:
         usable = self._usable(context, recalled, checked) if recalled else []
 
         reply = Reply(context.warn)
-        if recalled and any(result.now for result in usable):
+        if recalled and any(result.current for result in usable):
             is_complete = recalled.complete and len(usable) == len(recalled.claims)
             basis = self._answer_from_wiki(context, reply, recalled.category, usable, is_complete=is_complete)
         else:
-            draft, basis = self._research(context, None, replaces_lost_claims=bool(usable))
+            draft, basis = self._research(context, None, may_reuse=bool(usable))
             basis = self._add_draft(context, reply, draft, basis)
 
         stale = sum(map(_is_newly_stale, checked))
@@ -111,7 +111,9 @@ class AnswerPipeline:
             if result.entry.path not in visible:
                 result = CheckedClaim(result.entry, result.claim, "forbidden")
             # The path of a withheld claim may name a document that is now a secret.
-            context.step("check", f"{result.entry.path if result.now else 'A claim'}: {result.state} ({result.check})")
+            context.step(
+                "check", f"{result.entry.path if result.current else 'A claim'}: {result.state} ({result.check})"
+            )
             _explain(context, result)
             if not recalled.rated_down or _key_as_shown(result) not in recalled.rated_down:
                 usable.append(result)
@@ -130,16 +132,16 @@ class AnswerPipeline:
         *,
         is_complete: bool,
     ) -> _Basis:
-        served = [result for result in usable if result.now]
+        served = [result for result in usable if result.current]
         outdated = [result for result in served if _is_from_an_outdated_page(result)]
-        has_lost_a_claim = any(not result.now and result.state != "unreachable" for result in usable)
+        has_lost_a_claim = any(not result.current and result.state != "unreachable" for result in usable)
 
         if is_complete and not outdated and not has_lost_a_claim:
             for result in served:
                 reply.add_remembered(result)
             basis = _Basis(category, self._scan_for_new_evidence(context, reply, served))
         else:
-            draft, basis = self._research(context, category, replaces_lost_claims=is_complete)
+            draft, basis = self._research(context, category, may_reuse=is_complete)
             if any(not quote.is_outdated for statement in draft.statements for quote in statement.quotes):
                 served = [result for result in served if result not in outdated]
             for result in served:
@@ -149,12 +151,13 @@ class AnswerPipeline:
         return basis
 
     def _research(
-        self, context: QuestionContext, category: str | None, *, replaces_lost_claims: bool
+        self, context: QuestionContext, category: str | None, *, may_reuse: bool
     ) -> tuple[DraftAnswer, _Basis]:
+        """`may_reuse` is for a remembered claim that is lost or outdated, which every asker would research alike."""
         searcher = self._searcher(context)
+        # Research reads the mirror as it is now, so only a later passage will count as new to this answer.
         seen = NewEvidence(self.mirror.sequence)
-        # Everybody who asks a known question meets the same lost claim, so that research is done once for them all.
-        research = self.answer_cache.research if replaces_lost_claims else self.researcher.research
+        research = self.answer_cache.research if may_reuse else self.researcher.research
         found = research(context, searcher, category)
         return found.draft, _Basis(found.category or category, seen)
 
@@ -186,7 +189,8 @@ class AnswerPipeline:
     def _scan_for_new_evidence(
         self, context: QuestionContext, reply: Reply, served: Sequence[CheckedClaim]
     ) -> NewEvidence:
-        verified = [r.now for r in served if r.now and r.now.evidence and r.state != "unreachable"]
+        reached = [result.current for result in served if result.state != "unreachable"]
+        verified = [statement for statement in reached if statement and statement.evidence]
         if not verified:
             return NewEvidence()
         sources = context.access.categories[served[0].entry.category]
@@ -197,7 +201,9 @@ class AnswerPipeline:
 
     def _add_recorded_conflicts(self, context: QuestionContext, reply: Reply, served: Sequence[CheckedClaim]) -> None:
         """Adds each contradiction that the lint has recorded, for as long as its other side still holds."""
-        statements = {result.claim.key: result.now for result in served if result.now and result.state != "changed"}
+        statements = {
+            result.claim.key: result.current for result in served if result.current and result.state != "changed"
+        }
         for key, other_key, reason in self.catalog.disputes(list(statements)):
             holders = self.catalog.holding(other_key, context.visibility.filter())
             visible = [(entry, claim) for entry, claim in holders if context.visibility.allows_entry(entry)]
@@ -206,8 +212,8 @@ class AnswerPipeline:
             entry, claim = visible[0]
             sources = context.access.categories.get(entry.category, ())
             (rival,) = self.revalidator.check([ClaimToCheck(entry, claim, sources)], context.session)
-            if rival.now and rival.state != "changed":
-                reply.add_conflict(statements[key].text, rival.now, reason, citations_of(rival))
+            if rival.current and rival.state != "changed":
+                reply.add_conflict(statements[key].text, rival.current, reason, citations_of(rival))
 
     # 5. Record: build the answer, and keep in the ledger what a later rating will need.
 
@@ -222,13 +228,15 @@ class AnswerPipeline:
             self._explain_no_answer(context, sources)
 
         text, citations = reply.render()
-        shown = {citation.source for citation in citations}
-        shown.update(citation.source for conflict in reply.conflicts for citation in conflict.citations)
-        shown.update(new.found.evidence[0].source for new in basis.new_evidence.findings)
-        shown.update(context.outages)
+        # Only people who may read all of these sources will be able to rate the answer or see it in a report.
+        revealed = {citation.source for citation in citations}
+        revealed.update(citation.source for conflict in reply.conflicts for citation in conflict.citations)
+        revealed.update(new.found.evidence[0].source for new in basis.new_evidence.findings)
+        revealed.update(context.outages)
         if origin is None or stale or any(not citation.source for citation in citations):
-            shown.update(sources)  # what it says, or what was asked, may come from any of them
-        shown.discard("")
+            # A question with no answer, an old claim in a notice and an uncited claim may each tell of any source.
+            revealed.update(sources)
+        revealed.discard("")
 
         answer = Answer(
             id=new_answer_id(),
@@ -241,13 +249,13 @@ class AnswerPipeline:
             conflicts=tuple(reply.conflicts),
             notices=tuple(context.notices),
             usage=context.session.meter.read(),
-            restricted=not self.restricted_sources.isdisjoint(shown),
+            restricted=not self.restricted_sources.isdisjoint(revealed),
             steps=tuple(context.steps),
         )
-        record = AnswerRecord(reply.lines, sources, tuple(shown), basis.new_evidence, self.cache_epoch, asker)
+        record = AnswerRecord(reply.lines, sources, tuple(revealed), basis.new_evidence, self.cache_epoch, asker)
         stored = msgspec.json.encode(record).decode()
         key = question_key(context.question)
-        self.ledger.record_answer(answer, key, stored, private=private, stale=stale, sources=shown)
+        self.ledger.record_answer(answer, key, stored, private=private, stale=stale, sources=revealed)
         return answer
 
     def _explain_no_answer(self, context: QuestionContext, sources: Sequence[str]) -> None:
@@ -266,7 +274,7 @@ def _explain(context: QuestionContext, result: CheckedClaim) -> None:
     elif result.state == "unjudged":
         context.warn(notices.NOT_JUDGED)
         context.give_up_on_engine(EngineError(result.detail))
-    elif result.now is None:
+    elif result.current is None:
         context.warn(notices.withheld(notices.NOT_READABLE if result.state == "forbidden" else result.detail))
 
 
@@ -283,15 +291,15 @@ def _add_new_statements(context: QuestionContext, reply: Reply, statements: Sequ
 
 def _is_newly_stale(result: CheckedClaim) -> bool:
     """A changed claim is counted only by the question that found the change."""
-    return result.state in ("changed", "gone") and (result.check == "judged" or not result.now)
+    return result.state in ("changed", "gone") and (result.check == "judged" or not result.current)
 
 
 def _is_from_an_outdated_page(result: CheckedClaim) -> bool:
-    return result.now is not None and any(evidence.outdated for evidence in result.now.evidence)
+    return result.current is not None and any(evidence.outdated for evidence in result.current.evidence)
 
 
 def _key_as_shown(result: CheckedClaim) -> str:
-    return result.now.key if result.now and result.state == "changed" else result.claim.key
+    return result.current.key if result.current and result.state == "changed" else result.claim.key
 
 
 def _drift(result: CheckedClaim) -> Drift:
@@ -299,5 +307,5 @@ def _drift(result: CheckedClaim) -> Drift:
     if result.state == "changed":
         return Drift.FACT_CHANGED
     rated = {fingerprint.digest for cited in result.claim.cites if (fingerprint := cited.fingerprint)}
-    is_unedited = result.now is None or all(evidence.digest in rated for evidence in result.now.evidence)
+    is_unedited = result.current is None or all(evidence.digest in rated for evidence in result.current.evidence)
     return Drift.NONE if is_unedited else Drift.PAGE_EDITED

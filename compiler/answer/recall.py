@@ -58,7 +58,7 @@ class Recall:
     def known(self, context: QuestionContext) -> Recalled | None:
         """The claims for a question that an entry lists, or whose wording the ledger remembers. It loads no model."""
         key, usable = question_key(context.question), self._usable_entries(context)
-        links = self.ledger.marks(key)
+        links = self.ledger.question_links(key)
         entries = self.catalog.with_question(key, usable)
         claims = [(entry, claim) for entry in entries for claim in claims_answering(entry, key)]
         return self._recalled(context, claims or self._linked_claims(links, usable), links, complete=True)
@@ -77,7 +77,7 @@ class Recall:
             lambda engine: engine.confirm(context.question, offered, searcher, context.session.meter)
         )
         chosen = [(nominees[index].entry, nominees[index].claim) for index in confirmation.chosen]
-        links = self.ledger.marks(question_key(context.question))
+        links = self.ledger.question_links(question_key(context.question))
         return self._recalled(context, chosen, links, complete=confirmation.complete)
 
     def _usable_entries(self, context: QuestionContext) -> Filter:
@@ -116,7 +116,8 @@ class Recall:
         """An answer has one category: one with its own repository if that has any claim, or else the first claim's."""
         if not claims:
             return None
-        category = min((entry.category for entry, _ in claims), key=self.stores.is_shared)
+        categories = [entry.category for entry, _ in claims]
+        category = next((name for name in categories if not self.stores.is_shared(name)), categories[0])
         sources = context.access.categories[category]
         unique = {
             claim.key: ClaimToCheck(entry, claim, sources) for entry, claim in claims if entry.category == category

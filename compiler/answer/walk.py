@@ -43,7 +43,9 @@ class IndexWalker:
             if not lines:
                 break
             context.step("walk", "Read " + ", ".join(join(folder, INDEX) for folder in folders))
-            chosen = [lines[index] for index in _choose(context, [f"{ln.title}: {ln.description}" for ln in lines])]
+            chosen = [
+                lines[index] for index in _choose(context, [f"{line.title}: {line.description}" for line in lines])
+            ]
             paths += [line.target for line in chosen if not line.is_folder]
             folders = [line.target for line in chosen if line.is_folder][:MAX_OPEN_FOLDERS]
         entries = context.visibility.entries([entry for path in paths if (entry := self.catalog.find(path, wanted))])

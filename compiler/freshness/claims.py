@@ -41,7 +41,7 @@ class CheckedClaim:
     state: ClaimState
     check: Check = "unverified"
     """The check that decided the state."""
-    now: StoredStatement | None = None
+    current: StoredStatement | None = None
     """What an answer may say for this claim now. It is None if the claim must be withheld."""
     checked_at: float | None = None
     detail: str = ""

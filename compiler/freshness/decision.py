@@ -95,12 +95,12 @@ def state_to_remember(
     subject: ClaimToCheck, last: LastVerified | None, observed: Observations, result: CheckedClaim
 ) -> LastVerified | None:
     """What the next check of the claim should start from, or None if there is nothing new to store."""
-    if not result.now or result.state not in ("holds", "changed"):
+    if not result.current or result.state not in ("holds", "changed"):
         return None
-    if last and result.now is last.now:  # The token check passed, which is by far the commonest case.
+    if last and result.current is last.now:  # The token check passed, which is by far the commonest case.
         return None
-    left = _digests_left_behind(_cited_documents(subject), result.now, observed.states)
-    verified = LastVerified(result.now, changed=result.state == "changed", left=left)
+    left = _digests_left_behind(_cited_documents(subject), result.current, observed.states)
+    verified = LastVerified(result.current, changed=result.state == "changed", left=left)
     return None if verified == last else verified
 
 
@@ -162,7 +162,7 @@ def _without_documents(subject: ClaimToCheck) -> CheckedClaim:
     entry, claim, _ = subject
     if named := [cited.source for cited in claim.cites if cited.source and cited.document]:
         return CheckedClaim(entry, claim, "disallowed", detail=f"Its category may not draw on the source {named[0]!r}.")
-    return CheckedClaim(entry, claim, "uncited", now=StoredStatement(claim.text, ()))
+    return CheckedClaim(entry, claim, "uncited", current=StoredStatement(claim.text, ()))
 
 
 def _during_outage(
@@ -181,7 +181,9 @@ def _during_outage(
         if abs(now - held_at) > UNVERIFIED_SECONDS:
             continue
         if statement := _find_unchanged(baseline, [[copy.page] for copy in copies], observed):
-            return CheckedClaim(entry, claim, "unreachable", now=statement, checked_at=held_at, detail=outage.detail)
+            return CheckedClaim(
+                entry, claim, "unreachable", current=statement, checked_at=held_at, detail=outage.detail
+            )
     return CheckedClaim(entry, claim, "unreachable", detail=outage.detail)
 
 
@@ -201,7 +203,7 @@ def _check_documents(
         checked_at = min(checked_at, document.checked_at)
     statement = last.now if check == "token" else StoredStatement(last.now.text, tuple(current_evidence))
     state: ClaimState = "changed" if last.changed else "holds"
-    return CheckedClaim(subject.entry, subject.claim, state, check=check, now=statement, checked_at=checked_at)
+    return CheckedClaim(subject.entry, subject.claim, state, check=check, current=statement, checked_at=checked_at)
 
 
 def _check_sections(
@@ -225,7 +227,7 @@ def _check_sections(
     if not statement:
         return None
     check = _cheapest_check_passed(baseline.excerpts, statement.evidence)
-    return CheckedClaim(subject.entry, subject.claim, baseline.state, check=check, now=statement, checked_at=now)
+    return CheckedClaim(subject.entry, subject.claim, baseline.state, check=check, current=statement, checked_at=now)
 
 
 def _find_unchanged(
@@ -303,7 +305,7 @@ def _from_verdict(subject: ClaimToCheck, verdict: StoredVerdict | str, now: floa
     if isinstance(verdict, str):
         return CheckedClaim(entry, claim, "unjudged", detail=verdict)
     detail = "Its source no longer says so." if verdict.state == "gone" else ""
-    return CheckedClaim(entry, claim, verdict.state, check="judged", now=verdict.now, checked_at=now, detail=detail)
+    return CheckedClaim(entry, claim, verdict.state, check="judged", current=verdict.now, checked_at=now, detail=detail)
 
 
 def _not_in(known: Mapping[DocumentKey, object], addresses: Iterable[DocumentKey]) -> tuple[DocumentKey, ...]:

@@ -102,13 +102,13 @@ class Distiller:
         for checked in self.revalidator.check(claims, session):
             if checked.state in ("unreachable", "unjudged"):
                 raise Deferred(f"Its source cannot be checked now. {checked.detail}")
-            if checked.state != "holds" or not checked.now:
+            if checked.state != "holds" or not checked.current:
                 # Nothing is kept, because what is left would be given as the whole answer.
                 return [], "Its source has changed since the answer. Ask again."
-            if objection := self.committer.objection(answer.category, checked.now):
+            if objection := self.committer.objection(answer.category, checked.current):
                 why_left_out = objection
             else:
-                kept.append(checked.now)
+                kept.append(checked.current)
         return kept, why_left_out
 
     def _reattach(self, evidence: Evidence, sources: Sequence[str], session: FetchSession) -> Evidence:

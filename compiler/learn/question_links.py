@@ -36,12 +36,14 @@ class QuestionLinks:
         if entries := self.catalog.with_question(key, in_category(category)):
             listed = {claim.key for entry in entries for claim in claims_answering(entry, key)}
             return listed == {filed.claim.key for filed in claims}
-        return {link for link in self.ledger.marks(key) if link.kind == "wording"} == _wording_links(claims)
+        return {link for link in self.ledger.question_links(key) if link.kind == "wording"} == _wording_links(claims)
 
     def remember_wording(self, key: str, category: str, claims: Sequence[FiledClaim], answer_id: str) -> None:
         """Has the ledger lead the question to these claims for a while, unless an entry lists it."""
         is_in_git = bool(self.catalog.with_question(key, in_category(category)))
-        self.ledger.mark(key, () if is_in_git else _wording_links(claims), instead_of=["wording"], answer=answer_id)
+        self.ledger.link_question(
+            key, () if is_in_git else _wording_links(claims), instead_of=["wording"], answer=answer_id
+        )
 
     def rate_down(self, key: str, lines: Sequence[AnswerLine]) -> None:
         """Keeps the answer's claims from being given to this question again, until they change."""
@@ -57,13 +59,17 @@ class QuestionLinks:
             for claim in entry.claims
             if any((cited.source, cited.document, cited.excerpt) in quotes for cited in claim.cites)
         }
-        self.ledger.mark(key, [QuestionLink("doubt", "", claim) for claim in claim_keys(lines) | remembered_since])
+        self.ledger.link_question(
+            key, [QuestionLink("doubt", "", claim) for claim in claim_keys(lines) | remembered_since]
+        )
 
     def undo_down_ratings(self, key: str, claims: Collection[str]) -> None:
         """Lets the claims with these keys answer the question again."""
-        rated_down = [link for link in self.ledger.marks(key) if link.kind == "doubt"]
+        rated_down = [link for link in self.ledger.question_links(key) if link.kind == "doubt"]
         if any(link.claim in claims for link in rated_down):
-            self.ledger.mark(key, [link for link in rated_down if link.claim not in claims], instead_of=["doubt"])
+            self.ledger.link_question(
+                key, [link for link in rated_down if link.claim not in claims], instead_of=["doubt"]
+            )
 
 
 def claim_keys(lines: Sequence[AnswerLine]) -> set[str]:

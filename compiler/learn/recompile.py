@@ -63,7 +63,7 @@ class ClaimUpdater:
 
         It returns False if the claim is no longer there, or if a person has edited it since it was checked.
         """
-        path, now = checked.entry.path, checked.now
+        path, now = checked.entry.path, checked.current
         entry, old = editor.entry(path), editor.claim(path, checked.claim.key)
         if not (entry and old and now) or (checked.claim.is_ours and not old.is_ours):
             return False
@@ -96,11 +96,13 @@ class ClaimUpdater:
             return self.committer.write(entry.category, (), partial(_withdraw, entry.path, restricted))
         if checked.state in ("unjudged", "unreachable"):
             raise Deferred(checked.detail)
-        if checked.state != "changed" or not checked.now or not claim.is_ours:
+        if checked.state != "changed" or not checked.current or not claim.is_ours:
             return None
-        if any(self.may_be_restricted(result, session) for result in results if not result.now):
+        if any(self.may_be_restricted(result, session) for result in results if not result.current):
             raise Deferred(_WAITS_FOR_THE_LINT)
-        return self.committer.write(entry.category, sources_of([checked.now]), partial(self._update, checked, session))
+        return self.committer.write(
+            entry.category, sources_of([checked.current]), partial(self._update, checked, session)
+        )
 
     def _update(self, checked: CheckedClaim, session: FetchSession, snapshot: Snapshot) -> Edit | None:
         editor = Editor(snapshot)

@@ -109,7 +109,7 @@ class Ledger:
         query = sa.select(ratings.c.rating).where(ratings.c.answer == answer).order_by(ratings.c.at.desc()).limit(1)
         return next((rating for (rating,) in self.database.rows(query)), None)
 
-    def marks(self, question_key: str) -> list[QuestionLink]:
+    def question_links(self, question_key: str) -> list[QuestionLink]:
         """The links from this question to claims, without any wording that has expired."""
         rows = self.database.quickly(_MARKS_OF_QUESTION, {"key": question_key})
         oldest = time.time() - WORDING_DAYS * DAY
@@ -125,7 +125,7 @@ class Ledger:
         )
         return [(QuestionLink("wording", entry, claim), text) for claim, text in self.database.quickly(query) if text]
 
-    def mark(
+    def link_question(
         self,
         question_key: str,
         added: Iterable[QuestionLink],
@@ -144,7 +144,7 @@ class Ledger:
             if rows:
                 connection.execute(self.database.upsert(marks, replace=True), rows)
 
-    def doubts(self) -> dict[str, int]:
+    def down_rating_counts(self) -> dict[str, int]:
         """For each claim's key, the number of questions for which the claim is currently rated down."""
         query = sa.select(marks.c.claim, sa.func.count()).where(marks.c.kind == "doubt").group_by(marks.c.claim)
         return {row[0]: row[1] for row in self.database.rows(query)}

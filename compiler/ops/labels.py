@@ -117,7 +117,7 @@ def from_ratings(ledger: Ledger, catalog: Catalog, visibility: Visibility, withi
         if within == "sources":
             paths = [f"{quote.source}/{quote.document}" for line in record.lines for quote in line.statement.evidence]
         else:
-            linked_ids = [link.entry for link in ledger.marks(key) if link.kind == "wording"]
+            linked_ids = [link.entry for link in ledger.question_links(key) if link.kind == "wording"]
             paths = [entry.path for entry in catalog.with_question(key, readable)]
             paths += [entry.path for entry_id in linked_ids if (entry := catalog.find(entry_id, readable))]
         if row.rating == "up" and paths:

@@ -119,7 +119,7 @@ def _claim_view(checked: CheckedClaim) -> ClaimView:
         text=checked.claim.text,
         state=checked.state,
         check=checked.check,
-        now=checked.now.text if checked.now else None,
-        citations=tuple(citations_of(checked)) if checked.now else (),
+        now=checked.current.text if checked.current else None,
+        citations=tuple(citations_of(checked)) if checked.current else (),
         detail=checked.detail,
     )

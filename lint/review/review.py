@@ -211,9 +211,9 @@ class _Reviewer:
         verdict, reason = self._verdict(checked, old_claim)
         text = self._visible_text(checked.claim)
         row = ReviewRow(change.kind, checked.entry.path, text, before=before, verdict=verdict, reason=reason)
-        if checked.state == "unreachable" or not (checked.now and checked.now.evidence):
+        if checked.state == "unreachable" or not (checked.current and checked.current.evidence):
             return row
-        evidence = checked.now.evidence[0]
+        evidence = checked.current.evidence[0]
         return replace(row, quote=evidence.quote, place=evidence.place, url=evidence.url)
 
     def _verdict(self, checked: CheckedClaim, old_claim: Claim | None) -> tuple[ReviewVerdict, str]:
@@ -230,9 +230,9 @@ class _Reviewer:
             return "unchecked", checked.detail
         if checked.state == "changed":
             return "fails", "Its source says otherwise."
-        if checked.state != "holds" or not checked.now:
+        if checked.state != "holds" or not checked.current:
             return "fails", checked.detail or "Its document may not be read."
-        return self._verdict_if_it_holds(checked.entry.category, checked.claim, checked.now)
+        return self._verdict_if_it_holds(checked.entry.category, checked.claim, checked.current)
 
     def _verdict_if_it_holds(self, category: str, claim: Claim, now: StoredStatement) -> tuple[ReviewVerdict, str]:
         """A claim that is true can still be one that may not be written."""

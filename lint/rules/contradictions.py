@@ -72,10 +72,10 @@ class Contradictions:
 
     def _may_quote(self, checked: CheckedClaim, category: str) -> bool:
         """A changed claim's new words are not in the wiki yet, so they must pass the same checks as any others."""
-        if checked.state != "changed" or not checked.now:
+        if checked.state != "changed" or not checked.current:
             return True
         try:
-            return not self.committer.objection(category, checked.now)
+            return not self.committer.objection(category, checked.current)
         except Deferred:
             return False
 

@@ -16,7 +16,7 @@ from .problem import Problem
 
 
 def rated_down(wiki: CheckedWiki, ledger: Ledger) -> Iterator[Problem]:
-    question_counts = ledger.doubts()
+    question_counts = ledger.down_rating_counts()
     for checked in wiki.claims():
         entry, claim = checked.entry, checked.claim
         if claim.key in question_counts and checked.state in ("holds", "uncited"):
@@ -26,7 +26,7 @@ def rated_down(wiki: CheckedWiki, ledger: Ledger) -> Iterator[Problem]:
                 message=f"This claim is rated down as the answer to {counted(question_counts[claim.key], 'question')}.",
                 identity=[entry.name, claim.text],
                 suggestion="If the source is wrong, edit it. If the claim misses a question, remove that question.",
-                exhibits=(_exhibit("wiki", claim.text, checked.now.evidence if checked.now else ()),),
+                exhibits=(_exhibit("wiki", claim.text, checked.current.evidence if checked.current else ()),),
             )
 
 

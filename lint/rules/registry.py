@@ -1,13 +1,4 @@
-"""The list of rules, in the order in which they run.
-
-To add a rule:
-
-1. Write a function that takes a `CheckedWiki` and yields a `Problem` for each thing that is wrong.
-   `quality.expired_entries` is a short example, and `long_entries.long_entries` is one with a fix.
-2. Add it to the list in `rules_in_order`. If it needs more than the wiki, bind that with `partial`.
-3. Add its name to `Rule` and its severity to `SEVERITIES`, which are both in `reports/report.py`.
-4. Give it a row in the table of rules in docs/lint.md.
-"""
+"""The list of rules, in the order in which they run. CONTRIBUTING.md says how to add one."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass

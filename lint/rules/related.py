@@ -75,9 +75,9 @@ def _share_a_section(first: CheckedClaim, second: CheckedClaim) -> bool:
 
 
 def _sections(checked: CheckedClaim) -> set[tuple[str, str, str]]:
-    if not checked.now:
+    if not checked.current:
         return set()
-    return {(evidence.source, evidence.document, evidence.place) for evidence in checked.now.evidence}
+    return {(evidence.source, evidence.document, evidence.place) for evidence in checked.current.evidence}
 
 
 def current_text(checked: CheckedClaim) -> str:
@@ -89,7 +89,7 @@ def exhibit(checked: CheckedClaim) -> Exhibit:
     """Shows one claim of a pair, in the words of its source if it has one."""
     entry = checked.entry
     date = entry.generated_at.date().isoformat() if entry.generated_at else ""
-    if not (checked.now and checked.now.evidence):
+    if not (checked.current and checked.current.evidence):
         return Exhibit(entry.path, checked.claim.text, date=date)
-    evidence = checked.now.evidence[0]
+    evidence = checked.current.evidence[0]
     return Exhibit(entry.path, evidence.quote, place=evidence.place, url=evidence.url, date=date)

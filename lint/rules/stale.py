@@ -79,13 +79,13 @@ class StaleClaims:
                 add_to_group("stale", checked)
             elif should_withdraw or checked.state == "gone":
                 yield self._gone(wiki, checked, should_withdraw=should_withdraw)
-            elif checked.now and _has_new_words(checked, checked.now):
-                yield self._changed(wiki, checked, checked.now)
-            elif checked.now and checked.state == "holds":
+            elif checked.current and _has_new_words(checked, checked.current):
+                yield self._changed(wiki, checked, checked.current)
+            elif checked.current and checked.state == "holds":
                 # A contradiction's file names the claim's key, and may belong to another category's proposal.
                 must_keep_its_key = checked.claim.key in disputed_keys and wiki.is_reviewed(checked.entry.category)
                 if not must_keep_its_key:
-                    yield from self._outdated_citation(wiki, checked, checked.now)
+                    yield from self._outdated_citation(wiki, checked, checked.current)
             elif checked.state == "unreachable":
                 add_to_group("unreachable", checked)
             elif checked.state in ("forbidden", "disallowed"):

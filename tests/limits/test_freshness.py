@@ -85,7 +85,7 @@ def test_remembering_a_private_wording(project):
         with time_machine.travel(later):
             project.wiki.sync(embed=False, force=False)
             kept = ledger.answer(row.id)
-            return kept and kept.question, len(ledger.marks(row.question_key))
+            return kept and kept.question, len(ledger.question_links(row.question_key))
 
     assert remembered(89 * DAY - HOUR) == (HOLIDAY, 1)
     assert remembered(90 * DAY + HOUR) == (None, 0) and "25 days" in project.text()

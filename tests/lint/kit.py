@@ -48,7 +48,7 @@ def generated_entry(title, claims, questions=(), **keys):
     return new_entry(entry, WRITTEN)
 
 
-def stated(project, document, title, sentence, question=None, source="hr", **keys):
+def entry_with_document(project, document, title, sentence, question=None, source="hr", **keys):
     """Writes a document of one sentence, and returns the entry that quotes it."""
     project.write(f"{source}/{document}", f"# {title}\n\n{sentence}\n")
     return generated_entry(
@@ -67,8 +67,8 @@ def rooms(project):
 def twins(project):
     """Writes two documents that say the same thing, and returns an entry for each."""
     return {
-        "people/a.md": stated(project, "visitors.md", "Visitors", BADGE, WEAR),
-        "people/b.md": stated(project, "guests.md", "Visitors", BADGE, NEED, tags=("security",)),
+        "people/a.md": entry_with_document(project, "visitors.md", "Visitors", BADGE, WEAR),
+        "people/b.md": entry_with_document(project, "guests.md", "Visitors", BADGE, NEED, tags=("security",)),
     }
 
 

@@ -5,7 +5,7 @@ import pytest
 from freshwiki.errors import UsageError
 from tests.fakes.anthropic_api import KEY
 from tests.fakes.scripted_model import scripted_model
-from tests.lint.kit import found, stated
+from tests.lint.kit import entry_with_document, found
 from tests.project import by_hand
 
 
@@ -13,7 +13,8 @@ from tests.project import by_hand
 def test_a_run_that_is_out_of_budget_says_so_and_the_next_resumes(project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     entries = {
-        f"people/{n}.md": stated(project, f"{n}.md", "Backups", f"Backups are kept for {n} days.") for n in (30, 90)
+        f"people/{n}.md": entry_with_document(project, f"{n}.md", "Backups", f"Backups are kept for {n} days.")
+        for n in (30, 90)
     }
     project.commit(entries | {"people/r.md": by_hand("R", "Send receipts to finance within two weeks.", "expenses.md")})
     with scripted_model() as api:

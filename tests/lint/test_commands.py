@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from freshwiki.lint.reports import render
 from freshwiki.lint.reports.report import Exhibit, Finding, Report
 from tests.interfaces.cli.shell import in_process, on_terminal
-from tests.lint.kit import files, show, stated
+from tests.lint.kit import entry_with_document, files, show
 from tests.project import LEAVE
 
 
@@ -33,7 +33,9 @@ def test_every_format_tells_of_a_finding_until_it_is_dismissed(project, run):
 
 
 def test_a_person_at_a_terminal_is_asked_before_many_claims_go(project, run):
-    project.commit({f"people/{n}.md": stated(project, f"{n}.md", n, f"{n} opens.") for n in ("Gym", "Bar", "Lab")})
+    project.commit(
+        {f"people/{n}.md": entry_with_document(project, f"{n}.md", n, f"{n} opens.") for n in ("Gym", "Bar", "Lab")}
+    )
     for name in ("Gym", "Bar", "Lab"):
         (project.root / f"hr/{name}.md").unlink()
     done = on_terminal("lint", "--fix", replies=[("Withdraw 3 claims?", "y")])

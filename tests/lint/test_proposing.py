@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lint.kit import found, rooms, share, stated
+from tests.lint.kit import entry_with_document, found, rooms, share
 from tests.project import LEAVE, by_hand, git
 
 SENTENCE = "Full-time staff get 25 days of paid holiday a year."
@@ -11,7 +11,7 @@ SENTENCE = "Full-time staff get 25 days of paid holiday a year."
 @pytest.fixture
 def remote(project, tmp_path):
     """A wiki with a stale claim of a person's, and another of ours."""
-    bays = stated(project, "bays.md", "Parking", "The car park has 40 bays.")
+    bays = entry_with_document(project, "bays.md", "Parking", "The car park has 40 bays.")
     project.commit({"people/days.md": by_hand("Holiday", SENTENCE, "leave.md"), "people/bays.md": bays})
     project.wiki.lint(fix=True)
     project.write("hr/leave.md", LEAVE.replace("25", "28"))

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from freshwiki.errors import SourceError
-from freshwiki.sources.protocol import Document, Listable, Missing
+from freshwiki.sources.protocol import Coverage, Document, Listable, Missing
 from tests.sources.worlds.base import discover
 
 OLD = "Staff get 25 days of paid holiday a year."
@@ -250,3 +250,7 @@ def test_building_a_source_makes_no_request(world):
 def test_many_threads_agree(seen):
     with ThreadPoolExecutor(8) as pool:
         assert {token(revision) for revision in pool.map(lambda _: seen.revision(), range(8))} == {seen.document.token}
+
+
+def test_it_says_what_it_covers_so_that_a_narrower_source_can_keep_its_documents(world):
+    assert isinstance(world.open().coverage, Coverage)

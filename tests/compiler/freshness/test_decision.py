@@ -221,7 +221,7 @@ def table(rows):
 def test_the_decision(situation, expected):
     result, needs, _ = situation.run()
     asked_for = " ".join(NEED_NAMES[type(need)] for need in needs)
-    assert (asked_for, result.state, result.check, result.now and result.now.text) == expected
+    assert (asked_for, result.state, result.check, result.current and result.current.text) == expected
 
 
 # Each row: the situation, then the documents that the engine reads, and those in which the excerpt still stands.

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.project import LEAVE
+from tests.project import LEAVE, SOURCE_CHANGED
 
 FACT = "Full-time staff get 25 days of paid holiday a year."
 BOOKING = "How do I book holiday?"
@@ -55,7 +55,7 @@ def test_an_exception_in_a_footnote_is_given_and_followed(project):
         project.write("hr/leave.md", LEAVE.replace(FACT, f"{FACT}[^1]") + f"\n[^1]: {days} during probation.\n")
         answer = project.ask()
         assert answer.text == f"{FACT} ({days} during probation.) [1]"
-        assert "has changed" in answer.notices[0] and f"{days} during probation" in project.text()
+        assert answer.notices[0].startswith(SOURCE_CHANGED) and f"{days} during probation" in project.text()
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_the_same_words_in_a_new_frame_are_a_change_and_reach_the_wiki(project, 
     project.learn()
     project.write("hr/leave.md", page.replace(before, after))
     answer = project.ask()
-    assert now in answer.text and "has changed" in answer.notices[0] and now in project.text()
+    assert now in answer.text and answer.notices[0].startswith(SOURCE_CHANGED) and now in project.text()
 
 
 STEPS = ["Open the HR portal.\n\n   ```\n   open hr\n   ```\n", "Choose your dates.", "Press Submit."]
@@ -95,7 +95,7 @@ def test_a_numbered_procedure_is_given_whole_and_follows_its_edits(project):
     for steps in (STEPS, [*STEPS, "Tell your team."], ["Ask HR.", *STEPS], [STEPS[0], STEPS[2], STEPS[1]], STEPS[::2]):
         publish(project, steps)
         answer = project.ask(BOOKING)
-        assert answer.origin == "wiki" and gives(answer, steps) and "has changed" in answer.notices[0]
+        assert answer.origin == "wiki" and gives(answer, steps) and answer.notices[0].startswith(SOURCE_CHANGED)
         assert gives(project.ask(BOOKING, use_wiki=False), steps)
 
 

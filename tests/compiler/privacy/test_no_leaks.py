@@ -1,13 +1,17 @@
 """Audiences, names and file locations change at random, and an outsider still never sees a restricted figure."""
 
+import asyncio
 import random
 import re
 import subprocess
 from functools import partial
 
+import mcp
 import pytest
 
 from freshwiki.errors import FreshwikiError
+from tests.interfaces.cli.shell import in_process
+from tests.interfaces.servers import Server
 from tests.project import Project, git
 
 INSIDER, OUTSIDER = "dana@example.com", "sam@example.com"
@@ -95,6 +99,23 @@ class Company:
                 seen.append(str(error))
         return seen
 
+    def seen_through_the_interfaces(self, run):
+        """With no sign-in and no `--as`, a caller of the server or of the command is an outsider too."""
+        paths, config = sorted(self.paths), ("--config", self.project.config)
+        pages = ["/health", "/api/stats", "/wiki/shared", "/wiki/own", "/search?q=dollars", "/api/search?q=dollars"]
+        pages += [f"{prefix}{path}" for prefix in ("/wiki/", "/api/entry?path=") for path in paths]
+        tools = [("search", {"query": "dollars a year"}), *(("read", {"path": path}) for path in paths)]
+        commands = [("search", "dollars"), ("stats",), ("lint",), *(("show", path) for path in paths)]
+
+        async def call_tools(url):
+            async with mcp.Client(f"{url}/mcp") as client:
+                return [repr(await client.call_tool(*tool)) for tool in tools]
+
+        with Server(self.project) as server:
+            assert server.http.get("/health").status_code == 200
+            seen = [server.http.get(page).text for page in pages] + asyncio.run(call_tools(server.url))
+        return seen + [repr(run(*config, *command)) for command in commands]
+
     def git_objects(self):
         return set(git(self.project.root, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split())
 
@@ -105,7 +126,7 @@ class Company:
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_an_outsider_sees_no_restricted_figure_whatever_changes(tmp_path, seed):
+def test_an_outsider_sees_no_restricted_figure_whatever_changes(tmp_path, capsys, seed):
     with Project(tmp_path / "team") as project:
         company = Company(project, seed)
         company.use()
@@ -114,6 +135,8 @@ def test_an_outsider_sees_no_restricted_figure_whatever_changes(tmp_path, seed):
             company.change()
             before = company.git_objects()
             seen = company.seen_by_the_outsider()
+            if step == CHANGES - 1 - seed:  # A server takes seconds to start.
+                seen += company.seen_through_the_interfaces(in_process(capsys))
             company.use()
             seen += [*company.seen_by_the_outsider(), company.contents(company.git_objects() - before)]
             assert not [text for text in seen for secret in company.secrets() if secret in text], f"step {step}"

@@ -12,7 +12,7 @@ import pytest
 
 from freshwiki.version import VERSION
 from tests.interfaces.cli.shell import COMMAND
-from tests.project import HANDBOOK, HOLIDAY, LEAVE, by_hand
+from tests.project import HANDBOOK, HOLIDAY, LEAVE, SOURCE_CHANGED, by_hand
 
 RESTRICTED = (
     HANDBOOK.replace('path = "hr"', 'path = "hr"\naudience = ["managers"]') + '[groups]\nmanagers = ["d@example.com"]\n'
@@ -46,7 +46,7 @@ def test_json_has_the_keys_of_the_contract(project, run):
 def test_changes_and_conflicts_are_shown(project, run):
     project.learn()
     project.write("hr/leave.md", LEAVE.replace("25", "28"))
-    assert "Note: The source has changed" in run("ask", HOLIDAY).out
+    assert f"Note: {SOURCE_CHANGED}" in run("ask", HOLIDAY).out
     project.write("hr/new.md", "# Holiday update\n\nFull-time staff get 30 days of paid holiday a year.\n")
     conflict = run("ask", HOLIDAY).out.partition("Conflict: ")[2]
     assert "hr/new.md" in conflict and "hr/leave.md" in conflict
@@ -199,4 +199,4 @@ def test_the_demo_runs_the_whole_loop_and_leaves_nothing(run, tmp_path, monkeypa
     assert "26 days" in first["text"] == again["text"] and corrected["text"] == first["text"].replace("26", "29")
     assert "+- Full-time staff get 26" in told["diffs"][0] and "+- Full-time staff get 29" in told["diffs"][1]
     assert not list(tmp_path.iterdir())
-    assert "It used to say" in run("demo", "--keep").out and list(tmp_path.glob("*/freshwiki.toml"))
+    assert SOURCE_CHANGED in run("demo", "--keep").out and list(tmp_path.glob("*/freshwiki.toml"))

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from freshwiki import Wiki
+from freshwiki.compiler.answer import notices
 from freshwiki.compiler.ledger.tables import answers, ratings
 from freshwiki.config.load import load_config
 from freshwiki.errors import FreshwikiError
@@ -59,7 +60,10 @@ def test_a_mention_is_answered_in_its_thread_and_an_up_rating_with_the_entry(tea
 
     team.project.write("hr/leave.md", LEAVE.replace("25", "28"))
     changed = shown(team.ask())
-    assert "28 days" in changed and "It used to say: “Full-time staff get 25 days" in changed
+    assert (
+        "28 days" in changed
+        and notices.source_changed("Full-time staff get 25 days of paid holiday a year.") in changed
+    )
 
 
 def test_an_event_is_acknowledged_before_its_answer_and_answered_once_by_two_bots(team, held):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from freshwiki.errors import UsageError
-from tests.lint.kit import BOARD, DANA, claim, generated_entry, show, stated
+from tests.lint.kit import BOARD, DANA, claim, entry_with_document, generated_entry, show
 from tests.project import LEAVE, by_hand
 
 SENTENCE = "Full-time staff get 25 days of paid holiday a year."
@@ -26,7 +26,7 @@ def verdicts(review):
 
 
 def test_each_kind_of_change_is_listed_beside_its_live_quote(project, path):
-    project.commit({"people/gone.md": stated(project, "bays.md", "Parking", "Bays are free.")})
+    project.commit({"people/gone.md": entry_with_document(project, "bays.md", "Parking", "Bays are free.")})
     old = show(project, path)
     project.write("hr/leave.md", LEAVE.replace("25", "28"))
     files = {
@@ -71,7 +71,7 @@ def test_a_review_leaves_nothing_for_answers_to_believe(project, path):
 
 
 def test_a_true_claim_fails_if_it_contradicts_one_that_stands(project, path):
-    files = {"people/new.md": stated(project, "new.md", "Holiday", SENTENCE.replace("25", "30"))}
+    files = {"people/new.md": entry_with_document(project, "new.md", "Holiday", SENTENCE.replace("25", "30"))}
     (row,) = reviewed(project, files).claims
     assert row.verdict == "fails" and path in row.reason
     project.write("hr/leave.md", LEAVE.replace("25", "30"))

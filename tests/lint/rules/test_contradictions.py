@@ -5,7 +5,7 @@ import pytest
 
 from freshwiki.compiler.catalog.conflicts import CONFLICTS_FOLDER
 from freshwiki.errors import NotFoundError
-from tests.lint.kit import BOARD, DANA, files, found, show, stated
+from tests.lint.kit import BOARD, DANA, entry_with_document, files, found, show
 from tests.project import by_hand, git
 
 QUESTION = "How long are backups kept?"
@@ -16,8 +16,8 @@ THIRTY, NINETY = "Backups are kept for 30 days.", "Backups are kept for 90 days.
 def disputed(project):
     project.commit(
         {
-            "people/backups.md": stated(project, "backups.md", "Backups", THIRTY, QUESTION),
-            "engineering/backups.md": stated(project, "backups.md", "Backups", NINETY, source="runbooks"),
+            "people/backups.md": entry_with_document(project, "backups.md", "Backups", THIRTY, QUESTION),
+            "engineering/backups.md": entry_with_document(project, "backups.md", "Backups", NINETY, source="runbooks"),
         }
     )
     return project
@@ -98,7 +98,7 @@ def test_entries_of_different_scopes_are_parallel(project):
     sides = {"eu": THIRTY, "us": NINETY}
     project.commit(
         {
-            f"people/{scope}.md": stated(project, f"{scope}.md", "Backups", text, scope=(scope,))
+            f"people/{scope}.md": entry_with_document(project, f"{scope}.md", "Backups", text, scope=(scope,))
             for scope, text in sides.items()
         }
     )
@@ -109,7 +109,7 @@ def test_a_restricted_side_stays_in_its_own_repository_and_its_readers_report(pr
     project.write("minutes/backups.md", f"# Backups\n\n{NINETY}\n")
     project.configure(BOARD)
     project.learn(QUESTION, category="board", asker=DANA)
-    project.commit({"people/backups.md": stated(project, "backups.md", "Backups", THIRTY)})
+    project.commit({"people/backups.md": entry_with_document(project, "backups.md", "Backups", THIRTY)})
     assert not found(project.wiki.lint(fix=True), "contradiction")
     (finding,) = found(project.wiki.lint(asker=DANA), "contradiction")
     assert "90 days" not in repr(project.wiki.last_report()) + project.history()

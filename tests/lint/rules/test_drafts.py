@@ -3,7 +3,7 @@
 import pytest
 
 from freshwiki.compiler.catalog.conflicts import CONFLICTS_FOLDER
-from tests.lint.kit import files, found, share, stated
+from tests.lint.kit import entry_with_document, files, found, share
 
 THIRTY, NINETY = "Backups are kept for 30 days.", "Backups are kept for 90 days."
 
@@ -11,8 +11,8 @@ THIRTY, NINETY = "Backups are kept for 30 days.", "Backups are kept for 90 days.
 def backups(project, tmp_path, other):
     project.commit(
         {
-            "people/backups.md": stated(project, "backups.md", "Backups", THIRTY),
-            "engineering/backups.md": stated(project, "backups.md", "Backups", other, source="runbooks"),
+            "people/backups.md": entry_with_document(project, "backups.md", "Backups", THIRTY),
+            "engineering/backups.md": entry_with_document(project, "backups.md", "Backups", other, source="runbooks"),
         }
     )
     project.wiki.lint(fix=True)

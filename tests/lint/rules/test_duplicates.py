@@ -4,12 +4,12 @@ from tests.lint.kit import (
     NOTE,
     WEAR,
     claim,
+    entry_with_document,
     files,
     found,
     generated_entry,
     rooms,
     show,
-    stated,
     twins,
 )
 from tests.project import by_hand
@@ -36,7 +36,10 @@ def test_a_merge_keeps_every_source_question_and_inbound_link(project):
 
 def test_many_copies_become_one_in_one_run(project):
     project.commit(
-        {f"people/{n}.md": stated(project, "visitors.md", "Visitors", BADGE, f"Rule {n}?") for n in range(7)}
+        {
+            f"people/{n}.md": entry_with_document(project, "visitors.md", "Visitors", BADGE, f"Rule {n}?")
+            for n in range(7)
+        }
     )
     project.wiki.lint(fix=True)
     assert files(project, "people") == ["people/0.md", "people/index.md"]
@@ -44,7 +47,7 @@ def test_many_copies_become_one_in_one_run(project):
 
 
 def test_a_claim_repeated_in_one_entry_is_kept_once(project):
-    stated(project, "visitors.md", "Visitors", BADGE)
+    entry_with_document(project, "visitors.md", "Visitors", BADGE)
     claims = [claim(project, "hr", "visitors.md", BADGE, question) for question in (WEAR, NEED)]
     project.commit({"people/a.md": generated_entry("Visitors", claims, (WEAR, NEED))})
     project.wiki.lint(fix=True)
@@ -74,7 +77,7 @@ def test_a_claim_is_not_parted_from_its_note_by_a_merge_or_a_split(project):
 def test_a_private_wording_still_finds_its_claim_after_a_merge(project):
     project.write("hr/guests.md", f"# Visitors\n\n{BADGE}\n")
     project.learn(WEAR, private=True)
-    project.commit({"people/a.md": stated(project, "visitors.md", "Visitors", BADGE)})
+    project.commit({"people/a.md": entry_with_document(project, "visitors.md", "Visitors", BADGE)})
     assert found(project.wiki.lint(fix=True), "duplicate")[0].fixed
     answer = project.ask(WEAR)
     assert answer.citations[0].entry == "people/a.md" and not any("Nominated" in step.detail for step in answer.steps)

@@ -1,14 +1,14 @@
 from tests.lint.kit import (
     BADGE,
     NOTE,
+    entry_with_document,
     found,
     show,
-    stated,
 )
 
 
 def test_a_link_follows_an_entry_that_was_moved_and_renamed(project):
-    entry = stated(project, "visitors.md", "Visitors", BADGE)
+    entry = entry_with_document(project, "visitors.md", "Visitors", BADGE)
     project.commit(
         {"people/a.md": entry, "people/desk.md": NOTE.format("[this](a.md#top), [that](rota.md), [[Visitors]]")}
     )
@@ -19,8 +19,8 @@ def test_a_link_follows_an_entry_that_was_moved_and_renamed(project):
 
 
 def test_a_link_to_a_deleted_entry_is_not_pointed_at_its_namesake(project):
-    other = stated(project, "doors.md", "Doors", "The server room stays locked.", source="runbooks")
-    entries = {"people/a.md": stated(project, "visitors.md", "Visitors", BADGE), "engineering/a.md": other}
+    other = entry_with_document(project, "doors.md", "Doors", "The server room stays locked.", source="runbooks")
+    entries = {"people/a.md": entry_with_document(project, "visitors.md", "Visitors", BADGE), "engineering/a.md": other}
     project.commit(entries | {"people/desk.md": NOTE.format("[this](a.md)")})
     project.commit({"people/a.md": None})
     assert found(project.wiki.lint(fix=True), "broken-link")[0].is_open

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.lint.kit import BOARD, DANA, claim, files, found, generated_entry, show, stated
+from tests.lint.kit import BOARD, DANA, claim, entry_with_document, files, found, generated_entry, show
 from tests.project import HOLIDAY, ILL, LEAVE, by_hand, git
 
 SENTENCE = "Full-time staff get 25 days of paid holiday a year."
@@ -32,7 +32,7 @@ def test_a_changed_claim_is_reported_then_rewritten_once(project):
 
 def test_moves_and_fingerprints_share_one_commit_that_leaves_the_words_alone(project):
     (path,) = project.learn().entries
-    project.commit({"people/bays.md": stated(project, "bays.md", "Parking", "Bays are free on Sundays.")})
+    project.commit({"people/bays.md": entry_with_document(project, "bays.md", "Parking", "Bays are free on Sundays.")})
     project.wiki.lint(fix=True)
     (project.root / "hr/leave.md").rename(project.root / "hr/time-off.md")
     project.write("hr/bays.md", "# Parking\n\nBays are free on Sundays.\n\n## Bikes\n\nUse the rack.\n")
@@ -56,7 +56,9 @@ def test_what_is_gone_is_withdrawn_with_its_question(project):
 
 @pytest.mark.capped
 def test_many_withdrawals_from_one_source_wait_to_be_asked_for(project):
-    project.commit({f"people/{t}.md": stated(project, f"{t}.md", t, f"{words} daily.") for t, words in TOPICS.items()})
+    project.commit(
+        {f"people/{t}.md": entry_with_document(project, f"{t}.md", t, f"{words} daily.") for t, words in TOPICS.items()}
+    )
     for topic in TOPICS:
         (project.root / f"hr/{topic}.md").unlink()
     report = project.wiki.lint(fix=True)
@@ -76,7 +78,7 @@ def test_an_outage_is_one_finding_and_withdraws_nothing(project):
 
 def test_a_document_that_cannot_be_converted_is_not_gone(project):
     project.write("hr/rules.pdf", "This is no PDF.")
-    entry = stated(project, "rules.md", "Rules", "Dogs stay outside.").replace("rules.md", "rules.pdf")
+    entry = entry_with_document(project, "rules.md", "Rules", "Dogs stay outside.").replace("rules.md", "rules.pdf")
     (project.root / "hr/rules.md").unlink()
     project.commit({"people/rules.md": entry})
     assert found(project.wiki.lint(fix=True), "unreachable") and "Dogs" in project.text()
