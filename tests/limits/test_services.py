@@ -150,6 +150,6 @@ def test_a_local_git_command(start, monkeypatch):
     world = start(git.LocalGitWorld)
     id = world.put("heron", "Text.")
     os.mkfifo(world.checkout.folder / ".git/packed-refs")  # Git waits to read it, as on a hung network disk.
-    monkeypatch.setitem(git_command.Git.text.__kwdefaults__, "deadline", 0.2)
+    monkeypatch.setitem(git_command.SourceGit.text.__kwdefaults__, "deadline", 0.2)
     missing = world.open().fetch(id)
     assert missing.reason == "unreachable" and "no answer within 0.2 s" in missing.detail
