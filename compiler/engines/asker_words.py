@@ -15,7 +15,7 @@ from ..retrieval.terms import analyzer, spaced, terms
 from .protocol import Plan, Statement
 
 _WORD = re.compile(r"[^\W_]+")
-_HOW = re.compile(r"(?i)\bhow [a-z]{1,12}\b")
+_HOW = re.compile(r"(?i)\bhow (?:long|often|far|soon|old|large|big)\b")
 """In "how long" or "how often", the second word only says what kind of answer is wanted."""
 
 

@@ -16,6 +16,7 @@ PERSONAL = "With my epilepsy, how many days of paid holiday do full-time staff g
         ("How many paid holidays do I get?", True),
         ("How long is the paid holiday of full-time staff?", True),
         (PERSONAL, False),
+        ("How many days of paid holiday do full-time staff get, and how Priya gets them?", False),
         ("how many days of paid holiday do full-time staff get when pregnant", False),
         ("How many days of paid holiday does Priya get?", False),
         ("How many days of paid holiday do full-time staff get after 14 years?", False),
