@@ -60,6 +60,12 @@ class Citation:
     """This says how the quote was checked against its source. `Check` explains each value."""
     checked_at: float | None = None
     """The source was last seen to hold the quote at this time, in seconds since the epoch. It may be None."""
+    place: str = ""
+    """This names the page and the headings above the quote, as in "Leave, Holiday"."""
+    highlight: str = ""
+    """This is the part of `quote` that bears most on the question. It is all of a quote that is only one sentence."""
+    in_text: bool = False
+    """This is true if the answer's text gives the whole quote, under the line "`place` [n]". Do not show it again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +89,26 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
+class Hit:
+    """An entry or a document that a search has found."""
+
+    path: str
+    """This is the path of the entry in the wiki, or the id of the document in its source."""
+    title: str
+    """This is the title of the entry or document."""
+    category: str | None
+    """The hit belongs to this category. It is None for an entry at the root of the wiki."""
+    score: float
+    """A higher score is a better match. Scores can be compared only within one search."""
+    snippet: str
+    """The snippet is a short piece of the hit's text."""
+    source: str | None = None
+    """This is the name of the document's source. It is None for an entry."""
+    url: str | None = None
+    """This is the address of the document. It is None for an entry."""
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     """The reply to a question, with the evidence for it."""
 
@@ -97,7 +123,10 @@ class Answer:
     origin: Origin | None
     """This says whether the answer came from the wiki, the sources or both. It is None if no answer was found."""
     text: str
-    """The answer is plain text, in which only `code` and fenced blocks are markup. `[n]` marks the nth citation."""
+    """The answer is plain text, in which only `code` and fenced blocks are markup. `[n]` marks the nth citation.
+
+    Each paragraph, step, item and table row is a line. A step starts with its number and an item with "- ".
+    """
     citations: tuple[Citation, ...]
     """These quotes support the text. The mark `[1]` refers to the first."""
     conflicts: tuple[Conflict, ...]
@@ -110,6 +139,16 @@ class Answer:
     """This is true if the answer may show something that not the whole team may read."""
     steps: tuple[Step, ...] = ()
     """The steps say how the answer was found. `freshwiki ask --explain` prints them."""
+    highlights: tuple[str, ...] = ()
+    """These are the key sentences, each exactly as it stands within one line of `text`."""
+    related: tuple[Hit, ...] = ()
+    """These are the closest documents that the answer does not cite, at most three. An `unknown` answer has them too."""
+    unanswered: str | None = None
+    """This is the part of the question that the documents do not cover. It is None if no such part is known."""
+    read_as: str | None = None
+    """This is how a follow-up or a misspelt question was read. It is None if the question was taken as it was typed."""
+    small_talk: bool = False
+    """This is true for the reply to a greeting or to thanks. Nothing was searched, and the status is `unknown`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,23 +169,3 @@ class Change:
     """The change waits for review in the pull request at this URL. It is None if there is no pull request."""
     message: str = ""
     """The message tells the person who rated what happened and why."""
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    """An entry or a document that a search has found."""
-
-    path: str
-    """This is the path of the entry in the wiki, or the id of the document in its source."""
-    title: str
-    """This is the title of the entry or document."""
-    category: str | None
-    """The hit belongs to this category. It is None for an entry at the root of the wiki."""
-    score: float
-    """A higher score is a better match. Scores can be compared only within one search."""
-    snippet: str
-    """The snippet is a short piece of the hit's text."""
-    source: str | None = None
-    """This is the name of the document's source. It is None for an entry."""
-    url: str | None = None
-    """This is the address of the document. It is None for an entry."""
