@@ -142,7 +142,7 @@ class Answer:
     highlights: tuple[str, ...] = ()
     """These are the key sentences, each exactly as it stands within one line of `text`."""
     related: tuple[Hit, ...] = ()
-    """These are the closest documents that the answer does not cite, at most three. An `unknown` answer has them too."""
+    """These are the three closest documents that the answer does not cite. An `unknown` answer has them too."""
     unanswered: str | None = None
     """This is the part of the question that the documents do not cover. It is None if no such part is known."""
     read_as: str | None = None

@@ -18,7 +18,7 @@ from freshwiki.wiki_branch.store import ClaimChange, Edit
 from tests.caps import MB
 from tests.fakes.loopback import Reply
 from tests.limits.kit import ENTRY, Clock, refused
-from tests.lint.kit import found, stated
+from tests.lint.kit import entry_with_document, found
 from tests.wiki_branch import kit
 from tests.wiki_branch.kit import entry_text, git, init, learn, lock_of_a_killed_write, store
 
@@ -179,7 +179,8 @@ def test_an_entrys_length(project):
 
 
 def test_the_claims_withdrawn_in_a_run(project):
-    project.commit({f"people/{n}.md": stated(project, f"{n}.md", f"Room {n}", f"Room {n} is open.") for n in range(23)})
+    rooms = {n: entry_with_document(project, f"{n}.md", f"Room {n}", f"Room {n} is open.") for n in range(23)}
+    project.commit({f"people/{n}.md": entry for n, entry in rooms.items()})
     for number in range(10):
         (project.root / f"hr/{number}.md").unlink()
     assert project.wiki.lint().held_back == 0
