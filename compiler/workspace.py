@@ -123,6 +123,7 @@ class Workspace:
         from .learn.distil import Distiller
         from .learn.job_runner import JobRunner
         from .learn.planning import EntryPlanner
+        from .learn.rated_surveys import RatedSurveys
 
         planner = EntryPlanner(self.catalog, self.entries, self.services.engines, self.audiences.restricted)
         distiller = Distiller(
@@ -144,8 +145,7 @@ class Workspace:
             updater=self.updater,
             corrections=CorrectionChecker(self.poller, self.ranker, self.judge),
             links=self.links,
-            scanner=self.scanner,
-            cache_epoch=self.cache.epoch,
+            surveys=RatedSurveys(self.scanner, self.cache.epoch),
         )
 
     def _embed(self, texts: Sequence[str]) -> "Matrix":

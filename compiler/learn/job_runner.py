@@ -1,6 +1,5 @@
 """Does the work of each kind of stored write."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from freshwiki.config.settings import Settings
@@ -8,13 +7,10 @@ from freshwiki.wiki_branch.store import Deferred
 
 from ..access import restricted_sources
 from ..catalog.stores import Stores
-from ..freshness.evidence import StoredStatement
-from ..freshness.new_evidence import NewEvidence, NewEvidenceScanner
 from ..ledger.ledger import Ledger
 from ..mirror.fetching import DocumentFetcher, FetchSession
 from ..questions import question_key
 from ..results import Change
-from ..retrieval.terms import terms
 from ..usage import Meter
 from .committer import sources_of
 from .correction import CorrectionChecker
@@ -22,6 +18,7 @@ from .distil import Distiller
 from .jobs import NO_SUPPORT, CorrectJob, DistilJob, Job, RecompileJob
 from .planning import RatedAnswer
 from .question_links import QuestionLinks
+from .rated_surveys import RatedSurveys
 from .recompile import ClaimUpdater
 from .record import AnswerLine, AnswerRecord
 
@@ -38,8 +35,7 @@ class JobRunner:
     updater: ClaimUpdater
     corrections: CorrectionChecker
     links: QuestionLinks
-    scanner: NewEvidenceScanner
-    cache_epoch: str
+    surveys: RatedSurveys
 
     def run(self, job: Job) -> Change:
         """Raises Deferred, or another FreshwikiError, if the job has to wait."""
@@ -57,8 +53,7 @@ class JobRunner:
         distilled = self.distiller.distil(answer, reason, FetchSession(self.fetcher, Meter()))
         if self.ledger.latest_rating(answer.id) == "down":  # it came while this job was waiting or under way
             self.links.rate_down(question_key(answer.question), answer.lines)
-        if record.epoch == self.cache_epoch and len(distilled.statements) == len(answer.lines):
-            self._keep_scan(answer.question, record, distilled.statements)
+        self.surveys.keep(answer.question, record, distilled.statements)
         return distilled.change
 
     def _correct(self, job: CorrectJob, answer: RatedAnswer, record: AnswerRecord) -> Change:
@@ -94,20 +89,6 @@ class JobRunner:
             return fitting[0]
         cause = "several others have its sources" if fitting else "no other has its sources and is as private"
         raise Deferred(f"Its category is no longer in the config, and {cause}. Put [categories.{answered_in}] back.")
-
-    def _keep_scan(self, question: str, record: AnswerRecord, statements: Sequence[StoredStatement]) -> None:
-        """The answer has looked at every passage up to its time, so the next person to ask need not."""
-        conflicts = tuple(new for new in record.new_evidence.findings if new.against)
-        texts = {statement.text for statement in statements}
-        # A model worded the conflicts for one asker, and may have repeated what only that person said.
-        worded = terms(" ".join(f"{conflict.found.text} {conflict.reason}" for conflict in conflicts))
-        sides = (*statements, *(conflict.found for conflict in conflicts))
-        quoted = terms(" ".join(f"{evidence.place} {evidence.quote}" for side in sides for evidence in side.evidence))
-        echoes = set(terms(question)).intersection(worded).difference(quoted)
-        if not echoes and all(conflict.against in texts for conflict in conflicts):
-            self.scanner.store(
-                question, statements, record.sources, NewEvidence(record.new_evidence.sequence, conflicts)
-            )
 
 
 def _needed_sources(record: AnswerRecord) -> set[str]:
