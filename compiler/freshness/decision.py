@@ -31,6 +31,7 @@ UNVERIFIED_SECONDS = 7 * 24 * 3600
 """How long after it last held a claim is still shown while its source is unreachable."""
 MAX_OTHER_PAGES = 2
 """How many of the pages that an excerpt may have moved to are given to the engine."""
+DOCUMENT_IS_GONE = "Its document is gone."
 
 
 class _KnownExcerpt(NamedTuple):
@@ -38,6 +39,7 @@ class _KnownExcerpt(NamedTuple):
 
     address: DocumentKey
     text: str
+    place: str
     token: Token
     digest: str
     section: str
@@ -65,7 +67,7 @@ def decide(
     Without `trust`, a fingerprint never takes the place of the engine's verdict.
     """
     if observed.verdict is not None:  # A verdict is asked for only after every cheaper check has failed.
-        return _from_verdict(subject, observed.verdict, now)
+        return _from_verdict(subject, observed.verdict, observed.pages, now)
 
     addresses = _cited_documents(subject)
     if last and trust and _still_applies(last, subject, addresses, observed.states):
@@ -140,13 +142,15 @@ def _baselines(subject: ClaimToCheck, last: LastVerified | None) -> list[_Baseli
     claim, baselines = subject.claim, []
     if last:
         excerpts = [
-            _KnownExcerpt(evidence.address, evidence.quote, evidence.token, evidence.digest, evidence.section)
-            for evidence in last.now.evidence
+            _KnownExcerpt(found.address, found.quote, found.place, found.token, found.digest, found.section)
+            for found in last.now.evidence
         ]
         baselines.append(_Baseline(last.now.text, "changed" if last.changed else "holds", excerpts))
     if claim.is_ours:
         excerpts = [
-            _KnownExcerpt((cited.source, cited.document), cited.excerpt, stored.token, stored.digest, stored.section)
+            _KnownExcerpt(
+                (cited.source, cited.document), cited.excerpt, cited.title, stored.token, stored.digest, stored.section
+            )
             for cited in claim.cites
             if (stored := claim.fingerprint(cited))
         ]
@@ -219,7 +223,7 @@ def _check_sections(
             pages_by_excerpt.append([page])
             continue
         # A copy elsewhere counts only once the document itself is gone, since it may be the version before an edit.
-        search = NeedSearch(*excerpt.address, excerpt.text)
+        search = NeedSearch(*excerpt.address, excerpt.text, excerpt.place, excerpt.digest)
         if search not in observed.searches:
             return search
         pages_by_excerpt.append(observed.searches[search])
@@ -272,7 +276,9 @@ def _ask_for_verdict(subject: ClaimToCheck, last: LastVerified | None, observed:
             # The cited section still exists, so the same words elsewhere are an old copy or another fact.
             quotes = [quote for quote in quotes if quote.place == cited.title]
         elif not quotes:
-            search = NeedSearch(cited.source, cited.document, excerpt)
+            # The search starts from where the excerpt was last seen, which may be after an earlier move.
+            start = last_document if last and last.left else cited.document
+            search = NeedSearch(cited.source, start, excerpt, cited.title, claim.digest(cited))
             if search not in observed.searches:
                 return search
             # While the claim's own page exists, another page counts only if it has the very words.
@@ -283,7 +289,7 @@ def _ask_for_verdict(subject: ClaimToCheck, last: LastVerified | None, observed:
         pages |= {(page.source, page.document.id): page for page in to_read}
 
     if not pages:
-        return CheckedClaim(entry, claim, "gone", detail="Its document is gone.")
+        return CheckedClaim(entry, claim, "gone", detail=DOCUMENT_IS_GONE)
     case = Case(
         claim=claim.text,
         excerpts=excerpts,
@@ -300,11 +306,15 @@ def _has_section(page: Page, place: str) -> bool:
     return any(Quote(page, section.start, section.end).place == place for section in page.sections if section.headings)
 
 
-def _from_verdict(subject: ClaimToCheck, verdict: StoredVerdict | str, now: float) -> CheckedClaim:
+def _from_verdict(
+    subject: ClaimToCheck, verdict: StoredVerdict | str, pages: Mapping[DocumentKey, Page | None], now: float
+) -> CheckedClaim:
     entry, claim, _ = subject
     if isinstance(verdict, str):
         return CheckedClaim(entry, claim, "unjudged", detail=verdict)
-    detail = "Its source no longer says so." if verdict.state == "gone" else ""
+    detail = ""
+    if verdict.state == "gone":
+        detail = "Its source no longer says so." if any(pages.values()) else DOCUMENT_IS_GONE
     return CheckedClaim(entry, claim, verdict.state, check="judged", current=verdict.now, checked_at=now, detail=detail)
 
 

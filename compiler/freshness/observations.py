@@ -26,11 +26,15 @@ class NeedMirroredPages:
 
 @dataclass(frozen=True, slots=True)
 class NeedSearch:
-    """Asks for other pages of the source that an excerpt may have moved to, in `Observations.searches`."""
+    """Asks for the pages that an excerpt may have moved to, without its page's siblings, in `Observations.searches`."""
 
     source: str
     document: str
     excerpt: str
+    place: str = field(compare=False)
+    """The title and headings under which the excerpt stood."""
+    digest: str = field(compare=False)
+    """The digest that its page had then, if that is known."""
 
 
 @dataclass(frozen=True, slots=True)

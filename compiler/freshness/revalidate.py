@@ -10,6 +10,7 @@ from freshwiki.wiki_branch.format.model import Claim
 from ..mirror.fetching import DocumentKey, FetchSession
 from ..mirror.mirror import Mirror
 from ..mirror.relocate import Relocator
+from ..mirror.successors import LostExcerpt
 from ..storage.cache import Cache, reader
 from .claims import CheckedClaim, ClaimState, ClaimToCheck, LastVerified
 from .decision import decide, documents_to_check, state_to_remember
@@ -85,8 +86,9 @@ class Revalidator:
                     observed.pages |= {address: session.page(*address) for address in addresses}
                 case NeedMirroredPages(addresses):
                     observed.mirrored |= {address: _mirrored(session.fetcher.mirror, address) for address in addresses}
-                case NeedSearch(source, document, excerpt):
-                    observed.searches[outcome] = self._relocator.candidates(source, document, excerpt, session)
+                case NeedSearch(source, document, excerpt, place, digest):
+                    lost = LostExcerpt(source, document, excerpt, place, digest)
+                    observed.searches[outcome] = self._relocator.successors(lost, session)
 
 
 def _mirrored(mirror: Mirror, address: DocumentKey) -> MirroredPage | None:

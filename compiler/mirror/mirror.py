@@ -15,6 +15,7 @@ from freshwiki.sources.protocol import Document, Token
 
 from ..retrieval.table import Filter
 from ..storage.cache import Cache, content_hash, listed
+from .history import History
 
 _ROWS_PER_QUERY = 2000
 _ANCHOR = re.compile(r"<a [^<>]*></a>")
@@ -66,6 +67,7 @@ class Mirror:
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
+        self.history = History(cache)
         self._page = lru_cache(maxsize=128)(self._read_page)
 
     @property
@@ -136,6 +138,11 @@ class Mirror:
             before = self.state(source, id)
             db.execute("insert or replace into documents values (?, ?, ?, ?, ?, ?, ?, ?, ?, null)", copy)
             old = self.text(source, id) if before else None
+            if not before:
+                self.history.note_added(source, id)
+            elif old != document.text:
+                earlier = replace(document, title=before.title, text=old or "")
+                self.history.note_edited(Page(source, earlier), Page(source, document))
             if not before or before.title != document.title or old != document.text:
                 if old and _is_current_again(Page(source, replace(document, text=old)), Page(source, document)):
                     # Its passages get new ids, so that answers which ignored them as outdated look at them again.
@@ -187,6 +194,9 @@ class Mirror:
     def remove(self, source: str, ids: Iterable[str]) -> None:
         if keys := [(source, id) for id in ids]:
             with self._cache.writing() as db:
+                for key in keys:
+                    if copy := self.state(*key):
+                        self.history.note_removed(source, copy.id, copy.digest)
                 db.executemany("delete from documents where source = ? and id = ?", keys)
                 db.executemany("delete from texts where source = ? and id = ?", keys)
                 db.executemany("delete from passages where source = ? and document = ?", keys)

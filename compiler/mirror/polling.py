@@ -157,6 +157,7 @@ class Poller:
             self._cache.put(f"listed:{name}", True)
         if failure:
             raise SourceError(failure.detail)
+        self._mirror.history.end_listing(name)
 
     def _read(self, name: str, listing: Listing, known: dict[str, Token], meter: Meter) -> Missing | None:
         """Mirrors the documents whose tokens have changed. Returns an outage, if it met one."""

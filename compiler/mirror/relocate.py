@@ -12,9 +12,10 @@ from ..usage import Meter
 from .fetching import FetchSession
 from .mirror import among
 from .polling import Poller
+from .successors import LostExcerpt, successors
 
 MAX_CANDIDATES = 4
-SEARCHED_PASSAGES = 20
+SEARCHED_PASSAGES = 100
 MIN_SHARED_WORDS = 0.6
 """The share of an excerpt's words that a passage must have. Most documents that move are also edited."""
 PATIENCE_SECONDS = 5
@@ -28,11 +29,15 @@ class Relocator:
         self._poller = poller
         self._passages = passages
 
+    def successors(self, lost: LostExcerpt, session: FetchSession) -> list[Page]:
+        """The live pages that the excerpt may have moved to, likeliest first."""
+        pages = self.candidates(lost.source, lost.document, lost.text, session)
+        return successors(lost, pages, session.fetcher.mirror, _forwarded_to(lost.source, lost.document, session))
+
     def candidates(self, source: str, document: str, excerpt: str, session: FetchSession) -> list[Page]:
-        """Other live pages of the source that may hold the excerpt now, likeliest first."""
+        """Other live pages of the source that may hold the excerpt now, likeliest first. Some may be siblings."""
         self._list(source, session, session.meter)
-        state = session.check([(source, document)])[source, document]
-        ids = [state.moved_to] if isinstance(state, Missing) and state.moved_to else []
+        ids = [moved_to] if (moved_to := _forwarded_to(source, document, session)) else []
         mirror, words = session.fetcher.mirror, set(terms(plain(excerpt)))
         found = self._search(excerpt, [source])
         texts = mirror.readable(found)
@@ -41,8 +46,16 @@ class Relocator:
             for passage in mirror.passages(found)
             if len(words.intersection(terms(texts.get(passage.id, "")))) >= MIN_SHARED_WORDS * len(words)
         ]
-        file_name = document.rpartition("/")[2]  # A page that moves to another folder usually keeps it.
-        ids += sorted(similar, key=lambda id: id.rpartition("/")[2] != file_name)
+        history, file_name = mirror.history, document.rpartition("/")[2]
+        # A page that has moved is among the newest, and usually keeps its file name and some of its folders.
+        ids += sorted(
+            similar,
+            key=lambda id: (
+                -history.of(source, id).arrived,
+                id.rpartition("/")[2] != file_name,
+                -len({*id.split("/")} & {*document.split("/")}),
+            ),
+        )
         ids = [id for id in dict.fromkeys(ids) if id != document][:MAX_CANDIDATES]
         session.check([(source, id) for id in ids])
         return [page for id in ids if (page := session.page(source, id))]
@@ -68,3 +81,9 @@ class Relocator:
         session.list_once(
             [source], lambda names: self._poller.refresh(names, meter, patience=PATIENCE_SECONDS, force=local)
         )
+
+
+def _forwarded_to(source: str, document: str, session: FetchSession) -> str | None:
+    """The document's new id, if its source knows one from a redirect or from its own history."""
+    state = session.check([(source, document)])[source, document]
+    return state.moved_to if isinstance(state, Missing) else None

@@ -17,7 +17,7 @@ from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 from .sqlite_file import FileReplaced, SqliteFile
 
 T = TypeVar("T")
-LAYOUT = "v2"
+LAYOUT = "v3"
 """The name of the cache's folder. Raise it when the schema, or how text is split or indexed, changes."""
 
 # `last_verified` holds what each claim was last verified against, and `surveys` holds the scans for new evidence.
@@ -31,6 +31,11 @@ create table documents (
 ) without rowid;
 create table texts (source text, id text, text text, unique (source, id));
 create table listed (source text, id text, primary key (source, id)) without rowid;
+create table history (
+    source text, place integer, arrived integer default 0, departed integer default 0, digest text,
+    primary key (source, place)
+) without rowid;
+create index history_by_digest on history (source, digest);
 create table passages (
     id integer primary key autoincrement, hash integer, labels text,
     source text, document text, start integer, "end" integer, place text
