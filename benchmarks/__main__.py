@@ -28,6 +28,7 @@ class Part(NamedTuple):
 
 
 PARTS = {
+    "answers": Part("Answers to everyday questions", "answers.figures"),
     "freshness": Part("Freshness", "freshness.figures"),
     "cost": Part("Cost", "cost.figures"),
     "speed": Part("10,000 entries, 2,757 pages", "speed.medium"),

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, get_args
 
@@ -269,10 +270,20 @@ class Wiki:
         return self._read(lambda workspace: stats(workspace, days))
 
     def evaluate(self, questions: str | os.PathLike[str] | None = None, within: Within = "wiki") -> "Evaluation":
-        """Scores every retriever on a file of labelled questions, or on the rated history."""
+        """Scores whole answers if the file says what they need, and otherwise every retriever.
+
+        Without a file, the retrievers are scored on the rated history. Within the sources, answers ignore the wiki.
+        """
         from freshwiki.compiler.ops.evaluate import evaluate
 
-        return self._read(lambda workspace: evaluate(workspace, self.search, questions, within))
+        def ask(workspace: Workspace, question: str, history: History) -> Answer:
+            with self._context(workspace, question, None, None) as context:
+                context.history, context.is_recorded = _turns(history), False
+                return workspace.pipeline.answer(context, use_wiki=within == "wiki", asker=None, private=True).answer
+
+        return self._read(
+            lambda workspace: evaluate(workspace, self.search, partial(ask, workspace), questions, within)
+        )
 
     def doctor(self) -> "list[Diagnosis]":
         """Tries each part of the set-up, and says what is wrong with it."""

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks import chart, cost, figures, freshness, kit, retrieval
+from benchmarks import answers, chart, cost, figures, freshness, kit, retrieval
 from benchmarks.figures import Figure, Result
 from tests.project import HOLIDAY, ILL, LEAVE, RELEASES, ROLLBACK
 
@@ -46,6 +46,18 @@ def test_rejudging_pays_for_every_question_and_fingerprints_for_the_edit(data, t
     calls = next(cost.figures(data, tmp_path)).values
     assert calls[cost.REJUDGE] == len(FACTS) * cost.ASKINGS
     assert 0 < calls[cost.OURS] < cost.ASKINGS
+
+
+def test_answers_are_scored_over_all_corpora(data, tmp_path):
+    def questions(*needs):
+        return "\n".join(
+            json.dumps({"question": HOLIDAY, "needs": [need], "documents": ["leave.md"]}) for need in needs
+        )
+
+    files = {"handbook/everyday.jsonl": questions("25 days"), "other/before/leave.md": LEAVE}
+    kit.write(data / "drift", files | {"other/everyday.jsonl": questions("25 days", "absent", "absent", "absent")})
+    sufficient, wrong, *_ = answers.figures(data, tmp_path)
+    assert (sufficient.values, wrong.values["all"]) == ({"all": 40, "handbook": 100, "other": 25}, 60)
 
 
 def test_an_operation_that_did_something_else_stops_the_run():

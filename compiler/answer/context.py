@@ -41,6 +41,8 @@ class QuestionContext:
     history: Sequence[Turn] = ()
     on_step: Callable[[Step], None] | None = None
     research_slots: Semaphore | None = None
+    is_recorded: bool = True
+    """Whether the answer goes into the ledger. One that does not is in no stats, and cannot be rated."""
 
     steps: list[Step] = field(default_factory=list, init=False)
     notices: dict[str, None] = field(default_factory=dict, init=False)

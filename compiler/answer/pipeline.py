@@ -255,7 +255,8 @@ class AnswerPipeline:
         record = AnswerRecord(reply.lines, sources, tuple(revealed), basis.new_evidence, self.cache_epoch, asker)
         stored = msgspec.json.encode(record).decode()
         key = question_key(context.question)
-        self.ledger.record_answer(answer, key, stored, private=private, stale=stale, sources=revealed)
+        if context.is_recorded:
+            self.ledger.record_answer(answer, key, stored, private=private, stale=stale, sources=revealed)
         return answer
 
     def _explain_no_answer(self, context: QuestionContext, sources: Sequence[str]) -> None:

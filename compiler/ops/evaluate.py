@@ -1,4 +1,7 @@
-"""Scores every retriever against questions whose right entries or documents are known."""
+"""Scores every retriever against questions whose right entries or documents are known.
+
+A file that says what the answers must hold is passed on to `evaluate_answers`.
+"""
 
 import math
 import os
@@ -15,10 +18,21 @@ from ..mirror.polling import ProgressCallback
 from ..results import Hit, Retriever, Within
 from ..usage import Meter
 from ..workspace import Workspace
-from .labels import LabelledQuestion, LabelResolver, Target, document_names, entry_names, from_file, from_ratings
+from .evaluate_answers import Ask, score_answers
+from .grading import AnswerScores, p95
+from .labels import (
+    LABEL_KINDS,
+    LabelledQuestion,
+    LabelResolver,
+    QuestionFile,
+    Target,
+    document_names,
+    entry_names,
+    from_ratings,
+    unknown_labels,
+)
 
 DEPTHS = (3, 5, 10)
-UNKNOWN_LABELS_SHOWN = 5
 Gold = Sequence[frozenset[Target]]
 """For each label of a question, the hits that would satisfy it."""
 
@@ -52,12 +66,14 @@ class Score:
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """The scores of all the retrievers on one set of questions."""
+    """The scores of all the retrievers, or else of the whole answers, on one set of questions."""
 
     within: Within
     questions: int
     scores: tuple[Score, ...]
     notices: tuple[str, ...]
+    answers: AnswerScores | None = None
+    """The scores of the whole answers, if the file says what they need. There are then no `scores`."""
 
 
 class _Measures(NamedTuple):
@@ -71,15 +87,26 @@ class _Measures(NamedTuple):
 
 
 def evaluate(
-    workspace: Workspace, search: Callable[..., list[Hit]], questions: str | os.PathLike[str] | None, within: Within
+    workspace: Workspace,
+    search: Callable[..., list[Hit]],
+    ask: Ask,
+    questions: str | os.PathLike[str] | None,
+    within: Within,
 ) -> Evaluation:
-    """Searches only what the whole team may read. Raises NotFoundError if no label names anything `within`."""
+    """Uses only what the whole team may read. Raises NotFoundError if no label for search names anything `within`."""
+    file = None if questions is None else QuestionFile(questions)
+    if file and file.is_for_answers:
+        answers, notices = score_answers(workspace, ask, file.for_answers())
+        return Evaluation(within, answers.overall.questions, scores=(), notices=tuple(notices), answers=answers)
+    return _evaluate_search(workspace, search, file, within)
+
+
+def _evaluate_search(
+    workspace: Workspace, search: Callable[..., list[Hit]], file: QuestionFile | None, within: Within
+) -> Evaluation:
     team = workspace.audiences.team
     visibility = workspace.privacy.for_lists(team)
-    if questions is None:
-        labelled = from_ratings(workspace.ledger, workspace.catalog, visibility, within)
-    else:
-        labelled = from_file(questions)
+    labelled = file.for_search() if file else from_ratings(workspace.ledger, workspace.catalog, visibility, within)
     if within == "wiki":
         resolver = LabelResolver(entry_names(workspace.cache, visibility.filter()))
     else:
@@ -87,6 +114,8 @@ def evaluate(
         resolver = LabelResolver(document_names(workspace.cache, team.sources))
     golds = [list(dict.fromkeys(map(resolver.resolve, question.paths))) for question in labelled]
     notices = _notices_about_labels(labelled, resolver, within)
+    if file and "needs" in file.first_keys:
+        notices.append("The file has paths, so search was scored. To score whole answers, call them `documents`.")
 
     def find(retriever: Retriever, question: str) -> list[Hit]:
         return search(question, within, retriever, limit=max(DEPTHS), warn=notices.append)
@@ -159,23 +188,18 @@ def _score(
         retriever=retriever,
         at=tuple(cutoff(k, rankings, golds) for k in DEPTHS),
         median_ms=round(median(milliseconds), 2),
-        p95_ms=round(sorted(milliseconds)[math.ceil(0.95 * len(milliseconds)) - 1], 2),
+        p95_ms=round(p95(milliseconds), 2),
         missed_lines=tuple(missed_lines),
     )
 
 
 def _notices_about_labels(questions: Sequence[LabelledQuestion], resolver: LabelResolver, within: Within) -> list[str]:
     """What a reader of the scores should know about the labels. Raises NotFoundError if none of them is known."""
-    kind = "an entry of the wiki" if within == "wiki" else "a document of the sources"
     labels = [(question.line, path) for question in questions for path in question.paths]
-    unknown = [(line, path[:200]) for line, path in labels if not resolver.knows(path)]
-    if len(unknown) == len(labels):
-        _, first_path = unknown[0]
-        raise NotFoundError(f"No label names {kind}; the first is {first_path!r}. Use the paths that `search` prints.")
-    notices = []
-    if unknown:
-        shown = ", ".join(f"{path} (line {line})" if line else path for line, path in unknown[:UNKNOWN_LABELS_SHOWN])
-        notices.append(f"{len(unknown):,} of {len(labels):,} labels do not name {kind}, and count as missed: {shown}")
+    if not any(resolver.knows(path) for _, path in labels):
+        kind, first = LABEL_KINDS[within], questions[0].paths[0][:200]
+        raise NotFoundError(f"No label names {kind}; the first is {first!r}. Use the paths that `search` prints.")
+    notices = unknown_labels(labels, resolver, within)
     is_from_ratings = questions[0].line is None
     if is_from_ratings:
         notices.append("These questions were answered and rated before, so new questions may score lower.")

@@ -1,4 +1,4 @@
-"""The commands that print figures: what the wiki has saved, and how well each retriever finds things."""
+"""The commands that print figures: what the wiki has saved, and how good its answers and searches are."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, get_args
@@ -10,6 +10,7 @@ from freshwiki.compiler.results import Within
 from ..captions import CHECKS, dollars, duration
 from ..errors import NotFoundError
 from ..words import counted
+from .answer_scores import print_answer_scores
 from .common import config_option, json_option, open_wiki, print_json, warn
 from .screen import Screen
 
@@ -44,20 +45,28 @@ def stats(days: int, as_json: bool) -> None:
     "--in",
     "within",
     type=click.Choice(get_args(Within)),
-    help="Choose what to search. The default is the wiki if the file names wiki entries, and otherwise the sources.",
+    help="Choose what to search. The default is the wiki if the file names wiki entries, and otherwise the sources. "
+    "When answers are scored, `sources` leaves the wiki out.",
 )
 @json_option
 @config_option
 def evaluate(questions: str | None, within: Within | None, as_json: bool) -> None:
-    """Measure how well each way of searching works.
+    """Measure how good the answers are, or each way of searching.
 
-    Each line of the file gives a question and the document or entry that answers it, such as {"question": "…", "path":
-    "leave.md"}. The path may be a list. Without a file, the questions whose answers were rated are used.
+    To score answers, each line of the file gives a question, the phrases that its answer needs and the documents that
+    hold them, such as {"question": "…", "needs": [["25 days"]], "documents": ["leave.md"]}. The questions are not
+    counted in the stats.
+
+    To score search, each line gives a question and the document or entry that answers it, such as {"question": "…",
+    "path": "leave.md"}. The path may be a list. Without a file, search is scored on the questions whose answers were
+    rated.
     """
     with open_wiki() as wiki:
         evaluation = _evaluate(wiki, questions, within)
     if as_json:
         print_json(evaluation)
+    elif evaluation.answers:
+        print_answer_scores(Screen(), evaluation.answers)
     else:
         _print_evaluation(Screen(), evaluation)
     for notice in evaluation.notices:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from freshwiki.compiler.ops.evaluate import Cutoff, cutoff
-from freshwiki.compiler.ops.labels import MAX_QUESTIONS, LabelledQuestion, from_file
+from freshwiki.compiler.ops.labels import MAX_QUESTIONS, LabelledQuestion, QuestionFile
 from freshwiki.errors import NotFoundError, UsageError
 from tests.project import HANDBOOK, HOLIDAY, ILL, ROLLBACK, Project
 
@@ -92,7 +92,7 @@ def test_without_the_embedder_the_rest_are_scored(project):
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     file = tmp_path / "q.jsonl"
     file.write_text('\n{"question": "休暇は\u2028何日?", "path": "café.md"}\n\n', "utf-8-sig", newline="\r\n")
-    assert from_file(file) == [LabelledQuestion("休暇は 何日?", ("café.md",), 2)]
+    assert QuestionFile(file).for_search() == [LabelledQuestion("休暇は 何日?", ("café.md",), 2)]
 
 
 @pytest.mark.parametrize(
@@ -105,10 +105,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         (b'{"question": "", "path": "a.md"}', "line 2: The question is empty"),
         pytest.param(b'{"x": ' + b"[" * 100_000, "line 2", id="nested"),
         pytest.param(b"{}\n" * MAX_QUESTIONS, "over 10,000", id="many"),
-        (b"caf\xe9", "UTF-8"),
+        (b"caf\xe9", "line 2: .*UTF-8"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, second_line, named):
     (tmp_path / "q.jsonl").write_bytes(b'{"question": "Why?", "path": "a.md"}\n' + second_line)
     with pytest.raises(UsageError, match=named):
-        from_file(tmp_path / "q.jsonl")
+        QuestionFile(tmp_path / "q.jsonl").for_search()

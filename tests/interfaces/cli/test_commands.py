@@ -200,3 +200,16 @@ def test_the_demo_runs_the_whole_loop_and_leaves_nothing(run, tmp_path, monkeypa
     assert "+- Full-time staff get 26" in told["diffs"][0] and "+- Full-time staff get 29" in told["diffs"][1]
     assert not list(tmp_path.iterdir())
     assert SOURCE_CHANGED in run("demo", "--keep").out and list(tmp_path.glob("*/freshwiki.toml"))
+
+
+def test_eval_scores_whole_answers_and_lists_what_is_missing(project, run):
+    rows = [
+        {"question": HOLIDAY, "needs": needs, "documents": ["leave.md"]} for needs in (["25 days"], [["a", "b"], "x"])
+    ]
+    project.write("q.jsonl", "\n".join(map(json.dumps, rows)))
+    printed = run("eval", "q.jsonl").out
+    assert printed.startswith(f"Line 2, partial: {HOLIDAY}\n  missing   “x”\n  found in  leave.md (cited)\n")
+    assert "50% of 2 covered questions" in printed
+    result = run("eval", "q.jsonl", "--json").json()
+    assert result.keys() == {"within", "questions", "scores", "notices", "answers"}
+    assert result["answers"]["failures"][0]["missing"] == [["x"]]
