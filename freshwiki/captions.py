@@ -1,8 +1,8 @@
-"""The words that every interface uses for an answer's origin, a check, a claim's state, a time and a sum of money."""
+"""The words that every interface uses for the parts of an answer, a check, a claim's state, a time and a cost."""
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from freshwiki.compiler.results import Check, Origin
+from freshwiki.compiler.results import Answer, Check, Origin
 
 if TYPE_CHECKING:
     from freshwiki.compiler.freshness.revalidate import ClaimState
@@ -20,6 +20,8 @@ class Caption(NamedTuple):
     tone: Tone
 
 
+READ_AS = "Read as:"
+NOT_COVERED = "Not covered by the documents:"
 ORIGINS: dict[Origin, str] = {
     "wiki": "From the wiki",
     "sources": "From the sources",
@@ -43,6 +45,10 @@ STATES: dict["ClaimState", Caption] = {
     "uncited": Caption("No source", "It has no source that can be checked", "warn"),
     "disallowed": Caption("Source not allowed here", "Its source is not one of this category's", "bad"),
 }
+
+
+def related_heading(answer: Answer) -> str:
+    return "Related pages" if answer.status == "answered" else "Closest pages"
 
 
 def duration(seconds: float) -> str:

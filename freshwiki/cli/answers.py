@@ -1,11 +1,13 @@
 """How an answer, its citations and the outcome of a rating are shown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from freshwiki.compiler.results import Answer, Change, Citation
+from freshwiki.compiler.results import Answer, Change, Citation, Hit
 
-from ..captions import CHECKS, ORIGINS, dollars, duration
+from ..answer_parts import without_repeated_quotes
+from ..answer_text import Line, Span, read_answer, read_text, spans_of
+from ..captions import CHECKS, NOT_COVERED, ORIGINS, READ_AS, dollars, duration, related_heading
 from ..words import counted
 from .common import one_line
 from .screen import Part, Screen
@@ -16,24 +18,37 @@ OUTCOMES = {
     "pending": "Your rating is stored. A later run of freshwiki will write it to the wiki.",
     "nothing": "There was nothing new to add to the wiki.",
 }
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
-_CODE_OR_MARK = re.compile(r"(`[^`]+`|\[\d+\])")
+_SPAN_STYLES = {"text": "", "code": "cyan", "mark": "cyan", "name": "dim", "link": "blue underline"}
 
 
 def print_answer(screen: Screen, answer: Answer) -> None:
-    print_prose(screen, answer.text)
+    """Warnings come last, because a terminal shows the end of a long answer."""
+    if answer.small_talk:
+        print_prose(screen, answer.text)
+        return
+    answer = without_repeated_quotes(answer)
+    if answer.read_as:
+        screen.say((answer.read_as, "italic"), lead=(f"{READ_AS} ", "dim"))
+        screen.say()
+    _print_lines(screen, read_answer(answer))
+    if answer.unanswered:
+        screen.say()
+        screen.say((f"{NOT_COVERED} ", "bold yellow"), answer.unanswered)
     for number, citation in enumerate(answer.citations, 1):
         screen.say()
         print_citation(screen, citation, f"[{number}] ")
+    if answer.related:
+        screen.heading(related_heading(answer))
+    for hit in answer.related:
+        _print_related(screen, hit, in_full=answer.status == "unknown")
     for conflict in answer.conflicts:
         screen.say()
-        screen.say(("Conflict: ", "bold red"), conflict.summary)
+        screen.say(("Conflict:", "bold reverse red"), " ", conflict.summary)
         for citation in conflict.citations:
             print_citation(screen, citation, "  - ")
-    if answer.notices:
-        screen.say()
     for notice in answer.notices:
-        screen.say(notice, lead=("Note: ", "yellow"))
+        screen.say()
+        screen.say(("Note:", "bold reverse yellow"), " ", *_parts(spans_of(notice), "yellow"))
     screen.say()
     screen.say((_footer(answer), "dim"))
 
@@ -50,19 +65,8 @@ def print_steps(screen: Screen, answer: Answer) -> None:
 
 
 def print_prose(screen: Screen, text: str, lead: str = "", style: str = "") -> None:
-    """Prints text with its sentences wrapped. The lines of a fenced code block are left as they are."""
-    fence = ""
-    for number, line in enumerate(text.split("\n")):
-        margin = " " * len(lead) if number else lead
-        marker = match[1] if (match := _FENCE.match(line)) else ""
-        if fence or marker:
-            screen.say((line, style or "cyan"), lead=margin, wrap=False)
-            if not fence:
-                fence = marker
-            elif marker.startswith(fence):
-                fence = ""
-        else:
-            screen.say(*_highlighted(line, style), lead=margin)
+    """Prints text that has the form of an answer's."""
+    _print_lines(screen, read_text(text), lead, style)
 
 
 def print_citation(screen: Screen, citation: Citation, lead: str) -> None:
@@ -104,7 +108,46 @@ def _footer(answer: Answer) -> str:
     return " · ".join(parts)
 
 
-def _highlighted(line: str, style: str) -> Iterator[Part]:
-    for index, piece in enumerate(_CODE_OR_MARK.split(line)):
-        is_code_or_mark = index % 2 == 1  # `split` puts each match between two pieces of other text
-        yield piece, style or ("cyan" if is_code_or_mark else "")
+def _print_lines(screen: Screen, lines: Sequence[Line], lead: str = "", style: str = "") -> None:
+    """An item's later lines, and whatever lies in it, are indented as far as its first word."""
+    markers: list[str] = []
+    for position, line in enumerate(lines):
+        margin = " " * len(lead) if position else lead
+        if line.kind == "code":  # It is neither indented nor wrapped, so that it can be copied.
+            screen.say((_fenced(line.spans[0].text), style or "cyan"), lead=margin, wrap=False)
+        elif line.kind == "heading":
+            screen.say(*_parts(line.spans, "bold underline"), lead=margin)
+        elif line.kind == "blank":
+            screen.say()
+        else:
+            del markers[line.depth :]
+            margin += " " * sum(map(len, markers))
+            if line.kind == "item":
+                markers.append("- " if line.number is None else f"{line.number}. ")
+                margin += markers[-1]
+            screen.say(*_parts(line.spans, style), lead=margin)
+
+
+def _fenced(code: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}\n{code}\n{fence}"
+
+
+def _parts(spans: Iterable[Span], style: str) -> Iterator[Part]:
+    """The key sentence is bold, which a terminal shows even when colour is turned off."""
+    for span in spans:
+        styles = [style, _SPAN_STYLES[span.kind], "bold not dim" if span.is_key else ""]
+        if span.kind == "link":
+            styles.append(f"link {span.url}")
+        yield f"`{span.text}`" if span.kind == "code" else span.text, " ".join(filter(None, styles))
+
+
+def _print_related(screen: Screen, hit: Hit, *, in_full: bool) -> None:
+    """Beside an answer a page takes one line. In place of one, it also gets its closest words and its address."""
+    title, place = one_line(hit.title), one_line(f"({hit.source}: {hit.path})")
+    screen.say((title, "bold" if in_full else ""), " ", (place, "dim"), lead="- ")
+    if in_full and hit.snippet:
+        screen.say(one_line(hit.snippet), lead="  ")
+    # A file's path says where it is, but the id of a page in a service does not.
+    if hit.url and (in_full or not hit.url.startswith("file:")):
+        screen.say((one_line(hit.url), "blue"), lead="  ", wrap=False)

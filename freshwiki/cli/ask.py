@@ -58,7 +58,7 @@ def ask(
             print_steps(screen, answer)
         if answer.status == "answered" and is_interactive():
             _offer_rating(screen, answer, asker)
-    context.exit(0 if answer.status == "answered" else 1)
+    context.exit(0 if answer.status == "answered" or answer.small_talk else 1)
 
 
 @click.command()

@@ -1,7 +1,8 @@
 """Prints results for people."""
 
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -10,6 +11,7 @@ from .common import one_line, safe
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.text import Text
 
 Part = str | tuple[str, str]
 """Text, or text with a style such as "bold green"."""
@@ -41,7 +43,7 @@ class Screen:
 
         text = Text.assemble(*styled)
         width = max(min(self._console.width, READABLE_WIDTH) - len(margin), NARROWEST)
-        lines = text.wrap(self._console, width, overflow="fold") if wrap else text.split(allow_blank=True)
+        lines = _wrapped(self._console, text, width) if wrap else text.split(allow_blank=True)
         for number, line in enumerate(lines):
             line.rstrip()
             self._console.print(Text.assemble(indent if number else (margin, margin_style), line), soft_wrap=True)
@@ -60,6 +62,17 @@ class Screen:
                 for column, cell in enumerate(row)
             ]
             self.say(("  ".join(padded), "" if number else "dim"), lead="  ", wrap=False)
+
+
+def _wrapped(console: "Console", text: "Text", width: int) -> Iterator["Text"]:
+    """An address that is wider than the screen gets a line to itself, because a broken one cannot be copied."""
+    long_words = re.finditer(rf"(?<!\S)(\S{{{width + 1},}}) *", text.plain)
+    edges = [edge for word in long_words if "://" in word[1] for edge in word.span()]
+    for position, piece in enumerate(text.divide(edges)):
+        if position % 2:
+            yield piece
+        elif piece or not edges:
+            yield from piece.wrap(console, width, overflow="fold")
 
 
 def _styled(part: Part) -> tuple[str, str]:

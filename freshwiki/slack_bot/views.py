@@ -1,19 +1,23 @@
 """How an answer, the outcome of a rating and the form for a correction look."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Answer, Change, Citation
 
-from ..captions import ORIGINS
+from ..answer_parts import as_turn, without_repeated_quotes
+from ..answer_text import read_answer, spans_of
+from ..captions import NOT_COVERED, ORIGINS, READ_AS, related_heading
 from ..words import clip
-from .rich_text import Json, Paragraph, Post, inline, link, moment, notice, posts, prose, within, words
+from .rich_text import Json, Paragraph, Post, inline, link, linked, moment, notice, posts, prose, size_of, within, words
 
 ANSWER, QUESTION, CORRECTION = "answer", "question", "correction"
 """Block ids. When the bot reads a thread, it recognises its own answers and quoted questions by the first two."""
-TEXT_BYTES, WARNINGS_BYTES, SOURCES_BYTES = 20_000, 8_000, 13_000
-"""Together these fit in five messages, which is the most that Slack allows in reply to a command."""
+ANSWER_BYTES = 41_000
+"""This fits in five messages, which is the most that Slack allows in reply to a command."""
+WARNINGS_BYTES, SOURCES_BYTES = 8_000, 13_000
+"""The most of `ANSWER_BYTES` that these may take. The text has whatever they leave."""
 QUOTE_CHARS = 240
 HELP = (
     "Ask me anything that you would look up in the team's documents. Mention me in a channel, send me a message, or use"
@@ -30,11 +34,17 @@ class AnswerMessages:
 
 
 def answer_view(answer: Answer) -> AnswerMessages:
+    """Warnings come first, because Slack folds the end of a long message away."""
     urls = {number: citation.url for number, citation in enumerate(answer.citations, 1)}
-    text, is_whole = _at_most(prose(answer.text, urls), TEXT_BYTES, "The rest is too long for Slack.")
+    paragraphs = prose(read_answer(answer), urls)
     warnings, _ = _at_most(_warnings(answer), WARNINGS_BYTES, "More conflicts and notes did not fit.")
-    sources, _ = _at_most(_sources(answer), SOURCES_BYTES, "More sources did not fit.")
-    *earlier, last = posts(answer.text, [*text, *warnings, *sources], ANSWER)
+    pages = [*_sources(without_repeated_quotes(answer)), *_related(answer)]
+    sources, _ = _at_most(pages, SOURCES_BYTES, "More sources did not fit.")
+    room = ANSWER_BYTES - size_of([*warnings, *sources])
+    text, is_whole = _at_most(paragraphs, room, "The rest is too long for Slack.")
+    if answer.small_talk:
+        return AnswerMessages(posts(answer.text, text, ANSWER), may_be_rated=False)
+    *earlier, last = posts(as_turn(answer), [*warnings, *text, *sources], ANSWER)
     may_be_rated = is_whole and answer.status == "answered"  # A rating must not save words that nobody saw.
     footer: list[Json] = []
     if about := _about(answer):
@@ -96,7 +106,7 @@ def correction_form(metadata: str) -> Json:
     }
 
 
-def _at_most(paragraphs: Iterator[Paragraph], size: int, apology: str) -> tuple[list[Paragraph], bool]:
+def _at_most(paragraphs: Iterable[Paragraph], size: int, apology: str) -> tuple[list[Paragraph], bool]:
     kept, is_whole = within(paragraphs, size)
     if not is_whole:
         kept.append(Paragraph(words(f"… {apology} Ask a narrower question.", "italic")))
@@ -104,27 +114,47 @@ def _at_most(paragraphs: Iterator[Paragraph], size: int, apology: str) -> tuple[
 
 
 def _warnings(answer: Answer) -> Iterator[Paragraph]:
+    """What to know before reading the answer."""
+    if answer.read_as:
+        yield Paragraph(words(f"{READ_AS} {clip(answer.read_as, QUOTE_CHARS)}", "italic"))
+    if answer.unanswered:
+        unanswered = words(clip(answer.unanswered, QUOTE_CHARS))
+        yield Paragraph([*words(f"{NOT_COVERED} ", "bold"), *unanswered], "rich_text_quote")
     for conflict in answer.conflicts:
         sides = [element for side in conflict.citations for element in (*words("\n• "), *_source(side))]
         yield Paragraph([*words("⚠️ Sources disagree. ", "bold"), *inline(conflict.summary), *sides], "rich_text_quote")
     for text in answer.notices:
-        yield Paragraph([*words("Note: ", "bold"), *inline(text)], "rich_text_quote")
+        yield Paragraph([*words("⚠️ Note: ", "bold"), *linked(spans_of(text), {})], "rich_text_quote")
 
 
 def _sources(answer: Answer) -> Iterator[Paragraph]:
     if answer.citations:
         yield Paragraph(words("\nSources", "bold"))
-    answer_text = " ".join(answer.text.split())
     for number, citation in enumerate(answer.citations, 1):
         yield Paragraph([*words(f"[{number}] "), *_source(citation)])
-        if (quote := " ".join(citation.quote.split())) not in answer_text:
-            yield Paragraph(inline(clip(quote, QUOTE_CHARS)), "rich_text_quote")
+        yield Paragraph(inline(clip(" ".join(citation.quote.split()), QUOTE_CHARS)), "rich_text_quote")
+
+
+def _related(answer: Answer) -> Iterator[Paragraph]:
+    if answer.related:
+        yield Paragraph(words(f"\n{related_heading(answer)}", "bold"))
+    for hit in answer.related:
+        elements = _page(hit.title, hit.url, hit.source, hit.path)
+        if answer.status == "unknown" and hit.snippet:
+            elements += inline(f"\n{clip(hit.snippet, QUOTE_CHARS)}")
+        yield Paragraph(elements, in_list={"style": "bullet", "indent": 0})
+
+
+def _page(title: str, url: str | None, source: str | None, document: str) -> list[Json]:
+    """A link to a document, or its title and path if it is not on the web."""
+    elements = link(title or document, url)
+    if source and not any(element["type"] == "link" for element in elements):
+        elements += [*words(" "), *words(clip(f"{source}: {document}", 200), "code")]
+    return elements
 
 
 def _source(citation: Citation) -> list[Json]:
-    elements = link(citation.title or citation.document, citation.url)
-    if citation.source and not any(element["type"] == "link" for element in elements):
-        elements += [*words(" "), *words(clip(f"{citation.source}: {citation.document}", 200), "code")]
+    elements = _page(citation.title, citation.url, citation.source, citation.document)
     is_verified = citation.check != "unverified"
     elements += words(" · checked") if is_verified else words(" · not verified", "bold")
     if citation.checked_at:

@@ -114,7 +114,7 @@ def routes(wiki: Wiki, policy: Policy, runner: QuestionRunner, metrics: Metrics)
 
     @router.post("/ask", response_model=Answer)
     async def ask(request: Request, body: Question) -> Response:
-        """Answers a question, with citations. If the documents do not cover it, the `status` is `unknown`."""
+        """Answers a question. If no answer is found, the `status` is `unknown`, and `related` has the closest pages."""
         answer = await runner.ask(
             body.question,
             category=body.category,

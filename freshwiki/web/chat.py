@@ -10,6 +10,7 @@ from starlette.responses import Response, StreamingResponse
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Step
 
+from ..answer_parts import as_turn
 from ..concurrency import QuestionRunner
 from ..errors import FreshwikiError
 from ..wiki import MAX_TURNS, Wiki
@@ -67,7 +68,7 @@ def routes(wiki: Wiki, runner: QuestionRunner, metrics: Metrics) -> APIRouter:
                 yield {"step": describe_step(step)}
             answer = metrics.count(await asking)
             html = render("answer.html", answer=answer, max_chars=MAX_QUESTION_CHARS)
-            yield {"html": html, "question": answer.question, "text": answer.text}
+            yield {"html": html, "question": answer.question, "text": as_turn(answer)}
         except FreshwikiError as error:
             yield {"error": str(error)}
         finally:

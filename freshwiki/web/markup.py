@@ -5,18 +5,14 @@ Raw HTML and images are shown as text, and a link may lead only to the web or to
 
 import posixpath
 import re
-from collections.abc import Sequence
 from functools import cache
-from typing import Any
 from urllib.parse import quote, unquote
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from freshwiki.wiki_branch.format.body import without_claims
 
-_MARK = re.compile(r"\[(\d{1,4})\]")
 _WEB = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
 
@@ -27,26 +23,6 @@ def web_url(url: str | None) -> str | None:
 
 def wiki_url(path: str) -> str:
     return f"/wiki/{quote(path)}"
-
-
-@cache
-def _plain() -> MarkdownIt:
-    def text(_: Any, tokens: Sequence[Token], index: int, __: Any, env: dict[str, Any]) -> str:
-        def link(mark: re.Match[str]) -> str:
-            if not 1 <= int(mark[1]) <= env["citations"]:
-                return mark[0]
-            return f'<a class="mark" href="#{env["prefix"]}-{mark[1]}" aria-label="Source {mark[1]}">{mark[1]}</a>'
-
-        return _MARK.sub(link, escape(tokens[index].content))
-
-    parser = MarkdownIt("zero", {"breaks": True}).enable(["fence", "backticks", "newline"])
-    parser.add_render_rule("text", text)
-    return parser
-
-
-def prose(text: str, prefix: str = "", citations: int = 0) -> Markup:
-    """Renders text in which only `code` and fenced blocks are markup. `[n]` links to the element `prefix-n`."""
-    return Markup(_plain().render(text, {"prefix": escape(prefix), "citations": citations}))
 
 
 @cache

@@ -64,8 +64,9 @@ class Metrics:
         pending.set_function(lambda: _pending_writes(wiki))
 
     def count(self, answer: Answer) -> Answer:
-        """Adds an answer to the metrics, and returns it."""
-        self._answers.labels(answer.origin or "unknown").inc()
+        """Adds an answer to the metrics, and returns it. The reply to a greeting is not counted as an answer."""
+        if not answer.small_talk:
+            self._answers.labels(answer.origin or "unknown").inc()
         self._usd.inc(answer.usage.usd)
         for citation in answer.citations:
             self._checks.labels(citation.check).inc()

@@ -12,10 +12,12 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from freshwiki.compiler.results import Step
 
-from ..captions import CHECKS, ORIGINS, STATES, dollars, duration
+from ..answer_parts import without_repeated_quotes
+from ..captions import CHECKS, NOT_COVERED, ORIGINS, READ_AS, STATES, dollars, duration, related_heading
 from ..errors import FreshwikiError, NotFoundError, UsageError
 from ..words import counted
 from . import markup
+from .prose import answer_prose, prose
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
@@ -49,7 +51,10 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     filters = (
-        markup.prose,
+        prose,
+        answer_prose,
+        without_repeated_quotes,
+        related_heading,
         markup.notes,
         markup.web_url,
         markup.wiki_url,
@@ -61,6 +66,7 @@ def _templates() -> Environment:
     )
     templates.filters |= {function.__name__: function for function in filters} | {"ago": _ago, "moment": _moment}
     templates.globals |= {"CHECKS": CHECKS, "ORIGINS": ORIGINS, "STATES": STATES}
+    templates.globals |= {"READ_AS": READ_AS, "NOT_COVERED": NOT_COVERED}
     return templates
 
 

@@ -37,10 +37,9 @@ def nodes(value, *types):
 
 
 def shown(*messages):
-    """The words that a reader sees."""
-    return "".join(
-        node["text"] for node in nodes([message["blocks"] for message in messages], "text", "link", "plain_text")
-    )
+    """The words that a reader sees. A link that has no text is shown as its address."""
+    found = nodes([message["blocks"] for message in messages], "text", "link", "plain_text")
+    return "".join(node.get("text") or node["url"] for node in found)
 
 
 def links(*messages):

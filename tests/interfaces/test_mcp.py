@@ -37,6 +37,8 @@ def test_the_loop_on_stdio(tmp_path):
 
             answer = (await client.call_tool("ask", {"question": HOLIDAY})).structured_content
             assert answer["citations"][0]["document"] == "leave.md"
+            assert {"highlights", "related", "unanswered", "read_as", "small_talk"} <= answer.keys()
+            assert {"place", "highlight", "in_text"} <= answer["citations"][0].keys()
             await client.call_tool("rate", {"answer_id": answer["id"], "rating": "up"})
             eventually(lambda: "25 days" in project.text())
             (hit,) = (await client.call_tool("search", {"query": "holiday"})).structured_content["result"]

@@ -10,6 +10,7 @@ from freshwiki.compiler.results import Answer, Change, Citation, Conflict, Usage
 from freshwiki.slack_bot.rich_text import link
 from freshwiki.slack_bot.views import answer_view, change_view
 from tests.fakes.slack_socket import MAX_RESPONSES, check_message, links, nodes, shown
+from tests.interfaces.answers import GREETING, KEY, PASSAGE, PORTAL, UNKNOWN
 
 URL = "https://docs.example.com/leave#:~:text=25"
 LEAVE = Citation("hr", "leave.md", "Leave", URL, "Staff get 25 days.", None, "token", 1_800_000_000)
@@ -20,6 +21,8 @@ MARKUP = [
     "<@U1>",
     "<https://other.example|x>",
     "[1]",
+    "\n1. ",
+    "\n   - ",
     "`",
     "```\n",
     "\n",
@@ -46,7 +49,9 @@ def messages(**fields):
 @given(texts, st.lists(citations, max_size=3), texts, st.sampled_from([1, 20]))
 def test_any_answer_fits_and_stays_text(text, cited, remark, times):
     cited = tuple(cited) * times
-    sent = messages(text=f"So {text}", citations=cited, notices=(remark,), conflicts=(Conflict(remark, cited[:2]),))
+    related = (replace(UNKNOWN.related[0], title=remark, path=remark, url=URL),) * 3
+    remarks = {"notices": (remark,), "read_as": remark, "unanswered": remark, "related": related}
+    sent = messages(text=f"So {text}", citations=cited, conflicts=(Conflict(remark, cited[:2]),), **remarks)
     assert len(sent) <= MAX_RESPONSES
     for message in sent:
         check_message(message)
@@ -54,7 +59,40 @@ def test_any_answer_fits_and_stays_text(text, cited, remark, times):
         assert {
             node["type"] for node in nodes(message) if "rich_text" not in node.get("type", "rich_text")
         } <= OUR_TYPES
-    assert all(url.startswith("https://docs.example.com/leave") and not set("<>| ") & set(url) for url in links(*sent))
+    for node in nodes(sent, "link"):
+        shows_its_address = node["url"] == f"mailto:{node['text']}" if "text" in node else True
+        assert (node["url"].startswith(URL.partition("#")[0]) or shows_its_address) and not set("<>| ") & set(
+            node["url"]
+        )
+
+
+def test_steps_are_lists_with_their_authors_numbers():
+    (post,) = answer_view(PASSAGE).posts
+    sent = {"text": post.text, "blocks": post.blocks}
+    check_message(sent)
+    lists = [(it["style"], it["indent"], it.get("offset"), len(it["elements"])) for it in nodes(sent, "rich_text_list")]
+    assert lists == [("ordered", 0, 2, 2), ("bullet", 1, None, 1), ("ordered", 0, 4, 1), ("bullet", 0, None, 2)]
+    assert {"type": "text", "text": KEY, "style": {"bold": True}} in nodes(sent) and shown(sent).count(KEY) == 1
+    assert {PORTAL, "mailto:hr@example.com", PASSAGE.related[0].url} <= set(links(sent))
+    parts = [f"Read as: {PASSAGE.read_as}", "documents: contractors", "rated down", KEY, "Related pages", "hr: pay.md"]
+    assert sorted(parts, key=shown(sent).index) == parts
+    assert all(part in post.text for part in parts[:-1])
+
+
+def test_a_procedure_of_six_hundred_words_is_whole_and_can_be_rated():
+    step = f"Open `page` at {PORTAL}/{'a' * 60} and then press the green button."
+    sent = messages(text="\n".join(f"{number}. {step}" for number in range(1, 61)))
+    for message in sent:
+        check_message(message)
+    assert shown(*sent).count("the green button.") == 60 and list(nodes(sent, "button"))
+    numbers = [it["offset"] + n for it in nodes(sent, "rich_text_list") for n, _ in enumerate(it["elements"], 1)]
+    assert numbers == list(range(1, 61))
+
+
+def test_no_answer_offers_pages_and_a_greeting_offers_nothing():
+    (declined,), (greeted,) = (answer_view(answer).posts for answer in (UNKNOWN, GREETING))
+    assert "Closest pagesSickness\nTell your manager." in shown({"blocks": declined.blocks})
+    assert shown({"blocks": greeted.blocks}) == greeted.text == GREETING.text
 
 
 @pytest.mark.capped

@@ -34,6 +34,12 @@ def test_a_rated_answer_is_remembered_found_and_kept_current(server):
     assert 'class="added">+- Full-time staff get 28 days' in page
 
 
+def test_the_schema_names_every_key_of_an_answer(server):
+    schemas, answer = server.http.get("/api/openapi.json").json()["components"]["schemas"], server.http.ask()
+    assert schemas["Answer"]["properties"].keys() == answer.keys() >= {"related", "read_as", "small_talk"}
+    assert schemas["Citation"]["properties"].keys() == answer["citations"][0].keys() >= {"place", "in_text"}
+
+
 def test_the_wording_of_a_web_chat_stays_out_of_git(server):
     question = "How do I roll back a release, asks Zebedee?"
     events = [json.loads(line) for line in server.http.post("/chat", json={"question": question}).iter_lines()]

@@ -1,10 +1,14 @@
 """The pages in a real Chromium. Any error on its console, such as from the content security policy, fails a test."""
 
+import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from freshwiki.web.views import render
+from tests.interfaces.answers import GREETING, KEY, PASSAGE, PORTAL
 from tests.interfaces.servers import Server, held_model
 from tests.project import HOLIDAY, ILL, LEAVE, ROLLBACK, Project
 
@@ -54,10 +58,10 @@ def test_asking_following_up_rating_and_coming_back(page, server):
     server.model.release()
     expect(turn.locator(".prose")).to_contain_text("25 days")
 
-    expect(turn.locator("blockquote").first).to_be_hidden()
+    expect(turn.get_by_text("hr: leave.md")).to_be_hidden()
     turn.get_by_label("Source 1").press("Enter")
-    expect(turn.locator("blockquote").first).to_have_text("Full-time staff get 25 days of paid holiday a year.")
-    expect(turn.locator("blockquote").first).to_be_visible()
+    expect(turn.get_by_text("hr: leave.md").first).to_be_visible()
+    expect(turn.get_by_text(KEY)).to_have_count(1)
 
     turn.get_by_role("button", name="Helpful").click()
     turn.get_by_role("status").get_by_role("link").first.click()
@@ -123,3 +127,27 @@ def test_signing_in_and_out(page, guarded):
     page.get_by_role("link", name="Sign in again").click()
     expect(page.get_by_text("kim@example.com")).to_be_visible()
     expect(page.locator(".turn")).to_have_count(0)
+
+
+def test_a_passage_is_drawn_in_its_authors_shape_and_fits_a_phone(page):
+    wide = replace(PASSAGE, text=f"{PASSAGE.text}\nOr go to {PORTAL}/{'a' * 120}")
+    replies = iter(
+        {"html": render("answer.html", answer=answer, max_chars=99), "question": answer.question, "text": answer.text}
+        for answer in (wide, GREETING)
+    )
+    page.route("**/chat", lambda route: route.fulfill(body=json.dumps(next(replies)) + "\n"))
+    page.set_viewport_size({"width": 340, "height": 700})
+    turn = ask(page, HOLIDAY)
+    expect(turn.get_by_role("heading", name="Leave, Holiday")).to_be_visible()
+    expect(turn.get_by_role("note")).to_be_in_viewport()
+    expect(turn.locator("mark")).to_have_text(KEY)
+    assert turn.locator(".prose > ol > li").evaluate_all("steps => steps.map(step => step.value)") == [3, 4, 5]
+    expect(turn.locator("ol ul")).to_have_text("Half days count.")
+    expect(turn.get_by_role("link", name=PORTAL, exact=True)).to_have_attribute("href", PORTAL)
+    expect(turn.get_by_role("row").last).to_have_text("Senior30")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+    turn.get_by_label("Source 1").click()
+    expect(turn.get_by_role("link", name="Open in hr")).to_be_visible()
+    expect(turn.get_by_text(KEY)).to_have_count(1)
+    expect(ask(page, "hi").locator(".reply")).to_have_text(GREETING.text)

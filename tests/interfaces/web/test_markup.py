@@ -1,5 +1,7 @@
 """Whatever an entry or a source says, it becomes only the HTML that we mean."""
 
+from dataclasses import replace
+
 import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
@@ -7,8 +9,10 @@ from hypothesis import strategies as st
 
 from freshwiki.compiler.results import Answer, Citation, Conflict, Usage
 from freshwiki.web.charts import bar_chart
-from freshwiki.web.markup import notes, prose
+from freshwiki.web.markup import notes
+from freshwiki.web.prose import answer_prose, prose
 from freshwiki.web.views import render
+from tests.interfaces.answers import GREETING, KEY, PASSAGE, UNKNOWN
 
 PIECES = [
     *(
@@ -31,6 +35,10 @@ PIECES = [
     *(
         "[1]",
         "[9]",
+        "2. ",
+        "   ",
+        "A: b; C: ",
+        "a@b.example",
         "[^s]",
         "[a](",
         "![a](",
@@ -60,11 +68,18 @@ def html(text):
     return BeautifulSoup(str(text), "html.parser")
 
 
+@given(texts, st.integers(0, 40))
+def test_an_answer_has_only_our_tags_and_a_link_shows_its_address(text, start):
+    for tag in html(answer_prose(replace(PASSAGE, text=text, highlights=(text[start:][:9],)), "c")).find_all():
+        assert tag.name in ("p", "h3", "ol", "ul", "li", "table", "tr", "th", "td", "pre", "code", "mark", "a")
+        assert tag.attrs.keys() <= {"href", "target", "rel", "class", "aria-label", "value"}
+        if tag.get("href", "#c-1") != "#c-1":
+            assert tag["href"].startswith(("https://", "mailto:")) and tag["href"].removeprefix("mailto:") == tag.text
+
+
 @given(texts)
-def test_prose_has_only_code_and_marks(text):
-    for tag in html(prose(text, "c", 1)).find_all():
-        assert tag.name in ("p", "br", "pre", "code", "a")
-        assert tag.get("href", "#c-1") == "#c-1"
+def test_a_message_has_no_links(text):
+    assert not html(prose(text))("a")
 
 
 @given(texts)
@@ -76,10 +91,41 @@ def test_notes_link_only_to_the_web_or_the_wiki(text):
 
 
 def test_prose_keeps_the_words_as_they_are():
-    shown = html(prose("Use *stars*, <b> & `a[1]` [1]\nThen: [2]\n```sh\nrm <x> [1]\n```", "c", 1))
-    assert shown.p.text == "Use *stars*, <b> & a[1] 1\nThen: [2]"
+    text = "Use *stars*, <b> & `a[1]` [1]\nThen: [2]\n```sh\nrm <x> [1]\n```"
+    shown = html(answer_prose(replace(PASSAGE, text=text), "c"))
+    assert [paragraph.text for paragraph in shown("p")] == ["Use *stars*, <b> & a[1] 1", "Then: [2]"]
     assert [link["href"] for link in shown("a")] == ["#c-1"]
-    assert shown.pre.text == "rm <x> [1]\n"
+    assert shown.pre.text == "rm <x> [1]"
+
+
+@pytest.mark.parametrize(
+    ("text", "table"),
+    [
+        ("A: 1; B: x; y\nA: 2; B: `c; D: e`", [["A", "B"], ["1", "x; y"], ["2", "c; D: e"]]),
+        ("A: 1; C: 3\nA: 4; B: 5; C: 6", [["A", "B", "C"], ["1", "", "3"], ["4", "5", "6"]]),
+        ("A: 1; B: 2", []),
+        ("A: 1; B: 2\nA: 3; C: 4", []),
+        ("A: 1; A: 2\nA: 3; A: 4", []),
+    ],
+)
+def test_rows_that_share_their_columns_are_a_table(text, table):
+    shown = html(prose(text))
+    assert [[cell.text for cell in row] for row in shown("tr")] == table
+    assert table or shown.text == text
+
+
+def test_a_passage_is_shown_once_and_after_its_warning():
+    shown = html(render("answer.html", answer=PASSAGE, max_chars=9))
+    assert shown.text.count(KEY) == 1 and not shown("blockquote")
+    parts = [f"Read as: {PASSAGE.read_as}", "rated down", KEY, "documents: contractors", "Related pages", "hr: pay.md"]
+    assert sorted(parts, key=shown.text.index) == parts
+
+
+def test_no_answer_offers_pages_and_a_greeting_offers_nothing():
+    declined, greeted = (html(render("answer.html", answer=answer, max_chars=9)) for answer in (UNKNOWN, GREETING))
+    assert [link["href"] for link in declined.select(".related a")] == [UNKNOWN.related[0].url]
+    assert "Pay day is the 25th." in declined.text and not declined.select(".rating")
+    assert greeted.text.strip() == GREETING.text
 
 
 def test_notes_leave_out_the_claims_and_resolve_links():
@@ -103,6 +149,8 @@ def test_a_citation_links_only_to_the_web(url, is_linked):
     bad = "<img src=x>"
     cited = (Citation(bad, bad, bad, url, bad, None, "live"),)
     answer = Answer("1", bad, bad, "answered", "sources", bad, cited, (Conflict(bad, cited),), (bad,), Usage())
+    related = (replace(UNKNOWN.related[0], title=bad, path=bad, snippet=bad, url=url),)
+    answer = replace(answer, related=related, read_as=bad, unanswered=bad)
     shown = html(render("answer.html", answer=answer, max_chars=9))
     assert not shown("img")
     assert {link["href"] for link in shown("a")} == ({url} if is_linked else set())

@@ -1,0 +1,61 @@
+"""Decides what every interface shows beside an answer's text, so that no words are shown twice."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from freshwiki.compiler.results import Answer, Citation
+from freshwiki.sources.page.plain import plain
+
+from .captions import NOT_COVERED, READ_AS, related_heading
+from .words import clip
+
+TURN_TEXT_CHARS, TURN_REMARK_CHARS = 1100, 200
+"""The text and four remarks fit in one message of a history."""
+_MARK = re.compile(r"\[[0-9]+\]")
+
+
+def without_repeated_quotes(answer: Answer) -> Answer:
+    """Empties each quote that the text, a conflict's summary or an earlier citation already gives."""
+    shown = [_comparable(text) for text in (answer.text, *(conflict.summary for conflict in answer.conflicts))]
+
+    def once(citations: Iterable[Citation]) -> tuple[Citation, ...]:
+        kept = []
+        for citation in citations:
+            if citation.in_text or _is_given(citation.quote, "\n".join(shown)):
+                kept.append(replace(citation, quote=""))
+            else:
+                kept.append(citation)
+                shown.append(_comparable(plain(citation.quote)))
+        return tuple(kept)
+
+    citations = once(answer.citations)
+    conflicts = tuple(replace(conflict, citations=once(conflict.citations)) for conflict in answer.conflicts)
+    return replace(answer, citations=citations, conflicts=conflicts)
+
+
+def as_turn(answer: Answer) -> str:
+    """The answer in brief and as plain text, for a notification and for the history of a conversation."""
+    remarks = [f"{READ_AS} {answer.read_as}"] if answer.read_as else []
+    if answer.unanswered:
+        remarks.append(f"{NOT_COVERED} {answer.unanswered}")
+    if answer.notices:
+        remarks.append(f"Note: {' '.join(answer.notices)}")
+    if answer.related:
+        remarks.append(f"{related_heading(answer)}: {'; '.join(hit.title for hit in answer.related)}")
+    return "\n".join([clip(answer.text, TURN_TEXT_CHARS), *(clip(remark, TURN_REMARK_CHARS) for remark in remarks)])
+
+
+def _is_given(quote: str, shown: str) -> bool:
+    """A quote is Markdown. An answer lays out lists and tables anew, so each line and cell is looked for by itself."""
+
+    def stands_in_it(markdown: str) -> bool:
+        wordings = {_comparable(plain(markdown, urls=urls)) for urls in (False, True)}
+        return any(re.search(rf"(?<!\w){re.escape(wording)}(?!\w)", shown) for wording in wordings if wording)
+
+    parts = (part for part in re.split(r"[\n|]", quote) if any(map(str.isalnum, plain(part))))
+    return stands_in_it(quote) or all(map(stands_in_it, parts))
+
+
+def _comparable(text: str) -> str:
+    return " ".join(_MARK.sub("", text).replace("`", "").split())
