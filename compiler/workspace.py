@@ -8,6 +8,7 @@ from .answer.answer_cache import AnswerCache
 from .answer.document_search import DocumentSearch
 from .answer.pipeline import AnswerPipeline
 from .answer.recall import Recall
+from .answer.related import RelatedDocuments
 from .answer.research import Researcher
 from .answer.walk import IndexWalker
 from .answer.wiki_search import WikiSearch
@@ -89,6 +90,7 @@ class Workspace:
             scanner=self.scanner,
             researcher=self.researcher,
             answer_cache=AnswerCache(cache, self.mirror, self.researcher),
+            related=RelatedDocuments(cache, self.mirror, self.ranker, self.privacy),
             ranker=self.ranker,
             models=models,
             catalog=catalog,

@@ -1,6 +1,5 @@
-"""Builds a reply in code: its text with citation marks, its conflicts, and the notices that its lines need."""
+"""Collects a reply in code: its statements with their citations, its conflicts, and the notices that its lines need."""
 
-import re
 import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -10,9 +9,7 @@ from ..freshness.revalidate import CheckedClaim
 from ..learn.record import AnswerLine
 from ..results import Citation, Conflict, Origin
 from . import notices
-
-UNKNOWN = "The documents do not cover that."
-_CODE_OR_MARK = re.compile(r"```.*?```|`[^`]*`|\[(\d+)\]", re.DOTALL)
+from .rendering import Rendered, Section, Sentence, render
 
 
 def citations_of(checked: CheckedClaim) -> list[Citation]:
@@ -46,8 +43,6 @@ class Reply:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._given: list[_CitedLine] = []
-        self._replaced: list[_CitedLine] = []
-        """Remembered lines that a longer live line has taken in. What disagrees with them is still reported."""
         self.conflicts: list[Conflict] = []
 
     @property
@@ -78,15 +73,8 @@ class Reply:
             self._warn(notices.overdue(entry.path, due))
 
     def add_live(self, statement: StoredStatement) -> None:
-        """Adds a statement from the sources, unless a remembered line already rests on the same words.
-
-        A statement that quotes all of a remembered line, and more, takes that line's place.
-        """
-        overlapping = [given for given in self._given if given.line.entry and statement.overlaps(given.statement)]
-        covered = [given for given in overlapping if statement.covers(given.statement)]
-        if all(given in covered or given.statement.text == statement.text for given in overlapping):
-            self._replaced += covered
-            self._given = [given for given in self._given if given not in covered]
+        """Adds a statement from the sources, unless a remembered line already rests on the same words."""
+        if not any(given.line.entry and statement.overlaps(given.statement) for given in self._given):
             self._add(AnswerLine(statement), live_citations(statement))
 
     def take_side(self, sides: Sequence[StoredStatement]) -> tuple[StoredStatement, StoredStatement]:
@@ -101,7 +89,7 @@ class Reply:
 
     def add_conflict(self, text: str, rival: StoredStatement, reason: str, rival_citations: list[Citation]) -> None:
         """Reports that `rival` contradicts the line of this reply that has this text."""
-        for given in (*self._given, *self._replaced):
+        for given in self._given:
             citations = (*given.citations, *rival_citations)
             if given.statement.text != text or self._has_conflict_between(citations):
                 continue
@@ -113,21 +101,15 @@ class Reply:
             summary = f"{names[0]} says “{text}”, but {names[1]} says “{rival.text}”"
             self.conflicts.append(Conflict(f"{summary} ({reason})" if reason else summary, citations))
 
-    def render(self) -> tuple[str, tuple[Citation, ...]]:
-        """Returns the text, with a mark such as [1] after each line, and the citations in the order of their marks."""
-        numbers: dict[tuple[str, ...], int] = {}
-        citations: list[Citation] = []
-        paragraphs = []
-        for given in self._given:
-            marks: dict[str, None] = {}
-            for citation in given.citations:
-                place = (citation.source, citation.document, citation.title, citation.quote)
-                if place not in numbers:
-                    citations.append(citation)
-                    numbers[place] = len(citations)
-                marks[f"[{numbers[place]}]"] = None
-            paragraphs.append(_with_marks(given.statement.text, "".join(marks)))
-        return "\n".join(paragraphs) or UNKNOWN, tuple(citations)
+    def render(self, *, as_passages: bool) -> Rendered:
+        """With `as_passages`, a statement in its source's own words is given as the passage around it."""
+        parts: list[Sentence | Section] = []
+        for line, citations in self._given:
+            if as_passages and line.statement.passages:
+                parts += map(Section, line.statement.passages, citations)
+            else:
+                parts.append(Sentence(line.statement.text, citations))
+        return render(parts)
 
     def _add(self, line: AnswerLine, citations: list[Citation]) -> bool:
         """Returns False, and adds nothing, if the reply already has these words."""
@@ -146,13 +128,3 @@ class Reply:
 
 def _is_chat(statement: StoredStatement) -> bool:
     return all(evidence.chat for evidence in statement.evidence)
-
-
-def _with_marks(text: str, marks: str) -> str:
-    """Puts the marks at the end of the first line, which keeps them out of any block of code that follows."""
-    if "[" in text:  # a source's own "[2]" must not pass for one of our marks
-        text = _CODE_OR_MARK.sub(lambda match: f"({match[1]})" if match[1] else match[0], text)
-    if text.startswith("```"):
-        return f"{marks}\n{text}"
-    first_line, newline, rest = text.partition("\n")
-    return f"{first_line} {marks}".lstrip() + newline + rest

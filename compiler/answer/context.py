@@ -75,6 +75,11 @@ class QuestionContext:
         """The sources that this question may draw on."""
         return self.access.categories[self.category] if self.category else self.access.sources
 
+    @property
+    def is_answered_locally(self) -> bool:
+        """Whether no model words this answer, by the config or because it has failed."""
+        return self.engines.is_local or self.engine_failure is not None
+
     def step(self, stage: Stage, detail: str) -> None:
         """Records a step. The first step of research takes a slot, and raises BusyError if none is free."""
         if self.research_slots and stage in _RESEARCH_STAGES and not self._has_slot:

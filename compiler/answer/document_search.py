@@ -60,15 +60,7 @@ class DocumentSearch:
         # The mirror stands in for a source that is out of reach, but its folder may have moved somewhere hidden.
         if document is not result and not context.visibility.allows(Provenance.of_text(*key, best.markdown)):
             return None
-        return Hit(
-            path=document.id,
-            title=document.title,
-            category=next(name for name in context.categories if document.source in context.access.categories[name]),
-            score=best.score,
-            snippet=_snippet(context.question, best.markdown),
-            source=document.source,
-            url=document.url,
-        )
+        return document_hit(context, document, best.score, snippet_of(context.question, best.markdown))
 
     def _rank(self, context: QuestionContext, options: SearchOptions) -> dict[DocumentKey, _BestPassage]:
         # A document may have many matching passages, so more are fetched than there will be hits.
@@ -95,6 +87,18 @@ class DocumentSearch:
         return found
 
 
+def document_hit(context: QuestionContext, document: DocumentState, score: float, snippet: str) -> Hit:
+    return Hit(
+        path=document.id,
+        title=document.title,
+        category=next(name for name in context.categories if document.source in context.access.categories[name]),
+        score=score,
+        snippet=snippet,
+        source=document.source,
+        url=document.url,
+    )
+
+
 def _raise_linked(found: dict[DocumentKey, _BestPassage]) -> dict[DocumentKey, _BestPassage]:
     """Moves each document that one of the best passages links to a little closer to that passage's score."""
     raised = dict(found)
@@ -107,7 +111,7 @@ def _raise_linked(found: dict[DocumentKey, _BestPassage]) -> dict[DocumentKey, _
     return raised
 
 
-def _snippet(query: str, markdown: str) -> str:
+def snippet_of(query: str, markdown: str) -> str:
     """The passage from the sentence that has most of the query's words."""
     sentences = re.split(r"(?<=[.!?。]) ", plain(markdown))
     shares = coverage(query, sentences)

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 
 QUOTED_CHARS = 300
 
+UNSURE = "No passage clearly answers that. The related pages come closest."
+NOT_COVERED = "The documents do not cover that."
 RATED_DOWN = "The remembered answer was rated down, so this one is from the sources."
 NOT_READABLE = "Its document has gone, or may no longer be read."
 NOT_JUDGED = "A remembered claim was withheld: its source has changed, and it could not be judged."
@@ -19,6 +21,10 @@ def source_changed(old_text: str) -> str:
 
 def source_differs(written: str) -> str:
     return f"The source does not say what someone wrote in the wiki: “{written[:QUOTED_CHARS]}”"
+
+
+def new_text(place: str, text: str) -> str:
+    return f"New text in “{place}” may change this answer: “{text}”"
 
 
 def withheld(reason: str) -> str:

@@ -27,6 +27,7 @@ from .answer_cache import AnswerCache
 from .compose import Reply, citations_of, live_citations
 from .context import QuestionContext
 from .recall import Recall, Recalled
+from .related import RelatedDocuments
 from .research import Researcher
 
 
@@ -54,6 +55,7 @@ class AnswerPipeline:
     scanner: NewEvidenceScanner
     researcher: Researcher
     answer_cache: AnswerCache
+    related: RelatedDocuments
     ranker: PassageRanker
     models: Models
     catalog: Catalog
@@ -227,7 +229,7 @@ class AnswerPipeline:
         if origin is None:
             self._explain_no_answer(context, sources)
 
-        text, citations = reply.render()
+        text, citations, highlights = reply.render(as_passages=context.is_answered_locally)
         # Only people who may read all of these sources will be able to rate the answer or see it in a report.
         revealed = {citation.source for citation in citations}
         revealed.update(citation.source for conflict in reply.conflicts for citation in conflict.citations)
@@ -237,6 +239,9 @@ class AnswerPipeline:
             # A question with no answer, an old claim in a notice and an uncited claim may each tell of any source.
             revealed.update(sources)
         revealed.discard("")
+        # A related page must not make an open answer restricted.
+        open_sources = [name for name in context.sources if name in revealed or name not in self.restricted_sources]
+        related = self.related.find(context, citations, open_sources)
 
         answer = Answer(
             id=new_answer_id(),
@@ -244,13 +249,15 @@ class AnswerPipeline:
             category=basis.category,
             status="answered" if origin else "unknown",
             origin=origin,
-            text=text,
+            text=text or (notices.UNSURE if related else notices.NOT_COVERED),
             citations=citations,
             conflicts=tuple(reply.conflicts),
             notices=tuple(context.notices),
             usage=context.session.meter.read(),
             restricted=not self.restricted_sources.isdisjoint(revealed),
             steps=tuple(context.steps),
+            highlights=highlights,
+            related=related,
         )
         record = AnswerRecord(reply.lines, sources, tuple(revealed), basis.new_evidence, self.cache_epoch, asker)
         stored = msgspec.json.encode(record).decode()
@@ -287,7 +294,7 @@ def _add_new_statements(context: QuestionContext, reply: Reply, statements: Sequ
             reply.add_conflict(new.against, new.found, new.reason, live_citations(new.found))
         else:
             context.step("compare", f"{document} adds to it")
-            reply.add_live(new.found)
+            context.warn(notices.new_text(new.found.evidence[0].place, new.found.text))
 
 
 def _is_newly_stale(result: CheckedClaim) -> bool:

@@ -100,6 +100,16 @@ def verbatim(quote: Quote) -> Statement:
     return Statement(text, (quote,))
 
 
+def is_verbatim(statement: Statement) -> bool:
+    """Whether a statement is only its quotes' own words and headings, as `verbatim` gives them."""
+    rest = " ".join(statement.text.split())
+    for quote in statement.quotes:
+        heading, found, rest = rest.partition(" ".join(quote.wording(urls=True).split()))
+        if not found or heading.strip(": ") not in quote.place:
+            return False
+    return not rest
+
+
 def side(statement: Statement) -> Side:
     """The statement as one side of a comparison."""
     return Side(statement.text, statement.quotes[0].place)

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from freshwiki.sources.page.page import Page, Quote
 from freshwiki.sources.protocol import Missing, Token
 
-from ..engines.protocol import Case
+from ..engines.protocol import Case, Statement
 from ..mirror.fetching import DocumentKey, FetchResult
 from ..questions import questions_of
 from ..results import Check
@@ -205,7 +205,7 @@ def _check_documents(
             check, evidence = "digest", replace(evidence, token=document.token)
         current_evidence.append(evidence)
         checked_at = min(checked_at, document.checked_at)
-    statement = last.now if check == "token" else StoredStatement(last.now.text, tuple(current_evidence))
+    statement = last.now if check == "token" else replace(last.now, evidence=tuple(current_evidence))
     state: ClaimState = "changed" if last.changed else "holds"
     return CheckedClaim(subject.entry, subject.claim, state, check=check, current=statement, checked_at=checked_at)
 
@@ -238,14 +238,14 @@ def _find_unchanged(
     baseline: _Baseline, pages_by_excerpt: Sequence[Sequence[Page]], observed: Observations
 ) -> StoredStatement | None:
     """The baseline's statement, if each excerpt stands on one of its pages with the same section fingerprint."""
-    evidence = []
+    found = []
     for excerpt, pages in zip(baseline.excerpts, pages_by_excerpt, strict=True):
         quotes = (quote for page in pages for quote in page.locate(excerpt.text))
         unchanged = next((quote for quote in quotes if quote.fingerprint == excerpt.section), None)
         if not unchanged:
             return None
-        evidence.append(Evidence.of(unchanged, observed.link(unchanged)))
-    return StoredStatement(baseline.text, tuple(evidence)) if evidence else None
+        found.append(unchanged)
+    return StoredStatement.quoting(Statement(baseline.text, tuple(found)), observed.link) if found else None
 
 
 def _cheapest_check_passed(before: Sequence[_KnownExcerpt], after: Sequence[Evidence]) -> Check:

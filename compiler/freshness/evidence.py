@@ -1,16 +1,18 @@
 """Quotes and statements in a form that can be stored, cited and recognised again without their pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from typing import Literal
 
 from msgspec import Struct
 
 from freshwiki.sources.page.page import Quote
+from freshwiki.sources.page.shown import shown_around
 from freshwiki.sources.protocol import Token
 from freshwiki.wiki_branch.format.model import Claim, Fingerprint, StoredCitation, seal
 from freshwiki.wiki_branch.format.paths import slug
 
+from ..engines.extract import is_verbatim
 from ..engines.protocol import Statement
 from ..mirror.fetching import DocumentKey, FetchSession
 from ..results import Check, Citation
@@ -73,18 +75,43 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
             entry=entry,
             check=check,
             checked_at=checked_at,
+            place=self.place,
+            highlight=self.quote,
         )
 
 
-class StoredStatement(Struct, frozen=True):
+class StoredPassage(Struct, frozen=True):
+    """The part of a section that an answer shows around a quote, as it was when the document was last read."""
+
+    quote: str
+    """The whole passage, verbatim."""
+    lines: tuple[str, ...]
+    highlights: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+
+class StoredStatement(Struct, frozen=True, omit_defaults=True):
     """A statement and the evidence for it, in a form that can be stored."""
 
     text: str
     evidence: tuple[Evidence, ...]
+    passages: tuple[StoredPassage, ...] = ()
+    """The passage around each piece of evidence. There are none if a model or a person worded the statement."""
 
     @classmethod
     def of(cls, statement: Statement, session: FetchSession) -> "StoredStatement":
-        return cls(statement.text, tuple(Evidence.of(quote, session.link(quote)) for quote in statement.quotes))
+        return cls.quoting(statement, session.link)
+
+    @classmethod
+    def quoting(cls, statement: Statement, link: Callable[[Quote], str]) -> "StoredStatement":
+        """`link` gives the address at which a reader finds a quote."""
+        evidence = tuple(Evidence.of(quote, link(quote)) for quote in statement.quotes)
+        shown = [shown_around(quote) for quote in statement.quotes] if is_verbatim(statement) else []
+        passages = tuple(StoredPassage(found.quote.text, found.lines, found.highlights) for found in shown if found)
+        return cls(statement.text, evidence, passages if len(passages) == len(evidence) else ())
 
     @property
     def addresses(self) -> list[DocumentKey]:
@@ -130,13 +157,6 @@ class StoredStatement(Struct, frozen=True):
                 )
             )
         return Claim(self.text, tuple(cites))
-
-    def covers(self, other: "StoredStatement") -> bool:
-        """Whether each quote of the other statement lies within a longer quote of this one."""
-        return bool(other.evidence) and all(
-            any(_is_within(part, whole) and part.quote != whole.quote for whole in self.evidence)
-            for part in other.evidence
-        )
 
     def overlaps(self, other: "StoredStatement") -> bool:
         """Whether the two statements rest on the same words of one document."""

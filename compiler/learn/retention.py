@@ -96,6 +96,7 @@ def _sweep(cache: Cache, listed: set[str]) -> None:
         changes = db.total_changes
         db.execute("pragma secure_delete = on")
         db.execute("delete from last_verified where claim not in (select key from claims)")
+        db.execute("delete from related")
         for key, stored in db.execute("select key, survey from surveys").fetchall():
             question = key[_SHARED_KEY_CHARS:]
             is_cached_answer = "statements" in reader(dict[str, object])(stored)  # a whole reply to one question

@@ -55,13 +55,14 @@ class SourceSearch:
         self._ranker, self._sources, self._session, self._warn = ranker, sources, session, warn
         self._found: dict[str, Sequence[Passage]] = {}
         self._scores: dict[tuple[str, str], float] = {}
+        self._ranked: dict[str, list[PassageRow]] = {}
 
     def within(self, sources: Collection[str]) -> "SourceSearch":
         """A search of only some of the sources. What this search has scored is not scored again."""
         if set(sources) == set(self._sources):
             return self
         narrower = SourceSearch(self._ranker, sources, self._session, self._warn)
-        narrower._scores = self._scores
+        narrower._scores, narrower._ranked = self._scores, self._ranked
         return narrower
 
     def search(self, query: str) -> Sequence[Passage]:
@@ -70,6 +71,10 @@ class SourceSearch:
             asked = self.ranked(query, [quote for page in self._searched(query) for quote in page.passages()])
             self._found[query] = sorted(self.mirrored(query) + asked, key=lambda passage: -passage.score)[:KEPT]
         return self._found[query]
+
+    def runners_up(self, query: str) -> Sequence[PassageRow]:
+        """All the mirror's passages that were scored for this query, best first. It searches nothing itself."""
+        return self._ranked.get(query, ())
 
     def mirrored(self, query: str) -> list[Passage]:
         """Searches only the mirror, which leaves out the sources that have to be sent the query."""
@@ -85,7 +90,9 @@ class SourceSearch:
         scores = self._score(query, [texts[row.id] for row in rows])
         # The retriever's order is evidence too, which the reranker does not have.
         scores = [score - 0.05 * rank for rank, score in enumerate(scores)]
-        best = sorted(zip(scores, rows, strict=True), key=lambda pair: -pair[0])[:KEPT]
+        ranked = sorted(zip(scores, rows, strict=True), key=lambda pair: -pair[0])
+        self._ranked.setdefault(query, [row for _, row in ranked])
+        best = ranked[:KEPT]
         self._session.check([(row.source, row.document) for _, row in best])
         passages, edited = [], {}
         for score, row in best:

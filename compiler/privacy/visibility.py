@@ -75,6 +75,14 @@ class Visibility:
     def allows_entry(self, entry: Entry) -> bool:
         return self.allows(self._privacy.provenance(entry))
 
+    def allows_document(self, source: str, document: str) -> bool:
+        """Whether the reader may be told of a document that the mirror holds."""
+        if source not in self._at_risk:
+            return self.access.may_read([source])
+        key = (source, document)
+        is_listed = self._trust_mirror and bool(self._mirrored([key]))
+        return is_listed or isinstance(self._session.check([key])[key], DocumentState)
+
     def entries(self, entries: Sequence[Entry]) -> list[Entry]:
         """The entries that the reader may see. Their documents are checked in one batch."""
         provenances = [self._privacy.provenance(entry) for entry in entries]

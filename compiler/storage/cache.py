@@ -76,6 +76,7 @@ create trigger entry_removed after delete on entries
 create table vectors (model text, hash integer, vector blob, unique (model, hash));
 create table last_verified (claim text primary key, state blob);
 create table surveys (key text primary key, survey blob);
+create table related (key text primary key, neighbours blob);
 """
 
 

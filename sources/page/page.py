@@ -55,7 +55,8 @@ class Page:
     def _unstruck(self) -> str:
         return self.visible if self.saved_as else without_struck(self.visible)
 
-    def _is_struck(self, start: int, end: int) -> bool:
+    def is_struck(self, start: int, end: int) -> bool:
+        """Whether all of the text between two offsets is struck out."""
         remaining = self._unstruck[start:end]
         return remaining != self.visible[start:end] and not any(map(str.isalnum, remaining))
 
@@ -98,7 +99,7 @@ class Page:
         """Returns the sentences, items, rows and code of a section, apart from those that are struck out."""
         if section not in self._units:
             all_units = units(self.visible, self.sections[section].body, self.sections[section].end)
-            self._units[section] = [unit for unit in all_units if not self._is_struck(unit.start, unit.end)]
+            self._units[section] = [unit for unit in all_units if not self.is_struck(unit.start, unit.end)]
         return self._units[section]
 
     def units_touching(self, section: int, start: int, end: int) -> list[Unit]:
@@ -117,7 +118,7 @@ class Page:
             says_so = bool(headings and self.warnings) and age.section_is_outdated(
                 plain(headings[-1]), self.visible[body:end]
             )
-            self._outdated[section] = says_so or self._is_struck(start, body)
+            self._outdated[section] = says_so or self.is_struck(start, body)
         return self._outdated[section]
 
     def locate(self, excerpt: str) -> list["Quote"]:
@@ -137,9 +138,7 @@ class Page:
                 return []
             pattern = rf"(?:{_FORMATTING}|(?<=\n)>)*+".join(map(re.escape, words))
         found = (match.span() for match in re.finditer(pattern, self.text))
-        shown = (
-            span for span in found if bisect_right(self._comments, span[0]) % 2 == 0 and not self._is_struck(*span)
-        )
+        shown = (span for span in found if bisect_right(self._comments, span[0]) % 2 == 0 and not self.is_struck(*span))
         whole = (span for span in shown if not any(map(self._splits_a_word, span)))
         return [Quote(self, *span) for span in islice(whole, MAX_OCCURRENCES)]
 

@@ -1,31 +1,20 @@
 """The smallest things worth quoting: a sentence, a list item, a table row or a piece of code."""
 
 import re
-import textwrap
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import islice, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-import pyromark
-
+from .blocks import Block, code_in, named_cells, parse, read_item, table_rows
 from .outline import FRONT_MATTER
-from .plain import OPTIONS, plain, tag_name, without_tags
+from .plain import plain, without_tags
 from .references import inlined
 from .struck import STRUCK
 
 SENTENCE_CHARS = 700
 BLOCK_CHARS = 700
 """A list or a piece of code up to this size is quoted whole, with the line that introduces it."""
-MAX_DEPTH = 30
-LONG_TABLE_ROWS = 200
 
-_BLOCKS = {"Paragraph", "List", "Item", "CodeBlock", "Table", "TableHead", "TableRow", "TableCell", "HtmlBlock"}
-_CALLOUT = re.compile(r"(?m)^( *)(?:!!! |\?\?\? |=== )")
-_ROW = re.compile(r"\|[ \t]*+\S.*\n")
-_CELL = re.compile(r"\|((?:[^|\n]++|(?<=\\)\|)*+)")
-_MANY_ROWS = re.compile(rf"(?m)^(\|[ :|]*+-[ :|-]*+\n)((?:{_ROW.pattern}){{{LONG_TABLE_ROWS},}}+)")
-_BULLET = re.compile(r"\s*(?:[-+*]|\d+[.)])?\s*")
 _GAP = re.compile(
     r"`[^`\n]{1,300}`|\[[^\[\]]{1,300}\]\([^()\s]{0,500}\)"  # No sentence ends inside these.
     rf"|(?P<struck>{STRUCK})"
@@ -36,7 +25,6 @@ _STRUCK_SENTENCE = re.compile(r"[.!?。](?:~~|</\w+>)$")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|[A-Za-z]\\?\.[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|vs|cf|ca?|No|Inc|Ltd|approx|Fig)|^\W*\d+)\\?$"
 )
-_FENCE_LINE = re.compile(r"\s*(?:`{3,}|~{3,})[^`]*$")
 
 
 class NumberedStep(NamedTuple):
@@ -62,16 +50,6 @@ class Unit:
     """The outermost numbered item that the unit lies in."""
 
 
-@dataclass(slots=True)
-class _ParsedBlock:
-    """A paragraph, list, table or other block as the parser found it."""
-
-    name: str
-    start: int
-    end: int
-    children: list["_ParsedBlock"] = field(default_factory=list)
-
-
 def units(text: str, start: int, end: int) -> list[Unit]:
     """Returns the units between two offsets, in order. A short list appears both whole and item by item."""
     found: list[Unit] = []
@@ -79,37 +57,12 @@ def units(text: str, start: int, end: int) -> list[Unit]:
         lines = re.compile(r"(?m)^\w[^\n:]*: +\S[^\n]*").finditer(text, *front.span(1))
         found += [Unit("item", *line.span()) for line in lines]
         start = front.end()
-    found += _units_of_blocks(text, _blocks(text, start, end), "")
+    found += _units_of_blocks(text, parse(text, start, end), "")
     return sorted(found, key=lambda unit: unit.start)
 
 
-def _blocks(text: str, start: int, end: int) -> list[_ParsedBlock]:
-    # MkDocs callouts and tabs indent their prose, which would read as code. As list items of equal length they don't.
-    source = _CALLOUT.sub(r"\1-   ", text[start:end])
-    # The parser holds three events for each cell at once. A long table passes as one row, for `_table_body` to split.
-    source = _MANY_ROWS.sub(lambda table: f"{table[1]}|{'x' * (len(table[2]) - 2)}\n", source)
-    path = [_ParsedBlock("", start, end)]
-    all_blocks: list[_ParsedBlock] = []
-    for event, span in pyromark.events_with_range(source, options=OPTIONS):
-        match event:
-            case {"Start": tag} if tag_name(tag) in _BLOCKS:
-                all_blocks.append(block := _ParsedBlock(tag_name(tag), span["start"], span["end"]))
-                if len(path) < MAX_DEPTH:
-                    path[-1].children.append(block)
-                path.append(block)
-            case {"End": tag} if tag_name(tag) in _BLOCKS:
-                path.pop()
-    # pyromark counts bytes.
-    encoded, offsets = source.encode(), {0: start}
-    for before, byte in pairwise(sorted({0, *(edge for block in all_blocks for edge in (block.start, block.end))})):
-        offsets[byte] = offsets[before] + len(encoded[before:byte].decode())
-    for block in all_blocks:
-        block.start, block.end = offsets[block.start], offsets[block.end]
-    return path[0].children
-
-
 def _units_of_blocks(
-    text: str, blocks: list[_ParsedBlock], lead: str, kind: Literal["sentence", "item"] = "sentence"
+    text: str, blocks: list[Block], lead: str, kind: Literal["sentence", "item"] = "sentence"
 ) -> Iterator[Unit]:
     """Yields the units of sibling blocks. `lead` is the text that introduces them all."""
     intro: tuple[int, int] | None = None
@@ -117,9 +70,9 @@ def _units_of_blocks(
         intro_text = text[intro[0] : intro[1]] if intro else ""
         is_too_deep = block.name in ("List", "Table") and not block.children
         if block.name in ("Paragraph", "HtmlBlock") or is_too_deep:
-            spans = list(_sentences(text, block.start, block.end))
+            spans = list(sentences(text, block.start, block.end))
             # "For contractors only:" governs the paragraph below it too.
-            own_lead = intro_text if _ends_with_colon(intro_text) else lead
+            own_lead = intro_text if ends_with_colon(intro_text) else lead
             following = blocks[index + 1] if index + 1 < len(blocks) else None
             intro = spans[-1] if spans else None
             if intro and following and following.name == "CodeBlock":
@@ -129,30 +82,30 @@ def _units_of_blocks(
         if block.name == "CodeBlock":
             yield from _code_units(text, block, intro, lead)
         elif block.name == "Table":
-            yield from _row_units(text, block, intro_text if _ends_with_colon(intro_text) else lead)
+            yield from _row_units(text, block, intro_text if ends_with_colon(intro_text) else lead)
         elif block.name == "List":
             is_label = (
-                _ends_with_colon(intro_text) or kind == "item" or not plain(intro_text).endswith((".", "!", "?", "。"))
+                ends_with_colon(intro_text) or kind == "item" or not plain(intro_text).endswith((".", "!", "?", "。"))
             )
             yield from _list_units(text, block, intro if is_label else None, lead)
         intro = None
 
 
-def _ends_with_colon(sentence: str) -> bool:
+def ends_with_colon(sentence: str) -> bool:
     return sentence.rstrip("*_ ").endswith((":", "："))
 
 
-def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     cuts = [start]
     for gap in _GAP.finditer(text, start, end):
         abbreviated = gap["end"] == "." and _ABBREVIATION.search(text[max(cuts[-1], gap.start() - 12) : gap.start()])
         if (gap["end"] is not None and not abbreviated) or _STRUCK_SENTENCE.search((gap["struck"] or "")[-12:]):
             cuts.append(gap.end())
     for first, last in zip(cuts, [*cuts[1:], end], strict=True):
-        yield from _pieces(text, first, last, SENTENCE_CHARS, ("\n", "; ", " "))
+        yield from pieces(text, first, last, SENTENCE_CHARS, ("\n", "; ", " "))
 
 
-def _pieces(text: str, start: int, end: int, max_chars: int, gaps: tuple[str, ...]) -> Iterator[tuple[int, int]]:
+def pieces(text: str, start: int, end: int, max_chars: int, gaps: tuple[str, ...]) -> Iterator[tuple[int, int]]:
     """Cuts the span into trimmed pieces of at most `max_chars`, at the first kind of gap that is in reach."""
     while start < end:
         cut = end
@@ -165,68 +118,39 @@ def _pieces(text: str, start: int, end: int, max_chars: int, gaps: tuple[str, ..
         start = cut
 
 
-def _code_units(text: str, block: _ParsedBlock, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
+def _code_units(text: str, block: Block, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
     intro_text = text[intro[0] : intro[1]] if intro else ""
-    for number, (start, end) in enumerate(_pieces(text, block.start, block.end, BLOCK_CHARS, ("\n\n", "\n", " "))):
-        indent = text[max(0, start - 80) : start].rpartition("\n")[2]
-        lines = ((indent if indent.isspace() else "") + text[start:end]).split("\n")
-        code = textwrap.dedent("\n".join(line for line in lines if not _FENCE_LINE.match(line))).strip("\n")
+    for number, (start, end) in enumerate(pieces(text, block.start, block.end, BLOCK_CHARS, ("\n\n", "\n", " "))):
+        code = code_in(text, start, end)
         if intro and number == 0:
             yield Unit("code", intro[0], end, lead, ((intro_text, code),))
         elif code.strip():
             yield Unit("code", start, end, intro_text or lead, (("", code),))
 
 
-def _table_body(text: str, table: _ParsedBlock) -> Iterator[_ParsedBlock]:
-    """Yields the rows under the header, each with its cells."""
-    for row in table.children[1:]:
-        if text.find("\n", row.start, row.end - 1) < 0:
-            yield row
-            continue
-        for line in _ROW.finditer(text, row.start, row.end):
-            cells = islice(_CELL.finditer(text, *line.span()), len(table.children[0].children))
-            yield _ParsedBlock("TableRow", *line.span(), [_ParsedBlock("TableCell", *cell.span(1)) for cell in cells])
-
-
-def _row_units(text: str, table: _ParsedBlock, lead: str) -> Iterator[Unit]:
-    def cells(row: _ParsedBlock) -> list[str]:
-        return [text[cell.start : cell.end].strip() for cell in row.children]
-
-    headers = cells(table.children[0]) if table.children else []
-    for row in _table_body(text, table):
-        pairs = tuple((header, cell) for header, cell in zip(headers, cells(row), strict=False) if cell)
+def _row_units(text: str, table: Block, lead: str) -> Iterator[Unit]:
+    for row in table_rows(text, table):
+        pairs = named_cells(text, table, row)
         if row.end - row.start <= 2 * SENTENCE_CHARS:
-            yield from (Unit("row", *span, lead, pairs) for span in _pieces(text, row.start, row.end, len(text), ()))
+            yield from (Unit("row", *span, lead, pairs) for span in pieces(text, row.start, row.end, len(text), ()))
         elif pairs:  # A long row holds prose, so its sentences are the units, under the row's name.
             name = ": ".join(pairs[0])[:200]
             yield from (
-                Unit("item", *span, name) for cell in row.children for span in _sentences(text, cell.start, cell.end)
+                Unit("item", *span, name) for cell in row.children for span in sentences(text, cell.start, cell.end)
             )
 
 
-def _list_units(text: str, block: _ParsedBlock, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
+def _list_units(text: str, block: Block, intro: tuple[int, int] | None, lead: str) -> Iterator[Unit]:
     intro_text = text[intro[0] : intro[1]] if intro else ""
     whole: list[tuple[str, str]] = []
     for item in block.children:
-        callout = _CALLOUT.match(text[item.start : item.start + 80])
-        marker = _BULLET.match(text, item.start, item.end)
-        if callout:
-            start = item.start + callout.end()
-        elif marker:
-            start = marker.end()
+        marker, label, children = read_item(text, item)
+        if label is not None:
+            yield from _units_of_blocks(text, children, label.partition('"')[2].rstrip('"') or lead)
         else:
-            start = item.start
-        children = item.children
-        if not children or children[0].name != "Paragraph":  # A tight list has no paragraphs.
-            children = [_ParsedBlock("Paragraph", start, children[0].start if children else item.end), *children]
-        if callout:
-            label = text[start : children[0].end].partition("\n")[0].strip()
-            rest = _ParsedBlock("Paragraph", start + len(label), children[0].end)
-            yield from _units_of_blocks(text, [rest, *children[1:]], label.partition('"')[2].rstrip('"') or lead)
-        else:
-            whole.append(("", text[start : item.end].strip()))
+            whole.append(("", text[item.start + len(marker) : item.end].strip()))
             inside = _item_units(text, children, intro_text or lead)
-            if marker and marker[0].strip()[:1].isdigit():
+            if marker.strip()[:1].isdigit():
                 inside = (replace(unit, step=NumberedStep(item.start, block.start, block.end)) for unit in inside)
             yield from inside
     if intro and len(whole) > 1 and block.end - intro[0] <= BLOCK_CHARS:
@@ -234,10 +158,10 @@ def _list_units(text: str, block: _ParsedBlock, intro: tuple[int, int] | None, l
         yield Unit("list", intro[0], end, lead, parts=((intro_text, ""), *whole))
 
 
-def _item_units(text: str, blocks: list[_ParsedBlock], lead: str) -> Iterator[Unit]:
+def _item_units(text: str, blocks: list[Block], lead: str) -> Iterator[Unit]:
     first = blocks[0]
     if len(blocks) == 1 and first.end - first.start <= SENTENCE_CHARS // 2:
-        return (Unit("item", *span, lead) for span in _pieces(text, first.start, first.end, len(text), ()))
+        return (Unit("item", *span, lead) for span in pieces(text, first.start, first.end, len(text), ()))
     return _units_of_blocks(text, blocks, lead, "item")
 
 
@@ -245,10 +169,10 @@ def wording(text: str, unit: Unit, defined: Mapping[str, str], *, urls: bool = F
     """Returns the unit in the document's own words, with the header, introduction and footnotes that it needs."""
 
     def read(markdown: str) -> str:
-        return plain(inlined(re.sub(r"\n[ \t>]*", "\n", markdown), defined), urls=urls)
+        return inline_text(markdown, defined, urls=urls)
 
     if unit.kind == "row":
-        body = "; ".join(f"{read(header)}: {read(cell)}" if header else read(cell) for header, cell in unit.parts)
+        body = row_text(unit.parts, defined, urls=urls)
     elif unit.kind == "list":
         *items, last = (read(item) for _, item in unit.parts[1:])
         items = [item if item.endswith(tuple(".;!?。")) else f"{item};" for item in items]
@@ -264,3 +188,14 @@ def wording(text: str, unit: Unit, defined: Mapping[str, str], *, urls: bool = F
         return body.strip()
     gap = "" if body[:1].isspace() else " "
     return f"{lead}:{gap}{body}".strip()
+
+
+def inline_text(markdown: str, defined: Mapping[str, str], *, urls: bool) -> str:
+    """Returns a piece of a paragraph as plain text, without the margin that a list or block quote gives its lines."""
+    return plain(inlined(re.sub(r"\n[ \t>]*", "\n", markdown), defined), urls=urls)
+
+
+def row_text(cells: Sequence[tuple[str, str]], defined: Mapping[str, str], *, urls: bool) -> str:
+    """Returns a table row as "Header: cell; Header: cell"."""
+    parts = ([header, cell] if header else [cell] for header, cell in cells)
+    return "; ".join(": ".join(inline_text(part, defined, urls=urls) for part in pair) for pair in parts)

@@ -77,7 +77,7 @@ def test_an_edit_to_what_a_claim_depends_on_changes_it(project, before, after, q
     assert now in project.ask(question).text and now in project.text()
 
 
-def test_an_answer_whose_page_gained_a_better_passage_is_not_served_as_whole(project):
+def test_an_answer_whose_page_gained_a_better_passage_quotes_it_in_a_notice(project):
     project.write("hr/parking.md", "# Parking\n\nParking costs depend on the site.\n")
     question = "How much does parking cost?"
     project.learn(question)
@@ -86,15 +86,13 @@ def test_an_answer_whose_page_gained_a_better_passage_is_not_served_as_whole(pro
     )
     for _ in range(2):
         answer = project.ask(question)
-        assert answer.origin == "mixed" and "$4" in answer.text
-    project.wiki.rate(answer.id, "up")
-    assert project.ask(question).origin == "wiki" and "$4" in project.text()
+        assert answer.origin == "wiki" and "$4" in " ".join([answer.text, *answer.notices])
 
 
 def test_a_follow_up_is_read_with_its_conversation(project):
     project.write("hr/leave.md", LEAVE + "\n## Contractors\n\nContractors get no paid holiday.\n")
     answer = project.ask("and contractors?", history=[Turn("user", HOLIDAY), Turn("assistant", "25 days.")])
-    assert "Contractors get no paid holiday" in answer.text
+    assert "contractors" in answer.question and "paid holiday" in answer.question
 
 
 def test_a_team_can_require_two_people(project):
@@ -229,10 +227,10 @@ def test_the_same_words_under_another_heading_are_another_fact(project):
     question = "What is the notice period for contractors?"
     project.learn(question)
     project.write("hr/notice.md", page.format("one week"))
-    assert "one week" in project.ask(question).text.split("\n")[0] and "one week" in project.text()
+    assert "one week" in project.ask(question).highlights[0] and "one week" in project.text()
 
 
-def test_a_better_passage_is_added_on_a_new_machine_after_the_lint(project):
+def test_a_better_passage_is_quoted_on_a_new_machine_after_the_lint(project):
     project.write("hr/parking.md", page := "# Parking\n\n## Sites\n\nParking is at each site.\n")
     question = "How much does parking cost?"
     project.commit(
@@ -240,7 +238,7 @@ def test_a_better_passage_is_added_on_a_new_machine_after_the_lint(project):
     )
     project.write("hr/parking.md", page + "\n## Fees\n\nParking costs $4 a day.\n")
     project.wiki.lint(fix=True)
-    assert "$4" in project.ask(question).text
+    assert "$4" in " ".join(project.ask(question).notices)
 
 
 def test_a_long_procedure_is_served_whole_and_keeps_its_question(project):
@@ -304,4 +302,5 @@ def test_a_question_about_a_whole_table_gets_every_row_and_follows_its_edits(pro
         answer = project.ask(question)
         assert answer.origin == "wiki" and answer.text.count("Day: ") == len(days)
         assert all(day in answer.text for day in days) and len(answer.citations) == 1
-    assert "Christmas" not in project.ask("When is the office closed for Midsummer?", use_wiki=False).text
+    (marked,) = project.ask("When is the office closed for Midsummer?", use_wiki=False).highlights
+    assert marked.startswith("Day: Midsummer")

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
+from freshwiki.compiler.engines.protocol import Statement
 from freshwiki.compiler.freshness.claims import CheckedClaim, ClaimToCheck, LastVerified
 from freshwiki.compiler.freshness.decision import decide, documents_to_check, state_to_remember
-from freshwiki.compiler.freshness.evidence import Evidence, StoredStatement, StoredVerdict
+from freshwiki.compiler.freshness.evidence import StoredStatement, StoredVerdict
 from freshwiki.compiler.freshness.observations import (
     MirroredPage,
     NeedMirroredPages,
@@ -42,7 +43,7 @@ def link(quote):
 
 def quoting(on_page, excerpt=FACT):
     (quote,) = on_page.locate(excerpt)
-    return StoredStatement(excerpt, (Evidence.of(quote, link(quote)),))
+    return StoredStatement.quoting(Statement(excerpt, (quote,)), link)
 
 
 def claim_of(*statements):

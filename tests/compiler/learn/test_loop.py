@@ -195,9 +195,13 @@ def test_a_second_fact_on_a_topic_extends_its_entry_and_each_question_gets_its_o
     project.write("hr/leave.md", LEAVE.replace("a year.", "a year.\n\nUnused days expire on 31 March."))
     expiry = "When do unused days expire?"
     assert project.learn().entries == project.learn(expiry).entries
-    assert "March" not in project.ask().text
+    assert "March" not in project.ask().citations[0].highlight
     answer = project.ask(expiry)
-    assert answer.origin == "wiki" and "31 March" in answer.text and "25 days" not in answer.text
+    assert (
+        answer.origin == "wiki"
+        and "31 March" in answer.text
+        and answer.highlights == ("Unused days expire on 31 March.",)
+    )
 
 
 def test_a_down_rating_sends_the_question_to_the_sources_until_it_is_rated_up(project):

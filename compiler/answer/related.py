@@ -1,0 +1,89 @@
+"""Finds the documents to offer beside an answer, or in place of one."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from ..freshness.evidence import key_of
+from ..mirror.fetching import DocumentKey
+from ..mirror.mirror import DocumentState, Mirror, PassageRow
+from ..mirror.passages import PassageRanker
+from ..privacy.visibility import Privacy
+from ..results import Citation, Hit
+from ..storage.cache import Cache, reader
+from .context import QuestionContext
+from .document_search import document_hit, snippet_of
+
+MAX_RELATED = 3
+
+
+class _Neighbour(msgspec.Struct, frozen=True):
+    """A document, with the words that made it a match."""
+
+    source: str
+    document: str
+    snippet: str
+
+
+class _Neighbours(msgspec.Struct, frozen=True):
+    sequence: int
+    """The mirror's sequence number when they were found."""
+    found: tuple[_Neighbour, ...]
+
+
+_read_neighbours = reader(_Neighbours)
+
+
+@dataclass(frozen=True)
+class RelatedDocuments:
+    """Gives the closest documents that an answer does not cite."""
+
+    cache: Cache
+    mirror: Mirror
+    ranker: PassageRanker
+    privacy: Privacy
+
+    def find(self, context: QuestionContext, cited: Sequence[Citation], sources: Collection[str]) -> tuple[Hit, ...]:
+        """They come from this question's search if it had one, and are otherwise the neighbours of what is cited."""
+        shown = {(citation.source, citation.document) for citation in cited}
+        if context.searcher and (rows := context.searcher.runners_up(context.question)):
+            found = self._first_of_each(context.question, [row for row in rows if row.source in sources], shown)
+            checked = context.session.check([(near.source, near.document) for near in found])
+            return _hits(context, zip(found, checked.values(), strict=True))
+
+        stored = self._neighbours(context, cited, sources, shown)
+        # A known question must not wait for these documents' services, so their last listing is believed.
+        visibility = self.privacy.for_lists(context.access, context.session)
+        allowed = [near for near in stored if visibility.allows_document(near.source, near.document)]
+        return _hits(context, ((near, self.mirror.state(near.source, near.document)) for near in allowed))
+
+    def _neighbours(
+        self, context: QuestionContext, cited: Sequence[Citation], sources: Collection[str], shown: set[DocumentKey]
+    ) -> Sequence[_Neighbour]:
+        """They are found by keywords, which needs no model, and are kept until a passage is new."""
+        query = " ".join(f"{citation.place} {citation.highlight}" for citation in cited)
+        key, sequence = key_of([query, *sorted(sources)]), self.mirror.sequence
+        stored = self.cache.value("select neighbours from related where key = ?", key)
+        if stored and (neighbours := _read_neighbours(stored)).sequence == sequence:
+            return [near for near in neighbours.found if (near.source, near.document) not in shown]
+        found = self._first_of_each(query, self.ranker.by_words(query, sources, context.session), shown)
+        with self.cache.writing() as db:
+            row = (key, msgspec.json.encode(_Neighbours(sequence, found)))
+            db.execute("insert or replace into related values (?, ?)", row)
+        return found
+
+    def _first_of_each(self, query: str, rows: Sequence[PassageRow], shown: set[DocumentKey]) -> tuple[_Neighbour, ...]:
+        found: dict[DocumentKey, _Neighbour] = {}
+        for row in rows:
+            document = (row.source, row.document)
+            if document not in shown and document not in found and len(found) < MAX_RELATED:
+                markdown = self.mirror.text(*document)[row.start : row.end]
+                found[document] = _Neighbour(*document, snippet_of(query, markdown))
+        return tuple(found.values())
+
+
+def _hits(context: QuestionContext, found: Iterable[tuple[_Neighbour, object]]) -> tuple[Hit, ...]:
+    """Takes each neighbour with its document's state, and leaves out those whose document is missing."""
+    present = [(near, state) for near, state in found if isinstance(state, DocumentState)]
+    return tuple(document_hit(context, state, 1 / rank, near.snippet) for rank, (near, state) in enumerate(present, 1))

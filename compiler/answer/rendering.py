@@ -1,0 +1,116 @@
+"""Writes an answer's text: each section under its name, each sentence with its marks, and nothing twice."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from msgspec import structs
+
+from ..freshness.evidence import StoredPassage
+from ..results import Citation
+
+_CODE_OR_MARK = re.compile(r"(`{3,}).*?\1|`[^`]*`|\[(?P<number>\d+)\]", re.DOTALL)
+
+
+class Sentence(NamedTuple):
+    """A statement that is given as it was worded."""
+
+    text: str
+    citations: Sequence[Citation]
+
+
+class Section(NamedTuple):
+    """A passage that is given in its author's shape. The citation is that of its key sentence."""
+
+    passage: StoredPassage
+    citation: Citation
+
+
+class Rendered(NamedTuple):
+    """An answer's text, with the citations in the order of their marks."""
+
+    text: str
+    citations: tuple[Citation, ...]
+    highlights: tuple[str, ...]
+
+
+def render(parts: Sequence[Sentence | Section]) -> Rendered:
+    citations: dict[tuple[str, ...], Citation] = {}
+    highlights: list[str] = []
+    text = ""
+
+    def mark(citation: Citation) -> str:
+        key = (citation.source, citation.document, citation.title, citation.quote)
+        citations.setdefault(key, citation)
+        return f"[{list(citations).index(key) + 1}]"
+
+    follows_a_section = False
+    for part in _without_repeats(parts):
+        if isinstance(part, Section):
+            passage, citation = part
+            number = mark(replace(citation, quote=passage.quote, in_text=True))
+            text += f"\n\n{_escaped(citation.place)} {number}\n{_escaped(passage.text)}"
+            highlights += map(_escaped, passage.highlights)
+        else:
+            marks = "".join(dict.fromkeys(map(mark, part.citations)))
+            text += ("\n\n" if follows_a_section else "\n") + _with_marks(_escaped(part.text), marks)
+        follows_a_section = isinstance(part, Section)
+    return Rendered(text.lstrip("\n"), tuple(citations.values()), tuple(dict.fromkeys(highlights)))
+
+
+def _without_repeats(parts: Sequence[Sentence | Section]) -> Iterator[Sentence | Section]:
+    """Several claims may lie in one passage. It is then given once, with the key sentence of each."""
+    waiting = list(parts)
+    while waiting:
+        part = waiting.pop(0)
+        for other in list(waiting):
+            if isinstance(part, Section) and isinstance(other, Section) and (merged := _merged(part, other)):
+                part = merged
+                waiting.remove(other)
+        yield part
+
+
+def _merged(first: Section, second: Section) -> Section | None:
+    """One section for two of the same document whose passages overlap, or None if they are apart."""
+    if (first.citation.source, first.citation.document) != (second.citation.source, second.citation.document):
+        return None
+    highlights = first.passage.highlights + second.passage.highlights
+    for early, late in ((first, second), (second, first)):
+        if passage := _joined(early.passage, late.passage):
+            # The check of the less well verified claim is shown, since it is all that holds for the whole passage.
+            weaker = second.citation if second.citation.check in ("judged", "unverified") else first.citation
+            citation = replace(first.citation, place=early.citation.place, check=weaker.check)
+            return Section(structs.replace(passage, highlights=highlights), citation)
+    return None
+
+
+def _joined(early: StoredPassage, late: StoredPassage) -> StoredPassage | None:
+    """The two passages as one, if the second lies within the first or begins in it."""
+    if late.quote in early.quote and set(late.lines) <= set(early.lines):
+        return early
+    shared_lines, shared_text = _overlap(early.lines, late.lines), _overlap(early.quote, late.quote)
+    if not (shared_lines and shared_text):
+        return None
+    return StoredPassage(early.quote + late.quote[shared_text:], early.lines + late.lines[shared_lines:], ())
+
+
+def _overlap(early: Sequence[str], late: Sequence[str]) -> int:
+    """The length of the longest end of one sequence with which the other begins."""
+    sizes = range(min(len(early), len(late)), 0, -1)
+    return next((size for size in sizes if early[-size] == late[0] and early[-size:] == late[:size]), 0)
+
+
+def _escaped(text: str) -> str:
+    """A source's own "[2]" must not pass for one of our marks."""
+    if "[" not in text:
+        return text
+    return _CODE_OR_MARK.sub(lambda match: f"({match['number']})" if match["number"] else match[0], text)
+
+
+def _with_marks(text: str, marks: str) -> str:
+    """Puts the marks at the end of the first line, which keeps them out of any block of code that follows."""
+    if text.startswith("```"):
+        return f"{marks}\n{text}"
+    first_line, newline, rest = text.partition("\n")
+    return f"{first_line} {marks}".lstrip() + newline + rest
