@@ -1,86 +1,127 @@
-"""Judges a claim without vouching for it: finds its passage again, and quotes what stands there now."""
+"""Judges a claim without vouching for it: finds its excerpt again, and quotes what stands there now.
+
+An answer shows the claim's whole section, so this only has to say where the fact is and whether its words are the same.
+"""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from freshwiki.sources.page.page import Quote
 from freshwiki.sources.page.plain import plain
 
 from ...models import Models, ModelsUnavailable
-from ...retrieval.relevance import Relevance, coverage
 from ...retrieval.terms import terms
 from ...text.grounding import unsupported
 from ...text.lexer import NEGATIONS
-from ..extract import as_read, likeness, run_of, spanning, units_of, verbatim, without_heading
-from ..procedures import procedure_of, procedures_in
+from ..extract import as_read, likeness, units_of, verbatim, without_heading
+from ..procedures import procedure_of
 from ..protocol import Case, Side, Statement, Verdict
 
-PASSAGES_READ = 8
-UNITS_SCORED = 12
-SUCCESSOR = 0.5
-"""The likeness to the old excerpt, with its place, at which a sentence is taken for its new form."""
-SAME_PLACE_BONUS = 0.15
-RELEVANCE_WEIGHT = 0.04
-MAX_RELEVANCE_LOSS = 4.0
-"""A sentence that answers the question this many logits worse has lost the fact, however alike it looks."""
+ALIKE, ALIKE_IN_ITS_SECTION = 1 / 2, 1 / 3
+"""The share of words that a successor has in common with the old excerpt. Under the same heading, fewer will do."""
 ENTAILED = 0.8
+_CODE_OR_PROSE = re.compile(r"`++([^`]*)`++|([^`]+)")
+_SIGN_IN_CODE = re.compile(r"\w+|\S")
+_SIGN_IN_PROSE = re.compile(r"[^\W_]+(?:_+[^\W_]+)*|[.,:;](?=\w)|[^\s\w*\\|#•.,:;]")
+"""Matches a word or a symbol such as $, but neither markup nor the punctuation that joins items and cells."""
 _MARK = re.compile(r"\[\^[^\]]{1,200}\]|(?<=\])\[[^\]]{1,200}\]|\n[ \t>]*+\d+[.)](?= )")
 """What a claim leaves out of its excerpt: a footnote's mark, a reference link's label and a step's number."""
 
 
 def refind(case: Case, models: Models) -> Verdict:
-    found = [quote for excerpt in case.excerpts if (quote := _find(case, excerpt, Relevance(models)))]
+    found = [quote for excerpt in case.excerpts if (quote := _find(case, excerpt))]
     if not found:
         return Verdict("gone")
     quotes = tuple(map(_whole, found))
     texts = dict.fromkeys(verbatim(quote).text for quote in quotes)
     separator = "\n" if "```" in "".join(texts) else " "
-    statement = Statement(separator.join(texts), quotes)
-    excerpts_stand = all(quote in case.standing for quote in found)
-    return Verdict("holds" if _says_the_same(case, statement, excerpts_stand, models) else "changed", statement)
+    now = Statement(separator.join(texts), quotes)
+    if _has_the_same_words(case, now):
+        return Verdict("holds", now)
+    excerpts_stand = len(found) == len(case.excerpts) and all(map(_is_the_excerpt, found, case.excerpts))
+    is_supported = excerpts_stand and not _is_extract(case) and _supports(now, case.claim, models)
+    return Verdict("holds" if is_supported else "changed", now)
 
 
-def _find(case: Case, excerpt: str, relevance: Relevance) -> Quote | None:
+def _find(case: Case, excerpt: str) -> Quote | None:
     """Where an excerpt is now, in its old words or in new ones."""
     standing = next((quote for quote in case.standing if quote in quote.page.locate(excerpt)), None)
     if standing and (standing.page is case.pages[0] or len(case.excerpts) > 1):
         return standing
-    # Another page may keep a copy of the old words. An edit of the cited page takes precedence over that copy.
-    return _successor(case, plain(excerpt), relevance) or standing
+    sections = [Quote(page, section.body, section.end) for page in case.pages for section in page.sections]
+    # Only the first excerpt's place is known. While that exists, similar words under another heading are another fact.
+    own = [section for section in sections if section.place == case.headings and excerpt == case.excerpts[0]]
+    # A heading that was added above the excerpt, or that is now recognised, puts it in a subsection.
+    below = [section for section in sections if section.place.startswith(f"{case.headings}, ")]
+    unchanged = (quote for quote in _spans(below, excerpt) if _is_the_excerpt(quote, excerpt))
+    # A copy of the old words may remain elsewhere, so an edit of the excerpt comes first.
+    if own:
+        return _successor(case, excerpt, own, ALIKE_IN_ITS_SECTION) or standing or next(unchanged, None)
+    on_its_page = [section for section in sections if section.page is case.pages[0] and len(case.excerpts) == 1]
+    return _successor(case, excerpt, on_its_page, ALIKE) or standing or _successor(case, excerpt, sections, ALIKE)
+
+
+def _successor(case: Case, excerpt: str, sections: Sequence[Quote], least_likeness: float) -> Quote | None:
+    """The most similar text in these sections that is still about what the excerpt was about."""
+    old = plain(excerpt)
+    alike = {
+        quote: max(likeness(old, plain(quote.text)), likeness(case.claim, quote.wording(urls=True)))
+        for quote in _spans(sections, excerpt)
+    }
+    # A sentence that lacks the old one's subject is its neighbour, and not its new form.
+    asked = terms(case.questions[0]) if case.questions else terms(old)[:2]
+    subject = set(asked) & set(terms(f"{case.headings} {case.claim}"))
+    quotes = [quote for quote in alike if alike[quote] >= least_likeness and subject <= set(terms(as_read(quote)))]
+    return max(quotes, key=alike.__getitem__, default=None)
+
+
+def _spans(sections: Sequence[Quote], excerpt: str) -> Iterator[Quote]:
+    """Each sentence, item and row, and from each of them the run of units that is nearest to the excerpt in length."""
+    for section in sections:
+        units = units_of(section)
+        for index, first in enumerate(units):
+            yield first
+            last = first
+            for unit in units[index + 1 :]:
+                if (unit.start + unit.end) / 2 - first.start > len(excerpt):
+                    break
+                last = unit
+            if last.end > first.end:
+                yield Quote(first.page, first.start, last.end)
 
 
 def _whole(quote: Quote) -> Quote:
-    """Widens a quote to whole sentences, or to its whole list.
-
-    An excerpt may be part of a sentence whose other part has changed, or a whole list that has since grown.
-    """
-    if procedures := procedures_in([quote]):
-        return procedures[0]
-    items = run_of(quote)
-    quoted_items = [item for item in items if quote.start <= item.start and item.end <= quote.end]
-    if len(quoted_items) > 2:
-        return spanning(items)
+    """Widens a quote to whole sentences, since the rest of one may have changed, and several steps to all of them."""
+    if len({unit.step for unit in quote.units if unit.step}) > 1 and (procedure := procedure_of(quote)):
+        return procedure
     units = [unit for unit in quote.units if unit.kind != "list" or unit.start >= quote.start]
     return Quote(quote.page, min(unit.start for unit in units), max(unit.end for unit in units)) if units else quote
 
 
-def _says_the_same(case: Case, now: Statement, excerpts_stand: bool, models: Models) -> bool:
-    """Whether the statement that was found says what the claim said."""
-    quote = now.quotes[0]
-    # A renamed heading is no change of fact, and the answer has its new name.
-    claim_forms = (case.claim.split(), without_heading(Side(case.claim, case.headings)).text.split())
-    if now.text.split() in claim_forms or quote.wording(urls=True).split() in claim_forms:
-        return True
-    if not excerpts_stand or case.claim.endswith(f": {plain(quote.text, urls=True)}") or _is_extract(case):
-        return False  # Either the words are new, or the claim quoted them and the text that introduces them changed.
-    # The excerpts stand, and someone else worded the claim. Either way, askers are shown the source's sentences.
-    evidence = [now.text, *(text for quote in now.quotes for text in (quote.text, quote.place))]
-    if unsupported(case.claim, evidence) or _denies(case.claim) != _denies(now.text):
-        return False
-    try:
-        adds_words = not set(terms(case.claim)) <= set(terms(" ".join(evidence)))
-        return not adds_words or models.entail([(now.text, case.claim)])[0].entails >= ENTAILED
-    except ModelsUnavailable:
-        return False
+def _has_the_same_words(case: Case, now: Statement) -> bool:
+    """Whether the claim is what the source says, apart from markup and from the headings that either opens with."""
+    first = now.quotes[0]
+    old_forms = (case.claim, without_heading(Side(case.claim, case.headings)).text)
+    new_forms = (now.text, " ".join(quote.wording() for quote in now.quotes), first.wording(urls=True))
+    return any(_signs(old, first.headings) == _signs(new, first.headings) for old in old_forms for new in new_forms)
+
+
+def _is_the_excerpt(quote: Quote, excerpt: str) -> bool:
+    old, new = (_signs(plain(text, urls=True), quote.headings) for text in (excerpt, quote.text))
+    return old == new
+
+
+def _signs(text: str, headings: Sequence[str] = ()) -> list[str]:
+    """The words and symbols of a text, without any of these headings at its start."""
+    signs = [
+        sign
+        for code, prose in _CODE_OR_PROSE.findall(text)
+        for sign in (*_SIGN_IN_CODE.findall(code), *_SIGN_IN_PROSE.findall(prose.replace("\\", "")))
+    ]
+    for heading in map(_signs, headings):
+        while heading and signs[: len(heading)] == heading:
+            signs = signs[len(heading) :]
+    return signs
 
 
 def _is_extract(case: Case) -> bool:
@@ -90,43 +131,17 @@ def _is_extract(case: Case) -> bool:
     return case.is_ours and all(word in claim_words for word in quoted)
 
 
+def _supports(now: Statement, claim: str, models: Models) -> bool:
+    """Whether unchanged excerpts say what a model or a person wrote. Either way, askers get the source's words."""
+    evidence = [now.text, *(text for quote in now.quotes for text in (quote.text, quote.place))]
+    if unsupported(claim, evidence) or _denies(claim) != _denies(now.text):
+        return False
+    try:
+        adds_words = not set(terms(claim)) <= set(terms(" ".join(evidence)))
+        return not adds_words or models.entail([(now.text, claim)])[0].entails >= ENTAILED
+    except ModelsUnavailable:
+        return False
+
+
 def _denies(text: str) -> bool:
     return not NEGATIONS.isdisjoint(text.lower().replace("n't", " not").split())
-
-
-def _successor(case: Case, old: str, relevance: Relevance) -> Quote | None:
-    """The most similar sentence, list or procedure that still answers what the old excerpt answered."""
-    alike = {
-        quote: max(likeness(old, plain(quote.text)), likeness(case.claim, quote.wording(urls=True)))
-        + SAME_PLACE_BONUS * (quote.place == case.headings)
-        for quote in _possible_successors(case, old)
-    }
-    # A sentence that lacks what the old one was about is its neighbour, and not its new form.
-    asked = terms(case.questions[0]) if case.questions else terms(old)[:2]
-    about = set(asked) & set(terms(f"{case.headings} {case.claim}"))
-    quotes = [quote for quote in alike if alike[quote] >= SUCCESSOR and about <= set(terms(as_read(quote)))]
-    quotes = [quote for quote in quotes if quote.page is case.pages[0]] or quotes
-    quotes = sorted(quotes, key=lambda quote: -alike[quote])[:UNITS_SCORED]
-    if not quotes:
-        return None
-    question = case.questions[0] if case.questions else old
-    before, *scores = relevance.scores(question, [f"{case.headings}: {case.claim}", *map(as_read, quotes)])
-    kept = [
-        (alike[quote] + RELEVANCE_WEIGHT * score, quote)
-        for quote, score in zip(quotes, scores, strict=True)
-        if score >= before - MAX_RELEVANCE_LOSS or (not case.questions and score > 0)
-    ]
-    return max(kept, key=lambda pair: pair[0])[1] if kept else None
-
-
-def _possible_successors(case: Case, old: str) -> list[Quote]:
-    """The sentences, items, rows and whole lists of the passages that share most words with the old excerpt."""
-    passages = [quote for page in case.pages for quote in page.passages()]
-    if len(case.excerpts) == 1:  # While its section exists, similar words under another heading are another fact.
-        passages = [quote for quote in passages if quote.place == case.headings] or passages
-    shares = coverage(f"{case.headings} {old}", [f"{quote.place} {quote.text}" for quote in passages])
-    nearest = sorted(range(len(passages)), key=lambda position: -shares[position])[:PASSAGES_READ]
-    units = [quote for position in nearest for quote in units_of(passages[position])]
-    lists = [spanning(run) for quote in units if (run := run_of(quote)) and run[0] == quote]
-    procedures = [whole for quote in units if (whole := procedure_of(quote)) and whole.start == quote.start]
-    return [*units, *lists, *procedures]
