@@ -8,30 +8,36 @@ from freshwiki.compiler.results import Answer, Citation
 from freshwiki.sources.page.plain import plain
 
 from .captions import NOT_COVERED, READ_AS, related_heading
-from .words import clip
+from .words import UNSHOWN, clip
 
 TURN_TEXT_CHARS, TURN_REMARK_CHARS = 1100, 200
 """The text and four remarks fit in one message of a history."""
 _MARK = re.compile(r"\[[0-9]+\]")
 
 
-def without_repeated_quotes(answer: Answer) -> Answer:
-    """Empties each quote that the text, a conflict's summary or an earlier citation already gives."""
+def without_repeats(answer: Answer) -> Answer:
+    """Empties each quote that the text, a conflict's summary or an earlier citation already gives.
+
+    A page that is a side of a conflict is not offered again as a related page.
+    """
     shown = [_comparable(text) for text in (answer.text, *(conflict.summary for conflict in answer.conflicts))]
 
     def once(citations: Iterable[Citation]) -> tuple[Citation, ...]:
         kept = []
         for citation in citations:
-            if citation.in_text or _is_given(citation.quote, "\n".join(shown)):
+            quote = UNSHOWN.sub("", citation.quote)
+            if citation.in_text or _is_given(quote, "\n".join(shown)):
                 kept.append(replace(citation, quote=""))
             else:
                 kept.append(citation)
-                shown.append(_comparable(plain(citation.quote)))
+                shown.append(_comparable(plain(quote)))
         return tuple(kept)
 
     citations = once(answer.citations)
     conflicts = tuple(replace(conflict, citations=once(conflict.citations)) for conflict in answer.conflicts)
-    return replace(answer, citations=citations, conflicts=conflicts)
+    sides = {(side.source, side.document) for conflict in conflicts for side in conflict.citations}
+    related = tuple(hit for hit in answer.related if (hit.source, hit.path) not in sides)
+    return replace(answer, citations=citations, conflicts=conflicts, related=related)
 
 
 def as_turn(answer: Answer) -> str:
@@ -51,7 +57,8 @@ def _is_given(quote: str, shown: str) -> bool:
 
     def stands_in_it(markdown: str) -> bool:
         wordings = {_comparable(plain(markdown, urls=urls)) for urls in (False, True)}
-        return any(re.search(rf"(?<!\w){re.escape(wording)}(?!\w)", shown) for wording in wordings if wording)
+        found = [wording for wording in wordings if wording and wording in shown]
+        return any(re.search(rf"(?<!\w){re.escape(wording)}(?!\w)", shown) for wording in found)
 
     parts = (part for part in re.split(r"[\n|]", quote) if any(map(str.isalnum, plain(part))))
     return stands_in_it(quote) or all(map(stands_in_it, parts))

@@ -24,6 +24,7 @@ _TOKEN = re.compile(
 # A user name before the host, or letters that only look Latin, could pass one site off as another.
 _WEB_ADDRESS = re.compile(r"https?://[a-z0-9][a-z0-9.-]*(?::[0-9]{1,5})?(?:[/?#].*)?", re.IGNORECASE | re.ASCII)
 _ADDRESS_CHARS = 2000
+_SCREEN_LINE_CHARS = 100
 _SQUARE_AS_ROUND = str.maketrans("[]", "()")
 
 
@@ -49,7 +50,7 @@ class Span(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A heading, paragraph, item, table row or whole code block, or the blank line between two sections."""
+    """A heading, paragraph, item, table row or whole code block, or a blank line between sections or paragraphs."""
 
     kind: Literal["heading", "paragraph", "item", "row", "code", "blank"]
     spans: tuple[Span, ...] = ()
@@ -63,7 +64,12 @@ class Line(NamedTuple):
 def read_answer(answer: Answer) -> list[Line]:
     numbered = enumerate(answer.citations, 1)
     headings = [f"{citation.place} [{number}]" for number, citation in numbered if citation.in_text]
-    return read_text(answer.text, headings, answer.highlights)
+    lines: list[Line] = []
+    for line in read_text(answer.text, headings, answer.highlights):
+        if lines and line.kind == "paragraph" and not line.depth and _is_long_paragraph(lines[-1]):
+            lines.append(Line("blank"))  # Once wrapped, the two would look like one.
+        lines.append(line)
+    return lines
 
 
 def read_text(text: str, headings: Collection[str] = (), highlights: Sequence[str] = ()) -> list[Line]:
@@ -109,6 +115,10 @@ def spans_of(text: str, highlights: Sequence[str] = (), names: Sequence[range] =
             span = Span(text[start:end], "name" if any(start in name for name in names) else "text")
         spans.append(span._replace(is_key=any(start < key.stop and key.start < end for key in keys)))
     return tuple(spans)
+
+
+def _is_long_paragraph(line: Line) -> bool:
+    return line.kind == "paragraph" and sum(len(span.text) for span in line.spans) > _SCREEN_LINE_CHARS
 
 
 def _read_line(line: str, depth: int, highlights: Sequence[str]) -> Line:

@@ -66,7 +66,7 @@ def _print_failure(screen: Screen, failure: GradedAnswer) -> None:
     for group in failure.missing:
         line("missing", " or ".join(f"“{phrase}”" for phrase in group))
     if failure.page:
-        line("found in", f"{', '.join(failure.documents)} ({_PAGES[failure.page]})")
+        line("documents", f"{', '.join(failure.documents)} ({_PAGES[failure.page]})")
     if failure.cited:
         line("cited", ", ".join(failure.cited))
     if failure.grade != "declined":

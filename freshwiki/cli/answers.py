@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from freshwiki.compiler.results import Answer, Change, Citation, Hit
 
-from ..answer_parts import without_repeated_quotes
+from ..answer_parts import without_repeats
 from ..answer_text import Line, Span, read_answer, read_text, spans_of
 from ..captions import CHECKS, NOT_COVERED, ORIGINS, READ_AS, dollars, duration, related_heading
 from ..words import counted
@@ -26,7 +26,7 @@ def print_answer(screen: Screen, answer: Answer) -> None:
     if answer.small_talk:
         print_prose(screen, answer.text)
         return
-    answer = without_repeated_quotes(answer)
+    answer = without_repeats(answer)
     if answer.read_as:
         screen.say((answer.read_as, "italic"), lead=(f"{READ_AS} ", "dim"))
         screen.say()
@@ -143,11 +143,12 @@ def _parts(spans: Iterable[Span], style: str) -> Iterator[Part]:
 
 
 def _print_related(screen: Screen, hit: Hit, *, in_full: bool) -> None:
-    """Beside an answer a page takes one line. In place of one, it also gets its closest words and its address."""
-    title, place = one_line(hit.title), one_line(f"({hit.source}: {hit.path})")
-    screen.say((title, "bold" if in_full else ""), " ", (place, "dim"), lead="- ")
+    """In place of an answer, a page also gets its closest words."""
+    # A file's path says where it is, but the id of a page in a service does not.
+    url = hit.url if hit.url and (in_full or not hit.url.startswith("file:")) else None
+    place = one_line(f"({hit.source})" if url else f"({hit.source}: {hit.path})")
+    screen.say((one_line(hit.title), "bold" if in_full else ""), " ", (place, "dim"), lead="- ")
     if in_full and hit.snippet:
         screen.say(one_line(hit.snippet), lead="  ")
-    # A file's path says where it is, but the id of a page in a service does not.
-    if hit.url and (in_full or not hit.url.startswith("file:")):
-        screen.say((one_line(hit.url), "blue"), lead="  ", wrap=False)
+    if url:
+        screen.say((one_line(url), "blue"), lead="  ", wrap=False)

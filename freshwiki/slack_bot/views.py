@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Answer, Change, Citation
 
-from ..answer_parts import as_turn, without_repeated_quotes
+from ..answer_parts import as_turn, without_repeats
 from ..answer_text import read_answer, spans_of
 from ..captions import NOT_COVERED, ORIGINS, READ_AS, related_heading
 from ..words import clip
@@ -35,10 +35,11 @@ class AnswerMessages:
 
 def answer_view(answer: Answer) -> AnswerMessages:
     """Warnings come first, because Slack folds the end of a long message away."""
+    answer = without_repeats(answer)
     urls = {number: citation.url for number, citation in enumerate(answer.citations, 1)}
     paragraphs = prose(read_answer(answer), urls)
     warnings, _ = _at_most(_warnings(answer), WARNINGS_BYTES, "More conflicts and notes did not fit.")
-    pages = [*_sources(without_repeated_quotes(answer)), *_related(answer)]
+    pages = [*_sources(answer), *_related(answer)]
     sources, _ = _at_most(pages, SOURCES_BYTES, "More sources did not fit.")
     room = ANSWER_BYTES - size_of([*warnings, *sources])
     text, is_whole = _at_most(paragraphs, room, "The rest is too long for Slack.")

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from freshwiki.compiler.results import Step
 
-from ..answer_parts import without_repeated_quotes
+from ..answer_parts import without_repeats
 from ..captions import CHECKS, NOT_COVERED, ORIGINS, READ_AS, STATES, dollars, duration, related_heading
 from ..errors import FreshwikiError, NotFoundError, UsageError
 from ..words import counted
@@ -53,7 +53,7 @@ def _templates() -> Environment:
     filters = (
         prose,
         answer_prose,
-        without_repeated_quotes,
+        without_repeats,
         related_heading,
         markup.notes,
         markup.web_url,

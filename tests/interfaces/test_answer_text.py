@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshwiki.answer_parts import as_turn, without_repeated_quotes
+from freshwiki.answer_parts import as_turn, without_repeats
 from freshwiki.answer_text import read_answer, read_text, spans_of
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Conflict
@@ -47,6 +47,11 @@ def test_a_passage_keeps_its_shape():
         ("row", 0, None),
     ]
     assert [span.text for line in lines for span in line.spans if span.is_key] == [KEY]
+
+
+def test_a_long_paragraph_is_set_apart_from_the_next_but_not_from_its_list():
+    lines = read_answer(replace(PASSAGE, text=f"{KEY * 3}\n{KEY * 3}\n- Go."))
+    assert [line.kind for line in lines] == ["paragraph", "blank", "paragraph", "item"]
 
 
 @pytest.mark.parametrize(
@@ -114,19 +119,24 @@ def test_lines_lose_no_word(text):
 )
 def test_a_quote_is_shown_only_if_the_text_lacks_it(text, quote, is_shown):
     answer = replace(PASSAGE, text=text, citations=(replace(LEAVE, quote=quote),))
-    assert without_repeated_quotes(answer).citations[0].quote == (quote if is_shown else "")
+    assert without_repeats(answer).citations[0].quote == (quote if is_shown else "")
 
 
 def test_a_conflict_shows_only_the_quotes_that_are_new():
     ours, said, other = (replace(LEAVE, quote=f"It is {days} days.") for days in (25, 30, 35))
     conflict = Conflict("Memo says “It is 30 days.”", (ours, said, other))
-    answer = without_repeated_quotes(replace(PASSAGE, text="Five weeks [1]", citations=(ours,), conflicts=(conflict,)))
+    answer = without_repeats(replace(PASSAGE, text="Five weeks [1]", citations=(ours,), conflicts=(conflict,)))
     assert [cited.quote for cited in (*answer.citations, *answer.conflicts[0].citations)] == [
         ours.quote,
         "",
         "",
         other.quote,
     ]
+
+
+def test_a_side_of_a_conflict_is_not_also_a_related_page():
+    answer = replace(PASSAGE, conflicts=(Conflict("They differ.", (LEAVE, replace(LEAVE, document="sick.md"))),))
+    assert [hit.path for hit in without_repeats(answer).related] == ["pay.md"]
 
 
 def test_a_turn_has_every_part_of_a_long_answer_and_fits_a_history():

@@ -8,6 +8,8 @@ from freshwiki.compiler.ledger.tables import answers, writes
 from freshwiki.compiler.ops.grading import grade
 from freshwiki.compiler.ops.labels import QuestionFile
 from freshwiki.errors import UsageError
+from tests.fakes.anthropic_api import KEY, anthropic_api
+from tests.fakes.scripted_model import cooperate
 from tests.project import HANDBOOK, HOLIDAY, ILL, LEAVE, ROLLBACK, Project
 
 ZEBRAS = "Which zebra won the chess tournament?"
@@ -84,6 +86,17 @@ def test_it_leaves_no_trace_in_the_ledger_or_the_wiki(project):
     (fresh,) = evaluate(project, GOOD, within="sources").answers.failures
     assert remembered.notices and not fresh.notices and "28 days" in fresh.text
     assert state() == before
+
+
+def test_a_models_cost_counts_as_spend_and_its_absence_is_reported(project, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    with anthropic_api(cooperate) as api:
+        project.configure(f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\n')
+        paid = evaluate(project, GOOD)
+        assert paid.answers.usd == pytest.approx(project.wiki.stats().usd, abs=1e-4) and paid.answers.usd > 0
+        project.configure("daily_budget = 0.000001\n")
+        unpaid = evaluate(project, {"question": ROLLBACK, "needs": ["shipit revert"]})
+    assert not paid.notices and "failed on 1 of the questions" in unpaid.notices[0]
 
 
 def test_restricted_documents_are_not_used(project):

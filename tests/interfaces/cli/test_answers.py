@@ -31,7 +31,7 @@ def test_a_pipe_gets_the_text_as_it_is_and_nothing_twice(capsys):
     printed = capsys.readouterr().out
     assert printed.startswith(f"Read as: {PASSAGE.read_as}\n\n{TEXT}\n\nNot covered by the documents: contractors\n")
     assert printed.count(KEY) == 1 and "[1] Leave (hr) · read just now\n    https://docs.example.com/leave\n" in printed
-    assert "Related pages\n- Sickness (hr: sick.md)\n  https://docs.example.com/sick\n- Pay (hr: pay.md)\n\n" in printed
+    assert "Related pages\n- Sickness (hr)\n  https://docs.example.com/sick\n- Pay (hr: pay.md)\n\n" in printed
     assert printed.split("\n\n")[-2] == "Note: This answer was rated down."
 
 
@@ -63,4 +63,4 @@ def test_a_greeting_is_only_its_text_and_no_answer_offers_the_closest_pages(proj
     monkeypatch.setattr(Wiki, "ask", lambda _, question, **__: GREETING if question == "hi" else UNKNOWN)
     greeted, declined = run("ask", "hi"), run("ask", "Why?")
     assert (greeted.status, greeted.out) == (0, f"{GREETING.text}\n")
-    assert declined.status == 1 and "Closest pages\n- Sickness (hr: sick.md)\n  Tell your manager.\n" in declined.out
+    assert declined.status == 1 and "Closest pages\n- Sickness (hr)\n  Tell your manager.\n" in declined.out

@@ -208,7 +208,7 @@ def test_eval_scores_whole_answers_and_lists_what_is_missing(project, run):
     ]
     project.write("q.jsonl", "\n".join(map(json.dumps, rows)))
     printed = run("eval", "q.jsonl").out
-    assert printed.startswith(f"Line 2, partial: {HOLIDAY}\n  missing   “x”\n  found in  leave.md (cited)\n")
+    assert printed.startswith(f"Line 2, partial: {HOLIDAY}\n  missing   “x”\n  documents leave.md (cited)\n")
     assert "50% of 2 covered questions" in printed
     result = run("eval", "q.jsonl", "--json").json()
     assert result.keys() == {"within", "questions", "scores", "notices", "answers"}

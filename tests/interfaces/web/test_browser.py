@@ -58,8 +58,8 @@ def test_asking_following_up_rating_and_coming_back(page, server):
     server.model.release()
     expect(turn.locator(".prose")).to_contain_text("25 days")
 
-    expect(turn.get_by_text("hr: leave.md")).to_be_hidden()
     turn.get_by_label("Source 1").press("Enter")
+    expect(turn.locator(".citation summary").first).to_be_focused()
     expect(turn.get_by_text("hr: leave.md").first).to_be_visible()
     expect(turn.get_by_text(KEY)).to_have_count(1)
 
@@ -147,7 +147,6 @@ def test_a_passage_is_drawn_in_its_authors_shape_and_fits_a_phone(page):
     expect(turn.get_by_role("row").last).to_have_text("Senior30")
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
 
-    turn.get_by_label("Source 1").click()
     expect(turn.get_by_role("link", name="Open in hr")).to_be_visible()
     expect(turn.get_by_text(KEY)).to_have_count(1)
     expect(ask(page, "hi").locator(".reply")).to_have_text(GREETING.text)
