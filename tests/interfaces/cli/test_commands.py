@@ -22,7 +22,7 @@ RESTRICTED = (
 def test_the_printed_command_rates_the_answer_and_the_wiki_then_answers(project, run):
     first = run("ask", *HOLIDAY.split())
     assert (first.status, first.err) == (0, "")
-    assert first.out.startswith("Full-time staff get 25 days of paid holiday a year. [1]\n")
+    assert first.out.startswith("Leave, Holiday [1]\nFull-time staff get 25 days of paid holiday a year.\n")
     assert "[1] Leave" in first.out and "read just now" in first.out
     assert f"    {(project.root / 'hr/leave.md').as_uri()}\n" in first.out
     rated = run(*shlex.split(re.search(r"freshwiki (rate \w+) up\|down", first.out)[1]), "up")

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from freshwiki.compiler.answer import notices
 from freshwiki.compiler.ledger.tables import answers, ratings
 from freshwiki.slack_bot.access import SINGLE_LOOKUPS
 from freshwiki.slack_bot.asking import SENT_DIRECTLY
@@ -61,7 +62,7 @@ def test_a_restricted_answer_and_its_link_go_to_the_asker_alone(team):
 
     team.ask("And of a manager?", slack.direct(), thread=question["ts"])
     assert BONUS.replace("director", "manager") in [row.question for row in team.rows(answers) if row.private]
-    assert "do not cover" in shown(team.ask(BONUS, user=KENJI))
+    assert notices.UNSURE in shown(team.ask(BONUS, user=KENJI))
     assert "25 days" in shown(team.ask())
     sent = slack.calls("chat.postMessage") + slack.calls("chat.update") + slack.whispers
     public = json.dumps([message for message in sent if message["channel"] == team.general])
@@ -134,7 +135,7 @@ def test_another_organisation_is_answered_only_in_an_opened_channel_and_never_as
     assert "another organisation" in shown(team.whisper()) and not slack.bot_messages(closed)
     assert "only the members" in shown(team.ask(channel=slack.direct(outsider), user=outsider))
 
-    assert "do not cover" in shown(team.ask(BONUS, user=outsider))
+    assert notices.UNSURE in shown(team.ask(BONUS, user=outsider))
     answer = team.ask(user=outsider)
     assert "25 days" in shown(answer) and all(row.private for row in team.rows(answers))
     slack.click(answer, "up", outsider)

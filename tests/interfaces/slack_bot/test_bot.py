@@ -45,7 +45,7 @@ def held(team, monkeypatch):
 
 def test_a_mention_is_answered_in_its_thread_and_an_up_rating_with_the_entry(team):
     answer = team.run(SITE).ask()
-    assert "25 days of paid holiday a year. [1]" in shown(answer)
+    assert "Leave, Holiday [1]\nFull-time staff get 25 days of paid holiday a year." in shown(answer)
     assert "hr: leave.md · checked" in shown(answer) and list(nodes(answer, "date"))
     assert "From the sources · people" in shown(answer)
     assert team.slack.calls("chat.postMessage")[0]["text"] == WORKING
@@ -147,7 +147,7 @@ def test_a_thread_is_the_context_and_a_bystanders_words_stay_out_of_git(team):
 
     thread = slack.post(general, f"*{ROLLBACK}*", KENJI)
     answer = team.ask("", thread=thread)
-    assert {"type": "text", "text": "shipit revert", "style": {"code": True}} in nodes(answer)
+    assert {"type": "text", "text": "shipit revert", "style": {"code": True, "bold": True}} in nodes(answer)
     slack.click(answer, "up")
     team.whisper()
     assert "shipit revert" in team.project.text() and ROLLBACK not in team.project.history()
