@@ -16,6 +16,7 @@ from .catalog.catalog import Catalog
 from .catalog.remotes import Remotes
 from .engines.budget import Budget
 from .freshness.judging import Judge
+from .freshness.known_stale import KnownStale
 from .freshness.new_evidence import NewEvidenceScanner
 from .freshness.revalidate import Revalidator
 from .learn.committer import Committer
@@ -80,8 +81,9 @@ class Workspace:
         self.scanner = NewEvidenceScanner(cache, self.ranker, self.judge)
 
         # Answering.
-        self.walker = IndexWalker(catalog, stores, self.privacy, settings.categories)
-        self.wiki_search = WikiSearch(catalog, self.entries, self.walker, self.relevance, services.progress)
+        stale = KnownStale(catalog, self.mirror, self.poller, self.revalidator)
+        self.walker = IndexWalker(catalog, stores, self.privacy, stale, settings.categories)
+        self.wiki_search = WikiSearch(catalog, self.entries, self.walker, self.relevance, stale, services.progress)
         self.document_search = DocumentSearch(self.mirror, self.passages, self.relevance, services.progress)
         self.researcher = Researcher(catalog, settings.categories, lambda: self.classifier)
         self.pipeline = AnswerPipeline(

@@ -87,7 +87,8 @@ def create_server(wiki: Wiki, runner: QuestionRunner) -> MCPServer:
     ) -> list[Hit]:
         """Find wiki entries or source documents, best match first.
 
-        An entry's snippet has not been checked against its source. Use `read` before you rely on it.
+        An entry's snippet leaves out claims that are known to have changed, but it has not been checked against its
+        source just now. Use `read` before you rely on it.
         """
         with _reported():
             return wiki.search(

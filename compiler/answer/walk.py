@@ -8,8 +8,9 @@ from freshwiki.wiki_branch.commits.indexes import IndexLine, parse_index
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.wiki_branch.format.paths import INDEX, join
 
-from ..catalog.catalog import Catalog, EntrySummary
+from ..catalog.catalog import Catalog, EntrySummary, snippet_of
 from ..catalog.stores import Stores
+from ..freshness.known_stale import KnownStale
 from ..privacy.visibility import Privacy, Visibility
 from ..retrieval.table import Filter
 from .context import QuestionContext
@@ -29,6 +30,7 @@ class IndexWalker:
     catalog: Catalog
     stores: Stores
     privacy: Privacy
+    stale: KnownStale
     categories: Mapping[str, CategorySettings]
 
     def walk(self, context: QuestionContext, roots: Sequence[str], wanted: Filter) -> list[Entry]:
@@ -39,7 +41,8 @@ class IndexWalker:
         visibility = self.privacy.for_lists(context.access, context.session)
         folders, paths = list(roots), list[str]()
         for _ in range(MAX_LEVELS):
-            lines = [line for folder in folders for line in self.index_lines(folder, visibility, wanted)]
+            # The engine reads the lines as they are stored, so that a question still finds a claim that has changed.
+            lines = [line for folder in folders for line in self._stored_lines(folder, visibility, wanted)]
             if not lines:
                 break
             context.step("walk", "Read " + ", ".join(join(folder, INDEX) for folder in folders))
@@ -54,6 +57,13 @@ class IndexWalker:
         return entries[:MAX_ENTRIES]
 
     def index_lines(self, folder: str, visibility: Visibility, wanted: Filter) -> list[IndexLine]:
+        """What this reader is shown of a folder. No line gives a claim that is known to have changed or gone."""
+        lines = self._stored_lines(folder, visibility, wanted)
+        ids = [id for line in lines if not line.is_folder and (id := self.catalog.id_of(line.target))]
+        reduced = {entry.path: snippet_of(entry) for entry in self.stale.without_stale_claims(ids).values()}
+        return [line._replace(description=reduced.get(line.target, line.description)) for line in lines]
+
+    def _stored_lines(self, folder: str, visibility: Visibility, wanted: Filter) -> list[IndexLine]:
         """What this reader may see of a folder. A line is the index's own where possible, and is made up otherwise."""
         category = folder.partition("/")[0]
         snapshot = self.stores.of(category).snapshot()

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..catalog.catalog import SHARED_SCOPE, Catalog, label, link_keys
+from ..catalog.catalog import SHARED_SCOPE, Catalog, label, link_keys, snippet_of
+from ..freshness.known_stale import KnownStale
 from ..mirror.polling import ProgressCallback
 from ..results import Hit
 from ..retrieval.index import DEPTH, Index, best_first
@@ -23,12 +24,16 @@ CONDITION_MET = 0.6
 
 @dataclass(frozen=True)
 class WikiSearch:
-    """Finds entries with any of the five retrievers. A hit shows its entry as stored, without checking its claims."""
+    """Finds entries with any of the five retrievers.
+
+    It checks no claim against its source, but leaves out those that are already known to have changed or gone.
+    """
 
     catalog: Catalog
     index: Index
     walker: IndexWalker
     relevance: Relevance
+    stale: KnownStale
     progress: ProgressCallback
 
     def search(self, context: QuestionContext, options: SearchOptions) -> list[Hit]:
@@ -41,9 +46,11 @@ class WikiSearch:
             summaries = [summary for summary in self.catalog.summaries(list(scores)) if wanted.passes(summary.labels)]
         else:
             summaries = self.catalog.summaries(list(scores)[: options.limit])
+        summaries = context.visibility.summaries(summaries[: options.limit])
+        reduced = self.stale.without_stale_claims([summary.id for summary in summaries])
         return [
-            Hit(summary.path, summary.title, summary.category or None, scores[summary.id], summary.snippet)
-            for summary in context.visibility.summaries(summaries[: options.limit])
+            Hit(path, title, category or None, scores[id], snippet_of(reduced[id]) if id in reduced else snippet)
+            for id, path, title, category, snippet, _ in summaries
         ]
 
     def rank(self, context: QuestionContext, wanted: Filter, limit: int) -> Scores:
@@ -72,6 +79,8 @@ class WikiSearch:
         if options.retriever == "grep":
             exact = ExactString(context.question)
             counts = {id: len(exact.matches(text)) for id, text in self.catalog.containing(exact.longest_word)}
+            reduced = self.stale.without_stale_claims([id for id, count in counts.items() if count])
+            counts |= {id: len(exact.matches(entry.text)) for id, entry in reduced.items()}
             return best_first({id: count for id, count in counts.items() if count})
         if options.retriever == "walk":
             entries = self.walker.walk(context, [context.category or ""], wanted)

@@ -49,6 +49,12 @@ def label(kind: str, value: str) -> str:
     return f"{kind}:{' '.join(value.casefold().split())}"
 
 
+def snippet_of(entry: Entry) -> str:
+    """The opening of an entry's claims, or else of its description or its body."""
+    opening = " ".join(claim.text for claim in entry.claims) or entry.description or entry.body
+    return " ".join(opening[: 2 * SNIPPET_CHARS].split())[:SNIPPET_CHARS]
+
+
 def own_words_label(category: str) -> str:
     """The label of an entry that is in a category's own repository and holds words that a person wrote."""
     return f"own-words:{category}"
@@ -133,8 +139,7 @@ class Catalog:
             *entry.read_when,
         )
         summary = " ".join(dict.fromkeys(filter(None, parts)))[:2000]
-        opening = (claims_text or entry.description or entry.body)[: 2 * SNIPPET_CHARS]
-        snippet = " ".join(opening.split())[:SNIPPET_CHARS]
+        snippet = snippet_of(entry)
         labels = LABEL_SEPARATOR.join(dict.fromkeys(self._labels(store, entry)))
         # The body of a generated entry only repeats its claims.
         prose = "" if entry.generated_at and claims_text else entry.body
@@ -266,6 +271,14 @@ class Catalog:
         query = """select distinct entry, source, document, digest from claims
             where entry in (select value from json_each(?)) and document != '' """
         return [QuotedDocument(*row) for row in self._cache.rows(query, listed(ids))]
+
+    def with_edited_documents(self, ids: Sequence[int]) -> list[int]:
+        """Those of these entries that cite a document which the mirror does not hold exactly as it was quoted."""
+        query = """select distinct entry from claims
+            left join documents on documents.source = claims.source and documents.id = claims.document
+            where entry in (select value from json_each(?)) and document != ''
+            and documents.digest is not claims.digest"""
+        return [id for (id,) in self._cache.rows(query, listed(ids))]
 
     def quoted_beneath(self, folder: str) -> list[QuotedDocument]:
         query = f"""select distinct entry, source, document, digest from entries join claims on entry = id

@@ -93,6 +93,13 @@ def decide(
     return _ask_for_verdict(subject, last, observed)
 
 
+def digests_if_gone(subject: ClaimToCheck, observed: Observations, result: CheckedClaim) -> list[str] | None:
+    """The digests of the cited documents, if they all exist and the engine found that the claim is gone from them."""
+    states = [observed.states[address] for address in _cited_documents(subject)] if result.state == "gone" else []
+    digests = [state.digest for state in states if not isinstance(state, Missing)]
+    return digests if digests and len(digests) == len(states) else None
+
+
 def state_to_remember(
     subject: ClaimToCheck, last: LastVerified | None, observed: Observations, result: CheckedClaim
 ) -> LastVerified | None:
@@ -272,7 +279,7 @@ def _ask_for_verdict(subject: ClaimToCheck, last: LastVerified | None, observed:
         own_page = observed.pages[cited.source, cited.document] or observed.pages[cited.source, last_document]
         to_read = [own_page] if own_page else []
         quotes = own_page.locate(excerpt) if own_page else []
-        if own_page and _has_section(own_page, cited.title):
+        if own_page and has_section(own_page, cited.title):
             # The cited section still exists, so the same words elsewhere are an old copy or another fact.
             quotes = [quote for quote in quotes if quote.place == cited.title]
         elif not quotes:
@@ -302,7 +309,7 @@ def _ask_for_verdict(subject: ClaimToCheck, last: LastVerified | None, observed:
     return NeedVerdict(case)
 
 
-def _has_section(page: Page, place: str) -> bool:
+def has_section(page: Page, place: str) -> bool:
     return any(Quote(page, section.start, section.end).place == place for section in page.sections if section.headings)
 
 

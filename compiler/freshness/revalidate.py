@@ -13,7 +13,7 @@ from ..mirror.relocate import Relocator
 from ..mirror.successors import LostExcerpt
 from ..storage.cache import Cache, reader
 from .claims import CheckedClaim, ClaimState, ClaimToCheck, LastVerified
-from .decision import decide, documents_to_check, state_to_remember
+from .decision import decide, digests_if_gone, documents_to_check, state_to_remember
 from .judging import Judge
 from .observations import MirroredPage, NeedMirroredPages, NeedPages, NeedSearch, NeedVerdict, Observations
 
@@ -38,7 +38,7 @@ class Revalidator:
         Without `trust`, a fingerprint never takes the place of the engine's verdict, as a review of someone's change
         requires. Without `remember`, no last-verified state is left behind for later checks to believe.
         """
-        claims = [(subject, self._last_verified(subject.claim) if trust else None) for subject in subjects]
+        claims = [(subject, self.last_verified(subject.claim) if trust else None) for subject in subjects]
         states = session.check([address for subject, last in claims for address in documents_to_check(subject, last)])
         checks = [(subject, last, Observations(states, session.link)) for subject, last in claims]
         outcomes = [self._decide(subject, last, observed, session, trust) for subject, last, observed in checks]
@@ -55,6 +55,8 @@ class Revalidator:
             results.append(result)
             if verified := state_to_remember(subject, last, observed, result):
                 newly_verified.append((subject.claim, verified))
+            elif remember and (digests := digests_if_gone(subject, observed, result)):
+                self._remember_gone(subject.claim, digests)
         if remember and newly_verified:
             self.remember(newly_verified)
         return results
@@ -65,7 +67,18 @@ class Revalidator:
             with self._cache.writing() as db:
                 db.executemany("insert or replace into last_verified values (?, ?)", rows)
 
-    def _last_verified(self, claim: Claim) -> LastVerified | None:
+    def was_found_gone(self, claim: Claim, digests: Sequence[str]) -> bool:
+        """Whether a check found that the claim is gone, when its cited documents had these digests."""
+        query = "select 1 from found_gone where claim = ? and digests = ?"
+        return bool(self._cache.value(query, claim.key, " ".join(digests)))
+
+    def _remember_gone(self, claim: Claim, digests: Sequence[str]) -> None:
+        if not self.was_found_gone(claim, digests):
+            with self._cache.writing() as db:
+                db.execute("insert or replace into found_gone values (?, ?)", (claim.key, " ".join(digests)))
+
+    def last_verified(self, claim: Claim) -> LastVerified | None:
+        """The state in which the claim was last verified, if the cache has one."""
         stored = self._cache.value("select state from last_verified where claim = ?", claim.key)
         return _read_last_verified(stored) if stored else None
 

@@ -34,6 +34,10 @@ class History:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
 
+    def has_begun(self, source: str) -> bool:
+        """Whether a listing of the source has ever ended."""
+        return self._listing(source) > 0
+
     def of(self, source: str, document: str, place: str = WHOLE_PAGE) -> Presence:
         query = "select arrived, departed, digest from history where source = ? and place = ?"
         rows = self._cache.rows(query, source, _key(document, place))

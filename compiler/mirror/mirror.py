@@ -85,6 +85,16 @@ class Mirror:
         )
         return DocumentState(*rows[0]) if rows else None
 
+    def with_digest(self, source: str, digest: str) -> list[DocumentState]:
+        """The source's documents that have exactly this text."""
+        rows = self._cache.rows("select source, id from documents where digest = ?", digest)
+        return [state for address in rows if address[0] == source and (state := self.state(*address))]
+
+    def is_unreadable(self, source: str, id: str) -> bool:
+        return bool(
+            self._cache.value("select problem is not null from documents where source = ? and id = ?", source, id)
+        )
+
     def page(self, copy: DocumentState, *, chat: bool = False) -> Page:
         page = self._page(copy._replace(read_at=0, checked_at=0), chat)
         if page.digest != copy.digest:

@@ -29,6 +29,7 @@ create table documents (
     source text, id text, token text, digest text, title text, url text, resource text,
     read_at real, checked_at real, problem text, primary key (source, id)
 ) without rowid;
+create index documents_by_digest on documents (digest);
 create table texts (source text, id text, text text, unique (source, id));
 create table listed (source text, id text, primary key (source, id)) without rowid;
 create table history (
@@ -74,6 +75,7 @@ create trigger entry_removed after delete on entries
     begin insert into removed (table_name, id) values ('entries', old.id); end;
 
 create table vectors (model text, hash integer, vector blob, unique (model, hash));
+create table found_gone (claim text primary key, digests text) without rowid;
 create table last_verified (claim text primary key, state blob);
 create table surveys (key text primary key, survey blob);
 create table related (key text primary key, neighbours blob);
