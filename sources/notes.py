@@ -3,7 +3,7 @@
 import hashlib
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -50,6 +50,10 @@ class Memo(Generic[T]):
     def starting_with(self, prefix: str) -> list[str]:
         with self._lock:
             return [key for key in self._values if key.startswith(prefix)]
+
+    def common_keys(self, other: Mapping[str, object]) -> list[str]:
+        with self._lock:
+            return list(self._values.keys() & other.keys())
 
     def set(self, key: str, value: T) -> None:
         with self._lock:

@@ -17,6 +17,7 @@ from .protocol import (
     Coverage,
     Document,
     Drafted,
+    Including,
     Listable,
     Listing,
     Missing,
@@ -115,6 +116,8 @@ class GuardedSource:
             self.search = self._search
         if isinstance(source, Drafted):
             self.unpublished = source.unpublished
+        if isinstance(source, Including):
+            source.guard_includes(self._withheld)
 
     def refuse_ties(self) -> None:
         """Raises ConfigError if this source has the same root as one with an unrelated audience."""

@@ -177,6 +177,14 @@ class Searchable(Protocol):
 
 
 @runtime_checkable
+class Including(Protocol):
+    """A source whose pages can include its other files."""
+
+    def guard_includes(self, withheld: Callable[[Collection[str]], Mapping[str, Missing]]) -> None:
+        """Is given the function that says which files belong to another audience, and so must not be included."""
+
+
+@runtime_checkable
 class Drafted(Protocol):
     """A source in someone's checkout, which may hold text that the team has not seen."""
 

@@ -192,7 +192,7 @@ def _prose(paths: list[str]) -> list[str]:
 def _outline(source: Source, id: str) -> list[str]:
     """A document's title and main headings. Converting a PDF or a workbook is slow, so its file name is used."""
     stem = PurePosixPath(id).stem
-    document = source.fetch(id) if format_of(id) in ("markdown", "text") else None
+    document = source.fetch(id) if format_of(id) in ("markdown", "rst", "asciidoc", "text") else None
     if not isinstance(document, Document):
         return [re.sub(r"[-_]", " ", stem)]
     headings = [section.headings[-1] for section in sections(document.text) if 0 < len(section.headings) <= 2]

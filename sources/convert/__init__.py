@@ -3,8 +3,10 @@
 import re
 from typing import Literal
 
-from ..secrets import holds_private_key
+from .decoding import decode, without_keys
 from .formats import MAX_TEXT_BYTES, MB, Format, Unreadable, check_size, format_of
+from .includes import Origin
+from .sites import site_to_markdown
 from .titles import title_of
 
 __all__ = [
@@ -29,23 +31,23 @@ def to_markdown(name: str, data: bytes, media_type: str | None = None) -> str:
     format = format_of(name, media_type)
     if format is None:
         raise Unreadable("This kind of file is not read. Save it as Markdown, text, HTML, PDF, DOCX, PPTX or XLSX.")
-    return convert(format, data)
+    return convert(format, data, Origin(name))
 
 
-def convert(format: Format, data: bytes) -> str:
-    """Converts a file whose format is known, or raises Unreadable."""
+def convert(format: Format, data: bytes, origin: Origin | None = None) -> str:
+    """Converts a file whose format is known, or raises Unreadable. `origin` lets a page include other files."""
     check_size(format, len(data))
     match format:
-        case "markdown":
-            return _decode(data)
+        case "markdown" | "rst" | "asciidoc":
+            markdown = _page_to_markdown(format, decode(data), origin or Origin())
         case "text" | "code":
-            return as_markdown(format, _without_keys(_decode(data)))
+            return as_markdown(format, without_keys(decode(data)))
         case "html":
             markdown = html_to_markdown(data, main_only=True)
         case "csv":
             from .tables import csv_to_markdown
 
-            markdown = csv_to_markdown(_decode(data))
+            markdown = csv_to_markdown(decode(data))
         case _:
             from .office import office_to_markdown
 
@@ -53,6 +55,21 @@ def convert(format: Format, data: bytes) -> str:
     if len(markdown) > MAX_TEXT_BYTES:
         raise Unreadable(f"Its text is over the limit of {MAX_TEXT_BYTES // MB} MB. Split it, or exclude it.")
     return markdown
+
+
+def _page_to_markdown(format: Format, text: str, origin: Origin) -> str:
+    try:
+        if format == "rst":
+            from .rst import rst_to_markdown
+
+            return rst_to_markdown(without_keys(text), origin)
+        if format == "asciidoc":
+            from .asciidoc import asciidoc_to_markdown
+
+            return asciidoc_to_markdown(without_keys(text), origin)
+        return site_to_markdown(text, origin)
+    except RecursionError as error:
+        raise Unreadable("Its blocks or tags are nested too deeply. Simplify the page, or exclude it.") from error
 
 
 def as_markdown(format: Literal["text", "code"], lines: str) -> str:
@@ -77,19 +94,3 @@ def html_to_markdown(html: str | bytes, *, main_only: bool) -> str:
     from .html_pages import page_to_markdown
 
     return page_to_markdown(html, main_only=main_only)
-
-
-def _decode(data: bytes) -> str:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise Unreadable("It is not UTF-8 text. Save it as UTF-8, or exclude it.") from error
-    if "\0" in text:
-        raise Unreadable("It is binary, or not UTF-8 text. Save it as UTF-8, or exclude it.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _without_keys(text: str) -> str:
-    if holds_private_key(text):
-        raise Unreadable("It holds a private key. Move the key elsewhere, or exclude the file.")
-    return text

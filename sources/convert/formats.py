@@ -4,18 +4,22 @@ from typing import Literal
 
 from freshwiki.errors import FreshwikiError
 
-Format = Literal["markdown", "text", "code", "html", "csv", "pdf", "word", "slides", "workbook"]
+Format = Literal["markdown", "rst", "asciidoc", "text", "code", "html", "csv", "pdf", "word", "slides", "workbook"]
 
 MB = 1_000_000
 MAX_TEXT_BYTES = 5 * MB
 MAX_FILE_BYTES = 50 * MB
 PASSWORD = "It is protected by a password. Save a copy without one, or exclude it."
 LINE_FOR_LINE: frozenset[Format] = frozenset({"markdown", "text", "code"})
-"""The formats whose Markdown has the file's own line numbers."""
+"""The formats whose Markdown has the file's own line numbers, unless a docs site's syntax moves them."""
+PAGES: frozenset[Format] = frozenset({"markdown", "rst", "asciidoc"})
+"""The formats in which docs sites are written."""
 
 _SUFFIXES: dict[Format, str] = {
     "markdown": "md markdown mdx mdown mkd qmd rmd",
-    "text": "txt text rst adoc asciidoc org textile",
+    "rst": "rst",
+    "asciidoc": "adoc asciidoc",
+    "text": "txt text org textile",
     "code": """py pyi js jsx mjs cjs ts tsx vue svelte go rs java kt kts scala groovy gradle c h cc cpp cxx hpp cs fs m
         mm swift rb php pl pm lua r jl dart ex exs erl hs ml clj lisp el zig nim sh bash zsh fish ps1 bat sql graphql
         proto thrift tf hcl nix cmake mk bzl dockerfile css scss less yaml yml toml ini cfg conf properties json jsonc

@@ -1,8 +1,6 @@
 """HTML as Markdown. What a page shows around its content is left out, so that a restyled page reads the same."""
 
 import re
-from collections.abc import Iterator
-from itertools import count
 from typing import Any
 from urllib.parse import quote
 
@@ -12,7 +10,7 @@ from bs4.filter import SoupStrainer
 from markdownify import ATX, MarkdownConverter
 
 from .formats import Unreadable, check_size
-from .tables import MAX_CELLS, TOO_MANY_CELLS, as_line, escape_inline, escape_start, markdown_table
+from .tables import Cell, Grid, as_line, escape_inline, escape_start, markdown_table
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NEVER_TEXT = frozenset(
@@ -145,33 +143,19 @@ class _Converter(MarkdownConverter):
         return False
 
     def _table(self, table: Tag, parent_tags: set[str]) -> str:
-        """Repeats a merged cell in each place that it covers, so that every row can be read by itself."""
         inline = parent_tags | {"table", "_inline"}
-        rows: list[list[str]] = []
-        # For each column, this holds the first row that a merged cell no longer covers, and the cell's text.
-        spanning: dict[int, tuple[int, str]] = {}
-        for number, row in enumerate(row for row in _rows(table) if not self._is_left_out(row, inline)):
-            cells: dict[int, str] = {}
-            spanning = {column: span for column, span in spanning.items() if span[0] > number}
-            cells.update((column, text) for column, (_, text) in spanning.items())
-            free: Iterator[int] = (column for column in count() if column not in cells)
-            for cell in row.find_all(("td", "th"), recursive=False):
-                text, colspan = " ".join(self.process_tag(cell, inline).split()), _number(cell, "colspan")
-                repeated = text if len(text) <= 100 else ""
-                self._count_cells(colspan)
-                for place in range(colspan):
-                    cells[column := next(free)] = repeated if place else text
-                    spanning[column] = (number + _number(cell, "rowspan"), repeated)
-            self._count_cells(width := max(cells, default=-1) + 1)
-            if any(cells.values()):
-                rows.append([cells.get(column, "") for column in range(width)])
+
+        def cell(tag: Tag) -> Cell:
+            text = " ".join(self.process_tag(tag, inline).split())
+            return Cell(text, _number(tag, "rowspan"), _number(tag, "colspan"))
+
+        grid = Grid(self._cells)
+        shown = (row for row in _rows(table) if not self._is_left_out(row, inline))
+        filled = (grid.add(map(cell, row.find_all(("td", "th"), recursive=False))) for row in shown)
+        rows = list(filter(any, filled))
+        self._cells = grid.cells
         caption = [self.process_tag(tag, parent_tags).strip() for tag in table.find_all("caption", recursive=False)]
         return "\n\n" + "\n\n".join(filter(None, (*caption, markdown_table(rows)))) + "\n\n"
-
-    def _count_cells(self, more: int) -> None:
-        self._cells += more
-        if self._cells > MAX_CELLS:
-            raise Unreadable(TOO_MANY_CELLS)
 
     def convert_div(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if "pre" in parent_tags:  # Highlighters put each line in a div.

@@ -5,7 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice, zip_longest
+from typing import NamedTuple
 
 from freshwiki.markdown_escape import DOCUMENT_TEXT
 
@@ -15,6 +16,15 @@ MAX_CELLS = 2_000_000
 TOO_MANY_CELLS = f"It has over {MAX_CELLS:,} cells. Split it, or exclude it."
 _SAMPLED_ROWS = 50
 _MAX_TITLES = 10
+_MAX_REPEATED = 100  # A merged cell with more characters is written once.
+
+
+class Cell(NamedTuple):
+    """A cell's inline Markdown, and how many rows and columns it covers."""
+
+    text: str
+    rows: int = 1
+    columns: int = 1
 
 
 def escape_inline(text: str) -> str:
@@ -38,6 +48,47 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
     header = [*rows[0], *[""] * (width - len(rows[0]))]
     lines = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in (header, ["---"] * width, *rows[1:]))
     return "\n".join(f"| {line} |" for line in lines)
+
+
+def spanned_table(rows: Iterable[Sequence[Cell]], header_rows: int) -> str:
+    """Writes a table whose cells may be merged, and whose header may have several rows or none."""
+    grid = Grid()
+    filled = [grid.add(row) for row in rows]
+    columns = zip_longest(*filled[:header_rows], fillvalue="")
+    header = [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
+    body = [row for row in filled[header_rows:] if any(row)]
+    return markdown_table([header, *body]) if body or any(header) else ""
+
+
+class Grid:
+    """Repeats a merged cell in each place that it covers, so that every row can be read by itself."""
+
+    def __init__(self, cells: int = 0) -> None:
+        self.cells = cells
+        """How many cells have been counted towards the limit."""
+        self._row = 0
+        # For each column, this holds the first row that a merged cell no longer covers, and the cell's text.
+        self._spanning: dict[int, tuple[int, str]] = {}
+
+    def add(self, row: Iterable[Cell]) -> list[str]:
+        """Takes the next row, and returns its text for each column. Raises Unreadable."""
+        self._spanning = {column: span for column, span in self._spanning.items() if span[0] > self._row}
+        texts = {column: text for column, (_, text) in self._spanning.items()}
+        free: Iterator[int] = (column for column in count() if column not in texts)
+        for cell in row:
+            repeated = cell.text if len(cell.text) <= _MAX_REPEATED else ""
+            self._count(cell.columns)
+            for place in range(cell.columns):
+                texts[column := next(free)] = repeated if place else cell.text
+                self._spanning[column] = (self._row + cell.rows, repeated)
+        self._count(width := max(texts, default=-1) + 1)
+        self._row += 1
+        return [texts.get(column, "") for column in range(width)]
+
+    def _count(self, more: int) -> None:
+        self.cells += more
+        if self.cells > MAX_CELLS:
+            raise Unreadable(TOO_MANY_CELLS)
 
 
 def sheet_to_markdown(cells: Iterable[Sequence[str]]) -> str:
@@ -78,11 +129,11 @@ def _regularity(text: str, delimiter: str) -> tuple[int, int]:
 
 def _filled_cells(rows: Iterable[Sequence[str]]) -> Iterator[dict[int, str]]:
     """Yields each row that has any text, as its escaped cells by column."""
-    count = 0
+    cells = 0
     for row in rows:
         filled = {column: escape_inline(" ".join(words)) for column, cell in enumerate(row) if (words := cell.split())}
-        count += len(filled)
-        if count > MAX_CELLS:
+        cells += len(filled)
+        if cells > MAX_CELLS:
             raise Unreadable(TOO_MANY_CELLS)
         if filled:
             yield filled

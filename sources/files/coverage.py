@@ -54,7 +54,8 @@ class FileCoverage:
             inherited = [f"{address}{name}/" for address in of_folder(above)]
             return inherited + (_repository_addresses(f"{top}/{path}") if top else [])
 
-        paths = {id: id.rpartition("/") for id in ids if self._selection.format(id)}
+        selection = self._selection
+        paths = {id: id.rpartition("/") for id in ids if selection.format(id) or selection.may_include(id)}
         return {id: [address + name for address in of_folder(folder)] for id, (folder, _, name) in paths.items()}
 
     def depths(self, addresses: Collection[str]) -> Mapping[str, int | Missing]:

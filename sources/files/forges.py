@@ -9,6 +9,9 @@ from ..convert.formats import LINE_FOR_LINE, format_of
 
 ForgeName = Literal["github", "gitlab", "gitea", "bitbucket"]
 
+LINES_MOVED = "#top"
+"""Ends the permalink of a page whose Markdown does not have the file's line numbers."""
+
 REMOTE_URL = re.compile(
     r"(?:(?P<scheme>https?|ssh|git)://(?:(?P<user>[^/\s]*)@)?(?P<host>\w[\w.-]*|\[[\w:]+\])(?P<port>:\d+)?/"
     r"|(?:\w[\w.-]*@)?(?P<ssh_host>\w[\w.-]+):(?!:|//))"

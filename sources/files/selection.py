@@ -63,6 +63,14 @@ class Selection:
             return None
         return format if self.matches(path) else None
 
+    def may_include(self, path: str) -> bool:
+        """Whether a page may include the file at an untrusted path. It may be of a kind that is no document."""
+        *folders, name = path.split("/")
+        if len(path) > MAX_PATH or not all(map(_is_allowed_folder, folders)) or _FORBIDDEN_CHARACTER.search(name):
+            return False
+        # Tools keep their settings and tokens in hidden files, under more names than we could list.
+        return name[:1] not in ("", ".") and not _is_skipped(name.lower()) and self.matches(path)
+
     def matches(self, path: str) -> bool:
         """Whether the patterns take in a file, or all of a folder. A folder ends in a slash, and the root is ""."""
         if not path or path.endswith("/"):
@@ -76,9 +84,7 @@ class Selection:
 
     def _format_by_name(self, name: str) -> Format | None:
         format = format_of(name) or ("code" if name.endswith(self._included_suffixes) else None)
-        if format is None or name.startswith(_SKIPPED_STARTS) or name.endswith(_SKIPPED_ENDS) or is_secret_file(name):
-            return None
-        return format
+        return None if format is None or _is_skipped(name) else format
 
     @cached_property
     def _included_suffixes(self) -> tuple[str, ...]:
@@ -102,6 +108,10 @@ def resource_prefix(path: str, context: Context) -> str:
     if os.path.isabs(path) and not folder.is_relative_to(context.root):
         return f"{context.name}/"
     return f"{Path(os.path.relpath(folder, context.root)).as_posix()}/".removeprefix("./")
+
+
+def _is_skipped(name: str) -> bool:
+    return name.startswith(_SKIPPED_STARTS) or name.endswith(_SKIPPED_ENDS) or is_secret_file(name)
 
 
 def _is_allowed_folder(name: str) -> bool:

@@ -2,9 +2,9 @@
 
 import errno
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 from typing import Any
@@ -13,9 +13,9 @@ from urllib.parse import quote as percent_encode
 from freshwiki.config.state import make_folder
 from freshwiki.errors import SourceError
 
-from ..convert import convert
-from ..convert.formats import Format, Unreadable, check_size
+from ..convert.formats import MAX_TEXT_BYTES, Format, Unreadable, check_size
 from ..files.coverage import FileCoverage
+from ..files.included import Files, IncludedFiles, by_name, own_token
 from ..files.selection import DELETED, OUT_OF_SCOPE, FileSettings, Selection, file_title, resource_prefix
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
 from .rules import FolderRules, FolderRulesCache, IgnoreFile, folders_above, ignores_root, inherit, is_ignored
@@ -33,7 +33,10 @@ class FolderSettings(FileSettings, frozen=True):
 
 
 class FolderSource:
-    """Reads the files under a folder, apart from links and what git ignores. A token is the file's stamp."""
+    """Reads the files under a folder, apart from links and what git ignores.
+
+    A token is the file's stamp, with those of the files that it includes.
+    """
 
     Settings = FolderSettings
     traits = Traits(poll=5, local=True, portable_tokens=False, team_by_default=True)
@@ -51,6 +54,8 @@ class FolderSource:
         # The folders above the root are cached for as long as the root's own rules stay the same.
         self._above_root: tuple[FolderRules | None, list[tuple[str, str]]] = (None, [])
         self._nonempty_identity = ""
+        self._included = IncludedFiles(context, os.path.basename(os.path.abspath(self._root)))
+        self._by_name: Mapping[str, list[str]] | None = None
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
@@ -59,19 +64,20 @@ class FolderSource:
     def revisions(self, known: Mapping[str, Token]) -> Mapping[str, Token | Missing]:
         try:
             ignores = self._enter_root()
-        except SourceError as error:
-            return dict.fromkeys(known, Missing("unreachable", str(error)))
-        return {id: self._revision(id, last_token, ignores) for id, last_token in known.items()}
+            stamps = {id: self._revision(id, own_token(last_token), ignores) for id, last_token in known.items()}
+            return stamps | self._included.tokens(stamps, self._files(ignores))
+        except (OSError, SourceError) as error:
+            return dict.fromkeys(known, self._missing(error))
 
     def fetch(self, id: str) -> Document | Missing:
         try:
-            found = self._find(id, self._enter_root())
+            ignores = self._enter_root()
+            found = self._find(id, ignores)
             if isinstance(found, Missing):
                 return found
             format, stat = found
-            token = self._stamps.of(stat)
-            with open(os.open(f"{self._root}/{id}", _OPEN_FLAGS), "rb", buffering=0) as file:
-                text = convert(format, file.readall())
+            stamp = self._stamps.of(stat)
+            text, token = self._included.convert(id, format, self._read(id), stamp, self._files(ignores))
         except (OSError, SourceError, Unreadable) as error:
             return self._missing(error)
         url = f"{self._url}/{percent_encode(id)}"
@@ -81,19 +87,19 @@ class FolderSource:
 
     def changes(self, cursor: str | None) -> Iterator[Listing]:
         """Lists every document each time, because a file system keeps no feed of changes."""
-        self._above_root = (None, [])
+        self._above_root, self._by_name = (None, []), None
         tokens: dict[str, Token] = {}
         try:
-            pending = [("", self._enter_root())]
-            while pending:
-                pending += self._list(*pending.pop(), tokens)
-            self._enter_root()  # The folder may have been unmounted during the listing.
+            tokens = self._stamps_of_all()
+            # The root is entered again, because the folder may have been unmounted during the listing.
+            tokens |= self._included.tokens(tokens, self._files(self._enter_root()))
         except _EmptyRoot:
             if self._recorded_identity():
                 raise
         except OSError as error:
             raise self._outage(error) from error
         yield Listing(tokens, starts=True, completes=True)
+        self._included.save()
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
         return url  # Nothing that opens a file: URL takes a line number.
@@ -101,7 +107,16 @@ class FolderSource:
     def unpublished(self, id: str) -> str | None:
         from ..files.checkout import unpublished_file
 
-        return unpublished_file(Path(self._root), id) if self._format(id) else None
+        if not self._format(id):
+            return None
+        try:
+            paths = [id, *self._included.of(id, self._files(self._enter_root()))]
+        except (OSError, SourceError) as error:
+            return self._missing(error).detail
+        return next(filter(None, (unpublished_file(Path(self._root), path) for path in paths)), None)
+
+    def guard_includes(self, withheld: Callable[[Collection[str]], Mapping[str, Missing]]) -> None:
+        self._included.withheld = withheld
 
     def diagnose(self) -> Sequence[str]:
         try:
@@ -112,7 +127,7 @@ class FolderSource:
         return []
 
     def close(self) -> None:
-        """Nothing is held open."""
+        self._included.save()
 
     @cached_property
     def _url(self) -> str:
@@ -134,21 +149,56 @@ class FolderSource:
         return token if (token and token == last_token) or os.access(f"{self._root}/{id}", os.R_OK) else FORBIDDEN
 
     def _find(self, id: str, ignores: tuple[IgnoreFile, ...]) -> tuple[Format, os.stat_result] | Missing:
-        """Takes the steps that a listing would take to reach this file."""
-        if (format := self._format(id)) is None:
-            return OUT_OF_SCOPE
-        end = 0
-        while end := id.find("/", end) + 1:
-            if (inner := self._enter(id[:end], ignores)) is None:
-                return OUT_OF_SCOPE
-            ignores = inner
-        if ignores and self._is_ignored(ignores, id):
-            return OUT_OF_SCOPE
-        stat = os.lstat(f"{self._root}/{id}")
-        if not S_ISREG(stat.st_mode):
+        if (format := self._format(id)) is None or (stat := self._reach(id, ignores)) is None:
             return OUT_OF_SCOPE
         check_size(format, stat.st_size)
         return format, stat
+
+    def _reach(self, path: str, ignores: tuple[IgnoreFile, ...]) -> os.stat_result | None:
+        """Takes the steps that a listing would take to reach this file. Returns None if it would not get there."""
+        end = 0
+        while end := path.find("/", end) + 1:
+            if (inner := self._enter(path[:end], ignores)) is None:
+                return None
+            ignores = inner
+        if ignores and self._is_ignored(ignores, path):
+            return None
+        stat = os.lstat(f"{self._root}/{path}")
+        return stat if S_ISREG(stat.st_mode) else None
+
+    def _read(self, path: str) -> bytes:
+        with open(os.open(f"{self._root}/{path}", _OPEN_FLAGS), "rb", buffering=0) as file:
+            return file.readall()
+
+    def _files(self, ignores: tuple[IgnoreFile, ...]) -> Files:
+        return Files(partial(self._included_stamp, ignores), self._read_included, self._named)
+
+    def _included_stamp(self, ignores: tuple[IgnoreFile, ...], path: str) -> Token:
+        try:
+            stat = self._reach(path, ignores) if self._selection.may_include(path) else None
+        except OSError as error:
+            if self._missing(error).reason == "unreachable":
+                raise
+            return ""
+        return self._stamps.of(stat) if stat and stat.st_size <= MAX_TEXT_BYTES else ""
+
+    def _read_included(self, path: str) -> bytes | None:
+        with suppress(FileNotFoundError, PermissionError):
+            return self._read(path)
+        return None
+
+    def _named(self, name: str) -> Collection[str]:
+        """The names are collected on first use after each listing, since few sources need them."""
+        if (names := self._by_name) is None:
+            names = self._by_name = by_name(self._stamps_of_all())
+        return names.get(name, ())
+
+    def _stamps_of_all(self) -> dict[str, Token]:
+        stamps: dict[str, Token] = {}
+        pending = [("", self._enter_root())]
+        while pending:
+            pending += self._list(*pending.pop(), stamps)
+        return stamps
 
     def _list(
         self, prefix: str, ignores: tuple[IgnoreFile, ...], tokens: dict[str, Token]

@@ -1,12 +1,16 @@
-"""The documents in a git repository at a ref. An id is a path from the configured folder; a token is a blob id."""
+"""The documents in a git repository at a ref.
+
+An id is a path from the configured folder. A token is a blob id, with those of the files that the page includes.
+"""
 
 import os
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote as percent_encode
@@ -15,12 +19,12 @@ from msgspec import Meta
 
 from freshwiki.errors import ConfigError, SourceError
 
-from ..convert import convert
-from ..convert.formats import LINE_FOR_LINE, MB, Format, Unreadable, check_size
+from ..convert.formats import LINE_FOR_LINE, MAX_TEXT_BYTES, MB, PAGES, Format, Unreadable, check_size
 from ..files.checkout import unpublished_commit
 from ..files.coverage import FileCoverage
-from ..files.forges import REMOTE_URL, ForgeName, RepositorySite, link_to_lines, site_of, table_for_url
+from ..files.forges import LINES_MOVED, REMOTE_URL, ForgeName, RepositorySite, link_to_lines, site_of, table_for_url
 from ..files.git_command import GitFailure, GitTimeout, without_credentials
+from ..files.included import Files, IncludedFiles, by_name, own_token
 from ..files.selection import (
     DELETED,
     FORMAT_FILE,
@@ -31,6 +35,7 @@ from ..files.selection import (
     file_title,
     resource_prefix,
 )
+from ..page.text_fragment import link_to_text
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
 from .repository import Blob, RemoteRepository, SourceRepository
 
@@ -38,8 +43,10 @@ T = TypeVar("T")
 
 REST_AFTER_TIMEOUT = 30  # A remote that did not answer is not asked again for this many seconds.
 _BATCH_BYTES = 20 * MB
+_BATCHED = LINE_FOR_LINE | PAGES
 _REF = re.compile(r"(?!.*(?:\.\.|@\{))[^\x00-\x20~^:?*\[\\+-][^\x00-\x20~^:?*\[\\]*")
 _FORMAT_FILE = re.compile(rf"(.*/|){re.escape(STATE_FOLDER)}/{FORMAT_FILE}(?:\.\w+)?")
+_LFS_POINTER = b"version https://git-lfs."
 _IN_LFS = Missing("unreadable", "It is kept in Git LFS. Read a checkout with a folder source, or exclude it.")
 
 
@@ -54,14 +61,23 @@ class GitSettings(FileSettings, frozen=True):
     timeout: Annotated[float, Meta(gt=0)] = 10
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _CommitFiles:
     """The documents of one commit, by id. `moves` remembers where each deleted document went."""
 
     commit: str
     files: Mapping[str, tuple[Blob, Format]]
+    others: Mapping[str, Blob]
+    """The files that are no documents, and that a page may still include."""
     site: RepositorySite | None
     moves: dict[str, str | None] = field(default_factory=dict)
+
+    def blob(self, path: str) -> Blob | None:
+        return self.files[path][0] if path in self.files else self.others.get(path)
+
+    @cached_property
+    def names(self) -> Mapping[str, list[str]]:
+        return by_name(self.files)
 
 
 class GitSource:
@@ -90,6 +106,8 @@ class GitSource:
             credential=not self._folder and bool(settings.token_env or re.match(r"ssh:|.*@|[^/]*:[^/]", settings.repo)),
             team_by_default=True,
         )
+        self._included = IncludedFiles(context, PurePosixPath(self._prefix).name)
+        self._read_included = lru_cache(maxsize=16)(lambda blob: self._read([blob])[0])
         self._lock = threading.Lock()
         self._tree: _CommitFiles | None = None
         self._failure = ""
@@ -103,9 +121,10 @@ class GitSource:
     def revisions(self, known: Mapping[str, Token]) -> Mapping[str, Token | Missing]:
         try:
             tree = self._current_tree()
+            blobs = {id: self._why_missing(tree, id, own_token(known[id])) or tree.files[id][0].id for id in known}
+            return blobs | self._included.tokens(blobs, self._files(tree))
         except SourceError as error:
             return dict.fromkeys(known, Missing("unreachable", str(error)))
-        return {id: self._why_missing(tree, id, last_token) or tree.files[id][0].id for id, last_token in known.items()}
 
     def fetch(self, id: str) -> Document | Missing:
         try:
@@ -120,7 +139,7 @@ class GitSource:
         batches = list(_batches(tree, self._new_since(cursor, tree)))
         listed = {id for batch in batches for id in batch}
         yield Listing(
-            {id: blob.id for id, (blob, _) in tree.files.items() if id not in listed},
+            self._tokens(tree, [id for id in tree.files if id not in listed]),
             cursor=cursor if batches else tree.commit,
             starts=True,
             completes=not batches,
@@ -128,21 +147,30 @@ class GitSource:
         for batch in batches:
             read = self._documents(tree, batch)
             yield Listing(
-                {id: tree.files[id][0].id for id in batch},
+                self._tokens(tree, batch),
                 cursor=tree.commit if batch is batches[-1] else cursor,
                 completes=batch is batches[-1],
                 documents={document.id: document for document in read if isinstance(document, Document)},
             )
+        self._included.save()
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
-        return link_to_lines(url, first_line, last_line)
+        return link_to_text(url, quote) if url.endswith(LINES_MOVED) else link_to_lines(url, first_line, last_line)
 
     def unpublished(self, id: str) -> str | None:
         """Only a local HEAD can be a draft, because any other ref is the one that the team chose."""
-        if self._folder and self._settings.ref == "HEAD" and self._selection.format(id):
-            is_checkout = (self._folder / ".git").exists()
-            return unpublished_commit(self._repository.git, self._prefix + id) if is_checkout else None
-        return None
+        is_checkout = self._folder and self._settings.ref == "HEAD" and (self._folder / ".git").exists()
+        if not is_checkout or not self._selection.format(id):
+            return None
+        try:
+            paths = [id, *self._included.of(id, self._files(self._tree or self._current_tree()))]
+        except SourceError as error:
+            return str(error)
+        reasons = (unpublished_commit(self._repository.git, self._prefix + path) for path in paths)
+        return next(filter(None, reasons), None)
+
+    def guard_includes(self, withheld: Callable[[Collection[str]], Mapping[str, Missing]]) -> None:
+        self._included.withheld = withheld
 
     def diagnose(self) -> Sequence[str]:
         try:
@@ -154,7 +182,22 @@ class GitSource:
         return []
 
     def close(self) -> None:
-        """Nothing is held open."""
+        self._included.save()
+
+    def _tokens(self, tree: _CommitFiles, ids: Sequence[str]) -> dict[str, Token]:
+        blobs: dict[str, Token] = {id: tree.files[id][0].id for id in ids}
+        return blobs | self._included.tokens(blobs, self._files(tree))
+
+    def _files(self, tree: _CommitFiles) -> Files:
+        def token(path: str) -> str:
+            blob = tree.blob(path)
+            return blob.id if blob and blob.size <= MAX_TEXT_BYTES and self._selection.may_include(path) else ""
+
+        def read(path: str) -> bytes | None:
+            data: bytes = self._read_included(tree.blob(path))
+            return None if data.startswith(_LFS_POINTER) else data
+
+        return Files(token, read, lambda name: tree.names.get(name, ()))
 
     def _current_tree(self) -> _CommitFiles:
         """Returns the files at the ref as it is now. Threads that ask during one lookup share the next lookup."""
@@ -186,12 +229,16 @@ class GitSource:
             raise _HoldsWiki
         if self._prefix and not any(path.startswith(self._prefix) for path in blobs):
             raise GitFailure(f"it has no folder {self._prefix} at {self._settings.ref}")
-        files = {}
+        files, others = {}, {}
         for path, blob in blobs.items():
             id = path.removeprefix(self._prefix)
-            if not path.startswith(wikis) and (format := self._selection.format(id)):
+            if path.startswith(wikis) or not path.startswith(self._prefix):
+                continue
+            if format := self._selection.format(id):
                 files[id] = (blob, format)
-        return _CommitFiles(commit, files, site_of(self._repository.web_remote(), self._settings.forge))
+            else:
+                others[id] = blob
+        return _CommitFiles(commit, files, others, site_of(self._repository.web_remote(), self._settings.forge))
 
     def _with_refetch(self, read: Callable[[], T]) -> T:
         """Reads, and fetches again if that fails. Our copy is a cache, which may be damaged or deleted at any time."""
@@ -224,34 +271,38 @@ class GitSource:
         return [
             id
             for id, (blob, format) in tree.files.items()
-            if format in LINE_FOR_LINE and before.get(self._prefix + id) != blob and not _oversize(blob, format)
+            if format in _BATCHED and before.get(self._prefix + id) != blob and not _oversize(blob, format)
         ]
 
     def _documents(self, tree: _CommitFiles, ids: Sequence[str]) -> list[Document | Missing]:
-        blobs = [tree.files[id][0] for id in ids]
+        contents = self._read([tree.files[id][0] for id in ids])
+        return [self._document(tree, id, data) for id, data in zip(ids, contents, strict=True)]
+
+    def _read(self, blobs: Sequence[Blob]) -> list[bytes]:
         try:
-            contents = self._with_refetch(lambda: self._repository.read(blobs))
+            return self._with_refetch(lambda: self._repository.read(blobs))
         except GitFailure as error:
             raise SourceError(self._failure_message(error)) from error
-        return [self._document(tree, id, data) for id, data in zip(ids, contents, strict=True)]
 
     def _document(self, tree: _CommitFiles, id: str, data: bytes) -> Document | Missing:
         (blob, format), path = tree.files[id], self._prefix + id
-        if data.startswith(b"version https://git-lfs."):
+        if data.startswith(_LFS_POINTER):
             return _IN_LFS
         try:
-            text = convert(format, data)
+            text, token = self._included.convert(id, format, data, blob.id, self._files(tree))
         except Unreadable as error:
             return Missing("unreadable", str(error))
         if tree.site:
             url, resource = tree.site.permalink(tree.commit, path), tree.site.latest(self._ref, path)
+            if format in PAGES and (format != "markdown" or text.count("\n") != data.count(b"\n")):
+                url += LINES_MOVED
         elif self._folder:
             url = Path(os.path.normpath(self._folder / path)).as_uri()
             resource = resource_prefix(self._settings.repo, self._context) + path
         else:
             url = f"{self._display_name}#{percent_encode(path)}"
             resource = f"{self._context.name}/{path}" if url.startswith("file:") else url
-        return Document(id=id, title=file_title(id, format, text), text=text, url=url, token=blob.id, resource=resource)
+        return Document(id=id, title=file_title(id, format, text), text=text, url=url, token=token, resource=resource)
 
     @property
     def _ref(self) -> str:
