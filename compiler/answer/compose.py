@@ -17,7 +17,8 @@ def citations_of(checked: CheckedClaim) -> list[Citation]:
     entry, claim = checked.entry, checked.claim
     if checked.current and checked.current.evidence:
         return [
-            evidence.citation(checked.check, entry.path, checked.checked_at) for evidence in checked.current.evidence
+            evidence.citation(checked.shown_check, entry.path, checked.checked_at)
+            for evidence in checked.current.evidence
         ]
     title = claim.cites[0].title if claim.cites else entry.title
     return [Citation(source="", document="", title=title, url="", quote="", entry=entry.path, check="unverified")]

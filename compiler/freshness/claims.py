@@ -46,6 +46,22 @@ class CheckedClaim:
     checked_at: float | None = None
     detail: str = ""
     """A sentence that says why the claim is withheld or could not be verified."""
+    had_changed: bool = False
+    """Whether it had been found to have changed before its source became unreachable."""
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the wiki's words are known not to be what the source says."""
+        return self.state in ("changed", "gone") or self.had_changed
+
+    @property
+    def shown_check(self) -> Check:
+        """The check that a reader is told of.
+
+        A changed claim passes the cheap checks too, but they compare with its verdict and not with the wiki. To report
+        one of them would say that the source is unchanged.
+        """
+        return "judged" if self.state == "changed" else self.check
 
 
 class LastVerified(msgspec.Struct, frozen=True):

@@ -193,7 +193,13 @@ def _during_outage(
             continue
         if statement := _find_unchanged(baseline, [[copy.page] for copy in copies], observed):
             return CheckedClaim(
-                entry, claim, "unreachable", current=statement, checked_at=held_at, detail=outage.detail
+                entry,
+                claim,
+                "unreachable",
+                current=statement,
+                checked_at=held_at,
+                detail=outage.detail,
+                had_changed=baseline.state == "changed",
             )
     return CheckedClaim(entry, claim, "unreachable", detail=outage.detail)
 

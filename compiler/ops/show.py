@@ -37,6 +37,8 @@ class ClaimView:
     """What an answer would say, or None if the claim would be withheld."""
     citations: tuple[Citation, ...]
     detail: str
+    is_stale: bool = False
+    """Whether `text` is known to have changed or gone. `now` also differs from a `text` that holds in other words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,8 +120,9 @@ def _claim_view(checked: CheckedClaim) -> ClaimView:
     return ClaimView(
         text=checked.claim.text,
         state=checked.state,
-        check=checked.check,
+        check=checked.shown_check,
         now=checked.current.text if checked.current else None,
         citations=tuple(citations_of(checked)) if checked.current else (),
         detail=checked.detail,
+        is_stale=checked.is_stale,
     )

@@ -163,7 +163,7 @@ def _print_claim(screen: Screen, claim: "ClaimView") -> None:
     withheld = "" if claim.now else ", so it is left out of answers"
     screen.say((f"{state.phrase}{withheld}.", _COLOURS[state.tone]), f" {claim.detail}", lead="  ")
     if claim.now and claim.now != claim.text:
-        print_prose(screen, claim.now, "  Now: ")
+        print_prose(screen, claim.now, "  Now: " if claim.is_stale else "  In answers: ")
     for citation in claim.citations:
         if citation.source:
             print_citation(screen, citation, "    ")
