@@ -8,12 +8,10 @@ from itertools import groupby
 from freshwiki.sources.page.outline import FRONT_MATTER
 from freshwiki.sources.page.page import Page, Quote
 
-from .lexer import MONTHS, Term, measure, same_figure, stem, terms
+from .lexer import MONTHS, WEEKDAYS, Term, measure, same_figure, stem, terms
 
 SHORT_FORMS = {  # From the abbreviation of a month or day to its full name.
-    stem(name[:length]): stem(name)
-    for name in f"{MONTHS} monday tuesday wednesday thursday friday saturday sunday".split()
-    for length in (3, 4, 5)
+    stem(name[:length]): stem(name) for name in f"{MONTHS} {WEEKDAYS}".split() for length in (3, 4, 5)
 }
 IMPLIED = {  # These phrases give a figure without a numeral.
     r"half an hour": "30 minutes",

@@ -17,6 +17,7 @@ TermKind = Literal["word", "name", "number", "time", "date", "code", "link", "ma
 
 NEGATIONS = word_set("no not never neither nor none cannot without")
 MONTHS = "january february march april may june july august september october november december"
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen"""
@@ -75,6 +76,7 @@ _PLAIN = "|".join([
     rf"{_ALNUM}+(?:(?:\.(?=[a-z\d])|'(?=t\b)){_ALNUM}+)*|[{_UNSPACED}])",
     r"(?P<mark>[.!?:;,|\n。])",
 ])  # fmt: skip
+_LETTERED = re.compile(r"(?<=\d)\(([a-zA-Z])\)")  # A clause's letter is written with or without brackets: 12(b), 12b.
 _STEMMER = Stemmer("english", 0)  # Its own cache is off, because `stem` has one.
 _STEMMER_LOCK = threading.Lock()  # A Stemmer keeps the word that it is working on, so threads must take turns.
 
@@ -105,6 +107,11 @@ class Term:
         return self.kind in ("number", "time", "date")
 
     @property
+    def is_value(self) -> bool:
+        """Whether the term is a figure, a piece of code or a link."""
+        return self.is_figure or self.kind in ("code", "link")
+
+    @property
     def is_negation(self) -> bool:
         return self.kind == "word" and self.text.lower() in NEGATIONS
 
@@ -116,7 +123,8 @@ class Term:
 
 def terms(text: str, *, markup: bool = True) -> list[Term]:
     """Splits a text into terms. Without `markup`, code and links are read as the words and figures that they hold."""
-    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-").replace("401(k)", "401k")
+    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
+    text = _LETTERED.sub(r"\1", text)
     found: list[Term] = []
     for match in _pattern(markup).finditer(text):
         written = match[0]

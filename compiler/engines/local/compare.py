@@ -1,257 +1,169 @@
 """Whether two claims contradict each other, say the same, or can both stand.
 
-Two claims contradict when they are about one thing and differ in what they say of it. Rules find where they
-differ. The entailment model is asked only what rules cannot know: whether two wordings exclude each other, or
-mean the same.
+The entailment model calls nearly all parallel facts contradictions, such as one about Norway and one about Sweden. So
+the test is turned round: two claims conflict if they differ in one point, and would agree if that point were equal.
 """
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import cache
-
-from freshwiki.stop_words import word_set
 
 from ...models import Entailment, Models, ModelsUnavailable
 from ...text.lexer import Term
-from ..extract import without_heading
 from ..protocol import Comparison, Side
-from .alignment import Gap, Sentence, gaps, read
-from .parallel import ClaimInContext, is_conditional, subjects_differ, topics_differ
+from .differences import OPENING, Change, Reading, are_rivals, changes, missing
 
 COMPATIBLE = Comparison("compatible")
-RELATED = 0.5  # Related claims share at least this much of the shorter one's words.
-# The next three are shares of the longer claim's words.
-REWORDED = 0.35  # From here, the claims may be one statement in other words.
-ALIKE = 0.5  # From here, they are one sentence with changes.
-TWINS = 0.7  # From here, they are one sentence with few changes.
-# The next three are probabilities of the entailment model.
-CONTRADICTS = 0.5
-FOLLOWS = 0.5
-ENTAILS = 0.95
+LIKELY, SURE = 0.5, 0.9  # These are probabilities of the entailment model.
+SCOPES = ("country", "city", "nationality", "operating system")  # A page for one of these is often an exception.
+CLOSE = 0.5  # A word names such a scope if the cosine of their embeddings is at least this.
+FEW_WORDS = 3  # A claim with fewer words, such as "The amount is $900", leaves its subject to its headings.
+MANY_WORDS = 8  # Claims that share this many words and their headings are two versions of one sentence.
+MAX_WORDS = 400  # Lining claims up takes time with the square of their length.
 REASON_WORDS = 5
-
-# These stop words change what a claim means.
-BINDING = word_set("can could may might must shall should will was were or if to from by")
-ILLUSTRATIONS = word_set("see refer example e.g")  # A sentence with one of these gives one case of many.
-BOUND = re.compile(
-    r"\b(?:(?P<above>(?:more|greater|higher) than|over|above|after|least)"
-    r"|(?P<below>(?:less|fewer|lower) than|under|below|before|most|up to|top)"
-    r"|(?P<near>about|around|approximately|roughly|nearly|almost))$"
-)
-
-
-@dataclass(frozen=True, slots=True)
-class _Doubt:
-    """A finding that stands only if the entailment model agrees."""
-
-    reason: str = ""
-    """Why the claims would contradict each other. It is empty if they would be the same."""
-    is_revision: bool = False
-    """Whether one claim reads as an edit of the other. If so, they conflict unless one follows from the other."""
-
-    def settle(self, forth: Entailment, back: Entailment) -> Comparison:
-        is_unreconciled = self.is_revision and max(forth.entails, back.entails) < FOLLOWS
-        if self.reason and (is_unreconciled or max(forth.contradicts, back.contradicts) >= CONTRADICTS):
-            return Comparison("contradicts", self.reason)
-        if not self.reason and min(forth.entails, back.entails) >= ENTAILS:
-            return Comparison("same", "the same in other words")
-        return COMPATIBLE
 
 
 def compare(pairs: Sequence[tuple[Side, Side]], models: Models) -> list[Comparison]:
-    """Compares each pair. Without the entailment model, a pair that only it could settle counts as compatible."""
-    pairs = [(without_heading(first), without_heading(second)) for first, second in pairs]
-    reading = cache(lambda side: ClaimInContext(read(side.text), read(side.context, markup=False)))
-    findings = [COMPATIBLE if _are_other_rows(a.text, b.text) else _find(reading(a), reading(b)) for a, b in pairs]
-    doubts = [(a.text, b.text) for (a, b), found in zip(pairs, findings, strict=True) if isinstance(found, _Doubt)]
-    try:
-        verdicts = iter(models.entail([texts for a, b in doubts for texts in ((a, b), (b, a))]))
-    except ModelsUnavailable:
-        return [COMPATIBLE if isinstance(found, _Doubt) else found for found in findings]
-    return [found.settle(next(verdicts), next(verdicts)) if isinstance(found, _Doubt) else found for found in findings]
+    """Compares each pair. Without the models, a pair that only they could settle counts as compatible."""
+    read = cache(Reading)
+    return [_Pair(read(first), read(second), models).compare() for first, second in pairs]
 
 
-def _are_other_rows(first: str, second: str) -> bool:
-    """Whether two claims are different rows of one table.
+class _Pair:
+    """Two claims to compare. Rules come first in each method, so that most pairs need no model."""
 
-    A row reads "Header: cell; Header: cell", and its first cell says what it is about.
-    """
-    first_cells, second_cells = ([cell.rpartition(": ") for cell in text.split("; ")[:2]] for text in (first, second))
-    headers = [header for header, _, _ in first_cells]
-    return (
-        len(first_cells) == 2
-        and all(headers)
-        and headers == [header for header, _, _ in second_cells]
-        and first_cells[0] != second_cells[0]
-    )
-
-
-def _find(first: ClaimInContext, second: ClaimInContext) -> Comparison | _Doubt:
-    left, right = first.sentence, second.sentence
-    shared = len(left.keys & right.keys)
-    shorter, longer = sorted((left.size(right), right.size(left)))
-    if not shared or shared < RELATED * shorter or topics_differ(first, second):
-        return COMPATIBLE
-    if left.wording == right.wording:
-        return Comparison("same", "the same words")
-    found = gaps(left, right)
-    if _illustrates(left) or _illustrates(right) or subjects_differ(first, second, found):
-        return COMPATIBLE
-    has_one_topic = bool(first.context.keys) and first.context.keys == second.context.keys
-    pair = _ClaimPair(left, right, gaps=found, likeness=shared / longer, has_one_topic=has_one_topic)
-    if bool(left.negations) != bool(right.negations):
-        return pair.negation()
-    return pair.figures() or pair.words()
-
-
-@dataclass(frozen=True, slots=True)
-class _ClaimPair:
-    """Two claims about one thing."""
-
-    left: Sentence
-    right: Sentence
-    gaps: Sequence[Gap]
-    likeness: float
-    has_one_topic: bool
-
-    @property
-    def are_alike(self) -> bool:
-        return self.likeness >= ALIKE
-
-    @property
-    def swaps(self) -> list[Gap]:
-        """The gaps in which each claim has words of its own."""
-        return [gap for gap in self.gaps if gap.left and gap.right]
-
-    def negation(self) -> Comparison | _Doubt:
-        denial = self.left if self.left.negations else self.right
-        index = denial.negations[0]
-        if self.swaps or self.likeness < TWINS or is_conditional(denial, index):
-            return COMPATIBLE
-        reason = f'only one says "{_phrase(denial.terms[max(0, index - 1) : index + 3])}"'
-        return _Doubt(reason) if self.gaps else Comparison("contradicts", reason)
-
-    def figures(self) -> Comparison | _Doubt | None:
-        swaps = self.swaps if self.are_alike else []
-        for gap in swaps:
-            left_indexes = [index for index in gap.left if self.left.terms[index].is_figure]
-            right_indexes = [index for index in gap.right if self.right.terms[index].is_figure]
-            is_in_place = max(len(gap.left), len(gap.right)) <= 2 or self.likeness >= TWINS
-            for left_index, right_index in zip(left_indexes, right_indexes, strict=False):
-                if _counts_own(self.left, left_index, gap.left) and _counts_own(self.right, right_index, gap.right):
-                    return COMPATIBLE
-                if self._exclude(left_index, right_index) and (
-                    is_in_place or self._count_alike(left_index, right_index)
-                ):
-                    return Comparison("contradicts", self._reason([left_index], [right_index]))
-        # The claims may differ in order or wording, and still each give a different figure for the same thing.
-        left_indexes, right_indexes = _lone_figures(self.left, self.right), _lone_figures(self.right, self.left)
-        rivals = [
-            (left_index, right_index)
-            for left_index in left_indexes
-            for right_index in right_indexes
-            if self._count_alike(left_index, right_index)
-        ]
-        adds_little = min(len(self.left.keys - self.right.keys), len(self.right.keys - self.left.keys)) <= 2
-        if len(rivals) == 1 and self.likeness >= REWORDED and adds_little and self._exclude(*rivals[0]):
-            return _Doubt(self._reason(rivals[0][:1], rivals[0][1:]))
-        return None
-
-    def words(self) -> Comparison | _Doubt:
-        if not self.gaps:
-            return _Doubt() if _is_rearranged(self.left, self.right) else COMPATIBLE
-        swaps = [
-            gap for gap in self.swaps if not (_has_figure(self.left, gap.left) and _has_figure(self.right, gap.right))
-        ]
-        is_tight = len(self.gaps) == 1 or (self.has_one_topic and (self.likeness >= TWINS or len(self.gaps) == 2))
+    def __init__(self, left: Reading, right: Reading, models: Models) -> None:
+        self.left, self.right, self.models = left, right, models
+        self.own_headings = right.lacks(left.heading_words), left.lacks(right.heading_words)
         # To allow one thing is not to forbid another.
-        is_permission = any(term.text in ("can", "may") for term in self.left.terms)
-        if not swaps or not self.are_alike or not is_tight or is_permission:
+        self.is_permission = any(term.text in ("can", "may") for term in left.terms + right.terms)
+
+    def compare(self) -> Comparison:
+        left, right = self.left, self.right
+        if self._are_laid_out_as_parallel():
             return COMPATIBLE
-        for gap in swaps:
-            if _is_named(self.left, gap.left) and _is_named(self.right, gap.right):
-                return Comparison("contradicts", self._reason(gap.left, gap.right))
-        is_revision = self.has_one_topic and self.likeness >= TWINS
-        return _Doubt(self._reason(swaps[0].left, swaps[0].right), is_revision)
+        if left.words and left.wording == right.wording:
+            return self._if_headings_agree(Comparison("same", "the same words"))
+        if max(len(left.words), len(right.words)) <= MAX_WORDS:
+            with suppress(ModelsUnavailable):
+                if len(left.denials) == len(right.denials):
+                    return self._edit(changes(left, right)) or self._rewording()
+                if len(left.denials + right.denials) == 1:
+                    return self._negation()
+        return COMPATIBLE
 
-    def _count_alike(self, left_index: int, right_index: int) -> bool:
-        """Whether two figures have the same unit, or stand beside the same word."""
-        if unit := self.left.terms[left_index].unit:
-            return unit.split()[:1] == self.right.terms[right_index].unit.split()[:1]
-        return not _neighbours(self.left, left_index).isdisjoint(_neighbours(self.right, right_index))
+    def _negation(self) -> Comparison:
+        """Finds a claim that denies what the other says."""
+        claims = self.left, self.right
+        texts = [" ".join(term.text for term in claim.terms if not term.is_negation) for claim in claims]
+        if changes(*claims) and not (self._agree(texts) and max(self._contradiction()) >= LIKELY):
+            return COMPATIBLE
+        reason = f'only one says "{_phrase((self.left.denials + self.right.denials)[0])}"'
+        return self._if_headings_agree(Comparison("contradicts", reason), texts)
 
-    def _exclude(self, left_index: int, right_index: int) -> bool:
-        """Whether two differing figures cannot both be right. "Over 150" and "154" can."""
-        left_figure, right_figure = self.left.terms[left_index], self.right.terms[right_index]
-        if left_figure.kind != right_figure.kind or _is_ordinal(left_figure) != _is_ordinal(right_figure):
+    def _edit(self, found: Sequence[Change]) -> Comparison | None:
+        """Finds a claim that is a copy of the other, with something else in the place of a value or a few words."""
+        swap = next((change for change in found if change.left and change.right), None)
+        shared = len(self.left.words) - sum(len(change.left) for change in found)
+        if not swap or 2 * shared < max(len(self.left.words), len(self.right.words)):
+            return None
+        is_revision = shared >= MANY_WORDS and not any(self.own_headings)
+        first, second = swap.left[0], swap.right[0]
+        if self._are_cases(first, second, is_revision):
+            return None
+        is_about_value = self.left.gives_value or any(change.has_values for change in found)
+        if all(change.has_rivals and change.left[0].is_figure for change in found):
+            # Of several figures, the first may be a condition: "With 10 years of service, you get 30 days".
+            is_early = not is_revision and first.kind != "date" and first in self.left.words[:OPENING]
+            is_conflict = len(found) == 1 or not (is_early or swap.is_scope)
+        elif is_about_value and any(change.is_scope for change in found):
+            is_conflict = False  # "25 days in Norway" and "28 days in Sweden"
+        elif len(found) == 1 and swap.has_rivals:
+            is_conflict = True
+        elif is_revision:
+            is_conflict = max(self._contradiction()) >= LIKELY
+        else:
+            is_one_point = len(found) == 1 and (not swap.has_values or 1 in (len(swap.left), len(swap.right)))
+            is_conflict = is_one_point and min(self._contradiction()) >= SURE
+        return self._if_headings_agree(_against(swap.left, swap.right)) if is_conflict else None
+
+    def _rewording(self) -> Comparison:
+        """Finds a claim that gives another value in other words."""
+        left, right = self.left, self.right
+        left_only, right_only = missing(left.words, right.words), missing(right.words, left.words)
+        rivals = [(first, second) for first in left_only for second in right_only if are_rivals(first, second)]
+        if len(rivals) != 1 or self._are_cases(*rivals[0]):
+            return COMPATIBLE
+        first, second = rivals[0]
+        value = min(first, second, key=lambda term: (not term.unit, term.text))
+        texts = [left.with_value(first, value), right.with_value(second, value)]
+        # The model knows that "154" fits "over 150", but not whether two commands differ.
+        if self._agree(texts, rivals[0]) and (first.kind in ("code", "link") or max(self._contradiction()) >= LIKELY):
+            return self._if_headings_agree(_against([first], [second]), texts)
+        return COMPATIBLE
+
+    def _are_cases(self, first: Term, second: Term, is_revision: bool = False) -> bool:
+        """Whether two differing words say which case each claim is about, rather than what holds in it."""
+        if self.left.is_subject(first) and self.right.is_subject(second):
+            return True
+        if first.is_value or second.is_value:
+            return self.is_permission and not first.is_figure
+        is_scope = self.left.is_scope(first) and self.right.is_scope(second)
+        # A short claim that gives a value is there to give it, and its other words say what the value is for.
+        return self.is_permission or (not is_revision and (self.left.gives_value or is_scope))
+
+    def _agree(self, texts: Sequence[str], rivals: Sequence[Term] = ()) -> bool:
+        """Whether the claims say one thing, in these texts from which their difference has been removed."""
+        left_only, right_only = self.right.lacks(self.left.words), self.left.lacks(self.right.words)
+        left_only, right_only = ([word for word in words if word not in rivals] for words in (left_only, right_only))
+        # A scope of its own, or a further name or value, makes a claim a case apart.
+        have_own_scopes = any(map(self.left.is_scope, left_only)) and any(map(self.right.is_scope, right_only))
+        if have_own_scopes or any(word.kind != "word" for word in left_only + right_only):
             return False
-        bounds = (_bound(self.left, left_index), _bound(self.right, right_index))
-        if bounds[0] == bounds[1]:
-            return bounds[0] is None or len(self.gaps) <= 2
-        left_amount, right_amount = left_figure.amount, right_figure.amount
-        if left_amount is None or right_amount is None:
-            return False
-        if "near" in bounds:
-            return abs(left_amount - right_amount) * 10 > abs(left_amount)
-        larger, smaller = bounds if left_amount > right_amount else bounds[::-1]
-        return larger != "below" and smaller != "above"
+        verdicts = self._ask(*texts)
+        # A claim that only adds words may be an exception to the other, so then each must follow from the other.
+        follows = (any if left_only and right_only else all)(verdict.entails >= SURE for verdict in verdicts)
+        return follows and all(verdict.contradicts < LIKELY for verdict in verdicts)
 
-    def _reason(self, left_indexes: Sequence[int], right_indexes: Sequence[int]) -> str:
-        sides = (
-            self.left.terms[left_indexes[0] : left_indexes[-1] + 1],
-            self.right.terms[right_indexes[0] : right_indexes[-1] + 1],
-        )
-        return " against ".join(map(_phrase, sides))
+    def _are_laid_out_as_parallel(self) -> bool:
+        """Whether the claims are in other rows of a table, in other sections of a page, or under matching titles."""
+        left, right = self.left, self.right
+        if left.row and right.row and left.row != right.row:
+            return True
+        outer, inner = sorted((claim.context.split(", ") for claim in (left, right)), key=len)
+        if min(len(left.words), len(right.words)) < FEW_WORDS or outer == inner[: len(outer)]:
+            return any(self.own_headings)  # "Holiday" and "Holiday, Contractors"
+        matches = sum(one.key == other.key for one, other in zip(left.heading_words, right.heading_words, strict=False))
+        differ_in_one_word = len(left.heading_words) == len(right.heading_words) == matches + 1 > 1
+        return all(self.own_headings) and (outer[0] == inner[0] or differ_in_one_word)  # "UK leave" and "US leave"
+
+    def _if_headings_agree(self, finding: Comparison, texts: Sequence[str] = ()) -> Comparison:
+        """The finding, unless the headings show different subjects. `texts` are the claims without their difference."""
+        words = [word.text for own in self.own_headings for word in own]
+        if not words:
+            return finding
+        first, second = texts or [min(self.left.text, self.right.text)] * 2
+        # A copy that repeats a word of its headings depends less on the others, so the model must object both ways.
+        quorum = all if first == second and (self.left.repeats_heading or self.right.repeats_heading) else any
+        try:
+            verdicts = self._ask(f"{self.left.context}: {first}", f"{self.right.context}: {second}")
+            # The entailment model sees that Norway is not Sweden, but not that it is an exception to a general page.
+            closeness = self.models.embed(words) @ self.models.embed(SCOPES).T
+            differ = closeness.max() >= CLOSE or quorum(verdict.contradicts >= LIKELY for verdict in verdicts)
+        except ModelsUnavailable:  # Any word with a capital may then be the name of a subject.
+            differ = all(any(word.text[0].isupper() for word in own) for own in self.own_headings)
+        return COMPATIBLE if differ else finding
+
+    def _contradiction(self) -> list[float]:
+        return [verdict.contradicts for verdict in self._ask(self.left.text, self.right.text)]
+
+    def _ask(self, first: str, second: str) -> list[Entailment]:
+        return self.models.entail([(first, second), (second, first)])
+
+
+def _against(left: Sequence[Term], right: Sequence[Term]) -> Comparison:
+    return Comparison("contradicts", f"{_phrase(left)} against {_phrase(right)}")
 
 
 def _phrase(words: Sequence[Term]) -> str:
     return " ".join(term.text for term in words[:REASON_WORDS] if term.kind != "mark")
-
-
-def _is_rearranged(left: Sentence, right: Sentence) -> bool:
-    """Whether the sentences have the same words, and at most a phrase has moved from one end to the other.
-
-    The model is blind to other changes of order, and takes "import" for "export", so it is never asked whether
-    different words mean the same.
-    """
-    left_values, right_values = (
-        [term.value for term in side.terms if term.is_content or term.text.lower() in BINDING] for side in (left, right)
-    )
-    return any(left_values[index:] + left_values[:index] == right_values for index in range(len(left_values)))
-
-
-def _illustrates(sentence: Sentence) -> bool:
-    return any(term.text.lower() in ILLUSTRATIONS for term in sentence.terms)
-
-
-def _has_figure(sentence: Sentence, positions: Sequence[int]) -> bool:
-    return any(sentence.terms[index].is_figure for index in positions)
-
-
-def _is_named(sentence: Sentence, positions: Sequence[int]) -> bool:
-    return all(sentence.terms[index].kind in ("name", "code", "link") for index in positions)
-
-
-def _counts_own(sentence: Sentence, figure: int, own: Sequence[int]) -> bool:
-    """Whether a figure counts what the other claim does not speak of, as in "8 days of public holiday"."""
-    return sentence.before(figure + 2) == "of" and figure + 2 in own and sentence.terms[figure + 2].kind == "word"
-
-
-def _lone_figures(sentence: Sentence, other: Sentence) -> list[int]:
-    return [
-        index for index in sentence.content if sentence.terms[index].is_figure and not other.has(sentence.terms[index])
-    ]
-
-
-def _neighbours(sentence: Sentence, position: int) -> set[str]:
-    return {sentence.terms[index].key for index in (position - 1, position + 1) if index in sentence.content}
-
-
-def _is_ordinal(figure: Term) -> bool:
-    return figure.kind == "number" and re.search(r"\d(?:st|nd|rd|th)$", figure.text) is not None
-
-
-def _bound(sentence: Sentence, position: int) -> str | None:
-    found = BOUND.search(sentence.before(position, 2))
-    return found.lastgroup if found else None

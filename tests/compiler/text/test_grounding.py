@@ -31,6 +31,7 @@ from freshwiki.compiler.text.lexer import figures, terms
         ("It began on 1 July 2020.", "effective starting July, 1, 2020"),
         ("It ends in May.", "May is the last month."),
         ("Releases go out on Tuesday.", "Releases: Tue and Thu"),
+        ("The 403(b) plan is open.", "The 403b plan is open."),
         ("It needs Python 3.11.", "Run python3.11 to start."),
         ("It needs version 0.6.0.", "since v0.6.0"),
         ("It listens on port 8080.", "Open `http://localhost:8080/admin`."),
