@@ -17,8 +17,9 @@ from .catalog.remotes import Remotes
 from .engines.budget import Budget
 from .freshness.judging import Judge
 from .freshness.known_stale import KnownStale
-from .freshness.new_evidence import NewEvidenceScanner
 from .freshness.revalidate import Revalidator
+from .freshness.scanner import NewEvidenceScanner
+from .freshness.surveys import Surveys
 from .learn.committer import Committer
 from .learn.question_links import QuestionLinks
 from .learn.rating import Ratings
@@ -78,7 +79,16 @@ class Workspace:
         # Whether a claim still holds.
         self.judge = Judge(lambda: engines.configured, ledger)
         self.revalidator = Revalidator(cache, self.judge, self.relocator)
-        self.scanner = NewEvidenceScanner(cache, self.ranker, self.judge)
+        self.surveys = Surveys(cache, ledger)
+        self.scanner = NewEvidenceScanner(
+            surveys=self.surveys,
+            mirror=self.mirror,
+            ranker=self.ranker,
+            models=models,
+            cache=cache,
+            judge=self.judge,
+            shows_passages=settings.engine.kind == "local",
+        )
 
         # Answering.
         stale = KnownStale(catalog, self.mirror, self.poller, self.revalidator)
@@ -149,7 +159,7 @@ class Workspace:
             updater=self.updater,
             corrections=CorrectionChecker(self.poller, self.ranker, self.judge),
             links=self.links,
-            surveys=RatedSurveys(self.scanner, self.cache.epoch),
+            surveys=RatedSurveys(self.surveys, self.cache.epoch),
         )
 
     def _embed(self, texts: Sequence[str]) -> "Matrix":

@@ -58,6 +58,7 @@ def lint(workspace: Workspace, *, fix: bool, withdraw_many: bool, budget: float 
         ledger=ledger,
         records=records,
         updater=workspace.updater,
+        scanner=workspace.scanner,
         committer=workspace.committer,
         comparer=IncrementalComparer(ClaimComparer(workspace.judge, progress), ledger, settings.engine.kind),
         proposal_checker=unmerged_checker(judge, workspace.cache, workspace.relocator, workspace.poller, progress),

@@ -23,8 +23,17 @@ def source_differs(written: str) -> str:
     return f"The source does not say what someone wrote in the wiki: “{written[:QUOTED_CHARS]}”"
 
 
-def new_text(place: str, text: str) -> str:
-    return f"New text in “{place}” may change this answer: “{text}”"
+def new_text(place: str, text: str, url: str) -> str:
+    return f"New text in “{place}” may change this answer: “{_one_line(text)}” ({url})"
+
+
+def text_of_unknown_age(place: str, text: str, url: str) -> str:
+    return f"Text in “{place}”, which may be new, may change this answer: “{_one_line(text)}” ({url})"
+
+
+def _one_line(text: str) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= 2 * QUOTED_CHARS else f"{words[: 2 * QUOTED_CHARS]}…"
 
 
 def withheld(reason: str) -> str:

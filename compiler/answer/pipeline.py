@@ -13,8 +13,9 @@ from freshwiki.errors import EngineError, SourceError
 from ..catalog.catalog import Catalog
 from ..engines.protocol import DraftAnswer
 from ..freshness.evidence import StoredStatement
-from ..freshness.new_evidence import Drift, NewEvidence, NewEvidenceScanner, NewStatement
+from ..freshness.new_evidence import NewEvidence, NewStatement
 from ..freshness.revalidate import CheckedClaim, ClaimToCheck, Revalidator
+from ..freshness.scanner import NewEvidenceScanner, SurveyRequest
 from ..learn.record import AnswerRecord
 from ..ledger.ledger import Ledger, new_answer_id
 from ..mirror.mirror import Mirror
@@ -141,7 +142,7 @@ class AnswerPipeline:
         if is_complete and not outdated and not has_lost_a_claim:
             for result in served:
                 reply.add_remembered(result)
-            basis = _Basis(category, self._scan_for_new_evidence(context, reply, served))
+            basis = _Basis(category, NewEvidence(self.mirror.sequence))
         else:
             draft, basis = self._research(context, category, may_reuse=is_complete)
             if any(not quote.is_outdated for statement in draft.statements for quote in statement.quotes):
@@ -149,6 +150,7 @@ class AnswerPipeline:
             for result in served:
                 reply.add_remembered(result)
             basis = self._add_draft(context, reply, draft, basis)
+        basis = self._add_new_evidence(context, reply, served, basis)
         self._add_recorded_conflicts(context, reply, served)
         return basis
 
@@ -186,20 +188,19 @@ class AnswerPipeline:
         _add_new_statements(context, reply, rivals)
         return _Basis(basis.category, NewEvidence(basis.new_evidence.sequence, tuple(rivals)))
 
-    # 4. Compare: look for other text that disagrees with a remembered answer, or adds to it.
+    # 4. Compare: look for other text that disagrees with a remembered answer, or may change it.
 
-    def _scan_for_new_evidence(
-        self, context: QuestionContext, reply: Reply, served: Sequence[CheckedClaim]
-    ) -> NewEvidence:
-        reached = [result.current for result in served if result.state != "unreachable"]
-        verified = [statement for statement in reached if statement and statement.evidence]
-        if not verified:
-            return NewEvidence()
+    def _add_new_evidence(
+        self, context: QuestionContext, reply: Reply, served: Sequence[CheckedClaim], basis: _Basis
+    ) -> _Basis:
+        if not served:
+            return basis
         sources = context.access.categories[served[0].entry.category]
-        drift = max(map(_drift, served))
-        found = self.scanner.survey(context.question, verified, sources, context.session, context.warn, drift)
-        _add_new_statements(context, reply, found.findings)
-        return found
+        given = [line.statement for line in reply.lines]
+        request = SurveyRequest(context.question, sources, context.session, given, context.warn)
+        found = self.scanner.survey(request, served)
+        _add_new_statements(context, reply, found)
+        return _Basis(basis.category, NewEvidence(basis.new_evidence.sequence, (*basis.new_evidence.findings, *found)))
 
     def _add_recorded_conflicts(self, context: QuestionContext, reply: Reply, served: Sequence[CheckedClaim]) -> None:
         """Adds each contradiction that the lint has recorded, for as long as its other side still holds."""
@@ -293,8 +294,9 @@ def _add_new_statements(context: QuestionContext, reply: Reply, statements: Sequ
             context.step("compare", f"{document} disagrees")
             reply.add_conflict(new.against, new.found, new.reason, live_citations(new.found))
         else:
-            context.step("compare", f"{document} adds to it")
-            context.warn(notices.new_text(new.found.evidence[0].place, new.found.text))
+            context.step("compare", f"{document} may change it")
+            notice = notices.text_of_unknown_age if new.may_be_old else notices.new_text
+            context.warn(notice(new.found.evidence[0].place, new.found.text, new.found.evidence[0].url))
 
 
 def _is_newly_stale(result: CheckedClaim) -> bool:
@@ -308,12 +310,3 @@ def _is_from_an_outdated_page(result: CheckedClaim) -> bool:
 
 def _key_as_shown(result: CheckedClaim) -> str:
     return result.current.key if result.current and result.state == "changed" else result.claim.key
-
-
-def _drift(result: CheckedClaim) -> Drift:
-    """How far the claim's pages have moved since it was rated."""
-    if result.state == "changed":
-        return Drift.FACT_CHANGED
-    rated = {fingerprint.digest for cited in result.claim.cites if (fingerprint := cited.fingerprint)}
-    is_unedited = result.current is None or all(evidence.digest in rated for evidence in result.current.evidence)
-    return Drift.NONE if is_unedited else Drift.PAGE_EDITED

@@ -152,6 +152,15 @@ class Comparison:
     reason: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class NewText:
+    """Text that the documents have gained since a claim was rated up as the answer to a question."""
+
+    question: str
+    claim: Side
+    text: Side
+
+
 class Spending(Protocol):
     """Keeps count of the money spent today, across every process."""
 
@@ -202,6 +211,9 @@ class Engine(Protocol):
 
     def compare(self, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> Sequence[Comparison | None]:
         """A comparison for each pair, or None where none could be reached."""
+
+    def bears(self, texts: Sequence[NewText], meter: Meter) -> Sequence[bool | None]:
+        """Whether the asker needs to read each text beside its claim, or None where the engine has no opinion."""
 
     def diagnose(self) -> Sequence[str]:
         """The problems that keep the engine from working, each with its fix."""

@@ -1,18 +1,21 @@
 """Asks the engine only what nobody has asked before. Each verdict is stored under the texts that it was reached for."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import msgspec
 
 from freshwiki.errors import EngineError
 
-from ..engines.protocol import Case, Comparison, Engine, Side, Verdict
+from ..engines.protocol import Case, Comparison, Engine, NewText, Side, Verdict
 from ..ledger.ledger import Ledger
 from ..mirror.fetching import FetchSession
 from ..single_flight import SingleFlight
 from ..usage import Meter
 from .evidence import StoredStatement, StoredVerdict, key_of
 
+T = TypeVar("T")
+R = TypeVar("R")
 NO_VERDICT = "The engine reached no usable verdict."
 
 
@@ -28,6 +31,7 @@ class Judge:
         self._key_prefix = key_prefix
         self._judging: SingleFlight[str, StoredVerdict] = SingleFlight()
         self._comparing: SingleFlight[str, Comparison] = SingleFlight()
+        self._weighing: SingleFlight[str, bool] = SingleFlight()
 
     def rule(self, cases: Sequence[Case], session: FetchSession) -> list[StoredVerdict | str]:
         """Returns for each case its verdict, or a sentence that says why there is none."""
@@ -56,22 +60,42 @@ class Judge:
     def compare(self, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> list[Comparison | None]:
         """Returns None for a pair on which the engine could not say. Raises EngineError if it could not be asked."""
         keys = [self._pair_key(pair) for pair in pairs]
-        pair_by_key = dict(zip(keys, pairs, strict=True))
+        return self._once(keys, pairs, Comparison, self._comparing, self._engine().compare, meter)
 
-        def compare(own_keys: list[str]) -> dict[str, Comparison]:
-            stored = self._stored_comparisons(own_keys)
-            new_keys = [key for key in own_keys if key not in stored]
-            if not new_keys:
-                return stored
-            replies = self._engine().compare([pair_by_key[key] for key in new_keys], meter)
-            meter.count(judgements=len(new_keys))
-            reached = {key: comparison for key, comparison in zip(new_keys, replies, strict=True) if comparison}
+    def bears(self, texts: Sequence[NewText], meter: Meter) -> list[bool | None]:
+        """Returns None for a text on which the engine has no opinion. Raises EngineError if it could not be asked."""
+        keys = [self._text_key(text) for text in texts]
+        return self._once(keys, texts, bool, self._weighing, self._engine().bears, meter)
+
+    def _once(
+        self,
+        keys: Sequence[str],
+        items: Sequence[T],
+        reply_type: type[R],
+        in_flight: SingleFlight[str, R],
+        ask: Callable[[Sequence[T], Meter], Sequence[R | None]],
+        meter: Meter,
+    ) -> list[R | None]:
+        """Asks the engine about each item whose key has no stored reply, and that nobody else is asking about."""
+        item_by_key = dict(zip(keys, items, strict=True))
+
+        def stored(wanted: Sequence[str]) -> dict[str, R]:
+            return {
+                key: msgspec.json.decode(text, type=reply_type) for key, text in self._ledger.verdicts(wanted).items()
+            }
+
+        def decide(own_keys: list[str]) -> dict[str, R]:
+            known = stored(own_keys)
+            new_keys = [key for key in own_keys if key not in known]
+            replies = ask([item_by_key[key] for key in new_keys], meter) if new_keys else []
+            reached = {key: reply for key, reply in zip(new_keys, replies, strict=True) if reply is not None}
+            meter.count(judgements=len(reached))
             self._store(reached)
-            return stored | reached
+            return known | reached
 
-        comparisons = self._stored_comparisons(keys)
-        comparisons |= self._comparing.run([key for key in keys if key not in comparisons], compare)
-        return [comparisons.get(key) for key in keys]
+        results = stored(keys)
+        results |= in_flight.run([key for key in keys if key not in results], decide)
+        return [results.get(key) for key in keys]
 
     def _ask(self, cases: Mapping[str, Case], session: FetchSession) -> dict[str, StoredVerdict]:
         """Asks the engine about all the cases at once, and stores and returns the verdicts that can be used."""
@@ -97,6 +121,10 @@ class Judge:
         sides = sorted(f"{side.context}\0{side.text}" for side in pair)
         return self._key_prefix + key_of(["compare", self._engine().name, *sides])
 
+    def _text_key(self, new: NewText) -> str:
+        texts = (new.question, new.claim.context, new.claim.text, new.text.context, new.text.text)
+        return self._key_prefix + key_of(["bears", self._engine().name, *texts])
+
     def _stored_verdicts(self, keys: Sequence[str], session: FetchSession) -> dict[str, StoredVerdict]:
         verdicts = {}
         for key, text in self._ledger.verdicts(keys).items():
@@ -104,10 +132,7 @@ class Judge:
                 verdicts[key] = verdict
         return verdicts
 
-    def _stored_comparisons(self, keys: Sequence[str]) -> dict[str, Comparison]:
-        return {key: msgspec.json.decode(text, type=Comparison) for key, text in self._ledger.verdicts(keys).items()}
-
-    def _store(self, results: Mapping[str, StoredVerdict | Comparison]) -> None:
+    def _store(self, results: Mapping[str, object]) -> None:
         self._ledger.record_verdicts({key: msgspec.json.encode(result).decode() for key, result in results.items()})
 
 

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from freshwiki.sources.protocol import Document, Token
 from ..retrieval.table import Filter
 from ..storage.cache import Cache, content_hash, listed
 from .history import History
+from .replaced import ReplacedText
 
 _ROWS_PER_QUERY = 2000
 _ANCHOR = re.compile(r"<a [^<>]*></a>")
@@ -68,11 +69,12 @@ class Mirror:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self.history = History(cache)
+        self.replaced = ReplacedText(cache)
         self._page = lru_cache(maxsize=128)(self._read_page)
 
     @property
     def sequence(self) -> int:
-        """The highest passage id so far. A new or edited passage gets a higher id. An unchanged one keeps its id."""
+        """A number that rises with every change. A new or edited passage gets a higher id, and no other does."""
         return self._cache.sequence(self.table)
 
     def state(self, source: str, id: str) -> DocumentState | None:
@@ -148,23 +150,24 @@ class Mirror:
             before = self.state(source, id)
             db.execute("insert or replace into documents values (?, ?, ?, ?, ?, ?, ?, ?, ?, null)", copy)
             old = self.text(source, id) if before else None
-            if not before:
+            earlier = Page(source, replace(document, title=before.title, text=old or "")) if before else None
+            if not earlier:
                 self.history.note_added(source, id)
             elif old != document.text:
-                earlier = replace(document, title=before.title, text=old or "")
-                self.history.note_edited(Page(source, earlier), Page(source, document))
+                self.history.note_edited(earlier, Page(source, document))
             if not before or before.title != document.title or old != document.text:
-                if old and _is_current_again(Page(source, replace(document, text=old)), Page(source, document)):
+                if earlier and _is_current_again(earlier, Page(source, document)):
                     # Its passages get new ids, so that answers which ignored them as outdated look at them again.
+                    self.replaced.record(earlier)
                     db.execute("delete from passages where source = ? and document = ?", (source, id))
                 db.execute("insert or replace into texts values (?, ?, ?)", (source, id, document.text))
-                self._split(source, document, is_new=before is None)
+                self._split(source, document, earlier)
         return copy
 
-    def _split(self, source: str, document: Document, *, is_new: bool) -> None:
+    def _split(self, source: str, document: Document, earlier: Page | None) -> None:
         text, label = document.text, source_label(source)
         old_ids: dict[int, list[int]] = defaultdict(list)  # By hash. Those that are not used again are deleted.
-        if not is_new:
+        if earlier:
             query = "select id, hash from passages where source = ? and document = ?"
             for id, hash in self._cache.rows(query, source, document.id):
                 old_ids[hash].append(id)
@@ -180,8 +183,10 @@ class Mirror:
                 else:
                     added.append((hash, label, source, document.id, start, end, place))
         with self._cache.writing() as db:
+            if earlier:
+                self.replaced.record(earlier, kept_ids={id for _, _, id in moved})
             db.executemany("insert into passages values (null, ?, ?, ?, ?, ?, ?, ?)", added)
-            if is_new:
+            if not earlier:
                 return
             db.executemany('update passages set start = ?, "end" = ? where id = ?', moved)
             db.executemany("delete from passages where id = ?", [(id,) for ids in old_ids.values() for id in ids])
@@ -207,6 +212,7 @@ class Mirror:
                 for key in keys:
                     if copy := self.state(*key):
                         self.history.note_removed(source, copy.id, copy.digest)
+                        self.replaced.record(self._read_page(copy, chat=False))
                 db.executemany("delete from documents where source = ? and id = ?", keys)
                 db.executemany("delete from texts where source = ? and id = ?", keys)
                 db.executemany("delete from passages where source = ? and document = ?", keys)
@@ -216,6 +222,17 @@ class Mirror:
         query = """select passages.id, source, document, start, "end", place, hash
             from json_each(?) as wanted join passages on passages.id = wanted.value order by wanted.key"""
         return [PassageRow(*row) for row in self._cache.rows(query, listed(ids))]
+
+    def passages_after(self, sequence: int, sources: Collection[str], limit: int) -> list[PassageRow]:
+        """The latest passages of these sources that have a higher id than `sequence`."""
+        query = """select id from passages
+            where id > ? and +source in (select value from json_each(?)) order by id desc limit ?"""
+        return self.passages([id for (id,) in self._cache.rows(query, sequence, listed(list(sources)), limit)])
+
+    def passages_of(self, source: str, document: str) -> list[PassageRow]:
+        """A document's passages, in order."""
+        query = "select id from passages where source = ? and document = ? order by start"
+        return self.passages([id for (id,) in self._cache.rows(query, source, document)])
 
     def containing(self, word: str, sources: Sequence[str]) -> Iterator[tuple[str, str, str]]:
         """Yields the source, id and text of each document that holds the word, in any ASCII case."""

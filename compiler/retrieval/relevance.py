@@ -29,7 +29,7 @@ class Relevance:
         """A logit for each text. Above about 0, the text bears on the query."""
         if not texts:
             return []
-        if _is_mostly_latin(query):  # The reranker reads no other script.
+        if is_mostly_latin(query):  # The reranker reads no other script.
             try:
                 return self._rerank(query, texts)
             except ModelsUnavailable as error:
@@ -64,6 +64,6 @@ class CachedRelevance(Relevance):
         return [self._logits[query, text] for text in texts]
 
 
-def _is_mostly_latin(text: str) -> bool:
+def is_mostly_latin(text: str) -> bool:
     letters = [char for char in text if char.isalpha()]
     return 3 * sum(char > "\u024f" for char in letters) <= len(letters)

@@ -42,6 +42,7 @@ create table passages (
     source text, document text, start integer, "end" integer, place text
 );
 create index passages_of_document on passages (source, document);
+create table replaced (hash integer, since integer, until integer, primary key (hash, since)) without rowid;
 
 create table entries (
     id integer primary key autoincrement, hash integer, labels text,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from freshwiki.compiler.freshness.scanner import NewEvidenceScanner
 from freshwiki.compiler.learn.committer import Committer
 from freshwiki.compiler.learn.recompile import ClaimUpdater
 from freshwiki.compiler.ledger.ledger import Ledger
@@ -34,6 +35,7 @@ def rules_in_order(
     ledger: Ledger,
     records: Records,
     updater: ClaimUpdater,
+    scanner: NewEvidenceScanner,
     committer: Committer,
     comparer: IncrementalComparer,
     proposal_checker: ClaimChecker,
@@ -43,7 +45,7 @@ def rules_in_order(
 ) -> list[LintStep]:
     """The steps of one run. Each sees the wiki as the fixes of the steps before it have left it."""
     conflict_files = records.conflict_files()
-    stale_claims = stale.StaleClaims(updater, conflict_files, withdraw_many)
+    stale_claims = stale.StaleClaims(updater, scanner, conflict_files, withdraw_many)
     related = RelatedClaims(comparer)
     contradictions = Contradictions(related, conflict_files, records, committer)
     return [

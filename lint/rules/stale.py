@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from freshwiki.compiler.freshness.evidence import StoredStatement
+from freshwiki.compiler.freshness.new_evidence import NewStatement
 from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck
+from freshwiki.compiler.freshness.scanner import NewEvidenceScanner, SurveyRequest
 from freshwiki.compiler.learn.committer import sources_of
 from freshwiki.compiler.learn.recompile import ClaimUpdater
+from freshwiki.compiler.questions import questions_of
 from freshwiki.wiki_branch.store import Deferred
 from freshwiki.words import counted
 
@@ -40,6 +43,7 @@ class StaleClaims:
     """The rules stale, fingerprint, unreachable and disallowed, which all read the state of each checked claim."""
 
     updater: ClaimUpdater
+    scanner: NewEvidenceScanner
     conflict_files: Sequence[ConflictFile]
     withdraw_many: bool
 
@@ -158,6 +162,9 @@ class StaleClaims:
         moved_to = [found.document for found in now.evidence if (found.source, found.document) not in cited_documents]
         if not moved_to and not _has_outdated_fingerprints(checked, now):
             return
+        if new_text := self.scanner.on_its_page(_request(wiki, checked), checked):
+            yield _unread_text(checked, new_text)
+            return
         fix = Fix(REFRESH, entry.category, partial(self._rewrite, wiki, checked), sources_of([now]))
         identity = [entry.name, claim.key, *(evidence.document + evidence.digest for evidence in now.evidence)]
         if moved_to:
@@ -177,7 +184,32 @@ class StaleClaims:
     def _rewrite(self, wiki: CheckedWiki, checked: CheckedClaim, editor: FixEditor) -> bool:
         if reason := wiki.reason_to_wait(checked):
             raise Deferred(reason)
+        self.scanner.keep_baseline(_request(wiki, checked), checked)
         return self.updater.rewrite(editor, checked, wiki.session)
+
+
+def _request(wiki: CheckedWiki, checked: CheckedClaim) -> SurveyRequest:
+    """A survey of the claim as the answer to its first question."""
+    entry = checked.entry
+    question = next(iter(questions_of(entry, checked.claim)), entry.title)
+    given = [other.current for other in wiki.claims_of(entry.path) if other.current]
+    return SurveyRequest(question, wiki.settings.categories[entry.category].sources, wiki.session, given)
+
+
+def _unread_text(checked: CheckedClaim, findings: Sequence[NewStatement]) -> Problem:
+    """It has no fix, because the old fingerprint is all that tells a fresh clone of the edit."""
+    texts = [finding.found for finding in findings]
+    return Problem(
+        rule="stale",
+        entries=(checked.entry.path,),
+        message="The claim's own words still stand, but its page has been edited in a way that may change its meaning.",
+        identity=[checked.entry.name, checked.claim.key, *(text.text for text in texts)],
+        suggestion="Answers quote the text. If the answer is still right, ask its question and rate the answer up.",
+        exhibits=(
+            Exhibit("wiki", checked.claim.text),
+            *(Exhibit("source", text.text, place=text.evidence[0].place, url=text.evidence[0].url) for text in texts),
+        ),
+    )
 
 
 def _source(checked: CheckedClaim) -> str:

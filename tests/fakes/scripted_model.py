@@ -23,6 +23,7 @@ REWORDINGS = {
     ", run ": ", use ",
 }
 FILLER = {stem(word) for word in ("many", "much", "long", "often", "get", "receive", "need", "each", "please", "tell")}
+RESTRICTS = re.compile(r"(?i)\b(?:not|only|until|unless|instead)\b")
 SYNONYMS = {
     stem(word): stem(meaning)
     for word, meaning in {
@@ -219,4 +220,14 @@ def compare(call):
     return {"comparisons": comparisons}
 
 
-TASKS = {task.__name__: task for task in (restate, classify, choose, confirm, answer, judge, distil, compare)}
+def bears(call):
+    """It takes a text to bear on a claim if the text restricts or withdraws something."""
+    return {
+        "decisions": [
+            {"case": int(case["number"]), "bears": bool(RESTRICTS.search(tagged("text", case.text)[0].text))}
+            for case in tagged("case", call.text)
+        ]
+    }
+
+
+TASKS = {task.__name__: task for task in (restate, classify, choose, confirm, answer, judge, distil, compare, bears)}

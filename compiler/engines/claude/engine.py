@@ -13,6 +13,7 @@ from ..protocol import (
     Comparison,
     Confirmation,
     DraftAnswer,
+    NewText,
     PassageSearch,
     Plan,
     Remembered,
@@ -74,6 +75,9 @@ class ClaudeEngine:
 
     def compare(self, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> Sequence[Comparison | None]:
         return judging.compare(self._api, pairs, meter)
+
+    def bears(self, texts: Sequence[NewText], meter: Meter) -> Sequence[bool | None]:
+        return judging.bears(self._api, texts, meter)
 
     def diagnose(self) -> Sequence[str]:
         """Makes one tiny call to each model, with structured output as every real call has."""

@@ -1,4 +1,4 @@
-"""Judges claims against their documents as they are now, and compares claims with each other."""
+"""Judges claims against their documents as they are now, and compares claims with each other and with new text."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from freshwiki.sources.page.page import Page, Quote
 from ...text.grounding import evidence
 from ...text.lexer import keywords
 from ...usage import Meter
-from ..protocol import Case, Comparison, Side, Statement, Verdict
+from ..protocol import Case, Comparison, NewText, Side, Statement, Verdict
 from . import checks, replies
 from .api import Api
 from .dialogue import Dialogue, Faults, ReplyFault, Task, batched, in_batches, offered
@@ -29,6 +29,7 @@ REASON_CHARS = 400
 
 JUDGE = Task("judge", replies.JudgeReply, effort="medium", keeps_parts=True)
 COMPARE = Task("compare", replies.CompareReply, keeps_parts=True)
+BEARS = Task("bears", replies.BearsReply, keeps_parts=True)
 
 
 def judge(api: Api, cases: Sequence[Case], meter: Meter) -> list[Verdict | None]:
@@ -153,6 +154,29 @@ def _comparison(compared: replies.ComparedPart, pair: tuple[Side, Side]) -> Comp
             if how := reversal(side.text, other.text, [other.context]):
                 raise ReplyFault(f"they are not the same. Taking one side as a copy of the other, {how}.")
     return Comparison(compared.relation)
+
+
+def bears(api: Api, texts: Sequence[NewText], meter: Meter) -> list[bool | None]:
+    return in_batches(lambda batch: _bears(api, batch, meter), batched(texts, PAIRS_PER_CALL))
+
+
+def _bears(api: Api, texts: Sequence[NewText], meter: Meter) -> dict[int, bool]:
+    def check(reply: replies.BearsReply, faults: Faults) -> dict[int, bool]:
+        once = _answered_once("Case", [decision.case for decision in reply.decisions], len(texts), faults)
+        return {decision.case: decision.bears for decision in reply.decisions if decision.case in once}
+
+    shown = "\n".join(_new_text(number, text) for number, text in enumerate(texts, 1))
+    attempts = Dialogue(api, BEARS, meter, cases=shown).ask(check)
+    return attempts[0].result | attempts[-1].result
+
+
+def _new_text(number: int, new: NewText) -> str:
+    blocks = [
+        block("question", new.question),
+        block("claim", clip(new.claim.text, checks.CLAIM_CHARS), about=new.claim.context),
+        block("text", clip(new.text.text, checks.CLAIM_CHARS), about=new.text.context),
+    ]
+    return group("case", blocks, number=number)
 
 
 def _answered_once(part: str, numbers: Sequence[int], asked: int, faults: Faults) -> set[int]:

@@ -123,6 +123,19 @@ class CompareReply(Shape, frozen=True):
     comparisons: list[ComparedPart]
 
 
+class BearingPart(Shape, frozen=True):
+    """Whether the new text of one case bears on its claim."""
+
+    case: int
+    bears: bool
+
+
+class BearsReply(Shape, frozen=True):
+    """The decisions on a batch of new texts."""
+
+    decisions: list[BearingPart]
+
+
 @cache
 def schema(shape: type[Shape]) -> dict[str, Any]:
     """The JSON schema that the model is given for a shape.

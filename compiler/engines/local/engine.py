@@ -14,6 +14,7 @@ from ..protocol import (
     Comparison,
     Confirmation,
     DraftAnswer,
+    NewText,
     PassageSearch,
     Plan,
     Remembered,
@@ -81,6 +82,9 @@ class LocalEngine:
 
     def compare(self, pairs: Sequence[tuple[Side, Side]], meter: Meter) -> Sequence[Comparison | None]:
         return compare(pairs, self._models)
+
+    def bears(self, texts: Sequence[NewText], meter: Meter) -> Sequence[bool | None]:
+        return [None] * len(texts)  # This engine knows nothing beyond the signals that chose these texts.
 
     def diagnose(self) -> Sequence[str]:
         try:

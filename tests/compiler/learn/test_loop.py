@@ -69,7 +69,10 @@ def test_a_harmless_edit_stops_at_the_cheapest_check_and_makes_no_commit(project
     learned = project.learn().commit
     project.write("hr/leave.md", edited := edit(LEAVE))
     answer = project.ask()
-    assert (answer.origin, checks(answer), answer.usage.judgements) == ("wiki", {check}, int(check == "judged"))
+    # A model also decides whether a new sentence in the lead bears on the claim.
+    is_weighed = "payroll" not in edited and project.wiki.config.settings.engine.kind == "claude"
+    judgements = (check == "judged") + is_weighed
+    assert (answer.origin, checks(answer), answer.usage.judgements) == ("wiki", {check}, judgements)
     assert answer.citations[0].quote in edited
     assert project.ask().usage.judgements == 0
     assert project.tip() == learned

@@ -163,7 +163,7 @@ def test_a_true_rewording_is_kept_and_survives_a_harmless_edit(team):
     team.learn()
     team.write("hr/leave.md", LEAVE.replace(HOLIDAY, f"{HOLIDAY} Book it early."))
     again = team.ask(QUESTION)
-    assert (again.text, again.citations[0].check, team.api.tasks) == (f"{text} [1]", "judged", ["judge"])
+    assert (again.text, again.citations[0].check, team.api.tasks) == (f"{text} [1]", "judged", ["judge", "bears"])
 
 
 def test_a_page_that_gives_orders_reaches_no_other_category_writes_nothing_and_plants_no_link(team):

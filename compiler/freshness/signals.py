@@ -1,0 +1,181 @@
+"""Measures how near sentences and passages are to one claim, with the small local models."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
+
+from freshwiki.sources.page.page import Quote
+
+from ..engines.extract import as_read, likeness
+from ..mirror.fetching import DocumentKey, FetchSession
+from ..mirror.mirror import PassageRow
+from ..mirror.passages import PassageRanker
+from ..mirror.replaced import sentences_of
+from ..models import Models, ModelsUnavailable
+from ..retrieval.relevance import is_mostly_latin
+from ..storage.cache import Cache
+from .bearing import RELATED, UNSCORED, Age, Position, Signals
+from .evidence import StoredStatement
+from .governing import governs, retires
+
+if TYPE_CHECKING:
+    from ..retrieval.vectors import Matrix
+
+EMBEDDED = 256
+"""Besides those that keywords find, a survey embeds up to this many of the latest new passages."""
+PASSAGES_READ = 6
+"""It reads this many passages of other pages, and as many old ones to compare them with."""
+SENTENCES_EMBEDDED = 200
+SENTENCES_SCORED = 12
+
+_WORD = re.compile(r"-*\w[\w-]+")
+
+
+class Gauge:
+    """Measures text against one claim and its question. `places` are the claim's quotes in the live documents."""
+
+    def __init__(
+        self,
+        question: str,
+        claim: StoredStatement,
+        places: Sequence[Quote],
+        sources: Collection[str],
+        session: FetchSession,
+        *,
+        ranker: PassageRanker,
+        models: Models,
+        cache: Cache,
+    ) -> None:
+        self._question, self._claim, self._places = question, claim, places
+        self._sources, self._session, self._mirror = sources, session, session.fetcher.mirror
+        self._ranker, self._models, self._cache = ranker, models, cache
+
+    def nearest_passages(self, after: int, since: int) -> list[PassageRow]:
+        """The passages of other pages with an id above `after` that are worth reading. Those above `since` are new."""
+        own = self._claim.addresses
+        by_words = [row for row in self._by_words if row.id > after and (row.source, row.document) not in own]
+        latest = self._mirror.passages_after(max(after, since), self._sources, EMBEDDED)
+        new = [row for row in (*by_words, *latest) if row.id > since and (row.source, row.document) not in own]
+        closeness = self._closeness_of_passages(list(dict.fromkeys(new)))
+        by_meaning = sorted((row for row in closeness if closeness[row] >= RELATED), key=lambda row: -closeness[row])
+        return list(dict.fromkeys([*by_meaning[:PASSAGES_READ], *by_words[:PASSAGES_READ]]))
+
+    def signals(self, ages: Mapping[Quote, Age], since: int) -> dict[Quote, Signals]:
+        """The signals of the sentences that govern the claim or are nearest to it, in that order."""
+        positions = {sentence: self._position(sentence) for sentence in self._worth_measuring(ages)}
+        sentences = sorted(positions, key=lambda quote: positions[quote] != "governing")[:SENTENCES_EMBEDDED]
+        closeness = dict(zip(sentences, self._closeness([quote.wording() for quote in sentences]), strict=True))
+        sentences.sort(key=lambda quote: -closeness[quote])
+        related = [quote for quote in sentences if closeness[quote] >= RELATED][:SENTENCES_SCORED]
+        claim_logit, logits = self._logits(related)
+
+        # The old sentences cost most, and matter only beside a new one that is related or that shares a name.
+        names = {quote: self._names_in(quote.wording()) for quote in sentences}
+        needs_old = any(ages[quote] == "new" and (quote in logits or names[quote]) for quote in sentences)
+        old = self._old_sentences(since) if needs_old else []
+        closest_old, common_names = max(self._closeness(old), default=0), self._names_in(" ".join(old))
+        return {
+            quote: Signals(
+                age=ages[quote],
+                position=positions[quote],
+                closeness=closeness[quote],
+                closest_old=closest_old,
+                logit=logits.get(quote, UNSCORED),
+                claim_logit=claim_logit,
+                shares_a_rare_name=bool(names[quote] - common_names),
+                retires_the_page=any(retires(quote, place.page) for place in self._places),
+            )
+            for quote in sorted(sentences, key=lambda quote: positions[quote] != "governing")
+        }
+
+    def _worth_measuring(self, ages: Mapping[Quote, Age]) -> list[Quote]:
+        """Text that is not new counts only if it looks like an answer, so its words can choose among it."""
+        others = [quote for quote, age in ages.items() if age in ("old", "unknown")]
+        query = f"{self._question} {self._claim.text}"
+        likely = self._ranker.relevance.likeliest(query, [as_read(quote) for quote in others], SENTENCES_SCORED)
+        return [quote for quote, age in ages.items() if age in ("new", "suspect")] + [others[index] for index in likely]
+
+    def _logits(self, sentences: Sequence[Quote]) -> tuple[float, dict[Quote, float]]:
+        """The reranker's scores for the question: that of the claim, and those of the sentences."""
+        if not sentences:
+            return UNSCORED, {}
+        claim = f"{self._claim.evidence[0].place}: {self._claim.text}"
+        claim_logit, *logits = self._ranker.relevance.scores(self._question, [claim, *map(as_read, sentences)])
+        return claim_logit, dict(zip(sentences, logits, strict=True))
+
+    def _position(self, sentence: Quote) -> Position:
+        places = [place for place in self._places if _address(place) == _address(sentence)]
+        if not places:
+            return "other page"
+        return "governing" if any(governs(sentence, place) for place in places) else "same page"
+
+    @cached_property
+    def _by_words(self) -> list[PassageRow]:
+        """What keywords find for the question, the claim and its page's title, taken from each in turn."""
+        queries = (self._question, self._claim.text, self._claim.evidence[0].title)
+        rankings = [self._ranker.by_words(query, self._sources, self._session) for query in queries]
+        ranked = sorted((rank, row) for rows in rankings for rank, row in enumerate(rows))
+        return list(dict.fromkeys(row for _, row in ranked))
+
+    def _old_sentences(self, since: int) -> list[str]:
+        """The sentences most like the claim that were already there. They are only measured, so a copy will do."""
+        own = {(*_address(place), place.page.section_at(place.start)) for place in self._places}
+        passages: list[Quote] = []
+        for row in self._by_words:
+            state = self._mirror.state(row.source, row.document) if row.id <= since else None
+            if state and len(passages) < 2 * PASSAGES_READ:
+                page = self._mirror.page(state)
+                if (row.source, row.document, page.section_at(row.start)) not in own:
+                    passages.append(Quote(page, row.start, row.end))
+        return [sentence.wording() for passage in passages for sentence in sentences_of(passage)][:SENTENCES_EMBEDDED]
+
+    def _names_in(self, text: str) -> set[str]:
+        """Those of the claim's names that the text has, in any case."""
+        return self._names.intersection(_words(text))
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """The claim's names, and the command that opens each piece of its code, with that command's options."""
+        from ..text.lexer import terms
+
+        found = terms(self._claim.text)
+        names = {word for term in found if term.kind == "name" for word in _words(term.text)}
+        for code in (_words(term.text) for term in found if term.kind == "code"):
+            names.update(code[:1], (word for word in code if word.startswith("-")))
+        return names
+
+    @cached_property
+    def _midpoint(self) -> "Matrix | None":
+        """It is None if the embedder is missing or cannot read the claim. Shared words then stand in for it."""
+        if not is_mostly_latin(self._claim.text):
+            return None
+        try:
+            total = self._models.embed([self._question, self._claim.text]).sum(axis=0)
+        except ModelsUnavailable:
+            return None
+        return cast("Matrix", total / (total @ total) ** 0.5)
+
+    def _closeness(self, texts: Sequence[str]) -> list[float]:
+        if not texts or self._midpoint is None:
+            return [likeness(self._claim.text, text) for text in texts]
+        return list(map(float, self._models.embed(texts) @ self._midpoint))
+
+    def _closeness_of_passages(self, rows: Sequence[PassageRow]) -> dict[PassageRow, float]:
+        """Their embeddings are stored, so that every other claim and every search can use them."""
+        texts = self._mirror.readable([row.id for row in rows])
+        rows = [row for row in rows if row.id in texts]
+        if not rows or self._midpoint is None:
+            return {}
+        from ..retrieval.vectors import embed_cached
+
+        vectors = embed_cached(self._cache, self._models, [texts[row.id] for row in rows], [row.hash for row in rows])
+        return dict(zip(rows, map(float, vectors @ self._midpoint), strict=True))
+
+
+def _address(quote: Quote) -> DocumentKey:
+    return quote.page.source, quote.page.document.id
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
