@@ -25,10 +25,10 @@ from ..protocol import (
 )
 from .answering import answer
 from .compare import compare
-from .confirming import confirm
 from .planning import plan
 from .refinding import refind
 from .restating import restate
+from .wording import confirm
 
 LINES_SCORED = 30
 LINES_CHOSEN = 5
@@ -62,7 +62,7 @@ class LocalEngine:
     def confirm(
         self, question: str, claims: Sequence[Remembered], searcher: PassageSearch, meter: Meter
     ) -> Confirmation:
-        return confirm(question, claims, searcher, self._models, self._relevance_for(meter))
+        return confirm(question, claims, searcher, self._models)
 
     def answer(self, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer:
         return answer(question, searcher.search(question), self._models, self._relevance_for(meter))

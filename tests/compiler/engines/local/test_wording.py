@@ -3,14 +3,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from freshwiki.compiler.engines.extract import as_read
+from freshwiki.compiler.engines.local import wording
 from freshwiki.compiler.engines.local.engine import LocalEngine
-from freshwiki.compiler.engines.protocol import Passage, Remembered
-from freshwiki.compiler.retrieval.relevance import Relevance
+from freshwiki.compiler.engines.protocol import Confirmation, Passage, Remembered
 from freshwiki.compiler.usage import Meter
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
 from tests.compiler.small_models import no_models, real_models
+
+ELSEWHERE = "Another section"
 
 
 def remembered(question, text, title):
@@ -44,82 +45,109 @@ CLAIMS = {
 }
 
 
-def answering(question, models, claims=CLAIMS):
-    """The sources hold nothing but the claims, so no better sentence is there to give a look-alike away."""
-    quotes = [Page("hr", Document("a.md", c.title, c.text, "", None, "")).locate(c.text)[0] for c in claims.values()]
-    scores = Relevance(models).scores(question, [as_read(quote) for quote in quotes])
-    passages = sorted(map(Passage, quotes, scores), key=lambda passage: -passage.score)
-    confirmed = LocalEngine(models).confirm(
-        question, list(claims.values()), SimpleNamespace(search=lambda _: passages), Meter()
-    )
+def finding(place):
+    """A search whose best passage is in this section."""
+    (quote,) = Page("hr", Document("a.md", place, "Some text.", "", None, "")).passages()
+    return SimpleNamespace(search=lambda _: [Passage(quote, 5)])
+
+
+NO_SEARCH = SimpleNamespace(search=lambda _: pytest.fail("The wording alone should have decided."))
+
+
+def answering(question, searcher=NO_SEARCH, claims=CLAIMS, models=None):
+    confirmed = LocalEngine(models or real_models()).confirm(question, list(claims.values()), searcher, Meter())
+    assert confirmed.complete == bool(confirmed.chosen)
     return [list(claims)[position] for position in confirmed.chosen]
 
 
-@pytest.mark.parametrize(
-    ("question", "claim"),
-    [
-        ("What are the steps to set up two-factor login?", "2fa"),
-        ("how to enable two factor authentication", "2fa"),
-        ("What do American employees get as a technology allowance?", "stipend"),
-        ("How much paid vacation do full-time employees have?", "holiday"),
-        ("What's the port number of the payroll service?", "port"),
-        ("How many days of paid holiday do full-time staff receive?", "holiday"),
-        ("Quick one: which port does the payroll service listen on?", "port"),
-        ("US tech stipend amount?", "stipend"),
-        ("Whose sign-off do I need for an expense above $500?", "approval"),
-    ],
-)
-def test_a_new_wording_finds_its_claim_and_no_other(question, claim):
-    assert answering(question, real_models()) == [claim]
+REWORDINGS = {
+    "What are the steps to set up two-factor login?": "2fa",
+    "how to enable two factor authentication": "2fa",
+    "What do American employees get as a technology allowance?": "stipend",
+    "How much paid vacation do full-time employees have?": "holiday",
+    "How many days of paid holiday do full-time staff receive?": "holiday",
+    "Quick one: which port does the payroll service listen on?": "port",
+    "US tech stipend amount?": "stipend",
+    "Whose sign-off do I need for an expense above $500?": "approval",
+}
+LOOK_ALIKES = [
+    "How do I disable two-factor authentication?",
+    "How much is the tech stipend in Canada?",
+    "How much is the tech stipend in Norway?",
+    "How many days of paid holiday do part-time staff get?",
+    "Which port does the billing service listen on?",
+    "How do I convert a tag to a branch?",
+    "Who approves expenses over $5000?",
+    "Which port does the payroll_v2 service listen on?",
+    "What is for lunch?",
+    "?",
+]
+DOUBTFUL = [
+    "Why do I have to enable two-factor authentication?",
+    "When is the tech stipend paid in the US?",
+    "How many days of paid holiday do full-time staff get in Canada?",
+    "What port is billing on?",
+    "How do I export contacts to a CSV file?",
+]
+
+
+@pytest.mark.parametrize(("question", "claim"), REWORDINGS.items())
+def test_a_new_wording_finds_its_claim_and_no_other_with_no_search(question, claim):
+    assert answering(question) == [claim]
+
+
+@pytest.mark.parametrize("question", LOOK_ALIKES)
+def test_a_look_alike_finds_nothing_with_no_search(question):
+    assert answering(question) == []
+
+
+@pytest.mark.parametrize("question", DOUBTFUL)
+def test_a_doubtful_question_finds_nothing_if_another_section_answers_it_best(question):
+    assert answering(question, finding(ELSEWHERE)) == []
+
+
+def test_a_doubtful_rewording_is_served_only_if_search_leads_to_the_claims_section():
+    question = "What's the port number of the payroll service?"
+    assert answering(question, finding("The payroll service")) == ["port"]
+    assert answering(question, finding(ELSEWHERE)) == []
+    assert answering(question, SimpleNamespace(search=lambda _: [])) == []
+
+
+@pytest.mark.parametrize("signal", wording.Signals._fields)
+def test_each_weight_is_needed_for_these_questions(signal, monkeypatch):
+    monkeypatch.setattr(wording, "WEIGHTS", wording.WEIGHTS._replace(**{signal: 0}))
+    wanted = {question: [claim] for question, claim in REWORDINGS.items()} | {question: [] for question in DOUBTFUL}
+    assert any(answering(question, finding(ELSEWHERE)) != claims for question, claims in wanted.items())
+
+
+def test_the_claims_of_one_answer_are_served_together():
+    second = replace(CLAIMS["holiday"], text="Five of those days can be carried over.")
+    question = "How much paid vacation do full-time employees have?"
+    assert answering(question, claims=CLAIMS | {"carry": second}) == ["holiday", "carry"]
 
 
 @pytest.mark.parametrize(
-    "question",
+    ("question", "claims"),
     [
-        "How do I disable two-factor authentication?",
-        "Why do I have to enable two-factor authentication?",
-        "How much is the tech stipend in Canada?",
-        "When is the tech stipend paid in the US?",
-        "How many days of paid holiday do part-time staff get?",
-        "How many days of paid holiday do full-time staff get in Canada?",
-        "Which port does the billing service listen on?",
-        "What port is billing on?",
-        "How do I export contacts to a CSV file?",
-        "How do I convert a tag to a branch?",
-        "Who approves expenses over $5000?",
-        "?",
+        ("How much paid holiday do full-time staff get?", ["holiday"]),
+        ("How long is the paid holiday of full-time staff?", ["holiday"]),
+        ("How much paid holiday do part-time staff get?", []),
+        ("?", []),
     ],
 )
-def test_a_look_alike_finds_nothing(question):
-    assert answering(question, real_models()) == []
+def test_a_claim_with_no_questions_answers_if_it_has_the_words_asked(question, claims):
+    assert answering(question, claims={name: replace(claim, questions=()) for name, claim in CLAIMS.items()}) == claims
 
 
-def test_a_claim_with_no_questions_speaks_for_itself():
-    written = {name: replace(claim, questions=()) for name, claim in CLAIMS.items()}
-    assert answering("How much paid holiday do full-time staff get?", real_models(), written) == ["holiday"]
-    assert answering("How much paid holiday do part-time staff get?", real_models(), written) == []
-
-
-def test_without_models_only_the_same_words_pass():
-    assert answering("how much is a TECH stipend in the US", no_models()) == ["stipend"]
-    assert answering("What's the port number of the payroll service?", no_models()) == []
-
-
-def test_confirming_and_then_answering_reranks_each_sentence_once(monkeypatch):
-    question, models, meter = "What's the port number of the payroll service?", real_models(), Meter()
-    document = Document("ports.md", "Ports", f"# Ports\n\n{CLAIMS['port'].text} It restarts daily.\n", "", "1", "")
-    passages = [Passage(quote, 5) for quote in Page("docs", document).passages()]
-    searcher = SimpleNamespace(search=lambda _: passages)
-    reranked, rerank = [], models.rerank
-
-    def recording_rerank(query, texts):
-        reranked.extend((query, text) for text in texts)
-        return rerank(query, texts)
-
-    monkeypatch.setattr(models, "rerank", recording_rerank)
-    engine = LocalEngine(models)
-    engine.confirm(question, [CLAIMS["port"]], searcher, meter)
-    assert any("restarts" in text for _, text in reranked)
-    draft = engine.answer(question, searcher, meter)
-    assert len(reranked) == len(set(reranked))
-    assert draft == engine.answer(question, searcher, Meter())
+@pytest.mark.parametrize(
+    ("known", "question", "is_same"),
+    [
+        ("How much is the tech stipend in the US?", "how much is a TECH stipend in the US", True),
+        ("Which port does payroll listen on?", "What's the port number of payroll?", False),
+        ("Which C++ compiler do we use?", "Which C# compiler do we use?", False),
+        ("?", "!", False),
+    ],
+)
+def test_without_models_only_the_same_words_pass(known, question, is_same):
+    confirmed = LocalEngine(no_models()).confirm(question, [remembered(known, "It is so.", "Page")], NO_SEARCH, Meter())
+    assert confirmed == (Confirmation((0,), complete=True) if is_same else Confirmation())
