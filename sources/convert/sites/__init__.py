@@ -1,15 +1,18 @@
 """Reads the Markdown of docs sites as their readers see it. Ordinary Markdown is left exactly as it is."""
 
+import re
+
 from ..includes import Origin
 
-# Each sign comes with one of its rarer characters, because a single character is found many times faster.
+# Each pattern starts with a literal, which is found several times faster than a choice of characters.
 _SIGNS = {
-    "{": ("{%", "{{", "{#", "{:", "{ .", "{.", "{/*"),
-    "%": ("%%",),
-    "<": ("--8<--", "<Tab", "<Admonition"),
-    "[": ("[[", "[TOC]"),
-    ":": (":::",),
-    "/": ("/// ", ".mdx'", '.mdx"', "@theme/", "@site/"),
+    "{": r"\{(?:[%#:]|/\*| ?\.[A-Za-z]|\{(?<!\$\{\{))",
+    "%": r"%%",
+    "<": r"<(?:Tab|Admonition|-(?<=-8<-))",
+    "[": r"\[(?:\[|TOC\])",
+    ":": r":::(?<![\w:]:::)",
+    "/": r"/// (?<!:/// )",
+    "\n": r"\nimport [\w{][^\n]* from ['\"]",
 }
 
 
@@ -24,7 +27,8 @@ def site_to_markdown(text: str, origin: Origin) -> str:
 
 def has_site_syntax(text: str) -> bool:
     """A quick test that every page goes through. It may be true of ordinary Markdown too."""
-    return any(sign in text for character, signs in _SIGNS.items() if character in text for sign in signs)
+    has_sign = any(character in text and re.search(sign, text) for character, sign in _SIGNS.items())
+    return has_sign or text.startswith("import ")
 
 
 def is_mdx(origin: Origin) -> bool:

@@ -15,6 +15,7 @@ _HIDE, _SHOW = str.maketrans(punctuation, _RESERVED), str.maketrans(_RESERVED, p
 _HIDDEN = re.compile(f"[{_RESERVED}]+")
 _WITHIN_PARAGRAPH = r"(?:[^\n]|\n(?![ \t>]*+(?:\n|```|~~~)))"
 _CODE = re.compile(
+    r"(?=[`<$\\]|^)(?:"  # Most characters fail this at once.
     r"^(?P<margin>(?:[ \t>]|[-+*] |\d+[.)] )*+)(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)"
     r"(?s:.*?)(?:\n[ \t>]*+(?P=fence)[`~]*+[ \t]*$|\Z)"
     r"|(?P<escaped>\\[`{<\[%])"
@@ -22,7 +23,7 @@ _CODE = re.compile(
     r"|<(?P<tag>pre|code|script|style)\b[^<>]*+>(?s:(?!<(?P=tag)\b).)*?</(?P=tag)>"
     r"|<!--(?s:(?!<!--).)*?-->"
     r"|\$\$(?s:.{1,2000}?)\$\$"
-    r"|\$\{\{[^\n]{0,300}?\}\}",
+    r"|\$\{\{[^\n]{0,300}?\}\})",
     re.MULTILINE,
 )
 _INDENTED = re.compile(r"(?:\A|\n[ \t>]*\n)[ >]*(?: {4}|\t)")
@@ -46,6 +47,11 @@ def hide_marked_code(text: str) -> str:
         return margin + hide(code[0][len(margin) :])
 
     return _CODE.sub(hidden, text)
+
+
+def without_marked_code(text: str) -> str:
+    """Removes what `hide_marked_code` would hide, which is quicker."""
+    return _CODE.sub("`", text)
 
 
 def hide_indented_code(text: str) -> str:

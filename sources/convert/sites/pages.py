@@ -14,10 +14,9 @@ _TOML_FRONT_MATTER = re.compile(r"\+\+\+[ \t]*\n(.{0,20000}?)\n\+\+\+[ \t]*(?:\n
 
 def page_to_markdown(text: str, origin: Origin) -> str:
     front, body = blocks.split_front_matter(_with_yaml_front_matter(text))
-    hidden = code.hide_marked_code(body)
-    if not (has_site_syntax(hidden) or is_mdx(origin)):
+    if not (has_site_syntax(code.without_marked_code(body)) or is_mdx(origin)):
         return front + body
-    converted = _converted(hidden, Scope(origin, _included, _variables(front)))
+    converted = _converted(code.hide_marked_code(body), Scope(origin, _included, _variables(front)))
     return front + (body if converted is None else code.show(converted))
 
 
