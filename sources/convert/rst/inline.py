@@ -100,7 +100,7 @@ def _role(name: str, written: str) -> str:
         return blocks.code_span(text if is_verbatim or titled else text.lstrip("."))
     if name in ("guilabel", "menuselection"):
         text = re.sub(r"&(?=\w)", "", text).replace("-->", "→")
-    elif name == "doc" and not titled:
-        text = text.lstrip("./")
+    elif name in ("doc", "ref") and not titled:  # The target's title is in another file, and its name is much alike.
+        text = text.lstrip("./").replace("-", " ")
     words = escape_inline(text if titled else _NUMBERED_ROLES.get(name, "") + text)
     return blocks.link(words, titled[2]) if titled else words

@@ -72,7 +72,8 @@ def _indented_code(data: bytes) -> Iterator[tuple[int, int]]:
         if event == {"Start": {"CodeBlock": "Indented"}}:
             above = data[searched : span["start"]].rstrip().split(b"\n")
             if outer := next((line for line in reversed(above) if line[:4].strip()), None):
-                is_in_container = bool(_CONTAINER_OPENER.match(outer))
+                is_html = outer.lstrip().startswith(b"<") and data.startswith((b"<", b"{%"), span["start"])
+                is_in_container = is_html or bool(_CONTAINER_OPENER.match(outer))
             searched = span["end"]
             if not is_in_container:
                 yield span["start"], span["end"]

@@ -11,7 +11,7 @@ from .code import hide, show
 from .tags import Arguments, Block, trimmed
 
 _CALLOUTS = frozenset({"admonition", "alert", "aside", "banner", "callout", "notice", "pageinfo"})
-_CODE = frozenset({"highlight", "code", "codeblock", "mermaid"})
+_CODE = frozenset({"code", "codeblock", "mermaid"})
 _MEDIA = frozenset({"image", "img", "icon", "video", "youtube", "vimeo", "gist", "tweet", "embed", "anchor"})
 _KIND_ARGUMENTS = ("type", "level", "kind", "style", "color", "variant", "severity", "context", "status")
 _TITLE_ARGUMENTS = ("title", "label", "heading", "header", "summary", "tabname")
@@ -27,13 +27,15 @@ def component(name: str, arguments: Arguments, content: str | None) -> str | Blo
     if name == "comment":
         return ""
     if last_word in _MEDIA:
-        arguments.positional.clear()  # They name the picture or the film, and are not shown.
+        arguments.quoted.clear()  # They name the picture or the film, and are not shown.
     if name in _CODE and content is not None:
         return _code(arguments, content)
     title = arguments.first_of(_TITLE_ARGUMENTS)
     body = arguments.first_of(_TEXT_ARGUMENTS) if content is None else content
     if "tab" in map(str.lower, words):
         title = title or next(reversed(arguments.positional), "") or arguments.first_of(("name", "value"))
+        if language := arguments.named.get("codelang"):
+            body = "\n" + hide(blocks.code_block(show(trimmed(body)), language))
         return Block(blocks.tab(title, trimmed(body)))
     if (kind := callout_kind(last_word, arguments)) and body.strip():
         title = title or next((value for value in arguments.positional if value.lower() != kind and " " in value), "")
@@ -68,9 +70,9 @@ def _code(arguments: Arguments, content: str) -> str | Block:
 
 
 def _without_content(arguments: Arguments, title: str, text: str) -> str:
-    """A tag that stands alone shows its title and text, or else its last argument that is not a path."""
+    """A tag that stands alone shows its title and text, or else its last quoted argument that is not a path."""
     addresses = [value for value in arguments.positional if re.match("https?://", value)]
     address = arguments.first_of(_LINK_ARGUMENTS) or next(iter(addresses), "")
-    values = [value for value in arguments.positional if value and not _NOT_WORDS.fullmatch(value)]
+    values = [value for value in arguments.quoted if value and not _NOT_WORDS.fullmatch(value)]
     words = ": ".join(filter(None, (title, text.strip()))) or next(reversed(values), "")
     return blocks.link(words, address)

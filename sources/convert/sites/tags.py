@@ -37,6 +37,8 @@ class Arguments:
 
     positional: list[str] = field(default_factory=list)
     named: dict[str, str] = field(default_factory=dict)
+    quoted: list[str] = field(default_factory=list)
+    """The positional values that were in quotation marks."""
 
     def first_of(self, names: Iterable[str]) -> str:
         return next((self.named[name] for name in names if self.named.get(name)), "")
@@ -52,6 +54,7 @@ def parse_arguments(written: str, value_of: Callable[[str], str]) -> Arguments:
             arguments.named[found["key"].lower()] = value
         else:
             arguments.positional.append(value)
+            arguments.quoted += [] if quoted is None else [value]
     return arguments
 
 

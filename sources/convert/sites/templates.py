@@ -12,8 +12,8 @@ from .code import hide, show
 from .scope import PAGE_NAMES, Scope
 from .tags import Arguments, Block, Tag, paired, parse_arguments, rendered, split, trimmed
 
-# Neither runs past the start of another tag, so tags that are never closed cost little time.
-_IN_STATEMENT = r"(?s:(?!\{%).)*?"
+# Neither runs past the start of another tag, unless it is quoted, so tags that are never closed cost little time.
+_IN_STATEMENT = r'(?>"[^"{%]*+\{%[^"]{0,2000}+"|(?!\{%)(?s:.))*?'
 _IN_SHORTCODE = r"(?s:(?!\{\{[<%/]).)*?"
 _TAG = re.compile(
     r"\{%-?\s*(?P<literal>raw|verbatim)\s*-?%\}(?P<raw>(?s:.*?))(?:\{%-?\s*end(?P=literal)\s*-?%\}|\Z)"
@@ -27,7 +27,8 @@ _TAG = re.compile(
     r"|\{\{-?(?P<output>[^{}]{1,500}?|\s*(?:\"[^\"\n]*\"|'[^'\n]*')\s*)-?\}\}"
 )
 _RAW_MARK = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}")
-_IN_TAG = re.compile(r"\{\{([^{}]{1,500})\}\}")
+_IN_TAG = re.compile(r"\{\{[^{}]{1,500}\}\}|\{%[^{}]{1,500}%\}")
+_EMPTY_ADDRESS = re.compile(r"(?m)^( {0,3}\[[^\]^\n]+\]:) +$")
 _SITE_VARIABLE = re.compile(rf"""(?:site|config|extra|\$?\.Site|\.?(?:{"|".join(map(re.escape, PAGE_NAMES))}))[.\[]""")
 _ADDRESS_FILTER = re.compile(r"\|\s*(?:\w+_)?url\b")
 _BRANCHES = frozenset({"else", "elsif", "elif", "elseif", "when"})
@@ -40,14 +41,16 @@ _COMPARISON = re.compile(r"(.+?)\s*(==|!=)\s*(.+)")
 def without_templates(text: str, scope: Scope) -> str:
     parts = list(split(text, _TAG, _read))
     scope.is_template |= any(isinstance(part, Tag) and part.written.startswith("{%") for part in parts)
-    return _Renderer(scope).text_of(paired(parts))
+    converted = _Renderer(scope).text_of(paired(parts))
+    # A reference link whose address was a tag would otherwise stop being a link.
+    return text if converted == text else _EMPTY_ADDRESS.sub(r"\1 <>", converted)
 
 
 def _read(found: re.Match[str]) -> str | Tag:
     if found["raw"] is not None:
         return hide(found["raw"]) if "{" in found["raw"] else found["raw"]
     if found["code"] is not None:
-        return Tag(found[0], "highlight", found["language"], "alone", [_RAW_MARK.sub("", found["code"])])
+        return Tag(found[0], "codeblock", found["language"], "alone", [_RAW_MARK.sub("", found["code"])])
     if found["escaped"] is not None:
         return hide(f"{{{{{found['open']}{found['escaped']}{found['close']}}}}}")
     if found["comment"]:
@@ -93,8 +96,11 @@ class _Renderer:
             return self._include(tag)
         if name in _SILENT and (tag.content is None or name == "macro"):
             return ""
+        arguments = self._arguments(tag)
         content = None if tag.content is None else self.text_of(tag.content)
-        return components.component(tag.name, self._arguments(tag), content)
+        if content is None and (target := arguments.named.get("include")):  # A tab may keep its content in a file.
+            content = "\n" + self._scope.include(self._find(name, target))
+        return components.component(tag.name, arguments, content)
 
     def _output(self, tag: Tag) -> str:
         """Text in double braces may be a placeholder that readers are meant to see, as in "Dear {{name}}"."""
@@ -122,7 +128,7 @@ class _Renderer:
                 return "" if _SITE_VARIABLE.match(bare) else bare
             return self._scope.text(value)
 
-        written = _IN_TAG.sub(lambda inner: self._scope.text(self._value(inner[1])), tag.arguments)
+        written = _IN_TAG.sub(lambda inner: self.text_of([*split(inner[0], _TAG, _read)]), tag.arguments)
         return parse_arguments(written, value_of)
 
     def _define(self, tag: Tag) -> str:

@@ -21,8 +21,8 @@ TABLE = "| Plan | Limit |\n| --- | --- |\n| Team | **900** |"
             "[A](https://a.example), [b](https://b.example) and [c](https://c.example)",
         ),
         (
-            ":func:`~a.send` :py:class:`the app <a.App>` :ref:`Pay <pay>` :doc:`/leave` :pep:`8` :new:`words`",
-            "`send` `the app` Pay leave PEP 8 words",
+            ":func:`~a.send` :py:class:`the app <a.App>` :ref:`Pay <pay>` :doc:`/sick-leave` :pep:`8` :new:`words`",
+            "`send` `the app` Pay sick leave PEP 8 words",
         ),
         (":menuselection:`&File --> Save` :file:`a/<b>` :kbd:`Ctrl`", "File → Save `a/<b>` `Ctrl`"),
         (
@@ -78,6 +78,12 @@ def test_includes():
     )
     expected = f"# Page\n\n## Part\n\nAsk HR.\n\n```\ndef run():\n    go()\n```\n\n{TABLE}"
     assert converted("guide/page.rst", text, files) == expected
+
+
+def test_an_include_may_stand_in_another_block():
+    text = ".. note::\n\n   .. include:: ask.rst\n\n   Soon.\n\n- .. include:: ask.rst\n\nEnd."
+    expected = "!!! note\n\n    Ask HR.\n\n    Soon.\n\n- Ask HR.\n\nEnd."
+    assert converted("page.rst", text, {"ask.rst": "Ask HR."}) == expected
 
 
 def test_docutils_reads_no_file_and_no_url(tmp_path):

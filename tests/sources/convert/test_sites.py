@@ -107,6 +107,11 @@ def test_a_tab_keeps_its_label(text):
         ('{{< figure src="a.png" caption="The desk" >}}{% image "a/b.png" %}', "The desk"),
         ("{% assign days = 25 %}{% set who = 'Staff' %}{{ who | upcase }} get {{ days }}.", "Staff get 25."),
         ("{% assign a = 'x' %}{% if a == 'y' %}1{% elsif a %}2{% else %}3{% endif %}", "2"),
+        ("{% note text=\"Ask {% channel 'help' %}.\" %}", "!!! note\n\n    Ask help."),
+        ('[a][b]\n\n[b]: {% page "/b/" %}', "[a][b]\n\n[b]: <>"),
+        ('<div>\n</div>\n\n    <p>{% channel "help" %}</p>', "<div>\n</div>\n\n    <p>help</p>"),
+        ("Use v{{< skew currentVersion -1 >}}.", "Use v."),
+        ('{{< tab name="A" codelang="sh" >}}\nls *\n{{< /tab >}}', '=== "A"\n\n    ```sh\n    ls *\n    ```'),
         ("{% if false %}no{% endif %}{% unless true %}no{% endunless %}Yes", "Yes"),
         ("Use {% if site.new %}v2{% else %}v1{% endif %}.", "Use v2 / v1."),
         ("{% for p in site.posts %}\n- {{ p.title }}\n{% endfor %}\nEnd", "End"),
@@ -144,7 +149,7 @@ export const C = () => (
   <b>no</b>
 );
 
-{who} get {frontMatter.days} <A color="red">days</A>{/* no */}<B size={{a: 1}} /> in /users/{id}. Press <Enter>.
+{who} get {frontMatter.days} <Highlight>days</Highlight>{/* no */}<B size={{a: 1}} /> in /users/{id}. Press <Enter>.
 """
     assert converted("a.mdx", text).split("\n")[3:] == [""] * 7 + ["Staff get 25 days in /users/{id}. Press <Enter>."]
 
@@ -175,6 +180,7 @@ FILES = {
         '{{% include "snippets/note" %}}',
         '{{< readfile file="/snippets/note.md" >}}',
         "import Ask from './_ask.mdx';\n\n<Ask who=\"HR\" />",
+        '{{< tab include="snippets/note.md" />}}',
         "![[snippets/note]]",
         "![[People#^hr]]",
     ],
