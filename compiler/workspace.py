@@ -152,12 +152,15 @@ class Workspace:
         )
         return JobRunner(
             settings=self.settings,
+            audiences=self.audiences,
             stores=self.stores,
             ledger=self.ledger,
             fetcher=self.fetcher,
             distiller=distiller,
             updater=self.updater,
-            corrections=CorrectionChecker(self.poller, self.ranker, self.judge),
+            corrections=CorrectionChecker(
+                self.poller, self.ranker, self.judge, trusts_new_words=self.settings.engine.kind != "local"
+            ),
             links=self.links,
             surveys=RatedSurveys(self.surveys, self.cache.epoch),
         )

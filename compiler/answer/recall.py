@@ -61,7 +61,16 @@ class Recall:
         links = self.ledger.question_links(key)
         entries = self.catalog.with_question(key, usable)
         claims = [(entry, claim) for entry in entries for claim in claims_answering(entry, key)]
-        return self._recalled(context, claims or self._linked_claims(links, usable), links, complete=True)
+        return self._recalled(context, self._preferring_corrections(claims, links, usable), links, complete=True)
+
+    def _preferring_corrections(
+        self, listed: list[tuple[Entry, Claim]], links: Sequence[QuestionLink], usable: Filter
+    ) -> list[tuple[Entry, Claim]]:
+        """A correction may be kept in another category, and the claims that were rated down then stay listed."""
+        rated_down = {link.claim for link in links if link.kind == "doubt"}
+        in_good_standing = {entry.category for entry, claim in listed if claim.key not in rated_down}
+        others = [(entry, claim) for entry, claim in listed if entry.category in in_good_standing]
+        return others or self._linked_claims(links, usable) or listed
 
     def similar(self, context: QuestionContext, searcher: PassageSearch) -> Recalled | None:
         """The claims for a new wording. Search only nominates them: the engine says whether they answer it."""

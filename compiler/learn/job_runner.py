@@ -1,23 +1,25 @@
 """Does the work of each kind of stored write."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from freshwiki.config.settings import Settings
 from freshwiki.wiki_branch.store import Deferred
 
-from ..access import restricted_sources
+from ..access import Audiences, restricted_sources
 from ..catalog.stores import Stores
+from ..freshness.evidence import StoredStatement
 from ..ledger.ledger import Ledger
 from ..mirror.fetching import DocumentFetcher, FetchSession
 from ..questions import question_key
 from ..results import Change
 from ..usage import Meter
 from .committer import sources_of
-from .correction import CorrectionChecker
+from .correction import Correction, CorrectionChecker
 from .distil import Distiller
 from .jobs import NO_SUPPORT, CorrectJob, DistilJob, Job, RecompileJob
 from .planning import RatedAnswer
-from .question_links import QuestionLinks
+from .question_links import QuestionLinks, in_category
 from .rated_surveys import RatedSurveys
 from .recompile import ClaimUpdater
 from .record import AnswerLine, AnswerRecord
@@ -28,6 +30,7 @@ class JobRunner:
     """Turns a job into at most a few commits. Running one twice does no harm."""
 
     settings: Settings
+    audiences: Audiences
     stores: Stores
     ledger: Ledger
     fetcher: DocumentFetcher
@@ -42,10 +45,11 @@ class JobRunner:
         if isinstance(job, RecompileJob):
             return self.updater.recompile(job.claim, FetchSession(self.fetcher, Meter()))
         row = self.ledger.answer(job.answer)
-        if row is None or row.category is None:
+        if row is None or (row.category is None and isinstance(job, DistilJob)):
             return Change("nothing", message="There is no answer to keep.")
         record = AnswerRecord.decode(row.record)
-        answer = RatedAnswer(row.id, self._category_for(row.category, record), row.question, row.private, record.lines)
+        category = self._category_for(row.category, record) if row.category else ""  # A declined answer may have none.
+        answer = RatedAnswer(row.id, category, row.question, row.private, record.lines)
         return self._distil(job, answer, record) if isinstance(job, DistilJob) else self._correct(job, answer, record)
 
     def _distil(self, job: DistilJob, answer: RatedAnswer, record: AnswerRecord) -> Change:
@@ -57,20 +61,58 @@ class JobRunner:
         return distilled.change
 
     def _correct(self, job: CorrectJob, answer: RatedAnswer, record: AnswerRecord) -> Change:
-        sources = [name for name in record.sources if name in self.settings.categories[answer.category].sources]
-        if not _needed_sources(record).issubset(sources):
+        configured = self.settings.categories[answer.category].sources if answer.category else ()
+        sources = tuple(name for name in record.sources if name in configured)
+        if answer.category and not _needed_sources(record).issubset(sources):
             raise Deferred(f"A source of the answer is no longer in [categories.{answer.category}]. Put it back there.")
+        categories = {answer.category: sources} if job.rater is None else self.audiences.of(job.rater).categories
         # Someone says that the answer is wrong, so no revision token is believed.
         session = FetchSession(self.fetcher, Meter(), rehash=True)
         updates = [self.updater.recompile(line.claim, session) for line in answer.lines if line.claim]
-        given = [line.statement.text for line in answer.lines]
-        support = self.corrections.support_for(job.correction, answer.question, given, sources, session)
-        if support is None:
-            result = Change("nothing", message=NO_SUPPORT)
-        else:
-            reason = "An answer was rated down, and a source supports the correction."
-            result = self.distiller.distil(replace(answer, lines=[AnswerLine(support)]), reason, session).change
-        return next((change for change in (result, *updates) if change.commit), result)
+        update = next((change for change in updates if change.commit), None)
+
+        correction = Correction(job.correction, answer.question, [line.statement.text for line in answer.lines])
+        searched = list(dict.fromkeys(name for names in categories.values() for name in names))
+        support = self.corrections.support_for(correction, searched, session)
+        category = self._category_of(support, answer.category, categories) if support else None
+        if category is None:
+            return update or Change("nothing", message=NO_SUPPORT)
+
+        corrected = RatedAnswer(
+            id=answer.id,
+            category=category,
+            question=answer.question,
+            private=self._must_hide_question(answer, record, category),
+            lines=list(map(AnswerLine, support)),
+        )
+        reason = "An answer was rated down, and a source supports the correction."
+        change, saved = self.distiller.distil(corrected, reason, session)
+        if update and not change.commit:  # The update of the answer's own claim has already written it.
+            change = replace(update, entries=change.entries or update.entries)
+        return replace(change, message=" ".join([*map(_describe, saved), change.message]).strip())
+
+    def _category_of(
+        self, support: Sequence[StoredStatement], answered_in: str, categories: Mapping[str, Sequence[str]]
+    ) -> str | None:
+        """The one of these categories in which to keep the statements. It is None if none has all their sources."""
+        needed = sources_of(support)
+        is_restricted = not needed.isdisjoint(self.audiences.restricted)
+
+        def preference(name: str) -> tuple[bool, bool]:
+            # Restricted text can only be kept in a repository of its own, and all else should reach the whole team.
+            return self.stores.is_shared(name) == is_restricted, name != answered_in
+
+        fitting = [name for name, sources in categories.items() if needed.issubset(sources)]
+        if answered_in in fitting and not is_restricted:
+            return answered_in
+        return min(fitting, key=preference, default=None)
+
+    def _must_hide_question(self, answer: RatedAnswer, record: AnswerRecord, category: str) -> bool:
+        """Whether the question's wording must stay out of this category's repository."""
+        if self.links.catalog.with_question(question_key(answer.question), in_category(category)):
+            return False  # It is there already, and must now lead to the correction's claims.
+        was_restricted = not self.audiences.restricted.isdisjoint(record.cited)
+        return answer.private or (was_restricted and category != answer.category)
 
     def _category_for(self, answered_in: str, record: AnswerRecord) -> str:
         """The category of today's config in which to keep an answer. Raises Deferred while there is no clear choice."""
@@ -94,3 +136,8 @@ class JobRunner:
 def _needed_sources(record: AnswerRecord) -> set[str]:
     """The sources that the answer quotes. If it quotes none, they are all that it could draw on."""
     return sources_of(line.statement for line in record.lines) or set(record.sources)
+
+
+def _describe(saved: StoredStatement) -> str:
+    evidence = saved.evidence[0]
+    return f"Kept “{saved.text}”, from {evidence.place} ({evidence.document})."

@@ -19,6 +19,11 @@ class CorrectJob(msgspec.Struct, frozen=True, tag="Correct"):
 
     answer: str
     correction: str
+    rater: str | None = None
+    """The address of the person whose sources are searched, or "" if they gave none.
+
+    It is None in a job that an earlier release stored. Such a job searches the sources of the answer.
+    """
 
     @property
     def id(self) -> str:

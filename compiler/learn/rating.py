@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
+
 from freshwiki.errors import NotFoundError, UsageError
 
 from ..freshness.evidence import key_of
@@ -11,6 +13,7 @@ from ..ledger.ledger import Ledger
 from ..privacy.visibility import Privacy
 from ..questions import clean
 from ..results import Change, Rating
+from ..retrieval.table import Filter
 from .jobs import CorrectJob, DistilJob
 from .question_links import QuestionLinks, claim_keys
 from .record import AnswerRecord
@@ -44,13 +47,15 @@ class Ratings:
         if correction and rating == "up":
             raise UsageError("A correction goes with a down rating. Leave it out, or rate the answer down.")
         answer, record = self._find(answer_id, rater)
-        address = (rater.address or "").strip().casefold()
+        address = _address(rater)
         ups = self.ledger.record_rating(answer_id, address, rating, _subject(answer.question_key, record), correction)
 
         if rating == "down":
             self.links.rate_down(answer.question_key, record.lines)
-            if correction and answer.category:
-                return self.writes.submit(CorrectJob(answer_id, correction))
+            if correction:
+                return self._as_seen_by(
+                    address, answer_id, self.writes.submit(CorrectJob(answer_id, correction, address))
+                )
             return Change("nothing", message="Thanks. This answer will not be reused from the wiki.")
         if not record.lines:
             return Change("nothing", message="That answer has nothing to keep.")
@@ -65,7 +70,23 @@ class Ratings:
         _, record = self._find(answer_id, rater)
         change = self.writes.latest_outcome(DistilJob(answer_id, 0).id, CorrectJob(answer_id, "").id)
         visibility = self.privacy.for_lists(self.privacy.audiences.of(rater.address))
-        return change if visibility.allows(record.provenance) else Change(change.status)
+        if not visibility.allows(record.provenance):
+            return Change(change.status)
+        is_of_a_correction = change == self.writes.latest_outcome(CorrectJob(answer_id, "").id)
+        return self._as_seen_by(_address(rater), answer_id, change) if is_of_a_correction else change
+
+    def _as_seen_by(self, address: str, answer_id: str, change: Change) -> Change:
+        """A correction's outcome may quote any source of its rater. Whoever may read less gets only its status."""
+        audiences, row = self.privacy.audiences, self.ledger.write(CorrectJob(answer_id, "").id)
+        corrector = msgspec.json.decode(row.job, type=CorrectJob).rater if row else None
+        visibility = self.privacy.for_lists(audiences.of(address))
+
+        def may_see(path: str) -> bool:
+            entry = self.privacy.catalog.find(path, Filter())  # One that waits for review is not there yet.
+            return visibility.allows_entry(entry) if entry else visibility.may_read_repository(path.partition("/")[0])
+
+        reads_as_much = visibility.access.may_read(audiences.of(corrector).readable)
+        return change if reads_as_much and all(map(may_see, change.entries)) else Change(change.status)
 
     def _find(self, answer_id: str, rater: Rater) -> tuple[LedgerRow, AnswerRecord]:
         """Raises NotFoundError for an answer that this person could not be shown, as for one that does not exist."""
@@ -79,6 +100,10 @@ class Ratings:
         raise NotFoundError(
             f"There is no answer {answer_id[:MAX_ID_CHARS]!r}. Use the id that `ask` gave, as the person who asked."
         )
+
+
+def _address(rater: Rater) -> str:
+    return (rater.address or "").strip().casefold()
 
 
 def _subject(question_key: str, record: AnswerRecord) -> str:

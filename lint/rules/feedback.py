@@ -33,7 +33,8 @@ def rated_down(wiki: CheckedWiki, ledger: Ledger) -> Iterator[Problem]:
 def unsupported_corrections(wiki: CheckedWiki, ledger: Ledger) -> Iterator[Problem]:
     """Reports corrections that no source supports. It repeats nothing that was said in private, nor who said it."""
     for answer in recent_corrections(ledger):
-        if answer.category and answer.outcome != NO_SUPPORT:
+        was_never_looked_up = not answer.category and answer.outcome is None  # An earlier release left these.
+        if answer.outcome != NO_SUPPORT and not was_never_looked_up:
             continue
         record = answer.record
         exhibits = [_exhibit("answer", line.statement.text, line.statement.evidence) for line in record.lines]

@@ -79,7 +79,7 @@ function showOutcome(status, change) {
     : [];
   if (/^https?:\/\//.test(change.pull_request)) links.push(link("Open the pull request", change.pull_request));
   const fallback = change.status === "pending" ? "Your rating is stored. The wiki will be updated in a moment." : "Thanks for your rating.";
-  status.replaceChildren(change.status === "committed" ? "Saved to the wiki." : change.message || fallback, ...links);
+  status.replaceChildren(change.status === "committed" ? `Saved to the wiki. ${change.message}`.trim() : change.message || fallback, ...links);
   remember();
 }
 
