@@ -25,13 +25,12 @@ from ..questions import questions_of
 from ..results import Check
 from .claims import CheckedClaim, ClaimState, ClaimToCheck, LastVerified
 from .evidence import Evidence, StoredStatement, StoredVerdict
-from .observations import Need, NeedMirroredPages, NeedPages, NeedSearch, NeedVerdict, Observations
+from .observations import Need, NeedHistory, NeedMirroredPages, NeedPages, NeedSearch, NeedVerdict, Observations
 
 UNVERIFIED_SECONDS = 7 * 24 * 3600
 """How long after it last held a claim is still shown while its source is unreachable."""
 MAX_OTHER_PAGES = 2
 """How many of the pages that an excerpt may have moved to are given to the engine."""
-DOCUMENT_IS_GONE = "Its document is gone."
 
 
 class _KnownExcerpt(NamedTuple):
@@ -283,9 +282,16 @@ def _ask_for_verdict(subject: ClaimToCheck, last: LastVerified | None, observed:
     for cited, excerpt in zip(cites, excerpts, strict=True):
         last_document = last_documents.get(cited.source, cited.document)
         own_page = observed.pages[cited.source, cited.document] or observed.pages[cited.source, last_document]
+        is_in_place = own_page is not None and has_section(own_page, cited.title)
         to_read = [own_page] if own_page else []
-        quotes = own_page.locate(excerpt) if own_page else []
-        if own_page and has_section(own_page, cited.title):
+        if own_page and not is_in_place:
+            history = NeedHistory(cited.source, own_page.document.id, cited.title)
+            if history not in observed.was_cut:
+                return history
+            if observed.was_cut[history]:
+                to_read = []  # What is left of the page are the section's siblings.
+        quotes = [quote for page in to_read for quote in page.locate(excerpt)]
+        if is_in_place:
             # The cited section still exists, so the same words elsewhere are an old copy or another fact.
             quotes = [quote for quote in quotes if quote.place == cited.title]
         elif not quotes:
@@ -302,7 +308,7 @@ def _ask_for_verdict(subject: ClaimToCheck, last: LastVerified | None, observed:
         pages |= {(page.source, page.document.id): page for page in to_read}
 
     if not pages:
-        return CheckedClaim(entry, claim, "gone", detail=DOCUMENT_IS_GONE)
+        return CheckedClaim(entry, claim, "gone", detail=_why_gone(observed.pages))
     case = Case(
         claim=claim.text,
         excerpts=excerpts,
@@ -325,10 +331,12 @@ def _from_verdict(
     entry, claim, _ = subject
     if isinstance(verdict, str):
         return CheckedClaim(entry, claim, "unjudged", detail=verdict)
-    detail = ""
-    if verdict.state == "gone":
-        detail = "Its source no longer says so." if any(pages.values()) else DOCUMENT_IS_GONE
+    detail = _why_gone(pages) if verdict.state == "gone" else ""
     return CheckedClaim(entry, claim, verdict.state, check="judged", current=verdict.now, checked_at=now, detail=detail)
+
+
+def _why_gone(pages: Mapping[DocumentKey, Page | None]) -> str:
+    return "Its source no longer says so." if any(pages.values()) else "Its document is gone."
 
 
 def _not_in(known: Mapping[DocumentKey, object], addresses: Iterable[DocumentKey]) -> tuple[DocumentKey, ...]:

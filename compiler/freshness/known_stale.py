@@ -75,6 +75,8 @@ class KnownStale:
         source, mirror = excerpt.source, self.mirror
         if state := mirror.state(source, excerpt.document):
             pages = [mirror.page(state)]
+            if mirror.history.was_cut(source, excerpt.document, excerpt.place):
+                pages = [page for page in pages if has_section(page, excerpt.place)]  # It may have been put back.
         elif mirror.history.has_begun(source) and self.poller.has_listed(source):
             if mirror.is_unreadable(source, excerpt.document):
                 return False

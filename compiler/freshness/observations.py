@@ -38,13 +38,22 @@ class NeedSearch:
 
 
 @dataclass(frozen=True, slots=True)
+class NeedHistory:
+    """Asks whether a section that a page lacks was cut from it, and not renamed, in `Observations.was_cut`."""
+
+    source: str
+    document: str
+    place: str
+
+
+@dataclass(frozen=True, slots=True)
 class NeedVerdict:
     """Asks for the engine's verdict on this case, in `Observations.verdict`."""
 
     case: Case
 
 
-Need = NeedPages | NeedMirroredPages | NeedSearch | NeedVerdict
+Need = NeedPages | NeedMirroredPages | NeedSearch | NeedHistory | NeedVerdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,5 +78,7 @@ class Observations:
     """None stands for a document of which the mirror has no copy."""
     searches: dict[NeedSearch, list[Page]] = field(default_factory=dict)
     """The pages that each search found, likeliest first."""
+    was_cut: dict[NeedHistory, bool] = field(default_factory=dict)
+    """False also stands for a section whose history is not known."""
     verdict: StoredVerdict | str | None = None
     """The engine's verdict, or a sentence that says why it gave none. It is None until the engine is asked."""

@@ -15,7 +15,7 @@ from ..storage.cache import Cache, reader
 from .claims import CheckedClaim, ClaimState, ClaimToCheck, LastVerified
 from .decision import decide, digests_if_gone, documents_to_check, state_to_remember
 from .judging import Judge
-from .observations import MirroredPage, NeedMirroredPages, NeedPages, NeedSearch, NeedVerdict, Observations
+from .observations import MirroredPage, NeedHistory, NeedMirroredPages, NeedPages, NeedSearch, NeedVerdict, Observations
 
 __all__ = ["CheckedClaim", "ClaimState", "ClaimToCheck", "LastVerified", "Revalidator"]
 
@@ -99,6 +99,8 @@ class Revalidator:
                     observed.pages |= {address: session.page(*address) for address in addresses}
                 case NeedMirroredPages(addresses):
                     observed.mirrored |= {address: _mirrored(session.fetcher.mirror, address) for address in addresses}
+                case NeedHistory(source, document, place):
+                    observed.was_cut[outcome] = session.fetcher.mirror.history.was_cut(source, document, place)
                 case NeedSearch(source, document, excerpt, place, digest):
                     lost = LostExcerpt(source, document, excerpt, place, digest)
                     observed.searches[outcome] = self._relocator.successors(lost, session)

@@ -65,6 +65,17 @@ class History:
         ]
         self._note("arrived", new.source, new.document.id, gained)
         self._note("departed", new.source, new.document.id, before.keys() - after.keys())
+        if after.keys() <= before.keys():  # Otherwise a section that is missing may have been renamed.
+            lost = {
+                place: old.text[body.start : body.end].strip() for place, body in before.items() if place not in after
+            }
+            cut = [place for place, text in lost.items() if new.text.count(text) < old.text.count(text)]
+            self._note("cut", new.source, new.document.id, cut)
+
+    def was_cut(self, source: str, document: str, place: str) -> bool:
+        """Whether a section last left its page with its text, so that the sections which remain are its siblings."""
+        query = "select cut = departed from history where source = ? and place = ?"
+        return bool(self._cache.value(query, source, _key(document, place)))
 
     def end_listing(self, source: str) -> None:
         """Changes from now on belong to the next listing. One that saw no change is not counted, to save a write."""

@@ -33,7 +33,7 @@ create index documents_by_digest on documents (digest);
 create table texts (source text, id text, text text, unique (source, id));
 create table listed (source text, id text, primary key (source, id)) without rowid;
 create table history (
-    source text, place integer, arrived integer default 0, departed integer default 0, digest text,
+    source text, place integer, arrived integer default 0, departed integer default 0, cut integer, digest text,
     primary key (source, place)
 ) without rowid;
 create index history_by_digest on history (source, digest);

@@ -10,6 +10,7 @@ from freshwiki.compiler.freshness.decision import decide, documents_to_check, st
 from freshwiki.compiler.freshness.evidence import StoredStatement, StoredVerdict
 from freshwiki.compiler.freshness.observations import (
     MirroredPage,
+    NeedHistory,
     NeedMirroredPages,
     NeedPages,
     NeedSearch,
@@ -79,6 +80,8 @@ class Situation:
     sources: tuple = ("hr",)
     trust: bool = True
     mirrored: Page | None = ORIGINAL
+    was_cut: bool = False
+    """Whether the mirror saw a section that is missing being cut from its page."""
     age: float = 0
     """Seconds since the source last confirmed its documents."""
     verdict: StoredVerdict | str = "The engine is down."
@@ -94,6 +97,9 @@ class Situation:
         observed, needs = Observations(states, link), []
         while not isinstance(outcome := decide(subject, self.last, observed, NOW, trust=self.trust), CheckedClaim):
             assert outcome not in needs
+            if isinstance(outcome, NeedHistory):  # It costs one lookup in the cache, so the table does not list it.
+                observed.was_cut[outcome] = self.was_cut
+                continue
             needs.append(outcome)
             match outcome:
                 case NeedPages(addresses):
@@ -160,6 +166,10 @@ DECISIONS = {
     "a known change, undone": (
         Situation(page(token="v3"), last=VERIFIED_AS_CHANGED),
         ("pages", "holds", "digest", FACT),
+    ),
+    "its section was cut, and a sibling section has the same words": (
+        Situation(page(NO_SECTION.text.replace(OTHER_FACT, FACT)), was_cut=True),
+        ("pages search", "gone", "unverified", None),
     ),
     "deleted": (Situation(GONE), ("pages search", "gone", "unverified", None)),
     "moved": (Situation(GONE, {"moved": MOVED}), ("pages search", "holds", "token", FACT)),

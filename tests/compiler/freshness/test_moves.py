@@ -125,3 +125,17 @@ def test_a_page_is_followed_through_several_moves_and_edits(project):
     assert remembered_from(project.ask()) == ["c/leave.md"]
     edit(project, {"c/leave.md": None, "a/leave.md": RAISED})
     assert remembered_from(project.ask()) == ["a/leave.md"]
+
+
+@pytest.mark.parametrize("days", ["25", "10"])
+def test_a_deleted_section_is_not_replaced_by_its_sibling_on_the_same_page(project, days):
+    uk, us = SECTION.replace("Holiday", "Britain"), SECTION.replace("Holiday", "America").replace("25", days)
+    both, only_us = {"leave.md": f"# Leave\n\n{uk}{us}"}, {"leave.md": f"# Leave\n\n{us}"}
+    answer = learn_then(project, {"leave.md": f"# Leave\n\n{uk}"}, both, only_us)
+    assert not remembered_from(answer) and any("no longer says" in notice for notice in answer.notices)
+    assert "days" not in project.wiki.search("paid holiday", retriever="bm25")[0].snippet
+
+
+def test_a_section_that_only_loses_its_heading_is_kept(project):
+    answer = learn_then(project, {"leave.md": LEAVE}, {"leave.md": LEAVE.replace("## Holiday\n\n", "")})
+    assert remembered_from(answer) == ["leave.md"] and not answer.notices
