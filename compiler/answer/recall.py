@@ -43,6 +43,11 @@ class _Nominee(NamedTuple):
     questions: tuple[str, ...]
     """The questions that the claim is known to answer."""
 
+    @property
+    def text(self) -> str:
+        """What a question is compared with."""
+        return f"{self.entry.title}: {' '.join(self.questions[:QUESTIONS_SCORED])} {self.claim.text}"
+
 
 @dataclass(frozen=True)
 class Recall:
@@ -138,6 +143,9 @@ class Recall:
         usable = self._usable_entries(context)
         ids = list(self.search.rank(context, usable, NOMINATED_ENTRIES))[:NOMINATED_ENTRIES]
         entries = context.visibility.entries([entry for id in ids if (entry := self.catalog.entry(id))])
+        if context.engines.is_local and context.engines.settings.walk != "always":
+            # Reranking and walking would cost more than the local engine's own look at these claims.
+            return self._with_companions(context, self._likeliest(context, entries, NOMINATED_CLAIMS))
         scored = self._score(context, entries)
         likely = [nominee for score, nominee in scored if score > HOPELESS]
         is_unsure = bool(likely) and scored[0][0] < LIKELY
@@ -147,17 +155,17 @@ class Recall:
         unique = list({nominee.claim.key: nominee for nominee in likely}.values())
         return self._with_companions(context, unique[:NOMINATED_CLAIMS])
 
+    def _likeliest(self, context: QuestionContext, entries: Sequence[Entry], limit: int) -> list[_Nominee]:
+        """The entries' claims that share the most words with the question."""
+        nominees = [nominee for entry in entries for nominee in self._claims_of(context, entry)]
+        likely = self.relevance.likeliest(context.question, [nominee.text for nominee in nominees], limit)
+        return [nominees[index] for index in likely]
+
     def _score(self, context: QuestionContext, entries: Sequence[Entry]) -> list[tuple[float, _Nominee]]:
         """The entries' likeliest claims with their relevance to the question, best first."""
-        nominees = [nominee for entry in entries for nominee in self._claims_of(context, entry)]
-        texts = [
-            f"{entry.title}: {' '.join(questions[:QUESTIONS_SCORED])} {claim.text}"
-            for entry, claim, questions in nominees
-        ]
-        likely = self.relevance.likeliest(context.question, texts, 2 * NOMINATED_CLAIMS)
-        scores = self.relevance.scores(context.question, [texts[index] for index in likely], context.warn)
-        scored = [(score, nominees[index]) for score, index in zip(scores, likely, strict=True)]
-        return sorted(scored, key=lambda pair: -pair[0])
+        nominees = self._likeliest(context, entries, 2 * NOMINATED_CLAIMS)
+        scores = self.relevance.scores(context.question, [nominee.text for nominee in nominees], context.warn)
+        return sorted(zip(scores, nominees, strict=True), key=lambda pair: -pair[0])
 
     def _with_companions(self, context: QuestionContext, nominees: Sequence[_Nominee]) -> list[_Nominee]:
         """Adds the claims that answer the same questions, in their entry's order: half a procedure is no answer."""

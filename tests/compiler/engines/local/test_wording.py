@@ -6,6 +6,7 @@ import pytest
 from freshwiki.compiler.engines.local import wording
 from freshwiki.compiler.engines.local.engine import LocalEngine
 from freshwiki.compiler.engines.protocol import Confirmation, Passage, Remembered
+from freshwiki.compiler.models import Models
 from freshwiki.compiler.usage import Meter
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
@@ -151,3 +152,11 @@ def test_a_claim_with_no_questions_answers_if_it_has_the_words_asked(question, c
 def test_without_models_only_the_same_words_pass(known, question, is_same):
     confirmed = LocalEngine(no_models()).confirm(question, [remembered(known, "It is so.", "Page")], NO_SEARCH, Meter())
     assert confirmed == (Confirmation((0,), complete=True) if is_same else Confirmation())
+
+
+def test_a_clear_rewording_is_answered_without_the_reranker(project, monkeypatch):
+    (path,) = project.learn().entries
+    reranked, rerank = [], Models.rerank
+    monkeypatch.setattr(Models, "rerank", lambda *arguments: reranked.extend(arguments[2]) or rerank(*arguments))
+    answer = project.ask("What is the yearly holiday allowance for full-time employees?")
+    assert (answer.origin, answer.citations[0].entry, reranked) == ("wiki", path, [])
