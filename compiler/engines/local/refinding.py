@@ -16,6 +16,7 @@ from ...text.lexer import NEGATIONS
 from ..extract import as_read, likeness, units_of, verbatim, without_heading
 from ..procedures import procedure_of
 from ..protocol import Case, Side, Statement, Verdict
+from .converted import find_converted, keeps_its_introduction
 
 ALIKE, ALIKE_IN_ITS_SECTION = 1 / 2, 1 / 3
 """The share of words that a successor has in common with the old excerpt. Under the same heading, fewer will do."""
@@ -29,13 +30,26 @@ _MARK = re.compile(r"\[\^[^\]]{1,200}\]|(?<=\])\[[^\]]{1,200}\]|\n[ \t>]*+\d+[.)
 
 
 def refind(case: Case, models: Models) -> Verdict:
-    found = [quote for excerpt in case.excerpts if (quote := _find(case, excerpt))]
-    if not found:
-        return Verdict("gone")
+    verdict = _by_likeness(case, models)
+    if verdict.state != "holds" and (found := find_converted(case)):
+        now = _statement(found)
+        if keeps_its_introduction(case, found[0]) if _is_extract(case) else _supports(now, case.claim, models):
+            return Verdict("holds", now)
+    return verdict
+
+
+def _statement(found: Sequence[Quote]) -> Statement:
     quotes = tuple(map(_whole, found))
     texts = dict.fromkeys(verbatim(quote).text for quote in quotes)
     separator = "\n" if "```" in "".join(texts) else " "
-    now = Statement(separator.join(texts), quotes)
+    return Statement(separator.join(texts), quotes)
+
+
+def _by_likeness(case: Case, models: Models) -> Verdict:
+    found = [quote for excerpt in case.excerpts if (quote := _find(case, excerpt))]
+    if not found:
+        return Verdict("gone")
+    now = _statement(found)
     if _has_the_same_words(case, now):
         return Verdict("holds", now)
     excerpts_stand = len(found) == len(case.excerpts) and all(map(_is_the_excerpt, found, case.excerpts))
