@@ -4,7 +4,8 @@ BIN := .venv/bin
 # The tests of the pure core, which turns values into values with no model, database or server.
 # Every test in these folders is a quick test.
 QUICK_TESTS := tests/compiler/text tests/sources/convert tests/sources/page tests/wiki_branch/format \
-	tests/compiler/freshness/test_decision.py tests/interfaces/test_answer_text.py
+	tests/compiler/freshness/test_decision.py tests/compiler/freshness/test_bearing.py \
+	tests/interfaces/test_answer_text.py
 
 .PHONY: demo quick test benchmarks install constraints
 

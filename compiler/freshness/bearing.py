@@ -22,9 +22,9 @@ CLOSE: dict[Position, float] = {"governing": 0.45, "same page": 0.45, "other pag
 UNSCORED = -10.0
 """The logit of a sentence that is not worth the reranker's time."""
 OFF_TOPIC = -5.0
-"""A sentence of another page with a lower logit than this has nothing to do with the question."""
-ANSWER_REACH = 3.0
-"""A fresh answer might give a sentence whose logit is at most this far below the claim's."""
+"""A sentence with a lower logit than this has nothing to do with the question."""
+LEAD_OVER_OLD = 0.1
+"""In the manual of one product every sentence is close to every other, so a new one must be this much closer."""
 RIVAL_REACH = 6.0
 """A sentence whose logit is at most this far below the claim's may be another answer to the same question."""
 
@@ -54,7 +54,11 @@ class Signals:
     claim_logit: float = UNSCORED
     """The same for the claim."""
     shares_a_rare_name: bool = False
-    """Whether it has a name or a piece of code of the claim that no old sentence outside the claim's section has."""
+    """Whether it has a name or a piece of code of the claim that no old passage outside the claim's section has."""
+    tells_of_a_change: bool = False
+    """Whether it has words such as "now", "no longer" or "renamed"."""
+    restricts: bool = False
+    """Whether it has words such as "not", "only" or "draft"."""
     retires_the_page: bool = False
     """Whether it names the claim's page, and speaks of something being replaced or outdated."""
 
@@ -62,29 +66,34 @@ class Signals:
 def bearing(signals: Signals) -> Bearing:
     if signals.age == "old":
         return Bearing.NONE
-    if signals.age == "unknown":
-        # Most such text was there all along, so it counts only if it answers better than the claim.
-        return Bearing.LIKELY if signals.logit > max(0, signals.claim_logit) else Bearing.NONE
-    refers_to_the_claim = signals.position == "governing" or signals.shares_a_rare_name or signals.retires_the_page
-    if refers_to_the_claim or _answers(signals) or _stands_out(signals):
+    if signals.age == "unknown":  # Most such text was there all along.
+        return Bearing.LIKELY if _answers_better(signals) else Bearing.NONE
+    if signals.age == "suspect":  # Usually it is the claim's own section that has changed, and this is an introduction.
+        return Bearing.LIKELY if signals.restricts or signals.tells_of_a_change else Bearing.POSSIBLE
+    if signals.position == "governing" or signals.shares_a_rare_name or signals.retires_the_page:
         return Bearing.LIKELY
-    return Bearing.POSSIBLE if signals.closeness >= RELATED else Bearing.NONE
+    if signals.closeness < RELATED:
+        return Bearing.NONE
+    stands_out = _is_close(signals) and signals.closeness >= signals.closest_old + LEAD_OVER_OLD
+    reports_a_change = signals.tells_of_a_change and signals.logit > OFF_TOPIC
+    return Bearing.LIKELY if stands_out or reports_a_change or _answers_better(signals) else Bearing.POSSIBLE
 
 
 def may_contradict(signals: Signals) -> bool:
     """Whether the engine should compare the sentence with the claim. Unless it is new, it must look like an answer."""
-    is_close = signals.closeness >= CLOSE[signals.position]
-    is_rival = signals.logit > max(0, signals.claim_logit - RIVAL_REACH)
-    return is_close and (is_rival or (signals.age == "new" and _stands_out(signals)))
+    if signals.age == "new":
+        return _is_close(signals)
+    if signals.age == "old":
+        return _is_close(signals) and signals.logit > max(0, signals.claim_logit - RIVAL_REACH)
+    return _answers_better(signals)
 
 
-def _answers(signals: Signals) -> bool:
-    """Whether a fresh answer might now give the sentence."""
-    least = CLOSE[signals.position] if signals.position == "other page" else RELATED
-    return signals.closeness >= least and signals.logit > max(0, signals.claim_logit - ANSWER_REACH)
-
-
-def _stands_out(signals: Signals) -> bool:
-    """In the manual of one product every sentence is close to every other, so it must be closer than the old ones."""
+def _is_close(signals: Signals) -> bool:
+    """Whether the sentence is about the claim's subject."""
     is_on_topic = signals.position != "other page" or signals.logit > OFF_TOPIC
-    return is_on_topic and signals.closeness >= max(CLOSE[signals.position], signals.closest_old)
+    return is_on_topic and signals.closeness >= CLOSE[signals.position]
+
+
+def _answers_better(signals: Signals) -> bool:
+    """Whether a fresh answer would now prefer the sentence to the claim."""
+    return _is_close(signals) and signals.logit > max(0, signals.claim_logit)

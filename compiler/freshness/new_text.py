@@ -9,7 +9,7 @@ from ..mirror.fetching import FetchSession
 from ..mirror.mirror import PassageRow
 from ..mirror.replaced import sentences_of
 from .bearing import Age
-from .governing import openings_above
+from .governing import opening_sentences
 from .new_evidence import Baseline
 
 QUOTED_CHARS = 300
@@ -37,7 +37,7 @@ def on_the_claims_page(
             return {quote: "new" for quote in sentences if span[0] < quote.end and quote.start < span[1]}
     ages: dict[Quote, Age] = dict.fromkeys(sentences, "unknown")
     if fingerprints and claim.fingerprint not in fingerprints:
-        ages.update((quote, "suspect") for quote in openings_above(claim) if quote in ages)
+        ages.update((quote, "suspect") for quote in opening_sentences(claim) if quote in ages)
     ages.update((quote, "new") for quote in new)
     return ages
 

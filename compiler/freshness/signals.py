@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, cast
 
 from freshwiki.sources.page.page import Quote
@@ -15,9 +16,9 @@ from ..mirror.replaced import sentences_of
 from ..models import Models, ModelsUnavailable
 from ..retrieval.relevance import is_mostly_latin
 from ..storage.cache import Cache
-from .bearing import RELATED, UNSCORED, Age, Position, Signals
+from .bearing import CLOSE, RELATED, UNSCORED, Age, Position, Signals
 from .evidence import StoredStatement
-from .governing import governs, retires
+from .governing import governs, restricts, retires, tells_of_a_change
 
 if TYPE_CHECKING:
     from ..retrieval.vectors import Matrix
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
 EMBEDDED = 256
 """Besides those that keywords find, a survey embeds up to this many of the latest new passages."""
 PASSAGES_READ = 6
-"""It reads this many passages of other pages, and as many old ones to compare them with."""
-SENTENCES_EMBEDDED = 200
+"""It reads this many passages of other pages by meaning, and as many by keywords."""
+SENTENCES_EMBEDDED = 150
 SENTENCES_SCORED = 12
 
 _WORD = re.compile(r"-*\w[\w-]+")
@@ -70,11 +71,11 @@ class Gauge:
         related = [quote for quote in sentences if closeness[quote] >= RELATED][:SENTENCES_SCORED]
         claim_logit, logits = self._logits(related)
 
-        # The old sentences cost most, and matter only beside a new one that is related or that shares a name.
-        names = {quote: self._names_in(quote.wording()) for quote in sentences}
-        needs_old = any(ages[quote] == "new" and (quote in logits or names[quote]) for quote in sentences)
-        old = self._old_sentences(since) if needs_old else []
-        closest_old, common_names = max(self._closeness(old), default=0), self._names_in(" ".join(old))
+        # The old sentences cost most, and matter only beside a new one that is close.
+        needs_old = any(ages[quote] == "new" and closeness[quote] >= CLOSE[positions[quote]] for quote in related)
+        closest_old = max(self._closeness(self._old_sentences(since)), default=0) if needs_old else 0
+        names = {quote: self._names_in(quote.wording()) for quote in sentences if ages[quote] == "new"}
+        rare_names = {name for name in set().union(*names.values()) if self._is_rare(name, since)}
         return {
             quote: Signals(
                 age=ages[quote],
@@ -83,7 +84,9 @@ class Gauge:
                 closest_old=closest_old,
                 logit=logits.get(quote, UNSCORED),
                 claim_logit=claim_logit,
-                shares_a_rare_name=bool(names[quote] - common_names),
+                shares_a_rare_name=not rare_names.isdisjoint(names.get(quote, ())),
+                tells_of_a_change=tells_of_a_change(quote),
+                restricts=restricts(quote),
                 retires_the_page=any(retires(quote, place.page) for place in self._places),
             )
             for quote in sorted(sentences, key=lambda quote: positions[quote] != "governing")
@@ -119,16 +122,25 @@ class Gauge:
         return list(dict.fromkeys(row for _, row in ranked))
 
     def _old_sentences(self, since: int) -> list[str]:
-        """The sentences most like the claim that were already there. They are only measured, so a copy will do."""
-        own = {(*_address(place), place.page.section_at(place.start)) for place in self._places}
-        passages: list[Quote] = []
-        for row in self._by_words:
-            state = self._mirror.state(row.source, row.document) if row.id <= since else None
-            if state and len(passages) < 2 * PASSAGES_READ:
-                page = self._mirror.page(state)
-                if (row.source, row.document, page.section_at(row.start)) not in own:
-                    passages.append(Quote(page, row.start, row.end))
-        return [sentence.wording() for passage in passages for sentence in sentences_of(passage)][:SENTENCES_EMBEDDED]
+        """The sentences most like the claim that were already there."""
+        found = (sentence for row in self._by_words for sentence in self._old_sentences_of(row, since))
+        return list(islice(found, SENTENCES_EMBEDDED))
+
+    def _is_rare(self, name: str, since: int) -> bool:
+        rows = self._ranker.by_words(name, self._sources, self._session)
+        return not any(name in _words(sentence) for row in rows for sentence in self._old_sentences_of(row, since))
+
+    def _old_sentences_of(self, row: PassageRow, since: int) -> list[str]:
+        """It has none in the claim's own section. They are only measured and never shown, so a copy will do."""
+        state = self._mirror.state(row.source, row.document)
+        if not state:
+            return []
+        passage = Quote(self._mirror.page(state), row.start, row.end)
+        if _section(passage) in map(_section, self._places):
+            return []
+        sentences = sentences_of(passage)
+        new = self._mirror.replaced.new_since(since, sentences) if row.id > since else []
+        return [sentence.wording() for sentence in sentences if sentence not in new]
 
     def _names_in(self, text: str) -> set[str]:
         """Those of the claim's names that the text has, in any case."""
@@ -175,6 +187,10 @@ class Gauge:
 
 def _address(quote: Quote) -> DocumentKey:
     return quote.page.source, quote.page.document.id
+
+
+def _section(quote: Quote) -> tuple[DocumentKey, int]:
+    return _address(quote), quote.page.section_at(quote.start)
 
 
 def _words(text: str) -> list[str]:

@@ -10,6 +10,7 @@ from ..engines.protocol import NewText, Side
 from ..mirror.fetching import FetchSession
 from .bearing import Age, Bearing, Signals, bearing, may_contradict
 from .evidence import Evidence, StoredStatement
+from .governing import is_prose
 from .judging import Judge
 from .new_evidence import NewStatement
 from .new_text import with_its_neighbours
@@ -26,8 +27,7 @@ class _Candidate(NamedTuple):
     sentence: Quote
     quote: Quote
     """The sentence with its new neighbours."""
-    bearing: Bearing
-    may_be_old: bool
+    signals: Signals
 
 
 class Weigher:
@@ -41,18 +41,17 @@ class Weigher:
 
     def add(self, signals: Mapping[Quote, Signals], ages: Mapping[Quote, Age]) -> None:
         """`ages` also has the sentences that were not measured, which may be quoted beside one that was."""
+        new = {quote for quote, age in ages.items() if age == "new"}
         for sentence in sorted(signals, key=lambda quote: -bearing(signals[quote])):
             measured = signals[sentence]
             # Within one page, similar items and rows are parallel facts.
-            is_listed = any(unit.kind != "sentence" for unit in sentence.units)
-            if may_contradict(measured) and not (is_listed and measured.position != "other page"):
+            if may_contradict(measured) and (measured.position == "other page" or is_prose(sentence)):
                 self._rivals[sentence] = measured.closeness
             # Chat repeats every subject all day, so only a remark that contradicts the claim is worth a notice.
             is_covered = touches(sentence, (candidate.quote for candidate in self._candidates))
             if bearing(measured) and not sentence.page.chat and not is_covered:
-                neighbours = {quote for quote, age in ages.items() if age == measured.age != "unknown"}
-                quote = with_its_neighbours(sentence, neighbours)
-                self._candidates.append(_Candidate(sentence, quote, bearing(measured), measured.age != "new"))
+                quote = with_its_neighbours(sentence, new) if sentence in new else sentence
+                self._candidates.append(_Candidate(sentence, quote, measured))
 
     def findings(self) -> tuple[list[NewStatement], bool]:
         """Returns the findings, and whether the engine made every comparison. Raises EngineError if it cannot work."""
@@ -70,27 +69,41 @@ class Weigher:
         candidates = [candidate for candidate in self._likeliest() if candidate.sentence not in settled]
         texts = [NewText(self._question, self._claim, _side(candidate.quote)) for candidate in candidates]
         opinions = self._judge.bears(texts, meter) if texts else []
+        by_signals = _chosen_by_signals(candidates)
         chosen = [
             candidate
             for candidate, opinion in zip(candidates, opinions, strict=True)
-            if (candidate.bearing is Bearing.LIKELY if opinion is None else opinion)
+            if (candidate in by_signals if opinion is None else opinion)
         ]
         return [*conflicts, *self._notices(chosen)], all(comparisons)
 
     def findings_without_the_engine(self) -> list[NewStatement]:
-        return self._notices([candidate for candidate in self._likeliest() if candidate.bearing is Bearing.LIKELY])
+        return self._notices(_chosen_by_signals(self._likeliest()))
 
     def _likeliest(self) -> list[_Candidate]:
-        return sorted(self._candidates, key=lambda candidate: -candidate.bearing)[:MAX_WEIGHED]
+        return sorted(self._candidates, key=lambda candidate: -bearing(candidate.signals))[:MAX_WEIGHED]
 
     def _notices(self, candidates: Sequence[_Candidate]) -> list[NewStatement]:
         return [
-            NewStatement(self._stored(candidate.quote, _side(candidate.quote).text), may_be_old=candidate.may_be_old)
+            NewStatement(
+                self._stored(candidate.quote, _side(candidate.quote).text), may_be_old=candidate.signals.age != "new"
+            )
             for candidate in candidates
         ]
 
     def _stored(self, quote: Quote, text: str) -> StoredStatement:
         return StoredStatement(text, (Evidence.of(quote, self._session.link(quote)),))
+
+
+def _chosen_by_signals(candidates: Sequence[_Candidate]) -> list[_Candidate]:
+    """All that govern the claim, and the first on its page and on other pages. The next are seldom more than alike."""
+    chosen: list[_Candidate] = []
+    for candidate in candidates:
+        position = candidate.signals.position
+        is_first = position == "governing" or all(other.signals.position != position for other in chosen)
+        if is_first and bearing(candidate.signals) is Bearing.LIKELY:
+            chosen.append(candidate)
+    return chosen
 
 
 def _side(quote: Quote) -> Side:

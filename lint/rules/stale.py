@@ -209,6 +209,7 @@ def _unread_text(checked: CheckedClaim, findings: Sequence[NewStatement]) -> Pro
             Exhibit("wiki", checked.claim.text),
             *(Exhibit("source", text.text, place=text.evidence[0].place, url=text.evidence[0].url) for text in texts),
         ),
+        severity="warning",
     )
 
 
