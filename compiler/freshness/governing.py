@@ -25,8 +25,11 @@ _REPLACES = re.compile(r"(?i)\b(?:replaces|supersedes)\b")
 _WHOLE_PAGE = ("page", "document")
 
 
-def governs(sentence: Quote, claim: Quote) -> bool:
-    """Whether a reader of the page would take the sentence to apply to the claim. Both must be on one page."""
+def governs(sentence: Quote, claim: Quote, subsections_shown: int = 0) -> bool:
+    """Whether a reader of the page would take the sentence to apply to the claim. Both must be on one page.
+
+    `subsections_shown` is the number of subsections that were part of the answer when it was rated up.
+    """
     page = claim.page
     section, own = page.section_at(sentence.start), page.section_at(claim.start)
     is_in_the_opening = sentence.start - _text_start(page, section) < NEAR_CHARS
@@ -37,6 +40,8 @@ def governs(sentence: Quote, claim: Quote) -> bool:
         if is_in_the_opening or is_near:
             return True
         return bool((_ABOVE if claim.start < sentence.start else _BELOW).search(sentence.wording()))
+    if own < section <= own + subsections_shown:
+        return True
     is_beneath = own in page.sections[section].parents and not _is_title(page, own)
     if is_in_the_opening and (is_beneath or section in _sections_above(page, own)):
         return True

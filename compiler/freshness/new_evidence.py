@@ -26,6 +26,8 @@ class Baseline(Struct, frozen=True, omit_defaults=True):
     """The mirror's sequence number at that time, or when this cache first met the claim."""
     digests: tuple[str, ...]
     """The digests that the claim's documents had. There are none if a person wrote the claim and nobody rated it."""
+    subsections: int = 0
+    """How many subsections the rated answer showed. An edit can make them too long to be shown."""
     accepted: tuple[str, ...] = ()
     """The keys of later texts that were shown to someone who then rated the answer up elsewhere."""
 

@@ -150,7 +150,7 @@ class NewEvidenceScanner:
         weigher = Weigher(request.question, claim.now, self.judge, session)
         for group in groups:
             if ages := {quote: age for quote, age in group.items() if not touches(quote, shown)}:
-                weigher.add(gauge.signals(ages, baseline.sequence), ages)
+                weigher.add(gauge.signals(ages, baseline), ages)
         try:
             return weigher.findings()
         except EngineError as error:

@@ -19,6 +19,7 @@ from ..storage.cache import Cache
 from .bearing import CLOSE, RELATED, UNSCORED, Age, Position, Signals
 from .evidence import StoredStatement
 from .governing import governs, restricts, retires, tells_of_a_change
+from .new_evidence import Baseline
 
 if TYPE_CHECKING:
     from ..retrieval.vectors import Matrix
@@ -62,9 +63,10 @@ class Gauge:
         by_meaning = sorted((row for row in closeness if closeness[row] >= RELATED), key=lambda row: -closeness[row])
         return list(dict.fromkeys([*by_meaning[:PASSAGES_READ], *by_words[:PASSAGES_READ]]))
 
-    def signals(self, ages: Mapping[Quote, Age], since: int) -> dict[Quote, Signals]:
+    def signals(self, ages: Mapping[Quote, Age], baseline: Baseline) -> dict[Quote, Signals]:
         """The signals of the sentences that govern the claim or are nearest to it, in that order."""
-        positions = {sentence: self._position(sentence) for sentence in self._worth_measuring(ages)}
+        since = baseline.sequence
+        positions = {sentence: self._position(sentence, baseline) for sentence in self._worth_measuring(ages)}
         sentences = sorted(positions, key=lambda quote: positions[quote] != "governing")[:SENTENCES_EMBEDDED]
         closeness = dict(zip(sentences, self._closeness([quote.wording() for quote in sentences]), strict=True))
         sentences.sort(key=lambda quote: -closeness[quote])
@@ -107,11 +109,12 @@ class Gauge:
         claim_logit, *logits = self._ranker.relevance.scores(self._question, [claim, *map(as_read, sentences)])
         return claim_logit, dict(zip(sentences, logits, strict=True))
 
-    def _position(self, sentence: Quote) -> Position:
+    def _position(self, sentence: Quote, baseline: Baseline) -> Position:
         places = [place for place in self._places if _address(place) == _address(sentence)]
         if not places:
             return "other page"
-        return "governing" if any(governs(sentence, place) for place in places) else "same page"
+        is_governing = any(governs(sentence, place, baseline.subsections) for place in places)
+        return "governing" if is_governing else "same page"
 
     @cached_property
     def _by_words(self) -> list[PassageRow]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from freshwiki.sources.page import outline
+
 from ..freshness.evidence import StoredStatement
 from ..freshness.new_evidence import Baseline, NewEvidence, NewStatement
 from ..freshness.surveys import Surveys, survey_keys
@@ -38,7 +40,12 @@ class RatedSurveys:
                 continue  # A later answer has been rated up already.
             digests = tuple(seen.get(evidence.address, evidence.digest) for evidence in statement.evidence)
             own = tuple(conflict for conflict in conflicts if surveyed and conflict.against == statement.text)
-            self.surveys.store(keys, NewEvidence(surveyed, own, Baseline(sequence, digests)), is_rated=True)
+            baseline = Baseline(sequence, digests, _subsections_shown(statement))
+            self.surveys.store(keys, NewEvidence(surveyed, own, baseline), is_rated=True)
+
+
+def _subsections_shown(statement: StoredStatement) -> int:
+    return max((len(outline.sections(passage.quote)) - 1 for passage in statement.passages), default=0)
 
 
 def _may_be_stored(conflicts: Sequence[NewStatement], question: str, statements: Sequence[StoredStatement]) -> bool:

@@ -83,6 +83,16 @@ def test_a_new_page_in_other_words_is_shown_until_it_goes(project, question, tex
     assert not told(project.ask(question))
 
 
+def test_a_subsection_that_grows_too_long_to_be_shown_is_still_watched(project):
+    page = f"# Holiday\n\n{FACT}\n\n## Forms\n\n{LONG[:700]}\n"
+    project.write("hr/leave.md", page)
+    assert "cabinet" in project.ask().text
+    project.learn()
+    project.write("hr/leave.md", f"{page}\nThe union has had that suspended. {'It may take a while. ' * 8}\n")
+    answer = project.ask()
+    assert "cabinet" not in answer.text and "suspended" in told(answer)
+
+
 def test_unrelated_reformatted_and_moved_text_costs_no_judgement_and_no_notice(project):
     project.write("hr/faq.md", faq := "# FAQ\n\n## Booking\n\nFull-time staff book their paid holiday online.\n")
     project.learn()
