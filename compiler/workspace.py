@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .answer.answer_cache import AnswerCache
 from .answer.document_search import DocumentSearch
+from .answer.down_ratings import DownRatings
 from .answer.pipeline import AnswerPipeline
 from .answer.recall import Recall
 from .answer.related import RelatedDocuments
@@ -33,6 +34,7 @@ from .mirror.relocate import Relocator
 from .privacy.visibility import Privacy
 from .retrieval.index import Index
 from .retrieval.relevance import Relevance
+from .retrieval.spelling import Speller
 from .services import DurableServices
 from .storage.cache import Cache
 
@@ -67,7 +69,8 @@ class Workspace:
         self.passages = Index(cache, self.mirror, models, fusion, PASSAGE_FEEDBACK)
         self.poller = Poller(cache, self.fetcher, self.passages.keywords, settings.sources, services.progress)
         self.relevance = Relevance(models)
-        self.ranker = PassageRanker(self.passages, self.relevance, Budget(settings.engine, ledger))
+        speller = Speller(self.passages.keywords, self.mirror, models)
+        self.ranker = PassageRanker(self.passages, self.relevance, speller, Budget(settings.engine, ledger))
         self.relocator = Relocator(self.poller, self.passages)
 
         # The wiki's entries.
@@ -102,12 +105,14 @@ class Workspace:
             scanner=self.scanner,
             researcher=self.researcher,
             answer_cache=AnswerCache(cache, self.mirror, self.researcher),
+            down_ratings=DownRatings(ledger, self.researcher),
             related=RelatedDocuments(cache, self.mirror, self.ranker, self.privacy),
             ranker=self.ranker,
             models=models,
             catalog=catalog,
             mirror=self.mirror,
             ledger=ledger,
+            categories=settings.categories,
             restricted_sources=audiences.restricted,
             cache_epoch=cache.epoch,
         )

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..freshness.evidence import StoredStatement
 from ..freshness.revalidate import CheckedClaim
 from ..learn.record import AnswerLine
@@ -116,6 +118,7 @@ class Reply:
         """Returns False, and adds nothing, if the reply already has these words."""
         if any(line.statement.text == given.statement.text for given in self._given):
             return False
+        line = replace(line, statement=line.statement.as_shown(is_first=not self._given))
         self._given.append(_CitedLine(line, citations))
         for evidence in line.statement.evidence:
             if evidence.outdated:

@@ -80,6 +80,12 @@ class QuestionContext:
         """Whether no model words this answer, by the config or because it has failed."""
         return self.engines.is_local or self.engine_failure is not None
 
+    def read_as(self, as_typed: str) -> str | None:
+        """The question as it was understood, if that adds to what was typed or corrects it."""
+        was_searched = self.searcher and self.searcher.runners_up(self.question)
+        reading = self.searcher.spelling(self.question) if self.searcher and was_searched else self.question
+        return None if reading in as_typed else reading
+
     def step(self, stage: Stage, detail: str) -> None:
         """Records a step. The first step of research takes a slot, and raises BusyError if none is free."""
         if self.research_slots and stage in _RESEARCH_STAGES and not self._has_slot:

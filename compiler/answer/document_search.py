@@ -1,10 +1,8 @@
 """Searches the sources' documents for a person, with one hit for each document."""
 
-import posixpath
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from freshwiki.errors import UsageError
 from freshwiki.sources.page.plain import plain
@@ -13,14 +11,13 @@ from ..catalog.catalog import SNIPPET_CHARS
 from ..mirror.fetching import DocumentKey, FetchResult
 from ..mirror.mirror import DocumentState, Mirror, among
 from ..mirror.polling import ProgressCallback
+from ..mirror.shortlist import links_in
 from ..privacy.provenance import Provenance
 from ..results import Hit
 from ..retrieval.index import DEPTH, Index
 from ..retrieval.relevance import Relevance, coverage
 from .context import QuestionContext
 from .search import LINK_SHARE, LINKING_HITS, REWEIGHED, ExactString, SearchOptions, rerank, retrieve
-
-_RELATIVE_LINK = re.compile(r"\]\(([^():#\s]{1,300})[#)]|\[\[([^\[\]|#\n]{1,200})")
 
 
 class _BestPassage(NamedTuple):
@@ -103,9 +100,8 @@ def _raise_linked(found: dict[DocumentKey, _BestPassage]) -> dict[DocumentKey, _
     """Moves each document that one of the best passages links to a little closer to that passage's score."""
     raised = dict(found)
     for (source, document), best in list(found.items())[:LINKING_HITS]:
-        for path, name in set(_RELATIVE_LINK.findall(best.markdown)):
-            target = posixpath.normpath(posixpath.join(posixpath.dirname(document), unquote(path) or f"{name}.md"))
-            if target != document and (linked := raised.get((source, target))):
+        for target in {target for target, _ in links_in(document, best.markdown)}:
+            if linked := raised.get((source, target)):
                 gain = LINK_SHARE * max(0, best.score - linked.score)
                 raised[source, target] = linked._replace(score=linked.score + gain)
     return raised
@@ -115,4 +111,8 @@ def snippet_of(query: str, markdown: str) -> str:
     """The passage from the sentence that has most of the query's words."""
     sentences = re.split(r"(?<=[.!?。]) ", plain(markdown))
     shares = coverage(query, sentences)
-    return " ".join(sentences[shares.index(max(shares)) :])[:SNIPPET_CHARS]
+    snippet = " ".join(sentences[shares.index(max(shares)) :])
+    if len(snippet) <= SNIPPET_CHARS:
+        return snippet
+    cut = snippet[: SNIPPET_CHARS - 1]
+    return f"{cut.rpartition(' ')[0] or cut}…"

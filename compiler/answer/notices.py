@@ -9,7 +9,9 @@ QUOTED_CHARS = 300
 
 UNSURE = "No passage clearly answers that. The related pages come closest."
 NOT_COVERED = "The documents do not cover that."
-RATED_DOWN = "The remembered answer was rated down, so this one is from the sources."
+NOT_FROM_THE_WIKI = "The remembered answer was rated down, so this one is from the sources."
+RATED_DOWN = "This answer was rated down, but nothing better was found. Check it before you rely on it."
+NEXT_BEST = "The first answer to this question was rated down, so this is the next best."
 NOT_READABLE = "Its document has gone, or may no longer be read."
 NOT_JUDGED = "A remembered claim was withheld: its source has changed, and it could not be judged."
 MODEL_IS_RESTING = "Its last reply could not be used. It is asked again within an hour."

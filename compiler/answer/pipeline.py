@@ -1,13 +1,14 @@
 """The path of a question, from top to bottom: recall, check, research, compare and record."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
 
+from freshwiki.config.settings import CategorySettings
 from freshwiki.errors import EngineError, SourceError
 
 from ..catalog.catalog import Catalog
@@ -23,10 +24,12 @@ from ..mirror.passages import PassageRanker, SourceSearch
 from ..models import Models, ModelsUnavailable
 from ..questions import MAX_QUESTION_CHARS, question_key
 from ..results import Answer
-from . import notices
+from ..text.conversation import is_small_talk
+from . import notices, small_talk
 from .answer_cache import AnswerCache
 from .compose import Reply, citations_of, live_citations
 from .context import QuestionContext
+from .down_ratings import DownRatings
 from .recall import Recall, Recalled
 from .related import RelatedDocuments
 from .research import Researcher
@@ -56,16 +59,21 @@ class AnswerPipeline:
     scanner: NewEvidenceScanner
     researcher: Researcher
     answer_cache: AnswerCache
+    down_ratings: DownRatings
     related: RelatedDocuments
     ranker: PassageRanker
     models: Models
     catalog: Catalog
     mirror: Mirror
     ledger: Ledger
+    categories: Mapping[str, CategorySettings]
     restricted_sources: frozenset[str]
     cache_epoch: str
 
     def answer(self, context: QuestionContext, *, use_wiki: bool, asker: str | None, private: bool) -> Answered:
+        as_typed = context.question
+        if is_small_talk(as_typed):
+            return Answered(small_talk.reply(context, self._open_categories(context)), [])
         recalled = self._recall(context, use_wiki)
         checked = self._check(context, recalled) if recalled else []
         usable = self._usable(context, recalled, checked) if recalled else []
@@ -79,8 +87,17 @@ class AnswerPipeline:
             basis = self._add_draft(context, reply, draft, basis)
 
         stale = sum(map(_is_newly_stale, checked))
-        answer = self._finish(context, reply, basis, stale=stale, asker=asker, private=private)
+        answer = self._finish(context, reply, basis, as_typed, stale=stale, asker=asker, private=private)
         return Answered(answer, [result for result in checked if result.state != "holds"])
+
+    def _open_categories(self, context: QuestionContext) -> dict[str, CategorySettings]:
+        """The categories of this question that the whole team may use, and that a reply can therefore name anywhere."""
+        sources = context.access.categories
+        return {
+            name: self.categories[name]
+            for name in context.categories
+            if self.restricted_sources.isdisjoint(sources[name])
+        }
 
     # 1. Recall: find remembered claims that answer this question.
 
@@ -121,7 +138,7 @@ class AnswerPipeline:
             if not recalled.rated_down or _key_as_shown(result) not in recalled.rated_down:
                 usable.append(result)
         if not usable:
-            context.warn(notices.RATED_DOWN)
+            context.warn(notices.NOT_FROM_THE_WIKI)
         return usable
 
     # 3. Answer from the claims that stand, and go to the sources for whatever they lack.
@@ -163,6 +180,7 @@ class AnswerPipeline:
         seen = NewEvidence(self.mirror.sequence)
         research = self.answer_cache.research if may_reuse else self.researcher.research
         found = research(context, searcher, category)
+        found = self.down_ratings.next_best(context, searcher, found)
         return found.draft, _Basis(found.category or category, seen)
 
     def _searcher(self, context: QuestionContext) -> SourceSearch:
@@ -221,7 +239,15 @@ class AnswerPipeline:
     # 5. Record: build the answer, and keep in the ledger what a later rating will need.
 
     def _finish(
-        self, context: QuestionContext, reply: Reply, basis: _Basis, *, stale: int, asker: str | None, private: bool
+        self,
+        context: QuestionContext,
+        reply: Reply,
+        basis: _Basis,
+        as_typed: str,
+        *,
+        stale: int,
+        asker: str | None,
+        private: bool,
     ) -> Answer:
         for source, detail in context.session.unreachable().items():
             context.report_outage(source, detail)
@@ -259,6 +285,7 @@ class AnswerPipeline:
             steps=tuple(context.steps),
             highlights=highlights,
             related=related,
+            read_as=context.read_as(as_typed),
         )
         record = AnswerRecord(reply.lines, sources, tuple(revealed), basis.new_evidence, self.cache_epoch, asker)
         stored = msgspec.json.encode(record).decode()

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import msgspec
 
+from freshwiki.sources.page.page import Quote
+
 from ..freshness.evidence import key_of
 from ..mirror.fetching import DocumentKey
-from ..mirror.mirror import DocumentState, Mirror, PassageRow
+from ..mirror.mirror import DocumentState, Mirror
 from ..mirror.passages import PassageRanker
+from ..mirror.shortlist import quotes_of
 from ..privacy.visibility import Privacy
 from ..results import Citation, Hit
 from ..storage.cache import Cache, reader
@@ -47,8 +50,9 @@ class RelatedDocuments:
     def find(self, context: QuestionContext, cited: Sequence[Citation], sources: Collection[str]) -> tuple[Hit, ...]:
         """They come from this question's search if it had one, and are otherwise the neighbours of what is cited."""
         shown = {(citation.source, citation.document) for citation in cited}
-        if context.searcher and (rows := context.searcher.runners_up(context.question)):
-            found = self._first_of_each(context.question, [row for row in rows if row.source in sources], shown)
+        if context.searcher and (ranked := context.searcher.runners_up(context.question)):
+            quotes = (passage.quote for passage in ranked if passage.quote.page.source in sources)
+            found = _first_of_each(context.question, quotes, shown)
             checked = context.session.check([(near.source, near.document) for near in found])
             return _hits(context, zip(found, checked.values(), strict=True))
 
@@ -67,20 +71,23 @@ class RelatedDocuments:
         stored = self.cache.value("select neighbours from related where key = ?", key)
         if stored and (neighbours := _read_neighbours(stored)).sequence == sequence:
             return [near for near in neighbours.found if (near.source, near.document) not in shown]
-        found = self._first_of_each(query, self.ranker.by_words(query, sources, context.session), shown)
+        rows = self.ranker.by_words(query, sources, context.session)
+        found = _first_of_each(query, quotes_of(rows, context.session.mirrored_page), shown)
         with self.cache.writing() as db:
             row = (key, msgspec.json.encode(_Neighbours(sequence, found)))
             db.execute("insert or replace into related values (?, ?)", row)
         return found
 
-    def _first_of_each(self, query: str, rows: Sequence[PassageRow], shown: set[DocumentKey]) -> tuple[_Neighbour, ...]:
-        found: dict[DocumentKey, _Neighbour] = {}
-        for row in rows:
-            document = (row.source, row.document)
-            if document not in shown and document not in found and len(found) < MAX_RELATED:
-                markdown = self.mirror.text(*document)[row.start : row.end]
-                found[document] = _Neighbour(*document, snippet_of(query, markdown))
-        return tuple(found.values())
+
+def _first_of_each(query: str, quotes: Iterable[Quote], shown: set[DocumentKey]) -> tuple[_Neighbour, ...]:
+    found: dict[DocumentKey, _Neighbour] = {}
+    for quote in quotes:
+        document = quote.page.address
+        if document not in shown and document not in found:
+            found[document] = _Neighbour(*document, snippet_of(query, quote.shown))
+            if len(found) == MAX_RELATED:
+                break
+    return tuple(found.values())
 
 
 def _hits(context: QuestionContext, found: Iterable[tuple[_Neighbour, object]]) -> tuple[Hit, ...]:

@@ -49,8 +49,8 @@ def render(parts: Sequence[Sentence | Section]) -> Rendered:
     for part in _without_repeats(parts):
         if isinstance(part, Section):
             passage, citation = part
-            number = mark(replace(citation, quote=passage.quote, in_text=True))
-            text += f"\n\n{_escaped(citation.place)} {number}\n{_escaped(passage.text)}"
+            number = mark(replace(citation, quote=passage.quote, place=passage.name, in_text=True))
+            text += f"\n\n{_escaped(passage.name)} {number}\n{_escaped(passage.text)}"
             highlights += map(_escaped, passage.highlights)
         else:
             marks = "".join(dict.fromkeys(map(mark, part.citations)))
@@ -80,7 +80,7 @@ def _merged(first: Section, second: Section) -> Section | None:
         if passage := _joined(early.passage, late.passage):
             # The check of the less well verified claim is shown, since it is all that holds for the whole passage.
             weaker = second.citation if second.citation.check in ("judged", "unverified") else first.citation
-            citation = replace(first.citation, place=early.citation.place, check=weaker.check)
+            citation = replace(first.citation, check=weaker.check)
             return Section(structs.replace(passage, highlights=highlights), citation)
     return None
 
@@ -92,7 +92,8 @@ def _joined(early: StoredPassage, late: StoredPassage) -> StoredPassage | None:
     shared_lines, shared_text = _overlap(early.lines, late.lines), _overlap(early.quote, late.quote)
     if not (shared_lines and shared_text):
         return None
-    return StoredPassage(early.quote + late.quote[shared_text:], early.lines + late.lines[shared_lines:], ())
+    quote, lines = early.quote + late.quote[shared_text:], early.lines + late.lines[shared_lines:]
+    return structs.replace(early, quote=quote, lines=lines)
 
 
 def _overlap(early: Sequence[str], late: Sequence[str]) -> int:

@@ -54,6 +54,8 @@ class Passage:
     quote: Quote
     score: float
     """The reranker's logit: above about 0 it bears on the question."""
+    chance: float = 0
+    """The probability that this is the passage that answers. What a search's chances lack of 1 is that none does."""
 
 
 class PassageSearch(Protocol):
@@ -61,6 +63,9 @@ class PassageSearch(Protocol):
 
     def search(self, query: str) -> Sequence[Passage]:
         """Passages as they stand in the live documents, best first. Each carries its whole page."""
+
+    def reading(self, query: str) -> str:
+        """The query as it is searched for: with its typos corrected, and the documents' abbreviations spelled out."""
 
 
 @dataclass(frozen=True, slots=True)

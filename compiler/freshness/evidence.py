@@ -5,9 +5,10 @@ from hashlib import blake2b
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from freshwiki.sources.page.page import Quote
-from freshwiki.sources.page.shown import shown_around
+from freshwiki.sources.page.shown import BRIEF, FULL, shown_around
 from freshwiki.sources.protocol import Token
 from freshwiki.wiki_branch.format.model import Claim, Fingerprint, StoredCitation, seal
 from freshwiki.wiki_branch.format.paths import slug
@@ -80,13 +81,26 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
         )
 
 
-class StoredPassage(Struct, frozen=True):
+class StoredPassage(Struct, frozen=True, omit_defaults=True):
     """The part of a section that an answer shows around a quote, as it was when the document was last read."""
 
     quote: str
     """The whole passage, verbatim."""
     lines: tuple[str, ...]
     highlights: tuple[str, ...]
+    name: str
+    """The page and headings under which it is shown."""
+    brief: "StoredPassage | None" = None
+    """Its form when it is not the first section of an answer, if that is shorter."""
+
+    @classmethod
+    def around(cls, key: Quote) -> "StoredPassage | None":
+        shown = (shown_around(key, size) for size in (FULL, BRIEF))
+        forms = [cls(form.quote.text, form.lines, form.highlights, form.name) for form in shown if form]
+        if not forms:
+            return None
+        full, brief = forms
+        return full if full == brief else replace(full, brief=brief)
 
     @property
     def text(self) -> str:
@@ -109,9 +123,15 @@ class StoredStatement(Struct, frozen=True, omit_defaults=True):
     def quoting(cls, statement: Statement, link: Callable[[Quote], str]) -> "StoredStatement":
         """`link` gives the address at which a reader finds a quote."""
         evidence = tuple(Evidence.of(quote, link(quote)) for quote in statement.quotes)
-        shown = [shown_around(quote) for quote in statement.quotes] if is_verbatim(statement) else []
-        passages = tuple(StoredPassage(found.quote.text, found.lines, found.highlights) for found in shown if found)
+        passages = tuple(filter(None, map(StoredPassage.around, statement.quotes))) if is_verbatim(statement) else ()
         return cls(statement.text, evidence, passages if len(passages) == len(evidence) else ())
+
+    def as_shown(self, *, is_first: bool) -> "StoredStatement":
+        """The statement with only that form of its passages which an answer shows in this position."""
+        if not any(passage.brief for passage in self.passages):
+            return self
+        forms = (replace(passage, brief=None) if is_first else passage.brief or passage for passage in self.passages)
+        return replace(self, passages=tuple(forms))
 
     @property
     def addresses(self) -> list[DocumentKey]:
@@ -128,6 +148,12 @@ class StoredStatement(Struct, frozen=True, omit_defaults=True):
             for evidence in self.evidence
         )
         return Claim(self.text, tuple(cites)).key
+
+    @property
+    def passage_key(self) -> str:
+        """A key for the first text that an answer would show for this, however a model has worded the statement."""
+        shown = self.passages or self.evidence
+        return key_of(["passage", *self.evidence[0].address, shown[0].quote]) if self.evidence else self.key
 
     def find(self, session: FetchSession) -> Statement | None:
         """Returns the statement with live quotes, if all of its evidence still stands with the same meaning."""

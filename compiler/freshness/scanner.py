@@ -145,7 +145,7 @@ class NewEvidenceScanner:
         if after is not None:
             groups.append(new_text.in_passages(gauge.nearest_passages(after, baseline.sequence), baseline, session))
 
-        shown = self._shown([claim.now, *request.given], session)
+        shown = self._shown([claim.now.as_shown(is_first=False), *request.given], session)
         shown += [quote for finding in known for quote in _located(finding.found, session)]
         weigher = Weigher(request.question, claim.now, self.judge, session)
         for group in groups:

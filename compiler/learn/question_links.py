@@ -73,8 +73,12 @@ class QuestionLinks:
 
 
 def claim_keys(lines: Sequence[AnswerLine]) -> set[str]:
-    """The keys of an answer's remembered claims. One that was shown in a new form also counts under that form's key."""
-    return {key for line in lines if line.claim for key in (line.claim, line.statement.key)}
+    """The keys under which an answer is rated down: those of its remembered claims, and that of its first passage.
+
+    A claim that was shown in a new form also counts under that form's key.
+    """
+    keys = {key for line in lines if line.claim for key in (line.claim, line.statement.key)}
+    return keys | {line.statement.passage_key for line in lines[:1] if line.statement.evidence}
 
 
 def _wording_links(claims: Sequence[FiledClaim]) -> set[QuestionLink]:

@@ -56,7 +56,7 @@ class Ratings:
                 return self._as_seen_by(
                     address, answer_id, self.writes.submit(CorrectJob(answer_id, correction, address))
                 )
-            return Change("nothing", message="Thanks. This answer will not be reused from the wiki.")
+            return Change("nothing", message="Thanks. This answer will not be given again without a warning.")
         if not record.lines:
             return Change("nothing", message="That answer has nothing to keep.")
         if ups < self.ups_needed:

@@ -148,6 +148,11 @@ class FetchSession:
             return None
         return self.fetcher.mirror.page(state, chat=self.fetcher.sources[source].traits.chat)
 
+    def mirrored_page(self, source: str, id: str) -> Page | None:
+        """The mirror's copy of a document, which may be out of date. It asks the source nothing."""
+        state = self.fetcher.mirror.state(source, id)
+        return self.fetcher.mirror.page(state, chat=self.fetcher.sources[source].traits.chat) if state else None
+
     def link(self, quote: Quote) -> str:
         """The deepest link to the quote that its source can give."""
         page = quote.page

@@ -246,7 +246,7 @@ class Mirror:
         query = 'select id, labels, source, document, start, "end", place from passages where id > ? limit ?'
         while rows := self._cache.rows(query, id, _ROWS_PER_QUERY):
             for id, labels, source, document, start, end, place in rows:
-                yield id, labels, f"{place}\n{text_of(source, document)[start:end]}"
+                yield id, labels, f"{path_words(document)}\n{place}\n{text_of(source, document)[start:end]}"
 
     def readable(self, ids: Sequence[int]) -> dict[int, str]:
         """The text of each of these passages as a model should read it, by id."""
@@ -267,6 +267,13 @@ def _is_current_again(old: Page, new: Page) -> bool:
         return not new.is_outdated
     were_outdated = outdated(old)
     return bool(were_outdated) and not were_outdated <= outdated(new)
+
+
+def path_words(document: str) -> str:
+    """The names of a document's folders and file, which often say what its title leaves out."""
+    if "." not in document:  # A service's id means nothing.
+        return ""
+    return " ".join(re.split(r"[\W_]+", re.sub(r"^\w+://[^/]*|\.\w+$", "", document)))
 
 
 def readable(place: str, markdown: str) -> str:

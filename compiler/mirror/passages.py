@@ -1,22 +1,30 @@
 """Finds passages for a question in some sources, and checks each against its live document before anyone reads it."""
 
 from collections.abc import Callable, Collection, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 from freshwiki.errors import SourceError
 from freshwiki.sources.page.page import Page, Quote
+from freshwiki.sources.page.shown import shown_around
 from freshwiki.sources.protocol import Listable, Searchable
 
 from ..engines.budget import Budget, MeteredSearchBudget
+from ..engines.extract import touches
 from ..engines.protocol import Passage
+from ..retrieval import abbreviations
 from ..retrieval.index import Index
+from ..retrieval.ranking import Signals, chances, signals_of
 from ..retrieval.relevance import Relevance
+from ..retrieval.spelling import Speller, with_apostrophes
+from ..retrieval.terms import query_terms
 from .fetching import FetchSession
-from .mirror import PassageRow, among, readable
+from .mirror import PassageRow, among
+from .shortlist import Candidate, of_pages, shortlist
 
 RERANKED = 20
 """How many passages the reranker scores for a query."""
-BY_WORDS = 8
+BY_WORDS = 6
 """How many of the best passages by keywords alone are sure to be among those."""
 KEPT = 8
 """How many passages a search returns."""
@@ -26,24 +34,24 @@ SEARCHED_PAGES = 5
 
 @dataclass(frozen=True)
 class PassageRanker:
-    """The index, the reranker and the budget, which the searches of all questions share."""
+    """The index, the reranker, the speller and the budget, which the searches of all questions share."""
 
     passages: Index
     relevance: Relevance
+    speller: Speller
     budget: Budget
-
-    def shortlist(
-        self, query: str, sources: Collection[str], session: FetchSession, warn: Callable[[str], None]
-    ) -> list[PassageRow]:
-        """The passages that are worth reranking, found by keywords and by meaning."""
-        fused = list(self.passages.hybrid(query, among(sources), warn))[:RERANKED]
-        # Embeddings blur identifiers, so the best by words alone are always read.
-        exact = [id for id in self.passages.keywords.search(query, among(sources), BY_WORDS) if id not in fused]
-        return session.fetcher.mirror.passages(fused[: RERANKED - len(exact)] + exact)
 
     def by_words(self, query: str, sources: Collection[str], session: FetchSession) -> list[PassageRow]:
         """The best passages by keywords alone, which needs no model."""
         return session.fetcher.mirror.passages(list(self.passages.keywords.search(query, among(sources), RERANKED)))
+
+    def by_words_and_meaning(
+        self, query: str, sources: Collection[str], session: FetchSession, warn: Callable[[str], None]
+    ) -> list[PassageRow]:
+        fused = list(self.passages.hybrid(query, among(sources), warn))[:RERANKED]
+        # Embeddings blur identifiers, so the best by words alone are always read.
+        exact = [id for id in self.passages.keywords.search(query, among(sources), BY_WORDS) if id not in fused]
+        return session.fetcher.mirror.passages(fused[: RERANKED - len(exact)] + exact)
 
 
 class SourceSearch:
@@ -54,68 +62,108 @@ class SourceSearch:
     ) -> None:
         self._ranker, self._sources, self._session, self._warn = ranker, sources, session, warn
         self._found: dict[str, Sequence[Passage]] = {}
+        self._mirrored: dict[str, list[Candidate]] = {}
+        self._spellings: dict[str, str] = {}
+        self._readings: dict[str, str] = {}
         self._scores: dict[tuple[str, str], float] = {}
-        self._ranked: dict[str, list[PassageRow]] = {}
+        self._ranked: dict[str, list[Passage]] = {}
+        self._passed_over: tuple[Quote, ...] = ()
 
     def within(self, sources: Collection[str]) -> "SourceSearch":
-        """A search of only some of the sources. What this search has scored is not scored again."""
+        """A search of only some of the sources. What this search has read and scored is not worked out again."""
         if set(sources) == set(self._sources):
             return self
-        narrower = SourceSearch(self._ranker, sources, self._session, self._warn)
-        narrower._scores, narrower._ranked = self._scores, self._ranked
+        narrower = copy(self)
+        narrower._sources, narrower._found, narrower._mirrored = sources, {}, {}
         return narrower
+
+    def passing_over(self, key: Quote) -> "SourceSearch":
+        """The same search, without the passage that an answer shows around this sentence."""
+        page, shown = key.page, shown_around(key)
+        # A short section is shown with its subsections, and would bring the passage back.
+        parents = (page.sections[index] for index in page.sections[page.section_at(key.start)].parents)
+        spans = [shown.quote if shown else key, *(Quote(page, parent.start, parent.end) for parent in parents)]
+        other = copy(self)
+        other._found, other._passed_over = {}, (*self._passed_over, *spans)
+        return other
+
+    def spelling(self, query: str) -> str:
+        """The query with its typos corrected."""
+        if query not in self._spellings:
+            self._spellings[query] = self._ranker.speller.correct(query, among(self._sources))
+        return self._spellings[query]
+
+    def reading(self, query: str) -> str:
+        if query not in self._readings:
+            spelled = with_apostrophes(self.spelling(query))
+            rows = self._ranker.by_words(spelled, self._sources, self._session)
+            texts = self._session.fetcher.mirror.readable([row.id for row in rows])
+            self._readings[query] = abbreviations.expand(spelled, texts.values())
+        return self._readings[query]
 
     def search(self, query: str) -> Sequence[Passage]:
         """The best passages as they stand in the live documents, best first."""
         if query not in self._found:
-            asked = self.ranked(query, [quote for page in self._searched(query) for quote in page.passages()])
-            self._found[query] = sorted(self.mirrored(query) + asked, key=lambda passage: -passage.score)[:KEPT]
+            asked = self._likeliest(query, self._searched(query))
+            self._found[query] = self._checked(query, self.candidates(query) + asked)
         return self._found[query]
-
-    def runners_up(self, query: str) -> Sequence[PassageRow]:
-        """All the mirror's passages that were scored for this query, best first. It searches nothing itself."""
-        return self._ranked.get(query, ())
 
     def mirrored(self, query: str) -> list[Passage]:
         """Searches only the mirror, which leaves out the sources that have to be sent the query."""
-        return self.checked(query, self._ranker.shortlist(query, self._sources, self._session, self._warn))
+        return self._checked(query, self.candidates(query))
 
-    def checked(self, query: str, rows: Sequence[PassageRow]) -> list[Passage]:
-        """The best of these passages as they stand now. Only the documents of the best are checked.
+    def runners_up(self, query: str) -> Sequence[Passage]:
+        """All that the widest search for this query scored, best first. They may not be checked against the sources."""
+        return self._ranked.get(query, ())
 
-        If one of them has been edited, all the passages of its page are ranked afresh.
+    def candidates(self, query: str) -> list[Candidate]:
+        """The mirror's passages that are worth reranking."""
+        if query not in self._mirrored:
+            reading = self.reading(query)
+            rows = self._ranker.by_words_and_meaning(reading, self._sources, self._session, self._warn)
+            self._mirrored[query] = shortlist(reading, rows, self._session.mirrored_page)
+        return self._mirrored[query]
+
+    def signals(self, query: str, candidates: Sequence[Candidate]) -> list[Signals]:
+        """What is known for and against each candidate."""
+        reading, index = self.reading(query), self._ranker.passages
+        texts = [candidate.text for candidate in candidates]
+        if new := [text for text in dict.fromkeys(texts) if (reading, text) not in self._scores]:
+            scores = self._ranker.relevance.scores(reading, new, self._warn)
+            self._scores.update(((reading, text), score) for text, score in zip(new, scores, strict=True))
+        return signals_of(
+            [candidate.quote for candidate in candidates],
+            texts,
+            logits=[self._scores[reading, text] for text in texts],
+            cosines=index.cosines(reading, [candidate.row or candidate.text for candidate in candidates]),
+            rarity=index.keywords.rarity(query_terms(reading)),
+        )
+
+    def _checked(self, query: str, candidates: list[Candidate]) -> list[Passage]:
+        """The best of the candidates as they stand now. Only the documents of the best are checked.
+
+        If one of them has been edited, the passages of its new text take the place of its old ones.
         """
-        texts = self._session.fetcher.mirror.readable([row.id for row in rows])
-        rows = [row for row in rows if row.id in texts]
-        scores = self._score(query, [texts[row.id] for row in rows])
-        # The retriever's order is evidence too, which the reranker does not have.
-        scores = [score - 0.05 * rank for rank, score in enumerate(scores)]
-        ranked = sorted(zip(scores, rows, strict=True), key=lambda pair: -pair[0])
-        self._ranked.setdefault(query, [row for _, row in ranked])
-        best = ranked[:KEPT]
-        self._session.check([(row.source, row.document) for _, row in best])
-        passages, edited = [], {}
-        for score, row in best:
-            if page := self._session.page(row.source, row.document):
-                if readable(row.place, page.text[row.start : row.end]) == texts[row.id]:
-                    passages.append(Passage(Quote(page, row.start, row.end), score))
-                else:
-                    edited[row.source, row.document] = page
-        unedited = [passage for passage in passages if passage.quote.page not in edited.values()]
-        return unedited + self.ranked(query, [quote for page in edited.values() for quote in page.passages()])
+        while True:
+            candidates = [candidate for candidate in candidates if not touches(candidate.quote, self._passed_over)]
+            ranked = self._rank(query, candidates)
+            pages = {passage.quote.page.address: passage.quote.page for passage in ranked[:KEPT]}
+            self._session.check(pages)
+            live = {address: self._session.page(*address) for address in pages}
+            moved = {address for address, page in live.items() if not page or page.document != pages[address].document}
+            if not moved:
+                self._ranked.setdefault(query, ranked)
+                return ranked[:KEPT]
+            candidates = [candidate for candidate in candidates if candidate.quote.page.address not in moved]
+            candidates += self._likeliest(query, [page for address in moved if (page := live[address])])
 
-    def ranked(self, query: str, quotes: Sequence[Quote]) -> list[Passage]:
-        """Scores the likeliest of these quotes for the query."""
-        texts = [readable(quote.place, quote.text) for quote in quotes]
-        likely = self._ranker.relevance.likeliest(query, texts, RERANKED)
-        scores = self._score(query, [texts[index] for index in likely])
-        return [Passage(quotes[index], score) for index, score in zip(likely, scores, strict=True)]
+    def _rank(self, query: str, candidates: Sequence[Candidate]) -> list[Passage]:
+        signals = self.signals(query, candidates) if candidates else []
+        passages = map(Passage, (found.quote for found in candidates), (s.relevance for s in signals), chances(signals))
+        return sorted(passages, key=lambda passage: -passage.chance)
 
-    def _score(self, query: str, texts: Sequence[str]) -> list[float]:
-        if new := [text for text in dict.fromkeys(texts) if (query, text) not in self._scores]:
-            scores = self._ranker.relevance.scores(query, new, self._warn)
-            self._scores.update(((query, text), score) for text, score in zip(new, scores, strict=True))
-        return [self._scores[query, text] for text in texts]
+    def _likeliest(self, query: str, pages: Sequence[Page]) -> list[Candidate]:
+        return of_pages(self.reading(query), pages, RERANKED) if pages else []
 
     def _searched(self, query: str) -> list[Page]:
         """Sends the query to the sources that cannot be listed, and returns the pages that they find."""

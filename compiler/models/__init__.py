@@ -78,6 +78,10 @@ class Models:
             return []
         return [float(row[0]) for row in self._encoder("reranker").logits([(query, text) for text in texts])]
 
+    def is_common_word(self, word: str) -> bool:
+        """Whether the reranker's vocabulary has this word whole, as it has the commoner words of its language."""
+        return self._encoder("reranker").count_tokens(word) == 1
+
     def entail(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
         """For each (premise, hypothesis), whether the second follows from the first."""
         if not pairs:

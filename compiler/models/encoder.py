@@ -73,6 +73,9 @@ class Encoder:
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(self._readable(text), add_special_tokens=False))
+
     def _readable(self, text: str) -> str:
         return SURROGATE.sub(" ", text[: self._card.max_tokens * CHARACTERS_PER_TOKEN])
 

@@ -104,6 +104,25 @@ class Index:
             warn(without_models(error))
         return fuse([(1, by_words)])
 
+    def cosines(self, query: str, items: Sequence[int | str]) -> list[float] | None:
+        """How near in meaning each item is to the query. An item is a row's id, or a text that has no row.
+
+        It is None unless `hybrid` is searching by meaning, so that it never makes a first answer wait for a model.
+        """
+        try:
+            embedded, waiting = self._coverage()
+            if not embedded or (waiting > EMBED_AT_ONCE and embedded < MIN_COVERAGE * (embedded + waiting)):
+                return None
+            ids = [item for item in items if isinstance(item, int)]
+            texts = [item for item in items if isinstance(item, str)]
+            self.vectors.fill(ids)
+            query_vector, *vectors = self._models.embed([query, *texts])
+        except ModelsUnavailable:
+            return None
+        found: dict[int | str, float] = dict(zip(ids, self.vectors.cosines(query_vector, ids), strict=True))
+        found.update(zip(texts, (float(vector @ query_vector) for vector in vectors), strict=True))
+        return [found[item] for item in items]
+
     def _near(self, vector: "Matrix", row_filter: Filter, limit: int, also: Scores) -> Scores:
         """The scores of the nearest rows, and of the rows in `also` however far away they are."""
         scores = self.vectors.search(vector, row_filter, limit, list(also))

@@ -1,10 +1,11 @@
 """Searches a cache table by BM25, with tantivy. The index catches up with the table before each search."""
 
 import errno
+import math
 import re
 import shutil
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import tantivy
@@ -42,12 +43,29 @@ class Keywords:
         words = query_terms(query)[:MAX_TERMS]
         if not words:
             return {}
-        self.catch_up()
-        schema, searcher = self._schema, self._searcher
-        clauses = [(Occur.Should, Query.term_query(schema, "text", word, "freq")) for word in words]
+        clauses = [(Occur.Should, Query.term_query(self._schema, "text", word, "freq")) for word in words]
         for parts in identifiers(query)[:MAX_PHRASES]:
-            clauses.append((Occur.Should, Query.phrase_query(schema, "text", [*parts])))
-        wanted = Query.boolean_query(clauses)
+            clauses.append((Occur.Should, Query.phrase_query(self._schema, "text", [*parts])))
+        return self._run(Query.boolean_query(clauses), row_filter, limit)
+
+    def containing(self, alternatives: Iterable[Sequence[str]], row_filter: Filter, limit: int) -> list[int]:
+        """Some of the rows that hold any of these terms, or runs of terms."""
+        runs = {tuple(run) for run in alternatives if run}
+        queries = [Query.phrase_query(self._schema, "text", [*run]) for run in runs if len(run) > 1]
+        queries += [Query.term_query(self._schema, "text", run[0], "freq") for run in runs if len(run) == 1]
+        return list(self._run(Query.boolean_query([(Occur.Should, query) for query in queries]), row_filter, limit))
+
+    def rarity(self, words: Iterable[str]) -> dict[str, float]:
+        """The weight that BM25 gives each of these terms. One that no row holds has the highest."""
+        self.catch_up()
+        searcher = self._searcher
+        with _translated():
+            counts = {word: min(searcher.doc_freq("text", word), searcher.num_docs) for word in words}
+        return {word: math.log(1 + (searcher.num_docs - count + 0.5) / (count + 0.5)) for word, count in counts.items()}
+
+    def _run(self, wanted: Query, row_filter: Filter, limit: int) -> Scores:
+        self.catch_up()
+        searcher = self._searcher
         if row_filter.each_of or row_filter.none_of:
             clauses = [(Occur.Must, wanted), (Occur.MustNot, self._labelled(row_filter.none_of))]
             for labels in row_filter.each_of:

@@ -31,7 +31,7 @@ class Relevance:
             return []
         if is_mostly_latin(query):  # The reranker reads no other script.
             try:
-                return self._rerank(query, texts)
+                return self._models.rerank(query, texts)
             except ModelsUnavailable as error:
                 warn(without_models(error))
         return [20 * share - 10 for share in coverage(query, texts)]
@@ -42,26 +42,6 @@ class Relevance:
             return list(range(len(texts)))
         shares = coverage(query, texts)
         return sorted(range(len(texts)), key=lambda position: -shares[position])[:limit]
-
-    def _rerank(self, query: str, texts: Sequence[str]) -> list[float]:
-        return self._models.rerank(query, texts)
-
-
-class CachedRelevance(Relevance):
-    """Gives each text to the reranker once for each query. It forgets nothing, so make one for each question.
-
-    Estimates are not cached, because the estimate for one text depends on the others.
-    """
-
-    def __init__(self, models: Models) -> None:
-        super().__init__(models)
-        self._logits: dict[tuple[str, str], float] = {}
-
-    def _rerank(self, query: str, texts: Sequence[str]) -> list[float]:
-        new_texts = [text for text in texts if (query, text) not in self._logits]
-        for text, logit in zip(new_texts, super()._rerank(query, new_texts), strict=True):
-            self._logits[query, text] = logit
-        return [self._logits[query, text] for text in texts]
 
 
 def is_mostly_latin(text: str) -> bool:

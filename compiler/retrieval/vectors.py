@@ -97,6 +97,12 @@ class Vectors:
         rows = sorted({*nearest, *extra}, key=lambda row: -scores[row])
         return {ids[row]: float(scores[row]) for row in rows if mask[row]}
 
+    def cosines(self, vector: Matrix, ids: Sequence[int]) -> list[float]:
+        """The cosine of each of these rows with the vector. It is 0 for a row that is not embedded."""
+        with self._lock:
+            self._catch_up()
+            return [float(self._matrix[self._row_of[id]] @ vector) if id in self._row_of else 0 for id in ids]
+
     def centre(self, ids: Sequence[int]) -> Matrix | None:
         """The mean embedding of these rows, or None if none of them is embedded."""
         with self._lock:

@@ -37,6 +37,11 @@ class Page:
         self._furthest: dict[int, list[int]] = {}
         self._outdated: dict[int, bool] = {}
 
+    @property
+    def address(self) -> tuple[str, str]:
+        """The name of its source, and its id there."""
+        return self.source, self.document.id
+
     @cached_property
     def digest(self) -> str:
         return fingerprint.digest(self.text)

@@ -4,21 +4,34 @@ The choice depends only on the page and the key sentence, so a remembered answer
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from .lines import Line, layout, render
 from .page import Page, Quote
 
-WHOLE_WORDS = 170
-"""A section of up to this many words is shown whole."""
-PART_WORDS = 120
-"""Of a longer section, neighbouring blocks are added for as long as the passage stays within this many words."""
-BLOCK_WORDS = 250
-"""A paragraph, list, table or code block is cut only if it is longer than this, with its introduction and warnings."""
-PROCEDURE_WORDS = 600
-"""The same for numbered steps, since only some of the steps are a wrong procedure."""
+
+class Size(NamedTuple):
+    """How long a passage may be, in words."""
+
+    whole: int
+    """A section of up to this length is shown whole."""
+    part: int
+    """Of a longer section, neighbouring blocks are added for as long as the passage stays within this length."""
+    block: int
+    """A paragraph, list, table or code block is cut only if it is longer, with its introduction and warnings."""
+    introduction: int
+    """A passage of up to this length is continued even by a long block."""
+
+
+FULL = Size(whole=200, part=120, block=180, introduction=70)
+BRIEF = Size(whole=60, part=45, block=70, introduction=0)
+"""The size of each section of an answer after the first."""
+PROCEDURE_WORDS = 400
+"""At any size, numbered steps are cut only if they are longer than this, since some of them are no procedure."""
+MAX_SUBSECTIONS_NAMED = 12
 MAX_HIGHLIGHTS = 2
 OMITTED = "…"
 
@@ -37,11 +50,23 @@ class ShownPassage:
     """The key sentence as it stands in those lines."""
 
     @property
+    def name(self) -> str:
+        """The page and the headings above the passage. A heading that spans the whole page is another title for it."""
+        page, headings = self.quote.page, list(self.quote.headings)
+        titles = [page.document.title]
+        spans_the_page = all(section.headings[:1] == page.sections[1].headings for section in page.sections[1:])
+        title_words = set(page.document.title.casefold().split())
+        if headings and spans_the_page and title_words.intersection(headings[0].casefold().split()):
+            titles.append(headings.pop(0))
+        return ", ".join(dict.fromkeys([max(titles, key=len), *headings]))
+
+    @property
     def words(self) -> int:
-        return sum(len(line.split()) for line in self.lines)
+        """Its length, with that of its name."""
+        return sum(len(line.split()) for line in (self.name, *self.lines))
 
 
-def shown_around(key: Quote) -> ShownPassage | None:
+def shown_around(key: Quote, size: Size = FULL) -> ShownPassage | None:
     """Returns None if the key has no text that a reader of the page would see, as in front matter."""
     page = key.page
     section = page.section_at(key.start)
@@ -50,31 +75,50 @@ def shown_around(key: Quote) -> ShownPassage | None:
     if not own:
         return None
     core = [line for block in blocks[own[0] : own[-1] + 1] for line in block]
-    if not _fits(core, PROCEDURE_WORDS if any(map(_is_step, core)) else BLOCK_WORDS):
-        return _part_of_a_block(core, key)
-    lines = _whole(page, section) or _nearest(blocks, own[0], own[-1])
-    return ShownPassage(_spanning(lines), tuple(render(lines)), _highlights(lines, key))
+    if not _fits(core, PROCEDURE_WORDS if any(map(_is_step, core)) else size.block):
+        return _part_of_a_block(core, key, size)
+    if lines := _with_its_family(page, section, size):
+        return ShownPassage(_spanning(lines), tuple(render(lines)), _highlights(lines, key))
+    lines = [line for block in blocks for line in block]
+    last = lines[-1]
+    if not _fits(lines, size.whole):
+        lines = _nearest(blocks, own[0], own[-1], size)
+        following = next((block for block in blocks if block[0].start > lines[-1].start), None)
+        if following and _fits(lines, size.introduction):  # What it introduces is too long, so its start is given.
+            return _part_of_a_block([*lines, *following], key, size)
+    further = _names_of_subsections(page, section) if size is FULL and lines[-1] is last else []
+    return ShownPassage(_spanning(lines), (*render(lines), *further), _highlights(lines, key))
 
 
-def _whole(page: Page, section: int) -> list[Line] | None:
-    """The section with its subsections, or else without them, if that is short enough."""
+def _with_its_family(page: Page, section: int, size: Size) -> list[Line] | None:
+    """The section with its subsections, or a numbered step with the other steps, if that is short enough."""
     headings, _, _, _, parents = page.sections[section]
-    if parents and _NUMBERED_HEADING.match(headings[-1]):
-        steps = _with_subsections(page, parents[-1], PROCEDURE_WORDS)
-        if steps:
-            return steps
-    if lines := _with_subsections(page, section, WHOLE_WORDS):
-        return lines
-    lines = [line for block in layout(page, section) for line in block]
-    return lines if _fits(lines, WHOLE_WORDS) else None
+    is_a_step = size is FULL and parents and _NUMBERED_HEADING.match(headings[-1])
+    if is_a_step and (steps := _with_subsections(page, parents[-1], PROCEDURE_WORDS)):
+        return steps
+    return _with_subsections(page, section, size.whole)
+
+
+def _beneath(page: Page, section: int) -> Iterator[int]:
+    return takewhile(lambda index: section in page.sections[index].parents, range(section + 1, len(page.sections)))
+
+
+def _heading(page: Page, section: int) -> Line:
+    return Line(page, "heading", page.sections[section].start, page.sections[section].body)
+
+
+def _names_of_subsections(page: Page, section: int) -> list[str]:
+    """A line that says what else the section has. It is often the very list that was asked for."""
+    children = (index for index in _beneath(page, section) if page.sections[index].parents[-1] == section)
+    names = [_heading(page, index).text.rstrip(":") for index in islice(children, MAX_SUBSECTIONS_NAMED + 1)]
+    return [f"More in this section: {'; '.join(names)}"] if 0 < len(names) <= MAX_SUBSECTIONS_NAMED else []
 
 
 def _with_subsections(page: Page, section: int, limit: int) -> list[Line] | None:
-    beneath = takewhile(lambda index: section in page.sections[index].parents, range(section + 1, len(page.sections)))
     lines: list[Line] = []
-    for index in (section, *beneath):
+    for index in (section, *_beneath(page, section)):
         if index != section:
-            lines.append(Line(page, "heading", page.sections[index].start, page.sections[index].body))
+            lines.append(_heading(page, index))
         lines += [line for block in layout(page, index) for line in block]
         if not _fits(lines, limit):
             return None
@@ -98,26 +142,30 @@ def _belong_together(before: Line, after: Line) -> bool:
     return is_introduced or resumes_the_steps or after.kind in ("label", "code") or bool(_CALLOUT.match(after.text))
 
 
-def _nearest(blocks: Sequence[Sequence[Line]], first: int, last: int) -> list[Line]:
+def _nearest(blocks: Sequence[Sequence[Line]], first: int, last: int, size: Size) -> list[Line]:
     """Widens a run of blocks to both sides. What follows comes first, because that is where exceptions stand."""
 
     def run(start: int, stop: int) -> list[Line]:
         return [line for block in blocks[start : stop + 1] for line in block]
 
+    own = last
     while True:
         before = first, last
-        if last + 1 < len(blocks) and _fits(run(first, last + 1), PART_WORDS):
+        # What follows a quoted error or command is its fix or its result, so the passage does not end there.
+        is_unfinished = _fits(run(first, last), size.introduction) or (last == own and blocks[last][-1].kind == "code")
+        limit = size.block if is_unfinished else size.part
+        if last + 1 < len(blocks) and _fits(run(first, last + 1), limit):
             last += 1
-        if first > 0 and _fits(run(first - 1, last), PART_WORDS):
+        if first > 0 and _fits(run(first - 1, last), size.part):
             first -= 1
         if (first, last) == before:
             return run(first, last)
 
 
-def _part_of_a_block(block: Sequence[Line], key: Quote) -> ShownPassage:
+def _part_of_a_block(block: Sequence[Line], key: Quote, size: Size) -> ShownPassage:
     """The lines nearest to the key, with the block's introduction, the items that they lie in and its warnings."""
     own = [index for index, line in enumerate(block) if _touches(line, key)]
-    near = _nearest([[line] for line in block], own[0], own[-1])
+    near = _nearest([[line] for line in block], own[0], own[-1], size)
     first, last = block.index(near[0]), block.index(near[-1])
     kept = {*range(first, last + 1), *_governing(block, first)}
     kept |= {index for index in range(last, len(block)) if _is_closing_callout(block[index])}

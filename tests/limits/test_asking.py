@@ -110,20 +110,11 @@ def test_waiting_for_a_listing(project, start, monkeypatch):
 
 
 def test_the_local_engines_answer(project):
-    def answer(padding):
-        facts = [f"Visitors may park in the {place} car park{padding.format(*words)}." for place, *words in PLACES]
-        project.write("hr/parking.md", "# Parking\n\n" + "\n\n".join(facts))
-        return project.ask("Where may visitors park?")
+    def answer(rows):
+        table = "".join(f"| Bay {number} | Reserved for guest {number} |\n" for number in range(rows))
+        project.write("hr/parking.md", f"# Parking\n\nVisitors park in these bays:\n\n| Bay | Use |\n|-|-|\n{table}")
+        return project.ask("In which bays do visitors park?")
 
-    assert len(answer(" {} {}").citations) == 3
-    long = answer(" {0} {1}" + ", and {0} {1}" * 6)
-    assert len(long.citations) < 3 and 40 < len(long.text.split()) <= 110
-
-
-PLACES = [
-    ("north", "behind the canteen", "on weekday mornings"),
-    ("south", "beside our warehouse", "after booking online"),
-    ("east", "under that bridge", "with paper permits"),
-    ("west", "opposite main reception", "during school holidays"),
-    ("roof", "above both laboratories", "for two hours"),
-]
+    assert answer(20).text.count("Bay: ") == 20
+    long = answer(5000)
+    assert "…" in long.text and len(long.citations) <= 3 and len(long.text.split()) <= 280

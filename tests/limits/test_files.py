@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from freshwiki.compiler.engines.extract import run_of
 from freshwiki.compiler.engines.procedures import procedure_of
 from freshwiki.sources.convert import title_of, to_markdown
 from freshwiki.sources.page.page import Page, Quote
@@ -202,6 +201,6 @@ def test_a_footnote(length):
 
 
 @pytest.mark.parametrize("steps", [50, 60, 50_000])
-def test_a_list_or_procedure_quoted_whole(steps):
+def test_a_procedure_quoted_whole(steps):
     first = page("1. Open the next valve now.\n" * steps).locate("Open the next valve now.")[0]
-    assert (len(run_of(first)), bool(procedure_of(first))) == ((50, True) if steps == 50 else (0, False))
+    assert bool(procedure_of(first)) == (steps == 50)

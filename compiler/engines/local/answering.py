@@ -1,63 +1,91 @@
-"""Answers with the one or two sections that bear most on the question. Each is stated by its key sentence."""
+"""Answers with the section that is likeliest to answer, and briefly with any other that well may.
+
+Each section is stated by its key sentence. The pipeline shows the passage around that.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from freshwiki.sources.page.page import Quote
-from freshwiki.sources.page.shown import shown_around
+from freshwiki.sources.page.shown import BRIEF, FULL, ShownPassage, shown_around
 
 from ...models import Models
 from ...retrieval.relevance import Relevance
-from ..extract import ALIKE, as_read, likeness, may_disagree, side, touches, units_of, verbatim
-from ..procedures import procedure_of
+from ..extract import ALIKE, likeness, may_disagree, side, touches, units_of, verbatim, without
 from ..protocol import DraftAnswer, DraftConflict, Passage, Statement
 from .compare import compare
+from .key_sentence import key_sentence
 
-COVERED = -3.0
-MAX_SECTIONS = 2
-MAX_WORDS = 200
-REACH = 2.0
-SENTENCES_SCORED = 8
+MIN_CHANCE = 0.37
+"""Unless the sections together have this chance of answering, the question is declined."""
+MAX_SECTIONS = 3
+MAX_WORDS = 280
+WORTH_READING = 0.22
+"""A further section is given if it adds this much chance for each hundred words."""
+MIN_SECTION_CHANCE = 0.03
 RIVAL_REACH = 3.0
 """A passage whose logit is this near to the best is checked for a contradiction with it."""
 MAX_RIVALS = 3
 
 
+@dataclass
+class _Section:
+    """A part of an answer."""
+
+    key: Quote
+    shown: ShownPassage
+    chance: float
+
+
 def answer(question: str, passages: Sequence[Passage], models: Models, relevance: Relevance) -> DraftAnswer:
-    passages = [passage for passage in passages if passage.score >= COVERED]
-    passages = [passage for passage in passages if not passage.quote.is_outdated] or passages
-    passages.sort(key=lambda passage: passage.quote.page.chat)
-    statements: list[Statement] = []
-    disagreements: tuple[DraftConflict, ...] = ()
-    taken: list[Quote] = []
-    words = 0
+    current = _unless_nothing_else_bears([p for p in passages if p.quote.is_outdated], passages)
+    in_documents = _unless_nothing_else_bears([p for p in current if p.quote.page.chat], current)
+    if sum(passage.chance for passage in in_documents) < MIN_CHANCE:
+        return DraftAnswer()
+    sections = choose_sections(question, in_documents, relevance)
+    if sum(section.chance for section in sections) < MIN_CHANCE:
+        return DraftAnswer()
+    near = [passage.quote for passage in current if passage.score >= in_documents[0].score - RIVAL_REACH]
+    disagreements = _disagreements(verbatim(sections[0].key), near, models)
+    # The other side of a conflict is shown as such, and not as a part of the answer.
+    rivals = [disagreement.sides[1].quotes[0] for disagreement in disagreements]
+    kept = [sections[0], *(section for section in sections[1:] if not touches(section.shown.quote, rivals))]
+    return DraftAnswer(tuple(verbatim(section.key) for section in kept), disagreements)
+
+
+def _unless_nothing_else_bears(lesser: Sequence[Passage], passages: Sequence[Passage]) -> Sequence[Passage]:
+    """Leaves the lesser passages out, if any other bears on the question."""
+    others = without(passages, lesser)
+    return others if any(passage.score > 0 for passage in others) else passages
+
+
+def choose_sections(question: str, passages: Sequence[Passage], relevance: Relevance) -> list[_Section]:
+    sections: list[_Section] = []
     for passage in passages:
-        if len(statements) == MAX_SECTIONS or (statements and passage.score < passages[0].score - REACH):
+        if sections and passage.chance < MIN_SECTION_CHANCE:
             break
-        if touches(passage.quote, taken):
+        if holder := next((section for section in sections if _shows(section.shown, passage.quote)), None):
+            holder.chance += passage.chance
             continue
-        key = key_sentence(question, passage.quote, relevance)
-        if not key or not (shown := shown_around(key)) or (statements and words + shown.words > MAX_WORDS):
+        key = key_sentence(question, passage.quote, relevance) if len(sections) < MAX_SECTIONS else None
+        shown = key and shown_around(key, BRIEF if sections else FULL)
+        if not key or not shown:
             continue
-        statements.append(verbatim(key))
-        taken.append(shown.quote)
-        words += shown.words
-        if len(statements) == 1:
-            near = [other.quote for other in passages if other.score >= passage.score - RIVAL_REACH]
-            disagreements = _disagreements(statements[0], near, models)
-            taken += [disagreement.sides[1].quotes[0] for disagreement in disagreements]
-    return DraftAnswer(tuple(statements), disagreements)
+        if holder := next((section for section in sections if set(shown.lines) <= set(section.shown.lines)), None):
+            holder.chance += passage.chance  # Pages often repeat each other word for word.
+        elif not sections or _is_worth_reading(shown, passage.chance, sections):
+            sections.append(_Section(key, shown, passage.chance))
+    return sections
 
 
-def key_sentence(question: str, passage: Quote, relevance: Relevance) -> Quote | None:
-    """The sentence, item, row or procedure of a passage that bears most on the question."""
-    units = [unit for unit in units_of(passage) if not unit.is_front_matter]
-    units += dict.fromkeys(procedure for unit in units if (procedure := procedure_of(unit)))
-    if len(units) < 2:
-        return next(iter(units), None)
-    texts = [as_read(unit) for unit in units]
-    likely = relevance.likeliest(question, texts, SENTENCES_SCORED)
-    scores = relevance.scores(question, [texts[position] for position in likely])
-    return units[likely[scores.index(max(scores))]]
+def _shows(shown: ShownPassage, passage: Quote) -> bool:
+    """Whether all the sentences of a passage lie in what is shown."""
+    return all(touches(unit, [shown.quote]) for unit in units_of(passage))
+
+
+def _is_worth_reading(shown: ShownPassage, chance: float, given: Sequence[_Section]) -> bool:
+    has_room = shown.words + sum(section.shown.words for section in given) <= MAX_WORDS
+    return has_room and chance >= WORTH_READING * shown.words / 100
 
 
 def _disagreements(statement: Statement, passages: Sequence[Quote], models: Models) -> tuple[DraftConflict, ...]:
@@ -67,8 +95,7 @@ def _disagreements(statement: Statement, passages: Sequence[Quote], models: Mode
         verbatim(unit)
         for passage in passages
         for unit in units_of(passage)
-        if not (unit.is_front_matter or touches(unit, [key]))
-        and may_disagree(unit, is_on_another_page=unit.page is not key.page)
+        if not touches(unit, [key]) and may_disagree(unit, is_on_another_page=unit.page is not key.page)
     ]
     rivals = [other for other in others if likeness(other.text, statement.text) >= ALIKE][:MAX_RIVALS]
     comparisons = compare([(side(statement), side(rival)) for rival in rivals], models) if rivals else []

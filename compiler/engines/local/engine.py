@@ -1,13 +1,11 @@
 """Implements the Engine protocol with the small local models."""
 
-import threading
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 from freshwiki.wiki_branch.format.model import Entry
 
 from ...models import Models, ModelsUnavailable
-from ...retrieval.relevance import CachedRelevance, Relevance
+from ...retrieval.relevance import Relevance
 from ...usage import Meter
 from ..protocol import (
     Case,
@@ -37,15 +35,13 @@ LINE_REACH = 6.0
 
 
 class LocalEngine:
-    """An engine that selects and quotes the sources' own sentences. It is safe to share between threads."""
+    """An engine that selects and quotes the sources' own words. It is safe to share between threads."""
 
     name = "local"
 
     def __init__(self, models: Models) -> None:
         self._models = models
         self._relevance = Relevance(models)
-        self._relevance_by_meter: WeakKeyDictionary[Meter, CachedRelevance] = WeakKeyDictionary()
-        self._lock = threading.Lock()
 
     def restate(self, question: str, history: Sequence[Turn], meter: Meter) -> str:
         return restate(question, history, self._models)
@@ -65,7 +61,7 @@ class LocalEngine:
         return confirm(question, claims, searcher, self._models)
 
     def answer(self, question: str, searcher: PassageSearch, meter: Meter) -> DraftAnswer:
-        return answer(question, searcher.search(question), self._models, self._relevance_for(meter))
+        return answer(searcher.reading(question), searcher.search(question), self._models, self._relevance)
 
     def judge(self, cases: Sequence[Case], meter: Meter) -> Sequence[Verdict | None]:
         return [refind(case, self._models) for case in cases]
@@ -95,11 +91,3 @@ class LocalEngine:
 
     def close(self) -> None:
         """There is nothing to close, because the whole process shares the models."""
-
-    def _relevance_for(self, meter: Meter) -> Relevance:
-        """`confirm` and `answer` score the same sentences, so they share their scores.
-
-        Each question has its own meter, and the scores are dropped together with it.
-        """
-        with self._lock:
-            return self._relevance_by_meter.setdefault(meter, CachedRelevance(self._models))

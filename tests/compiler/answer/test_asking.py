@@ -92,7 +92,8 @@ def test_an_answer_whose_page_gained_a_better_passage_quotes_it_in_a_notice(proj
 def test_a_follow_up_is_read_with_its_conversation(project):
     project.write("hr/leave.md", LEAVE + "\n## Contractors\n\nContractors get no paid holiday.\n")
     answer = project.ask("and contractors?", history=[Turn("user", HOLIDAY), Turn("assistant", "25 days.")])
-    assert "contractors" in answer.question and "paid holiday" in answer.question
+    assert "Contractors get no paid holiday" in answer.text
+    assert answer.read_as == answer.question == "How many days of paid holiday do contractors get?"
 
 
 def test_a_team_can_require_two_people(project):

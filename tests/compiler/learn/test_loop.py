@@ -200,11 +200,7 @@ def test_a_second_fact_on_a_topic_extends_its_entry_and_each_question_gets_its_o
     assert project.learn().entries == project.learn(expiry).entries
     assert "March" not in project.ask().citations[0].highlight
     answer = project.ask(expiry)
-    assert (
-        answer.origin == "wiki"
-        and "31 March" in answer.text
-        and answer.highlights == ("Unused days expire on 31 March.",)
-    )
+    assert answer.origin == "wiki" and "31 March" in answer.text and "25 days" not in answer.citations[0].highlight
 
 
 def test_a_down_rating_sends_the_question_to_the_sources_until_it_is_rated_up(project):

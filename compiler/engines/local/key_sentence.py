@@ -1,0 +1,38 @@
+"""Finds the sentence, item, row or procedure of a passage that bears most on a question."""
+
+from freshwiki.sources.page.page import Quote
+
+from ...retrieval.relevance import Relevance
+from ...text.lexer import figures
+from ...text.ranges import range_in
+from ..extract import as_read, units_of
+from ..procedures import procedure_of
+
+SCORED = 6
+"""How many of a passage's sentences the reranker reads. They are those that share most words with the question."""
+
+
+def key_sentence(question: str, passage: Quote, relevance: Relevance) -> Quote | None:
+    units = units_of(passage)
+    units += dict.fromkeys(procedure for unit in units if (procedure := procedure_of(unit)))
+    if len(units) < 2:
+        return next(iter(units), None)
+    texts = [as_read(unit) for unit in units]
+    likely = relevance.likeliest(question, texts, SCORED)
+    scores = relevance.scores(question, [texts[position] for position in likely])
+    best = units[likely[scores.index(max(scores))]]
+    return _row_for_the_figure(question, best) or best
+
+
+def _row_for_the_figure(question: str, best: Quote) -> Quote | None:
+    """The row or item whose range holds the question's figure. The reranker cannot tell that 3 lies between 2 and 4."""
+    asked = [float(term.key) for term in figures(question) if term.amount is not None]
+    if len(asked) != 1:
+        return None
+    page = best.page
+    cases = [unit for unit in page.units(page.section_at(best.start)) if unit.kind in ("row", "item")]
+    # A section may have several tables, and the reranker has chosen among them.
+    own = [unit for unit in cases if unit.lead in (best.units[-1].lead, best.text)] or cases
+    ranges = [(unit, found) for unit in own if (found := range_in(page.visible[unit.start : unit.end]))]
+    holding = [unit for unit, (low, high) in ranges if low <= asked[0] <= high]
+    return Quote(page, holding[0].start, holding[0].end) if len(ranges) > 1 and len(holding) == 1 else None

@@ -1,0 +1,118 @@
+"""Weighs what is known about some passages, and gives each its chance of being the one that answers a question.
+
+"None of them" competes with the passages, so the same model says when the documents seem not to cover the question.
+`python -m benchmarks.fit.answers` reproduces the weights.
+"""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from freshwiki.sources.page.page import Quote
+
+from .terms import terms
+
+_LIST_OR_CODE = re.compile(r"(?m)^[ \t>]*(?:[-+*] |\d+[.)] |\||```|~~~)")
+
+
+class Signals(NamedTuple):
+    """What speaks for a passage. The weights have the same form."""
+
+    relevance: float
+    """The reranker's logit."""
+    clear_relevance: float
+    """The part of that logit above 0. Differences between low logits say much less."""
+    page_relevance: float
+    """The best logit of any passage of its page."""
+    meaning: float
+    """The cosine of its embedding with the question's, or NaN while the documents are not embedded."""
+    coverage: float
+    """The share of the question's words that it has. A rare word counts for more."""
+    opens_section: float
+    """1 if it is the start of its section."""
+    substance: float
+    """The logarithm of its length in words. A heading with one line beneath it seldom answers."""
+    structure: float
+    """1 if it has a list, a table or code."""
+
+
+class Weights(NamedTuple):
+    """The weight of each signal, and the score of "none of them"."""
+
+    signals: Signals
+    none: float
+
+
+WITH_MEANING = Weights(
+    Signals(
+        relevance=0.11,
+        clear_relevance=0.39,
+        page_relevance=0.03,
+        meaning=11.48,
+        coverage=3.24,
+        opens_section=1.03,
+        substance=0.7,
+        structure=0.27,
+    ),
+    none=10.67,
+)
+BY_WORDS_ALONE = Weights(
+    Signals(
+        relevance=0.26,
+        clear_relevance=0.42,
+        page_relevance=0.09,
+        meaning=0.0,
+        coverage=2.7,
+        opens_section=1.03,
+        substance=0.35,
+        structure=-0.11,
+    ),
+    none=4.37,
+)
+DOUBT = 0.25
+"""How much the chance of "none of them" counts. In full it would decline too much of a small handbook, where few
+passages compete with it."""
+
+
+def signals_of(
+    quotes: Sequence[Quote],
+    texts: Sequence[str],
+    *,
+    logits: Sequence[float],
+    cosines: Sequence[float] | None,
+    rarity: Mapping[str, float],
+) -> list[Signals]:
+    """`texts` are the passages as the reranker read them, and `rarity` has the weight of each word of the question."""
+    best_of_page: dict[tuple[str, str], float] = {}
+    for quote, logit in zip(quotes, logits, strict=True):
+        best_of_page[quote.page.address] = max(logit, best_of_page.get(quote.page.address, logit))
+    total = math.fsum(rarity.values()) or 1
+    signals = []
+    for position, (quote, text, logit) in enumerate(zip(quotes, texts, logits, strict=True)):
+        page = quote.page
+        signals.append(
+            Signals(
+                relevance=logit,
+                clear_relevance=max(logit, 0),
+                page_relevance=best_of_page[page.address],
+                meaning=cosines[position] if cosines else math.nan,
+                coverage=math.fsum(rarity.get(word, 0) for word in set(terms(text))) / total,
+                opens_section=quote.start == page.sections[page.section_at(quote.start)].body,
+                substance=math.log(10 + len(quote.shown.split())),
+                structure=bool(_LIST_OR_CODE.search(quote.shown)),
+            )
+        )
+    return signals
+
+
+def chances(passages: Sequence[Signals]) -> list[float]:
+    """Each passage's share of a softmax over their scores, lowered by the chance that none of them answers."""
+    weights = BY_WORDS_ALONE if any(math.isnan(signals.meaning) for signals in passages) else WITH_MEANING
+    scores = [
+        math.fsum(weight * value for weight, value in zip(weights.signals, signals, strict=True) if weight)
+        for signals in passages
+    ]
+    odds = [math.exp(score - weights.none) for score in scores]
+    total = math.fsum(odds)
+    return [each / total * math.pow(total / (1 + total), DOUBT) for each in odds]

@@ -1,0 +1,37 @@
+"""Recognises the words that belong to a conversation and not to a question: greetings, thanks and asides."""
+
+import re
+
+_THANKS = r"(?:many )?thanks?(?: you| u)?(?: a lot| so much| very much| again)?|thx|ty|cheers|(?:good ?)?bye"
+_ASSENT = r"ok(?:ay)?|great|cool|nice|perfect|got it|that help(?:s|ed)"
+_GREETING = r"(?:hi+|hello|hey+|yo|(?:good )?(?:morning|afternoon|evening))(?: there| all| everyone| bot| freshwiki)?"
+_ABOUT_US = r"help|how are you|who are you|what (?:can you do|do you know|can i ask(?: you)?)"
+_ONLY_THANKS = re.compile(rf"(?:(?:{_THANKS}|{_ASSENT}) )+")
+_ONLY_SMALL_TALK = re.compile(rf"(?:(?:{_THANKS}|{_ASSENT}|{_GREETING}|{_ABOUT_US}) )+")
+_NEW_SUBJECT = r"(?:another|other|different|new|separate) (?:thing|question|topic|subject)|unrelated|by the way|btw"
+_PREAMBLE = re.compile(rf"(?i)(?:(?:{_THANKS}|{_ASSENT}|{_GREETING}|(?P<new>{_NEW_SUBJECT}))\b(?: but)?[\s,.:;!—-]+)*")
+QUESTION_OPENER = r"(?:how|wh(?:at|en|ere|o|ich|y)(?:'?s)?|is|are|am|was|do|does|did|can|could|will|should|must|may)\b"
+_ASKS = re.compile(rf"(?i){QUESTION_OPENER}|and\b")
+MAX_CHARS = 80
+
+
+def is_small_talk(message: str) -> bool:
+    """Whether a message asks nothing of the documents."""
+    return len(message) <= MAX_CHARS and _ONLY_SMALL_TALK.fullmatch(_words(message)) is not None
+
+
+def is_thanks(message: str) -> bool:
+    return _ONLY_THANKS.fullmatch(_words(message)) is not None
+
+
+def without_preamble(message: str) -> tuple[str, bool]:
+    """Removes an opening such as "thanks, other topic:", and says whether that announced a new subject."""
+    preamble = _PREAMBLE.match(message, 0, MAX_CHARS)
+    # With no punctuation, "new question" or "cool" may be the first words of the question itself.
+    if preamble and preamble[0] and (not preamble[0].strip()[-1].isalnum() or _ASKS.match(message, preamble.end())):
+        return message[preamble.end() :] or message, bool(preamble["new"])
+    return message, False
+
+
+def _words(message: str) -> str:
+    return "".join(f"{word} " for word in re.findall(r"\w+", message.lower()))
