@@ -1,5 +1,6 @@
 """Finds the documents to offer beside an answer, or in place of one."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import msgspec
 
 from freshwiki.sources.page.page import Quote
 
+from ..engines.protocol import Passage
 from ..freshness.evidence import key_of
 from ..mirror.fetching import DocumentKey
 from ..mirror.mirror import DocumentState, Mirror
@@ -51,7 +53,7 @@ class RelatedDocuments:
         """They come from this question's search if it had one, and are otherwise the neighbours of what is cited."""
         shown = {(citation.source, citation.document) for citation in cited}
         if context.searcher and (ranked := context.searcher.runners_up(context.question)):
-            quotes = (passage.quote for passage in ranked if passage.quote.page.source in sources)
+            quotes = (quote for quote in _by_page(ranked) if quote.page.source in sources)
             found = _first_of_each(context.question, quotes, shown)
             checked = context.session.check([(near.source, near.document) for near in found])
             return _hits(context, zip(found, checked.values(), strict=True))
@@ -77,6 +79,14 @@ class RelatedDocuments:
             row = (key, msgspec.json.encode(_Neighbours(sequence, found)))
             db.execute("insert or replace into related values (?, ?)", row)
         return found
+
+
+def _by_page(ranked: Sequence[Passage]) -> list[Quote]:
+    """Orders passages by the chance of their whole page, so that a page with several good ones comes early."""
+    chances: dict[DocumentKey, float] = defaultdict(float)
+    for passage in ranked:
+        chances[passage.quote.page.address] += passage.chance
+    return sorted((passage.quote for passage in ranked), key=lambda quote: -chances[quote.page.address])
 
 
 def _first_of_each(query: str, quotes: Iterable[Quote], shown: set[DocumentKey]) -> tuple[_Neighbour, ...]:

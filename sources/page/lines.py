@@ -63,6 +63,7 @@ class Line:
         markdown = self.page.visible[max(start, self.start) : min(end, self.end)]
         markdown = _ALERT.sub(lambda alert: f"{alert[1].capitalize()}:", markdown)
         markdown = _MAIL_LINK.sub(lambda link: link[1] if link[2] in link[1] else f"{link[1]} ({link[2]})", markdown)
+        markdown = re.sub(r"<mailto:([^<>\s]+)>", r"\1", markdown)
         return inline_text(markdown, self.page.definitions, urls=True)
 
 

@@ -29,7 +29,7 @@ class Size(NamedTuple):
 FULL = Size(whole=200, part=120, block=180, introduction=70)
 BRIEF = Size(whole=60, part=45, block=70, introduction=0)
 """The size of each section of an answer after the first."""
-PROCEDURE_WORDS = 400
+PROCEDURE_WORDS = 600
 """At any size, numbered steps are cut only if they are longer than this, since some of them are no procedure."""
 MAX_SUBSECTIONS_NAMED = 12
 MAX_HIGHLIGHTS = 2
@@ -94,7 +94,7 @@ def _with_its_family(page: Page, section: int, size: Size) -> list[Line] | None:
     """The section with its subsections, or a numbered step with the other steps, if that is short enough."""
     headings, _, _, _, parents = page.sections[section]
     is_a_step = size is FULL and parents and _NUMBERED_HEADING.match(headings[-1])
-    if is_a_step and (steps := _with_subsections(page, parents[-1], PROCEDURE_WORDS)):
+    if is_a_step and (steps := _with_subsections(page, parents[-1], 2 * size.whole)):
         return steps
     return _with_subsections(page, section, size.whole)
 

@@ -4,7 +4,7 @@ Each section is stated by its key sentence. The pipeline shows the passage aroun
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from freshwiki.sources.page.page import Quote
 from freshwiki.sources.page.shown import BRIEF, FULL, ShownPassage, shown_around
@@ -23,18 +23,28 @@ MAX_WORDS = 280
 WORTH_READING = 0.22
 """A further section is given if it adds this much chance for each hundred words."""
 MIN_SECTION_CHANCE = 0.03
+REPEATS = 0.75
+"""The share of words from which two passages say much the same."""
 RIVAL_REACH = 3.0
 """A passage whose logit is this near to the best is checked for a contradiction with it."""
 MAX_RIVALS = 3
 
 
-@dataclass
-class _Section:
+class _Section(NamedTuple):
     """A part of an answer."""
 
+    passage: Quote
+    """The passage that search found."""
     key: Quote
     shown: ShownPassage
-    chance: float
+
+    def has(self, passage: Quote) -> bool:
+        """Whether it shows all the sentences of a passage."""
+        return all(touches(unit, [self.shown.quote]) for unit in units_of(passage))
+
+    def stands_for(self, passage: Quote) -> bool:
+        """Whether it shows a passage, or much the same words. Pages often repeat each other."""
+        return self.has(passage) or likeness(passage.shown, self.passage.shown) >= REPEATS
 
 
 def answer(question: str, passages: Sequence[Passage], models: Models, relevance: Relevance) -> DraftAnswer:
@@ -42,8 +52,9 @@ def answer(question: str, passages: Sequence[Passage], models: Models, relevance
     in_documents = _unless_nothing_else_bears([p for p in current if p.quote.page.chat], current)
     if sum(passage.chance for passage in in_documents) < MIN_CHANCE:
         return DraftAnswer()
-    sections = choose_sections(question, in_documents, relevance)
-    if sum(section.chance for section in sections) < MIN_CHANCE:
+    sections = _choose_sections(question, in_documents, relevance)
+    given = [passage for passage in in_documents if any(section.stands_for(passage.quote) for section in sections)]
+    if sum(passage.chance for passage in given) < MIN_CHANCE:
         return DraftAnswer()
     near = [passage.quote for passage in current if passage.score >= in_documents[0].score - RIVAL_REACH]
     disagreements = _disagreements(verbatim(sections[0].key), near, models)
@@ -59,28 +70,20 @@ def _unless_nothing_else_bears(lesser: Sequence[Passage], passages: Sequence[Pas
     return others if any(passage.score > 0 for passage in others) else passages
 
 
-def choose_sections(question: str, passages: Sequence[Passage], relevance: Relevance) -> list[_Section]:
+def _choose_sections(question: str, passages: Sequence[Passage], relevance: Relevance) -> list[_Section]:
     sections: list[_Section] = []
     for passage in passages:
-        if sections and passage.chance < MIN_SECTION_CHANCE:
+        if len(sections) == MAX_SECTIONS or (sections and passage.chance < MIN_SECTION_CHANCE):
             break
-        if holder := next((section for section in sections if _shows(section.shown, passage.quote)), None):
-            holder.chance += passage.chance
+        if any(section.has(passage.quote) for section in sections):
             continue
-        key = key_sentence(question, passage.quote, relevance) if len(sections) < MAX_SECTIONS else None
+        key = key_sentence(question, passage.quote, relevance)
         shown = key and shown_around(key, BRIEF if sections else FULL)
-        if not key or not shown:
+        if not key or not shown or any(set(shown.lines) <= set(section.shown.lines) for section in sections):
             continue
-        if holder := next((section for section in sections if set(shown.lines) <= set(section.shown.lines)), None):
-            holder.chance += passage.chance  # Pages often repeat each other word for word.
-        elif not sections or _is_worth_reading(shown, passage.chance, sections):
-            sections.append(_Section(key, shown, passage.chance))
+        if not sections or _is_worth_reading(shown, passage.chance, sections):
+            sections.append(_Section(passage.quote, key, shown))
     return sections
-
-
-def _shows(shown: ShownPassage, passage: Quote) -> bool:
-    """Whether all the sentences of a passage lie in what is shown."""
-    return all(touches(unit, [shown.quote]) for unit in units_of(passage))
 
 
 def _is_worth_reading(shown: ShownPassage, chance: float, given: Sequence[_Section]) -> bool:

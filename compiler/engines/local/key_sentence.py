@@ -1,15 +1,21 @@
-"""Finds the sentence, item, row or procedure of a passage that bears most on a question."""
+"""Finds the sentence, item, row, list or procedure of a passage that bears most on a question."""
 
 from freshwiki.sources.page.page import Quote
 
-from ...retrieval.relevance import Relevance
+from ...retrieval.relevance import Relevance, coverage
+from ...retrieval.terms import terms
 from ...text.lexer import figures
 from ...text.ranges import range_in
 from ..extract import as_read, units_of
-from ..procedures import procedure_of
+from ..procedures import list_of, procedure_of
 
 SCORED = 6
 """How many of a passage's sentences the reranker reads. They are those that share most words with the question."""
+COVERAGE_WEIGHT = 8.0
+"""The logits that a sentence gains by having all the words of the question that its headings lack.
+
+The reranker favours any figure, even when the question is about contractors and only another sentence names them.
+"""
 
 
 def key_sentence(question: str, passage: Quote, relevance: Relevance) -> Quote | None:
@@ -20,8 +26,22 @@ def key_sentence(question: str, passage: Quote, relevance: Relevance) -> Quote |
     texts = [as_read(unit) for unit in units]
     likely = relevance.likeliest(question, texts, SCORED)
     scores = relevance.scores(question, [texts[position] for position in likely])
-    best = units[likely[scores.index(max(scores))]]
-    return _row_for_the_figure(question, best) or best
+    in_headings = set(terms(passage.place))
+    shares = coverage(" ".join(word for word in question.split() if not in_headings.issuperset(terms(word))), texts)
+    merits = {
+        position: score + COVERAGE_WEIGHT * shares[position] for score, position in zip(scores, likely, strict=True)
+    }
+    best = units[max(merits, key=merits.__getitem__)]
+    return _row_for_the_figure(question, best) or _whole_list(question, best) or best
+
+
+def _whole_list(question: str, best: Quote) -> Quote | None:
+    """The list or table of an item or row, if the question singles out none of them and so asks for them all."""
+    whole = list_of(best)
+    if not whole:
+        return None
+    matched = set(terms(question)).intersection(terms(best.wording()))
+    return whole if all(matched <= set(terms(item.wording())) for item in units_of(whole)) else None
 
 
 def _row_for_the_figure(question: str, best: Quote) -> Quote | None:

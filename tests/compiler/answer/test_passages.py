@@ -132,6 +132,19 @@ def test_a_follow_up_finds_who_is_not_eligible(project):
     assert "contractors are not eligible" in answer.text and "stipend" in answer.read_as
 
 
+def test_a_question_about_a_whole_table_keeps_all_of_it_and_marks_no_row(project):
+    rows = "".join(f"| {day} | Week {week} |\n" for week, day in enumerate(["New Year", "Easter", "Midsummer"], 1))
+    project.write("hr/closed.md", f"# Office\n\nThe office is closed on these days:\n\n| Day | When |\n|-|-|\n{rows}")
+    answer = project.ask("On which days is the office closed?")
+    assert answer.text.count("Day: ") == 3 and not any(marked.startswith("Day") for marked in answer.highlights)
+
+
+def test_pages_that_repeat_each_other_do_not_make_it_unsure(project):
+    for office in ("Leeds", "Oslo", "Porto", "Quito", "Riga", "Sofia", "Turin", "Vigo"):
+        project.write(f"hr/{office}.md", f"# {office}\n\n## Bikes\n\n{FILLER} Bikes go in the shed in {office}.\n")
+    assert "in the shed" in project.ask("Where do bikes go?").text
+
+
 @pytest.mark.parametrize("is_remembered", [False, True])
 def test_an_answer_that_was_rated_down_gives_way_to_the_next_best(project, is_remembered):
     project.write("hr/allowances.md", SECOND_BEST)
