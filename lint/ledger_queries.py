@@ -78,7 +78,7 @@ def move_wordings(ledger: Ledger, old: FiledClaim, new: FiledClaim) -> None:
     old_place = {"entry": old.entry.name, "claim": old.claim.cites[0].id}
     new_place = {"entry": new.entry.name, "claim": new.claim.cites[0].id}
     is_linked = sa.and_(
-        marks.c.kind == "wording", marks.c.entry == old_place["entry"], marks.c.claim == old_place["claim"]
+        marks.c.kind != "doubt", marks.c.entry == old_place["entry"], marks.c.claim == old_place["claim"]
     )
     with ledger.database.transaction() as connection:
         for row in connection.execute(sa.select(marks).where(is_linked)).mappings().all():

@@ -86,6 +86,17 @@ class QuestionContext:
         reading = self.searcher.spelling(self.question) if self.searcher and was_searched else self.question
         return None if reading in as_typed else reading
 
+    def unknown_names(self) -> str | None:
+        """The question's names and codes that no document has, and that the closest passage therefore is not about."""
+        from ..text.lexer import terms
+
+        if not self.searcher:
+            return None
+        names = [
+            term.text for term in terms(self.searcher.spelling(self.question), markup=False) if term.kind == "name"
+        ]
+        return ", ".join(self.searcher.lacking(dict.fromkeys(names))) or None
+
     def step(self, stage: Stage, detail: str) -> None:
         """Records a step. The first step of research takes a slot, and raises BusyError if none is free."""
         if self.research_slots and stage in _RESEARCH_STAGES and not self._has_slot:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ..freshness.evidence import StoredStatement
+from ..learn.question_links import subject_key
 from ..ledger.ledger import Ledger
 from ..mirror.passages import SourceSearch
-from ..questions import question_key
 from . import notices
 from .context import QuestionContext
 from .research import Researched, Researcher
@@ -22,7 +22,7 @@ class DownRatings:
 
     def next_best(self, context: QuestionContext, searcher: SourceSearch, found: Researched) -> Researched:
         """Returns what was found, unless it was rated down and something else answers. A notice then says which."""
-        links = self.ledger.question_links(question_key(context.question))
+        links = self.ledger.question_links(subject_key(context.question))
         rated_down = {link.claim for link in links if link.kind == "doubt"}
 
         def is_rated_down(candidate: Researched) -> bool:

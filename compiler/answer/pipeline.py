@@ -79,7 +79,7 @@ class AnswerPipeline:
         usable = self._usable(context, recalled, checked) if recalled else []
 
         reply = Reply(context.warn)
-        if recalled and any(result.current for result in usable):
+        if recalled and any(result.current for result in usable) and not _has_lost_its_main_section(usable):
             is_complete = recalled.complete and len(usable) == len(recalled.claims)
             basis = self._answer_from_wiki(context, reply, recalled.category, usable, is_complete=is_complete)
         else:
@@ -104,8 +104,9 @@ class AnswerPipeline:
     def _recall(self, context: QuestionContext, use_wiki: bool) -> Recalled | None:
         known = self.recall.known(context) if use_wiki else None
         if not known and context.history:
+            searcher, meter = self._searcher(context), context.session.meter
             restated = context.consult(
-                lambda engine: engine.restate(context.question, context.history, context.session.meter)
+                lambda engine: engine.restate(context.question, context.history, searcher, meter)
             )
             context.question = restated[-MAX_QUESTION_CHARS:]
             known = self.recall.known(context) if use_wiki else None
@@ -285,6 +286,7 @@ class AnswerPipeline:
             steps=tuple(context.steps),
             highlights=highlights,
             related=related,
+            unanswered=context.unknown_names() if origin == "sources" and context.is_answered_locally else None,
             read_as=context.read_as(as_typed),
         )
         record = AnswerRecord(reply.lines, sources, tuple(revealed), basis.new_evidence, self.cache_epoch, asker)
@@ -310,6 +312,8 @@ def _explain(context: QuestionContext, result: CheckedClaim) -> None:
     elif result.state == "unjudged":
         context.warn(notices.NOT_JUDGED)
         context.give_up_on_engine(EngineError(result.detail))
+    elif result.state == "gone" and result.claim.cites:
+        context.warn(notices.withheld(f"It was from “{result.claim.cites[0].title}”. {result.detail}"))
     elif result.current is None:
         context.warn(notices.withheld(notices.NOT_READABLE if result.state == "forbidden" else result.detail))
 
@@ -324,6 +328,11 @@ def _add_new_statements(context: QuestionContext, reply: Reply, statements: Sequ
             context.step("compare", f"{document} may change it")
             notice = notices.text_of_unknown_age if new.may_be_old else notices.new_text
             context.warn(notice(new.found.evidence[0].place, new.found.text, new.found.evidence[0].url))
+
+
+def _has_lost_its_main_section(usable: Sequence[CheckedClaim]) -> bool:
+    """The further sections of an answer were only runners-up, so they are no answer once the first has gone."""
+    return usable[0].state == "gone" and all(result.current.passages for result in usable if result.current)
 
 
 def _is_newly_stale(result: CheckedClaim) -> bool:

@@ -128,6 +128,7 @@ class Recall:
         complete: bool,
     ) -> Recalled | None:
         """An answer has one category: one with its own repository if that has any claim, or else the first claim's."""
+        claims = _main_claim_first(claims, links)
         if not claims:
             return None
         categories = [entry.category for entry, _ in claims]
@@ -188,6 +189,19 @@ class Recall:
             unlisted = [wording for link, wording in wordings if _is_linked(claim, link)]
             nominees.append(_Nominee(entry, claim, (*questions_of(entry, claim), *unlisted)))
         return nominees
+
+
+def _main_claim_first(
+    claims: Sequence[tuple[Entry, Claim]], links: Sequence[QuestionLink]
+) -> Sequence[tuple[Entry, Claim]]:
+    """If the main claim has been withdrawn there are none, since the others were only its runners-up."""
+    first = next((link for link in links if link.kind == "first"), None)
+    if first is None:
+        return claims
+    main = [(entry, claim) for entry, claim in claims if entry.name == first.entry and _is_linked(claim, first)]
+    if not main and all(claim.is_ours for _, claim in claims):
+        return []
+    return [*main, *(found for found in claims if found not in main)]
 
 
 def _is_linked(claim: Claim, link: QuestionLink) -> bool:

@@ -10,7 +10,7 @@ from msgspec import structs
 from ..freshness.evidence import StoredPassage
 from ..results import Citation
 
-_CODE_OR_MARK = re.compile(r"(`{3,}).*?\1|`[^`]*`|\[(?P<number>\d+)\]", re.DOTALL)
+_CODE_OR_MARK = re.compile(r"(`{3,}).*?\1|`[^`]*`|(?P<indexed>\b[a-z_]\w*(?:\[\d+\])+)|\[(?P<number>\d+)\]", re.DOTALL)
 
 
 class Sentence(NamedTuple):
@@ -106,7 +106,13 @@ def _escaped(text: str) -> str:
     """A source's own "[2]" must not pass for one of our marks."""
     if "[" not in text:
         return text
-    return _CODE_OR_MARK.sub(lambda match: f"({match['number']})" if match["number"] else match[0], text)
+
+    def escaped(match: re.Match[str]) -> str:
+        if match["indexed"]:  # "args(0)" would be another thing than "args[0]".
+            return f"`{match[0]}`"
+        return f"({match['number']})" if match["number"] else match[0]
+
+    return _CODE_OR_MARK.sub(escaped, text)
 
 
 def _with_marks(text: str, marks: str) -> str:

@@ -7,7 +7,7 @@ from freshwiki.config.settings import CategorySettings
 
 from ..ledger.ledger import new_answer_id
 from ..results import Answer
-from ..text.conversation import is_thanks
+from ..text.conversation import is_reaction, is_thanks
 from .context import QuestionContext
 
 TOPICS_NAMED = 8
@@ -33,6 +33,8 @@ def reply(context: QuestionContext, categories: Mapping[str, CategorySettings]) 
 def _text(message: str, categories: Mapping[str, CategorySettings]) -> str:
     if is_thanks(message):
         return "You're welcome. Ask again any time."
+    if is_reaction(message):
+        return "To tell me whether an answer was right, rate it up or down. Or ask again in other words."
     lines = ["Hello! Ask me a question, and I will answer from the team's documents and show where it says so."]
     if len(categories) > 1:
         names = [re.sub("[-_]", " ", name) for name in categories]

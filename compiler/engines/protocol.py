@@ -64,6 +64,9 @@ class PassageSearch(Protocol):
     def search(self, query: str) -> Sequence[Passage]:
         """Passages as they stand in the live documents, best first. Each carries its whole page."""
 
+    def belong_together(self, phrase: str, subject: str) -> bool:
+        """Whether some passage has all the words of a phrase, and the rarest word of a subject. It needs no model."""
+
     def reading(self, query: str) -> str:
         """The query as it is searched for: with its typos corrected, and the documents' abbreviations spelled out."""
 
@@ -181,7 +184,7 @@ class Engine(Protocol):
 
     name: str
 
-    def restate(self, question: str, history: Sequence[Turn], meter: Meter) -> str:
+    def restate(self, question: str, history: Sequence[Turn], searcher: PassageSearch, meter: Meter) -> str:
         """Rewords a follow-up question so that it can be understood without its conversation."""
 
     def classify(self, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:

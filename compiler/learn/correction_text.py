@@ -73,7 +73,9 @@ def fits_in(text: str, quote: Quote, question: str) -> bool:
     # In "12 weeks of leave after 9 months", nothing tells which of the measures answers the question.
     own, measures = figures(text), [figure for figure in figures(quote.wording()) if figure.unit]
     has_no_other = all(_is_among(measure, own + figures(question)) for measure in measures)
-    return has_no_other or not any(figure.unit for figure in own)
+    quoted = iter(words_of(quote.wording()))  # `in` consumes an iterator, so the words must come in the same order.
+    is_told_apart = bool(subject_words(text)) and all(word in quoted for word in words_of(text))
+    return has_no_other or is_told_apart or not any(figure.unit for figure in own)
 
 
 def is_only_figures_of(text: str, quote: Quote) -> bool:

@@ -67,17 +67,17 @@ class Distiller:
             return Distilled(Change("nothing", message=f"Nothing was kept. {why_left_out}"), [])
 
         key, placement = question_key(answer.question), self._place(answer, statements, tip, session)
-        change, claims = Change("nothing"), list(placement.held.values())
-        needs_listing = not answer.private and not self.links.leads_to(key, answer.category, [*claims, *uncited])
-        if statements and (placement.new or needs_listing):
+        change, filed = Change("nothing"), list(placement.held.items())
+        is_listed = self.links.leads_to(key, answer.category, [*placement.held.values(), *uncited])
+        if statements and (placement.new or not (answer.private or is_listed)):
             change, filed = self._commit(answer, placement, reason, session)
-            statements, claims = [statement for statement, _ in filed], [claim for _, claim in filed]
-        claims += uncited
+        statements, claims = [statement for statement, _ in filed], [*(claim for _, claim in filed), *uncited]
 
         self.links.remember_wording(key, answer.category, claims, answer.id)
-        keys = {filed.claim.key for filed in claims} | {statement.key for statement in statements}
+        self.links.remember_first(key, _main_claim(answer, filed))
+        keys = {claim.key for _, claim in claims} | {statement.key for statement in statements}
         self.links.undo_down_ratings(key, keys)
-        paths = change.entries or tuple(dict.fromkeys(filed.entry.path for filed in claims))
+        paths = change.entries or tuple(dict.fromkeys(entry.path for entry, _ in claims))
         message = _message(change, placement.held, why_left_out)
         return Distilled(replace(change, entries=paths, message=message), statements)
 
@@ -179,6 +179,13 @@ class Distiller:
             (claim, LastVerified(statement)) for statement, (_, claim) in filed if claim.text == statement.text
         )
         return change, filed
+
+
+def _main_claim(answer: RatedAnswer, filed: Sequence[tuple[StoredStatement, FiledClaim]]) -> FiledClaim | None:
+    """The claim of the answer's first section, if the answer is made of several sections."""
+    if len(filed) < 2 or not all(statement.passages for statement, _ in filed):
+        return None
+    return next((claim for statement, claim in filed if statement.text == answer.lines[0].statement.text), None)
 
 
 def _message(change: Change, held: dict[StoredStatement, FiledClaim], why_left_out: str) -> str:

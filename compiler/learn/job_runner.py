@@ -56,7 +56,7 @@ class JobRunner:
         reason = f"An answer was rated up by {job.ups} people." if job.ups > 1 else "An answer was rated up."
         distilled = self.distiller.distil(answer, reason, FetchSession(self.fetcher, Meter()))
         if self.ledger.latest_rating(answer.id) == "down":  # it came while this job was waiting or under way
-            self.links.rate_down(question_key(answer.question), answer.lines)
+            self.links.rate_down(answer.question, answer.lines)
         self.surveys.keep(answer.question, record, distilled.statements)
         return distilled.change
 

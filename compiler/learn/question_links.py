@@ -8,8 +8,10 @@ from freshwiki.wiki_branch.format.model import Claim, Entry
 
 from ..catalog.catalog import Catalog, label
 from ..ledger.ledger import Ledger, QuestionLink
-from ..questions import claims_answering
+from ..questions import claims_answering, question_key
+from ..retrieval.spelling import with_apostrophes
 from ..retrieval.table import Filter
+from ..retrieval.terms import terms
 from .record import AnswerLine
 
 
@@ -20,13 +22,18 @@ class FiledClaim(NamedTuple):
     claim: Claim
 
 
+def subject_key(question: str) -> str:
+    """Identifies a question by its words that carry meaning, so that "what's the rate" equals "what is the rate"."""
+    return question_key(" ".join(["subject", *terms(with_apostrophes(question))]))
+
+
 def in_category(category: str) -> Filter:
     return Filter(((label("category", category),),))
 
 
 @dataclass(frozen=True)
 class QuestionLinks:
-    """Ties questions to claims, and unties them. Each method takes a question's key, and never its wording."""
+    """Ties questions to claims, and unties them. It stores only a question's keys, and never its wording."""
 
     ledger: Ledger
     catalog: Catalog
@@ -45,8 +52,13 @@ class QuestionLinks:
             key, () if is_in_git else _wording_links(claims), instead_of=["wording"], answer=answer_id
         )
 
-    def rate_down(self, key: str, lines: Sequence[AnswerLine]) -> None:
-        """Keeps the answer's claims from being given to this question again, until they change."""
+    def remember_first(self, key: str, first: FiledClaim | None) -> None:
+        """Notes which claim is the main section of the question's answer. None is for an answer with no others."""
+        links = [link._replace(kind="first") for link in _wording_links([first] if first else [])]
+        self.ledger.link_question(key, links, instead_of=["first"])
+
+    def rate_down(self, question: str, lines: Sequence[AnswerLine]) -> None:
+        """Keeps the answer's claims and first passage from being given to this question again, until they change."""
         # An answer from the sources may have been rated up by someone else, and so remembered, since it was given.
         self.catalog.refresh()
         live = (evidence for line in lines if not line.claim for evidence in line.statement.evidence)
@@ -59,9 +71,17 @@ class QuestionLinks:
             for claim in entry.claims
             if any((cited.source, cited.document, cited.excerpt) in quotes for cited in claim.cites)
         }
-        self.ledger.link_question(
-            key, [QuestionLink("doubt", "", claim) for claim in claim_keys(lines) | remembered_since]
-        )
+        doubts = {
+            question_key(question): claim_keys(lines) | remembered_since,
+            subject_key(question): _passage_keys(lines),
+        }
+        for key, keys in doubts.items():
+            self.ledger.link_question(key, [QuestionLink("doubt", "", rated) for rated in keys])
+
+    def lift_down_rating(self, question: str, lines: Sequence[AnswerLine]) -> None:
+        """Undoes `rate_down`."""
+        self.undo_down_ratings(question_key(question), claim_keys(lines))
+        self.undo_down_ratings(subject_key(question), _passage_keys(lines))
 
     def undo_down_ratings(self, key: str, claims: Collection[str]) -> None:
         """Lets the claims with these keys answer the question again."""
@@ -73,12 +93,13 @@ class QuestionLinks:
 
 
 def claim_keys(lines: Sequence[AnswerLine]) -> set[str]:
-    """The keys under which an answer is rated down: those of its remembered claims, and that of its first passage.
+    """The keys of an answer's remembered claims. One that was shown in a new form also counts under that form's key."""
+    return {key for line in lines if line.claim for key in (line.claim, line.statement.key)}
 
-    A claim that was shown in a new form also counts under that form's key.
-    """
-    keys = {key for line in lines if line.claim for key in (line.claim, line.statement.key)}
-    return keys | {line.statement.passage_key for line in lines[:1] if line.statement.evidence}
+
+def _passage_keys(lines: Sequence[AnswerLine]) -> set[str]:
+    """Only the first passage counts, because a further one may be the next best answer."""
+    return {line.statement.passage_key for line in lines[:1] if line.statement.evidence}
 
 
 def _wording_links(claims: Sequence[FiledClaim]) -> set[QuestionLink]:

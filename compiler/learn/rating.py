@@ -15,7 +15,7 @@ from ..questions import clean
 from ..results import Change, Rating
 from ..retrieval.table import Filter
 from .jobs import CorrectJob, DistilJob
-from .question_links import QuestionLinks, claim_keys
+from .question_links import QuestionLinks
 from .record import AnswerRecord
 from .write_queue import WriteQueue
 
@@ -51,7 +51,7 @@ class Ratings:
         ups = self.ledger.record_rating(answer_id, address, rating, _subject(answer.question_key, record), correction)
 
         if rating == "down":
-            self.links.rate_down(answer.question_key, record.lines)
+            self.links.rate_down(answer.question, record.lines)
             if correction:
                 return self._as_seen_by(
                     address, answer_id, self.writes.submit(CorrectJob(answer_id, correction, address))
@@ -62,7 +62,7 @@ class Ratings:
         if ups < self.ups_needed:
             message = f"Thanks. It will be kept once {self.ups_needed} people have rated it up; {ups} so far."
             return Change("nothing", message=message)
-        self.links.undo_down_ratings(answer.question_key, claim_keys(record.lines))
+        self.links.lift_down_rating(answer.question, record.lines)
         return self.writes.submit(DistilJob(answer_id, ups))
 
     def outcome(self, answer_id: str, rater: Rater) -> Change:

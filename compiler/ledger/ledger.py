@@ -36,10 +36,11 @@ class QuestionLink(NamedTuple):
     """A link from a question to a claim, which the `marks` table stores.
 
     A `wording` says that the claim answers a question that stays out of git. `claim` is the id of its first source.
-    A `doubt` records a down rating. `claim` is the claim's key, so the doubt ends when the claim changes.
+    A `first` names, in the same way, the main claim of an answer that has several. Git keeps no such order.
+    A `doubt` records a down rating. `claim` is the key of a claim or a passage, so the doubt ends when that changes.
     """
 
-    kind: Literal["wording", "doubt"]
+    kind: Literal["wording", "first", "doubt"]
     entry: str
     claim: str
 
@@ -113,7 +114,7 @@ class Ledger:
         """The links from this question to claims, without any wording that has expired."""
         rows = self.database.quickly(_MARKS_OF_QUESTION, {"key": question_key})
         oldest = time.time() - WORDING_DAYS * DAY
-        return [QuestionLink(kind, entry, claim) for kind, entry, claim, at in rows if kind == "doubt" or at > oldest]
+        return [QuestionLink(kind, entry, claim) for kind, entry, claim, at in rows if kind != "wording" or at > oldest]
 
     def wordings(self, entry: str) -> list[tuple[QuestionLink, str]]:
         """The questions that stay out of git and that this entry answers, each with its link."""

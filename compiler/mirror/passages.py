@@ -1,6 +1,6 @@
 """Finds passages for a question in some sources, and checks each against its live document before anyone reads it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from ..retrieval.index import Index
 from ..retrieval.ranking import Signals, chances, signals_of
 from ..retrieval.relevance import Relevance
 from ..retrieval.spelling import Speller, with_apostrophes
-from ..retrieval.terms import query_terms
+from ..retrieval.terms import query_terms, terms
 from .fetching import FetchSession
 from .mirror import PassageRow, among
 from .shortlist import Candidate, of_pages, shortlist
@@ -100,6 +100,17 @@ class SourceSearch:
             texts = self._session.fetcher.mirror.readable([row.id for row in rows])
             self._readings[query] = abbreviations.expand(spelled, texts.values())
         return self._readings[query]
+
+    def belong_together(self, phrase: str, subject: str) -> bool:
+        keywords, readable = self._ranker.passages.keywords, among(self._sources)
+        rarity = keywords.rarity(word for word in terms(subject) if keywords.has_all([word], readable))
+        rarest = sorted(rarity, key=rarity.__getitem__)[-1:]
+        return keywords.has_all([*terms(phrase), *rarest], readable)
+
+    def lacking(self, words: Iterable[str]) -> list[str]:
+        """Those of the words that no document has."""
+        keywords = self._ranker.passages.keywords
+        return [word for word in words if terms(word) and not keywords.has_all(terms(word), among(self._sources))]
 
     def search(self, query: str) -> Sequence[Passage]:
         """The best passages as they stand in the live documents, best first."""

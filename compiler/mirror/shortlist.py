@@ -25,6 +25,7 @@ PAGES_ADDED = 2
 PASSAGES_ADDED = 2
 """How many passages are brought in from a page that only its names have found."""
 MAX_NAME_CHARS = 200
+MAX_ROWS_READ = 3
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\(([^():#\s]{1,300})[#)]|\[\[([^\[\]|#\n]{1,200})(?:\|([^\[\]\n]+))?")
 _VALUE = re.compile(r"(?m)^[ \t]*(?:[\w-]+:|-)?(.*)")
 
@@ -104,12 +105,25 @@ def _without_front_matter(quote: Quote) -> Quote | None:
 
 def _candidate(quote: Quote, asked: set[str], link_texts: Sequence[str], row: int | None = None) -> Candidate:
     """The reranker is given only those other names of the page that add a word of the query."""
-    text = readable(quote.place, quote.shown)
+    text = readable(quote.place, _rows_asked_for(quote, asked) or quote.shown)
     missing = asked.difference(terms(text))
     for name in (*_own_names(quote.page), *link_texts) if missing else ():
         if added := missing.intersection(terms(name)):
             text, missing = f"{name}, {text}", missing - added
     return Candidate(quote, text, row)
+
+
+def _rows_asked_for(quote: Quote, asked: set[str]) -> str:
+    """In a passage that is mostly a table, the few rows that the query singles out, each with its column names.
+
+    The reranker makes nothing of a run of bare cells, and most passages of a long table do not have its header.
+    """
+    if 2 * quote.shown.count("\n|") < max(quote.shown.count("\n"), 2 * MAX_ROWS_READ):
+        return ""
+    rows = [Quote(quote.page, unit.start, unit.end) for unit in quote.units if unit.kind == "row"]
+    matches = [len(asked.intersection(terms(row.text))) for row in rows]
+    best = [row for row, count in zip(rows, matches, strict=True) if count == max(matches) > min(matches)]
+    return ". ".join(row.wording() for row in best) if len(best) <= MAX_ROWS_READ else ""
 
 
 def _own_names(page: Page) -> list[str]:

@@ -55,6 +55,11 @@ class Keywords:
         queries += [Query.term_query(self._schema, "text", run[0], "freq") for run in runs if len(run) == 1]
         return list(self._run(Query.boolean_query([(Occur.Should, query) for query in queries]), row_filter, limit))
 
+    def has_all(self, words: Sequence[str], row_filter: Filter) -> bool:
+        """Whether any one row holds all of these terms."""
+        clauses = [(Occur.Must, Query.term_query(self._schema, "text", word, "freq")) for word in words[:MAX_TERMS]]
+        return bool(self._run(Query.boolean_query(clauses), row_filter, 1))
+
     def rarity(self, words: Iterable[str]) -> dict[str, float]:
         """The weight that BM25 gives each of these terms. One that no row holds has the highest."""
         self.catch_up()

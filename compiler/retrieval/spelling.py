@@ -38,7 +38,7 @@ class Speller:
     def correct(self, question: str, row_filter: Filter) -> str:
         """Only the rows that pass the filter are read, so a correction tells nothing of any other."""
         words = dict.fromkeys(_WORD.findall(with_apostrophes(question)))
-        unknown = [word for word in words if terms(word) and not self.keywords.containing([terms(word)], row_filter, 1)]
+        unknown = [word for word in words if terms(word) and not self.keywords.has_all(terms(word), row_filter)]
         try:
             # A real word is meant as it stands, and its absence shows that the documents do not cover it.
             doubtful = [word for word in unknown if not self.models.is_common_word(word.lower())]

@@ -4,10 +4,13 @@ import re
 
 _THANKS = r"(?:many )?thanks?(?: you| u)?(?: a lot| so much| very much| again)?|thx|ty|cheers|(?:good ?)?bye"
 _ASSENT = r"ok(?:ay)?|great|cool|nice|perfect|got it|that help(?:s|ed)"
-_GREETING = r"(?:hi+|hello|hey+|yo|(?:good )?(?:morning|afternoon|evening))(?: there| all| everyone| bot| freshwiki)?"
+_GREETING = r"(?:hi+|hello|hey+|yo|(?:good )?(?:morning|afternoon|evening))"
+_REACTION = r"yes|yeah|yep|no|nope|(?:(?:that|this|it)(?: s|s| is) )?(?:wrong|not right|not what i asked)"
+_ADDRESSEE = r"(?:(?:there|all|everyone|team|folks|bot|freshwiki) )?"
 _ABOUT_US = r"help|how are you|who are you|what (?:can you do|do you know|can i ask(?: you)?)"
-_ONLY_THANKS = re.compile(rf"(?:(?:{_THANKS}|{_ASSENT}) )+")
-_ONLY_SMALL_TALK = re.compile(rf"(?:(?:{_THANKS}|{_ASSENT}|{_GREETING}|{_ABOUT_US}) )+")
+_ONLY_THANKS = re.compile(rf"(?:(?:{_THANKS}|{_ASSENT}) {_ADDRESSEE})*")
+_ONLY_REACTION = re.compile(rf"(?:(?:{_REACTION}) )+")
+_ONLY_SMALL_TALK = re.compile(rf"(?:(?:{_THANKS}|{_ASSENT}|{_GREETING}|{_ABOUT_US}|{_REACTION}) {_ADDRESSEE})*")
 _NEW_SUBJECT = r"(?:another|other|different|new|separate) (?:thing|question|topic|subject)|unrelated|by the way|btw"
 _PREAMBLE = re.compile(rf"(?i)(?:(?:{_THANKS}|{_ASSENT}|{_GREETING}|(?P<new>{_NEW_SUBJECT}))\b(?: but)?[\s,.:;!—-]+)*")
 QUESTION_OPENER = r"(?:how|wh(?:at|en|ere|o|ich|y)(?:'?s)?|is|are|am|was|do|does|did|can|could|will|should|must|may)\b"
@@ -16,12 +19,17 @@ MAX_CHARS = 80
 
 
 def is_small_talk(message: str) -> bool:
-    """Whether a message asks nothing of the documents."""
+    """Whether a message asks nothing of the documents. One with no words at all does not."""
     return len(message) <= MAX_CHARS and _ONLY_SMALL_TALK.fullmatch(_words(message)) is not None
 
 
 def is_thanks(message: str) -> bool:
-    return _ONLY_THANKS.fullmatch(_words(message)) is not None
+    return bool(words := _words(message)) and _ONLY_THANKS.fullmatch(words) is not None
+
+
+def is_reaction(message: str) -> bool:
+    """Whether it only says yes or no to the last answer, in words or with an emoji."""
+    return not (words := _words(message)) or _ONLY_REACTION.fullmatch(words) is not None
 
 
 def without_preamble(message: str) -> tuple[str, bool]:

@@ -16,6 +16,7 @@ LONG_PARAGRAPH_CHARS = 1200
 """A longer paragraph or table row is laid out sentence by sentence, so that a part of it can be shown."""
 _INDENT = "   "
 _HARD_BREAK = re.compile(r"(?:(?<=\S)  +|\\)\n|<br ?/?>")
+_TASK_BOX = re.compile(r"\[[ xX]\]")
 _ALERT = re.compile(r"\[!(\w+)\][-+]?")
 _MAIL_LINK = re.compile(r"\[([^\[\]]{1,200})\]\(mailto:([^()\s?]{1,200})[^()\s]{0,300}\)")
 _IMAGE = r"!\[[^\[\]]{0,300}\]\([^()]{0,500}\)"
@@ -158,6 +159,8 @@ def _items(page: Page, block: Block, indent: str) -> Iterator[Line]:
             digits = marker.strip().rstrip(".)")
             number = (int(digits) if number is None else number + 1) if digits.isdigit() else None
             bullet = "- " if number is None else f"{number}. "
+            box = _TASK_BOX.match(page.visible, item.start + len(marker), blocks[0].start)
+            bullet += f"{box[0]} " if box else ""  # Only in a loose list does the parser leave it out of the text.
             if first := next(lines, None):
                 yield replace(first, kind="item", margin=indent + bullet) if first.kind == "paragraph" else first
         yield from lines

@@ -43,7 +43,7 @@ class ClaudeEngine:
     def __init__(self, settings: EngineSettings, spending: Spending, cache: Path | None = None) -> None:
         self._api = Api(settings, spending, cache)
 
-    def restate(self, question: str, history: Sequence[Turn], meter: Meter) -> str:
+    def restate(self, question: str, history: Sequence[Turn], searcher: PassageSearch, meter: Meter) -> str:
         return routing.restate(self._api, question, history, meter) if history else question
 
     def classify(self, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:

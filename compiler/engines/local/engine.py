@@ -43,8 +43,8 @@ class LocalEngine:
         self._models = models
         self._relevance = Relevance(models)
 
-    def restate(self, question: str, history: Sequence[Turn], meter: Meter) -> str:
-        return restate(question, history, self._models)
+    def restate(self, question: str, history: Sequence[Turn], searcher: PassageSearch, meter: Meter) -> str:
+        return restate(question, history, searcher, self._models)
 
     def classify(self, question: str, categories: Sequence[tuple[str, str]], meter: Meter) -> str | None:
         return None  # This engine knows nothing that the classifier does not.

@@ -20,6 +20,7 @@ The reranker favours any figure, even when the question is about contractors and
 
 def key_sentence(question: str, passage: Quote, relevance: Relevance) -> Quote | None:
     units = units_of(passage)
+    units += [row for row in _rows_named(question, passage) if row not in units]
     units += dict.fromkeys(procedure for unit in units if (procedure := procedure_of(unit)))
     if len(units) < 2:
         return next(iter(units), None)
@@ -33,6 +34,15 @@ def key_sentence(question: str, passage: Quote, relevance: Relevance) -> Quote |
     }
     best = units[max(merits, key=merits.__getitem__)]
     return _row_for_the_figure(question, best) or _whole_list(question, best) or best
+
+
+def _rows_named(question: str, passage: Quote) -> list[Quote]:
+    """The rows of the passage's table that have most of the question's words. A long table spans many passages."""
+    page, leads = passage.page, {unit.lead for unit in passage.units if unit.kind == "row"}
+    rows = [unit for unit in page.units(page.section_at(passage.start)) if unit.kind == "row" and unit.lead in leads]
+    shares = coverage(question, [page.visible[row.start : row.end] for row in rows])
+    best = sorted(range(len(rows)), key=lambda position: -shares[position])[:2]
+    return [Quote(page, rows[position].start, rows[position].end) for position in best if shares[position]]
 
 
 def _whole_list(question: str, best: Quote) -> Quote | None:

@@ -7,7 +7,7 @@ from itertools import dropwhile, groupby
 from ...models import Models, ModelsUnavailable
 from ...retrieval.terms import terms
 from ...text.conversation import QUESTION_OPENER, is_small_talk, without_preamble
-from ..protocol import Turn
+from ..protocol import PassageSearch, Turn
 
 MAX_OWN_WORDS = 3
 """If more words that carry meaning come before a pronoun, it stands for one of them."""
@@ -24,32 +24,32 @@ _PRONOUN = re.compile(
 """It leaves out the "it" of "is it possible to" and the "this" of "this year", which point to nothing."""
 _NEW_CLAUSE = re.compile(r"(?i)[,.;:]\s|\s(?:and|but|or|if|so|as|when|without)\s")
 _ACTION = re.compile(r"(?i)\b(?:(?:do|can|should|must|will) (?:i|we|you)|how to) (?:(?:have|need) to )?(\w+)")
+_HOW_TO = re.compile(r"(?i)how (?:do|can|should|to)\b")
 _LEADING = re.compile(rf"(?i)^(?:how (?:much|many|long|often)\b|{QUESTION_OPENER}|(?:there|for|about)\b|\s)+")
 
 
-def restate(question: str, history: Sequence[Turn], models: Models) -> str:
-    earlier = [without_preamble(turn.text) for turn in history if turn.role == "user" and not is_small_talk(turn.text)]
-    subjects = [text for number, (text, is_new) in enumerate(earlier) if not number or is_new or not _follows(text)]
-    question, is_new = without_preamble(question)
-    if is_new or not subjects or not _follows(question):
-        return question
-    subject, opening = subjects[-1].rstrip("?!. "), _CONTINUES.match(question)
-    rest = question[opening.end() if opening else 0 :].rstrip("?!. ")
+def restate(question: str, history: Sequence[Turn], searcher: PassageSearch, models: Models) -> str:
+    subject = restated = ""
+    for message in (*(turn.text for turn in history if turn.role == "user"), question):
+        if not is_small_talk(message):
+            restated, is_new = without_preamble(message)
+            joined = None if is_new or not subject else _joined(subject, restated, searcher, models)
+            subject, restated = (subject, joined) if joined else (restated.rstrip("?!. "), restated)
+    return restated or question
+
+
+def _joined(subject: str, message: str, searcher: PassageSearch, models: Models) -> str | None:
+    """The message as a question about the subject, or None if it has a subject of its own."""
+    opening = _CONTINUES.match(message)
+    rest = message[opening.end() if opening else 0 :].rstrip("?!. ")
     if _points_back(rest):
         return _PRONOUN.sub(lambda _: _topic(subject), rest, count=1) + "?"
-    if _OPENER.match(rest):
-        return f"{rest} ({_topic(subject)})?"
-    return _with_new_case(subject, re.sub(r" ones?$", "", rest), models) + "?"
-
-
-def _follows(message: str) -> bool:
-    """Whether a message is a fragment, has a pronoun that points back, or names nothing, as "when can I join?" does."""
-    opening = _CONTINUES.match(message)
-    rest = message[opening.end() if opening else 0 :]
-    is_fragment = bool(opening) and not _OPENER.match(rest) and len(rest.split()) <= MAX_FRAGMENT_WORDS
-    # In "how do I resign?" the verb is the subject.
-    without_action = rest if re.match(r"(?i)how (?:do|can|should|to)\b", rest) else _ACTION.sub("", rest)
-    return is_fragment or _points_back(rest) or not terms(_LEADING.sub("", without_action))
+    if opening and not _OPENER.match(rest) and len(rest.split()) <= MAX_FRAGMENT_WORDS:
+        return _with_new_case(subject, re.sub(r" ones?$", "", rest), searcher, models)
+    # In "how do I resign?" the verb is the subject, while "when can I join?" names nothing.
+    named = _LEADING.sub("", rest if _HOW_TO.match(rest) else _ACTION.sub("", rest))
+    is_a_detail = re.fullmatch(r"(?i)the \w+", named) and searcher.belong_together(named, _topic(subject))
+    return f"{rest} ({_topic(subject)})?" if is_a_detail or not terms(named) else None
 
 
 def _points_back(message: str) -> bool:
@@ -63,23 +63,32 @@ def _points_back(message: str) -> bool:
 
 def _topic(question: str) -> str:
     """What a question is about: "parental leave in Canada", for "How much parental leave do we get in Canada"."""
+    question = question[opening.end() :] if (opening := _CONTINUES.match(question)) else question
     topic = " ".join(_LEADING.sub("", _ACTION.sub("", question)).split())
     return topic if terms(topic) else _LEADING.sub("", _ACTION.sub(r"\1", question))
 
 
-def _with_new_case(subject: str, case: str, models: Models) -> str:
+def _with_new_case(subject: str, case: str, searcher: PassageSearch, models: Models) -> str | None:
     """Asks the subject's question about another case. That replaces the old case, or is added if there was none."""
     named = " ".join(dropwhile(lambda word: not terms(word), case.split()))
+    is_condition = case.lower().startswith(("if ", "only "))
+    if not is_condition and (old := _parallel_phrase(subject, named, models)):
+        return re.sub(rf"(?<!\S){re.escape(old)}(?!\S)", lambda _: named, subject, count=1) + "?"
+    # "For contractors" can only be a case, while "what about parental leave" may be a new subject.
+    is_bare = not is_condition and named == re.sub(r"(?i)^(?:the|an?|my|our) ", "", case)
+    if not is_bare:
+        return f"{subject} {case}?"
+    return f"{subject} for {case}?" if searcher.belong_together(named, _topic(subject)) else None
+
+
+def _parallel_phrase(subject: str, named: str, models: Models) -> str | None:
     runs = groupby(_LEADING.sub("", _ACTION.sub("", subject)).split(), key=lambda word: bool(terms(word)))
     phrases = [" ".join(words) for has_meaning, words in runs if has_meaning]
-    # A question's only phrase is its subject, and a condition adds to a question.
-    if len(phrases) < 2 or case.lower().startswith(("if ", "only ")):
-        return f"{subject} {case}"
+    if len(phrases) < 2:  # A question's only phrase is its subject.
+        return None
     try:
         vectors = models.embed([named, *phrases])
     except ModelsUnavailable:
-        return f"{subject} {case}"
+        return None
     cosine, phrase = max(zip((vectors[1:] @ vectors[0]).tolist(), phrases, strict=True))
-    if cosine < PARALLEL:
-        return f"{subject} {case}"
-    return re.sub(rf"(?<!\S){re.escape(phrase)}(?!\S)", lambda _: named, subject, count=1)
+    return phrase if cosine >= PARALLEL else None

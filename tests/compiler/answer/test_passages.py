@@ -43,6 +43,57 @@ def test_a_range_question_gets_its_row(project, years, days):
     assert marked.endswith(f"Days of holiday: {days}")
 
 
+def test_a_long_table_gives_the_row_that_is_asked_for(project):
+    cities = [
+        f"{first}{last}"
+        for first in ["Ab", "Cor", "Del", "Fen", "Gor", "Hal", "Lim", "Nor"]
+        for last in ["a", "ton", "by", "ia", "us", "wick"]
+    ]
+    rows = "".join(f"| {city} | ${100 + n} a night with breakfast | ${n} a day |\n" for n, city in enumerate(cities))
+    project.write("hr/travel.md", f"# Travel\n\n| City | Hotel cap | Meals |\n|-|-|-|\n{rows}")
+    for city in cities[5::14]:
+        assert project.ask(f"What is the hotel cap in {city}?").highlights[0].startswith(f"City: {city};")
+
+
+def test_an_index_is_not_mistaken_for_a_mark(project):
+    project.write("runbooks/hooks.md", "# Hooks\n\nA deploy hook gets the branch name in args[1], as noted [2].\n")
+    assert "in `args[1]`, as noted (2)." in project.ask("Where does a deploy hook get the branch name?").text
+
+
+def test_a_code_that_no_document_has_is_named_as_unanswered(project):
+    project.write("runbooks/faults.md", "# Faults\n\n## Error E4012\n\nTo fix error E4012, run `shipit unlock`.\n")
+    assert project.ask("How do I fix error E4014?").unanswered == "E4014"
+    assert project.ask("How do I fix error E4012?").unanswered is None
+
+
+def test_a_sibling_page_is_no_part_of_an_answer_about_the_other(project):
+    for country, weeks in (("UK", 12), ("US", 2)):
+        text = f"# {country} leave\n\n## Garden leave\n\n{country} staff get {weeks} weeks of garden leave.\n"
+        project.write(f"hr/{country}/leave.md", text)
+    assert [cited.document for cited in project.ask("How much garden leave do UK staff get?").citations] == [
+        "UK/leave.md"
+    ]
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_the_sections_of_an_answer_keep_their_order_and_fall_with_the_first(project, private):
+    project.write("hr/z.md", "# Bikes\n\n## Yard\n\nYou may park bikes in the yard.\n")
+    project.write("hr/a.md", "# Bikes\n\n## Shed\n\nYou may park bikes in the shed.\n")
+    question = "Where may you park bikes?"
+    fresh = project.ask(question, private=private)
+    main, runner_up = (cited.document for cited in fresh.citations)
+    project.learn(f"May you park bikes in the {'shed' if runner_up == 'a.md' else 'yard'}?")
+    project.wiki.rate(fresh.id, "up")
+    remembered = project.ask(question)
+    assert (remembered.origin, remembered.text) == ("wiki", fresh.text)
+
+    (project.root / "hr" / main).unlink()
+    answer = project.ask(question)
+    assert answer.origin == "sources" and fresh.citations[0].place in answer.notices[0]
+    project.wiki.lint(fix=True)
+    assert project.ask(question).origin == "sources"
+
+
 def test_an_error_gets_its_fix(project):
     error = "You may see:\n\n```\nshipit: error E417: lock held by another deploy\n```\n\nRun `shipit unlock`."
     project.write("runbooks/faults.md", "\n\n".join(["# Faults", FILLER, FILLER, error, FILLER, FILLER]))
@@ -161,8 +212,9 @@ def test_an_answer_that_was_rated_down_gives_way_to_the_next_best(project, is_re
 def test_with_nothing_better_it_says_that_the_answer_was_rated_down_until_its_passage_is_edited(project):
     project.wiki.rate(project.ask().id, "down")
     project.write("hr/leave.md", LEAVE.replace("10am", "11am"))
-    answer = project.ask()
-    assert "25 days" in answer.text and answer.notices == (notices.RATED_DOWN,)
+    for wording in (HOLIDAY, HOLIDAY.replace("do full", "do the full")):
+        answer = project.ask(wording)
+        assert "25 days" in answer.text and answer.notices == (notices.RATED_DOWN,)
     project.write("hr/leave.md", LEAVE.replace("a year.", "a year. Public holidays come on top."))
     assert not project.ask().notices
 

@@ -75,8 +75,9 @@ def correct(project, question, correction, asker=None, **options):
         ("How do I undo my leave?", REVERT, "shipit revert", "releases.md"),
         ("When do I resign?", "You hand in your notice 4 weeks before your last day.", "four weeks", "leaving.md"),
         ("How much paid holiday do part-time staff get?", "No, it's 15 days, not 25", "15 days", "allowances.md"),
+        ("How much leave can parents take?", "twelve weeks paid", "twelve weeks", "allowances.md"),
     ],
-    ids=["pasted", "no markup", "quoted", "steps", "a row", "another category", "other words", "a bare figure"],
+    ids=["pasted", "no markup", "quoted", "steps", "a row", "another category", "other words", "a figure", "a gist"],
 )
 def test_what_a_source_says_is_kept_shown_and_given_to_the_question(team, question, correction, kept, page):
     change = correct(team, question, correction)

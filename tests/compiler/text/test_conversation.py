@@ -3,13 +3,26 @@ import pytest
 from freshwiki.compiler.text.conversation import is_small_talk, without_preamble
 
 
-@pytest.mark.parametrize("message", ["hi", "Hello there!", "thanks 🙏", "ok, thank you", "what can you do?", "Help"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "hi",
+        "Hello there!",
+        "thanks 🙏",
+        "ok, thank you",
+        "what can you do?",
+        "Help",
+        "good morning team",
+        "👍",
+        "no, that's wrong",
+    ],
+)
 def test_small_talk(message):
     assert is_small_talk(message)
 
 
 @pytest.mark.parametrize(
-    "message", ["hi, when is payday?", "help desk", "thanksgiving", "morning standup", "你好吗 VPN", "?"]
+    "message", ["hi, when is payday?", "help desk", "thanksgiving", "morning standup", "你好吗 VPN", "team"]
 )
 def test_a_question_is_no_small_talk(message):
     assert not is_small_talk(message)

@@ -27,6 +27,8 @@ def shown(text, key=KEY, size=FULL):
     [
         (f"First.\n\n{KEY}\nIt is *wrapped*.", ["First.", f"{KEY} It is wrapped."]),
         (f"Do this:\n\n1. {KEY}\n1. Wait.\n   - Sit.", ["Do this:", f"1. {KEY}", "2. Wait.", "   - Sit."]),
+        (f"- [x] {KEY}\n- [ ] Wait.", [f"- [x] {KEY}", "- [ ] Wait."]),
+        (f"- [x] {KEY}\n\n- [ ] Wait.", [f"- [x] {KEY}", "- [ ] Wait."]),
         (f"4. {KEY}\n5. Wait.", [f"4. {KEY}", "5. Wait."]),
         (f"| Who | How |\n|-|-|\n| Guest | {KEY} |\n| Staff | |", [f"Who: Guest; How: {KEY}", "Who: Staff"]),
         (f"{KEY}\n\n```sh\ndesk \\\n  --open\n```", [KEY, "```\ndesk \\\n  --open\n```"]),

@@ -32,7 +32,7 @@ NEIGHBOURS = [
 def test_routing_takes_one_call_each_to_the_small_model():
     searcher = FakeSearch()
     with claude() as (engine, api):
-        restated = engine.restate("and for contractors?", HISTORY, Meter())
+        restated = engine.restate("and for contractors?", HISTORY, None, Meter())
         assert restated == "How many days of paid holiday do contractors get?"
         assert engine.classify(QUESTION, CATEGORIES, Meter()) == "people"
         assert engine.choose(QUESTION, ["releases/", "pay/", "leave/ - holiday"], Meter()) == [2]
@@ -46,7 +46,7 @@ def test_routing_takes_one_call_each_to_the_small_model():
 
 def test_nothing_to_judge_costs_nothing():
     with claude() as (engine, api):
-        assert engine.restate(QUESTION, [], Meter()) == QUESTION
+        assert engine.restate(QUESTION, [], None, Meter()) == QUESTION
         assert engine.classify(QUESTION, [], Meter()) is None
         assert engine.confirm(QUESTION, [], FakeSearch(), Meter()) == Confirmation()
         assert engine.choose(QUESTION, [], Meter()) == engine.judge([], Meter()) == engine.compare([], Meter()) == []
@@ -55,7 +55,7 @@ def test_nothing_to_judge_costs_nothing():
 
 def test_a_restated_question_may_add_nothing():
     with claude(in_turn({"question": LIE})) as (engine, _), pytest.raises(EngineError, match="in full"):
-        engine.restate("and for contractors?", HISTORY, Meter())
+        engine.restate("and for contractors?", HISTORY, None, Meter())
 
 
 def test_only_what_was_offered_can_be_picked():

@@ -101,7 +101,7 @@ def test_a_question_that_names_a_file_is_still_known_when_it_is_next_asked():
     with claude(lambda call: cooperate(call) | {"question": asked, "tags": ["leave.toml"]}) as (engine, api):
         plan = engine.distil(asked, [said], [], [], Meter())
         api.model = in_turn({"question": asked})
-        restated = engine.restate("and holiday?", [Turn("user", "Is pay set in leave.toml?")], Meter())
+        restated = engine.restate("and holiday?", [Turn("user", "Is pay set in leave.toml?")], None, Meter())
     assert question_key(plan.question) == question_key(restated) == question_key(asked)
     assert plan.tags == ("leave.toml",)
 
@@ -109,7 +109,7 @@ def test_a_question_that_names_a_file_is_still_known_when_it_is_next_asked():
 def test_a_follow_up_may_capitalise_what_the_asker_did_not():
     whole = "When is the stipend paid in the US?"
     with claude(in_turn({"question": whole})) as (engine, _):
-        assert engine.restate("when is it paid?", [Turn("user", "how much is the us stipend?")], Meter()) == whole
+        assert engine.restate("when is it paid?", [Turn("user", "how much is the us stipend?")], None, Meter()) == whole
 
 
 def test_a_claim_does_not_hold_when_its_period_has_changed():
