@@ -49,26 +49,26 @@ WITH_MEANING = Weights(
         relevance=0.11,
         clear_relevance=0.39,
         page_relevance=0.03,
-        meaning=11.48,
-        coverage=3.24,
+        meaning=11.44,
+        coverage=3.23,
         opens_section=1.03,
         substance=0.7,
         structure=0.27,
     ),
-    none=10.67,
+    none=10.63,
 )
 BY_WORDS_ALONE = Weights(
     Signals(
         relevance=0.26,
         clear_relevance=0.42,
-        page_relevance=0.09,
+        page_relevance=0.1,
         meaning=0.0,
-        coverage=2.7,
+        coverage=2.69,
         opens_section=1.03,
         substance=0.35,
-        structure=-0.11,
+        structure=-0.12,
     ),
-    none=4.37,
+    none=4.35,
 )
 DOUBT = 0.25
 """How much the chance of "none of them" counts. In full it would decline too much of a small handbook, where few

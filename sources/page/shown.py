@@ -29,8 +29,8 @@ class Size(NamedTuple):
 FULL = Size(whole=200, part=120, block=180, introduction=70)
 BRIEF = Size(whole=60, part=45, block=70, introduction=0)
 """The size of each section of an answer after the first."""
-PROCEDURE_WORDS = 600
-"""At any size, numbered steps are cut only if they are longer than this, since some of them are no procedure."""
+PROCEDURE_WORDS = 300
+"""At any size, a numbered list is cut only if it is longer than this, and if the key is only one of its items."""
 MAX_SUBSECTIONS_NAMED = 12
 MAX_HIGHLIGHTS = 2
 OMITTED = "…"
@@ -166,6 +166,8 @@ def _part_of_a_block(block: Sequence[Line], key: Quote, size: Size) -> ShownPass
     """The lines nearest to the key, with the block's introduction, the items that they lie in and its warnings."""
     own = [index for index, line in enumerate(block) if _touches(line, key)]
     near = _nearest([[line] for line in block], own[0], own[-1], size)
+    while near[-1].text.endswith(":") and not _touches(near[-1], key):  # What it introduces did not fit.
+        near.pop()
     first, last = block.index(near[0]), block.index(near[-1])
     kept = {*range(first, last + 1), *_governing(block, first)}
     kept |= {index for index in range(last, len(block)) if _is_closing_callout(block[index])}

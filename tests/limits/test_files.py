@@ -200,7 +200,7 @@ def test_a_footnote(length):
     assert ("a" * 700 in quote.wording()) == (length == 700)
 
 
-@pytest.mark.parametrize("steps", [50, 60, 50_000])
+@pytest.mark.parametrize("steps", [140, 150, 50_000])
 def test_a_procedure_quoted_whole(steps):
     first = page("1. Open the next valve now.\n" * steps).locate("Open the next valve now.")[0]
-    assert bool(procedure_of(first)) == (steps == 50)
+    assert bool(procedure_of(first)) == (steps == 140)

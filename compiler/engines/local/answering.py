@@ -22,7 +22,7 @@ MIN_CHANCE = 0.42
 MIN_CHANCE_IF_RELEVANT = 0.15
 """The same when the first of them clearly bears on the question, and only has many rivals that do too."""
 MAX_SECTIONS = 3
-MAX_WORDS = 280
+MAX_WORDS = 250
 WORTH_READING = 0.25
 """A further section is given if it adds this much chance for each hundred words."""
 MIN_SECTION_CHANCE = 0.1

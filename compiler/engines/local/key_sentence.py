@@ -1,9 +1,12 @@
 """Finds the sentence, item, row, list or procedure of a passage that bears most on a question."""
 
+from collections.abc import Sequence
+
 from freshwiki.sources.page.page import Quote
 
 from ...retrieval.relevance import Relevance, coverage
 from ...retrieval.terms import terms
+from ...text.intent import asks_how
 from ...text.lexer import figures
 from ...text.ranges import range_in
 from ..extract import as_read, units_of
@@ -21,19 +24,23 @@ The reranker favours any figure, even when the question is about contractors and
 def key_sentence(question: str, passage: Quote, relevance: Relevance) -> Quote | None:
     units = units_of(passage)
     units += [row for row in _rows_named(question, passage) if row not in units]
-    units += dict.fromkeys(procedure for unit in units if (procedure := procedure_of(unit)))
     if len(units) < 2:
         return next(iter(units), None)
     texts = [as_read(unit) for unit in units]
     likely = relevance.likeliest(question, texts, SCORED)
     scores = relevance.scores(question, [texts[position] for position in likely])
-    in_headings = set(terms(passage.place))
-    shares = coverage(" ".join(word for word in question.split() if not in_headings.issuperset(terms(word))), texts)
-    merits = {
-        position: score + COVERAGE_WEIGHT * shares[position] for score, position in zip(scores, likely, strict=True)
-    }
-    best = units[max(merits, key=merits.__getitem__)]
+    shares = _shares_of_own_words(question, passage, texts)
+    merits = [score + COVERAGE_WEIGHT * shares[position] for score, position in zip(scores, likely, strict=True)]
+    best = units[likely[merits.index(max(merits))]]
+    if asks_how(question) and (procedure := procedure_of(best)):
+        return procedure
     return _row_for_the_figure(question, best) or _whole_list(question, best) or best
+
+
+def _shares_of_own_words(question: str, passage: Quote, texts: Sequence[str]) -> list[float]:
+    """Each text's share of those words of the question that some text has, and that the headings do not."""
+    telling = {word for text in texts for word in terms(text)}.difference(terms(passage.place))
+    return coverage(" ".join(word for word in question.split() if telling.intersection(terms(word))), texts)
 
 
 def _rows_named(question: str, passage: Quote) -> list[Quote]:

@@ -7,6 +7,7 @@ from itertools import dropwhile, groupby
 from ...models import Models, ModelsUnavailable
 from ...retrieval.terms import terms
 from ...text.conversation import QUESTION_OPENER, is_small_talk, without_preamble
+from ...text.intent import asks_how
 from ..protocol import PassageSearch, Turn
 
 MAX_OWN_WORDS = 3
@@ -24,7 +25,6 @@ _PRONOUN = re.compile(
 """It leaves out the "it" of "is it possible to" and the "this" of "this year", which point to nothing."""
 _NEW_CLAUSE = re.compile(r"(?i)[,.;:]\s|\s(?:and|but|or|if|so|as|when|without)\s")
 _ACTION = re.compile(r"(?i)\b(?:(?:do|can|should|must|will) (?:i|we|you)|how to) (?:(?:have|need) to )?(\w+)")
-_HOW_TO = re.compile(r"(?i)how (?:do|can|should|to)\b")
 _LEADING = re.compile(rf"(?i)^(?:how (?:much|many|long|often)\b|{QUESTION_OPENER}|(?:there|for|about)\b|\s)+")
 
 
@@ -47,7 +47,7 @@ def _joined(subject: str, message: str, searcher: PassageSearch, models: Models)
     if opening and not _OPENER.match(rest) and len(rest.split()) <= MAX_FRAGMENT_WORDS:
         return _with_new_case(subject, re.sub(r" ones?$", "", rest), searcher, models)
     # In "how do I resign?" the verb is the subject, while "when can I join?" names nothing.
-    named = _LEADING.sub("", rest if _HOW_TO.match(rest) else _ACTION.sub("", rest))
+    named = _LEADING.sub("", rest if asks_how(rest) else _ACTION.sub("", rest))
     is_a_detail = re.fullmatch(r"(?i)the \w+", named) and searcher.belong_together(named, _topic(subject))
     return f"{rest} ({_topic(subject)})?" if is_a_detail or not terms(named) else None
 

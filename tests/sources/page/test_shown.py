@@ -123,4 +123,4 @@ def test_any_passage_holds_its_key_invents_no_word_and_is_bounded(blocks, size, 
         text = "\n".join(line for line in passage.lines if not line.startswith("More in this section"))
         assert set(re.findall(r"[^\W\d]+", text)) <= set(re.findall(r"[^\W\d]+", written.text))
         assert all(any(marked in line for line in passage.lines) for marked in passage.highlights)
-        assert len(text.split()) <= 2 * PROCEDURE_WORDS
+        assert len(text.split()) <= 3 * PROCEDURE_WORDS
