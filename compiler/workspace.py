@@ -81,7 +81,7 @@ class Workspace:
 
         # Whether a claim still holds.
         self.judge = Judge(lambda: engines.configured, ledger)
-        self.revalidator = Revalidator(cache, self.judge, self.relocator)
+        self.revalidator = Revalidator(cache, self.judge, self.relocator, shows_passages=engines.is_local)
         self.surveys = Surveys(cache, ledger)
         self.scanner = NewEvidenceScanner(
             surveys=self.surveys,
@@ -90,7 +90,7 @@ class Workspace:
             models=models,
             cache=cache,
             judge=self.judge,
-            shows_passages=settings.engine.kind == "local",
+            shows_passages=engines.is_local,
         )
 
         # Answering.

@@ -7,7 +7,7 @@ The checks run from the cheapest to the dearest, and the first that can tell dec
 
 1. token: the source's revision marker for each document is the same.
 2. digest: the text of each document is the same.
-3. section: the text that gives each excerpt its meaning is the same.
+3. section: the text that gives each excerpt its meaning is the same, or else the passage that an answer shows is.
 4. judged: the engine has read the new text.
 """
 
@@ -89,6 +89,8 @@ def decide(
         for baseline in _baselines(subject, last):
             if outcome := _check_sections(subject, baseline, observed, now):
                 return outcome
+    if last and observed.shows_passages and (result := _check_passages(subject, last, observed, now)):
+        return result
     return _ask_for_verdict(subject, last, observed)
 
 
@@ -258,6 +260,23 @@ def _find_unchanged(
             return None
         found.append(unchanged)
     return StoredStatement.quoting(Statement(baseline.text, tuple(found)), observed.link) if found else None
+
+
+def _check_passages(
+    subject: ClaimToCheck, last: LastVerified, observed: Observations, now: float
+) -> CheckedClaim | None:
+    """The section check of a claim that is shown as its passage. It passes if that passage is the same, word for word.
+
+    An engine that shows passages would only find the same words again. New text around them is the survey's to report.
+    """
+    if len(last.now.passages) != 1 or not (page := observed.pages.get(last.now.evidence[0].address)):
+        return None
+    for quote in page.locate(last.now.evidence[0].quote):
+        current = StoredStatement.quoting(Statement(last.now.text, (quote,)), observed.link)
+        if current.passages == last.now.passages:
+            state: ClaimState = "changed" if last.changed else "holds"
+            return CheckedClaim(subject.entry, subject.claim, state, check="section", current=current, checked_at=now)
+    return None
 
 
 def _cheapest_check_passed(before: Sequence[_KnownExcerpt], after: Sequence[Evidence]) -> Check:

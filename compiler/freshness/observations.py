@@ -72,6 +72,8 @@ class Observations:
     """The state of each document that `decision.documents_to_check` names."""
     link: Callable[[Quote], str]
     """Formats the URL of a quote in the way of its source. It does no I/O."""
+    shows_passages: bool = False
+    """Whether the engine answers with the passage around a claim."""
     pages: dict[DocumentKey, Page | None] = field(default_factory=dict)
     """None stands for a document that is missing."""
     mirrored: dict[DocumentKey, MirroredPage | None] = field(default_factory=dict)

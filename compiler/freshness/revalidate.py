@@ -25,7 +25,8 @@ _read_last_verified = reader(LastVerified)
 class Revalidator:
     """Checks claims against their live sources, and remembers the state in which each was last verified."""
 
-    def __init__(self, cache: Cache, judge: Judge, relocator: Relocator) -> None:
+    def __init__(self, cache: Cache, judge: Judge, relocator: Relocator, *, shows_passages: bool = False) -> None:
+        self._shows_passages = shows_passages
         self._cache = cache
         self._judge = judge
         self._relocator = relocator
@@ -40,7 +41,7 @@ class Revalidator:
         """
         claims = [(subject, self.last_verified(subject.claim) if trust else None) for subject in subjects]
         states = session.check([address for subject, last in claims for address in documents_to_check(subject, last)])
-        checks = [(subject, last, Observations(states, session.link)) for subject, last in claims]
+        checks = [(subject, last, Observations(states, session.link, self._shows_passages)) for subject, last in claims]
         outcomes = [self._decide(subject, last, observed, session, trust) for subject, last, observed in checks]
 
         if cases := {index: outcome.case for index, outcome in enumerate(outcomes) if isinstance(outcome, NeedVerdict)}:

@@ -117,4 +117,4 @@ def test_the_local_engines_answer(project):
 
     assert answer(20).text.count("Bay: ") == 20
     long = answer(5000)
-    assert "…" in long.text and len(long.citations) <= 3 and len(long.text.split()) <= 250
+    assert "…" in long.text and len(long.citations) <= 2 and len(long.text.split()) <= 250

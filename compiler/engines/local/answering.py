@@ -1,4 +1,4 @@
-"""Answers with the section that is likeliest to answer, and briefly with any other that well may.
+"""Answers with the section that is likeliest to answer, and briefly with a second that well may.
 
 Each section is stated by its key sentence. The pipeline shows the passage around that.
 """
@@ -21,7 +21,7 @@ MIN_CHANCE = 0.42
 """Unless the sections together have this chance of answering, the question is declined."""
 MIN_CHANCE_IF_RELEVANT = 0.15
 """The same when the first of them clearly bears on the question, and only has many rivals that do too."""
-MAX_SECTIONS = 3
+MAX_SECTIONS = 2
 MAX_WORDS = 250
 WORTH_READING = 0.25
 """A further section is given if it adds this much chance for each hundred words."""

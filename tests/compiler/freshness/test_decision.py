@@ -79,6 +79,7 @@ class Situation:
     last: LastVerified | None = VERIFIED
     sources: tuple = ("hr",)
     trust: bool = True
+    shows_passages: bool = False
     mirrored: Page | None = ORIGINAL
     was_cut: bool = False
     """Whether the mirror saw a section that is missing being cut from its page."""
@@ -94,7 +95,7 @@ class Situation:
         documents = {"leave": self.leave, **self.others}
         pages = {id: document for id, document in documents.items() if isinstance(document, Page)}
         states = {address: self._state(documents[address[1]]) for address in documents_to_check(subject, self.last)}
-        observed, needs = Observations(states, link), []
+        observed, needs = Observations(states, link, self.shows_passages), []
         while not isinstance(outcome := decide(subject, self.last, observed, NOW, trust=self.trust), CheckedClaim):
             assert outcome not in needs
             if isinstance(outcome, NeedHistory):  # It costs one lookup in the cache, so the table does not list it.
@@ -129,6 +130,12 @@ WITHHELD_IN_OUTAGE = ("mirror", "unreachable", "unverified", None)
 
 # Each row: the situation, then what the decision asks for, the state, the check, and what an answer may say.
 DECISIONS = {
+    "the lead changed, and the passage that is shown did not": (
+        Situation(edited("everyone", "all staff"), shows_passages=True),
+        ("pages", "holds", "section", FACT),
+    ),
+    "the passage that is shown changed": (Situation(edited(FACT, f"{FACT} Ask."), shows_passages=True), ASKS_ENGINE),
+    "its heading changed": (Situation(edited("## Holiday", "## US holiday"), shows_passages=True), ASKS_ENGINE),
     "nothing changed": (Situation(), ("", "holds", "token", FACT)),
     "saved again with the same text": (Situation(page(token="v2")), ("", "holds", "digest", FACT)),
     "no token, before or now": (
