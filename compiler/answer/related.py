@@ -68,7 +68,7 @@ class RelatedDocuments:
         self, context: QuestionContext, cited: Sequence[Citation], sources: Collection[str], shown: set[DocumentKey]
     ) -> Sequence[_Neighbour]:
         """They are found by keywords, which needs no model, and are kept until a passage is new."""
-        query = " ".join(f"{citation.place} {citation.highlight}" for citation in cited)
+        query = " ".join(f"{citation.place} {citation.highlight}" for citation in cited) or context.question
         key, sequence = key_of([query, *sorted(sources)]), self.mirror.sequence
         stored = self.cache.value("select neighbours from related where key = ?", key)
         if stored and (neighbours := _read_neighbours(stored)).sequence == sequence:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from freshwiki.errors import SourceError
 from freshwiki.sources.page.page import Page, Quote
@@ -161,12 +161,26 @@ class SourceSearch:
             pages = {passage.quote.page.address: passage.quote.page for passage in ranked[:KEPT]}
             self._session.check(pages)
             live = {address: self._session.page(*address) for address in pages}
-            moved = {address for address, page in live.items() if not page or page.document != pages[address].document}
-            if not moved:
+            changed = {
+                address for address, page in live.items() if not page or page.document != pages[address].document
+            }
+            if not changed:
                 self._ranked.setdefault(query, ranked)
                 return ranked[:KEPT]
-            candidates = [candidate for candidate in candidates if candidate.quote.page.address not in moved]
-            candidates += self._likeliest(query, [page for address in moved if (page := live[address])])
+            for address in changed:
+                candidates = self._brought_up_to_date(query, candidates, pages[address], live[address])
+
+    def _brought_up_to_date(
+        self, query: str, candidates: list[Candidate], old: Page, new: Page | None
+    ) -> list[Candidate]:
+        others = [candidate for candidate in candidates if candidate.quote.page.address != old.address]
+        if new is None:
+            return others
+        if (new.text, new.document.title) != (old.text, old.document.title):
+            return others + self._likeliest(query, [new])
+        # Only its token has changed, which its quotes must carry.
+        own = (candidate for candidate in candidates if candidate.quote.page.address == old.address)
+        return others + [candidate._replace(quote=replace(candidate.quote, page=new)) for candidate in own]
 
     def _rank(self, query: str, candidates: Sequence[Candidate]) -> list[Passage]:
         signals = self.signals(query, candidates) if candidates else []

@@ -3,11 +3,11 @@
 Each section is stated by its key sentence. The pipeline shows the passage around that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from freshwiki.sources.page.page import Quote
-from freshwiki.sources.page.shown import BRIEF, FULL, OMITTED, ShownPassage, shown_around
+from freshwiki.sources.page.shown import BRIEF, FULL, OMITTED, ShownPassage, Size, shown_around
 
 from ...models import Models
 from ...retrieval.relevance import Relevance
@@ -21,11 +21,11 @@ MIN_CHANCE = 0.42
 """Unless the sections together have this chance of answering, the question is declined."""
 MIN_CHANCE_IF_RELEVANT = 0.15
 """The same when the first of them clearly bears on the question, and only has many rivals that do too."""
-MAX_SECTIONS = 2
-MAX_WORDS = 250
+MIN_SECOND_CHANCE = 0.1
 WORTH_READING = 0.25
-"""A further section is given if it adds this much chance for each hundred words."""
-MIN_SECTION_CHANCE = 0.1
+"""A second section must also have this much chance for each hundred words."""
+MAX_WORDS = 250
+"""A second section is left out if the answer would be longer with it."""
 COMPLETES = 4
 """A section that completes the answer, as "Who is eligible" does for "Amount", counts this many times its chance."""
 REPEATS = 0.75
@@ -59,6 +59,12 @@ class _Section(NamedTuple):
         lacks_the_name = not named.issubset(terms(f"{_name(passage)} {passage.shown}"))
         return lacks_the_name and likeness(passage.shown, self.passage.shown) >= ALIKE
 
+    def is_completed_by(self, passage: Quote, question: str) -> bool:
+        """Whether a passage of the same page has all the words of the question that this section lacks."""
+        lacking = set(terms(question)).difference(terms(f"{self.key.place} {self.shown.quote.shown}"))
+        is_on_its_page = passage.page.address == self.key.page.address
+        return is_on_its_page and bool(lacking) and lacking.issubset(terms(f"{passage.place} {passage.shown}"))
+
     def stands_for(self, passage: Quote) -> bool:
         """Whether it shows a passage or much the same words, or its row was chosen from the passage's table."""
         is_in_its_table = self.key.units[-1].kind == "row" and self._is_in_its_section(passage)
@@ -69,61 +75,57 @@ class _Section(NamedTuple):
 
 
 def answer(question: str, passages: Sequence[Passage], models: Models, relevance: Relevance) -> DraftAnswer:
-    current = _unless_nothing_else_bears([p for p in passages if p.quote.is_outdated], passages)
-    in_documents = _unless_nothing_else_bears([p for p in current if p.quote.page.chat], current)
-    needed = MIN_CHANCE_IF_RELEVANT if in_documents and in_documents[0].score > 0 else MIN_CHANCE
-    if sum(passage.chance for passage in in_documents) < needed:
+    current = _unless_nothing_else_answers([passage for passage in passages if passage.quote.is_outdated], passages)
+    ranked = _unless_nothing_else_answers([passage for passage in current if passage.quote.page.chat], current)
+    needed = MIN_CHANCE_IF_RELEVANT if ranked and ranked[0].score > 0 else MIN_CHANCE
+    if _chance(ranked) < needed:
         return DraftAnswer()
-    sections = _choose_sections(question, in_documents, relevance)
-    given = [passage for passage in in_documents if any(section.stands_for(passage.quote) for section in sections)]
-    if sum(passage.chance for passage in given) < needed:
+    first = next(filter(None, (_section(question, passage, FULL, relevance) for passage in ranked)), None)
+    if first is None:
         return DraftAnswer()
-    near = [passage.quote for passage in current if passage.score >= in_documents[0].score - RIVAL_REACH]
-    disagreements = _disagreements(verbatim(sections[0].key), near, models)
-    # The other side of a conflict is shown as such, and not as a part of the answer.
-    rivals = [disagreement.sides[1].quotes[0] for disagreement in disagreements]
-    kept = [sections[0], *(section for section in sections[1:] if not touches(section.shown.quote, rivals))]
-    return DraftAnswer(tuple(verbatim(section.key) for section in kept), disagreements)
+    second = _second_section(question, first, ranked, relevance)
+    sections = [first, second] if second else [first]
+    if _chance(found for found in ranked if any(section.stands_for(found.quote) for section in sections)) < needed:
+        return DraftAnswer()
+
+    near = [passage.quote for passage in current if passage.score >= ranked[0].score - RIVAL_REACH]
+    disagreements = _disagreements(verbatim(first.key), near, models)
+    if second and touches(second.shown.quote, (disagreement.sides[1].quotes[0] for disagreement in disagreements)):
+        sections.pop()  # The other side of a conflict is shown as such, and not as a part of the answer.
+    return DraftAnswer(tuple(verbatim(section.key) for section in sections), disagreements)
 
 
-def _unless_nothing_else_bears(lesser: Sequence[Passage], passages: Sequence[Passage]) -> Sequence[Passage]:
-    """Leaves the lesser passages out, if any other bears on the question."""
+def _chance(passages: Iterable[Passage]) -> float:
+    return sum(passage.chance for passage in passages)
+
+
+def _unless_nothing_else_answers(lesser: Sequence[Passage], passages: Sequence[Passage]) -> Sequence[Passage]:
+    """Leaves the lesser passages out, if any other bears on the question or is likely to answer it."""
     others = without(passages, lesser)
-    return others if any(passage.score > 0 for passage in others) else passages
+    return others if any(passage.score > 0 or passage.chance >= MIN_CHANCE for passage in others) else passages
 
 
-def _choose_sections(question: str, passages: Sequence[Passage], relevance: Relevance) -> list[_Section]:
-    sections: list[_Section] = []
-    for passage in passages:
-        if any(section.has(passage.quote) or section.excludes(passage.quote, question) for section in sections):
+def _section(question: str, passage: Passage, size: Size, relevance: Relevance) -> _Section | None:
+    key = key_sentence(question, passage.quote, relevance)
+    shown = key and shown_around(key, size)
+    return _Section(passage.quote, key, shown) if key and shown else None
+
+
+def _second_section(question: str, first: _Section, ranked: Sequence[Passage], relevance: Relevance) -> _Section | None:
+    for passage in ranked:
+        if passage.quote == first.passage or first.has(passage.quote) or first.excludes(passage.quote, question):
             continue
-        chance = passage.chance * (COMPLETES if _completes(passage.quote, sections, question) else 1)
-        if len(sections) == MAX_SECTIONS or (sections and chance < MIN_SECTION_CHANCE):
-            continue
-        key = key_sentence(question, passage.quote, relevance)
-        shown = key and shown_around(key, BRIEF if sections else FULL)
-        if not key or not shown or any(set(shown.lines) <= set(section.shown.lines) for section in sections):
-            continue
-        if not sections or _is_worth_reading(shown, chance, sections):
-            sections.append(_Section(passage.quote, key, shown))
-    return sections
-
-
-def _completes(passage: Quote, given: Sequence[_Section], question: str) -> bool:
-    """Whether a passage on the first section's page has all the words of the question that the answer lacks."""
-    if not given or passage.page.address != given[0].passage.page.address:
-        return False
-    lacking = set(terms(question)).difference(*(terms(f"{s.key.place} {s.shown.quote.shown}") for s in given))
-    return bool(lacking) and lacking.issubset(terms(f"{passage.place} {passage.shown}"))
+        chance = passage.chance * (COMPLETES if first.is_completed_by(passage.quote, question) else 1)
+        second = _section(question, passage, BRIEF, relevance) if chance >= MIN_SECOND_CHANCE else None
+        if second and not set(second.shown.lines) <= set(first.shown.lines):
+            words = second.shown.words
+            if first.shown.words + words <= MAX_WORDS and chance >= WORTH_READING * words / 100:
+                return second
+    return None
 
 
 def _name(passage: Quote) -> str:
     return f"{passage.page.document.id} {passage.place}"
-
-
-def _is_worth_reading(shown: ShownPassage, chance: float, given: Sequence[_Section]) -> bool:
-    has_room = shown.words + sum(section.shown.words for section in given) <= MAX_WORDS
-    return has_room and chance >= WORTH_READING * shown.words / 100
 
 
 def _disagreements(statement: Statement, passages: Sequence[Quote], models: Models) -> tuple[DraftConflict, ...]:

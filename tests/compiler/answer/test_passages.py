@@ -94,6 +94,12 @@ def test_the_sections_of_an_answer_keep_their_order_and_fall_with_the_first(proj
     assert project.ask(question).origin == "sources"
 
 
+def test_a_current_page_is_preferred_to_an_outdated_one_however_sloppy_the_question(project):
+    project.write("hr/archive/ill.md", "# Sick\n\nIf you wake up sick, ring the front desk.\n")
+    answer = project.ask("woke up sick, now what")
+    assert "10am" in answer.text and "front desk" not in answer.text
+
+
 def test_an_error_gets_its_fix(project):
     error = "You may see:\n\n```\nshipit: error E417: lock held by another deploy\n```\n\nRun `shipit unlock`."
     project.write("runbooks/faults.md", "\n\n".join(["# Faults", FILLER, FILLER, error, FILLER, FILLER]))

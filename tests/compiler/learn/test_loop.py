@@ -69,8 +69,11 @@ def test_a_harmless_edit_stops_at_the_cheapest_check_and_makes_no_commit(project
     learned = project.learn().commit
     project.write("hr/leave.md", edited := edit(LEAVE))
     answer = project.ask()
+    is_lead_edited, is_local = "payroll" not in edited, project.wiki.config.settings.engine.kind == "local"
+    if is_lead_edited and is_local:  # The passage that it shows is the same.
+        check = "section"
     # A model also decides whether a new sentence in the lead bears on the claim.
-    is_weighed = "payroll" not in edited and project.wiki.config.settings.engine.kind == "claude"
+    is_weighed = is_lead_edited and not is_local
     judgements = (check == "judged") + is_weighed
     assert (answer.origin, checks(answer), answer.usage.judgements) == ("wiki", {check}, judgements)
     assert answer.citations[0].quote in edited
