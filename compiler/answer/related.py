@@ -94,7 +94,7 @@ def _first_of_each(query: str, quotes: Iterable[Quote], shown: set[DocumentKey])
     for quote in quotes:
         document = quote.page.address
         if document not in shown and document not in found:
-            found[document] = _Neighbour(*document, snippet_of(query, quote.shown))
+            found[document] = _Neighbour(*document, snippet_of(query, quote.wording()))
             if len(found) == MAX_RELATED:
                 break
     return tuple(found.values())

@@ -12,7 +12,7 @@ from .page import Page
 from .plain import plain
 from .units import BLOCK_CHARS, inline_text, pieces, row_text, sentences
 
-LONG_PARAGRAPH_CHARS = 1200
+LONG_PARAGRAPH_CHARS, LONG_ROW_CHARS = 700, 1200
 """A longer paragraph or table row is laid out sentence by sentence, so that a part of it can be shown."""
 _INDENT = "   "
 _HARD_BREAK = re.compile(r"(?:(?<=\S)  +|\\)\n|<br ?/?>")
@@ -137,7 +137,7 @@ def _rows(page: Page, table: Block, indent: str) -> Iterator[Line]:
     text = page.visible
     for row in table_rows(text, table):
         cells = named_cells(text, table, row)
-        if row.end - row.start <= LONG_PARAGRAPH_CHARS:
+        if row.end - row.start <= LONG_ROW_CHARS:
             spans = pieces(text, row.start, row.end, len(text), ())
             yield from (Line(page, "row", *span, indent, cells) for span in spans)
         else:  # A long row holds prose, so each sentence is given under the row's name.

@@ -228,5 +228,6 @@ def _highlights(lines: Sequence[Line], key: Quote) -> tuple[str, ...]:
     if len(own) > MAX_HIGHLIGHTS:
         return ()
     # A sentence may begin or end inside emphasis, whose other mark is then left over.
-    parts = ((line, line.text_between(key.start, key.end).strip("*_ ")) for line in own)
-    return tuple(part if part in line.text and line.kind != "row" else line.text for line, part in parts if part)
+    parts = (line.text if line.kind == "row" else line.text_between(key.start, key.end).strip("*_ ") for line in own)
+    shown = render(lines)
+    return tuple(part for part in parts if part and any(part in text for text in shown))

@@ -17,7 +17,7 @@ from ..protocol import DraftAnswer, DraftConflict, Passage, Statement
 from .compare import compare
 from .key_sentence import key_sentence
 
-MIN_CHANCE = 0.42
+MIN_CHANCE = 0.45
 """Unless the sections together have this chance of answering, the question is declined."""
 MIN_CHANCE_IF_RELEVANT = 0.15
 """The same when the first of them clearly bears on the question, and only has many rivals that do too."""

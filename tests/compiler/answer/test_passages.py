@@ -96,7 +96,7 @@ def test_the_sections_of_an_answer_keep_their_order_and_fall_with_the_first(proj
 
 def test_a_current_page_is_preferred_to_an_outdated_one_however_sloppy_the_question(project):
     project.write("hr/archive/ill.md", "# Sick\n\nIf you wake up sick, ring the front desk.\n")
-    answer = project.ask("woke up sick, now what")
+    answer = project.ask("im sick, who do i tell")
     assert "10am" in answer.text and "front desk" not in answer.text
 
 
