@@ -12,12 +12,12 @@ from freshwiki.sources.page.shown import BRIEF, FULL, OMITTED, ShownPassage, Siz
 from ...models import Models
 from ...retrieval.relevance import Relevance
 from ...retrieval.terms import terms
-from ..extract import ALIKE, likeness, may_disagree, side, touches, units_of, verbatim, without
+from ..extract import ALIKE, as_read, likeness, may_disagree, side, touches, units_of, verbatim, without
 from ..protocol import DraftAnswer, DraftConflict, Passage, Statement
 from .compare import compare
 from .key_sentence import key_sentence
 
-MIN_CHANCE = 0.45
+MIN_CHANCE = 0.42
 """Unless the sections together have this chance of answering, the question is declined."""
 MIN_CHANCE_IF_RELEVANT = 0.15
 """The same when the first of them clearly bears on the question, and only has many rivals that do too."""
@@ -77,15 +77,17 @@ class _Section(NamedTuple):
 def answer(question: str, passages: Sequence[Passage], models: Models, relevance: Relevance) -> DraftAnswer:
     current = _unless_nothing_else_answers([passage for passage in passages if passage.quote.is_outdated], passages)
     ranked = _unless_nothing_else_answers([passage for passage in current if passage.quote.page.chat], current)
-    needed = MIN_CHANCE_IF_RELEVANT if ranked and ranked[0].score > 0 else MIN_CHANCE
-    if _chance(ranked) < needed:
+    if _chance(ranked) < MIN_CHANCE_IF_RELEVANT:
         return DraftAnswer()
     first = next(filter(None, (_section(question, passage, FULL, relevance) for passage in ranked)), None)
     if first is None:
         return DraftAnswer()
     second = _second_section(question, first, ranked, relevance)
     sections = [first, second] if second else [first]
-    if _chance(found for found in ranked if any(section.stands_for(found.quote) for section in sections)) < needed:
+    chance = _chance(found for found in ranked if any(section.stands_for(found.quote) for section in sections))
+    if chance < MIN_CHANCE and not (
+        chance >= MIN_CHANCE_IF_RELEVANT and _is_relevant(question, first, ranked, relevance)
+    ):
         return DraftAnswer()
 
     near = [passage.quote for passage in current if passage.score >= ranked[0].score - RIVAL_REACH]
@@ -93,6 +95,11 @@ def answer(question: str, passages: Sequence[Passage], models: Models, relevance
     if second and touches(second.shown.quote, (disagreement.sides[1].quotes[0] for disagreement in disagreements)):
         sections.pop()  # The other side of a conflict is shown as such, and not as a part of the answer.
     return DraftAnswer(tuple(verbatim(section.key) for section in sections), disagreements)
+
+
+def _is_relevant(question: str, first: _Section, ranked: Sequence[Passage], relevance: Relevance) -> bool:
+    """Whether the best passage bears on the question, or its key sentence does, which the rest of it may dilute."""
+    return ranked[0].score > 0 or relevance.scores(question, [as_read(first.key)])[0] > 0
 
 
 def _chance(passages: Iterable[Passage]) -> float:
