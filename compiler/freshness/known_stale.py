@@ -1,7 +1,8 @@
 """Tells which claims are already known to have changed or gone. It reads only the cache, so search can afford it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import lru_cache
 
 from freshwiki.sources.page.page import Page
 from freshwiki.wiki_branch.format.body import without_claims
@@ -15,27 +16,29 @@ from .decision import has_section
 from .evidence import Evidence
 from .revalidate import Revalidator
 
+ENTRIES_REMEMBERED = 4096
 SOURCE_HAS_CHANGED = "Its source has changed. Open the entry to see what still holds."
 
 
-@dataclass(frozen=True)
 class KnownStale:
     """Compares claims with the mirror and with their last checks. Passing that does not count as a check."""
 
-    catalog: Catalog
-    mirror: Mirror
-    poller: Poller
-    revalidator: Revalidator
+    def __init__(self, catalog: Catalog, mirror: Mirror, poller: Poller, revalidator: Revalidator) -> None:
+        self.catalog, self.mirror, self.poller, self.revalidator = catalog, mirror, poller, revalidator
+        # Reading an entry's pages takes many times as long as the search that found it.
+        self._reduced = lru_cache(maxsize=ENTRIES_REMEMBERED)(self._reduce)
 
     def without_stale_claims(self, ids: Sequence[int]) -> dict[int, Entry]:
         """Those of these entries that have a stale claim, by id, each as it may be shown without that claim."""
-        shown = {}
-        for id in self.catalog.with_edited_documents(ids):
-            if entry := self.catalog.entry(id):
-                kept = tuple(claim for claim in entry.claims if not self._is_stale(claim))
-                if len(kept) < len(entry.claims):
-                    shown[id] = _with_only(entry, kept)
-        return shown
+        doubtful = self.catalog.with_edited_documents(ids)
+        knowledge = (self.mirror.sequence, self.revalidator.sequence) if doubtful else None
+        return {id: entry for id in doubtful if (entry := self._reduced(id, knowledge))}
+
+    def _reduce(self, id: int, knowledge: object) -> Entry | None:
+        """`knowledge` only keys the cache. It changes whenever the mirror or a check learns something."""
+        entry = self.catalog.entry(id)
+        kept = tuple(claim for claim in entry.claims if not self._is_stale(claim)) if entry else ()
+        return _with_only(entry, kept) if entry and len(kept) < len(entry.claims) else None
 
     def _is_stale(self, claim: Claim) -> bool:
         cites = [cited for cited in claim.cites if cited.source and cited.document]

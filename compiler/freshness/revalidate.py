@@ -20,6 +20,7 @@ from .observations import MirroredPage, NeedHistory, NeedMirroredPages, NeedPage
 __all__ = ["CheckedClaim", "ClaimState", "ClaimToCheck", "LastVerified", "Revalidator"]
 
 _read_last_verified = reader(LastVerified)
+_COUNT_A_RESULT = "insert into meta values ('checks', 1) on conflict (key) do update set value = value + 1"
 
 
 class Revalidator:
@@ -67,6 +68,12 @@ class Revalidator:
         if rows := [(claim.key, msgspec.json.encode(verified)) for claim, verified in pairs]:
             with self._cache.writing() as db:
                 db.executemany("insert or replace into last_verified values (?, ?)", rows)
+                db.execute(_COUNT_A_RESULT)
+
+    @property
+    def sequence(self) -> int:
+        """A number that rises whenever any process stores the result of a check."""
+        return int(self._cache.get("checks") or 0)
 
     def was_found_gone(self, claim: Claim, digests: Sequence[str]) -> bool:
         """Whether a check found that the claim is gone, when its cited documents had these digests."""
@@ -77,6 +84,7 @@ class Revalidator:
         if not self.was_found_gone(claim, digests):
             with self._cache.writing() as db:
                 db.execute("insert or replace into found_gone values (?, ?)", (claim.key, " ".join(digests)))
+                db.execute(_COUNT_A_RESULT)
 
     def last_verified(self, claim: Claim) -> LastVerified | None:
         """The state in which the claim was last verified, if the cache has one."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from .blocks import Block, code_in, named_cells, parse, read_item, table_rows
@@ -68,6 +68,7 @@ class Line:
         return inline_text(markdown, self.page.definitions, urls=True)
 
 
+@lru_cache(maxsize=32)  # One section is laid out for each size of passage, and for each claim in it.
 def layout(page: Page, section: int) -> list[list[Line]]:
     """Returns the lines of each outermost block of a section. Front matter and struck text have none."""
     _, _, start, end, _ = page.sections[section]
