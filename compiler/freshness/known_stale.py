@@ -30,13 +30,12 @@ class KnownStale:
 
     def without_stale_claims(self, ids: Sequence[int]) -> dict[int, Entry]:
         """Those of these entries that have a stale claim, by id, each as it may be shown without that claim."""
-        doubtful = self.catalog.with_edited_documents(ids)
-        knowledge = (self.mirror.sequence, self.revalidator.sequence) if doubtful else None
-        return {id: entry for id in doubtful if (entry := self._reduced(id, knowledge))}
+        knowledge = (self.mirror.sequence, self.revalidator.sequence)
+        return {id: entry for id in ids if (entry := self._reduced(id, knowledge))}
 
     def _reduce(self, id: int, knowledge: object) -> Entry | None:
         """`knowledge` only keys the cache. It changes whenever the mirror or a check learns something."""
-        entry = self.catalog.entry(id)
+        entry = self.catalog.entry(id) if self.catalog.with_edited_documents([id]) else None
         kept = tuple(claim for claim in entry.claims if not self._is_stale(claim)) if entry else ()
         return _with_only(entry, kept) if entry and len(kept) < len(entry.claims) else None
 
