@@ -57,9 +57,15 @@ class Rejudger:
         workspace.catalog.refresh()
 
     def subjects(self, question: str) -> list[ClaimToCheck]:
-        key = question_key(question)
-        entries = self._workspace.catalog.with_question(key, Filter())
-        return [ClaimToCheck(entry, claim, ["docs"]) for entry in entries for claim in claims_answering(entry, key)]
+        """The claims that an entry lists for the question, or that the ledger ties to its wording."""
+        key, catalog = question_key(question), self._workspace.catalog
+        found = [
+            (entry, claim) for entry in catalog.with_question(key, Filter()) for claim in claims_answering(entry, key)
+        ]
+        for link in self._workspace.ledger.question_links(key):
+            if link.kind == "wording" and (entry := catalog.find(link.entry, Filter())):
+                found += [(entry, claim) for claim in entry.claims if claim.cites[0].id == link.claim]
+        return [ClaimToCheck(entry, claim, ["docs"]) for entry, claim in found]
 
     def check(self, question: str) -> tuple[list[CheckedClaim], int]:
         """Returns the result for each claim that answers the question, and the number of judgements spent."""
@@ -85,13 +91,13 @@ class Replay:
         ]
 
     def learn(self) -> list[Fact]:
-        """Rates the right answers up, and returns the facts that the wiki then lists."""
+        """Rates the right answers up, and returns the facts that the wiki then knows."""
         with self.at("before") as wiki:
             answers = [(fact, wiki.ask(fact.question, use_wiki=False)) for fact in self.facts]
             right = [(fact, answer) for fact, answer in answers if holds(answer.text, fact.old)]
             for _, answer in right:
                 wiki.rate(answer.id, "up")
-        shutil.copytree(self._folder / "live", self._folder / "learned", ignore=shutil.ignore_patterns(".freshwiki"))
+        shutil.copytree(self._folder / "live", self._folder / "learned", ignore=shutil.ignore_patterns("cache"))
         with self.rejudging() as rejudger:
             learned = [fact for fact, _ in right if rejudger.subjects(fact.question)]
         require(learned, f"nothing was learned from {self._corpus.name}")
