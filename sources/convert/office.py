@@ -30,9 +30,9 @@ class _FormatReader(NamedTuple):
 
 _READERS = {
     "pdf": _FormatReader("freshwiki.sources.convert.pdf:read_pdf", "pypdfium2", "pdf"),
-    "word": _FormatReader("freshwiki.sources.convert.office_formats:read_word", "mammoth", "office"),
-    "slides": _FormatReader("freshwiki.sources.convert.office_formats:read_slides", "pptx", "office"),
-    "workbook": _FormatReader("freshwiki.sources.convert.office_formats:read_workbook", "openpyxl", "office"),
+    "word": _FormatReader("freshwiki.sources.convert.word:read_word", "mammoth", "office"),
+    "slides": _FormatReader("freshwiki.sources.convert.slides:read_slides", "pptx", "office"),
+    "workbook": _FormatReader("freshwiki.sources.convert.workbook:read_workbook", "openpyxl", "office"),
 }
 
 
