@@ -98,7 +98,8 @@ class SourceSearch:
             spelled = with_apostrophes(self.spelling(query))
             rows = self._ranker.by_words(spelled, self._sources, self._session)
             texts = self._session.fetcher.mirror.readable([row.id for row in rows])
-            self._readings[query] = abbreviations.expand(spelled, texts.values())
+            defined = abbreviations.expand(spelled, texts.values())
+            self._readings[query] = self._ranker.speller.unclipped(defined, texts.values())
         return self._readings[query]
 
     def belong_together(self, phrase: str, subject: str) -> bool:
@@ -109,8 +110,7 @@ class SourceSearch:
 
     def lacking(self, words: Iterable[str]) -> list[str]:
         """Those of the words that no document has."""
-        keywords = self._ranker.passages.keywords
-        return [word for word in words if terms(word) and not keywords.has_all(terms(word), among(self._sources))]
+        return self._ranker.speller.unknown(words, among(self._sources))
 
     def search(self, query: str) -> Sequence[Passage]:
         """The best passages as they stand in the live documents, best first."""

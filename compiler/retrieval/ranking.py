@@ -46,29 +46,29 @@ class Weights(NamedTuple):
 
 WITH_MEANING = Weights(
     Signals(
-        relevance=0.11,
+        relevance=0.1,
         clear_relevance=0.39,
-        page_relevance=0.03,
-        meaning=11.44,
-        coverage=3.23,
-        opens_section=1.03,
+        page_relevance=0.05,
+        meaning=11.36,
+        coverage=3.29,
+        opens_section=1.1,
         substance=0.7,
-        structure=0.27,
+        structure=0.22,
     ),
-    none=10.63,
+    none=10.77,
 )
 BY_WORDS_ALONE = Weights(
     Signals(
         relevance=0.26,
-        clear_relevance=0.42,
+        clear_relevance=0.43,
         page_relevance=0.1,
         meaning=0.0,
-        coverage=2.69,
-        opens_section=1.03,
-        substance=0.35,
+        coverage=2.79,
+        opens_section=1.05,
+        substance=0.3,
         structure=-0.12,
     ),
-    none=4.35,
+    none=4.33,
 )
 DOUBT = 0.25
 """How much the chance of "none of them" counts. In full it would decline too much of a small handbook, where few

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from string import ascii_lowercase
 
 from ..models import Models, ModelsUnavailable
+from . import clippings
 from .keywords import Keywords
 from .table import Filter, IndexedTable
 from .terms import analyzer, terms
@@ -37,8 +38,7 @@ class Speller:
 
     def correct(self, question: str, row_filter: Filter) -> str:
         """Only the rows that pass the filter are read, so a correction tells nothing of any other."""
-        words = dict.fromkeys(_WORD.findall(with_apostrophes(question)))
-        unknown = [word for word in words if terms(word) and not self.keywords.has_all(terms(word), row_filter)]
+        unknown = self.unknown(dict.fromkeys(_WORD.findall(with_apostrophes(question))), row_filter)
         try:
             # A real word is meant as it stands, and its absence shows that the documents do not cover it.
             doubtful = [word for word in unknown if not self.models.is_common_word(word.lower())]
@@ -46,6 +46,19 @@ class Speller:
             return question
         corrections = {word: self._nearest(word.lower(), row_filter) for word in doubtful[:MAX_CORRECTIONS]}
         return _WORD.sub(lambda word: corrections.get(word[0]) or word[0], question)
+
+    def unknown(self, words: Iterable[str], row_filter: Filter) -> list[str]:
+        """Those of the words that no row has."""
+        return [word for word in words if terms(word) and not self.keywords.has_all(terms(word), row_filter)]
+
+    def unclipped(self, question: str, texts: Iterable[str]) -> str:
+        """The question with the whole word after each clipped one. `texts` are passages that match it."""
+        try:
+            return clippings.expand(
+                question, texts, rarity=self.keywords.rarity, is_common_word=self.models.is_common_word
+            )
+        except ModelsUnavailable:
+            return question
 
     def _nearest(self, word: str, row_filter: Filter) -> str | None:
         slips = set(_slips(word))
