@@ -25,6 +25,8 @@ class Cell(NamedTuple):
     text: str
     rows: int = 1
     columns: int = 1
+    is_marked: bool = False
+    """Whether the file sets the cell apart as a label: it is a header cell, or all of it is bold."""
 
 
 def escape_inline(text: str) -> str:
@@ -48,6 +50,15 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
     header = [*rows[0], *[""] * (width - len(rows[0]))]
     lines = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in (header, ["---"] * width, *rows[1:]))
     return "\n".join(f"| {line} |" for line in lines)
+
+
+def table_to_markdown(rows: Iterable[Sequence[Cell]], header_rows: int | None = None) -> str:
+    """Writes one table of a document. Raises Unreadable.
+
+    As in HTML, a merged cell is given once, in its first row, and the places that it covers are left out.
+    `header_rows` is for a file that says how many rows its header has. Otherwise the cells decide.
+    """
+    return spanned_table(rows, 1 if header_rows is None else header_rows)
 
 
 def spanned_table(rows: Iterable[Sequence[Cell]], header_rows: int) -> str:
