@@ -10,6 +10,7 @@ from freshwiki.sources.protocol import Listable
 
 from ..engines.protocol import DraftAnswer, DraftConflict
 from ..freshness.evidence import StoredStatement, key_of
+from ..freshness.judging import RETRY_SECONDS
 from ..mirror.fetching import FetchSession
 from ..mirror.mirror import Mirror
 from ..mirror.passages import SourceSearch
@@ -19,9 +20,6 @@ from ..storage.cache import Cache, reader
 from . import notices
 from .context import QuestionContext
 from .research import Researched, Researcher
-
-RETRY_SECONDS = 3600
-"""How long the local engine's quotes are reused after a reply from the model that could not be used."""
 
 
 class _CachedAnswer(msgspec.Struct):

@@ -119,7 +119,7 @@ class AnswerPipeline:
 
     def _check(self, context: QuestionContext, recalled: Recalled) -> list[CheckedClaim]:
         context.await_sources(context.access.categories[recalled.category], briefly=True)
-        return self.revalidator.check(recalled.claims, context.session)
+        return self.revalidator.check(recalled.claims, context.session, retry=False)
 
     def _usable(
         self, context: QuestionContext, recalled: Recalled, checked: Sequence[CheckedClaim]
@@ -233,7 +233,7 @@ class AnswerPipeline:
                 continue
             entry, claim = visible[0]
             sources = context.access.categories.get(entry.category, ())
-            (rival,) = self.revalidator.check([ClaimToCheck(entry, claim, sources)], context.session)
+            (rival,) = self.revalidator.check([ClaimToCheck(entry, claim, sources)], context.session, retry=False)
             if rival.current and rival.state != "changed":
                 reply.add_conflict(statements[key].text, rival.current, reason, citations_of(rival))
 

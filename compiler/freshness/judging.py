@@ -1,11 +1,12 @@
 """Asks the engine only what nobody has asked before. Each verdict is stored under the texts that it was reached for."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import msgspec
 
-from freshwiki.errors import EngineError
+from freshwiki.errors import EngineError, UnusableReply
 
 from ..engines.protocol import Case, Comparison, Engine, NewText, Side, Verdict
 from ..ledger.ledger import Ledger
@@ -17,6 +18,8 @@ from .evidence import StoredStatement, StoredVerdict, key_of
 T = TypeVar("T")
 R = TypeVar("R")
 NO_VERDICT = "The engine reached no usable verdict."
+RETRY_SECONDS = 3600
+"""How long questions do without the model after a reply that could not be used."""
 
 
 class Judge:
@@ -33,8 +36,11 @@ class Judge:
         self._comparing: SingleFlight[str, Comparison] = SingleFlight()
         self._weighing: SingleFlight[str, bool] = SingleFlight()
 
-    def rule(self, cases: Sequence[Case], session: FetchSession) -> list[StoredVerdict | str]:
-        """Returns for each case its verdict, or a sentence that says why there is none."""
+    def rule(self, cases: Sequence[Case], session: FetchSession, *, retry: bool = True) -> list[StoredVerdict | str]:
+        """Returns for each case its verdict, or a sentence that says why there is none.
+
+        Without `retry`, a case whose reply could not be used is not put to the engine again for `RETRY_SECONDS`.
+        """
         keys = [self._case_key(case) for case in cases]
         case_by_key = dict(zip(keys, cases, strict=True))
         outcomes: dict[str, StoredVerdict | str] = {**self._stored_verdicts(keys, session)}
@@ -42,11 +48,16 @@ class Judge:
         def judge(own_keys: list[str]) -> dict[str, StoredVerdict]:
             """Other askers get only the verdicts. A failure, such as a spent budget, belongs to this asker."""
             verdicts = self._stored_verdicts(own_keys, session)
-            failure = NO_VERDICT
+            wanted = [key for key in own_keys if key not in verdicts]
+            if not retry:
+                wanted = self._without_recent_failures(wanted)
+            failure, has_replied = NO_VERDICT, True
             try:
-                verdicts |= self._ask({key: case_by_key[key] for key in own_keys if key not in verdicts}, session)
+                verdicts |= self._ask({key: case_by_key[key] for key in wanted}, session)
             except EngineError as error:
-                failure = str(error) or NO_VERDICT
+                failure, has_replied = str(error) or NO_VERDICT, isinstance(error, UnusableReply)
+            if has_replied and not retry:
+                self._store({_failure_key(key): time.time() for key in wanted if key not in verdicts})
             outcomes.update({key: verdicts.get(key, failure) for key in own_keys})
             return verdicts
 
@@ -108,6 +119,11 @@ class Judge:
         self._store(reached)
         return reached
 
+    def _without_recent_failures(self, keys: Sequence[str]) -> list[str]:
+        failures = self._ledger.verdicts([_failure_key(key) for key in keys])
+        recent = {key for key, at in failures.items() if 0 <= time.time() - float(at) < RETRY_SECONDS}
+        return [key for key in keys if _failure_key(key) not in recent]
+
     def _case_key(self, case: Case) -> str:
         """While every excerpt still stands on one page, an edit to another section does not change the key."""
         texts_read = [f"{page.source}:{page.document.id}" for page in case.pages]
@@ -134,6 +150,11 @@ class Judge:
 
     def _store(self, results: Mapping[str, object]) -> None:
         self._ledger.record_verdicts({key: msgspec.json.encode(result).decode() for key, result in results.items()})
+
+
+def _failure_key(case_key: str) -> str:
+    """The key under which the time of a case's last unusable reply is stored."""
+    return key_of(["unusable", case_key])
 
 
 def _usable_verdict(verdict: Verdict | None, session: FetchSession) -> StoredVerdict | None:

@@ -33,12 +33,19 @@ class Revalidator:
         self._relocator = relocator
 
     def check(
-        self, subjects: Sequence[ClaimToCheck], session: FetchSession, *, trust: bool = True, remember: bool = True
+        self,
+        subjects: Sequence[ClaimToCheck],
+        session: FetchSession,
+        *,
+        trust: bool = True,
+        remember: bool = True,
+        retry: bool = True,
     ) -> list[CheckedClaim]:
         """Returns a result for each claim, in order.
 
         Without `trust`, a fingerprint never takes the place of the engine's verdict, as a review of someone's change
-        requires. Without `remember`, no last-verified state is left behind for later checks to believe.
+        requires. Without `remember`, no last-verified state is left behind for later checks to believe. Without
+        `retry`, a claim on which the engine has lately given an unusable reply stays unjudged at no cost.
         """
         claims = [(subject, self.last_verified(subject.claim) if trust else None) for subject in subjects]
         states = session.check([address for subject, last in claims for address in documents_to_check(subject, last)])
@@ -46,7 +53,8 @@ class Revalidator:
         outcomes = [self._decide(subject, last, observed, session, trust) for subject, last, observed in checks]
 
         if cases := {index: outcome.case for index, outcome in enumerate(outcomes) if isinstance(outcome, NeedVerdict)}:
-            for index, verdict in zip(cases, self._judge.rule(list(cases.values()), session), strict=True):
+            verdicts = self._judge.rule(list(cases.values()), session, retry=retry)
+            for index, verdict in zip(cases, verdicts, strict=True):
                 subject, last, observed = checks[index]
                 observed.verdict = verdict
                 outcomes[index] = self._decide(subject, last, observed, session, trust)

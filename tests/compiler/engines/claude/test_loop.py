@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from freshwiki import Wiki
-from freshwiki.compiler.answer import answer_cache
+from freshwiki.compiler.answer import answer_cache, notices
+from freshwiki.compiler.freshness import judging
 from tests.compiler.engines.claude.kit import HOLIDAY, LEAVE, QUESTION, SICKNESS, answer, claimed
 from tests.fakes.anthropic_api import KEY, error, uses
 from tests.fakes.scripted_model import cooperate, reword, scripted_model, sentences
@@ -199,6 +200,30 @@ def test_a_failed_judgement_does_not_leave_the_old_claim_standing(team):
     assert "28 days" in found.text
     assert "25 days" not in found.text
     assert team.history() == before
+
+
+@pytest.mark.parametrize("how", ["unsupported", "unreadable", "outage"])
+@pytest.mark.parametrize("then", ["an hour", "a lint"])
+def test_a_dropped_verdict_is_not_paid_for_at_each_asking(team, monkeypatch, how, then):
+    wiki = team.open()
+    team.learn()
+    team.write("hr/leave.md", LEAVE.replace("25", "28"))
+    holds = {"verdicts": [{"case": 1, "quotes": claimed("", HOLIDAY)["quotes"], "state": "holds", "claim": ""}]}
+    reply = {"unsupported": holds, "unreadable": {"verdicts": "none"}, "outage": error(402)}[how]
+    team.api.model = except_for(judge=lambda _: reply)
+    quoted = team.ask(QUESTION)
+    assert "28 days" in quoted.text and "25 days" not in quoted.text and "judge" in team.api.tasks
+    team.api.model = cooperate
+    if how != "outage":
+        again = team.ask(QUESTION)
+        assert (again.text, again.origin, team.api.tasks) == (quoted.text, "sources", [])
+        assert notices.NOT_JUDGED in again.notices
+    if then == "a lint":
+        wiki.lint()
+    elif how != "outage":
+        monkeypatch.setattr(judging, "time", SimpleNamespace(time=lambda: time.time() + judging.RETRY_SECONDS))
+    judged = team.ask(QUESTION)
+    assert judged.origin == "wiki" and "28 days" in judged.text
 
 
 @pytest.mark.parametrize("how", ["unsupported", "outage"])
