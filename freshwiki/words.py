@@ -20,3 +20,12 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def clip(text: str, length: int) -> str:
     """Cuts the text to at most `length` characters, of which the last is then an ellipsis."""
     return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def clip_words(text: str, length: int) -> str:
+    """Puts the text on one line and clips it between two words, so that half a figure is not read as the whole."""
+    line = " ".join(text.split())
+    if len(line) <= length:
+        return line
+    whole_words = line[:length].rpartition(" ")[0]
+    return f"{whole_words}…" if whole_words else clip(line, length)

@@ -46,6 +46,20 @@ sources = ["hr"]
 description = "Releases, deployments, servers and code"
 sources = ["runbooks"]
 """
+DANA = "dana@example.com"
+
+
+def for_managers(source, manager=DANA):
+    """The config of a folder source that only the managers may read, and of their group of one."""
+    return f"""
+[groups]
+managers = ["{manager}"]
+
+[sources.{source}]
+kind = "folder"
+path = "{source}"
+audience = ["managers"]
+"""
 
 
 def git(folder, *arguments):

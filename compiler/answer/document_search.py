@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from freshwiki.errors import UsageError
 from freshwiki.sources.page.plain import plain
+from freshwiki.words import clip_words
 
 from ..catalog.catalog import SNIPPET_CHARS
 from ..mirror.fetching import DocumentKey, FetchResult
@@ -111,8 +112,4 @@ def snippet_of(query: str, markdown: str) -> str:
     """The passage from the sentence that has most of the query's words."""
     sentences = re.split(r"(?<=[.!?。]) ", plain(markdown))
     shares = coverage(query, sentences)
-    snippet = " ".join(sentences[shares.index(max(shares)) :])
-    if len(snippet) <= SNIPPET_CHARS:
-        return snippet
-    cut = snippet[: SNIPPET_CHARS - 1]
-    return f"{cut.rpartition(' ')[0] or cut}…"
+    return clip_words(" ".join(sentences[shares.index(max(shares)) :]), SNIPPET_CHARS)

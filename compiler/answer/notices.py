@@ -5,7 +5,10 @@ A degraded search words its own notices, in `retrieval/` and `mirror/passages.py
 
 from datetime import UTC, datetime
 
+from freshwiki.words import clip_words
+
 QUOTED_CHARS = 300
+NEW_TEXT_CHARS = 600
 
 UNSURE = "No passage clearly answers that. The related pages come closest."
 NOT_COVERED = "The documents do not cover that."
@@ -26,16 +29,11 @@ def source_differs(written: str) -> str:
 
 
 def new_text(place: str, text: str, url: str) -> str:
-    return f"New text in “{place}” may change this answer: “{_one_line(text)}” ({url})"
+    return f"New text in “{place}” may change this answer: “{clip_words(text, NEW_TEXT_CHARS)}” ({url})"
 
 
 def text_of_unknown_age(place: str, text: str, url: str) -> str:
-    return f"Text in “{place}”, which may be new, may change this answer: “{_one_line(text)}” ({url})"
-
-
-def _one_line(text: str) -> str:
-    words = " ".join(text.split())
-    return words if len(words) <= 2 * QUOTED_CHARS else f"{words[: 2 * QUOTED_CHARS]}…"
+    return f"Text in “{place}”, which may be new, may change this answer: “{clip_words(text, NEW_TEXT_CHARS)}” ({url})"
 
 
 def withheld(reason: str) -> str:

@@ -29,6 +29,7 @@ from . import notices, small_talk
 from .answer_cache import AnswerCache
 from .compose import Reply, citations_of, live_citations
 from .context import QuestionContext
+from .deferred_search import DeferredSearch
 from .down_ratings import DownRatings
 from .recall import Recall, Recalled
 from .related import RelatedDocuments
@@ -79,7 +80,7 @@ class AnswerPipeline:
         usable = self._usable(context, recalled, checked) if recalled else []
 
         reply = Reply(context.warn)
-        if recalled and any(result.current for result in usable) and not _has_lost_its_main_section(usable):
+        if recalled and any(result.current for result in usable) and not _has_lost_its_main_section(recalled, usable):
             is_complete = recalled.complete and len(usable) == len(recalled.claims)
             basis = self._answer_from_wiki(context, reply, recalled.category, usable, is_complete=is_complete)
         else:
@@ -104,7 +105,7 @@ class AnswerPipeline:
     def _recall(self, context: QuestionContext, use_wiki: bool) -> Recalled | None:
         known = self.recall.known(context) if use_wiki else None
         if not known and context.history:
-            searcher, meter = self._searcher(context), context.session.meter
+            searcher, meter = DeferredSearch(lambda: self._searcher(context)), context.session.meter
             restated = context.consult(
                 lambda engine: engine.restate(context.question, context.history, searcher, meter)
             )
@@ -330,9 +331,10 @@ def _add_new_statements(context: QuestionContext, reply: Reply, statements: Sequ
             context.warn(notice(new.found.evidence[0].place, new.found.text, new.found.evidence[0].url))
 
 
-def _has_lost_its_main_section(usable: Sequence[CheckedClaim]) -> bool:
+def _has_lost_its_main_section(recalled: Recalled, usable: Sequence[CheckedClaim]) -> bool:
     """The further sections of an answer were only runners-up, so they are no answer once the first has gone."""
-    return usable[0].state == "gone" and all(result.current.passages for result in usable if result.current)
+    is_lost = recalled.lacks_main_claim or usable[0].state == "gone"
+    return is_lost and all(result.current.passages for result in usable if result.current)
 
 
 def _is_newly_stale(result: CheckedClaim) -> bool:

@@ -35,6 +35,8 @@ class Recalled:
     """The keys of the claims that someone rated down as an answer to this question."""
     complete: bool
     """Whether the claims answer all of the question."""
+    lacks_main_claim: bool
+    """Whether the claim that led the rated answer is not among them, as when it has been withdrawn."""
 
 
 class _Nominee(NamedTuple):
@@ -128,9 +130,11 @@ class Recall:
         complete: bool,
     ) -> Recalled | None:
         """An answer has one category: one with its own repository if that has any claim, or else the first claim's."""
-        claims = _main_claim_first(claims, links)
         if not claims:
             return None
+        first = next((link for link in links if link.kind == "first"), None)
+        main = _named_by(first, claims) if first else []
+        claims = [*main, *(found for found in claims if found not in main)]
         categories = [entry.category for entry, _ in claims]
         category = next((name for name in categories if not self.stores.is_shared(name)), categories[0])
         sources = context.access.categories[category]
@@ -138,7 +142,9 @@ class Recall:
             claim.key: ClaimToCheck(entry, claim, sources) for entry, claim in claims if entry.category == category
         }
         rated_down = frozenset([link.claim for link in links if link.kind == "doubt"])
-        return Recalled(category, list(unique.values()), rated_down, complete)
+        return Recalled(
+            category, list(unique.values()), rated_down, complete, lacks_main_claim=bool(first and not main)
+        )
 
     def _nominate(self, context: QuestionContext) -> list[_Nominee]:
         usable = self._usable_entries(context)
@@ -191,17 +197,8 @@ class Recall:
         return nominees
 
 
-def _main_claim_first(
-    claims: Sequence[tuple[Entry, Claim]], links: Sequence[QuestionLink]
-) -> Sequence[tuple[Entry, Claim]]:
-    """If the main claim has been withdrawn there are none, since the others were only its runners-up."""
-    first = next((link for link in links if link.kind == "first"), None)
-    if first is None:
-        return claims
-    main = [(entry, claim) for entry, claim in claims if entry.name == first.entry and _is_linked(claim, first)]
-    if not main and all(claim.is_ours for _, claim in claims):
-        return []
-    return [*main, *(found for found in claims if found not in main)]
+def _named_by(link: QuestionLink, claims: Sequence[tuple[Entry, Claim]]) -> list[tuple[Entry, Claim]]:
+    return [(entry, claim) for entry, claim in claims if entry.name == link.entry and _is_linked(claim, link)]
 
 
 def _is_linked(claim: Claim, link: QuestionLink) -> bool:

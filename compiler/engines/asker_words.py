@@ -24,7 +24,7 @@ class CitedWords:
 
     def __init__(self, statements: Iterable[Statement]) -> None:
         quotes = (quote for statement in statements for quote in statement.quotes)
-        pages = {(quote.page.source, quote.page.document.id): quote.page for quote in quotes}
+        pages = {quote.page.address: quote.page for quote in quotes}
         self._text = "\n".join(f"{page.document.title}\n{page.visible}" for page in pages.values())
         self._stems = set(terms(self._text))
 

@@ -324,7 +324,7 @@ def _ask_for_verdict(subject: ClaimToCheck, last: LastVerified | None, observed:
             to_read += others[:MAX_OTHER_PAGES]
             quotes = [quote for page in to_read for quote in page.locate(excerpt)]
         standing += quotes[:1]
-        pages |= {(page.source, page.document.id): page for page in to_read}
+        pages |= {page.address: page for page in to_read}
 
     if not pages:
         return CheckedClaim(entry, claim, "gone", detail=_why_gone(observed.pages))

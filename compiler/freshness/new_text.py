@@ -23,7 +23,7 @@ def on_the_claims_page(
     page, mirror = claim.page, session.fetcher.mirror
     if page.digest in baseline.digests:
         return {}
-    rows = mirror.passages_of(page.source, page.document.id)
+    rows = mirror.passages_of(*page.address)
     rated = mirror.replaced.last_held(baseline.digests)
     since = baseline.sequence if rated is None else rated
     new = mirror.replaced.new_since(since, _sentences(page, (row for row in rows if row.id > since)))

@@ -110,7 +110,7 @@ class Gauge:
         return claim_logit, dict(zip(sentences, logits, strict=True))
 
     def _position(self, sentence: Quote, baseline: Baseline) -> Position:
-        places = [place for place in self._places if _address(place) == _address(sentence)]
+        places = [place for place in self._places if place.page.address == sentence.page.address]
         if not places:
             return "other page"
         is_governing = any(governs(sentence, place, baseline.subsections) for place in places)
@@ -188,12 +188,8 @@ class Gauge:
         return dict(zip(rows, map(float, vectors @ self._midpoint), strict=True))
 
 
-def _address(quote: Quote) -> DocumentKey:
-    return quote.page.source, quote.page.document.id
-
-
 def _section(quote: Quote) -> tuple[DocumentKey, int]:
-    return _address(quote), quote.page.section_at(quote.start)
+    return quote.page.address, quote.page.section_at(quote.start)
 
 
 def _words(text: str) -> list[str]:

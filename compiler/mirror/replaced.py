@@ -33,7 +33,7 @@ class ReplacedText:
             db.execute("update sqlite_sequence set seq = seq + 1 where name = 'passages'")
             now = self._cache.sequence("passages")
             rows = [(content_hash(page.digest), 0, now)]
-            for id, start, end in self._cache.rows(query, page.source, page.document.id):
+            for id, start, end in self._cache.rows(query, *page.address):
                 if id not in kept_ids:
                     sentences = sentences_of(Quote(page, start, end))
                     rows += [(hash, id, now) for sentence in sentences for hash in _hashes(sentence)]

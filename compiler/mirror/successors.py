@@ -32,7 +32,7 @@ def successors(lost: LostExcerpt, pages: Sequence[Page], mirror: Mirror, forward
     origin = history.of(lost.source, lost.document, lost.place if page_remains else WHOLE_PAGE)
 
     def is_successor(page: Page) -> bool:
-        presence = history.of(page.source, page.document.id)
+        presence = history.of(*page.address)
         if origin.departed and presence.existed_beside(origin):
             return _has_just_gained(lost, origin, page, mirror)
         if page.document.id == forwarded_to:

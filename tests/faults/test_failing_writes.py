@@ -15,19 +15,10 @@ from freshwiki.compiler.learn.failing_writes import MAX_FAULTS
 from tests.faults.kit import bullets
 from tests.faults.processes import Running
 from tests.interfaces.servers import Server
-from tests.project import HANDBOOK, HOLIDAY, Project
+from tests.project import DANA, HANDBOOK, HOLIDAY, Project, for_managers
 
-DANA = "dana@example.com"
 RENAMED = HANDBOOK.replace("categories.people", "categories.staff")
-PAY = f"""
-[groups]
-managers = ["{DANA}"]
-
-[sources.pay]
-kind = "folder"
-path = "pay"
-audience = ["managers"]
-"""
+PAY = for_managers("pay")
 
 
 class Bug:

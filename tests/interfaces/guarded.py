@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from tests.fakes.oidc import CLIENT_ID, CLIENT_SECRET, oidc_provider
 from tests.interfaces.servers import Server, free_port
-from tests.project import Project
+from tests.project import Project, for_managers
 
 BONUS = "What is the largest bonus that a manager may award?"
 SECRET = "9,000 euros"
@@ -17,15 +17,8 @@ ENV = {
     "FRESHWIKI_OIDC_SECRET": CLIENT_SECRET,
     "FRESHWIKI_SESSION_SECRET": "s" * 40,
 }
-CONFIG = """
-[groups]
-managers = ["Dana@example.com"]
-
-[sources.pay]
-kind = "folder"
-path = "pay"
-audience = ["managers"]
-
+CONFIG = for_managers("pay", "Dana@example.com")
+CONFIG += """
 [categories.bonuses]
 description = "Bonuses that managers award"
 sources = ["pay"]

@@ -8,9 +8,9 @@ from freshwiki.compiler.learn.jobs import NO_SUPPORT
 from tests.fakes.anthropic_api import KEY
 from tests.fakes.scripted_model import scripted_model
 from tests.lint.kit import found
-from tests.project import HOLIDAY, LEAVE, Project
+from tests.project import DANA, HOLIDAY, LEAVE, Project, for_managers
 
-DANA, SAM = "dana@example.com", "sam@example.com"
+SAM = "sam@example.com"
 FAREWELL = "im done here, bye forever"
 NOTICE = "Hand in your **written notice** to [your manager](https://example.com/boss) four weeks before your last day."
 PLAIN_NOTICE = "Hand in your written notice to your manager four weeks before your last day"
@@ -38,14 +38,7 @@ A buddy has been with the company for at least six months.
 REVERT = "To roll back a release, run `shipit revert` from the main branch."
 BONUS = "The largest bonus that a manager may award is 9,000 euros."
 RESTRICTED = f"""
-[groups]
-managers = ["{DANA}"]
-
-[sources.pay]
-kind = "folder"
-path = "pay"
-audience = ["managers"]
-
+{for_managers("pay")}
 [categories.bonuses]
 description = "Bonuses that managers award"
 sources = ["pay"]

@@ -5,20 +5,13 @@ import pytest
 from freshwiki.errors import NotFoundError, UsageError
 from tests.fakes.anthropic_api import KEY
 from tests.fakes.scripted_model import scripted_model
-from tests.project import HOLIDAY, LEAVE, git
+from tests.project import DANA, HOLIDAY, LEAVE, for_managers, git
 
-DANA, KIM = "dana@example.com", "kim@example.com"
+KIM = "kim@example.com"
 BONUS = "How large is the retention bonus for senior engineers?"
 SECRET = "# Project Heron\n\nThe retention bonus for senior engineers is 9,000 dollars.\n"
 RESTRICTED = f"""
-[groups]
-managers = ["{DANA}"]
-
-[sources.salaries]
-kind = "folder"
-path = "salaries"
-audience = ["managers"]
-
+{for_managers("salaries")}
 [categories.pay]
 description = "Bonuses and salary bands"
 sources = ["hr", "salaries"]

@@ -14,21 +14,14 @@ from tests.fakes.slack_api import BOT_TOKEN, BOT_USER, DANA, KENJI
 from tests.fakes.slack_socket import links, shown
 from tests.interfaces.servers import eventually
 from tests.interfaces.slack_team import team_in
-from tests.project import HOLIDAY, git
+from tests.project import HOLIDAY, for_managers, git
 
 BONUS = "How large is the yearly bonus of a director?"
-RESTRICTED = """
+RESTRICTED = f"""
 [server]
 url = "https://wiki.example.com"
 
-[groups]
-managers = ["Dana@example.com"]
-
-[sources.salaries]
-kind = "folder"
-path = "salaries"
-audience = ["managers"]
-
+{for_managers("salaries", "Dana@example.com")}
 [categories.pay]
 description = "Salaries and bonuses"
 sources = ["salaries"]

@@ -157,6 +157,19 @@ def test_a_follow_up_is_made_whole(team):
     assert "10 days" in team.ask("and for contractors?", history=[QUESTION]).text
 
 
+def test_a_follow_up_that_is_a_known_question_waits_for_no_other_source(team):
+    team.open()
+    team.learn()
+    team.api.model = except_for(restate=lambda _: {"question": QUESTION})
+    team.write("runbooks/new.md", "# Servers\n\nRestart a server only at night.\n")
+    work = []
+    with Wiki.open(team.root / "freshwiki.toml", progress=lambda what, *_: work.append(what)) as wiki:
+        found = wiki.ask("and for full-time staff?", history=["How much paid holiday do contractors get?"])
+        assert found.origin == "wiki" and "Reading runbooks" not in work
+        wiki.ask("When may I restart a server?")
+        assert "Reading runbooks" in work
+
+
 def test_a_true_rewording_is_kept_and_survives_a_harmless_edit(team):
     text = "Employees who work full-time are entitled to twenty-five days of paid leave per year."
     team.api.model = except_for(answer=lambda _: answer(claimed(text, HOLIDAY)))
