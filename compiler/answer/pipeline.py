@@ -13,6 +13,7 @@ from freshwiki.errors import EngineError, SourceError
 
 from ..catalog.catalog import Catalog
 from ..engines.protocol import DraftAnswer
+from ..engines.registry import Engines
 from ..freshness.evidence import StoredStatement
 from ..freshness.new_evidence import NewEvidence, NewStatement
 from ..freshness.revalidate import CheckedClaim, ClaimToCheck, Revalidator
@@ -188,14 +189,18 @@ class AnswerPipeline:
     def _searcher(self, context: QuestionContext) -> SourceSearch:
         if context.searcher is None:
             if not all(map(context.poller.has_listed, context.sources)):
-                threading.Thread(target=self._load_reranker).start()  # there is time for this while they are read
+                # There is time for this while they are read.
+                threading.Thread(target=self._prepare, args=(context.engines,)).start()
             context.await_sources(context.sources)
             context.searcher = SourceSearch(self.ranker, context.sources, context.session, context.warn)
         return context.searcher
 
-    def _load_reranker(self) -> None:
+    def _prepare(self, engines: Engines) -> None:
+        """Loads what a first answer will need."""
         with suppress(ModelsUnavailable):  # the search that needs it says so
             self.models.prepare("reranker")
+        if engines.is_local:
+            _ = engines.local
 
     def _add_draft(self, context: QuestionContext, reply: Reply, draft: DraftAnswer, basis: _Basis) -> _Basis:
         for statement in draft.statements:

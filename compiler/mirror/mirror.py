@@ -242,11 +242,12 @@ class Mirror:
 
     def texts_after(self, id: int) -> Iterator[tuple[int, str, str]]:
         """Yields the id, labels and text of each passage with a higher id, for a search index to add."""
-        text_of = lru_cache(maxsize=1)(self.text)
+        # A document's passages follow each other, so its text and the words of its path are worked out once.
+        text_of, words_of = lru_cache(maxsize=1)(self.text), lru_cache(maxsize=1)(path_words)
         query = 'select id, labels, source, document, start, "end", place from passages where id > ? limit ?'
         while rows := self._cache.rows(query, id, _ROWS_PER_QUERY):
             for id, labels, source, document, start, end, place in rows:
-                yield id, labels, f"{path_words(document)}\n{place}\n{text_of(source, document)[start:end]}"
+                yield id, labels, f"{words_of(document)}\n{place}\n{text_of(source, document)[start:end]}"
 
     def readable(self, ids: Sequence[int]) -> dict[int, str]:
         """The text of each of these passages as a model should read it, by id."""

@@ -174,6 +174,8 @@ class Poller:
                 failure = self._read_batch(name, changed[offset : offset + size], listing, known, meter) or failure
                 update_index()
                 self._progress(f"Reading {name}", min(offset + size, len(changed)), len(changed))
+            if is_large_load:
+                self._cache.checkpoint()  # There is time for this while the index catches up.
         return failure
 
     def _read_batch(

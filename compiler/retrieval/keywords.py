@@ -2,6 +2,7 @@
 
 import errno
 import math
+import os
 import re
 import shutil
 import threading
@@ -18,6 +19,8 @@ from .terms import analyzer, identifiers, query_terms, spaced
 MAX_TERMS = 64
 MAX_PHRASES = 8
 WRITER_BYTES = 128_000_000
+LOAD_THREADS = 2 if (os.cpu_count() or 1) > 2 else 1
+"""How many threads index a large load. One core is left to the thread that reads the rows."""
 _STATE = "select (select seq from sqlite_sequence where name = ?), (select max(seq) from removed)"
 
 
@@ -94,7 +97,7 @@ class Keywords:
                 pass
 
     @contextmanager
-    def following(self, threads: int = 2) -> Iterator[Callable[[], None]]:
+    def following(self, threads: int = LOAD_THREADS) -> Iterator[Callable[[], None]]:
         """Brings the index up to date when the block ends.
 
         It yields a function to call after adding rows, so that tantivy's threads index them while the block goes on.

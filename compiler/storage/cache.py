@@ -288,6 +288,10 @@ class Cache:
                 self._thread.transaction = None
                 self._pool.give_back(connection)
 
+    def checkpoint(self) -> None:
+        """Copies the write-ahead log into the database, which closing would otherwise do. It waits for nobody."""
+        self.rows("pragma wal_checkpoint(passive)")
+
     def close(self) -> None:
         self._file.close()
         self._pool.close()

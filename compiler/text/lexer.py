@@ -49,7 +49,6 @@ def _any(words: Iterable[str]) -> str:
 
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"[^\W\d_{_UNSPACED}]"
 _ALNUM = rf"[^\W{_UNSPACED}]"
 _END = rf"(?!{_ALNUM})"
 _MONTH = rf"(?!may|mar|dec\b)(?i:{_any(_MONTHS)}){_END}"  # In lower case, those three are other words.
@@ -126,7 +125,7 @@ def terms(text: str, *, markup: bool = True) -> list[Term]:
     text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
     text = _LETTERED.sub(r"\1", text)
     found: list[Term] = []
-    for match in _pattern(markup).finditer(text):
+    for match in _pattern(markup, text.isascii()).finditer(text):
         written = match[0]
         if match.lastgroup == "word":
             opens_sentence = not found or (found[-1].kind == "mark" and found[-1].text not in ",;")
@@ -183,9 +182,11 @@ def stem(word: str) -> str:
         return str(_STEMMER.stemWord(word))
 
 
-@lru_cache(maxsize=2)
-def _pattern(markup: bool) -> re.Pattern[str]:
-    return re.compile(f"{_MARKUP}|{_PLAIN}" if markup else _PLAIN)
+@lru_cache(maxsize=4)
+def _pattern(markup: bool, for_ascii: bool) -> re.Pattern[str]:
+    pattern = f"{_MARKUP}|{_PLAIN}" if markup else _PLAIN
+    # The large ranges are most of the time that compiling takes. For ASCII text, any one of their letters will do.
+    return re.compile(pattern.replace(_UNSPACED, _UNSPACED[0]) if for_ascii else pattern)
 
 
 def _same_date(first: str, second: str) -> bool:

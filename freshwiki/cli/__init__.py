@@ -90,6 +90,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Collecting garbage among the imports' objects, and again at exit, is a third of a known question's time.
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     atexit.register(gc.freeze)
+    # NumPy's idle threads would spin for a tenth of a second, on the cores that indexing and the models need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # its encoding may lack a source's characters
     sys.exit(_run(arguments))

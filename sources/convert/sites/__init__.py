@@ -14,6 +14,7 @@ _SIGNS = {
     "/": r"/// (?<!:/// )",
     "\n": r"\nimport [\w{][^\n]* from ['\"]",
 }
+_PATTERNS = [(character, re.compile(sign)) for character, sign in _SIGNS.items()]
 
 
 def site_to_markdown(text: str, origin: Origin) -> str:
@@ -27,7 +28,7 @@ def site_to_markdown(text: str, origin: Origin) -> str:
 
 def has_site_syntax(text: str) -> bool:
     """A quick test that every page goes through. It may be true of ordinary Markdown too."""
-    has_sign = any(character in text and re.search(sign, text) for character, sign in _SIGNS.items())
+    has_sign = any(character in text and sign.search(text) for character, sign in _PATTERNS)
     return has_sign or text.startswith("import ")
 
 
