@@ -16,11 +16,14 @@ __all__ = [
     "convert",
     "format_of",
     "html_to_markdown",
+    "is_escaped_text",
     "title_of",
     "to_markdown",
 ]
 
 _BLOCK_SIGN = "#|```|~~~|<"
+_RST_MARKUP = re.compile(rb"(?m)^\.\. (?:[\w:-]+::|_[\w -]+:)(?:\s|$)|(?<!\S):[a-z]+:`[^`\n]+`")
+"""A directive, a link's target or a role. Plain text has none of these."""
 
 
 def to_markdown(name: str, data: bytes, media_type: str | None = None) -> str:
@@ -40,6 +43,8 @@ def convert(format: Format, data: bytes, origin: Origin | None = None) -> str:
     match format:
         case "markdown" | "rst" | "asciidoc":
             markdown = _page_to_markdown(format, decode(data), origin or Origin())
+        case "text" if _RST_MARKUP.search(data):  # Sphinx and docutils both take .txt for reStructuredText.
+            markdown = _page_to_markdown("rst", decode(data), origin or Origin())
         case "text" | "code":
             return as_markdown(format, without_keys(decode(data)))
         case "html":
@@ -77,6 +82,11 @@ def as_markdown(format: Literal["text", "code"], lines: str) -> str:
     if format == "code":  # An indented block needs no fence, so every line keeps its number.
         return re.sub(r"(?m)^(?=.)", "    ", lines)
     return re.sub(rf"(?m)^( {{0,3}})(?={_BLOCK_SIGN})", r"\1\\", lines)
+
+
+def is_escaped_text(markdown: str) -> bool:
+    """Whether `as_markdown` may have made this of plain text."""
+    return not re.search(rf"(?m)^ {{0,3}}(?:{_BLOCK_SIGN})", markdown)
 
 
 def as_saved(format: Literal["text", "code"], markdown: str) -> str:

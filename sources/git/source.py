@@ -294,7 +294,7 @@ class GitSource:
             return Missing("unreadable", str(error))
         if tree.site:
             url, resource = tree.site.permalink(tree.commit, path), tree.site.latest(self._ref, path)
-            if format in PAGES and (format != "markdown" or text.count("\n") != data.count(b"\n")):
+            if format in _BATCHED and (format not in LINE_FOR_LINE or text.count("\n") != data.count(b"\n")):
                 url += LINES_MOVED
         elif self._folder:
             url = Path(os.path.normpath(self._folder / path)).as_uri()

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import Literal
 
-from ..convert import as_markdown, as_saved, format_of
+from ..convert import as_markdown, as_saved, format_of, is_escaped_text
 from ..protocol import Document
 from . import age, fingerprint, outline, references
 from .outline import Section
@@ -90,7 +90,7 @@ class Page:
         # The indent is checked too, because a web page may be named like code.
         if format == "code" and not re.search(r"(?m)^(?! {4}|$)", self.text):
             return "code"
-        return "text" if format == "text" else None
+        return "text" if format == "text" and is_escaped_text(self.text) else None
 
     def passages(self) -> list["Quote"]:
         """Returns the page in pieces of the size that search works with."""

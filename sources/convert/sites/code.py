@@ -5,7 +5,7 @@ The code keeps its lines and its length, so it can be indented or moved with the
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from string import punctuation
 
 import pyromark
@@ -47,6 +47,20 @@ def hide_marked_code(text: str) -> str:
         return margin + hide(code[0][len(margin) :])
 
     return _CODE.sub(hidden, text)
+
+
+def with_fenced_code(text: str, change: Callable[[str], str]) -> str:
+    """Passes the lines of each fenced block through `change`, and lengthens the fence if the new lines would end it."""
+
+    def changed(code: re.Match[str]) -> str:
+        opener, _, rest = code[0].partition("\n")
+        lines, _, closer = rest.rpartition("\n")
+        if not (fence := code["fence"]) or (new := change(lines)) == lines:
+            return code[0]
+        longer = max([fence, *(run + fence[0] for run in re.findall(f"{fence}+", new))], key=len)
+        return "\n".join([opener.replace(fence, longer, 1), new, closer.replace(fence, longer, 1)])
+
+    return _CODE.sub(changed, text)
 
 
 def without_marked_code(text: str) -> str:

@@ -14,10 +14,19 @@ _TOML_FRONT_MATTER = re.compile(r"\+\+\+[ \t]*\n(.{0,20000}?)\n\+\+\+[ \t]*(?:\n
 
 def page_to_markdown(text: str, origin: Origin) -> str:
     front, body = blocks.split_front_matter(_with_yaml_front_matter(text))
+    scope = Scope(origin, _included, _variables(front))
+    body = code.with_fenced_code(body, lambda lines: _filled_in(lines, scope, has_front_matter=bool(front)))
     if not (has_site_syntax(code.without_marked_code(body)) or is_mdx(origin)):
         return front + body
-    converted = _converted(code.hide_marked_code(body), Scope(origin, _included, _variables(front)))
+    converted = _converted(code.hide_marked_code(body), scope)
     return front + (body if converted is None else code.show(converted))
+
+
+def _filled_in(lines: str, scope: Scope, *, has_front_matter: bool) -> str:
+    """Fills in a code block. Jekyll and Hugo take only a file with front matter for a template."""
+    if "{" in lines and has_front_matter:
+        lines = templates.without_templates_in_code(lines, scope)
+    return snippets.with_snippets_verbatim(lines, scope.origin) if "{{" in lines or "8<" in lines else lines
 
 
 def _converted(text: str, scope: Scope) -> str | None:

@@ -1,8 +1,9 @@
 """The includes of MkDocs (`--8<--`) and mdBook (`{{#include}}`)."""
 
 import re
+from collections.abc import Iterator
 
-from ..includes import Included, marked_lines, numbered_lines
+from ..includes import Included, Origin, marked_lines, numbered_lines
 from .scope import Scope
 from .tags import Block, Tag, rendered, split
 
@@ -24,6 +25,18 @@ def with_snippets(text: str, scope: Scope) -> str:
     return rendered(parts, lambda tag: _snippets(tag, scope))
 
 
+def with_snippets_verbatim(code: str, origin: Origin) -> str:
+    """Fills in the includes of a code block. One that finds no file stays, since it may be an example of the syntax."""
+
+    def filled(found: re.Match[str]) -> str:
+        tag = _read(found)
+        text = "\n".join(file.text.strip("\n") for file in _files(tag, origin))
+        margin = found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.start()] + tag.written
+        return tag.written + text.replace("\n", "\n" + re.sub(r"[^>\t]", " ", margin)) if text else found[0]
+
+    return _SNIPPET.sub(filled, code)
+
+
 def _read(found: re.Match[str]) -> Tag:
     """The tag's `written` holds only its margin, which stays in the page."""
     if found["helper"]:
@@ -34,15 +47,17 @@ def _read(found: re.Match[str]) -> Tag:
 def _snippets(tag: Tag, scope: Scope) -> str | Block:
     if tag.name == "title":
         return ""
-    texts = []
+    markdown = "\n\n".join(filter(None, map(scope.include, _files(tag, scope.origin))))
+    return Block(markdown, None if "\n" in markdown else markdown)
+
+
+def _files(tag: Tag, origin: Origin) -> Iterator[Included]:
     for target in tag.arguments.split("\n"):
         path, _, part = target.strip(" \t>").partition(":")
         if path and not path.startswith(";"):
-            origin = scope.origin
             file = origin.include(origin.above(path) if tag.name == "mkdocs" else origin.beside(path))
-            texts.append(scope.include(file and Included(_part_of(file.text, part, tag.name), file.origin)))
-    markdown = "\n\n".join(filter(None, texts))
-    return Block(markdown, None if "\n" in markdown else markdown)
+            if file:
+                yield Included(_part_of(file.text, part, tag.name), file.origin)
 
 
 def _part_of(text: str, part: str, dialect: str) -> str:

@@ -46,13 +46,32 @@ def without_templates(text: str, scope: Scope) -> str:
     return text if converted == text else _EMPTY_ADDRESS.sub(r"\1 <>", converted)
 
 
+def without_templates_in_code(code: str, scope: Scope) -> str:
+    """A site fills in code blocks too. Most tags there are examples, so only the page's own variables are filled in."""
+
+    def shown(found: re.Match[str]) -> str:
+        if found["raw"] is not None:
+            return found["raw"].removeprefix("\n").removesuffix("\n") if found[0].endswith("%}") else found[0]
+        if found["escaped"] is not None:
+            return _unescaped(found)
+        name = (found["output"] or "").strip()
+        value = scope.value(name) if name.lstrip("$.").partition(".")[0] in PAGE_NAMES else None
+        return scope.text(value) if isinstance(value, str) else found[0]
+
+    return _TAG.sub(shown, code)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    return f"{{{{{found['open']}{found['escaped']}{found['close']}}}}}"
+
+
 def _read(found: re.Match[str]) -> str | Tag:
     if found["raw"] is not None:
         return hide(found["raw"]) if "{" in found["raw"] else found["raw"]
     if found["code"] is not None:
         return Tag(found[0], "codeblock", found["language"], "alone", [_RAW_MARK.sub("", found["code"])])
     if found["escaped"] is not None:
-        return hide(f"{{{{{found['open']}{found['escaped']}{found['close']}}}}}")
+        return hide(_unescaped(found))
     if found["comment"]:
         return Tag(found[0], "comment", kind="alone")
     if found["output"]:

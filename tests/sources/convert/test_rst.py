@@ -107,3 +107,13 @@ def test_docutils_reads_no_file_and_no_url(tmp_path):
 def test_limits(text, cause):
     with pytest.raises(Unreadable, match=cause):
         converted("a.rst", text)
+
+
+def test_a_text_file_with_rst_markup_is_read_as_rst():
+    page = "Setup\n=====\n\n.. Old: port 80.\n\n.. note:: Use :setting:`PORT`.\n"
+    assert converted("setup.txt", page) == converted("setup.rst", page)
+
+
+def test_plain_text_with_dots_and_colons_stays_text():
+    text = "Wait\n.. and then: go\nRatio a:b:`c`"
+    assert converted("notes.txt", text) == text

@@ -194,7 +194,7 @@ def test_an_included_file_keeps_its_place_in_a_list_and_its_code():
     text = '- Item\n\n  --8<-- "a.md"\n\n--8<-- "b.yml"\n\n```\n--8<-- "a.md"\n```'
     assert converted("page.md", text, files) == (
         "- Item\n\n  One `{% x %}`.\n\n  !!! tip\n\n      Two.\n\n"
-        '```yml\na: {{ site.b }}\n```\n\n```\n--8<-- "a.md"\n```'
+        "```yml\na: {{ site.b }}\n```\n\n```\n" + files["a.md"].strip() + "\n```"
     )
 
 
@@ -254,3 +254,22 @@ def test_marks_that_are_never_closed_take_little_time(name):
     for mark in ("{% a ", "{{< a ", "{# a ", "{/* ", "<A ", "<pre> ", "[[a ", "*a ", "a:b[", "<<a ", ":::a\n", " "):
         converted(name, "{{ a }}" + mark * (20_000 // len(mark)) + "end")
     assert time.process_time() - started < 5
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ("```rust\n{{#include main.rs:2}}\n```", "```rust\n    run();\n```"),
+        ('- Run:\n\n  ```\n  --8<-- "two.sh"\n  ```', "- Run:\n\n  ```\n  a\n  b\n  ```"),
+        ("> ```\n> {{#include two.sh}}\n> ```", "> ```\n> a\n> b\n> ```"),
+        ("```md\n{{#include fenced.md}}\n```", "````md\n```\nx\n```\n````"),
+        ("```\n{{#include absent.rs}}\n```", "```\n{{#include absent.rs}}\n```"),
+        ("```\n{{#include ../../outside.rs}}\n```", "```\n{{#include ../../outside.rs}}\n```"),
+        ("---\nv: 2.1\n---\n```\nget {{ page.v }} {{ v }}\n```", "---\nv: 2.1\n---\n```\nget 2.1 {{ v }}\n```"),
+        ("---\nv: 1\n---\n```\n{% raw %}\n{{ page.v }}\n{% endraw %}\n```", "---\nv: 1\n---\n```\n{{ page.v }}\n```"),
+        ("```\n{% raw %}a{% endraw %}\n```", "```\n{% raw %}a{% endraw %}\n```"),
+    ],
+)
+def test_a_code_block_is_filled_in_as_the_site_would(page, shown):
+    files = {"main.rs": "fn main() {\n    run();\n}\n", "two.sh": "a\nb\n", "fenced.md": "```\nx\n```\n"}
+    assert converted("page.md", page, files | {"../../outside.rs": "secret"}) == shown
