@@ -1,5 +1,6 @@
 """The kinds of directive in docutils, Sphinx and their common extensions, and how their options are read."""
 
+import ast
 import csv
 import io
 import re
@@ -51,6 +52,17 @@ class Directive(nodes.General, nodes.Element):
 
     Its attributes are `name`, `argument`, `options`, `title` (the parsed argument) and `text` (content left as it is).
     """
+
+
+def is_python(text: str) -> bool:
+    """Whether a directive's content is a program, as that of a project's own directive for examples often is."""
+    if not re.search(r"\w\(", text):  # A word or two of prose would be valid Python too.
+        return False
+    try:
+        ast.parse(dedent(text).replace("\\", ""))  # Python would print a warning for an escape that it does not know.
+    except (SyntaxError, ValueError, MemoryError):
+        return False
+    return True
 
 
 def chosen_part(text: str, options: Mapping[str, str]) -> str:

@@ -87,7 +87,11 @@ class _OwnDirectives:
             node["text"] = "\n".join(content)
             if node["name"] == "csv-table":
                 _csv_table(self, node, origin)
-        elif node["name"] not in directives.SILENT:
+        elif node["name"] in directives.SILENT:
+            pass
+        elif not node["argument"] and directives.is_python("\n".join(content)):
+            node["name"], node["argument"], node["text"] = "code", "python", "\n".join(content)
+        else:
             node["title"] = self.inline_text(node["argument"], offset + 1)[0]
             self.nested_parse(content, offset + len(lines) - len(content), node, match_titles=node["name"] == "only")
         return [node], blank_finish

@@ -117,3 +117,8 @@ def test_a_text_file_with_rst_markup_is_read_as_rst():
 def test_plain_text_with_dots_and_colons_stays_text():
     text = "Wait\n.. and then: go\nRatio a:b:`c`"
     assert converted("notes.txt", text) == text
+
+
+def test_a_projects_own_directive_keeps_a_program_as_code_and_prose_as_prose():
+    page = ".. app:example::\n\n    def hi(name):\n        print(name)\n\n.. app:remark::\n\n    Call hi(name) once.\n"
+    assert converted("page.rst", page) == "```python\ndef hi(name):\n    print(name)\n```\n\nCall hi(name) once."
