@@ -66,6 +66,8 @@ class Citation:
     """This is the part of `quote` that bears most on the question. It is all of a quote that is only one sentence."""
     in_text: bool = False
     """This is true if the answer's text gives the whole quote, under the line "`place` [n]". Do not show it again."""
+    position: str = ""
+    """This says where `highlight` lies in its file, as in "page 3", "slide 2" or "line 10". It may be empty."""
 
 
 @dataclass(frozen=True, slots=True)

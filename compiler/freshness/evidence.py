@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from freshwiki.sources.page.page import Quote
+from freshwiki.sources.page.positions import position_of
 from freshwiki.sources.page.shown import BRIEF, FULL, shown_around
 from freshwiki.sources.protocol import Token
 from freshwiki.wiki_branch.format.model import Claim, Fingerprint, StoredCitation, seal
@@ -37,6 +38,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     """The fingerprint of the text that gives the quote its meaning."""
     outdated: bool = False
     chat: bool = False
+    position: str = ""
 
     @classmethod
     def of(cls, quote: Quote, url: str) -> "Evidence":
@@ -54,6 +56,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
             section=quote.fingerprint,
             outdated=quote.is_outdated,
             chat=page.chat,
+            position=position_of(quote),
         )
 
     @property
@@ -78,6 +81,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
             checked_at=checked_at,
             place=self.place,
             highlight=self.quote,
+            position=self.position,
         )
 
 

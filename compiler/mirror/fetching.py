@@ -7,6 +7,7 @@ from typing import TypeVar
 from freshwiki.config.settings import SourceSettings
 from freshwiki.sources.net import http
 from freshwiki.sources.page.page import Page, Quote
+from freshwiki.sources.page.positions import link_to_page
 from freshwiki.sources.protocol import Document, Missing, Source, Token
 
 from ..single_flight import SingleFlight
@@ -155,8 +156,8 @@ class FetchSession:
 
     def link(self, quote: Quote) -> str:
         """The deepest link to the quote that its source can give."""
-        page = quote.page
-        return self.fetcher.sources[page.source].link(page.document.url, quote.text, *quote.lines)
+        source, url = self.fetcher.sources[quote.page.source], quote.page.document.url
+        return link_to_page(quote) or source.link(url, quote.text, *quote.lines)
 
     def unreachable(self) -> dict[str, str]:
         """The name of each source that did not answer, with the reason."""

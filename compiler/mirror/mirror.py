@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from freshwiki.sources.convert.page_marks import without_starts
 from freshwiki.sources.page import fingerprint, outline
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.page.plain import plain
@@ -165,7 +166,7 @@ class Mirror:
         return copy
 
     def _split(self, source: str, document: Document, earlier: Page | None) -> None:
-        text, label = document.text, source_label(source)
+        text, label = without_starts(document.text), source_label(source)
         old_ids: dict[int, list[int]] = defaultdict(list)  # By hash. Those that are not used again are deleted.
         if earlier:
             query = "select id, hash from passages where source = ? and document = ?"
@@ -238,7 +239,7 @@ class Mirror:
         """Yields the source, id and text of each document that holds the word, in any ASCII case."""
         query = "select source, id from texts where source in (select value from json_each(?)) and text like ?"
         for source, id in self._cache.rows(query, listed(sources), f"%{word}%"):
-            yield source, id, self.text(source, id)
+            yield source, id, without_starts(self.text(source, id))
 
     def texts_after(self, id: int) -> Iterator[tuple[int, str, str]]:
         """Yields the id, labels and text of each passage with a higher id, for a search index to add."""

@@ -72,7 +72,8 @@ def print_prose(screen: Screen, text: str, lead: str = "", style: str = "") -> N
 def print_citation(screen: Screen, citation: Citation, lead: str) -> None:
     check = (CHECKS[citation.check].phrase, "bold yellow" if citation.check == "unverified" else "green")
     place = f" ({citation.source})" if citation.source else ""
-    screen.say((one_line(citation.title), "bold"), place, " · ", check, lead=(lead, "cyan"))
+    position = f", {citation.position}" if citation.position else ""
+    screen.say((one_line(citation.title), "bold"), position, place, " · ", check, lead=(lead, "cyan"))
     indent = " " * len(lead)
     if citation.quote:
         print_prose(screen, citation.quote if "\n" in citation.quote else f"“{citation.quote}”", indent, "italic")

@@ -156,6 +156,8 @@ def _page(title: str, url: str | None, source: str | None, document: str) -> lis
 
 def _source(citation: Citation) -> list[Json]:
     elements = _page(citation.title, citation.url, citation.source, citation.document)
+    if citation.position:
+        elements += words(f", {citation.position}")
     is_verified = citation.check != "unverified"
     elements += words(" · checked") if is_verified else words(" · not verified", "bold")
     if citation.checked_at:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from freshwiki.errors import how_to_install
 
 from .formats import MAX_TEXT_BYTES, MB, PASSWORD, Format, Unreadable
+from .page_marks import gather
 
 DEADLINE = 120
 MAX_MEMORY = 1000 * MB
@@ -56,9 +57,10 @@ def office_to_markdown(format: Format, data: bytes) -> str:
         raise Unreadable(f"Reading it took over {DEADLINE} seconds. Split it, or exclude it.") from error
     if done.returncode:
         raise Unreadable(done.stdout.decode() if done.returncode == _REFUSED else _DAMAGED)
-    if not done.stdout.strip():
+    markdown = gather(done.stdout.decode().strip(), "slide" if format == "slides" else "page")
+    if not markdown.strip():
         raise Unreadable("It has no text, so it may be a scan. Run it through OCR, or exclude it.")
-    return f"{done.stdout.decode().strip()}\n"
+    return markdown
 
 
 def _check_archive(data: bytes) -> None:

@@ -6,6 +6,7 @@ A PDF has only lines of type, so headings and paragraphs are inferred from their
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from .formats import PASSWORD, Unreadable
+from .page_marks import mark
 from .tables import as_line
 
 _HEADING_SCALE = 1.12  # A heading's type is larger than the body's by more than this factor.
@@ -25,6 +27,7 @@ class _PdfLine(NamedTuple):
     text: str
     size: int
     opens_block: bool
+    page: int
 
 
 def read_pdf(data: bytes) -> str:
@@ -44,7 +47,7 @@ def read_pdf(data: bytes) -> str:
     body = characters.most_common(1)[0][0]
     larger = sorted((size for size in characters if size > body * _HEADING_SCALE), reverse=True)
     levels = {size: min(level, 6) for level, size in enumerate(larger, 1)}
-    return "\n\n".join(_markdown(text, levels.get(size)) for text, size in _blocks(lines))
+    return "\n\n".join(_markdown(block, levels.get(min(line.size for line in block))) for block in _blocks(lines))
 
 
 def _lines(page: pypdfium2.PdfPage, number: int) -> list[_PdfLine]:
@@ -59,10 +62,12 @@ def _lines(page: pypdfium2.PdfPage, number: int) -> list[_PdfLine]:
         size = max(1, round(top - bottom))
         spaced = last_bottom is None or not -size < last_bottom - top < 0.7 * size
         without_soft_hyphens = found[0].replace("\ufffe", "").replace("\x02", "")
-        lines.append(_PdfLine(without_soft_hyphens, size, opens_block=spaced))
+        lines.append(_PdfLine(without_soft_hyphens, size, opens_block=spaced, page=number))
         last_bottom = bottom
     if not lines and next(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), None) is not None:
-        lines.append(_PdfLine(f"(Page {number} is a picture, and was not read.)", size=0, opens_block=True))
+        lines.append(
+            _PdfLine(f"(Page {number} is a picture, and was not read.)", size=0, opens_block=True, page=number)
+        )
     page.close()
     return lines
 
@@ -94,14 +99,14 @@ def _without_margins(pages: list[list[_PdfLine]]) -> Iterator[_PdfLine]:
                 yield line
 
 
-def _blocks(lines: list[_PdfLine]) -> Iterator[tuple[str, int]]:
+def _blocks(lines: list[_PdfLine]) -> Iterator[list[_PdfLine]]:
     block: list[_PdfLine] = []
     for line in lines:
         if block and _starts_block(block[-1], line):
-            yield _joined(block)
+            yield block
             block = []
         block.append(line)
-    yield _joined(block)
+    yield block
 
 
 def _starts_block(before: _PdfLine, line: _PdfLine) -> bool:
@@ -112,11 +117,11 @@ def _starts_block(before: _PdfLine, line: _PdfLine) -> bool:
     return line.opens_block or max(before.size, line.size) > _HEADING_SCALE * min(before.size, line.size)
 
 
-def _joined(block: list[_PdfLine]) -> tuple[str, int]:
-    return " ".join(line.text for line in block), min(line.size for line in block)
-
-
-def _markdown(text: str, level: int | None) -> str:
-    if bullet := _BULLET.match(text):
-        return f"- {as_line(text[bullet.end() :])}"
-    return f"{'#' * level} {as_line(text)}" if level and len(text) <= _MAX_HEADING else as_line(text)
+def _markdown(block: list[_PdfLine], level: int | None) -> str:
+    bullet = _BULLET.match(block[0].text)
+    is_heading = level and sum(len(line.text) for line in block) <= _MAX_HEADING
+    opening = "- " if bullet else f"{'#' * (level or 0)} " if is_heading else ""
+    text = mark("page", block[0].page) + opening + as_line(block[0].text[bullet.end() if bullet else 0 :])
+    for before, line in pairwise(block):
+        text += " " + (mark("page", line.page) if line.page != before.page else "") + as_line(line.text)
+    return text

@@ -9,6 +9,7 @@ from itertools import accumulate, islice
 from typing import Literal
 
 from ..convert import as_markdown, as_saved, format_of, is_escaped_text
+from ..convert.page_marks import without_starts
 from ..protocol import Document
 from . import age, fingerprint, outline, references
 from .outline import Section
@@ -31,7 +32,7 @@ class Page:
     def __init__(self, source: str, document: Document, *, chat: bool = False) -> None:
         self.source = source
         self.document = document
-        self.text = document.text
+        self.text = without_starts(document.text)
         self.chat = chat
         self._units: dict[int, list[Unit]] = {}
         self._furthest: dict[int, list[int]] = {}
@@ -44,7 +45,8 @@ class Page:
 
     @cached_property
     def digest(self) -> str:
-        return fingerprint.digest(self.text)
+        """It covers where pages start too, so that a stored page number is never trusted after they have moved."""
+        return fingerprint.digest(self.document.text)
 
     @cached_property
     def visible(self) -> str:

@@ -8,6 +8,7 @@ import pptx
 import pytest
 
 from freshwiki.sources.convert import Unreadable, office, to_markdown
+from freshwiki.sources.convert.page_marks import without_starts
 
 
 def saved(document):
@@ -50,7 +51,9 @@ def test_a_pdf_gets_its_headings_and_paragraphs_back():
         (11, 677, "holiday a year. Book it early."),
         (11, 650, "Unused days lapse at the"),
     )
-    assert to_markdown("a.pdf", pdf(first, typeset((11, 750, "end of March.")), PICTURE)).split("\n\n") == [
+    assert without_starts(to_markdown("a.pdf", pdf(first, typeset((11, 750, "end of March.")), PICTURE))).split(
+        "\n\n"
+    ) == [
         "# Leave",
         "## Holiday",
         "Staff get 25 days of paid holiday a year. Book it early.",
@@ -62,7 +65,7 @@ def test_a_pdf_gets_its_headings_and_paragraphs_back():
 def test_page_numbers_and_running_heads_do_not_split_a_sentence():
     words = ["Staff get", "twenty days", "a year."]
     pages = [typeset((9, 780, "Handbook"), (11, 700, text), (9, 20, f"Page {n}")) for n, text in enumerate(words, 1)]
-    assert to_markdown("a.pdf", pdf(*pages)) == "Handbook\n\nStaff get twenty days a year.\n"
+    assert without_starts(to_markdown("a.pdf", pdf(*pages))) == "Handbook\n\nStaff get twenty days a year.\n"
 
 
 def test_word():
