@@ -15,14 +15,11 @@ from ..mirror.mirror import DocumentState, Mirror
 from ..mirror.passages import PassageRanker
 from ..models import Models
 from ..storage.cache import Cache
-from . import new_text
 from .claims import CheckedClaim
 from .evidence import StoredStatement
 from .judging import Judge
 from .new_evidence import Baseline, NewEvidence, NewStatement
-from .signals import Gauge
 from .surveys import SurveyKeys, Surveys, acceptance_key, survey_keys
-from .weighing import Weigher
 
 MAX_NOTICES = 3
 """The most notices that a claim gets at a time. Those about its own page come first, and then the latest."""
@@ -128,6 +125,11 @@ class NewEvidenceScanner:
         after: int | None,
     ) -> tuple[list[NewStatement], bool]:
         """Returns the findings, and whether the engine decided them all. Without `after`, no other page is read."""
+        # A known question to which nothing is new does not wait for these.
+        from . import new_text
+        from .signals import Gauge
+        from .weighing import Weigher
+
         session = request.session
         places = [quote for evidence in claim.now.evidence if (quote := evidence.find(session))]
         gauge = Gauge(

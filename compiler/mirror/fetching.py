@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from freshwiki.config.settings import SourceSettings
-from freshwiki.sources.net import http
+from freshwiki.sources.net import concurrency
 from freshwiki.sources.page.page import Page, Quote
 from freshwiki.sources.page.positions import link_to_page
 from freshwiki.sources.protocol import Document, Missing, Source, Token
@@ -27,7 +27,7 @@ R = TypeVar("R")
 
 def _map(work: Callable[[T], R], items: Sequence[T], *, at_once: bool) -> list[R]:
     """Uses threads only if asked, because they slow down work that never waits for a network."""
-    return http.at_once(work, items, PARALLEL) if at_once else list(map(work, items))
+    return concurrency.at_once(work, items, PARALLEL) if at_once else list(map(work, items))
 
 
 class DocumentFetcher:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from freshwiki.config.settings import SourceSettings
 from freshwiki.errors import SourceError
-from freshwiki.sources.net.http import syncing
+from freshwiki.sources.net.concurrency import syncing
 from freshwiki.sources.overlap import GuardedSource
 from freshwiki.sources.protocol import Listable, Listing, Missing, Token
 

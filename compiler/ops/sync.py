@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from freshwiki.config.settings import Settings
 from freshwiki.sources.convert.office import installed_readers
-from freshwiki.sources.net.http import syncing
+from freshwiki.sources.net.concurrency import syncing
 from freshwiki.sources.protocol import Missing
 
 from ..access import Audiences

@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ..net.http import HttpError, at_once
+from ..net.concurrency import at_once
+from ..net.http import HttpError
 from ..notes import Notes
 from ..protocol import Missing
 from .api import ConfluenceApi, ConfluenceRefusal, Principal, batches

@@ -18,8 +18,9 @@ from freshwiki.errors import SourceError, UsageError
 
 from ..coverage import ContainerCoverage
 from ..net.addresses import WebOrigin
+from ..net.concurrency import at_once
 from ..net.cursors import ListingProgress, resume
-from ..net.http import HttpError, at_once, secret
+from ..net.http import HttpError, secret
 from ..notes import Memo
 from ..page.text_fragment import link_to_text
 from ..protocol import Context, Document, Listing, Missing, Token, Traits

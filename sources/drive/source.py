@@ -16,8 +16,9 @@ from freshwiki.words import counted
 
 from ..coverage import TreeCoverage
 from ..net.ancestry import JUST_CHECKED, TRASHED, Ancestry, Link
+from ..net.concurrency import at_once
 from ..net.cursors import LapsedCursor, ListingProgress, paced, resume
-from ..net.http import HttpError, at_once
+from ..net.http import HttpError
 from ..notes import Memo
 from ..protocol import Caution, Context, Document, Listing, Missing, Token, Traits
 from .access import NOT_TEAM_WIDE, SHARING_HIDDEN, DriveAccess, Includable

@@ -8,7 +8,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from ..notes import Memo
 from ..protocol import Missing
-from .http import HttpError, at_once
+from .concurrency import at_once
+from .http import HttpError
 
 DEEPEST = 64
 JUST_CHECKED = 10.0

@@ -6,7 +6,8 @@ from typing import TypeVar
 import msgspec
 
 from ..protocol import Listing
-from .http import HttpError, syncing
+from .concurrency import syncing
+from .http import HttpError
 
 
 class ListingProgress(msgspec.Struct, frozen=True, omit_defaults=True):

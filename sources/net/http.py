@@ -13,10 +13,7 @@ service's rate and has a long deadline. Any other request is for a question, whi
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -29,6 +26,7 @@ from freshwiki.version import VERSION
 
 from ..protocol import Missing
 from .addresses import AddressGuard, PrivateAddress, Resolver, WebOrigin, system_resolver
+from .concurrency import is_syncing
 from .pacing import Breaker, Pacer
 
 if TYPE_CHECKING:
@@ -37,13 +35,9 @@ if TYPE_CHECKING:
     from .transport import Transport
 
 T = TypeVar("T")
-R = TypeVar("R")
 
 AGENT = "freshwiki"
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
-AT_ONCE = 32
-
-_syncing = ContextVar("syncing", default=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,26 +102,6 @@ def secret(variable: str) -> str:
 
 def bearer(variable: str) -> Callable[[], str]:
     return lambda: f"Bearer {secret(variable)}"
-
-
-@contextmanager
-def syncing(paced: bool = True) -> Iterator[None]:
-    """Paces this thread's requests, and those of its `at_once`. Wrap a sync's `fetch` calls in it."""
-    token = _syncing.set(paced)
-    try:
-        yield
-    finally:
-        _syncing.reset(token)
-
-
-def at_once(work: Callable[[T], R], items: Iterable[T], width: int = AT_ONCE) -> list[R]:
-    """Runs `work` on each item in parallel, and returns the results in order. Raises the first error among them."""
-    batch = list(items)
-    if len(batch) < 2:
-        return list(map(work, batch))
-    context = copy_context()
-    with ThreadPoolExecutor(width) as pool:
-        return list(pool.map(lambda item: context.copy().run(work, item), batch))
 
 
 class Client:
@@ -197,7 +171,7 @@ class Client:
         """
         import httpx
 
-        paced = paced or _syncing.get()
+        paced = paced or is_syncing()
         seconds = deadline or (self._limits.sync_deadline if paced else self._limits.deadline)
         target, first = _address(self._base_url + url if url.startswith("/") else url)
         if params:

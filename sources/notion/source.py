@@ -16,8 +16,9 @@ from freshwiki.errors import SourceError
 from ..convert.markup import escape
 from ..coverage import TreeCoverage
 from ..net.ancestry import JUST_CHECKED, Ancestry, Link, is_withheld
+from ..net.concurrency import at_once
 from ..net.cursors import LapsedCursor, ListingProgress, paced, resume
-from ..net.http import Client, HttpError, at_once, bearer
+from ..net.http import Client, HttpError, bearer
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
 from .markdown import commonmark, splice
 from .objects import MarkdownReply, NotionItem, NotionResults

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..net.http import at_once
+from ..net.concurrency import at_once
 from .api import SlackApi, SlackRefusal, TokenIdentity
 from .thread import SPOKEN, SlackMessage
 

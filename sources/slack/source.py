@@ -15,8 +15,9 @@ from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 
 from ..coverage import ContainerCoverage
+from ..net.concurrency import at_once
 from ..net.cursors import ListingProgress, paced, resume
-from ..net.http import HttpError, at_once
+from ..net.http import HttpError
 from ..notes import Memo
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
 from .api import SlackApi, SlackRefusal

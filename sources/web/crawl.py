@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from freshwiki.errors import SourceError
 
 from ..convert.formats import MAX_TEXT_BYTES
-from ..net.http import Response, at_once, syncing
+from ..net.concurrency import at_once, syncing
+from ..net.http import Response
 from ..net.urls import canonical
 from ..notes import Notes
 from ..protocol import Document, Listing, Missing, Token

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from ..net.addresses import WebOrigin
-from ..net.http import AGENT, Client, HttpError, syncing
+from ..net.concurrency import syncing
+from ..net.http import AGENT, Client, HttpError
 from ..notes import Notes
 from ..protocol import Missing
 

@@ -25,7 +25,7 @@ from freshwiki.errors import SourceError
 from freshwiki.retries import retry_after
 
 from ..net.addresses import WebOrigin
-from ..net.http import at_once
+from ..net.concurrency import at_once
 from ..net.pacing import Breaker, Pacer
 from ..net.urls import canonical, is_under
 from ..notes import Notes

@@ -11,7 +11,7 @@ from freshwiki.config.base import Table
 from freshwiki.errors import SourceError
 
 from ..net.addresses import Resolver, system_resolver
-from ..net.http import at_once
+from ..net.concurrency import at_once
 from ..net.urls import canonical
 from ..page.text_fragment import link_to_text
 from ..protocol import Context, Document, Listing, Missing, Token, Traits

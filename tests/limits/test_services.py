@@ -9,7 +9,7 @@ from freshwiki.sources.drive import api as drive_api
 from freshwiki.sources.files import git_command
 from freshwiki.sources.git import repository as git_repository
 from freshwiki.sources.git import source as git_source
-from freshwiki.sources.net.http import syncing
+from freshwiki.sources.net.concurrency import syncing
 from freshwiki.sources.notion.markdown import commonmark
 from tests.caps import MB
 from tests.limits.kit import Clock

@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import msgspec
 
 from freshwiki.errors import EngineError, UnusableReply
-from freshwiki.sources.net.http import at_once
+from freshwiki.sources.net.concurrency import at_once
 
 from ...logs import get_logger
 from ...usage import Meter

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from freshwiki.errors import SourceError, UnusableReply
-from freshwiki.sources.net.http import at_once
+from freshwiki.sources.net.concurrency import at_once
 from freshwiki.sources.page.page import Page
 
 from ...text.grounding import evidence

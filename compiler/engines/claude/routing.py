@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from freshwiki.errors import UnusableReply
-from freshwiki.sources.net.http import at_once
+from freshwiki.sources.net.concurrency import at_once
 
 from ...text.lexer import keywords
 from ...usage import Meter

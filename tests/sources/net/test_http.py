@@ -15,7 +15,8 @@ import pytest
 
 from freshwiki.sources.net import pacing, transport
 from freshwiki.sources.net.addresses import AddressGuard, PrivateAddress, is_public
-from freshwiki.sources.net.http import Client, HttpError, Limits, at_once, bearer, syncing
+from freshwiki.sources.net.concurrency import at_once, syncing
+from freshwiki.sources.net.http import Client, HttpError, Limits, bearer
 from tests.fakes.loopback import Reply
 from tests.fakes.site import only_ours
 
