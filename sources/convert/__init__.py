@@ -1,8 +1,8 @@
 """Turns a file into Markdown, for every source alike. A format's library is imported when it is first needed."""
 
 import re
-from typing import Literal
 
+from .code import code_to_markdown
 from .decoding import decode, without_keys
 from .formats import MAX_TEXT_BYTES, MB, Format, Unreadable, check_size, format_of
 from .includes import Origin
@@ -45,8 +45,14 @@ def convert(format: Format, data: bytes, origin: Origin | None = None) -> str:
             markdown = _page_to_markdown(format, decode(data), origin or Origin())
         case "text" if _RST_MARKUP.search(data):  # Sphinx and docutils both take .txt for reStructuredText.
             markdown = _page_to_markdown("rst", decode(data), origin or Origin())
-        case "text" | "code":
-            return as_markdown(format, without_keys(decode(data)))
+        case "text":
+            return as_markdown(without_keys(decode(data)))
+        case "code":
+            return code_to_markdown(origin.path if origin else "", without_keys(decode(data)))
+        case "notebook":
+            from .notebook import notebook_to_markdown
+
+            markdown = notebook_to_markdown(decode(data))
         case "html":
             markdown = html_to_markdown(data, main_only=True)
         case "csv":
@@ -77,10 +83,8 @@ def _page_to_markdown(format: Format, text: str, origin: Origin) -> str:
         raise Unreadable("Its blocks or tags are nested too deeply. Simplify the page, or exclude it.") from error
 
 
-def as_markdown(format: Literal["text", "code"], lines: str) -> str:
-    """Indents code, or escapes text, so that Markdown reads nothing in it as structure."""
-    if format == "code":  # An indented block needs no fence, so every line keeps its number.
-        return re.sub(r"(?m)^(?=.)", "    ", lines)
+def as_markdown(lines: str) -> str:
+    """Escapes plain text, so that Markdown reads nothing in it as structure."""
     return re.sub(rf"(?m)^( {{0,3}})(?={_BLOCK_SIGN})", r"\1\\", lines)
 
 
@@ -89,10 +93,8 @@ def is_escaped_text(markdown: str) -> bool:
     return not re.search(rf"(?m)^ {{0,3}}(?:{_BLOCK_SIGN})", markdown)
 
 
-def as_saved(format: Literal["text", "code"], markdown: str) -> str:
+def as_saved(markdown: str) -> str:
     """Undoes `as_markdown`."""
-    if format == "code":
-        return re.sub(r"(?m)^ {4}", "", markdown)
     return re.sub(rf"(?m)^( {{0,3}})\\(?={_BLOCK_SIGN})", r"\1", markdown)
 
 

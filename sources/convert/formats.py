@@ -4,14 +4,16 @@ from typing import Literal
 
 from freshwiki.errors import FreshwikiError
 
-Format = Literal["markdown", "rst", "asciidoc", "text", "code", "html", "csv", "pdf", "word", "slides", "workbook"]
+Format = Literal[
+    "markdown", "rst", "asciidoc", "text", "code", "notebook", "html", "csv", "pdf", "word", "slides", "workbook"
+]
 
 MB = 1_000_000
 MAX_TEXT_BYTES = 5 * MB
 MAX_FILE_BYTES = 50 * MB
 PASSWORD = "It is protected by a password. Save a copy without one, or exclude it."
 LINE_FOR_LINE: frozenset[Format] = frozenset({"markdown", "text", "code"})
-"""The formats whose Markdown has the file's own line numbers, unless a docs site's syntax moves them."""
+"""The formats in which a quote has the file's own line numbers, unless a docs site's syntax moves them."""
 PAGES: frozenset[Format] = frozenset({"markdown", "rst", "asciidoc"})
 """The formats in which docs sites are written."""
 
@@ -24,6 +26,7 @@ _SUFFIXES: dict[Format, str] = {
         mm swift rb php pl pm lua r jl dart ex exs erl hs ml clj lisp el zig nim sh bash zsh fish ps1 bat sql graphql
         proto thrift tf hcl nix cmake mk bzl dockerfile css scss less yaml yml toml ini cfg conf properties json jsonc
         xml tex""",
+    "notebook": "ipynb",
     "html": "html htm xhtml",
     "csv": "csv tsv",
     "pdf": "pdf",
@@ -70,6 +73,6 @@ def format_of(name: str, media_type: str | None = None) -> Format | None:
 
 def check_size(format: Format, size: int) -> None:
     """Raises Unreadable if a file of this many bytes is over the limit for its format."""
-    limit = MAX_FILE_BYTES if format in ("pdf", "word", "slides", "workbook") else MAX_TEXT_BYTES
+    limit = MAX_FILE_BYTES if format in ("notebook", "pdf", "word", "slides", "workbook") else MAX_TEXT_BYTES
     if size > limit:
         raise Unreadable(f"It is {size / MB:.1f} MB, over the limit of {limit // MB} MB. Split it, or exclude it.")

@@ -39,19 +39,14 @@ def digest(text: str) -> str:
     return f"{SCHEME}-{sha256(unicodedata.normalize('NFC', text).strip().encode()).hexdigest()[:16]}"
 
 
-def lead_sections(sections: Sequence[Section]) -> Sequence[Section]:
-    """Returns the sections that open a page: the text before any heading, and the text under the first heading."""
-    return sections[:2]
-
-
 def section_fingerprint(
-    text: str, sections: Sequence[Section], own: Sequence[Section], near: str | None, warnings: Sequence[str]
+    text: str, above: Sequence[Section], own: Sequence[Section], near: str | None, warnings: Sequence[str]
 ) -> str:
-    """Hashes a quote's own sections, with everything elsewhere on the page that bears on them.
+    """Hashes a quote's own sections, with the sections above and the warnings that bear on them.
 
     When `near` is given, it replaces the text of the sections in `own`.
     """
-    around = {*lead_sections(sections), *(sections[index] for section in own for index in section.parents), *own}
+    around = {*above, *own}
     return digest("\0".join([*_parts(text, sorted(around, key=lambda section: section.start), own, near), *warnings]))
 
 

@@ -98,7 +98,10 @@ def _run_text(run: Sequence[Line]) -> str:
     if first.kind != "code":
         text = replace(first, end=run[-1].end).text if len(run) > 1 else first.text
         return first.margin + text if text else ""
-    code = code_in(first.page.visible, first.start, run[-1].end)
+    return fenced(code_in(first.page.visible, first.start, run[-1].end))
+
+
+def fenced(code: str) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
     return f"{fence}\n{code}\n{fence}" if code.strip() else ""
 

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..convert.code import is_listing
+
 PASSAGE_CHARS = 1100
 FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[ \t]*[\w\"'#-])(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _STRUCTURE = re.compile(
@@ -62,7 +64,8 @@ def sections(text: str) -> list[Section]:
         headings = tuple([heading for _, _, heading in open_headings])
         found.append(Section(headings, start, body, end, tuple([index for _, index, _ in open_headings[:-1]])))
 
-    for level, heading, heading_start, heading_end in _headings(visible(text)):
+    headings = _names_in_code(text) if is_listing(text) else _headings(visible(text))
+    for level, heading, heading_start, heading_end in headings:
         close(heading_start)
         while open_headings and open_headings[-1][0] >= level:
             open_headings.pop()
@@ -70,6 +73,12 @@ def sections(text: str) -> list[Section]:
         start, body = heading_start, heading_end
     close(len(text))
     return found
+
+
+def _names_in_code(text: str) -> Iterator[tuple[int, str, int, int]]:
+    """The same as `_headings` for a code file, in which nothing is a fence or a comment of Markdown's."""
+    for line in re.finditer(r"(?m)^#(.*)\n", text):
+        yield 1, _bare_heading(line[1]).strip(), *line.span()
 
 
 def _headings(text: str) -> Iterator[tuple[int, str, int, int]]:

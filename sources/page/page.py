@@ -9,6 +9,7 @@ from itertools import accumulate, islice
 from typing import Literal
 
 from ..convert import as_markdown, as_saved, format_of, is_escaped_text
+from ..convert.code import Listing, is_listing
 from ..convert.page_marks import without_starts
 from ..protocol import Document
 from . import age, fingerprint, outline, references
@@ -77,22 +78,37 @@ class Page:
 
     @cached_property
     def warnings(self) -> list[str]:
-        return age.warnings(self.text)
+        """Code has none, since one deprecated function says nothing about the others."""
+        return [] if self.listing else age.warnings(self.text)
+
+    @cached_property
+    def lead(self) -> list[Section]:
+        """The sections that bear on all the others: the text before any heading, and the text under the first heading.
+
+        In code, the first heading is only that of the first definition.
+        """
+        return self.sections[: 1 if self.listing else 2]
 
     @cached_property
     def is_outdated(self) -> bool:
-        lead = fingerprint.lead_sections(self.sections)
+        lead = self.lead
         titled = len(lead) > 1 and age.section_is_outdated(plain(lead[1].headings[0]), "")
-        return titled or age.page_is_outdated(self.document.id, self.visible, lead[-1].end)
+        text = self.text[: lead[-1].end] if self.listing else self.visible
+        return titled or age.page_is_outdated(self.document.id, text, lead[-1].end)
 
     @cached_property
     def saved_as(self) -> Literal["text", "code"] | None:
         """The kind of the original file, if it was escaped or indented line by line to make it Markdown."""
         format = format_of(self.document.id)
         # The indent is checked too, because a web page may be named like code.
-        if format == "code" and not re.search(r"(?m)^(?! {4}|$)", self.text):
+        if format == "code" and is_listing(self.text):
             return "code"
         return "text" if format == "text" and is_escaped_text(self.text) else None
+
+    @cached_property
+    def listing(self) -> Listing | None:
+        """The original file, if it is code or data."""
+        return Listing(self.text) if self.saved_as == "code" else None
 
     def passages(self) -> list["Quote"]:
         """Returns the page in pieces of the size that search works with."""
@@ -133,18 +149,21 @@ class Page:
         excerpt = excerpt.strip()
         if not any(map(str.isalnum, excerpt)):
             return []
-        if self.saved_as and (converted := as_markdown(self.saved_as, excerpt).lstrip()) in self.text:
+        if self.saved_as == "text" and (converted := as_markdown(excerpt).lstrip()) in self.text:
             excerpt = converted
-        if not excerpt.isascii() and excerpt not in self.text:  # A Mac may save an accent as two characters.
-            excerpt = unicodedata.normalize("NFC" if unicodedata.is_normalized("NFC", self.text) else "NFD", excerpt)
-        if excerpt in self.text:
+        text = self.listing.saved if self.listing else self.text
+        if not excerpt.isascii() and excerpt not in text:  # A Mac may save an accent as two characters.
+            excerpt = unicodedata.normalize("NFC" if unicodedata.is_normalized("NFC", text) else "NFD", excerpt)
+        if excerpt in text:
             pattern = re.escape(excerpt)
         else:
             words = re.findall(r"[^\W_]+|[^\s*_`\\]", re.sub(_TAG, " ", excerpt))
-            if not words or max(words, key=len) not in self.text:
+            if not words or max(words, key=len) not in text:
                 return []
             pattern = rf"(?:{_FORMATTING}|(?<=\n)>)*+".join(map(re.escape, words))
-        found = (match.span() for match in re.finditer(pattern, self.text))
+        found = (match.span() for match in re.finditer(pattern, text))
+        if listing := self.listing:
+            found = (listing.in_markdown(*span) for span in found)
         shown = (span for span in found if bisect_right(self._comments, span[0]) % 2 == 0 and not self.is_struck(*span))
         whole = (span for span in shown if not any(map(self._splits_a_word, span)))
         return [Quote(self, *span) for span in islice(whole, MAX_OCCURRENCES)]
@@ -165,8 +184,10 @@ class Quote:
     @property
     def text(self) -> str:
         """The span exactly as it stands in the page's Markdown, or in a text or code file as it was saved."""
+        if listing := self.page.listing:
+            return listing.saved[listing.in_file(self.start) : listing.in_file(self.end)]
         text = self.page.text[self.start : self.end]
-        return as_saved(self.page.saved_as, text) if self.page.saved_as else text
+        return as_saved(text) if self.page.saved_as else text
 
     @property
     def shown(self) -> str:
@@ -176,7 +197,9 @@ class Quote:
     @property
     def lines(self) -> tuple[int, int]:
         """The numbers of the quote's first and last lines."""
-        first = self.page.text.count("\n", 0, self.start) + 1
+        listing = self.page.listing
+        above = listing.saved[: listing.in_file(self.start)] if listing else self.page.text[: self.start]
+        first = above.count("\n") + 1
         return first, first + self.text.count("\n")
 
     @property
@@ -206,7 +229,10 @@ class Quote:
         own = [page.sections[index] for index in self._sections]
         all_units = [unit for index in self._sections for unit in page.units(index)]
         near = fingerprint.surroundings(page.visible, all_units, self.start, self.end)
-        return fingerprint.section_fingerprint(page.visible, page.sections, own, near, page.warnings)
+        # A program's imports and licence stand above its first definition, and change far more often than it does.
+        lead = [] if page.listing and own[0].headings else page.lead
+        above = [*lead, *(page.sections[index] for section in own for index in section.parents)]
+        return fingerprint.section_fingerprint(page.visible, above, own, near, page.warnings)
 
     @cached_property
     def is_outdated(self) -> bool:

@@ -4,12 +4,15 @@ The choice depends only on the page and the key sentence, so a remembered answer
 """
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from .lines import Line, layout, render
+from ..convert.blocks import code_span
+from . import shown_code
+from .lines import Line, fenced, layout, render
 from .page import Page, Quote
 
 
@@ -53,6 +56,8 @@ class ShownPassage:
     def name(self) -> str:
         """The page and the headings above the passage. A heading that spans the whole page is another title for it."""
         page, headings = self.quote.page, list(self.quote.headings)
+        if page.listing:  # Many programs have several files of one name.
+            return ", ".join([page.document.id if headings else page.document.title, *headings])
         titles = [page.document.title]
         spans_the_page = all(section.headings[:1] == page.sections[1].headings for section in page.sections[1:])
         title_words = set(page.document.title.casefold().split())
@@ -69,6 +74,8 @@ class ShownPassage:
 def shown_around(key: Quote, size: Size = FULL) -> ShownPassage | None:
     """Returns None if the key has no text that a reader of the page would see, as in front matter."""
     page = key.page
+    if page.listing:
+        return _code_around(key, size)
     section = page.section_at(key.start)
     blocks = _with_their_introductions(layout(page, section))
     own = [index for index, block in enumerate(blocks) if any(_touches(line, key) for line in block)]
@@ -88,6 +95,22 @@ def shown_around(key: Quote, size: Size = FULL) -> ShownPassage | None:
             return _part_of_a_block([*lines, *following], key, size)
     further = _names_of_subsections(page, section) if size is FULL and lines[-1] is last else []
     return ShownPassage(_spanning(lines), (*render(lines), *further), _highlights(lines, key))
+
+
+def _code_around(key: Quote, size: Size) -> ShownPassage | None:
+    page, spans = key.page, shown_code.shown_spans(key, size.whole)
+    if not spans:
+        return None
+    section = page.sections[page.section_at(key.start)]
+    code = [Quote(page, *span).text for span in spans]
+    indent = re.match(r"[ \t]*", min(code, key=lambda lines: len(lines) - len(lines.lstrip())))
+    omitted = f"{indent[0] if indent else ''}{OMITTED}"
+    before = [omitted] if page.text[section.body : spans[0][0]].strip() else []
+    after = [omitted] if page.text[spans[-1][1] : section.end].strip() else []
+    lines = [fenced(textwrap.dedent("\n".join([*before, f"\n{omitted}\n".join(code), *after])))]
+    if size is FULL and (members := shown_code.members(key)):
+        lines.append(f"More in this section: {'; '.join(map(code_span, members))}")
+    return ShownPassage(Quote(page, spans[0][0], spans[-1][1]), tuple(lines), ())
 
 
 def _with_its_family(page: Page, section: int, size: Size) -> list[Line] | None:
