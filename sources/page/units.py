@@ -9,22 +9,11 @@ from .blocks import Block, code_in, named_cells, parse, read_item, table_rows
 from .outline import FRONT_MATTER
 from .plain import plain, without_tags
 from .references import inlined
-from .struck import STRUCK
+from .sentence_ends import sentence_ends
 
 SENTENCE_CHARS = 700
 BLOCK_CHARS = 700
 """A list or a piece of code up to this size is quoted whole, with the line that introduces it."""
-
-_GAP = re.compile(
-    r"`[^`\n]{1,300}`|\[[^\[\]]{1,300}\]\([^()\s]{0,500}\)"  # No sentence ends inside these.
-    rf"|(?P<struck>{STRUCK})"
-    r"|(?P<end>[.!?][\"'”’)*_\\]{0,4}(?:\[\^[^\[\]\s]{1,200}\])*+(?=\s+[^\sa-z])"
-    r"|[。！？]|(?<=\S)(?=  \n)|</(?:p|li|dd|tr)>)"
-)
-_STRUCK_SENTENCE = re.compile(r"[.!?。](?:~~|</\w+>)$")
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:[A-Z]|[A-Za-z]\\?\.[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|vs|cf|ca?|No|Inc|Ltd|approx|Fig)|^\W*\d+)\\?$"
-)
 
 
 class NumberedStep(NamedTuple):
@@ -96,11 +85,7 @@ def ends_with_colon(sentence: str) -> bool:
 
 
 def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    cuts = [start]
-    for gap in _GAP.finditer(text, start, end):
-        abbreviated = gap["end"] == "." and _ABBREVIATION.search(text[max(cuts[-1], gap.start() - 12) : gap.start()])
-        if (gap["end"] is not None and not abbreviated) or _STRUCK_SENTENCE.search((gap["struck"] or "")[-12:]):
-            cuts.append(gap.end())
+    cuts = [start, *sentence_ends(text, start, end)]
     for first, last in zip(cuts, [*cuts[1:], end], strict=True):
         yield from pieces(text, first, last, SENTENCE_CHARS, ("\n", "; ", " "))
 
