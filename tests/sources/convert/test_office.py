@@ -90,6 +90,7 @@ def test_slides_with_groups_tables_and_notes():
     shapes.add_group_shape().shapes.add_textbox(0, 0, 10, 10).text_frame.text = "# of days"
     assert to_markdown("a.pptx", saved(deck)) == (
         "# Leave\n\nStaff get 25 days.\n\nMention March.\n\n## Slide 2\n\n\\# of days\n\n| Days |\n| --- |\n| 25 |\n"
+        "\n<!-- slide starts: 1@0 2@45 -->\n"
     )
 
 
