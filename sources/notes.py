@@ -60,6 +60,10 @@ class Memo(Generic[T]):
             self._unsaved |= self._values.get(key) != value
             self._values[key] = value
 
+    def copy(self) -> dict[str, T]:
+        with self._lock:
+            return dict(self._values)
+
     def values(self) -> list[T]:
         with self._lock:
             return list(self._values.values())

@@ -17,6 +17,7 @@ from .protocol import (
     Coverage,
     Document,
     Drafted,
+    HoldsFiles,
     Including,
     Listable,
     Listing,
@@ -116,6 +117,8 @@ class GuardedSource:
             self.search = self._search
         if isinstance(source, Drafted):
             self.unpublished = source.unpublished
+        if isinstance(source, HoldsFiles):
+            self.passed_over, self.file_type = self._passed_over, source.file_type
         if isinstance(source, Including):
             source.guard_includes(self._withheld)
 
@@ -174,6 +177,12 @@ class GuardedSource:
         ids = self._source.search(query, limit, budget)
         withheld = self._withheld(ids)
         return [id for id in ids if id not in withheld]
+
+    def _passed_over(self) -> Mapping[str, str]:
+        assert isinstance(self._source, HoldsFiles)
+        types = self._source.passed_over()
+        withheld = self._withheld(types) if types else {}
+        return {id: type for id, type in types.items() if id not in withheld}
 
     def _overruled(self, results: Mapping[str, Token | Document | Missing]) -> dict[str, Missing]:
         """Returns the results that replace the source's own. A document that moved is also judged by its new place."""

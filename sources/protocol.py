@@ -177,6 +177,20 @@ class Searchable(Protocol):
 
 
 @runtime_checkable
+class HoldsFiles(Protocol):
+    """A source of files, some of which may be of a type that is not read. Neither method makes a request."""
+
+    def passed_over(self) -> Mapping[str, str]:
+        """Returns the type, such as `.doc`, of each file that the latest listing met and could not use, by id.
+
+        Files that the config leaves out are not among them.
+        """
+
+    def file_type(self, id: str) -> str:
+        """Returns the type of a listed document that turned out to be unreadable."""
+
+
+@runtime_checkable
 class Including(Protocol):
     """A source whose pages can include its other files."""
 

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from freshwiki.config.settings import Config, ModelSettings
 from freshwiki.errors import FreshwikiError
 from freshwiki.git_runner import git_version
-from freshwiki.sources.protocol import Caution, Source
+from freshwiki.sources.protocol import Caution, HoldsFiles, Source
 from freshwiki.wiki_branch.store import Store
 from freshwiki.words import counted
 
@@ -26,6 +26,7 @@ from ..usage import Meter
 from ..workspace import Workspace
 from .show import invalid_entries
 from .stranded import StrandedEntries
+from .unread import failures_to_name, unread_files
 
 WARNINGS_SHOWN = 10
 """How many warnings of one kind are spelled out."""
@@ -137,12 +138,16 @@ def _check_source(
         state = counted(documents, "document") if documents or source.traits.local else "reachable"
         yield "ok", f"{kind}, {state}"
 
-    unreadable = [f"{document}: {reason}" for document, reason in mirror.problems(name)]
-    if unreadable and is_restricted:  # Even the names of the files are restricted.
-        files = counted(len(unreadable), "file")
-        yield "warning", f"{files} cannot be read. Look for scans, files with passwords and huge files."
-    else:
-        yield from _first_warnings(unreadable, command="freshwiki sync")
+    if not problems and isinstance(source, HoldsFiles) and not poller.has_listed(name):
+        yield "ok", "It has not been read yet. Run `freshwiki sync` to learn whether any of its files cannot be."
+    failed = dict(mirror.problems(name))
+    for files in unread_files(name, source, failed):
+        yield files.level, files.message
+    if not is_restricted:  # Otherwise even the names of the files are restricted.
+        named = [f"{document}: {reason}" for document, reason in failures_to_name(source, failed).items()]
+        yield from _first_warnings(named, command="freshwiki sync")
+    elif failed and not isinstance(source, HoldsFiles):
+        yield "warning", f"{counted(len(failed), 'document')} cannot be read. Look for huge pages."
 
 
 def _check_entries(catalog: Catalog, privacy: Privacy, stranded: StrandedEntries) -> Findings:

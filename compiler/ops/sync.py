@@ -26,6 +26,7 @@ from ..storage.cache import Cache
 from ..usage import Meter
 from ..workspace import Workspace
 from .show import invalid_entries
+from .unread import UnreadFiles, failures_to_name, unread_files
 
 if TYPE_CHECKING:
     from ..learn.recompile import ClaimUpdater
@@ -61,6 +62,8 @@ class Synced:
     """A message for each source or remote that could not be reached."""
     notices: tuple[str, ...]
     usage: Usage
+    unread: tuple[UnreadFiles, ...] = ()
+    """The files that the sources hold and that were not read, whether or not this sync was the first to meet them."""
 
 
 def source_states(names: Iterable[str], settings: Settings, mirror: Mirror, poller: Poller) -> tuple[SourceState, ...]:
@@ -109,8 +112,13 @@ def sync(workspace: Workspace, *, embed: bool, force: bool) -> Synced:
     notices += [change.message for change in retried if change.status == "pending"]
 
     # The files that could not be used. Only those that the whole team may know of are named.
-    for source in team.sources:
-        notices += [f"Skipped {document} in {source}. {reason}" for document, reason in mirror.problems(source)]
+    unread = []
+    for source in sources:
+        problems = dict(mirror.problems(source))
+        unread += unread_files(source, fetcher.sources[source], problems)
+        if source in team.sources:
+            named = failures_to_name(fetcher.sources[source], problems)
+            notices += [f"Skipped {document} in {source}. {reason}" for document, reason in named.items()]
     notices += [problem for _, problem in invalid_entries(catalog, workspace.privacy, team)]
 
     # The indexes.
@@ -134,6 +142,7 @@ def sync(workspace: Workspace, *, embed: bool, force: bool) -> Synced:
         failures=tuple(failures),
         notices=tuple(dict.fromkeys(notices)),
         usage=meter.read(),
+        unread=tuple(unread),
     )
 
 

@@ -4,27 +4,26 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from freshwiki.sources.convert.formats import format_of
-from freshwiki.sources.page.outline import sections
-from freshwiki.sources.page.plain import plain
-from freshwiki.sources.protocol import Document, Listable, Source
+from freshwiki.compiler.ops.unread import UnreadFiles
+from freshwiki.sources.protocol import Source
 from freshwiki.sources.registry import open_source, source_for_location
 
 from ..config.load import FILE_NAME
 from ..config.settings import Config, Settings, SourceSettings
 from ..errors import UsageError
-from .topics import GENERAL, name_for, propose
+from .descriptions import GENERAL
+from .survey import Survey
+from .topics import name_for, propose
 
 TomlTable = dict[str, Any]
 ReaderAddresses = tuple[str, ...]
 """The e-mail addresses of the people who may read a source. An empty tuple means the whole team."""
-HEADINGS_READ = 12
 SENT_TO_ANTHROPIC = "questions, the passages of your documents that bear on them, and wiki entries"
 _HEAD = """\
 # Paths are relative to this file. Run `freshwiki doctor` to check it.
@@ -54,7 +53,10 @@ class ConfigDraft:
         self.categories: dict[str, TomlTable] = {}
         self.groups: dict[str, ReaderAddresses] = {}
         self.documents: dict[str, int] = {}
-        """The number of documents in each source that is a folder."""
+        """The number of documents in each source that is on this machine."""
+        self.unread: list[UnreadFiles] = []
+        self.unopened: dict[str, int] = {}
+        """The number of each source's PDF and Office files that there was no time to try."""
 
     def add(
         self,
@@ -68,6 +70,8 @@ class ConfigDraft:
         and without that this raises a UsageError.
         """
         table = _table_for(location)
+        if table["kind"] == "folder" and location.startswith("file://"):
+            location = _path_in(location)
         name = name_for(_label(table, location), self.sources, table["kind"])
         written = table | {key: self._from_root(table[key]) for key in _local_keys(table)}
         resolved = table | {key: os.path.realpath(os.path.expanduser(table[key])) for key in _local_keys(table)}
@@ -82,19 +86,23 @@ class ConfigDraft:
                         f"Say who may read the {described}. Add --audience team, or --audience with e-mail addresses."
                     )
                 readers = ask_readers(described)
-            paths = _documents(source, location) if table["kind"] == "folder" else []
+            survey = Survey(name, source) if _is_on_this_machine(table) else None
             # A description is shown to the whole team, so the titles of restricted documents stay out of it.
             if readers:
                 proposed = [(name, f"Documents in {_label(table, location)}")]
-            elif paths:
-                proposed = propose(name, _prose(paths), lambda id: _outline(source, id))
+            elif survey and survey.paths:
+                proposed = propose(name, survey.topical_paths(), survey.outline)
             else:
                 proposed = [(name, f"Documents in {_address(table, location)}")]
+            if survey:
+                unread, self.unopened[name] = survey.unread()
+                if not survey.paths:
+                    raise _no_documents(location, unread)
+                self.unread += unread
+                self.documents[name] = len(survey.paths)
         self.sources[name] = written
         if readers is not None:
             written["audience"] = self._audience(name, readers)
-        if paths:
-            self.documents[name] = len(paths)
         for label, description in proposed:
             category = name_for(f"{name}-{label}" if label in self.categories else label, self.categories, GENERAL)
             self.categories[category] = {"description": description, "sources": [name]}
@@ -135,7 +143,19 @@ def _table_for(location: str) -> TomlTable:
         return {"kind": "folder", "path": folder or ".", "include": ["/" + re.sub(r"[*?\[\\]", r"\\\g<0>", name)]}
     if table := source_for_location(location):
         return table
+    if location.startswith("file://"):
+        if os.path.exists(path := _path_in(location)):
+            return _table_for(path)
+        raise UsageError(f"There is nothing at {location[:200]!r}. Give a full path, as in file:///srv/handbook.")
     raise UsageError(f"{location[:200]!r} is neither a folder nor a URL. Check it; a URL begins with https://.")
+
+
+def _path_in(file_url: str) -> str:
+    return unquote(urlsplit(file_url).path)
+
+
+def _is_on_this_machine(table: TomlTable) -> bool:
+    return bool(_local_keys(table)) or (table["kind"] == "git" and table["repo"].startswith("file://"))
 
 
 def _local_keys(table: TomlTable) -> list[str]:
@@ -150,7 +170,7 @@ def _label(table: TomlTable, location: str) -> str:
         path = Path(os.path.abspath(os.path.expanduser(location)))
         return path.stem if "include" in table else path.name
     if table["kind"] == "git":
-        return PurePosixPath(table["repo"].replace(":", "/")).name.removesuffix(".git")
+        return PurePosixPath(unquote(table["repo"]).replace(":", "/").rstrip("/").removesuffix(".git")).name
     if table["kind"] == "web":
         return (urlsplit(location).hostname or "").removeprefix("www.")
     return str(table["kind"])
@@ -175,29 +195,9 @@ def _opened(name: str, table: TomlTable) -> Iterator[Source]:
         yield source
 
 
-def _documents(source: Source, location: str) -> list[str]:
-    assert isinstance(source, Listable)
-    if paths := [id for listing in source.changes(None) for id in listing.tokens]:
-        return paths
-    raise UsageError(
-        f"{location} holds no documents. Name a folder of Markdown, text, code, HTML, PDF or Office files."
-    )
-
-
-def _prose(paths: list[str]) -> list[str]:
-    """Leaves out source code, which says little about a repository's topics, unless there is nothing else."""
-    return [path for path in paths if format_of(path) != "code"] or paths
-
-
-def _outline(source: Source, id: str) -> list[str]:
-    """A document's title and main headings. Converting a PDF or a workbook is slow, so its file name is used."""
-    stem = PurePosixPath(id).stem
-    document = source.fetch(id) if format_of(id) in ("markdown", "rst", "asciidoc", "text") else None
-    if not isinstance(document, Document):
-        return [re.sub(r"[-_]", " ", stem)]
-    headings = [section.headings[-1] for section in sections(document.text) if 0 < len(section.headings) <= 2]
-    title = re.sub(r"[-_]", " ", stem) if document.title == stem else document.title
-    return [title, *map(plain, headings[:HEADINGS_READ])]
+def _no_documents(location: str, unread: Sequence[UnreadFiles]) -> UsageError:
+    advice = "Name a folder of Markdown, text, code, HTML, PDF or Office files."
+    return UsageError(f"{location} holds no documents. {' '.join(files.message for files in unread) or advice}")
 
 
 def _table(header: str, values: Mapping[str, Any]) -> str:

@@ -14,6 +14,7 @@ from ..errors import UsageError
 from ..words import counted
 from .common import config_option, config_path, is_interactive, json_option, print_json, safe, warn
 from .screen import Screen
+from .upkeep import print_unread
 
 if TYPE_CHECKING:
     from .draft import ConfigDraft, ReaderAddresses
@@ -60,7 +61,8 @@ def init(
     if as_json:
         settings = config.settings
         names = {"sources": list(settings.sources), "categories": list(settings.categories)}
-        print_json({"config": str(file), "engine": settings.engine.kind, **names, "workflows": workflows})
+        skipped = {"unread": draft.unread if draft else [], "unopened": sum(draft.unopened.values()) if draft else 0}
+        print_json({"config": str(file), "engine": settings.engine.kind, **names, "workflows": workflows, **skipped})
     else:
         _report(Screen(), file, draft, workflows)
 
@@ -136,6 +138,10 @@ def _report(screen: Screen, file: Path, draft: "ConfigDraft | None", workflows: 
     for name, table in draft.sources.items():
         count = f", {counted(draft.documents[name], 'document')}" if name in draft.documents else ""
         screen.say(f"{name} ({table['kind']}{count})", lead=("  source      ", "dim"))
+        print_unread(screen, name, draft.unread, lead=" " * 14)
+        if unopened := draft.unopened.get(name):
+            untried = f"{counted(unopened, 'more file')} not tried yet. `freshwiki sync` reports any that is a scan."
+            screen.say((untried, "dim"), lead=" " * 14)
     screen.say(", ".join(draft.categories), lead=("  categories  ", "dim"))
     _print_next_steps(screen, file, draft)
 
@@ -145,10 +151,10 @@ def _print_next_steps(screen: Screen, file: Path, draft: "ConfigDraft") -> None:
     first_group = next(iter(draft.groups.values()), None)
     as_person = f" --as {shlex.quote(first_group[0])}" if first_group else ""
     steps = {}
-    if draft.sources.keys() - draft.documents.keys():  # some source is not a folder
+    if draft.sources.keys() - draft.documents.keys():  # some source is not on this machine
         steps["doctor"] = "names any credential that is missing"
     steps[f'ask{as_person} "your question"'] = "answers with citations"
-    steps["sync"] = "prepares search by meaning, which may take minutes"
+    steps["sync"] = "reports unreadable files, and prepares search by meaning"
     screen.heading("Next")
     width = max(map(len, steps))
     for step, purpose in steps.items():

@@ -1,11 +1,17 @@
 """Keeping a wiki working: bringing it up to date, and checking its set-up."""
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 import click
 
 from ..errors import ServiceError
 from ..words import counted
 from .common import config_option, json_option, one_line, open_wiki, print_json, warn
 from .screen import Screen
+
+if TYPE_CHECKING:
+    from freshwiki.compiler.ops.unread import UnreadFiles
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
@@ -35,6 +41,7 @@ def sync(context: click.Context, no_embed: bool, as_json: bool) -> None:
                 state.append("could not be reached")
             style = "red" if source.problem else ""
             screen.say((source.name, "bold"), f" ({source.kind}): ", (", ".join(state), style))
+            print_unread(screen, source.name, synced.unread, lead="  ")
         pending = f", {counted(synced.pending, 'write')} pending" if synced.pending else ""
         screen.say(("wiki", "bold"), f": {counted(synced.entries, 'entry', 'entries')}{pending}")
         if synced.embedded:
@@ -42,6 +49,12 @@ def sync(context: click.Context, no_embed: bool, as_json: bool) -> None:
     for message in (*synced.notices, *synced.failures):
         warn(message)
     context.exit(ServiceError.exit_status if synced.failures else 0)
+
+
+def print_unread(screen: Screen, source: str, unread: "Iterable[UnreadFiles]", *, lead: str) -> None:
+    for files in unread:
+        if files.source == source:
+            screen.say((files.message, "yellow" if files.level == "warning" else "dim"), lead=lead)
 
 
 @click.command()

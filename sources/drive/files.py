@@ -1,10 +1,12 @@
 """One Drive file: whether its kind is read, its token, and its text."""
 
+import mimetypes
 import re
 import time
 
 from ..convert import Unreadable, convert, format_of
 from ..convert.formats import OFFICE, Format, check_size
+from ..files.unread import GOOGLE_ITEM, NO_SUFFIX, SECRETS, file_type
 from ..protocol import Missing, Token
 from ..secrets import is_secret_file
 from .api import NATIVE, TOO_LARGE, DriveApi, DriveFile
@@ -26,6 +28,18 @@ _PICTURE = re.compile(rb"^\[image\d+\]: <?data:.*\n?|!\[([^\[\]\n]*)\](?:\[image
 
 def is_readable(file: DriveFile) -> bool:
     return bool(_download_options(file))
+
+
+def type_of(file: DriveFile) -> str:
+    """Returns the type under which a file is counted if it is not read. A name in Drive need not have a suffix."""
+    if file.mime_type in _EXPORTS:
+        return f"Google {file.mime_type.removeprefix(NATIVE)}" if is_readable(file) else SECRETS
+    if file.mime_type.startswith(NATIVE):
+        return GOOGLE_ITEM
+    if is_secret_file(file.name):
+        return SECRETS
+    named = file_type(file.name)
+    return file_type(mimetypes.guess_extension(file.mime_type) or "") if named == NO_SUFFIX else named
 
 
 def file_token(file: DriveFile) -> Token:

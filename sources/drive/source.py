@@ -24,7 +24,7 @@ from ..protocol import Caution, Context, Document, Listing, Missing, Token, Trai
 from .access import NOT_TEAM_WIDE, SHARING_HIDDEN, DriveAccess, Includable
 from .api import ID, DriveApi, DriveChange, DriveFile
 from .auth import AccessTokens
-from .files import NOT_READ, file_text, file_token, is_readable
+from .files import NOT_READ, file_text, file_token, is_readable, type_of
 
 Url = Annotated[str, Meta(pattern="^https?://[^/]")]
 
@@ -90,6 +90,9 @@ class DriveSource:
         self._access = DriveAccess(self._api, self._roots, settings.team, settings.link_sharing, context.cache)
         # For each file that a setting could include, this holds the message that names the setting.
         self._skipped = Memo(context.cache / "skipped.json", dict[str, str])
+        # These hold the type of each file that is of no format that we read, and of each whose reading failed.
+        self._passed_over = Memo(context.cache / "passed-over.json", dict[str, str])
+        self._failed = Memo(context.cache / "failed.json", dict[str, str])
         self._ancestry: Ancestry[DriveFile] = Ancestry(
             self._roots, self._api.file, lambda file: Link(file.parent, file.trashed), context.cache
         )
@@ -112,8 +115,9 @@ class DriveSource:
         try:
             text = file_text(self._api, file)
         except HttpError as error:
-            return error.missing
+            text = error.missing
         if isinstance(text, Missing):
+            self._failed.set(id, type_of(file))
             return text
         return Document(id, " ".join(file.name.split()), text, file.web_view_link, token, file.web_view_link)
 
@@ -122,6 +126,12 @@ class DriveSource:
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
         return url  # An export does not give the ids of a document's headings.
+
+    def passed_over(self) -> Mapping[str, str]:
+        return self._passed_over.copy()
+
+    def file_type(self, id: str) -> str:
+        return self._failed.get(id) or "of unknown type"
 
     def diagnose(self) -> Sequence[str]:
         def problem_with(id: str) -> str | None:
@@ -157,9 +167,12 @@ class DriveSource:
         ]
 
     def close(self) -> None:
-        self._ancestry.save()
-        self._skipped.save()
+        self._save()
         self._api.close()
+
+    def _save(self) -> None:
+        for memo in (self._ancestry, self._skipped, self._passed_over, self._failed):
+            memo.save()
 
     def _files(self, ids: Collection[str], max_age: float) -> dict[str, DriveFile | Missing]:
         """Returns, for each id, the file that holds its text. For a shortcut, that is its target."""
@@ -192,6 +205,8 @@ class DriveSource:
         if target.trashed:
             return TRASHED
         if not is_readable(target):
+            if not target.is_folder:
+                self._passed_over.set(file.id, type_of(target))
             return NOT_READ
         # Whoever can add a shortcut could otherwise publish any file that our account can read.
         must_be_team_wide = self._team_wide or target is not file
@@ -222,14 +237,14 @@ class DriveSource:
         except LapsedCursor:
             yield from self._new_pass()
         finally:
-            self._ancestry.save()
-            self._skipped.save()
+            self._save()
 
     def _new_pass(self) -> Iterator[Listing]:
         # The place in the feed is taken first, so that the feed covers edits made during the pass.
         start = _DriveCursor(feed=self._api.feed_start(), passed=time.time(), folders={})
         self._access.look_up_team()
         self._skipped.discard(self._skipped.starting_with(""))
+        self._passed_over.discard(self._passed_over.copy())
         roots = [root for root in at_once(self._root, self._roots) if not root.trashed]
         progress = _with_folders_and_shortcuts(start, roots)
         yield Listing(self._tokens(roots), cursor=progress.cursor, starts=True, completes=not progress.pending)
@@ -269,6 +284,7 @@ class DriveSource:
                     changed[shortcut] = None if isinstance(file, Missing) else file
             inside = [file for file in changed.values() if file and self._is_inside(file, progress)]
             self._skipped.discard(changed)
+            self._passed_over.discard(changed)
             tokens = self._tokens(inside)
             progress = replace(
                 _with_folders_and_shortcuts(progress, inside),

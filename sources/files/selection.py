@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from ..convert.titles import title_of
 from ..protocol import Context, Missing
 from ..secrets import is_secret_file
 from .patterns import Patterns
+from .unread import BAD_NAME, SECRETS, file_type
 
 STATE_FOLDER = ".freshwiki"
 FORMAT_FILE = "format"  # A wiki branch has this file, with any suffix, in its state folder.
@@ -70,6 +71,26 @@ class Selection:
             return False
         # Tools keep their settings and tokens in hidden files, under more names than we could list.
         return name[:1] not in ("", ".") and not _is_skipped(name.lower()) and self.matches(path)
+
+    def unread_types(self, files: Mapping[str, str]) -> dict[str, str]:
+        """Takes files that are no documents, and returns the type of each that someone may have meant to be read.
+
+        A file's value is its type if its name does not show that, as for a link, and is otherwise empty.
+        """
+        types = {}
+        for path, type in files.items():
+            *folders, name = path.removesuffix("/").split("/")
+            is_from_a_tool = name.startswith((".", *_SKIPPED_STARTS)) or name.lower().endswith(_SKIPPED_ENDS)
+            if is_from_a_tool or name.lower() in _SKIPPED_FOLDERS or not all(map(_is_allowed_folder, folders)):
+                continue
+            if self.enters(path[:-1], name) if path.endswith("/") else self.matches(path):
+                types[path] = type or self._unread_type(name)
+        return types
+
+    def _unread_type(self, name: str) -> str:
+        if is_secret_file(name):
+            return SECRETS
+        return BAD_NAME if _FORBIDDEN_CHARACTER.search(name) else file_type(name)
 
     def matches(self, path: str) -> bool:
         """Whether the patterns take in a file, or all of a folder. A folder ends in a slash, and the root is ""."""

@@ -17,6 +17,7 @@ from ..convert.formats import MAX_TEXT_BYTES, Format, Unreadable, check_size
 from ..files.coverage import FileCoverage
 from ..files.included import Files, IncludedFiles, by_name, own_token
 from ..files.selection import DELETED, OUT_OF_SCOPE, FileSettings, Selection, file_title, resource_prefix
+from ..files.unread import LINK, NO_PERMISSION, file_type
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
 from .rules import FolderRules, FolderRulesCache, IgnoreFile, folders_above, ignores_root, inherit, is_ignored
 from .stamps import Stamps
@@ -56,6 +57,7 @@ class FolderSource:
         self._nonempty_identity = ""
         self._included = IncludedFiles(context, os.path.basename(os.path.abspath(self._root)))
         self._by_name: Mapping[str, list[str]] | None = None
+        self._others: dict[str, str] = {}  # What the latest listing passed over, as `unread_types` takes it.
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
@@ -79,6 +81,8 @@ class FolderSource:
             stamp = self._stamps.of(stat)
             text, token = self._included.convert(id, format, self._read(id), stamp, self._files(ignores))
         except (OSError, SourceError, Unreadable) as error:
+            if isinstance(error, PermissionError):  # The mirror keeps no trace of a forbidden file.
+                self._others[id] = NO_PERMISSION
             return self._missing(error)
         url = f"{self._url}/{percent_encode(id)}"
         return Document(
@@ -90,7 +94,7 @@ class FolderSource:
         self._above_root, self._by_name = (None, []), None
         tokens: dict[str, Token] = {}
         try:
-            tokens = self._stamps_of_all()
+            tokens, self._others = self._walk()
             # The root is entered again, because the folder may have been unmounted during the listing.
             tokens |= self._included.tokens(tokens, self._files(self._enter_root()))
         except _EmptyRoot:
@@ -103,6 +107,12 @@ class FolderSource:
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
         return url  # Nothing that opens a file: URL takes a line number.
+
+    def passed_over(self) -> Mapping[str, str]:
+        return self._selection.unread_types(self._others.copy())
+
+    def file_type(self, id: str) -> str:
+        return file_type(id)
 
     def unpublished(self, id: str) -> str | None:
         from ..files.checkout import unpublished_file
@@ -190,34 +200,41 @@ class FolderSource:
     def _named(self, name: str) -> Collection[str]:
         """The names are collected on first use after each listing, since few sources need them."""
         if (names := self._by_name) is None:
-            names = self._by_name = by_name(self._stamps_of_all())
+            names = self._by_name = by_name(self._walk()[0])
         return names.get(name, ())
 
-    def _stamps_of_all(self) -> dict[str, Token]:
+    def _walk(self) -> tuple[dict[str, Token], dict[str, str]]:
+        """Returns the stamp of each document, and the other files that git does not ignore."""
         stamps: dict[str, Token] = {}
+        others: dict[str, str] = {}
         pending = [("", self._enter_root())]
         while pending:
-            pending += self._list(*pending.pop(), stamps)
-        return stamps
+            pending += self._list(*pending.pop(), stamps, others)
+        return stamps, others
 
     def _list(
-        self, prefix: str, ignores: tuple[IgnoreFile, ...], tokens: dict[str, Token]
+        self, prefix: str, ignores: tuple[IgnoreFile, ...], tokens: dict[str, Token], others: dict[str, str]
     ) -> Iterator[tuple[str, tuple[IgnoreFile, ...]]]:
-        """Adds one folder's documents to `tokens`, and yields the folders in it."""
+        """Adds one folder's documents to `tokens` and its other files to `others`, and yields the folders in it."""
         format_of, stamp_of = self._selection.file_format, self._stamps.of
-        with suppress(FileNotFoundError, PermissionError), _scan(f"{self._root}/{prefix}") as entries:
+        with suppress(FileNotFoundError), _noting_refusal(prefix, others), _scan(f"{self._root}/{prefix}") as entries:
             for entry in entries:
                 path = prefix + entry.name
                 try:
-                    if entry.is_file(follow_symlinks=False):
-                        if format_of(path, entry.name) and not (ignores and is_ignored(ignores, path)):
-                            tokens[path] = stamp_of(entry.stat(follow_symlinks=False))
-                    elif self._selection.enters(path, entry.name):
-                        inner = self._enter(f"{path}/", ignores)
+                    if entry.is_dir(follow_symlinks=False):
+                        inner = self._enter(f"{path}/", ignores) if self._selection.enters(path, entry.name) else None
                         if inner is not None:
                             yield f"{path}/", inner
-                except (FileNotFoundError, PermissionError):
-                    continue  # The entry is gone or forbidden, which leaves the rest of the listing true.
+                    elif ignores and is_ignored(ignores, path):
+                        continue
+                    elif entry.is_file(follow_symlinks=False) and format_of(path, entry.name):
+                        tokens[path] = stamp_of(entry.stat(follow_symlinks=False))
+                    else:
+                        others[path] = LINK if entry.is_symlink() else ""
+                except FileNotFoundError:
+                    continue  # The entry is gone, which leaves the rest of the listing true.
+                except PermissionError:
+                    others[path] = NO_PERMISSION
 
     def _enter(self, prefix: str, ignores: tuple[IgnoreFile, ...]) -> tuple[IgnoreFile, ...] | None:
         """Returns the ignore files in force inside a folder, or None if it is a link, is ignored or is the wiki."""
@@ -289,6 +306,14 @@ class FolderSource:
             case OSError():
                 return Missing("unreachable", str(self._outage(error)))
         return Missing("unreachable", str(error))
+
+
+@contextmanager
+def _noting_refusal(folder: str, others: dict[str, str]) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
+        others[folder] = NO_PERMISSION
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from freshwiki.config.state import make_folder
 from freshwiki.retries import RetryPolicy
 
 from ..files.git_command import GitFailure, GitTimeout, SourceGit, without_credentials
+from ..files.unread import LINK, SUBMODULE
 
 FETCH_DEADLINE = 300
 HISTORY = 50  # This many commits of a remote are kept, to follow renames through.
@@ -32,6 +33,7 @@ class Blob(NamedTuple):
 
     id: str
     size: int
+    special: str = ""  # It says what a link or a submodule is, and is empty for a regular file.
 
 
 class SourceRepository:
@@ -67,14 +69,16 @@ class SourceRepository:
         return self.git.ask("config", "--get", "remote.origin.url") or ""
 
     def files(self, commit: str, under: Sequence[str]) -> Iterator[tuple[str, Blob]]:
-        """Yields the path and blob of each regular file. Links and submodules are left out."""
+        """Yields the path and blob of each file, link and submodule."""
         for row in self.git.text("--literal-pathspecs", "ls-tree", "-rlz", commit, "--", *under).split("\0")[:-1]:
             details, _, path = row.partition("\t")
             mode, _, id, size = details.split()
-            if not size.isdigit() and mode != "160000":
+            if mode == "160000":
+                yield path, Blob(id, 0, SUBMODULE)
+            elif size.isdigit():
+                yield path, Blob(id, int(size), "" if mode.startswith("100") else LINK)
+            else:
                 raise GitFailure(f"the object {id} is missing")
-            if mode.startswith("100"):
-                yield path, Blob(id, int(size))
 
     def read(self, blobs: Sequence[Blob]) -> list[bytes]:
         output = self.git.run("cat-file", "--batch", stdin="".join(f"{blob.id}\n" for blob in blobs).encode())

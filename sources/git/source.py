@@ -14,6 +14,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote as percent_encode
+from urllib.parse import unquote, urlsplit
 
 from msgspec import Meta
 
@@ -35,6 +36,7 @@ from ..files.selection import (
     file_title,
     resource_prefix,
 )
+from ..files.unread import file_type
 from ..page.text_fragment import link_to_text
 from ..protocol import Context, Document, Listing, Missing, Token, Traits
 from .repository import Blob, RemoteRepository, SourceRepository
@@ -68,12 +70,13 @@ class _CommitFiles:
     commit: str
     files: Mapping[str, tuple[Blob, Format]]
     others: Mapping[str, Blob]
-    """The files that are no documents, and that a page may still include."""
+    """The files that are no documents, with links and submodules. A page may include a regular one."""
     site: RepositorySite | None
     moves: dict[str, str | None] = field(default_factory=dict)
 
     def blob(self, path: str) -> Blob | None:
-        return self.files[path][0] if path in self.files else self.others.get(path)
+        blob = self.files[path][0] if path in self.files else self.others.get(path)
+        return None if blob is None or blob.special else blob
 
     @cached_property
     def names(self) -> Mapping[str, list[str]]:
@@ -115,8 +118,10 @@ class GitSource:
 
     @staticmethod
     def table_for(location: str) -> dict[str, Any] | None:
-        is_bare = os.path.isfile(f"{location}/HEAD") and os.path.isdir(f"{location}/objects")
-        return {"repo": location} if is_bare else table_for_url(location)
+        if location.startswith("file://"):
+            folder = unquote(urlsplit(location).path)
+            return {"repo": location} if _is_bare(folder) or os.path.exists(f"{folder}/.git") else None
+        return {"repo": location} if _is_bare(location) else table_for_url(location)
 
     def revisions(self, known: Mapping[str, Token]) -> Mapping[str, Token | Missing]:
         try:
@@ -156,6 +161,13 @@ class GitSource:
 
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
         return link_to_text(url, quote) if url.endswith(LINES_MOVED) else link_to_lines(url, first_line, last_line)
+
+    def passed_over(self) -> Mapping[str, str]:
+        others = self._tree.others if self._tree else {}
+        return self._selection.unread_types({path: blob.special for path, blob in others.items()})
+
+    def file_type(self, id: str) -> str:
+        return file_type(id)
 
     def unpublished(self, id: str) -> str | None:
         """Only a local HEAD can be a draft, because any other ref is the one that the team chose."""
@@ -234,7 +246,7 @@ class GitSource:
             id = path.removeprefix(self._prefix)
             if path.startswith(wikis) or not path.startswith(self._prefix):
                 continue
-            if format := self._selection.format(id):
+            if not blob.special and (format := self._selection.format(id)):
                 files[id] = (blob, format)
             else:
                 others[id] = blob
@@ -326,6 +338,10 @@ class _HoldsWiki(GitFailure):
 
     def __init__(self) -> None:
         super().__init__("it holds the wiki")
+
+
+def _is_bare(folder: str) -> bool:
+    return os.path.isfile(f"{folder}/HEAD") and os.path.isdir(f"{folder}/objects")
 
 
 def _is_remote(repo: str) -> bool:

@@ -3,9 +3,10 @@
 import mimetypes
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,12 +14,13 @@ from msgspec.structs import replace
 from freshwiki.errors import SourceError
 
 from ..convert.formats import MAX_TEXT_BYTES
+from ..files.unread import NO_SUFFIX, file_type
 from ..net.concurrency import at_once, syncing
 from ..net.http import Response
 from ..net.urls import canonical
 from ..notes import Notes
 from ..protocol import Document, Listing, Missing, Token
-from .pages import Declined, PageFetcher, Unchanged, decoded, document_of, token_of
+from .pages import NOT_READ, Declined, PageFetcher, Unchanged, decoded, document_of, token_of
 from .scope import Scope
 
 BATCH = 20
@@ -37,6 +39,11 @@ class PageNote(Struct, frozen=True):
     exists: bool = True
     listed_at: float = 0
     lastmod: str = ""
+    assets: tuple[str, ...] = ()
+    """The pictures, archives and the like that this page links to. They are never requested."""
+    unread_type: str = ""
+    """The type of this file, if it could not be read."""
+    is_supported: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +70,13 @@ class Crawler:
         self._scope, self._fetcher, self._max_pages = scope, fetcher, max_pages
         # Links are noted only while crawling, so notes made without a crawl are of no use to one.
         self._notes = Notes(cache / ("crawled" if scope.crawl else "pages"), PageNote)
+        self._listings = Notes(cache / "listings", dict[str, str])
+
+    def passed_over(self) -> dict[str, str]:
+        return self._listings.get("passed over") or {}
+
+    def file_type(self, id: str) -> str:
+        return (self._notes.get(id) or PageNote()).unread_type or _type_of(id)
 
     def visit(self, id: str, token: Token) -> Visit:
         """Requests a page that is in the scope. Its body is sent only if it has changed since `token`."""
@@ -75,7 +89,13 @@ class Crawler:
             return Visit(found, old or PageNote())
         if isinstance(reply, Response):
             links = _links(reply) if self._scope.crawl else ()
-            note = PageNote(found.token if isinstance(found, Document) else token_of(reply), links)
+            note = PageNote(
+                found.token if isinstance(found, Document) else token_of(reply),
+                links=tuple(url for url in links if not _is_asset(url)),
+                assets=tuple(url for url in links if _is_asset(url)),
+                unread_type="" if isinstance(found, Document) else _type_of(id, reply.headers.get("Content-Type", "")),
+                is_supported=found is not NOT_READ,
+            )
         else:
             note = PageNote(None, (reply.moved_to,) if reply.moved_to else (), exists=reply.reason == "unreadable")
         self._notes.put(id, note)
@@ -95,6 +115,7 @@ class Crawler:
         queue, seen = deque(dates), set(dates)
         pages_left, root = self._max_pages, self._scope.crawl
         any_read, no_outage = False, True
+        passed_over: dict[str, str] = {}
         while True:
             visits, due = self._next_batch(queue, dates, began, pages_left)
             with syncing():
@@ -104,6 +125,7 @@ class Crawler:
                 new = [url for url in visit.note.links if url not in seen and self._scope.covers(url)]
                 queue += new
                 seen.update(new)
+            passed_over |= self._unsupported(visits, dates)
             pages_left -= len(visits)
             is_finished = not queue or pages_left <= 0
             any_read = any_read or not all(visit.failed for visit in visits.values())
@@ -119,12 +141,20 @@ class Crawler:
             if nothing_was_read or whole_batch_failed:
                 raise _cannot_read(due[0], visited[0].found)
 
+            if is_finished:
+                self._listings.put("passed over", passed_over)
             yield _listing(visits, "done" if is_finished else repr(began), starts, completes=no_outage and not queue)
             if is_finished:
                 break
             starts = False
         if queue:
             raise SourceError(f"There are more than {self._max_pages} pages. Raise max_pages, or narrow the source.")
+
+    def _unsupported(self, visits: dict[str, Visit], seeds: Container[str]) -> dict[str, str]:
+        """Returns the types of the visited files that are of no format that we read, and of the assets in the scope."""
+        assets = {url for visit in visits.values() for url in visit.note.assets if url not in seeds}
+        visited = {id: visit.note.unread_type for id, visit in visits.items() if not visit.note.is_supported}
+        return {url: _type_of(url) for url in assets if self._scope.covers(url)} | visited
 
     def _next_batch(
         self, queue: deque[str], dates: dict[str, str], began: float, pages_left: int
@@ -184,7 +214,14 @@ def _links(reply: Response) -> tuple[str, ...]:
     declared, targets = links_in(decoded(reply))
     base = canonical(declared, reply.url) or reply.url
     urls = dict.fromkeys(canonical(target, base) for target in targets)
-    return tuple(url for url in urls if url and not _is_asset(url))
+    return tuple(filter(None, urls))
+
+
+def _type_of(url: str, media_type: str = "") -> str:
+    """The suffix of an address may be that of the program that serves the file, so the reply's own type comes first."""
+    essence = media_type.partition(";")[0].strip()
+    declared = NO_SUFFIX if essence.endswith("octet-stream") else file_type(mimetypes.guess_extension(essence) or "")
+    return file_type(urlsplit(url).path) if declared == NO_SUFFIX else declared
 
 
 def _is_asset(url: str) -> bool:

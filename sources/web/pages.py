@@ -38,6 +38,7 @@ class Declined(Missing):
     """The site is up, but will not show us this page or say that it is gone."""
 
 
+NOT_READ = Missing("unreadable", "This kind of file is not read.")
 NEEDS_SIGN_IN = Declined("unreachable", "The site asks us to sign in. Use a source that has a credential for it.")
 
 
@@ -121,7 +122,7 @@ def document_of(id: str, reply: Response) -> Document | Missing:
     name = unquote(urlsplit(reply.url).path.rstrip("/").rpartition("/")[2])
     format = format_of(name, reply.headers.get("Content-Type"))
     if format is None:
-        return Missing("unreadable", "This kind of file is not read.")
+        return NOT_READ
     try:
         body = decoded(reply)
         if format == "html" and isinstance(body, str):

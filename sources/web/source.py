@@ -97,6 +97,12 @@ class WebSource:
     def link(self, url: str, quote: str, first_line: int, last_line: int) -> str:
         return link_to_text(url, quote)
 
+    def passed_over(self) -> Mapping[str, str]:
+        return self._crawler.passed_over()
+
+    def file_type(self, id: str) -> str:
+        return self._crawler.file_type(id)
+
     def diagnose(self) -> Sequence[str]:
         try:
             seeds = list(self._scope.seeds())

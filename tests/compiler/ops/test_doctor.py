@@ -63,7 +63,7 @@ def test_a_restricted_source_needs_a_repo_and_its_files_are_not_named(project):
     project.write("hr/layoffs.pdf", "not a PDF")
     found = faults(project)
     assert "Give [categories.people] a repo" in found["config"]
-    assert "1 file cannot be read" in found["source hr"] and "layoffs" not in str(found)
+    assert "1 file not read (1 .pdf)" in found["source hr"] and "layoffs" not in str(found)
 
 
 def test_pending_writes_are_reported_with_their_cause(project):

@@ -51,6 +51,8 @@ def test_subfolders_become_categories_and_loose_and_later_pages_are_covered(run)
             ["01 Café & Bar/a.md", "café_bar/a.md", "人事/a.md", "+++/a.md"],
             ["general", "café-bar", "café-bar-2", "人事"],
         ),
+        ([f"{version}/{folder}/a.md" for version in ("v1", "v2") for folder in "ab"], ["a", "b"]),
+        (["README.md", *(f"{folder}/m{n}.py" for folder in ("db", "web") for n in range(5))], ["db", "web", "general"]),
         (["a/x.md", "b/x.md", ".github/x.md", "src/x.py"], ["a", "b", "general"]),
     ],
 )
@@ -59,9 +61,49 @@ def test_layouts(run, paths, names):
     assert run("init", "notes", "--json").json()["categories"] == names
 
 
+def test_stubs_and_editions_make_no_category(run):
+    page = "# {}\n\n" + "This sentence stands for the body of a real page. " * 40
+    topics = {"billing": ["Invoices", "Refunds", "Tax"], "security": ["Keys", "Audits", "Badges"]}
+    for edition in ("docs", "versioned_docs/version-1.0", "versioned_docs/version-2.0"):
+        write({f"site/{edition}/{name}/{title}.md": page.format(title) for name in topics for title in topics[name]})
+    write({f"site/moved/{n}.md": f"---\nredirect_to: /new/{n}\n---\nThis page has moved.\n" for n in range(12)})
+    run("init", "site")
+    assert descriptions() == {
+        "billing": "Billing: Invoices, Refunds, Tax",
+        "security": "Security: Audits, Badges, Keys",
+    }
+
+
+def test_a_description_lists_plain_titles_under_the_front_pages_title(run):
+    titles = ["TL;DR", "Logging in &amp; networks", "Overview", "Overview", "Release 4.2", "Laptops (macOS)"]
+    write({f"docs/it/{n}.md": f"# {title}\n\nSome text.\n" for n, title in enumerate(titles)})
+    write({"docs/it/index.md": "# Office technology\n\nSome text.\n", "docs/people/leave.md": LEAVE})
+    run("init")
+    assert descriptions()["it"] == "Office technology: Laptops, Logging in & networks"
+
+
+@pytest.mark.parametrize("name", ["my handbook", "my handbook/.git", "bare.git"])
+def test_a_file_url_of_a_repository_is_a_git_source(run, tmp_path, name):
+    write({f"my handbook/{path}": text for path, text in DOCS.items()})
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add"], ["clone", "--bare", ".", "../bare.git"]):
+        git(tmp_path / "my handbook", *arguments)
+    url = (tmp_path / name).as_uri()
+    assert run("init", url, "--json").json()["categories"] == ["engineering", "people"]
+    [(label, source)] = load_config().settings.sources.items()
+    assert (label in ("my-handbook", "bare"), source.kind, source.options["repo"]) == (True, "git", url)
+    assert "25 days" in run("ask", HOLIDAY).out
+
+
+def test_a_file_url_of_anything_else_is_taken_as_its_path(run, tmp_path):
+    write(DOCS)
+    assert "There is nothing at" in run("init", (tmp_path / "absent").as_uri()).refusal()
+    run("init", (tmp_path / "docs").as_uri())
+    assert load_config().settings.sources["docs"].options == {"path": "docs"}
+
+
 @pytest.mark.capped
 def test_many_folders_make_a_bounded_number_of_categories(run):
-    write({f"docs/team {team}/{n}.md": "Text.\n" for team in range(30) for n in range(3)})
+    write({f"docs/team {team}/{n}.md": "Text.\n" for team in "abcdefghijklmnopqrst" for n in range(3)})
     assert len(run("init", "--json").json()["categories"]) == MAX_CATEGORIES + 1
 
 

@@ -1,0 +1,106 @@
+"""`init`, `sync` and `doctor` count the files that are not read, in every source of files."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from freshwiki.sources.files.unread import file_type
+from tests.fakes.drive import DANA, DOMAIN, USER, FakeDrive
+from tests.fakes.loopback import serve
+from tests.fakes.site import Site
+from tests.interfaces.cli.test_init import write
+from tests.project import LEAVE, git
+
+FILES = {"leave.md": LEAVE, "old/pay.DOC": "x", "broken.pdf": "x"} | {f"img/{n}.png": "x" for n in range(50)}
+EXPECTED = [("warning", {".pdf": 1}), ("warning", {".doc": 1}), ("ok", {".png": 50})]
+
+
+def counts(report):
+    return [(files["level"], files["types"]) for files in report["unread"]]
+
+
+def synced(run):
+    return run("sync", "--no-embed", "--json").json()
+
+
+def configure(kind, **options):
+    keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in options.items())
+    table = f'[sources.docs]\nkind = "{kind}"\naudience = "team"\n{keys}'
+    write({"freshwiki.toml": f'{table}[categories.all]\nsources = ["docs"]\n'})
+
+
+def assert_reported(run):
+    assert counts(synced(run)) == counts(synced(run)) == EXPECTED
+    for done in (run("sync", "--no-embed"), run("doctor"), run("doctor", "--json")):
+        text = " ".join((done.out + done.err).split())
+        assert "1 file not read (1 .doc). Save each as .docx." in text and "(1 .pdf)" in text
+        assert text.count(".png") == 1 and "broken" in text
+
+
+@pytest.mark.parametrize("kind", ["folder", "git"])
+def test_folders_and_repositories(run, tmp_path, kind):
+    quiet = {".gitignore": "*.log\n", "run.log": "x", "node_modules/a.doc": "x", "~$pay.doc": "x", ".env": "x"}
+    write({f"docs/{path}": text for path, text in (FILES | quiet).items()})
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add"]):
+        git(tmp_path / "docs", *arguments)
+    location = "docs" if kind == "folder" else (tmp_path / "docs").as_uri()
+    assert "(1 .doc)" in run("init", location, "--config", "other.toml").out
+    assert counts(run("init", location, "--json").json()) == EXPECTED
+    assert_reported(run)
+
+    Path("docs/old/pay.DOC").unlink()
+    Path("docs/linked.md").symlink_to("leave.md")
+    git(tmp_path / "docs", "add", "-A")
+    git(tmp_path / "docs", "commit", "-qm", "Change")
+    assert counts(synced(run)) == [EXPECTED[0], ("warning", {"behind a symbolic link": 1}), EXPECTED[2]]
+
+
+def test_a_site(run):
+    site = Site()
+    with serve(site) as site.url:
+        links = [*FILES.keys() - {"leave.md"}, "/outside.png"]
+        site.put("/docs/", "<h1>Home</h1>" + "".join(f'<p><a href="{link}">A file</a></p>' for link in links))
+        site.put("/docs/old/pay.DOC", "x", "application/msword")
+        site.put("/docs/broken.pdf", "x", "application/pdf")
+        configure("web", crawl=f"{site.url}/docs/", rate=1000)
+        assert_reported(run)
+
+
+def test_drive(run, monkeypatch):
+    monkeypatch.setenv("GOOGLE_DRIVE_CREDENTIALS", json.dumps(USER))
+    with FakeDrive().serving() as drive:
+        top = drive.folder(grants=[DANA, DOMAIN])
+        drive.document("Leave", LEAVE, top)
+        old = drive.upload("Pay", "application/msword", b"x", top)
+        drive.upload("broken.pdf", "application/pdf", b"x", top)
+        for n in range(50):
+            drive.upload(f"{n}.png", "image/png", b"x", top)
+        configure("drive", roots=[top], **drive.table())
+        assert_reported(run)
+        drive.change(old, trashed=True)
+        assert counts(synced(run)) == [EXPECTED[0], EXPECTED[2]]
+
+
+def test_what_is_excluded_or_belongs_to_a_narrower_source_is_not_counted(run):
+    write({"docs/a.md": LEAVE, "docs/old/a.doc": "x", "docs/hr/a.md": LEAVE, "docs/hr/layoffs.xls": "x"})
+    configure("folder", path="docs", exclude=["old/"])
+    with open("freshwiki.toml", "a", encoding="utf-8") as config:
+        config.write('[groups]\nhr = ["dana@example.com"]\n[categories.hr]\nsources = ["hr"]\n')
+        config.write('[sources.hr]\nkind = "folder"\npath = "docs/hr"\naudience = ["hr"]\n')
+    report = synced(run)
+    assert [(files["source"], files["types"]) for files in report["unread"]] == [("hr", {".xls": 1})]
+    assert "layoffs" not in str(report)
+
+
+def test_init_says_why_a_folder_holds_no_documents(run):
+    write({"docs/a.doc": "x", "docs/b.rtf": "x"})
+    assert "(1 .doc, 1 .rtf). Save each as .docx" in " ".join(run("init").refusal().split())
+
+
+@pytest.mark.parametrize(
+    ("path", "type"),
+    [("a/B.Doc", ".doc"), ("a.tar.7z", ".7z"), ("a.b/c", None), ("plan.redundancies", None), ("log.2024", None)],
+)
+def test_a_type_is_only_a_short_suffix(path, type):
+    assert file_type(path) == (type or "with no suffix")
