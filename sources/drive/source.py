@@ -117,8 +117,11 @@ class DriveSource:
         except HttpError as error:
             text = error.missing
         if isinstance(text, Missing):
+            if text.reason != "unreadable":
+                return text
             self._failed.set(id, type_of(file))
-            return text
+            # An id tells a person nothing, so the reason names the file.
+            return Missing("unreadable", f"Its name is {file.name!r}. {text.detail}")
         return Document(id, " ".join(file.name.split()), text, file.web_view_link, token, file.web_view_link)
 
     def changes(self, cursor: str | None) -> Iterator[Listing]:
