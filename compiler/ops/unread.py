@@ -12,8 +12,8 @@ from freshwiki.words import counted
 TYPES_SHOWN = 12
 """How many types one message spells out."""
 _FAILED = Advice(
-    "Each is a scan, is damaged, locked or too large, or needs an extra. `freshwiki sync` names those that the whole "
-    "team may read, with the fix.",
+    "The usual causes are a scan, a password, damage or a missing extra. `freshwiki sync` gives the name and the fix, "
+    "unless the source is restricted.",
     is_loss=True,
 )
 

@@ -17,6 +17,7 @@ __all__ = [
     "format_of",
     "html_to_markdown",
     "is_escaped_text",
+    "is_rst",
     "title_of",
     "to_markdown",
 ]
@@ -24,6 +25,11 @@ __all__ = [
 _BLOCK_SIGN = "#|```|~~~|<"
 _RST_MARKUP = re.compile(rb"(?m)^\.\. (?:[\w:-]+::|_[\w -]+:)(?:\s|$)|(?<!\S):[a-z]+:`[^`\n]+`")
 """A directive, a link's target or a role. Plain text has none of these."""
+
+
+def is_rst(data: bytes) -> bool:
+    """Whether a text file is written in reStructuredText."""
+    return _RST_MARKUP.search(data) is not None
 
 
 def to_markdown(name: str, data: bytes, media_type: str | None = None) -> str:
@@ -43,7 +49,7 @@ def convert(format: Format, data: bytes, origin: Origin | None = None) -> str:
     match format:
         case "markdown" | "rst" | "asciidoc":
             markdown = _page_to_markdown(format, decode(data), origin or Origin())
-        case "text" if _RST_MARKUP.search(data):  # Sphinx and docutils both take .txt for reStructuredText.
+        case "text" if is_rst(data):  # Sphinx and docutils both take .txt for reStructuredText.
             markdown = _page_to_markdown("rst", decode(data), origin or Origin())
         case "text":
             return as_markdown(without_keys(decode(data)))

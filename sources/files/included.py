@@ -12,6 +12,7 @@ from ..convert.formats import Format, Unreadable
 from ..convert.includes import ANYWHERE, Origin
 from ..notes import Memo
 from ..protocol import Context, Missing, Token
+from .selection import refuse_secrets
 
 _SEPARATOR = "+"
 
@@ -57,6 +58,7 @@ class IncludedFiles:
             content = files.read(found) if found else None
             return None if content is None else (found, content)
 
+        refuse_secrets(id, data)
         try:
             text = convert(format, data, Origin(id, read, self._root_name))
         except Unreadable:

@@ -9,7 +9,8 @@ from pathlib import Path
 from freshwiki.config.base import Table
 from freshwiki.errors import ConfigError
 
-from ..convert.formats import Format, format_of
+from ..convert import is_rst
+from ..convert.formats import Format, Unreadable, format_of
 from ..convert.titles import title_of
 from ..protocol import Context, Missing
 from ..secrets import is_secret_file
@@ -105,12 +106,21 @@ class Selection:
 
     def _format_by_name(self, name: str) -> Format | None:
         format = format_of(name) or ("code" if name.endswith(self._included_suffixes) else None)
+        if format == "text" and name.endswith(".txt"):
+            # It may be a Sphinx page about secrets. `refuse_secrets` tells that from its content.
+            name = name.removesuffix(".txt") + ".rst"
         return None if format is None or _is_skipped(name) else format
 
     @cached_property
     def _included_suffixes(self) -> tuple[str, ...]:
         """The suffixes that an include pattern spells out, as in `*.cbl`. Files of an unknown one are read as code."""
         return tuple(suffix[0].lower() for line in self._included if (suffix := re.search(r"\.\w+$", line)))
+
+
+def refuse_secrets(path: str, data: bytes) -> None:
+    """Raises Unreadable for a file such as passwords.txt, unless it is a page, as passwords.rst would be."""
+    if path.lower().endswith(".txt") and is_secret_file(path.rpartition("/")[2]) and not is_rst(data):
+        raise Unreadable("It is named like a file of secrets. Rename it if it holds none, or exclude it.")
 
 
 def file_title(path: str, format: Format, text: str) -> str:

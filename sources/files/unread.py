@@ -39,7 +39,7 @@ _ADVICE = {f".{suffix}": advice for suffixes, advice in _BY_SUFFIXES.items() for
     SUBMODULE: Advice("Add each repository as a source of its own.", True),
     NO_PERMISSION: Advice("Grant permission to read these files or folders, or exclude them.", True),
     BAD_NAME: Advice("Rename each in UTF-8, with no backslash or control character.", True),
-    SECRETS: Advice("A name such as passwords.txt or secrets.yaml is never read. Rename any that holds none.", False),
+    SECRETS: Advice("A name such as passwords.csv or secrets.yaml is never read. Rename any that holds none.", False),
     NO_SUFFIX: Advice("Add .txt to the name of any that is plain text.", False),
     GOOGLE_ITEM: Advice("Of Google's own types, only Docs, Sheets and Slides are read.", False),
 }

@@ -13,7 +13,7 @@ from tests.interfaces.cli.test_init import write
 from tests.project import LEAVE, git
 
 FILES = {"leave.md": LEAVE, "old/pay.DOC": "x", "broken.pdf": "x"} | {f"img/{n}.png": "x" for n in range(50)}
-EXPECTED = [("warning", {".pdf": 1}), ("warning", {".doc": 1}), ("ok", {".png": 50})]
+EXPECTED = [("warning", {".doc": 1}), ("warning", {".pdf": 1}), ("ok", {".png": 50})]
 
 
 def counts(report):
@@ -53,7 +53,7 @@ def test_folders_and_repositories(run, tmp_path, kind):
     Path("docs/linked.md").symlink_to("leave.md")
     git(tmp_path / "docs", "add", "-A")
     git(tmp_path / "docs", "commit", "-qm", "Change")
-    assert counts(synced(run)) == [EXPECTED[0], ("warning", {"behind a symbolic link": 1}), EXPECTED[2]]
+    assert counts(synced(run)) == [("warning", {"behind a symbolic link": 1}), *EXPECTED[1:]]
 
 
 def test_a_site(run):
@@ -79,7 +79,7 @@ def test_drive(run, monkeypatch):
         configure("drive", roots=[top], **drive.table())
         assert_reported(run)
         drive.change(old, trashed=True)
-        assert counts(synced(run)) == [EXPECTED[0], EXPECTED[2]]
+        assert counts(synced(run)) == EXPECTED[1:]
 
 
 def test_what_is_excluded_or_belongs_to_a_narrower_source_is_not_counted(run):
@@ -91,6 +91,15 @@ def test_what_is_excluded_or_belongs_to_a_narrower_source_is_not_counted(run):
     report = synced(run)
     assert [(files["source"], files["types"]) for files in report["unread"]] == [("hr", {".xls": 1})]
     assert "layoffs" not in str(report)
+
+
+def test_a_sphinx_page_about_passwords_is_read_and_a_list_of_them_is_not(run):
+    page = "Passwords\n=========\n\n.. note::\n\n   Passwords are hashed with Argon.\n"
+    write({"docs/topics/passwords.txt": page, "docs/Passwords.txt": "Passwords are hashed with hunter2.\n"})
+    write({"docs/index.rst": "Home\n====\n\n.. include:: Passwords.txt\n", "docs/id_rsa.txt": page})
+    assert counts(run("init", "--json").json()) == [("warning", {".txt": 1}), ("ok", {"named like secrets": 1})]
+    answer = run("ask", "What are passwords hashed with?", "--json").out
+    assert "Argon" in answer and "hunter2" not in answer
 
 
 def test_init_says_why_a_folder_holds_no_documents(run):
