@@ -62,7 +62,7 @@ def convert(format: Format, data: bytes, origin: Origin | None = None) -> str:
         case "html":
             markdown = html_to_markdown(data, main_only=True)
         case "csv":
-            from .tables import csv_to_markdown
+            from .csv_files import csv_to_markdown
 
             markdown = csv_to_markdown(decode(data))
         case _:
@@ -84,7 +84,12 @@ def _page_to_markdown(format: Format, text: str, origin: Origin) -> str:
             from .asciidoc import asciidoc_to_markdown
 
             return asciidoc_to_markdown(without_keys(text), origin)
-        return site_to_markdown(text, origin)
+        markdown = site_to_markdown(text, origin)
+        if "</table" in markdown or "</TABLE" in markdown:
+            from .embedded_tables import with_markdown_tables
+
+            return with_markdown_tables(markdown)
+        return markdown
     except RecursionError as error:
         raise Unreadable("Its blocks or tags are nested too deeply. Simplify the page, or exclude it.") from error
 

@@ -1,6 +1,7 @@
 """HTML as Markdown. What a page shows around its content is left out, so that a restyled page reads the same."""
 
 import re
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
@@ -10,7 +11,8 @@ from bs4.filter import SoupStrainer
 from markdownify import ATX, MarkdownConverter
 
 from .formats import Unreadable, check_size
-from .tables import Cell, Grid, as_line, escape_inline, escape_start, markdown_table
+from .grid import Cell, Grid, Row
+from .tables import as_line, escape_inline, escape_start, rows_to_markdown
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NEVER_TEXT = frozenset(
@@ -26,6 +28,7 @@ _NAVIGATION_NAME = re.compile(
 _FRAME_NAME = re.compile(r"(?:site[-_])?(?:header|footer|sidebar|menu)")
 _MAIN_IDS = ("main-content", "maincontent", "content", "main")
 _UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_GROUP_ORDER = {"thead": -1, "tfoot": 1}
 _WORDS_OF_A_LINE = re.compile(r"^((?:[ >]|(?:-|\d+\.|#+) )*+)([^|\s](?:.*\S)?)", re.MULTILINE)
 
 
@@ -41,6 +44,12 @@ def page_to_markdown(html: str | bytes, *, main_only: bool) -> str:
     if markdown and main_only and not converter.has_title and soup.title and (title := as_line(soup.title.get_text())):
         markdown = f"# {title}\n\n{markdown}"
     return markdown and f"{markdown}\n"
+
+
+def data_table_to_markdown(html: str) -> str | None:
+    """Converts HTML that is one table. Returns None if the table only arranges a page."""
+    table = _parse(html).table
+    return None if table is None or _is_layout(table) else page_to_markdown(html, main_only=False)
 
 
 def links_in(html: str | bytes) -> tuple[str, list[str]]:
@@ -89,7 +98,7 @@ class _Converter(MarkdownConverter):
         super().__init__(heading_style=ATX, strip=["del", "s"])
         self._skips_navigation = skips_navigation
         self._skips_frame = skips_frame
-        self._cells = 0
+        self._grid = Grid()
         self.has_title = False
 
     def process_tag(self, node: Tag, parent_tags: set[str]) -> str:
@@ -145,17 +154,31 @@ class _Converter(MarkdownConverter):
     def _table(self, table: Tag, parent_tags: set[str]) -> str:
         inline = parent_tags | {"table", "_inline"}
 
-        def cell(tag: Tag) -> Cell:
+        def cell(tag: Tag, rows_left: int) -> Cell:
             text = " ".join(self.process_tag(tag, inline).split())
-            return Cell(text, _number(tag, "rowspan"), _number(tag, "colspan"))
+            rows = rows_left if tag.get("rowspan") == "0" else min(_number(tag, "rowspan"), rows_left)
+            is_bold = bool(re.fullmatch(r"\*\*[^*]+\*\*:?", text))
+            return Cell(text, rows, _number(tag, "colspan"), tag.name == "th" or is_bold)
 
-        grid = Grid(self._cells)
-        shown = (row for row in _rows(table) if not self._is_left_out(row, inline))
-        filled = (grid.add(map(cell, row.find_all(("td", "th"), recursive=False))) for row in shown)
-        rows = list(filter(any, filled))
-        self._cells = grid.cells
+        # A merged cell ends with its group of rows. The head is always shown first, and the foot last.
+        groups = [list(rows) for _, rows in groupby(_rows(table), lambda row: id(row.parent))]
+        groups.sort(key=lambda rows: _GROUP_ORDER.get(_group_name(rows[0]), 0))
+        rows: list[Row] = []
+        header_rows = 0
+        for group in groups:
+            shown = [
+                row for row in group if not any(self._is_left_out(tag, inline) for tag in (row, row.parent or row))
+            ]
+            cells = (
+                [cell(tag, len(shown) - number) for tag in row.find_all(("td", "th"), recursive=False)]
+                for number, row in enumerate(shown)
+            )
+            rows += filter(None, self._grid.place(cells))
+            if _group_name(group[0]) == "thead":
+                header_rows = len(rows)
         caption = [self.process_tag(tag, parent_tags).strip() for tag in table.find_all("caption", recursive=False)]
-        return "\n\n" + "\n\n".join(filter(None, (*caption, markdown_table(rows)))) + "\n\n"
+        markdown = rows_to_markdown(rows, header_rows if 0 < header_rows < len(rows) else None)
+        return "\n\n" + "\n\n".join(filter(None, (*caption, markdown))) + "\n\n"
 
     def convert_div(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if "pre" in parent_tags:  # Highlighters put each line in a div.
@@ -221,6 +244,10 @@ def _rows(table: Tag) -> list[Tag]:
     """Returns a table's own rows, without those of a table in one of its cells."""
     rows = table.find_all("tr")
     return [row for row in rows if row.find_parent("table") is table] if table.table else list(rows)
+
+
+def _group_name(row: Tag) -> str:
+    return row.parent.name if row.parent else ""
 
 
 def _is_named(tag: Tag, name: re.Pattern[str]) -> bool:

@@ -1,32 +1,27 @@
-"""Writes rows as a Markdown table, and a file's own words so that none of them reads as markup."""
+"""Writes tables as Markdown in which each row can be read by itself, and a file's words so that none is markup."""
 
-import csv
-import io
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, islice, zip_longest
-from typing import NamedTuple
+from itertools import groupby, pairwise
 
 from freshwiki.markdown_escape import DOCUMENT_TEXT
 
-from .formats import Unreadable
+from .formats import MAX_TEXT_BYTES, MB, Unreadable
+from .grid import Cell, Grid, Row, cells_of, compacted, continues, is_lone
+from .headers import column_names, count_header_rows, count_titles, is_labels_and_values
 
-MAX_CELLS = 2_000_000
-TOO_MANY_CELLS = f"It has over {MAX_CELLS:,} cells. Split it, or exclude it."
-_SAMPLED_ROWS = 50
-_MAX_TITLES = 10
-_MAX_REPEATED = 100  # A merged cell with more characters is written once.
+__all__ = [
+    "Cell",
+    "as_line",
+    "as_prose",
+    "escape_inline",
+    "escape_start",
+    "markdown_table",
+    "rows_to_markdown",
+    "spanned_table",
+    "table_to_markdown",
+]
 
-
-class Cell(NamedTuple):
-    """A cell's inline Markdown, and how many rows and columns it covers."""
-
-    text: str
-    rows: int = 1
-    columns: int = 1
-    is_marked: bool = False
-    """Whether the file sets the cell apart as a label: it is a header cell, or all of it is bold."""
+_MAX_REPEATED = 100  # A merged cell with more characters is written once in each of its rows.
 
 
 def escape_inline(text: str) -> str:
@@ -58,93 +53,117 @@ def table_to_markdown(rows: Iterable[Sequence[Cell]], header_rows: int | None = 
     As in HTML, a merged cell is given once, in its first row, and the places that it covers are left out.
     `header_rows` is for a file that says how many rows its header has. Otherwise the cells decide.
     """
-    return spanned_table(rows, 1 if header_rows is None else header_rows)
+    return rows_to_markdown(list(filter(None, Grid().place(rows))), header_rows)
 
 
 def spanned_table(rows: Iterable[Sequence[Cell]], header_rows: int) -> str:
-    """Writes a table whose cells may be merged, and whose header may have several rows or none."""
-    grid = Grid()
-    filled = [grid.add(row) for row in rows]
-    columns = zip_longest(*filled[:header_rows], fillvalue="")
-    header = [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
-    body = [row for row in filled[header_rows:] if any(row)]
-    return markdown_table([header, *body]) if body or any(header) else ""
+    """Writes a table exactly as its markup lays it out. Its header may have several rows or none."""
+    placed = list(Grid().place(rows))
+    width = max((max(row) + 1 for row in placed if row), default=0)
+    _check_size(placed)
+    Grid().count(len(placed) * width)
+    body = [_texts(row, width) for row in placed[header_rows:] if row]
+    return markdown_table([column_names(placed[:header_rows], width), *body])
 
 
-class Grid:
-    """Repeats a merged cell in each place that it covers, so that every row can be read by itself."""
+def rows_to_markdown(
+    rows: list[Row], header_rows: int | None = None, *, expects_header: bool = False, is_one_of_many: bool = False
+) -> str:
+    """Writes placed rows as titles and then a table, or a list of labels and values. Raises Unreadable.
 
-    def __init__(self, cells: int = 0) -> None:
-        self.cells = cells
-        """How many cells have been counted towards the limit."""
-        self._row = 0
-        # For each column, this holds the first row that a merged cell no longer covers, and the cell's text.
-        self._spanning: dict[int, tuple[int, str]] = {}
-
-    def add(self, row: Iterable[Cell]) -> list[str]:
-        """Takes the next row, and returns its text for each column. Raises Unreadable."""
-        self._spanning = {column: span for column, span in self._spanning.items() if span[0] > self._row}
-        texts = {column: text for column, (_, text) in self._spanning.items()}
-        free: Iterator[int] = (column for column in count() if column not in texts)
-        for cell in row:
-            repeated = cell.text if len(cell.text) <= _MAX_REPEATED else ""
-            self._count(cell.columns)
-            for place in range(cell.columns):
-                texts[column := next(free)] = repeated if place else cell.text
-                self._spanning[column] = (self._row + cell.rows, repeated)
-        self._count(width := max(texts, default=-1) + 1)
-        self._row += 1
-        return [texts.get(column, "") for column in range(width)]
-
-    def _count(self, more: int) -> None:
-        self.cells += more
-        if self.cells > MAX_CELLS:
-            raise Unreadable(TOO_MANY_CELLS)
+    An empty row is a gap. The title of one table among many introduces each of its rows.
+    """
+    _check_size(rows)
+    rows = compacted(rows)
+    filled = [number for number, row in enumerate(rows) if row]
+    if not filled:
+        return ""
+    above = count_titles([rows[number] for number in filled])
+    if header_rows:
+        above = min(above, header_rows)
+        header_rows = header_rows - above or None
+    titles = [as_prose(rows[number]) for number in filled[:above]]
+    if titles and is_one_of_many:
+        titles[-1] = _introduction(titles[-1])
+    return "\n\n".join([*titles, *_blocks(compacted(rows[filled[above] :]), header_rows, expects_header)])
 
 
-def sheet_to_markdown(cells: Iterable[Sequence[str]]) -> str:
-    """Converts a sheet as people lay one out. Titles above the header become prose. Empty rows and columns go."""
-    rows = list(_filled_cells(cells))
-    widest = max(map(len, rows[:_SAMPLED_ROWS]), default=0)
-    # The header is the first row that is more than half as wide as the widest.
-    header = next((number for number, row in enumerate(rows[:_MAX_TITLES]) if 2 * len(row) > widest), 0)
-    columns = sorted({column for row in rows[header:] for column in row})
-    if len(columns) * len(rows) > MAX_CELLS:
-        raise Unreadable(TOO_MANY_CELLS)
-    table = markdown_table([[row.get(column, "") for column in columns] for row in rows[header:]])
-    titles = [escape_start(" ".join(row.values())) for row in rows[:header]]
-    return "\n\n".join([*titles, table])
+def _blocks(rows: list[Row], header_rows: int | None, expects_header: bool) -> Iterator[str]:
+    """Yields the table in parts, each under its own header, with the rows that name the parts between them."""
+    filled = [number for number, row in enumerate(rows) if row]
+    table = [rows[number] for number in filled]
+    width = max(max(row) + 1 for row in table)
+    is_list = (header_rows == 0 and width == 2) or (
+        header_rows is None and is_labels_and_values(table, width, expects_header=expects_header)
+    )
+    count = 0 if is_list else count_header_rows(table, header_rows)
+    names = column_names(table[:count], width)
+    parts = list(_parts(rows[filled[count - 1] + 1 :] if count else rows, width))
+    Grid().count((len(table) + len(parts) - 1) * width)
+    _check_length(len(parts) * sum(map(len, names)))
+    if not any(part for _, part in parts):
+        yield markdown_table([names])
+    for caption, part in parts:
+        if caption:
+            yield _introduction(as_prose(caption)) if part else as_prose(caption)
+        if part:
+            yield _labelled(part, width) if is_list else markdown_table([names, *(_texts(row, width) for row in part)])
 
 
-def csv_to_markdown(text: str) -> str:
-    try:
-        if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel may name the delimiter on the first line.
-            rows = _rows(text[declared.end() :], declared[1])
-        else:
-            rows = _rows(text, max("\t;,|", key=lambda delimiter: _regularity(text, delimiter)))
-        table = sheet_to_markdown(rows)
-    except csv.Error as error:
-        raise Unreadable(f"It is not valid CSV: {error}. Look for a quotation mark that is never closed.") from error
-    return f"{table}\n" if table else ""
+def _parts(body: list[Row], width: int) -> Iterator[tuple[Row, list[Row]]]:
+    """Splits the rows at each that names the rows below it or is a note, and yields that row with those below."""
+    starts = [number for number, row in enumerate(body) if width > 1 and is_lone(row) and 0 in row]
+    captions = {number for number in starts if _is_set_apart(body, number, width)}
+    if starts[:1] == [0] and any(any(body[number + 1 : number + 2]) for number in captions):
+        captions.add(0)  # The first name of several needs no gap above it.
+    bounds = sorted({0, *captions, len(body)})
+    for start, end in pairwise(bounds):
+        if start not in captions:
+            yield {}, list(filter(None, body[start:end]))
+            continue
+        # A name's rows end at a gap, so that a total below them is not taken for theirs.
+        runs = [list(run) for is_filled, run in groupby(body[start + 1 : end], bool) if is_filled]
+        yield body[start], runs[0] if runs else []
+        yield {}, [row for run in runs[1:] for row in run]
 
 
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+def _is_set_apart(body: list[Row], number: int, width: int) -> bool:
+    """Whether a row of one cell is a caption, and not a record whose other cells are empty."""
+    cell = body[number][0]
+    is_bold_alone = cell.is_marked and not any(0 in row and row[0].is_marked for row in body[number + 1 : number + 2])
+    return cell.rows == 1 and (len(body[number]) == width or is_bold_alone or (number > 0 and not body[number - 1]))
 
 
-def _regularity(text: str, delimiter: str) -> tuple[int, int]:
-    """How many rows the delimiter cuts into the same number of cells. csv.Sniffer is misled by title rows."""
-    widths = Counter(len(row) for row in islice(_rows(text[:100_000], delimiter), _SAMPLED_ROWS) if len(row) > 1)
-    return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+def _texts(row: Row, width: int) -> list[str]:
+    texts = [""] * width
+    for column, cell in row.items():
+        if len(cell.text) <= _MAX_REPEATED or not continues(cell, row.get(column - 1)):
+            texts[column] = cell.text
+    return texts
 
 
-def _filled_cells(rows: Iterable[Sequence[str]]) -> Iterator[dict[int, str]]:
-    """Yields each row that has any text, as its escaped cells by column."""
-    cells = 0
-    for row in rows:
-        filled = {column: escape_inline(" ".join(words)) for column, cell in enumerate(row) if (words := cell.split())}
-        cells += len(filled)
-        if cells > MAX_CELLS:
-            raise Unreadable(TOO_MANY_CELLS)
-        if filled:
-            yield filled
+def _labelled(rows: list[Row], width: int) -> str:
+    pairs = (
+        [row[at].text for at in (column, column + 1) if at in row] for row in rows for column in range(0, width, 2)
+    )
+    items = (f"{_introduction(pair[0], ':：?')} {pair[1]}" if len(pair) > 1 else pair[0] for pair in pairs if pair)
+    return "\n".join(f"- {escape_start(item)}" for item in items)
+
+
+def as_prose(row: Row) -> str:
+    return escape_start(" ".join(cell.text for cell in cells_of(row)))
+
+
+def _introduction(text: str, endings: str = ":：.!?。") -> str:
+    """Words that end in a colon are quoted with each row below them. A whole sentence is left as it is."""
+    return text if text.rstrip("*_").endswith(tuple(endings)) else f"{text}:"
+
+
+def _check_size(rows: list[Row]) -> None:
+    _check_length(sum(len(cell.text) for row in rows for cell in cells_of(row)))
+
+
+def _check_length(characters: int) -> None:
+    """Merged cells and headers are repeated, so a small file may stand for more text than there is memory."""
+    if characters > MAX_TEXT_BYTES:
+        raise Unreadable(f"Its text is over the limit of {MAX_TEXT_BYTES // MB} MB. Split it, or exclude it.")

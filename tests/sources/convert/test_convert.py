@@ -43,8 +43,6 @@ def test_code_and_text_keep_their_lines_and_a_comment_is_no_heading(lines, name)
     ("name", "data", "cause"),
     [
         ("a.png", b"", "not read"),
-        ("a.md", "Congés".encode("cp1252"), "Save it as UTF-8"),
-        ("a.csv", "a,b".encode("utf-16"), "Save it as UTF-8"),
         ("a.json", b'{"key": "-----BEGIN ' + b"PRIVATE KEY-----\\n" + b"A" * 64 + b'"}', "private key"),
         ("a.html", b"<div>" * 3000 + b"Deep.", "nested too deeply"),
         ("a.html", b"<table>" + b"<tr><td colspan=999 rowspan=999>x" * 200, "cells"),

@@ -105,7 +105,7 @@ def test_every_tab_of_a_workbook_shows_what_excel_shows():
         (0.125, "0%", "13%"),
         (2.675, "0.00", "2.68"),
         (0.1 + 0.2, "General", "0.3"),
-        (datetime.date(2027, 3, 1), "d/m/yy", "2027-03-01"),
+        (datetime.date(2027, 3, 1), "d/m/yy", "1/3/27"),
     ]
     for column, (value, format, _) in enumerate(cases, 1):
         book.active.cell(1, column, value).number_format = format

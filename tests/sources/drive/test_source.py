@@ -96,7 +96,7 @@ def test_a_doc_too_large_for_markdown_is_read_as_plain_text(fake, root, connect)
 
 @pytest.mark.capped
 def test_a_huge_or_broken_upload_is_unreadable(fake, root, connect):
-    huge, broken = fake.upload("a.md", "text/plain", b"", root), fake.upload("b.md", "text/plain", b"\xff", root)
+    huge, broken = fake.upload("a.md", "text/plain", b"", root), fake.upload("b.md", "text/plain", b"\xff\0", root)
     fake.change(huge, size="9000000000")
     source = connect()
     assert source.fetch(huge).reason == "unreadable"
