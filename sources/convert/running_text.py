@@ -22,6 +22,6 @@ def running_lines(text: str) -> list[str]:
     for part in parts:
         if lines and lines[-1].endswith(":"):  # A tab often stands between a label and its value.
             lines[-1] = f"{lines[-1]} {part}".strip()
-        elif part:
+        elif part and not re.fullmatch(f"{_PAGE}:?", part, re.IGNORECASE):  # Its number may be in the next cell.
             lines.append(part)
     return lines

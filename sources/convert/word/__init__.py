@@ -24,6 +24,7 @@ def read_word(data: bytes) -> str:
     for part in (package.document, package.related("footnotes"), package.related("endnotes")):
         keep_visible(part, styles)
         numbering.mark_items(part)
+    package.related("numbering").clear()  # Without it, mammoth makes no lists of its own.
     add_headers(package, styles)
     html = mammoth.convert_to_html(package.saved(), style_map=_STYLE_MAP, include_embedded_style_map=False).value
     return page_to_markdown(with_lists(html, numbering.items), main_only=False)

@@ -51,6 +51,8 @@ def resolve_fields(part: Element, *, is_header: bool) -> None:
                 fields[-1].result += ended.result
         elif piece.tag == f"{W}instrText":
             fields[-1].instruction += piece.text or ""
+            if child(fields[-1].start, "ffData", "checkBox") is not None:
+                replace(piece)  # Otherwise mammoth would write a second box.
         else:
             fields[-1].result.append(piece)
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ..symbols import box_in_bullet
-from .package import Element, W, attribute, child, integer, new, value
+from .package import Element, W, attribute, child, integer, new, replace, value
 from .styles import Styles
 
 _LEVELS = 9
@@ -42,8 +42,7 @@ class Numbering:
             if not is_deleted and (item := self._count(paragraph)):
                 self.items[name := f"item-{len(self.items)}"] = item
                 paragraph.append(new("bookmarkStart", name=name))
-            if (properties := child(paragraph, "pPr")) is not None:
-                properties.insert(0, new("numPr", new("ilvl", val="0"), new("numId", val="none")))
+            replace(child(paragraph, "pPr", "numPr"))
 
     def _count(self, paragraph: Element) -> Item | None:
         list_id = value(self._styles.of_paragraph(paragraph, "numPr", "numId"))

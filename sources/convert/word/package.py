@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 from lxml import etree
 
+from ..formats import Unreadable
+
 Element: TypeAlias = Any
 
 _NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
@@ -53,7 +55,12 @@ class Package:
         if name not in self._parts:
             xml = self._archive.read(name).replace(_STRICT_NAMESPACE.encode(), _NAMESPACE.encode())
             parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-            self._parts[name] = etree.fromstring(xml, parser)
+            try:
+                self._parts[name] = etree.fromstring(xml, parser)
+            except etree.XMLSyntaxError as error:
+                if "depth" not in error.msg:
+                    raise
+                raise Unreadable("Its tables or boxes are nested too deeply. Simplify it, or exclude it.") from error
         return self._parts[name]
 
     def _relationships(self, name: str) -> list[tuple[str, str, str]]:
@@ -116,7 +123,7 @@ def new_paragraph(text: str) -> Element:
 
 def replace(element: Element, *others: Element) -> None:
     """Puts the others in the element's place. With no others, it removes the element."""
-    if (parent := element.getparent()) is not None:
+    if element is not None and (parent := element.getparent()) is not None:
         for other in others:
             element.addprevious(other)
         parent.remove(element)

@@ -163,6 +163,14 @@ def test_headers_and_footers_open_the_document_without_their_page_numbers():
     assert shown.split("\n\n") == ["Number: POL-17", "DRAFT", "Internal", "# Travel", "Go by train."]
 
 
+def test_a_table_in_a_header_loses_only_its_page_number():
+    control_box = table(
+        row("Number", "POL-17"), row("Owner", "Finance"), row("Page", cell(paragraph(field("PAGE", "2"))))
+    )
+    shown = read(paragraph("Go by train."), section(header1="default"), header1=control_box)
+    assert re.findall(r"\w[\w-]*", shown) == ["Number", "POL-17", "Owner", "Finance", "Go", "by", "train"]
+
+
 def test_the_header_of_an_appendix_stays_with_it():
     shown = read(
         heading("Travel"),
