@@ -8,12 +8,14 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from freshwiki.sources.convert import format_of
 from freshwiki.sources.convert.page_marks import without_starts
 from freshwiki.sources.page import fingerprint, outline
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.page.plain import plain
 from freshwiki.sources.protocol import Document, Token
 
+from ..retrieval import symbols
 from ..retrieval.table import Filter
 from ..storage.cache import Cache, content_hash, listed
 from .history import History
@@ -248,6 +250,8 @@ class Mirror:
         query = 'select id, labels, source, document, start, "end", place from passages where id > ? limit ?'
         while rows := self._cache.rows(query, id, _ROWS_PER_QUERY):
             for id, labels, source, document, start, end, place in rows:
+                if place.endswith("`") and format_of(document) == "code":
+                    place += " " + symbols.index_words(place.rpartition("\n")[2])
                 yield id, labels, f"{words_of(document)}\n{place}\n{text_of(source, document)[start:end]}"
 
     def readable(self, ids: Sequence[int]) -> dict[int, str]:

@@ -18,6 +18,7 @@ from ..retrieval.ranking import Signals, chances, signals_of
 from ..retrieval.relevance import Relevance
 from ..retrieval.spelling import Speller, with_apostrophes
 from ..retrieval.terms import query_terms, terms
+from .definitions import defining_rows, with_definitions_first
 from .fetching import FetchSession
 from .mirror import PassageRow, among
 from .shortlist import Candidate, of_pages, shortlist
@@ -132,6 +133,8 @@ class SourceSearch:
         if query not in self._mirrored:
             reading = self.reading(query)
             rows = self._ranker.by_words_and_meaning(reading, self._sources, self._session, self._warn)
+            defining = defining_rows(query, self._ranker.passages.keywords, self._sources, self._session)
+            rows += [row for row in defining if row not in rows]
             self._mirrored[query] = shortlist(reading, rows, self._session.mirrored_page)
         return self._mirrored[query]
 
@@ -185,7 +188,7 @@ class SourceSearch:
     def _rank(self, query: str, candidates: Sequence[Candidate]) -> list[Passage]:
         signals = self.signals(query, candidates) if candidates else []
         passages = map(Passage, (found.quote for found in candidates), (s.relevance for s in signals), chances(signals))
-        return sorted(passages, key=lambda passage: -passage.chance)
+        return sorted(with_definitions_first(query, list(passages)), key=lambda passage: -passage.chance)
 
     def _likeliest(self, query: str, pages: Sequence[Page]) -> list[Candidate]:
         return of_pages(self.reading(query), pages, RERANKED) if pages else []

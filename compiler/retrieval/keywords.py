@@ -58,6 +58,12 @@ class Keywords:
         queries += [Query.term_query(self._schema, "text", run[0], "freq") for run in runs if len(run) == 1]
         return list(self._run(Query.boolean_query([(Occur.Should, query) for query in queries]), row_filter, limit))
 
+    def holding(self, word: str, preferred: Iterable[str], row_filter: Filter, limit: int) -> list[int]:
+        """The rows that hold a term, starting with those that best match the preferred terms too."""
+        wanted = [(Occur.Must, word), *((Occur.Should, other) for other in sorted(preferred)[:MAX_TERMS])]
+        clauses = [(occur, Query.term_query(self._schema, "text", term, "freq")) for occur, term in wanted]
+        return list(self._run(Query.boolean_query(clauses), row_filter, limit))
+
     def has_all(self, words: Sequence[str], row_filter: Filter) -> bool:
         """Whether any one row holds all of these terms."""
         clauses = [(Occur.Must, Query.term_query(self._schema, "text", word, "freq")) for word in words[:MAX_TERMS]]

@@ -35,6 +35,7 @@ BRIEF = Size(whole=60, part=45, block=70, introduction=0)
 PROCEDURE_WORDS = 300
 """At any size, a numbered list is cut only if it is longer than this, and if the key is only one of its items."""
 MAX_SUBSECTIONS_NAMED = 12
+MAX_MEMBERS_NAMED = 40
 MAX_HIGHLIGHTS = 2
 OMITTED = "…"
 
@@ -109,7 +110,8 @@ def _code_around(key: Quote, size: Size) -> ShownPassage | None:
     after = [omitted] if page.text[spans[-1][1] : section.end].strip() else []
     lines = [fenced(textwrap.dedent("\n".join([*before, f"\n{omitted}\n".join(code), *after])))]
     if size is FULL and (members := shown_code.members(key)):
-        lines.append(f"More in this section: {'; '.join(map(code_span, members))}")
+        names = [*map(code_span, members[:MAX_MEMBERS_NAMED]), *([OMITTED] if members[MAX_MEMBERS_NAMED:] else [])]
+        lines.append(f"More in this section: {'; '.join(names)}")
     return ShownPassage(Quote(page, spans[0][0], spans[-1][1]), tuple(lines), ())
 
 

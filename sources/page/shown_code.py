@@ -10,7 +10,6 @@ Span = tuple[int, int]
 
 CHARS_PER_WORD = 8
 """Code has few spaces, so its length is counted in characters."""
-MAX_MEMBERS_NAMED = 30
 _LINE = re.compile(r"(?m)^.*\S.*")
 _ANNOTATION = re.compile(r"\s*(?:/[/*]|\*|#(?!define)|--|@)")
 
@@ -27,9 +26,9 @@ def shown_spans(key: Quote, words: int) -> list[Span]:
         return [(key.start, key.end)]  # It is a piece of one very long line.
     kept = set(own)
     if key.headings:
-        signature = _signature(page, lines, key.headings[-1])
+        declaration = _signature(page, lines, key.headings[-1])
         # What documents a definition stands directly above its signature or directly below it.
-        kept |= {*_opening(page, lines, 0, limit // 4), *_opening(page, lines, signature, limit // 2)}
+        kept |= {*_opening(page, lines, 0, limit // 4), *_opening(page, lines, declaration, limit // 2)}
     spans: list[Span] = []
     for index in sorted(kept):
         start = spans.pop()[0] if index - 1 in kept else lines[index][0]
@@ -37,14 +36,20 @@ def shown_spans(key: Quote, words: int) -> list[Span]:
     return spans
 
 
+def signature(definition: Quote) -> Quote:
+    """The line of a definition that declares its name."""
+    page = definition.page
+    lines = [line.span() for line in _LINE.finditer(page.text, definition.start, definition.end)]
+    return Quote(page, *lines[_signature(page, lines, definition.headings[-1])]) if lines else definition
+
+
 def members(key: Quote) -> list[str]:
-    """The names of the methods of a class, or of the keys beneath a key, if they are few enough to list."""
+    """The names of the methods of a class, or of the keys beneath a key. The private ones come last."""
     if not key.headings:
         return []
     member = re.compile(re.escape(key.headings[-1].strip("`")) + r"(?:\.|: |(?=\[))(\[.*?\]|[^.\[`]+)")
     found = (member.match(section.headings[-1].strip("`")) for section in key.page.sections if section.headings)
-    names = list(dict.fromkeys(name[1] for name in found if name))
-    return names if len(names) <= MAX_MEMBERS_NAMED else []
+    return sorted(dict.fromkeys(name[1] for name in found if name), key=lambda name: name.startswith("_"))
 
 
 def _signature(page: Page, lines: Sequence[Span], heading: str) -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from ..convert import Unreadable, convert, format_of, html_to_markdown, title_of
+from ..convert.includes import Origin
 from ..net.addresses import Resolver, system_resolver
 from ..net.http import REDIRECTS, Client, HttpError, Limits, Response
 from ..net.urls import canonical
@@ -128,14 +129,15 @@ def document_of(id: str, reply: Response) -> Document | Missing:
         if format == "html" and isinstance(body, str):
             text = html_to_markdown(body, main_only=True)
         else:
-            text = convert(format, body.encode(errors="replace") if isinstance(body, str) else body)
+            data = body.encode(errors="replace") if isinstance(body, str) else body
+            text = convert(format, data, Origin(name) if format == "code" else None)
     except Unreadable as error:
         return Missing("unreadable", str(error))
     if format == "html" and len(text) < SIGN_IN_PAGE_LETTERS and PASSWORD_FIELD.search(reply.body):
         return NEEDS_SIGN_IN
     if format == "html" and not text and SCRIPT.search(reply.body) and not LINK.search(reply.body):
         return Missing("unreadable", "It shows no text without JavaScript. Read the files that it is built from.")
-    title = title_of(text, name or urlsplit(reply.url).netloc)
+    title = title_of("" if format == "code" else text, name or urlsplit(reply.url).netloc)
     # The id is preferred, because a redirect may lead to a signed or temporary address.
     url = canonical(id) or reply.url
     return Document(id=id, title=title, text=text, url=url, token=token_of(reply, text), resource=url)

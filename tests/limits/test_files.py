@@ -204,3 +204,20 @@ def test_a_footnote(length):
 def test_a_procedure_quoted_whole(steps):
     first = page("1. Open the next valve now.\n" * steps).locate("Open the next valve now.")[0]
     assert bool(procedure_of(first)) == (steps == 140)
+
+
+@pytest.mark.capped(300)
+def test_code_and_data_past_the_limits_of_cutting_are_read_whole():
+    def headings(name, text):
+        markdown = to_markdown(name, text.encode())
+        assert len(markdown) >= len(text)
+        return markdown.count("# `")
+
+    functions = "".join(f"def f{number}(): pass\n" for number in range(10_000))
+    assert headings("a.py", functions) == 10_000
+    assert headings("a.py", f"{functions}def last(): pass\n") == 0
+    assert headings("a.py", "def f(): pass\n" + "# A comment.\n" * 80_000) == 0
+    assert headings("a.js", f"function f() {{}}\n// {'x' * 10_000}\n") == 0
+    assert headings("a.json", "[\n" * 500_000) < 50
+    assert headings("a.py", "".join(f"{' ' * depth}class C{depth}:\n" for depth in range(200))) < 50
+    refused("over the limit of 50 MB", to_markdown, "a.ipynb", bytes(51 * MB))

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from freshwiki.sources.page.page import Quote
+from freshwiki.sources.page.shown_code import signature
 
 from ...retrieval.relevance import Relevance, coverage
+from ...retrieval.symbols import symbols_asked_for
 from ...retrieval.terms import terms
 from ...text.intent import asks_how
 from ...text.lexer import figures
@@ -22,6 +24,8 @@ The reranker favours any figure, even when the question is about contractors and
 
 
 def key_sentence(question: str, passage: Quote, relevance: Relevance) -> Quote | None:
+    if passage.page.listing and passage.headings:
+        passage = _definition(question, passage)
     units = units_of(passage)
     units += [row for row in _rows_named(question, passage) if row not in units]
     if len(units) < 2:
@@ -35,6 +39,14 @@ def key_sentence(question: str, passage: Quote, relevance: Relevance) -> Quote |
     if asks_how(question) and (procedure := procedure_of(best)):
         return procedure
     return _row_for_the_figure(question, best) or _whole_list(question, best) or best
+
+
+def _definition(question: str, passage: Quote) -> Quote:
+    """The whole definition that a passage of code lies in, or its signature if the question only names it."""
+    section = passage.page.sections[passage.page.section_at(passage.start)]
+    whole = Quote(passage.page, section.body, section.end)
+    is_only_named = any(symbol.is_defined_by(whole) for symbol in symbols_asked_for(question))
+    return signature(whole) if is_only_named or set(terms(question)) <= set(terms(passage.place)) else whole
 
 
 def _shares_of_own_words(question: str, passage: Quote, texts: Sequence[str]) -> list[float]:

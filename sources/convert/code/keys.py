@@ -146,7 +146,10 @@ def _read(text: str, source: str, offset: int, root: _Node) -> bool:
                     continue
                 if key:
                     node.key, node.start, key = key.scalar, key.start, None
-                path[-1].children.append(node)
+                if (
+                    node.key is not None or scalar is None or not path[-1].children
+                ):  # A list may have a million scalars.
+                    path[-1].children.append(node)
                 path[-1].end = end
                 if scalar is None:
                     path.append(node)

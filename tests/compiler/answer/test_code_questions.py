@@ -1,0 +1,68 @@
+"""Questions about code and data files, asked through the wiki."""
+
+import pytest
+
+from freshwiki.compiler.retrieval.symbols import symbols_asked_for
+from tests.project import checks
+
+BILLING = '''import os
+
+
+def send_invoice(customer):
+    """Emails an invoice, and tries 3 times."""
+    return mail(customer, tries=3)
+
+
+def refund(order):
+    """Refunds an order that is at most 30 days old."""
+    return order.age <= 30
+
+
+class PaymentGateway:
+    def charge(self, card): ...
+'''
+REFUND = "How old may an order be to be refunded?"
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("Where is `send_file` defined?", "send_file"),
+        ("wheres url_for", "url_for"),
+        ("which file has Cart.add()", "add"),
+        ("show me the deploy function", "deploy"),
+        ("where is jsonify implemented", "jsonify"),
+        ("How is churn defined?", None),
+        ("How do I deploy?", None),
+        ("Where is the office?", None),
+        ("What does send_file do?", None),
+    ],
+)
+def test_which_questions_ask_for_a_definition(question, name):
+    names = [symbol.name for symbol in symbols_asked_for(question)]
+    assert name in names if name else not names
+
+
+def test_a_definition_is_found_among_its_many_uses(project):
+    project.write("hr/billing.py", BILLING)
+    for number in range(30):
+        uses = f"def job_{number}(x):\n    # Here send_invoice is defined to be safe.\n    send_invoice(x)\n"
+        project.write(f"hr/job_{number}.py", uses)
+    answer = project.ask("where is send_invoice defined?")
+    (citation,) = answer.citations
+    assert (citation.document, citation.position) == ("billing.py", "lines 4–6")
+    assert citation.quote == "\n".join(BILLING.split("\n")[3:6])
+    assert f"```\n{citation.quote}\n```" in answer.text
+    assert "`charge`" in project.ask("what methods does the PaymentGateway class have").text
+
+
+def test_a_claim_follows_its_own_function_only(project):
+    project.write("hr/billing.py", BILLING)
+    project.learn(REFUND)
+    project.write("hr/billing.py", BILLING.replace("3 times.", "5 times.\n\n    This is now deprecated.\n    "))
+    answer = project.ask(REFUND)
+    assert (checks(answer), answer.notices) == ({"section"}, ())
+    assert answer.citations[0].position == "lines 12–14"
+    project.write("hr/billing.py", BILLING.replace("30", "45"))
+    text = project.ask(REFUND).text
+    assert "45 days" in text and "30" not in text
