@@ -247,12 +247,13 @@ class Mirror:
         """Yields the id, labels and text of each passage with a higher id, for a search index to add."""
         # A document's passages follow each other, so its text and the words of its path are worked out once.
         text_of, words_of = lru_cache(maxsize=1)(self.text), lru_cache(maxsize=1)(path_words)
+        kind_of = lru_cache(maxsize=1)(format_of)
         query = 'select id, labels, source, document, start, "end", place from passages where id > ? limit ?'
         while rows := self._cache.rows(query, id, _ROWS_PER_QUERY):
             for id, labels, source, document, start, end, place in rows:
-                if place.endswith("`") and format_of(document) == "code":
-                    place += " " + symbols.index_words(place.rpartition("\n")[2])
-                yield id, labels, f"{words_of(document)}\n{place}\n{text_of(source, document)[start:end]}"
+                text = text_of(source, document)[start:end]
+                names = symbols.index_words(place, text) if kind_of(document) == "code" else ""
+                yield id, labels, f"{words_of(document)}\n{place}\n{text}\n{names}"
 
     def readable(self, ids: Sequence[int]) -> dict[int, str]:
         """The text of each of these passages as a model should read it, by id."""

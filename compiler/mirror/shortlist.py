@@ -16,6 +16,7 @@ from freshwiki.sources.page.page import Page, Quote
 from freshwiki.sources.page.plain import plain
 
 from ..retrieval.relevance import coverage
+from ..retrieval.symbols import spelled_out
 from ..retrieval.terms import terms
 from .fetching import DocumentKey
 from .mirror import PassageRow, path_words, readable
@@ -107,7 +108,8 @@ def _candidate(quote: Quote, asked: set[str], link_texts: Sequence[str], row: in
     """The reranker is given only those other names of the page that add a word of the query."""
     text = readable(quote.place, _rows_asked_for(quote, asked) or quote.shown)
     missing = asked.difference(terms(text))
-    for name in (*_own_names(quote.page), *link_texts) if missing else ():
+    names_in_code = spelled_out(text) if quote.page.listing else []
+    for name in (*names_in_code, *_own_names(quote.page), *link_texts) if missing else ():
         if added := missing.intersection(terms(name)):
             text, missing = f"{name}, {text}", missing - added
     return Candidate(quote, text, row)

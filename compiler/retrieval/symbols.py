@@ -41,7 +41,7 @@ class Symbol(NamedTuple):
         # A class has its heading again over the fields that follow a method.
         first = next(section for section in page.sections if section.headings == own.headings)
         place = f"{page.source} {page.document.id} {quote.headings[-1]}"
-        return quote.start == first.body and self.context <= set(terms(f"{place} {_HUMP.sub(' ', place)}"))
+        return quote.start == first.body and self.context <= set(terms(" ".join([place, *spelled_out(place)])))
 
     def is_spelled_as(self, quote: Quote) -> bool:
         return _own_name(quote.headings[-1]) == self.name
@@ -65,9 +65,15 @@ def symbols_asked_for(question: str) -> list[Symbol]:
     return symbols
 
 
-def index_words(heading: str) -> str:
-    """What is indexed with a passage of code besides its text: the name that it defines, and that name's words."""
-    return f"{_marked(_own_name(heading))} {_HUMP.sub(' ', heading) if _HUMP.search(heading) else ''}"
+def index_words(place: str, code: str) -> str:
+    """What is indexed with a passage of code besides its text: the name that it defines, and the words in its names."""
+    heading = place.partition("\n")[2]
+    return " ".join([_marked(_own_name(heading)) if heading else "", *spelled_out(f"{heading} {code}")])
+
+
+def spelled_out(code: str) -> list[str]:
+    """Each name such as `logLevel` as separate words, which is how people ask for it."""
+    return [_HUMP.sub(" ", name) for name in dict.fromkeys(re.findall(r"[^\W_]+", code)) if _HUMP.search(name)]
 
 
 def _own_name(heading: str) -> str:

@@ -84,7 +84,9 @@ class _Reader:
             return ""
         is_a_mention = kind.endswith("_specifier") and not node.child_by_field_name("body")  # As in `struct tm *now`.
         value = node.child_by_field_name("value")
-        if is_a_mention or (value and self._written(value).startswith("require(")):
+        is_an_import = value is not None and self._text.startswith("require(", value.start_byte)
+        is_an_include_guard = kind == "preproc_def" and value is None
+        if is_a_mention or is_an_import or is_an_include_guard:
             return ""
         name = self._declared_name(node)
         receiver = node.child_by_field_name("receiver")  # A method of Go stands outside its type.

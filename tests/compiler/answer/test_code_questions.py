@@ -56,6 +56,11 @@ def test_a_definition_is_found_among_its_many_uses(project):
     assert "`charge`" in project.ask("what methods does the PaymentGateway class have").text
 
 
+def test_a_key_is_found_by_the_words_of_its_name(project):
+    project.write("hr/values.yaml", "redis:\n  maxMemory: 2gb\n  port: 6379\nlogLevel: warn\n")
+    assert "logLevel: warn" in project.ask("what is the log level").text
+
+
 def test_a_claim_follows_its_own_function_only(project):
     project.write("hr/billing.py", BILLING)
     project.learn(REFUND)
