@@ -1,6 +1,7 @@
 """`init`, `sync` and `doctor` count the files that are not read, in every source of files."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,20 @@ def test_a_sphinx_page_about_passwords_is_read_and_a_list_of_them_is_not(run):
     assert counts(run("init", "--json").json()) == [("warning", {".txt": 1}), ("ok", {"named like secrets": 1})]
     answer = run("ask", "What are passwords hashed with?", "--json").out
     assert "Argon" in answer and "hunter2" not in answer
+
+
+def test_files_and_folders_without_permission_are_counted(run, monkeypatch):
+    write({"docs/a.md": LEAVE, "docs/locked.md": LEAVE, "docs/locked/a.md": LEAVE})
+    configure("folder", path="docs")
+    real_open = os.open
+
+    def refusing(path, *arguments, **options):  # A mode does not stop root, who may be running the tests.
+        if "docs/locked" in str(path):
+            raise PermissionError
+        return real_open(path, *arguments, **options)
+
+    monkeypatch.setattr(os, "open", refusing)
+    assert counts(synced(run)) == counts(synced(run)) == [("warning", {"without permission": 2})]
 
 
 def test_init_says_why_a_folder_holds_no_documents(run):
