@@ -25,11 +25,18 @@ __all__ = [
 _BLOCK_SIGN = "#|```|~~~|<"
 _RST_MARKUP = re.compile(rb"(?m)^\.\. (?:[\w:-]+::|_[\w -]+:)(?:\s|$)|(?<!\S):[a-z]+:`[^`\n]+`")
 """A directive, a link's target or a role. Plain text has none of these."""
+_UNDERLINE = re.compile(rb"(?m)(?<=\w)\r?\n(?:={4,}|-{4,}|~{4,})\r?$")
+_RST_LITERAL = re.compile(rb"(?<![\w`])``[^`\s][^`\n]{0,200}``(?!`)")
 
 
 def is_rst(data: bytes) -> bool:
-    """Whether a text file is written in reStructuredText."""
+    """Whether a text file has markup that only reStructuredText has."""
     return _RST_MARKUP.search(data) is not None
+
+
+def _is_plain_rst(data: bytes) -> bool:
+    """A page such as a release note may have only headings and literals. Plain text can have either, but not both."""
+    return _RST_LITERAL.search(data) is not None and _UNDERLINE.search(data) is not None
 
 
 def to_markdown(name: str, data: bytes, media_type: str | None = None) -> str:
@@ -49,7 +56,7 @@ def convert(format: Format, data: bytes, origin: Origin | None = None) -> str:
     match format:
         case "markdown" | "rst" | "asciidoc":
             markdown = _page_to_markdown(format, decode(data), origin or Origin())
-        case "text" if is_rst(data):  # Sphinx and docutils both take .txt for reStructuredText.
+        case "text" if is_rst(data) or _is_plain_rst(data):  # Sphinx and docutils both take .txt for reStructuredText.
             markdown = _page_to_markdown("rst", decode(data), origin or Origin())
         case "text":
             return as_markdown(without_keys(decode(data)))

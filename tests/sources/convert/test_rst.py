@@ -122,3 +122,8 @@ def test_plain_text_with_dots_and_colons_stays_text():
 def test_a_projects_own_directive_keeps_a_program_as_code_and_prose_as_prose():
     page = ".. app:example::\n\n    def hi(name):\n        print(name)\n\n.. app:remark::\n\n    Call hi(name) once.\n"
     assert converted("page.rst", page) == "```python\ndef hi(name):\n    print(name)\n```\n\nCall hi(name) once."
+
+
+def test_a_text_file_with_only_headings_and_literals_is_restructured_text():
+    page = "=====\nNotes\n=====\n\nFixes\n=====\n\nSet ``TEST`` first.\n"
+    assert converted("1.8.16.txt", page) == converted("1.8.16.rst", page) != page
