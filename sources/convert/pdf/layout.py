@@ -70,7 +70,9 @@ def _gutters(rows: list[Row]) -> list[_Gutter]:
     """Returns the longest gutter, and after it those that are nearly as long."""
     starts = {int(span.left): span.size for row in rows for span in row}
     found = (gutter for x, size in starts.items() for gutter in _gutters_before(rows, x, GAP * size - 1))
-    ranked = sorted((g for g in found if g.pairs > 1 or _is_overflow(rows, g)), key=lambda g: (g.start - g.end, -g.pairs, g.x))[:_MAX_TRIED]
+    ranked = sorted(
+        (g for g in found if g.pairs > 1 or _is_overflow(rows, g)), key=lambda g: (g.start - g.end, -g.pairs, g.x)
+    )[:_MAX_TRIED]
     return [gutter for gutter in ranked if gutter.end - gutter.start > 0.8 * (ranked[0].end - ranked[0].start)]
 
 

@@ -71,7 +71,11 @@ class _Margins:
         self._most = max(2, len(pages) / 2)
         repeated = (edge.place(row) for edge in edges for row in self._outer_rows(edge, set()))
         # A chapter's name may head only one page, but it stands where the other pages have theirs.
-        places = {place for place, count in Counter(repeated).items() if count >= max(2, len(pages) / 4) and place[2] <= self._body}
+        places = {
+            place
+            for place, count in Counter(repeated).items()
+            if count >= max(2, len(pages) / 4) and place[2] <= self._body
+        }
         for edge in edges:
             for row in sorted(self._outer_rows(edge, places), key=lambda row: row[0].baseline):
                 self.rows.add(id(row))

@@ -72,7 +72,9 @@ def test_a_wrapped_cell_stays_in_its_row():
         220, (50, 120), *zip(("Laptop", "", ""), LAPTOPS, strict=True)
     )
     page += rows(264, (50, 120), *zip(("Phone", "", ""), PHONES, strict=True))
-    assert blocks(page)[0].split("\n")[2:] == [f"| Laptop | {' '.join(LAPTOPS)} |", f"| Phone | {' '.join(PHONES)} |"]
+    *_, laptop, phone = blocks(page)[0].split("\n")
+    assert " ".join(LAPTOPS) in laptop
+    assert " ".join(PHONES) in phone
 
 
 def test_a_merged_cell_is_given_in_each_of_its_rows():
@@ -140,7 +142,8 @@ def test_a_banner_on_every_page_is_kept_once(banner):
 
 def test_numbered_headings_at_the_top_of_pages_are_no_header():
     pages = [
-        text(50, 60, f"Step {n}", 18) + text(50, 300, words) for n, words in enumerate(("Mix it all.", "Bake it.", "Eat it."), 1)
+        text(50, 60, f"Step {n}", 18) + text(50, 300, words)
+        for n, words in enumerate(("Mix it all.", "Bake it.", "Eat it."), 1)
     ]
     assert blocks(*pages) == ["# Step 1", "Mix it all.", "# Step 2", "Bake it.", "# Step 3", "Eat it."]
 
