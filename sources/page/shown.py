@@ -109,10 +109,11 @@ def _code_around(key: Quote, size: Size) -> ShownPassage | None:
     before = [omitted] if page.text[section.body : spans[0][0]].strip() else []
     after = [omitted] if page.text[spans[-1][1] : section.end].strip() else []
     lines = [fenced(textwrap.dedent("\n".join([*before, f"\n{omitted}\n".join(code), *after])))]
-    if size is FULL and (members := shown_code.members(key)):
+    shown = Quote(page, spans[0][0], spans[-1][1])
+    if size is FULL and (members := shown_code.other_members(shown)):
         names = [*map(code_span, members[:MAX_MEMBERS_NAMED]), *([OMITTED] if members[MAX_MEMBERS_NAMED:] else [])]
         lines.append(f"More in this section: {'; '.join(names)}")
-    return ShownPassage(Quote(page, spans[0][0], spans[-1][1]), tuple(lines), ())
+    return ShownPassage(shown, tuple(lines), ())
 
 
 def _with_its_family(page: Page, section: int, size: Size) -> list[Line] | None:

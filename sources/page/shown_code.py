@@ -2,25 +2,31 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
+from .outline import Section
 from .page import Page, Quote
 
 Span = tuple[int, int]
 
 CHARS_PER_WORD = 8
 """Code has few spaces, so its length is counted in characters."""
-_LINE = re.compile(r"(?m)^.*\S.*")
+_LINE = re.compile(r"(?m)^ .*\S.*")  # A heading is not indented.
+_MEMBER = re.compile(r"(?:\.|: |(?=\[))(\[.*?\]|[^.\[]+)")
 _ANNOTATION = re.compile(r"\s*(?:/[/*]|\*|#(?!define)|--|@)")
 
 
 def shown_spans(key: Quote, words: int) -> list[Span]:
-    """The key's whole section if it is short. Otherwise its start, its signature and the key, in whole lines."""
+    """The key's definition with its members, or else without them, if that is short enough.
+
+    Otherwise its start, its signature and the key, in whole lines.
+    """
     page, limit = key.page, words * CHARS_PER_WORD
     section = page.sections[page.section_at(key.start)]
-    lines = [line.span() for line in _LINE.finditer(page.text, section.body, max(section.end, key.end))]
-    if not lines or _length(page, lines) <= limit:
-        return [(lines[0][0], lines[-1][1])] if lines else []
+    for end in (_end_of_members(key), section.end):
+        lines = [line.span() for line in _LINE.finditer(page.text, section.body, max(end, key.end))]
+        if _length(page, lines) <= limit:
+            return [(lines[0][0], lines[-1][1])] if lines else []
     own = [index for index, (start, end) in enumerate(lines) if start < key.end and key.start < end]
     if not own or _length(page, [lines[index] for index in own]) > max(limit, 2 * (key.end - key.start)):
         return [(key.start, key.end)]  # It is a piece of one very long line.
@@ -43,13 +49,26 @@ def signature(definition: Quote) -> Quote:
     return Quote(page, *lines[_signature(page, lines, definition.headings[-1])]) if lines else definition
 
 
-def members(key: Quote) -> list[str]:
-    """The names of the methods of a class, or of the keys beneath a key. The private ones come last."""
-    if not key.headings:
-        return []
-    member = re.compile(re.escape(key.headings[-1].strip("`")) + r"(?:\.|: |(?=\[))(\[.*?\]|[^.\[`]+)")
-    found = (member.match(section.headings[-1].strip("`")) for section in key.page.sections if section.headings)
-    return sorted(dict.fromkeys(name[1] for name in found if name), key=lambda name: name.startswith("_"))
+def other_members(shown: Quote) -> list[str]:
+    """The names of a class's methods, or of the keys beneath a key, that are not shown. Private ones come last."""
+    own = shown.page.sections[shown.page.section_at(shown.start)]
+    others = (section for section in shown.page.sections if not shown.start <= section.body < shown.end)
+    names = dict.fromkeys(filter(None, (_name_within(own, section) for section in others)))
+    return sorted(names, key=lambda name: name.startswith("_"))
+
+
+def _end_of_members(key: Quote) -> int:
+    """The offset at which the key's section ends, with the members that directly follow it."""
+    own, *following = key.page.sections[key.page.section_at(key.start) :]
+    members = takewhile(lambda section: section.headings == own.headings or _name_within(own, section), following)
+    return max((section.end for section in members), default=own.end)
+
+
+def _name_within(owner: Section, section: Section) -> str:
+    """Returns "run" for `Flask` and `Flask.run`, and "" for a section that is not a member."""
+    path, other = ("".join(each.headings).strip("`").partition(" (")[0] for each in (owner, section))
+    member = _MEMBER.match(other, len(path)) if path and other.startswith(path) else None
+    return member[1] if member else ""
 
 
 def _signature(page: Page, lines: Sequence[Span], heading: str) -> int:

@@ -53,7 +53,7 @@ def test_a_definition_is_found_among_its_many_uses(project):
     assert (citation.document, citation.position) == ("billing.py", "lines 4–6")
     assert citation.quote == "\n".join(BILLING.split("\n")[3:6])
     assert f"```\n{citation.quote}\n```" in answer.text
-    assert "`charge`" in project.ask("what methods does the PaymentGateway class have").text
+    assert "def charge(self, card)" in project.ask("what methods does the PaymentGateway class have").text
 
 
 def test_a_key_is_found_by_the_words_of_its_name(project):

@@ -103,6 +103,13 @@ def test_a_long_definition_is_shown_by_its_signature_its_docstring_and_the_key()
     assert code == '```\ndef run(job):\n    """Runs a job."""\n…\n    step_200 = work(200)\n…\n```'
 
 
+def test_a_long_class_names_its_methods():
+    methods = "".join(f"    def {name}(self):\n" + "        self.work()\n" * 100 for name in ("_check", "add"))
+    page = page_of("a.py", f"class Cart:\n{methods}")
+    lines = shown_around(page.locate("class Cart")[0]).lines
+    assert lines == ("```\nclass Cart:\n```", "More in this section: `add`; `_check`")
+
+
 def notebook(*cells):
     return json.dumps({"cells": cells, "metadata": {"language_info": {"name": "python"}}}).encode()
 
