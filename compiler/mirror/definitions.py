@@ -11,7 +11,6 @@ from ..retrieval.symbols import symbols_asked_for
 from .fetching import FetchSession
 from .mirror import PassageRow, among
 
-MAX_SYMBOLS = 8
 ROWS_READ = 50
 KEPT = 5
 
@@ -19,7 +18,7 @@ KEPT = 5
 def defining_rows(query: str, keywords: Keywords, sources: Collection[str], session: FetchSession) -> list[PassageRow]:
     """The passages that open the definitions which the query asks for."""
     found = []
-    for symbol in symbols_asked_for(query)[:MAX_SYMBOLS]:
+    for symbol in symbols_asked_for(query):
         ids = keywords.holding(symbol.term, symbol.context, among(sources), ROWS_READ)
         for row in session.fetcher.mirror.passages(ids):
             page = session.mirrored_page(row.source, row.document)
@@ -33,7 +32,8 @@ def with_definitions_first(query: str, passages: Sequence[Passage]) -> Sequence[
 
     Of the class `Config` and the field `config`, the one that is spelled as in the query is meant.
     """
-    symbols = symbols_asked_for(query)[:MAX_SYMBOLS]
+    is_answered_in_prose = any(passage.score > 0 and not passage.quote.page.listing for passage in passages)
+    symbols = [symbol for symbol in symbols_asked_for(query) if symbol.is_certain or not is_answered_in_prose]
     named = [(symbol, passage) for symbol in symbols for passage in passages if symbol.is_defined_by(passage.quote)]
     exact = [passage for symbol, passage in named if symbol.is_spelled_as(passage.quote)]
     meant = exact or [passage for _, passage in named]

@@ -10,13 +10,15 @@ from freshwiki.sources.page.page import Quote
 
 from .terms import terms
 
+MAX_WORDS = 16
+"""A longer question asks for more than a definition."""
 _NAME = re.compile(r"`?[\w$]+(?:(?:\.|::|#)[\w$]+)*(?:`|\(\))?")
 _SEPARATOR = re.compile(r"\.|::|#")
 _LOOKS_LIKE_CODE = re.compile(r"[_`(.:#]|[a-z][A-Z]|[A-Z]{2}[a-z]")
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_KINDS = set(terms("class function func method struct interface enum trait constant const variable macro signature"))
-_DEFINED = set(terms("defined definition def declared declaration implemented implementation source code"))
-_LOOKING = set(terms("find show file module line live located"))
+_KINDS = set(terms("class function method struct interface enum trait constant variable macro signature source code"))
+_DEFINED = set(terms("defined definition def declared declaration implemented implementation"))
+_LOOKING = set(terms("find show file module line live located wheres whats"))
 _WHERE = re.compile(r"(?i)\bwhere|\b(?:which|what) (?:file|module)")
 
 
@@ -26,6 +28,8 @@ class Symbol(NamedTuple):
     name: str
     context: frozenset[str]
     """The question's other terms, which may name the class or the file that it is in."""
+    is_certain: bool
+    """It is False if the question may be about something else, as with "payment method" or "email signature"."""
 
     @property
     def term(self) -> str:
@@ -53,15 +57,18 @@ def symbols_asked_for(question: str) -> list[Symbol]:
     An ordinary word needs more to show that it is a name. "How is churn defined?" is for a glossary to answer.
     """
     words = _NAME.findall(question)
+    if len(words) > MAX_WORDS:
+        return []
     symbols = []
     for index, word in enumerate(words):
         others = set(terms(" ".join(words[:index] + words[index + 1 :])))
-        hints = [bool(_WHERE.search(question)), bool(others & _DEFINED), bool(_LOOKS_LIKE_CODE.search(word))]
+        looks_like_code = bool(_LOOKS_LIKE_CODE.search(word))
+        is_certain = sum((looks_like_code, bool(_WHERE.search(question)), bool(others & _DEFINED))) >= 2
         *owners, name = _SEPARATOR.split(word.strip("`()"))
-        context = (others | set(terms(" ".join(owners)))) - _KINDS - _DEFINED - _LOOKING - set(terms("wheres whats"))
-        is_a_name = hints[-1] or not set(terms(word)) <= _KINDS | _DEFINED | _LOOKING
-        if (others & _KINDS or sum(hints) >= 2) and is_a_name and terms(_marked(name)):
-            symbols.append(Symbol(name, frozenset(context)))
+        context = (others | set(terms(" ".join(owners)))) - _KINDS - _DEFINED - _LOOKING
+        is_a_name = looks_like_code or not set(terms(word)) <= _KINDS | _DEFINED | _LOOKING
+        if (others & _KINDS or is_certain) and is_a_name and terms(_marked(name)):
+            symbols.append(Symbol(name, frozenset(context), is_certain))
     return symbols
 
 

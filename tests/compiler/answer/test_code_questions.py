@@ -56,6 +56,13 @@ def test_a_definition_is_found_among_its_many_uses(project):
     assert "def charge(self, card)" in project.ask("what methods does the PaymentGateway class have").text
 
 
+def test_a_page_answers_a_question_that_only_sounds_like_code(project):
+    project.write("hr/billing.py", "def payment(order):\n    return order.total\n")
+    project.write("hr/paying.md", "# Paying\n\nOur payment method is bank transfer.\n")
+    assert project.ask("What is the payment method?").citations[0].document == "paying.md"
+    assert project.ask("Where is payment defined?").citations[0].document == "billing.py"
+
+
 def test_a_key_is_found_by_the_words_of_its_name(project):
     project.write("hr/values.yaml", "redis:\n  maxMemory: 2gb\n  port: 6379\nlogLevel: warn\n")
     assert "logLevel: warn" in project.ask("what is the log level").text
