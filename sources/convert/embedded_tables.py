@@ -5,22 +5,28 @@ from collections.abc import Iterator
 
 import pyromark
 
+from .grid import Grid
 from .html_pages import data_table_to_markdown
 from .sites import code
+from .tables import check_length
 
 _TABLE_TAG = re.compile(r"(?im)(?P<margin>^[ \t>]*+)?<table(?:\s[^<>]*+)?>|(?P<end></table\s*+>)")
 
 
 def with_markdown_tables(text: str) -> str:
     """Raises Unreadable."""
-    parts, offset = [], 0
+    parts, offset, length, grid = [], 0, 0, Grid()
     # Hidden code keeps its length, so the offsets hold for the text itself.
     for start, end, margin in _tables(code.hide_indented_code(code.hide_marked_code(text))):
-        if table := data_table_to_markdown(_as_html(text[start:end], margin)):
-            lines = ["", *table.split("\n")]
+        if table := data_table_to_markdown(_as_html(text[start:end], margin), grid):
+            lines = ["", *table.split("\n"), ""]
+            check_length(length := length + len(table) + len(margin) * len(lines))
             # The lines below the table keep their numbers, unless the table had too few.
             lines += [""] * max(text.count("\n", start, end) + 1 - len(lines), 0)
             parts += [text[offset:start], "\n".join((margin + line).rstrip() for line in lines)]
+            # Words that follow on the table's last line would otherwise become a row of it.
+            if not text.startswith("\n", end):
+                parts.append(f"\n{margin}")
             offset = end
     return "".join([*parts, text[offset:]])
 

@@ -63,8 +63,10 @@ def continues(cell: Cell, neighbour: Cell | None) -> bool:
 
 def is_lone(row: Row) -> bool:
     """Whether the row is one cell, as a title or a note is."""
-    first = next(iter(row.values()), None)
-    return first is not None and (len(row) == 1 or all(continues(cell, first) for cell in row.values()))
+    if len(row) < 2:
+        return bool(row)
+    first = next(iter(row.values()))
+    return first.columns > 1 and all(cell is first for cell in row.values())
 
 
 def is_marked(row: Row) -> bool:
@@ -73,7 +75,13 @@ def is_marked(row: Row) -> bool:
 
 def compacted(rows: list[Row]) -> list[Row]:
     """Numbers the columns from 0, without the columns that are empty, and what holds only the rest of merged cells."""
-    used = {column for row in rows for column, cell in row.items() if not continues(cell, row.get(column - 1))}
+    used = {
+        column for row in rows for column, cell in row.items() if cell.columns == 1 or row.get(column - 1) is not cell
+    }
+    if len(used) == max(used, default=-1) + 1 and all(
+        cell.rows == cell.columns == 1 for row in rows for cell in row.values()
+    ):
+        return rows
     numbers = {column: number for number, column in enumerate(sorted(used))}
     return [
         {numbers[column]: cell for column, cell in row.items() if column in numbers}

@@ -13,6 +13,7 @@ from .grid import Cell, Row, cells_of, continues, is_lone, is_marked
 SAMPLED_ROWS = 50
 _MAX_TITLES = 10
 _MAX_HEADER_ROWS = 4
+_MAX_LABELS = 40
 _VALUE = re.compile(r"\W*(?:[A-Z]{3} )?\d|\S+@\S|\W*https?:|(?:TRUE|FALSE)$|\w+ \d\d?, \d{4}")
 _YEAR = re.compile(r"\W*(?:19|20)\d\d\W*")
 
@@ -36,7 +37,11 @@ def shape(cell: Cell) -> str:
     """Returns what cells of one kind have in common: "£9" for any price in pounds, and "" for any words."""
     if not _VALUE.match(cell.text):
         return ""
-    return re.sub(r"(?:\\?-)?\d[\d.,]*", "9", cell.text) if re.search(r"\d", cell.text) else "address"
+    figures = re.sub(r"(?:\\?-)?\d[\d.,]*", "9", cell.text)
+    if "9" not in figures or "@" in figures or "://" in figures:
+        return "address"
+    # A sign before a figure is its unit, whatever words follow.
+    return figures if figures.startswith("9") else figures.partition(" ")[0]
 
 
 def count_titles(rows: Sequence[Row]) -> int:
@@ -89,19 +94,22 @@ def _is_upper_header(row: Row, below: Row, body: Sequence[Row]) -> bool:
     grouped = [column for column in below if column and _shares_a_name(row, column)]
     if is_marked(row) and is_marked(below) and not is_marked(body[0]):
         return bool(grouped) or 0 not in below
-    if has_values(below):
-        return False
-    names = [cell.text for cell in cells_of(below)]
-    is_over_values = all(holds_values(body, column) for column in grouped or below)
+    has_empty_corner = (0 not in row or 0 not in below) and all(0 in other for other in body)
+    if has_values(below):  # Columns may be named for hours or for ranges, which are then unlike their cells.
+        is_unlike_body = all(column in body[0] and shape(below[column]) != shape(body[0][column]) for column in grouped)
+        return bool(grouped) and has_empty_corner and is_unlike_body
+    is_over_values = any(holds_values(body, column) for column in below)
+    is_merged = any(column in row for column in grouped)
     if 0 not in below:
-        is_merged = any(column in row for column in grouped)
-        return is_merged or is_over_values or (bool(grouped) and all(0 in other for other in body))
-    if not grouped or (is_lone(row) and len(row) == 1):
+        gives_units = all(holds_values(body, column) for column in below)
+        return is_merged or gives_units or (bool(grouped) and has_empty_corner)
+    if not grouped or len(row) == 1:
         return False
-    if 0 not in row:
+    if 0 not in row or (is_merged and is_marked(row) == is_marked(below) and len(cells_of(row)) < len(row)):
         return True
     # A short row that starts at the left is a title, unless its names are merged or spread out.
-    is_spread = any(column < max(row) or column in row for column in grouped)
+    is_spread = is_merged or (min(grouped) < max(row) and not has_values(row))
+    names = [cell.text for cell in cells_of(below)]
     return is_spread and (is_over_values or len(set(names)) < len(names) - 1)
 
 
@@ -119,9 +127,9 @@ def column_names(header: Sequence[Row], width: int) -> list[str]:
         group = ""
         for column, parts in enumerate(names):
             if cell := row.get(column):
-                parts.append(cell.text)
-                # A merged name covers only its own columns, and the first column's name is that of the rows.
-                group = cell.text if column and cell.columns == cell.rows == 1 and column in below else ""
+                parts.append(cell.text if not parts or cell.text.strip("\\-–—") else "")
+                # A merged name covers only its own columns.
+                group = cell.text if cell.columns == cell.rows == 1 and column in below else ""
             elif column in below:
                 parts.append(group)
     return [" ".join(dict.fromkeys(filter(None, parts))) for parts in names]
@@ -149,14 +157,9 @@ def is_labels_and_values(rows: Sequence[Row], width: int, *, expects_header: boo
     if is_value(rows[0][1]):
         return True
     shapes = Counter(shape(row[1]) for row in rows[1:] if 1 in row)
-    if set(shapes) == {""}:
-        return not expects_header
-    # A column has one kind of value, while each label has its own. Long lists of labels are rare.
-    return 2 * max(shapes.values()) <= shapes.total() < SAMPLED_ROWS // 2 or _has_exceptions(shapes, expects_header)
-
-
-def _has_exceptions(shapes: Counter[str], expects_header: bool) -> bool:
-    """Whether a column of words has a few values in it."""
-    return shapes.most_common(1)[0][0] == "" and (
-        not expects_header or shapes.total() < 4 * (shapes.total() - shapes[""])
-    )
+    values = shapes.total() - shapes[""]
+    if not values or shapes.total() > _MAX_LABELS:
+        return not (values or expects_header)
+    if 2 * values < shapes.total():
+        return not expects_header or 4 * values >= shapes.total()
+    return 2 * max(shapes.values()) <= shapes.total()  # A column has one kind of value, while each label has its own.

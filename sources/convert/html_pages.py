@@ -12,7 +12,7 @@ from markdownify import ATX, MarkdownConverter
 
 from .formats import Unreadable, check_size
 from .grid import Cell, Grid, Row
-from .tables import as_line, escape_inline, escape_start, rows_to_markdown
+from .tables import as_line, check_length, escape_inline, escape_start, rows_to_markdown
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NEVER_TEXT = frozenset(
@@ -46,10 +46,12 @@ def page_to_markdown(html: str | bytes, *, main_only: bool) -> str:
     return markdown and f"{markdown}\n"
 
 
-def data_table_to_markdown(html: str) -> str | None:
-    """Converts HTML that is one table. Returns None if the table only arranges a page."""
+def data_table_to_markdown(html: str, grid: Grid) -> str | None:
+    """Converts HTML that is one table. Returns None if the table only arranges a page. `grid` counts the cells."""
     table = _parse(html).table
-    return None if table is None or _is_layout(table) else page_to_markdown(html, main_only=False)
+    if table is None or _is_layout(table):
+        return None
+    return _Converter(skips_navigation=False, skips_frame=False, grid=grid).process_tag(table, set()).strip()
 
 
 def links_in(html: str | bytes) -> tuple[str, list[str]]:
@@ -94,11 +96,12 @@ class _Converter(MarkdownConverter):
     The frame is a page's header, footer and sidebars. It is skipped when the page does not mark its main content.
     """
 
-    def __init__(self, *, skips_navigation: bool, skips_frame: bool) -> None:
+    def __init__(self, *, skips_navigation: bool, skips_frame: bool, grid: Grid | None = None) -> None:
         super().__init__(heading_style=ATX, strip=["del", "s"])
         self._skips_navigation = skips_navigation
         self._skips_frame = skips_frame
-        self._grid = Grid()
+        self._grid = grid or Grid()
+        self._length_of_tables = 0
         self.has_title = False
 
     def process_tag(self, node: Tag, parent_tags: set[str]) -> str:
@@ -178,6 +181,8 @@ class _Converter(MarkdownConverter):
                 header_rows = len(rows)
         caption = [self.process_tag(tag, parent_tags).strip() for tag in table.find_all("caption", recursive=False)]
         markdown = rows_to_markdown(rows, header_rows if 0 < header_rows < len(rows) else None)
+        self._length_of_tables += len(markdown)
+        check_length(self._length_of_tables)
         return "\n\n" + "\n\n".join(filter(None, (*caption, markdown))) + "\n\n"
 
     def convert_div(self, el: Tag, text: str, parent_tags: set[str]) -> str:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 from math import inf
 
 from .grid import Row, is_lone, is_marked
 from .headers import SAMPLED_ROWS, has_values, holds_values, is_value, shape
-from .tables import as_prose, escape_inline, rows_to_markdown
+from .tables import as_prose, check_length, escape_inline, rows_to_markdown
 
 _MAX_SIDE_BY_SIDE = 20
 _NO_VALUE = re.compile(r"\W*(?:n[/.]?a|tb[acd]|none|null|nan)?\W*|\W*#[A-Z/0]+[!?]", re.IGNORECASE)
@@ -22,16 +22,18 @@ def sheet_to_markdown(rows: Iterable[Row]) -> str:
     tables = [table for band in _stacked(_with_short_gaps(rows)) for table in _side_by_side(band)]
     whole = sum(map(_has_several_records, tables))
     blocks: list[str] = []
+    length = 0
     for table in tables:
         if whole and not _has_several_records(table):  # A line such as "Updated, 4 May" is no table.
-            blocks += map(as_prose, table)
+            blocks.append("\n\n".join(as_prose(row) for row in table if row))
         else:
             blocks.append(rows_to_markdown(table, expects_header=True, is_one_of_many=whole > 1))
+        check_length(length := length + len(blocks[-1]))
     return "\n\n".join(filter(None, blocks))
 
 
 def _has_several_records(rows: list[Row]) -> bool:
-    return sum(map(_is_record, rows)) > 1
+    return any(islice(filter(_is_record, rows), 1, None))
 
 
 def _with_short_gaps(rows: Iterable[Row]) -> list[Row]:
@@ -71,10 +73,13 @@ def _starts_a_table(rows: list[Row], number: int, records: list[int], columns: s
     People also leave gaps inside a table, so a gap alone is not enough.
     """
     row, header, between = rows[number], rows[records[0]], rows[records[-1] + 1 : number]
-    stands_out = is_marked(row) and not is_marked(rows[records[-1]])
+    previous = rows[records[-1]]
+    stands_out = is_marked(row) and not is_marked(previous)
     if not (between or stands_out):
+        return _interrupts_values(row, previous, rows[number + 1 : number + 2])
+    if has_values(row) and _shapes(row) == _shapes(previous):
         return False
-    below = list(takewhile(_is_record, rows[number + 1 : number + SAMPLED_ROWS]))
+    below = _records_below(rows, number)
     above = [rows[place] for place in records[-SAMPLED_ROWS:][1:]]
     if has_values(row):
         return bool(between and below) and _is_unlike([row, *below], above, columns)
@@ -87,15 +92,50 @@ def _starts_a_table(rows: list[Row], number: int, records: list[int], columns: s
     is_data_again = any(other.get(column) == cell for other in above + below for column, cell in row.items())
     if is_data_again or (is_marked(header) and not is_marked(row)):
         return False
-    names = [column for column, cell in row.items() if not _NO_VALUE.fullmatch(cell.text)]
+    names = _named_columns(row)
     if any(holds_values(below, column) or holds_values(above, column) for column in names):
         return True
-    if len(names) < len(row):
-        return False
-    # Both tables are all words, so only the layout is left to go by.
-    is_narrower = all(other.keys() == row.keys() for other in below) and all(len(other) > len(row) for other in above)
     has_named_groups = any(map(is_lone, rows[records[0] + 1 : records[0] + 3]))
-    return is_narrower or (len(between) > 1 and not has_named_groups)
+    is_set_apart = len(between) > 1 and not has_named_groups
+    return len(names) == len(row) and (is_set_apart or _heads_words(row, header, above, below))
+
+
+def _records_below(rows: list[Row], number: int) -> list[Row]:
+    """Returns the rows under this one, up to a gap. There may be a gap between a header and its values."""
+    below = rows[number + 1 : number + SAMPLED_ROWS]
+    has_gap = len(below) > 1 and not below[0] and has_values(below[1]) and not has_values(rows[number])
+    return list(takewhile(_is_record, below[has_gap:]))
+
+
+def _named_columns(row: Row) -> list[int]:
+    return [column for column, cell in row.items() if not _NO_VALUE.fullmatch(cell.text)]
+
+
+def _interrupts_values(row: Row, previous: Row, following: list[Row]) -> bool:
+    """Whether a row has a different name in each of several columns of values, with no gap to set it apart."""
+    if has_values(row) or not following or not has_values(previous):
+        return False
+    names = [row[column].text for column in _named_columns(row) if holds_values([previous, *following], column)]
+    return len(set(names)) > 1 and len(set(_texts(row))) == len(row)
+
+
+def _heads_words(row: Row, header: Row, above: list[Row], below: list[Row]) -> bool:
+    """Whether a row is a header in a sheet of words: its table is narrower, or it is as brief as the first header."""
+    if all(other.keys() == row.keys() for other in below) and all(len(other) > len(row) for other in above):
+        return True
+
+    def has_phrase(other: Row, column: int) -> bool:
+        return column in other and " " in other[column].text
+
+    return any(
+        not (has_phrase(row, column) or has_phrase(header, column))
+        and all(has_phrase(other, column) for other in above + below)
+        for column in row
+    )
+
+
+def _shapes(row: Row) -> list[tuple[int, str]]:
+    return [(column, shape(cell)) for column, cell in row.items()]
 
 
 def _is_unlike(block: Sequence[Row], above: Sequence[Row], columns: set[int]) -> bool:
@@ -104,7 +144,7 @@ def _is_unlike(block: Sequence[Row], above: Sequence[Row], columns: set[int]) ->
         return False
     if all(not row.keys() <= columns for row in block):
         return True
-    kinds_above = {(column, shape(cell)) for row in above for column, cell in row.items()}
+    kinds_above = {kind for row in above for kind in _shapes(row)}
     kinds = [{(column, shape(cell)) for column, cell in row.items() if is_value(cell)} for row in block[:2]]
     # In a table, the second row has the kinds of the first. Under a header, or in a list of labels, it has others.
     return kinds[0].isdisjoint(kinds_above) and kinds[0].isdisjoint(kinds[1])

@@ -13,6 +13,7 @@ __all__ = [
     "Cell",
     "as_line",
     "as_prose",
+    "check_length",
     "escape_inline",
     "escape_start",
     "markdown_table",
@@ -85,7 +86,9 @@ def rows_to_markdown(
     titles = [as_prose(rows[number]) for number in filled[:above]]
     if titles and is_one_of_many:
         titles[-1] = _introduction(titles[-1])
-    return "\n\n".join([*titles, *_blocks(compacted(rows[filled[above] :]), header_rows, expects_header)])
+    return "\n\n".join(
+        [*titles, *_blocks(compacted(rows[filled[above] :]) if above else rows, header_rows, expects_header)]
+    )
 
 
 def _blocks(rows: list[Row], header_rows: int | None, expects_header: bool) -> Iterator[str]:
@@ -100,7 +103,7 @@ def _blocks(rows: list[Row], header_rows: int | None, expects_header: bool) -> I
     names = column_names(table[:count], width)
     parts = list(_parts(rows[filled[count - 1] + 1 :] if count else rows, width))
     Grid().count((len(table) + len(parts) - 1) * width)
-    _check_length(len(parts) * sum(map(len, names)))
+    check_length(len(parts) * sum(map(len, names)))
     if not any(part for _, part in parts):
         yield markdown_table([names])
     for caption, part in parts:
@@ -160,10 +163,11 @@ def _introduction(text: str, endings: str = ":：.!?。") -> str:
 
 
 def _check_size(rows: list[Row]) -> None:
-    _check_length(sum(len(cell.text) for row in rows for cell in cells_of(row)))
+    texts = (cell.text for row in rows for at, cell in row.items() if cell.columns == 1 or row.get(at - 1) is not cell)
+    check_length(sum(map(len, texts)))
 
 
-def _check_length(characters: int) -> None:
+def check_length(characters: int) -> None:
     """Merged cells and headers are repeated, so a small file may stand for more text than there is memory."""
     if characters > MAX_TEXT_BYTES:
         raise Unreadable(f"Its text is over the limit of {MAX_TEXT_BYTES // MB} MB. Split it, or exclude it.")

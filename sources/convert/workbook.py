@@ -14,6 +14,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904, to_excel
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.table import Table
+from openpyxl.xml.constants import REL_NS
 from openpyxl.xml.functions import fromstring
 from xlfmt import format_value
 
@@ -100,8 +101,9 @@ def _filtered_rows(book: Any, sheet: Any, parser: Any) -> list[range]:
     """Returns the rows under each filter that is in use, on the sheet itself or on one of its tables."""
     filters = [getattr(parser, "auto_filter", None)]
     if parser.tables.tablePart:
-        links = get_dependents(book._archive, get_rels_path(sheet._worksheet_path)).find(Table._rel_type)
-        filters += [Table.from_tree(fromstring(book._archive.read(link.target))).autoFilter for link in links]
+        links = get_dependents(book._archive, get_rels_path(sheet._worksheet_path))  # type: ignore[no-untyped-call]
+        parts = (book._archive.read(link.target) for link in links.find(f"{REL_NS}/table"))
+        filters += [table.autoFilter for part in parts if (table := Table.from_tree(fromstring(part)))]
     areas = (CellRange(filter.ref) for filter in filters if filter and filter.filterColumn)
     return [range(area.min_row, area.max_row + 1) for area in areas]
 
@@ -134,5 +136,5 @@ def _as_shown(value: Any, format: str, epoch: datetime.datetime) -> str:
     if format.lower() in ("general", "@", ""):  # Excel would cut a long number to the width of its column.
         return f"{value:.15g}" if isinstance(value, float) else str(value)
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        value = to_excel(value, epoch)
+        value = to_excel(value, epoch)  # type: ignore[no-untyped-call]
     return str(format_value(value, format, date1904=epoch == CALENDAR_MAC_1904))

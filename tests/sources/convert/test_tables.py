@@ -48,6 +48,31 @@ CSV = {
         ",2026,,2027,/Team,H1,H2,H1,H2/Ops,1,2,3,4",
         ["Team: Ops; 2026 H1: 1; 2026 H2: 2; 2027 H1: 3; 2027 H2: 4"],
     ),
+    "groups from the left": (
+        "Who,,Pay,/Name,Site,Day,Note/Ann,Oslo,60,New",
+        ["Who Name: Ann; Who Site: Oslo; Pay Day: 60; Pay Note: New"],
+    ),
+    "ranges as names": (
+        "Role,Rate,/,0-2 years,3+ years/Dev,10,20",
+        ["Role: Dev; Rate 0-2 years: 10; Rate 3+ years: 20"],
+    ),
+    "prices with words": (
+        "Item,Cost/Bay,£45 a month/Card,£10",
+        ["Item: Bay; Cost: £45 a month", "Item: Card; Cost: £10"],
+    ),
+    "stacked with no gap": (
+        "Car,Km,Day/Van,1,2/Land,Meal,Taxi/Peru,3,4",
+        ["Car: Van; Km: 1; Day: 2", "Land: Peru; Meal: 3; Taxi: 4"],
+    ),
+    "words among figures": (
+        "Car,Km,Day/Van,1,2/Bus,Ask,Ask/Cab,3,4",
+        ["Car: Van; Km: 1; Day: 2", "Car: Bus; Km: Ask; Day: Ask", "Car: Cab; Km: 3; Day: 4"],
+    ),
+    "stacked phrases": (
+        "Team,Lead/Ops,Ann Lee//Site,Street/Rome,Via Roma",
+        ["Team: Ops; Lead: Ann Lee", "Site: Rome; Street: Via Roma"],
+    ),
+    "a gap under a second header": ("Car,Rate/Van,3//Land,Meal//Peru,9", ["Car: Van; Rate: 3", "Land: Peru; Meal: 9"]),
     "units": ("City,Hotel,Taxi/,EUR,km/Oslo,210,9", ["City: Oslo; Hotel EUR: 210; Taxi km: 9"]),
     "a date above the header": ("As of,2027-01-04/City,Hotel,Taxi/Oslo,210,9", ["City: Oslo; Hotel: 210; Taxi: 9"]),
     "a column with no name": ("Team,Lead,/Ops,Ann,new/Web,Bo,", ["Team: Ops; Lead: Ann; new", "Team: Web; Lead: Bo"]),
@@ -104,6 +129,10 @@ def test_a_sheet_reads_the_same_as_csv_and_in_a_workbook(saved, rows):
 @pytest.mark.parametrize(
     ("sheet", "rows"),
     [
+        (
+            sheet_of("Who,,Where,/Name,Team,City,Floor/Ann,Ops,Oslo,Top", ["A1:B1", "C1:D1"]),
+            ["Who Name: Ann; Who Team: Ops; Where City: Oslo; Where Floor: Top"],
+        ),
         (sheet_of("Grade,Rate,,Fee,/,Day,Night,Day,Night/Senior,60,120,35,65", ["A1:A2", "B1:C1", "D1:E1"]), PAY),
         (
             sheet_of("City,Limit/Lisbon,140/Porto,", ["B2:B1048"]),
@@ -246,3 +275,18 @@ def test_no_layout_loses_a_cell_of_a_table(rows, header_rows):
 def test_a_merged_cell_is_not_repeated_past_the_limit_on_text():
     with pytest.raises(Unreadable, match="over the limit of 5 MB"):
         table_to_markdown([[Cell("x" * 100_000, rows=100), Cell("a")], *[[Cell("b")]] * 99])
+
+
+@pytest.mark.capped
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("a.csv", "Name,Fee," + ",".join(f"c{n}" for n in range(500)) + "\n" + "a,1\n" * 500 + "\n"),
+        ("a.html", "<table><tr>" + "<th>a" * 500 + "<tr><td>a<td>1" * 500 + "</table>"),
+        ("a.md", "<table><tr>" + "<th>a" * 500 + "<tr><td>a<td>1" * 500 + "</table>\n\n"),
+    ],
+    ids=["csv", "html", "markdown"],
+)
+def test_the_limit_on_text_holds_for_many_tables_together(name, table):
+    with pytest.raises(Unreadable, match="over the limit of 5 MB"):
+        to_markdown(name, table.encode() * 8)
