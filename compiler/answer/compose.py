@@ -1,7 +1,7 @@
 """Collects a reply in code: its statements with their citations, its conflicts, and the notices that its lines need."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..freshness.evidence import StoredStatement
 from ..freshness.revalidate import CheckedClaim
 from ..learn.record import AnswerLine
+from ..mirror.fetching import DocumentKey
 from ..results import Citation, Conflict, Origin
 from . import notices
 from .rendering import Rendered, Section, Sentence, render
@@ -104,14 +105,21 @@ class Reply:
             summary = f"{names[0]} says “{text}”, but {names[1]} says “{rival.text}”"
             self.conflicts.append(Conflict(f"{summary} ({reason})" if reason else summary, citations))
 
-    def render(self, *, as_passages: bool) -> Rendered:
-        """With `as_passages`, a statement in its source's own words is given as the passage around it."""
+    def render(self, *, as_passages: bool, versions: Mapping[DocumentKey, str]) -> Rendered:
+        """With `as_passages`, a statement in its source's own words is given as the passage around it.
+
+        `versions` names the version of each document that has one, which is then given beside what it says.
+        """
         parts: list[Sentence | Section] = []
         for line, citations in self._given:
+            names = [versions.get((citation.source, citation.document), "") for citation in citations]
             if as_passages and line.statement.passages:
-                parts += map(Section, line.statement.passages, citations)
+                passages = zip(line.statement.passages, names, strict=False)
+                named = (replace(passage, name=_with_version(passage.name, name)) for passage, name in passages)
+                parts += map(Section, named, citations)
             else:
-                parts.append(Sentence(line.statement.text, citations))
+                version = ", ".join(dict.fromkeys(filter(None, names)))
+                parts.append(Sentence(_with_version(line.statement.text, version), citations))
         return render(parts)
 
     def _add(self, line: AnswerLine, citations: list[Citation]) -> bool:
@@ -128,6 +136,16 @@ class Reply:
     def _has_conflict_between(self, citations: Sequence[Citation]) -> bool:
         quotes = {citation.quote for citation in citations}
         return any(quotes == {citation.quote for citation in conflict.citations} for conflict in self.conflicts)
+
+
+def _with_version(text: str, version: str) -> str:
+    """Puts the version at the end of the first line, which keeps it out of any block of code."""
+    if not version:
+        return text
+    if text.startswith("```"):
+        return f"({version})\n{text}"
+    first_line, newline, rest = text.partition("\n")
+    return f"{first_line} ({version}){newline}{rest}"
 
 
 def _is_chat(statement: StoredStatement) -> bool:

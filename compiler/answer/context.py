@@ -13,6 +13,7 @@ from ..engines.registry import Engines
 from ..mirror.fetching import FetchSession
 from ..mirror.passages import SourceSearch
 from ..mirror.polling import Poller
+from ..mirror.versions import VersionChoice
 from ..privacy.visibility import Visibility
 from ..results import Stage, Step
 from . import notices
@@ -79,6 +80,10 @@ class QuestionContext:
     def is_answered_locally(self) -> bool:
         """Whether no model words this answer, by the config or because it has failed."""
         return self.engines.is_local or self.engine_failure is not None
+
+    def versions(self) -> VersionChoice:
+        """The versions that the question is about, among those that the mirror has now."""
+        return VersionChoice(self.session.fetcher.mirror, self.question)
 
     def read_as(self, as_typed: str) -> str | None:
         """The question as it was understood, if that adds to what was typed or corrects it."""

@@ -10,7 +10,7 @@ from freshwiki.words import clip_words
 
 from ..catalog.catalog import SNIPPET_CHARS
 from ..mirror.fetching import DocumentKey, FetchResult
-from ..mirror.mirror import DocumentState, Mirror, among
+from ..mirror.mirror import DocumentState, Mirror
 from ..mirror.polling import ProgressCallback
 from ..mirror.shortlist import links_in
 from ..privacy.provenance import Provenance
@@ -63,7 +63,11 @@ class DocumentSearch:
     def _rank(self, context: QuestionContext, options: SearchOptions) -> dict[DocumentKey, _BestPassage]:
         # A document may have many matching passages, so more are fetched than there will be hits.
         depth = max(DEPTH, 5 * options.limit)
-        scores = retrieve(context, self.index, among(context.sources), options.retriever, depth, self.progress)
+        versions = context.versions()
+        scores = retrieve(
+            context, self.index, versions.filter(context.sources), options.retriever, depth, self.progress
+        )
+        scores = {row.id: scores[row.id] for row in versions.rows(scores)}
         if options.rerank:
             best = list(scores)[: max(REWEIGHED, 2 * options.limit)]
             scores = rerank(context, self.mirror.readable(best), self.relevance)

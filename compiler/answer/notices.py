@@ -58,6 +58,14 @@ def outdated(place: str) -> str:
     return f"“{place}” is marked as outdated, and nothing better answers this."
 
 
+def other_version(version: str, current: str) -> str:
+    return f"This is from {version} of the documents. Nothing in {current} answers it, so it may no longer hold."
+
+
+def no_such_version(asked: str, given: str) -> str:
+    return f"No version of the documents is called “{asked}”, so this is from {given}."
+
+
 def chat_disagrees(text: str, url: str) -> str:
     return f"A remark in chat says otherwise: “{text}” ({url})"
 

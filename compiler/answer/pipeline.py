@@ -26,7 +26,7 @@ from ..models import Models, ModelsUnavailable
 from ..questions import MAX_QUESTION_CHARS, question_key
 from ..results import Answer
 from ..text.conversation import is_small_talk
-from . import notices, small_talk
+from . import notices, small_talk, versioned
 from .answer_cache import AnswerCache
 from .compose import Reply, citations_of, live_citations
 from .context import QuestionContext
@@ -77,6 +77,11 @@ class AnswerPipeline:
         if is_small_talk(as_typed):
             return Answered(small_talk.reply(context, self._open_categories(context)), [])
         recalled = self._recall(context, use_wiki)
+        is_superseded = False
+        if recalled:
+            context.await_sources(context.access.categories[recalled.category], briefly=True)
+            recalled = versioned.in_wanted_versions(context, recalled)
+            is_superseded = recalled is None
         checked = self._check(context, recalled) if recalled else []
         usable = self._usable(context, recalled, checked) if recalled else []
 
@@ -85,7 +90,7 @@ class AnswerPipeline:
             is_complete = recalled.complete and len(usable) == len(recalled.claims)
             basis = self._answer_from_wiki(context, reply, recalled.category, usable, is_complete=is_complete)
         else:
-            draft, basis = self._research(context, None, may_reuse=bool(usable))
+            draft, basis = self._research(context, None, may_reuse=bool(usable) or is_superseded)
             basis = self._add_draft(context, reply, draft, basis)
 
         stale = sum(map(_is_newly_stale, checked))
@@ -111,6 +116,8 @@ class AnswerPipeline:
                 lambda engine: engine.restate(context.question, context.history, searcher, meter)
             )
             context.question = restated[-MAX_QUESTION_CHARS:]
+            if context.searcher and context.searcher.versions.mentions != context.versions().mentions:
+                context.searcher = context.searcher.of_versions(context.versions())
             known = self.recall.known(context) if use_wiki else None
         if known:
             context.step("recall", "A known question")
@@ -120,7 +127,6 @@ class AnswerPipeline:
     # 2. Check: compare each claim with its source, and tell the asker about those that did not hold.
 
     def _check(self, context: QuestionContext, recalled: Recalled) -> list[CheckedClaim]:
-        context.await_sources(context.access.categories[recalled.category], briefly=True)
         return self.revalidator.check(recalled.claims, context.session, retry=False)
 
     def _usable(
@@ -192,7 +198,8 @@ class AnswerPipeline:
                 # There is time for this while they are read.
                 threading.Thread(target=self._prepare, args=(context.engines,)).start()
             context.await_sources(context.sources)
-            context.searcher = SourceSearch(self.ranker, context.sources, context.session, context.warn)
+            searcher = SourceSearch(self.ranker, context.sources, context.session, context.warn)
+            context.searcher = searcher.of_versions(context.versions())
         return context.searcher
 
     def _prepare(self, engines: Engines) -> None:
@@ -203,6 +210,7 @@ class AnswerPipeline:
             _ = engines.local
 
     def _add_draft(self, context: QuestionContext, reply: Reply, draft: DraftAnswer, basis: _Basis) -> _Basis:
+        draft = versioned.without_false_conflicts(draft, context.versions())
         for statement in draft.statements:
             reply.add_live(StoredStatement.of(statement, context.session))
         rivals = []
@@ -240,7 +248,11 @@ class AnswerPipeline:
             entry, claim = visible[0]
             sources = context.access.categories.get(entry.category, ())
             (rival,) = self.revalidator.check([ClaimToCheck(entry, claim, sources)], context.session, retry=False)
-            if rival.current and rival.state != "changed":
+            if (
+                rival.current
+                and rival.state != "changed"
+                and not statements[key].is_apart_from(rival.current, context.session)
+            ):
                 reply.add_conflict(statements[key].text, rival.current, reason, citations_of(rival))
 
     # 5. Record: build the answer, and keep in the ledger what a later rating will need.
@@ -263,7 +275,8 @@ class AnswerPipeline:
         if origin is None:
             self._explain_no_answer(context, sources)
 
-        text, citations, highlights = reply.render(as_passages=context.is_answered_locally)
+        names = versioned.name_versions(context, reply.lines)
+        text, citations, highlights = reply.render(as_passages=context.is_answered_locally, versions=names)
         # Only people who may read all of these sources will be able to rate the answer or see it in a report.
         revealed = {citation.source for citation in citations}
         revealed.update(citation.source for conflict in reply.conflicts for citation in conflict.citations)
@@ -327,7 +340,8 @@ def _explain(context: QuestionContext, result: CheckedClaim) -> None:
 def _add_new_statements(context: QuestionContext, reply: Reply, statements: Sequence[NewStatement]) -> None:
     for new in statements:
         document = new.found.evidence[0].document
-        if new.against:
+        given = (line.statement for line in reply.lines if line.statement.text == new.against)
+        if new.against and not any(statement.is_apart_from(new.found, context.session) for statement in given):
             context.step("compare", f"{document} disagrees")
             reply.add_conflict(new.against, new.found, new.reason, live_citations(new.found))
         else:

@@ -15,6 +15,7 @@ from ..questions import claims_answering, question_key, questions_of
 from ..retrieval.relevance import Relevance
 from ..retrieval.table import Filter
 from .context import QuestionContext
+from .versioned import is_wanted
 from .walk import IndexWalker
 from .wiki_search import WikiSearch
 
@@ -82,6 +83,8 @@ class Recall:
     def similar(self, context: QuestionContext, searcher: PassageSearch) -> Recalled | None:
         """The claims for a new wording. Search only nominates them: the engine says whether they answer it."""
         nominees = self._nominate(context) if self.catalog.has_entries() else []
+        versions = context.versions()
+        nominees = [nominee for nominee in nominees if is_wanted(nominee.claim, versions, context.session)]
         if not nominees:
             return None
         context.step("recall", "Nominated " + ", ".join(dict.fromkeys(nominee.entry.path for nominee in nominees)))

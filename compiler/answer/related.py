@@ -14,6 +14,7 @@ from ..mirror.fetching import DocumentKey
 from ..mirror.mirror import DocumentState, Mirror
 from ..mirror.passages import PassageRanker
 from ..mirror.shortlist import quotes_of
+from ..mirror.versions import VersionChoice
 from ..privacy.visibility import Privacy
 from ..results import Citation, Hit
 from ..storage.cache import Cache, reader
@@ -69,11 +70,14 @@ class RelatedDocuments:
     ) -> Sequence[_Neighbour]:
         """They are found by keywords, which needs no model, and are kept until a passage is new."""
         query = " ".join(f"{citation.place} {citation.highlight}" for citation in cited) or context.question
-        key, sequence = key_of([query, *sorted(sources)]), self.mirror.sequence
+        key, sequence = (
+            key_of([query, *sorted(sources), *sorted(document for _, document in shown)]),
+            self.mirror.sequence,
+        )
         stored = self.cache.value("select neighbours from related where key = ?", key)
         if stored and (neighbours := _read_neighbours(stored)).sequence == sequence:
             return [near for near in neighbours.found if (near.source, near.document) not in shown]
-        rows = self.ranker.by_words(query, sources, context.session)
+        rows = self.ranker.by_words(query, sources, context.session, VersionChoice(self.mirror, beside=shown))
         found = _first_of_each(query, quotes_of(rows, context.session.mirrored_page), shown)
         with self.cache.writing() as db:
             row = (key, msgspec.json.encode(_Neighbours(sequence, found)))

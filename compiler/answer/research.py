@@ -43,6 +43,17 @@ class Researcher:
 
     def research(self, context: QuestionContext, searcher: SourceSearch, category: str | None) -> Researched:
         """`searcher` spans every source that the question may use. The engine gets one category's part of it."""
+        found = self._research(context, searcher, category)
+        if found.draft.statements or not searcher.versions.leaves_out_old_versions(context.sources):
+            return found
+        # Nothing current answers, but a page that only an older version has may do so.
+        wider = searcher.of_versions(searcher.versions.widened())
+        is_promising = any(
+            not searcher.versions.allows(best.quote.page.address) for best in wider.mirrored(context.question)[:1]
+        )
+        return self._research(context, wider, category) if is_promising else found
+
+    def _research(self, context: QuestionContext, searcher: SourceSearch, category: str | None) -> Researched:
         candidates = [category] if category else self._worth_trying(context, searcher)
         for name in candidates:
             draft = _read(context, searcher, name)

@@ -17,6 +17,7 @@ from freshwiki.wiki_branch.format.paths import slug
 from ..engines.extract import is_verbatim
 from ..engines.protocol import Statement
 from ..mirror.fetching import DocumentKey, FetchSession
+from ..mirror.versions import VersionChoice
 from ..results import Check, Citation
 
 
@@ -187,6 +188,19 @@ class StoredStatement(Struct, frozen=True, omit_defaults=True):
                 )
             )
         return Claim(self.text, tuple(cites))
+
+    def is_apart_from(self, other: "StoredStatement", session: FetchSession) -> bool:
+        """Whether the two are of different versions or releases, so that neither repeats or contradicts the other."""
+        versions = VersionChoice(session.fetcher.mirror)
+
+        def are_apart(mine: Evidence, theirs: Evidence) -> bool:
+            if mine.address != theirs.address:
+                return versions.documents_are_apart(mine.address, theirs.address)
+            first, second = mine.find(session), theirs.find(session)
+            return bool(first and second and versions.are_apart(first, second))
+
+        pairs = [(mine, theirs) for mine in self.evidence for theirs in other.evidence]
+        return bool(pairs) and all(are_apart(*pair) for pair in pairs)
 
     def overlaps(self, other: "StoredStatement") -> bool:
         """Whether the two statements rest on the same words of one document."""

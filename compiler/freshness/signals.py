@@ -13,6 +13,7 @@ from ..mirror.fetching import DocumentKey, FetchSession
 from ..mirror.mirror import PassageRow
 from ..mirror.passages import PassageRanker
 from ..mirror.replaced import sentences_of
+from ..mirror.versions import VersionChoice
 from ..models import Models, ModelsUnavailable
 from ..retrieval.relevance import is_mostly_latin
 from ..storage.cache import Cache
@@ -52,12 +53,14 @@ class Gauge:
         self._question, self._claim, self._places = question, claim, places
         self._sources, self._session, self._mirror = sources, session, session.fetcher.mirror
         self._ranker, self._models, self._cache = ranker, models, cache
+        self._versions = VersionChoice(self._mirror, question, beside=claim.addresses)
 
     def nearest_passages(self, after: int, since: int) -> list[PassageRow]:
         """The passages of other pages with an id above `after` that are worth reading. Those above `since` are new."""
         own = self._claim.addresses
         by_words = [row for row in self._by_words if row.id > after and (row.source, row.document) not in own]
         latest = self._mirror.passages_after(max(after, since), self._sources, EMBEDDED)
+        latest = [row for row in latest if self._versions.allows((row.source, row.document))]
         new = [row for row in (*by_words, *latest) if row.id > since and (row.source, row.document) not in own]
         closeness = self._closeness_of_passages(list(dict.fromkeys(new)))
         by_meaning = sorted((row for row in closeness if closeness[row] >= RELATED), key=lambda row: -closeness[row])
@@ -66,6 +69,7 @@ class Gauge:
     def signals(self, ages: Mapping[Quote, Age], baseline: Baseline) -> dict[Quote, Signals]:
         """The signals of the sentences that govern the claim or are nearest to it, in that order."""
         since = baseline.sequence
+        ages = {quote: age for quote, age in ages.items() if self._versions.allows_quote(quote)}
         positions = {sentence: self._position(sentence, baseline) for sentence in self._worth_measuring(ages)}
         sentences = sorted(positions, key=lambda quote: positions[quote] != "governing")[:SENTENCES_EMBEDDED]
         closeness = dict(zip(sentences, self._closeness([quote.wording() for quote in sentences]), strict=True))
@@ -120,7 +124,7 @@ class Gauge:
     def _by_words(self) -> list[PassageRow]:
         """What keywords find for the question, the claim and its page's title, taken from each in turn."""
         queries = (self._question, self._claim.text, self._claim.evidence[0].title)
-        rankings = [self._ranker.by_words(query, self._sources, self._session) for query in queries]
+        rankings = [self._ranker.by_words(query, self._sources, self._session, self._versions) for query in queries]
         ranked = sorted((rank, row) for rows in rankings for rank, row in enumerate(rows))
         return list(dict.fromkeys(row for _, row in ranked))
 

@@ -14,6 +14,7 @@ from ..freshness.judging import Judge
 from ..mirror.fetching import FetchSession
 from ..mirror.passages import PassageRanker, SourceSearch
 from ..mirror.polling import Poller
+from ..mirror.versions import VersionChoice
 from ..retrieval.terms import terms
 from .correction_text import (
     adds_words,
@@ -103,6 +104,7 @@ class CorrectionChecker:
         if not subject_words(text) and set(terms(text)) <= set(terms(correction.question)):
             return None  # It adds nothing to the question.
         question, search = correction.question, SourceSearch(self.ranker, sources, session, lambda notice: None)
+        search = search.of_versions(VersionChoice(session.fetcher.mirror, question))
         query = text if stands_alone(text) else f"{question} {text}"
         passages = [
             passage for words in dict.fromkeys([query, f"{question} {text}"]) for passage in search.search(words)

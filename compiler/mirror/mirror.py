@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
+
 from freshwiki.sources.convert import format_of
 from freshwiki.sources.convert.page_marks import without_starts
 from freshwiki.sources.page import fingerprint, outline
@@ -16,10 +18,11 @@ from freshwiki.sources.page.plain import plain
 from freshwiki.sources.protocol import Document, Token
 
 from ..retrieval import symbols
-from ..retrieval.table import Filter
-from ..storage.cache import Cache, content_hash, listed
+from ..retrieval.table import LABEL_SEPARATOR, Filter
+from ..storage.cache import Cache, content_hash, listed, reader
 from .history import History
 from .replaced import ReplacedText
+from .series import Versioning, find_versioning, version_folders
 
 _ROWS_PER_QUERY = 2000
 _ANCHOR = re.compile(r"<a [^<>]*></a>")
@@ -54,9 +57,20 @@ class PassageRow(NamedTuple):
     hash: int
 
 
+class _KnownVersioning(msgspec.Struct):
+    changes: tuple[int, int]
+    """How many passages the mirror had ever added and removed when it was worked out."""
+    versioning: Versioning
+
+
 def source_label(source: str) -> str:
     """The label that a search index gives to everything from this source."""
     return f"source:{source}"
+
+
+def folder_label(source: str, folder: str) -> str:
+    """The label of everything in a folder that may be a version."""
+    return f"folder:{source}:{folder}"
 
 
 def among(sources: Iterable[str]) -> Filter:
@@ -120,6 +134,16 @@ class Mirror:
     def tokens(self, source: str) -> dict[str, Token]:
         return dict(self._cache.rows("select id, token from documents where source = ?", source))
 
+    def versioning(self, source: str) -> Versioning:
+        """The source's versions side by side. They are kept until the mirror changes, to spare a known question."""
+        key, changes = f"versioning:{source}", (self.sequence, self._cache.sequence("removed"))
+        stored = self._cache.get(key)
+        if stored and (known := reader(_KnownVersioning)(stored)).changes == changes:
+            return known.versioning
+        versioning = find_versioning(self.tokens(source), lambda id: self.text(source, id))
+        self._cache.put(key, msgspec.json.encode(_KnownVersioning(changes, versioning)))
+        return versioning
+
     def read_before(self, source: str, moment: float) -> list[str]:
         """The ids of the documents that were last fetched before this time."""
         rows = self._cache.rows("select id from documents where source = ? and read_at < ?", source, moment)
@@ -168,7 +192,9 @@ class Mirror:
         return copy
 
     def _split(self, source: str, document: Document, earlier: Page | None) -> None:
-        text, label = without_starts(document.text), source_label(source)
+        text = without_starts(document.text)
+        folders = (folder_label(source, path) for path, _ in version_folders(document.id))
+        label = LABEL_SEPARATOR.join([source_label(source), *folders])
         old_ids: dict[int, list[int]] = defaultdict(list)  # By hash. Those that are not used again are deleted.
         if earlier:
             query = "select id, hash from passages where source = ? and document = ?"

@@ -13,7 +13,7 @@ from ..engines.budget import Budget, MeteredSearchBudget
 from ..engines.extract import touches
 from ..engines.protocol import Passage
 from ..retrieval import abbreviations
-from ..retrieval.index import Index
+from ..retrieval.index import DEPTH, Index
 from ..retrieval.ranking import Signals, chances, signals_of
 from ..retrieval.relevance import Relevance
 from ..retrieval.spelling import Speller, with_apostrophes
@@ -21,7 +21,8 @@ from ..retrieval.terms import query_terms, terms
 from .definitions import defining_rows, with_definitions_first
 from .fetching import FetchSession
 from .mirror import PassageRow, among
-from .shortlist import Candidate, of_pages, shortlist
+from .shortlist import Candidate, in_versions, of_pages, shortlist
+from .versions import VersionChoice
 
 RERANKED = 20
 """How many passages the reranker scores for a query."""
@@ -42,17 +43,29 @@ class PassageRanker:
     speller: Speller
     budget: Budget
 
-    def by_words(self, query: str, sources: Collection[str], session: FetchSession) -> list[PassageRow]:
-        """The best passages by keywords alone, which needs no model."""
-        return session.fetcher.mirror.passages(list(self.passages.keywords.search(query, among(sources), RERANKED)))
+    def by_words(
+        self, query: str, sources: Collection[str], session: FetchSession, versions: VersionChoice | None = None
+    ) -> list[PassageRow]:
+        """The best passages by keywords alone, which needs no model. Without `versions`, they are of any version."""
+        if versions is None:
+            return session.fetcher.mirror.passages(list(self.passages.keywords.search(query, among(sources), RERANKED)))
+        row_filter = versions.filter(sources)
+        found = self.passages.keywords.search(query, row_filter, versions.depth(sources, RERANKED))
+        return versions.rows(found)[:RERANKED]
 
     def by_words_and_meaning(
-        self, query: str, sources: Collection[str], session: FetchSession, warn: Callable[[str], None]
+        self,
+        query: str,
+        sources: Collection[str],
+        session: FetchSession,
+        versions: VersionChoice,
+        warn: Callable[[str], None],
     ) -> list[PassageRow]:
-        fused = list(self.passages.hybrid(query, among(sources), warn))[:RERANKED]
+        found = self.passages.hybrid(query, versions.filter(sources), warn, versions.depth(sources, DEPTH))
+        fused = versions.rows(found)[:RERANKED]
         # Embeddings blur identifiers, so the best by words alone are always read.
-        exact = [id for id in self.passages.keywords.search(query, among(sources), BY_WORDS) if id not in fused]
-        return session.fetcher.mirror.passages(fused[: RERANKED - len(exact)] + exact)
+        exact = [row for row in self.by_words(query, sources, session, versions)[:BY_WORDS] if row not in fused]
+        return fused[: RERANKED - len(exact)] + exact
 
 
 class SourceSearch:
@@ -69,6 +82,13 @@ class SourceSearch:
         self._scores: dict[tuple[str, str], float] = {}
         self._ranked: dict[str, list[Passage]] = {}
         self._passed_over: tuple[Quote, ...] = ()
+        self.versions = VersionChoice(session.fetcher.mirror)
+
+    def of_versions(self, versions: VersionChoice) -> "SourceSearch":
+        """The same search in the versions that a question is about, however an engine words its own queries."""
+        other = copy(self)
+        other.versions, other._found, other._mirrored, other._ranked = versions, {}, {}, {}
+        return other
 
     def within(self, sources: Collection[str]) -> "SourceSearch":
         """A search of only some of the sources. What this search has read and scored is not worked out again."""
@@ -97,7 +117,7 @@ class SourceSearch:
     def reading(self, query: str) -> str:
         if query not in self._readings:
             spelled = with_apostrophes(self.spelling(query))
-            rows = self._ranker.by_words(spelled, self._sources, self._session)
+            rows = self._ranker.by_words(spelled, self._sources, self._session, self.versions)
             texts = self._session.fetcher.mirror.readable([row.id for row in rows])
             defined = abbreviations.expand(spelled, texts.values())
             self._readings[query] = self._ranker.speller.unclipped(defined, texts.values())
@@ -111,7 +131,8 @@ class SourceSearch:
 
     def lacking(self, words: Iterable[str]) -> list[str]:
         """Those of the words that no document has."""
-        return self._ranker.speller.unknown(words, among(self._sources))
+        others = [word for word in words if not self.versions.has_version(word, self._sources)]
+        return self._ranker.speller.unknown(others, among(self._sources))
 
     def search(self, query: str) -> Sequence[Passage]:
         """The best passages as they stand in the live documents, best first."""
@@ -132,10 +153,12 @@ class SourceSearch:
         """The mirror's passages that are worth reranking."""
         if query not in self._mirrored:
             reading = self.reading(query)
-            rows = self._ranker.by_words_and_meaning(reading, self._sources, self._session, self._warn)
+            rows = self._ranker.by_words_and_meaning(reading, self._sources, self._session, self.versions, self._warn)
             defining = defining_rows(query, self._ranker.passages.keywords, self._sources, self._session)
             rows += [row for row in defining if row not in rows]
-            self._mirrored[query] = shortlist(reading, rows, self._session.mirrored_page)
+            found = shortlist(reading, rows, self._session.mirrored_page)
+            notes = (self._session.mirrored_page(*address) for address in self.versions.release_notes(self._sources))
+            self._mirrored[query] = in_versions(reading, found, filter(None, notes), self.versions)
         return self._mirrored[query]
 
     def signals(self, query: str, candidates: Sequence[Candidate]) -> list[Signals]:
@@ -191,7 +214,10 @@ class SourceSearch:
         return sorted(with_definitions_first(query, list(passages)), key=lambda passage: -passage.chance)
 
     def _likeliest(self, query: str, pages: Sequence[Page]) -> list[Candidate]:
-        return of_pages(self.reading(query), pages, RERANKED) if pages else []
+        if not pages:
+            return []
+        reading = self.reading(query)
+        return in_versions(reading, of_pages(reading, pages, RERANKED), pages, self.versions)
 
     def _searched(self, query: str) -> list[Page]:
         """Sends the query to the sources that cannot be listed, and returns the pages that they find."""

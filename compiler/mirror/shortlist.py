@@ -20,11 +20,14 @@ from ..retrieval.symbols import spelled_out
 from ..retrieval.terms import terms
 from .fetching import DocumentKey
 from .mirror import PassageRow, path_words, readable
+from .versions import VersionChoice
 
 PageLookup = Callable[[str, str], Page | None]
 PAGES_ADDED = 2
 PASSAGES_ADDED = 2
 """How many passages are brought in from a page that only its names have found."""
+RELEASE_PASSAGES = 6
+"""How many passages are brought in from the notes of the releases that a question names."""
 MAX_NAME_CHARS = 200
 MAX_ROWS_READ = 3
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\(([^():#\s]{1,300})[#)]|\[\[([^\[\]|#\n]{1,200})(?:\|([^\[\]\n]+))?")
@@ -71,6 +74,35 @@ def shortlist(query: str, rows: Sequence[PassageRow], page_at: PageLookup) -> li
 def of_pages(query: str, pages: Iterable[Page], limit: int, link_texts: Sequence[str] = ()) -> list[Candidate]:
     """The passages of these pages that share most words with the query."""
     quotes = [body for page in pages for quote in page.passages() if (body := _without_front_matter(quote))]
+    return _likeliest(query, quotes, limit, link_texts)
+
+
+def in_versions(
+    query: str, found: Sequence[Candidate], notes: Iterable[Page], versions: VersionChoice
+) -> list[Candidate]:
+    """The candidates of the wanted versions, with the entries of each release that is named.
+
+    "Latest" is no word of the newest release, so search alone would not find that. `notes` may have its entries.
+    The reranker reads a passage of a named version under the question's own name for it.
+    """
+    kept = [candidate for candidate in found if versions.allows_quote(candidate.quote)]
+    present = {(candidate.quote.page.address, candidate.quote.end) for candidate in kept}
+    pages = {page.address: page for page in (*notes, *(candidate.quote.page for candidate in found))}
+    entries = [
+        body
+        for page in pages.values()
+        for quote in versions.entries_named(page)
+        if (page.address, quote.end) not in present and (body := _without_front_matter(quote))
+    ]
+    return [
+        candidate._replace(text=f"{name}, {candidate.text}")
+        if (name := versions.named_as(candidate.quote))
+        else candidate
+        for candidate in kept + (_likeliest(query, entries, RELEASE_PASSAGES) if entries else [])
+    ]
+
+
+def _likeliest(query: str, quotes: Sequence[Quote], limit: int, link_texts: Sequence[str] = ()) -> list[Candidate]:
     shares = coverage(query, [f"{quote.place} {quote.text}" for quote in quotes])
     best = sorted(range(len(quotes)), key=lambda position: -shares[position])[:limit]
     return [_candidate(quotes[position], set(terms(query)), link_texts) for position in best]

@@ -11,6 +11,8 @@ from freshwiki.sources.page.page import Page
 
 from .history import WHOLE_PAGE, Presence
 from .mirror import Mirror
+from .series import are_in_different_versions
+from .versions import VersionChoice
 
 
 class LostExcerpt(NamedTuple):
@@ -31,7 +33,13 @@ def successors(lost: LostExcerpt, pages: Sequence[Page], mirror: Mirror, forward
     page_remains = mirror.state(lost.source, lost.document) is not None
     origin = history.of(lost.source, lost.document, lost.place if page_remains else WHOLE_PAGE)
 
+    versions = VersionChoice(mirror)
+
     def is_successor(page: Page) -> bool:
+        if are_in_different_versions(lost.document, page.document.id) or versions.documents_are_apart(
+            (lost.source, lost.document), page.address
+        ):
+            return False
         presence = history.of(*page.address)
         if origin.departed and presence.existed_beside(origin):
             return _has_just_gained(lost, origin, page, mirror)

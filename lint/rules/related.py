@@ -63,6 +63,8 @@ class RelatedClaims:
         for keys, comparison in sorted(results.related.items()):
             claims = (copies[key][0] for key in keys)
             first, second = sorted(claims, key=lambda checked: (checked.entry.path, checked.claim.text))
+            if first.current and second.current and first.current.is_apart_from(second.current, wiki.session):
+                continue
             if comparison.relation != "contradicts" or not _share_a_section(first, second):
                 pairs.append(RelatedPair(first, second, comparison))
         return RelatedPairs(pairs, results.failure)

@@ -6,6 +6,7 @@ Each section is stated by its key sentence. The pipeline shows the passage aroun
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from freshwiki.sources.page.changelog import as_last_stated
 from freshwiki.sources.page.page import Quote
 from freshwiki.sources.page.shown import BRIEF, FULL, OMITTED, ShownPassage, Size, shown_around
 
@@ -114,6 +115,7 @@ def _unless_nothing_else_answers(lesser: Sequence[Passage], passages: Sequence[P
 
 def _section(question: str, passage: Passage, size: Size, relevance: Relevance) -> _Section | None:
     key = key_sentence(question, passage.quote, relevance)
+    key = key and as_last_stated(key, question)
     shown = key and shown_around(key, size)
     return _Section(passage.quote, key, shown) if key and shown else None
 
