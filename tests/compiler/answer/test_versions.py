@@ -83,7 +83,7 @@ def test_many_copies_of_a_page_crowd_out_nothing(project):
     answer = project.ask(TIMEOUT)
     assert cited(answer)[0] == "v130/client.md"
     assert "Proxy" in [hit.title for hit in answer.related]
-    assert [hit.title for hit in project.wiki.search("request timeout", sources=True)].count("Client") == 1
+    assert [hit.title for hit in project.wiki.search("request timeout", "sources")].count("Client") == 1
 
 
 def test_a_page_that_was_dropped_answers_last_and_with_a_warning(project):
