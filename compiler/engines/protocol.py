@@ -56,6 +56,8 @@ class Passage:
     """The reranker's logit: above about 0 it bears on the question."""
     chance: float = 0
     """The probability that this is the passage that answers. What a search's chances lack of 1 is that none does."""
+    version: str = ""
+    """The version that its document is in, if the source keeps several."""
 
 
 class PassageSearch(Protocol):

@@ -9,18 +9,21 @@ from ..engines.protocol import Passage
 from ..retrieval.keywords import Keywords
 from ..retrieval.symbols import symbols_asked_for
 from .fetching import FetchSession
-from .mirror import PassageRow, among
+from .mirror import PassageRow
+from .versions import VersionChoice
 
 ROWS_READ = 50
 KEPT = 5
 
 
-def defining_rows(query: str, keywords: Keywords, sources: Collection[str], session: FetchSession) -> list[PassageRow]:
+def defining_rows(
+    query: str, keywords: Keywords, sources: Collection[str], session: FetchSession, versions: VersionChoice
+) -> list[PassageRow]:
     """The passages that open the definitions which the query asks for."""
     found = []
     for symbol in symbols_asked_for(query):
-        ids = keywords.holding(symbol.term, symbol.context, among(sources), ROWS_READ)
-        for row in session.fetcher.mirror.passages(ids):
+        ids = keywords.holding(symbol.term, symbol.context, versions.filter(sources), ROWS_READ)
+        for row in versions.rows(ids):
             page = session.mirrored_page(row.source, row.document)
             if page and symbol.is_defined_by(Quote(page, row.start, row.end)):
                 found.append(row)

@@ -154,7 +154,7 @@ class SourceSearch:
         if query not in self._mirrored:
             reading = self.reading(query)
             rows = self._ranker.by_words_and_meaning(reading, self._sources, self._session, self.versions, self._warn)
-            defining = defining_rows(query, self._ranker.passages.keywords, self._sources, self._session)
+            defining = defining_rows(query, self._ranker.passages.keywords, self._sources, self._session, self.versions)
             rows += [row for row in defining if row not in rows]
             found = shortlist(reading, rows, self._session.mirrored_page)
             notes = (self._session.mirrored_page(*address) for address in self.versions.release_notes(self._sources))
@@ -210,7 +210,10 @@ class SourceSearch:
 
     def _rank(self, query: str, candidates: Sequence[Candidate]) -> list[Passage]:
         signals = self.signals(query, candidates) if candidates else []
-        passages = map(Passage, (found.quote for found in candidates), (s.relevance for s in signals), chances(signals))
+        quotes = [found.quote for found in candidates]
+        places = (self.versions.placed(quote.page.address) for quote in quotes)
+        versions = [placed.version.name if placed else "" for placed in places]
+        passages = map(Passage, quotes, (s.relevance for s in signals), chances(signals), versions)
         return sorted(with_definitions_first(query, list(passages)), key=lambda passage: -passage.chance)
 
     def _likeliest(self, query: str, pages: Sequence[Page]) -> list[Candidate]:

@@ -179,7 +179,7 @@ class VersionChoice:
             return _SeriesChoice(series, current, given)
         if series.is_history:
             return _SeriesChoice(series, current, self._named_releases(versions))
-        named = {}
+        named: dict[Version, str] = {}
         for mention in self.mentions:
             if named and not mention.version.numbers and not _COMPARES.search(self.question):
                 break  # "The latest release of v1" names only v1.

@@ -34,6 +34,8 @@ class OfferedDocuments:
     def __init__(self) -> None:
         self._pages: list[Page] = []
         self._numbers: dict[tuple[str, str, str], int] = {}
+        self.versions: dict[tuple[str, str], str] = {}
+        """The version of each page that is in one, by its address."""
 
     def id(self, page: Page) -> str:
         """The page's id. A page that has none yet is given the next one."""
@@ -72,6 +74,7 @@ class OfferedDocuments:
             blocks.append(block("cut", f"{len(rest)} of this document's sections are not shown here."))
             blocks.append(block("contents", "\n".join(lines)))
         marks = {"outdated": "yes" if page.is_outdated else "", "chat": "yes" if page.chat else ""}
+        marks["version"] = self.versions.get(page.address, "")
         return group("document", [*blocks, *extra], id=id, title=page.document.title, source=page.source, **marks)
 
     def quotes(self, given: Sequence[QuotedPart], within: Collection[str] | None = None) -> tuple[Quote, ...]:

@@ -72,6 +72,7 @@ class ResearchTools:
         pages: dict[str, tuple[Page, list[Span]]] = {}
         for passage in sorted(passages[:PASSAGES], key=lambda passage: passage.quote.is_outdated):
             page = passage.quote.page
+            self.documents.versions[page.address] = passage.version
             lead = opening(page, (0, 1), LEAD_CHARS)  # The lead often says whom the page covers.
             _, spans = pages.setdefault(self.documents.id(page), (page, lead))
             spans.append(around(passage.quote, PASSAGE_CHARS))
