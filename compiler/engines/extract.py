@@ -72,6 +72,11 @@ def may_disagree(quote: Quote, is_on_another_page: bool) -> bool:
     return is_on_another_page or all(unit.kind == "sentence" for unit in quote.units)
 
 
+def are_other_definitions(first: Quote, second: Quote) -> bool:
+    """Whether two quotes are code under different names. Functions and keys are parallel facts, however alike."""
+    return bool(first.page.listing and second.page.listing) and first.headings != second.headings
+
+
 def touches(quote: Quote, others: Iterable[Quote]) -> bool:
     """Whether the quote overlaps any of the others in the same document."""
     on_its_page = (other for other in others if other.page.address == quote.page.address)

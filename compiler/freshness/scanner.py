@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from freshwiki.errors import EngineError
 from freshwiki.sources.page.page import Quote
 
-from ..engines.extract import touches
+from ..engines.extract import are_other_definitions, touches
 from ..mirror.fetching import FetchSession
 from ..mirror.mirror import DocumentState, Mirror
 from ..mirror.passages import PassageRanker
@@ -151,7 +151,8 @@ class NewEvidenceScanner:
         shown += [quote for finding in known for quote in _located(finding.found, session)]
         weigher = Weigher(request.question, claim.now, self.judge, session)
         for group in groups:
-            if ages := {quote: age for quote, age in group.items() if not touches(quote, shown)}:
+            unseen = (quote for quote in group if not touches(quote, shown))
+            if ages := {quote: group[quote] for quote in unseen if not _is_other_code(quote, places)}:
                 weigher.add(gauge.signals(ages, baseline), ages)
         try:
             return weigher.findings()
@@ -208,6 +209,10 @@ def _fingerprints(checked: CheckedClaim) -> set[str]:
     """The section fingerprints in the claim's entry. Those of a claim that has changed tell nothing more."""
     stored = (checked.claim.fingerprint(cited) for cited in checked.claim.cites)
     return {fingerprint.section for fingerprint in stored if fingerprint and checked.state == "holds"}
+
+
+def _is_other_code(quote: Quote, places: Sequence[Quote]) -> bool:
+    return bool(places) and all(are_other_definitions(quote, place) for place in places)
 
 
 def _located(statement: StoredStatement, session: FetchSession) -> list[Quote]:

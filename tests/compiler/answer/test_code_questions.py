@@ -71,10 +71,30 @@ def test_a_key_is_found_by_the_words_of_its_name(project):
 def test_a_claim_follows_its_own_function_only(project):
     project.write("hr/billing.py", BILLING)
     project.learn(REFUND)
-    project.write("hr/billing.py", BILLING.replace("3 times.", "5 times.\n\n    This is now deprecated.\n    "))
+    edited = BILLING.replace("3 times.", "5 times.\n\n    It no longer refunds an old order.\n    ")
+    project.write("hr/billing.py", edited.replace("import os", "import os, re"))
     answer = project.ask(REFUND)
     assert (checks(answer), answer.notices) == ({"section"}, ())
     assert answer.citations[0].position == "lines 12–14"
     project.write("hr/billing.py", BILLING.replace("30", "45"))
     text = project.ask(REFUND).text
     assert "45 days" in text and "30" not in text
+
+
+def deployment(name, replicas):
+    return f"kind: Deployment\nmetadata:\n  name: {name}\nspec:\n  replicas: {replicas}\n  paused: false\n"
+
+
+def test_resources_that_look_alike_do_not_conflict(project):
+    project.write("hr/search.yaml", deployment("search", 7))
+    project.write("hr/mailer.yaml", deployment("mailer", 2))
+    answer = project.ask("How many replicas does the search deployment have?")
+    assert (answer.citations[0].document, answer.conflicts, answer.notices) == ("search.yaml", (), ())
+
+
+def test_a_deleted_key_does_not_pass_its_claim_to_a_sibling(project):
+    question = "How many replicas does the search deployment have?"
+    project.write("hr/all.yaml", deployment("search", 7) + "---\n" + deployment("mailer", 2))
+    project.learn(question)
+    project.write("hr/all.yaml", deployment("mailer", 2))
+    assert all(citation.check == "live" for citation in project.ask(question).citations)
