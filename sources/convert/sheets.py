@@ -76,7 +76,7 @@ def _starts_a_table(rows: list[Row], number: int, records: list[int], columns: s
     previous = rows[records[-1]]
     stands_out = is_marked(row) and not is_marked(previous)
     if not (between or stands_out):
-        return _interrupts_values(row, previous, rows[number + 1 : number + 2])
+        return False
     if has_values(row) and _shapes(row) == _shapes(previous):
         return False
     below = _records_below(rows, number)
@@ -92,7 +92,7 @@ def _starts_a_table(rows: list[Row], number: int, records: list[int], columns: s
     is_data_again = any(other.get(column) == cell for other in above + below for column, cell in row.items())
     if is_data_again or (is_marked(header) and not is_marked(row)):
         return False
-    names = _named_columns(row)
+    names = [column for column, cell in row.items() if not _NO_VALUE.fullmatch(cell.text)]
     if any(holds_values(below, column) or holds_values(above, column) for column in names):
         return True
     has_named_groups = any(map(is_lone, rows[records[0] + 1 : records[0] + 3]))
@@ -105,18 +105,6 @@ def _records_below(rows: list[Row], number: int) -> list[Row]:
     below = rows[number + 1 : number + SAMPLED_ROWS]
     has_gap = len(below) > 1 and not below[0] and has_values(below[1]) and not has_values(rows[number])
     return list(takewhile(_is_record, below[has_gap:]))
-
-
-def _named_columns(row: Row) -> list[int]:
-    return [column for column, cell in row.items() if not _NO_VALUE.fullmatch(cell.text)]
-
-
-def _interrupts_values(row: Row, previous: Row, following: list[Row]) -> bool:
-    """Whether a row has a different name in each of several columns of values, with no gap to set it apart."""
-    if has_values(row) or not following or not has_values(previous):
-        return False
-    names = [row[column].text for column in _named_columns(row) if holds_values([previous, *following], column)]
-    return len(set(names)) > 1 and len(set(_texts(row))) == len(row)
 
 
 def _heads_words(row: Row, header: Row, above: list[Row], below: list[Row]) -> bool:

@@ -60,13 +60,9 @@ CSV = {
         "Item,Cost/Bay,£45 a month/Card,£10",
         ["Item: Bay; Cost: £45 a month", "Item: Card; Cost: £10"],
     ),
-    "stacked with no gap": (
-        "Car,Km,Day/Van,1,2/Land,Meal,Taxi/Peru,3,4",
-        ["Car: Van; Km: 1; Day: 2", "Land: Peru; Meal: 3; Taxi: 4"],
-    ),
     "words among figures": (
-        "Car,Km,Day/Van,1,2/Bus,Ask,Ask/Cab,3,4",
-        ["Car: Van; Km: 1; Day: 2", "Car: Bus; Km: Ask; Day: Ask", "Car: Cab; Km: 3; Day: 4"],
+        "Car,Km,Day/Van,1,2/Bus,Free,Ask/Cab,3,4",
+        ["Car: Van; Km: 1; Day: 2", "Car: Bus; Km: Free; Day: Ask", "Car: Cab; Km: 3; Day: 4"],
     ),
     "stacked phrases": (
         "Team,Lead/Ops,Ann Lee//Site,Street/Rome,Via Roma",
