@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..freshness.evidence import StoredStatement
+from ..freshness.evidence import Evidence, StoredStatement
 from ..freshness.revalidate import CheckedClaim
 from ..learn.record import AnswerLine
-from ..mirror.fetching import DocumentKey
 from ..results import Citation, Conflict, Origin
 from . import notices
 from .rendering import Rendered, Section, Sentence, render
@@ -105,14 +104,14 @@ class Reply:
             summary = f"{names[0]} says “{text}”, but {names[1]} says “{rival.text}”"
             self.conflicts.append(Conflict(f"{summary} ({reason})" if reason else summary, citations))
 
-    def render(self, *, as_passages: bool, versions: Mapping[DocumentKey, str]) -> Rendered:
+    def render(self, *, as_passages: bool, versions: Mapping[Evidence, str]) -> Rendered:
         """With `as_passages`, a statement in its source's own words is given as the passage around it.
 
-        `versions` names the version of each document that has one, which is then given beside what it says.
+        `versions` names the version of each quote that has one, which is then given beside what it says.
         """
         parts: list[Sentence | Section] = []
         for line, citations in self._given:
-            names = [versions.get((citation.source, citation.document), "") for citation in citations]
+            names = [versions.get(evidence, "") for evidence in line.statement.evidence]
             if as_passages and line.statement.passages:
                 passages = zip(line.statement.passages, names, strict=False)
                 named = (replace(passage, name=_with_version(passage.name, name)) for passage, name in passages)

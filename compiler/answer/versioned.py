@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from freshwiki.sources.page.changelog import as_last_stated, may_be_a_changelog
+from freshwiki.sources.page.changelog import as_last_stated, may_be_a_changelog, release_of
 from freshwiki.sources.page.version_names import Version
 from freshwiki.wiki_branch.format.model import Claim, StoredCitation
 
 from ..engines.protocol import DraftAnswer
+from ..freshness.evidence import Evidence
 from ..learn.record import AnswerLine
-from ..mirror.fetching import DocumentKey, FetchSession
+from ..mirror.fetching import FetchSession
 from ..mirror.versions import VersionChoice
 from . import notices
 from .context import QuestionContext
@@ -67,20 +68,29 @@ def without_false_conflicts(draft: DraftAnswer, versions: VersionChoice) -> Draf
     return replace(draft, statements=tuple(dict.fromkeys((*draft.statements, *sides))), disagreements=conflicts)
 
 
-def name_versions(context: QuestionContext, lines: Sequence[AnswerLine]) -> dict[DocumentKey, str]:
-    """The version of each cited document that has one. It warns of a version that was not asked for."""
+def name_versions(context: QuestionContext, lines: Sequence[AnswerLine]) -> dict[Evidence, str]:
+    """The version or release of each quote that has one. It warns of a version that was not asked for."""
     versions, names = context.versions(), {}
     said = " ".join(line.statement.text for line in lines).casefold()
     numbered = [mention for mention in versions.mentions if mention.version.numbers and not mention.qualifier]
     asked = [mention for mention in numbered if mention.words.casefold() not in said]
-    for address in (address for line in lines for address in line.statement.addresses):
-        if placed := versions.placed(address):
-            names[address] = _name(placed.version)
+    for evidence in (evidence for line in lines for evidence in line.statement.evidence):
+        if release := _release_unless_shown(evidence, context.session):
+            names[evidence] = f"release {release.name}"
+        if placed := versions.placed(evidence.address):
+            names.setdefault(evidence, _name(placed.version))
             if not placed.is_wanted:
-                context.warn(notices.other_version(names[address], _name(placed.current)))
+                context.warn(notices.other_version(_name(placed.version), _name(placed.current)))
             elif asked and not any(versions.has_version(mention.words, context.sources) for mention in asked):
-                context.warn(notices.no_such_version(asked[0].words, names[address]))
+                context.warn(notices.no_such_version(asked[0].words, _name(placed.version)))
     return names
+
+
+def _release_unless_shown(evidence: Evidence, session: FetchSession) -> Version | None:
+    """The release of an entry of a changelog, if the headings above it do not give that."""
+    quote = evidence.find(session) if may_be_a_changelog(evidence.document, evidence.title) else None
+    release = release_of(quote) if quote else None
+    return release if release and release.name.lower() not in evidence.place.lower() else None
 
 
 def _name(version: Version) -> str:

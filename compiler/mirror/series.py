@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from freshwiki.sources.page.changelog import CHANGELOG_NAME
@@ -13,11 +14,14 @@ from ..engines.extract import likeness
 
 UNNUMBERED = Version("current")
 """The version of the documents that stand beside their older copies, as docs/ does beside versioned_docs/."""
+NEIGHBOURS = 3
+"""A folder is compared with this many on either side of it, and with as many of the newest."""
 PAGES_COMPARED = 5
 CHARS_COMPARED = 2000
 SAME_PAGE = 0.4
 """The share of words from which two pages of one name are taken for versions of each other."""
 
+_PUBLISHED = ("latest", "stable")
 _ARCHIVE = re.compile(r"(?:(.+)_)?versioned_docs|versions")
 
 
@@ -67,22 +71,33 @@ def find_versioning(documents: Collection[str], text_of: Callable[[str], str]) -
         if _holds_release_notes(parent) and (notes := version_folder(posixpath.splitext(file)[0])):
             siblings[parent, notes.subject][document] = notes
 
-    copies = _Copies(documents, pages, text_of)
+    all_paths = {path for document in documents for path in paths_to(document)} if siblings else set()
+    copies = _Copies(documents, all_paths, pages, text_of)
     found = []
     for (parent, subject), folders in siblings.items():
         if _holds_release_notes(parent) and not copies.are_manuals(folders):
             found.append(Series({path: folder.version for path, folder in folders.items()}, is_history=True))
-        elif any(folder.version.numbers or folder.version.name in ("latest", "stable") for folder in folders.values()):
-            unnumbered = dict.fromkeys(copies.unnumbered(parent, subject, folders), UNNUMBERED)
-            others = [*folders, *unnumbered, parent] if unnumbered else list(folders)
-            versions = {
-                path: folder.version
-                for path, folder in folders.items()
-                if folder.is_certain or copies.resembles_any(path, others)
-            }
-            found.append(Series(versions | unnumbered))
+        elif any(folder.version.numbers or folder.version.name in _PUBLISHED for folder in folders.values()):
+            found.append(_series(parent, subject, folders, copies))
     changelogs = [id for id in documents if _holds_release_notes(posixpath.splitext(id)[0])]
     return Versioning([series for series in found if len(set(series.versions.values())) > 1], changelogs)
+
+
+def _series(parent: str, subject: str, folders: Mapping[str, VersionFolder], copies: "_Copies") -> Series:
+    """Those of the sibling folders that are versions, by their names or else by their pages."""
+    unnumbered = copies.unnumbered(parent, subject, folders)
+    live = [*unnumbered[:1], parent] if unnumbered else []
+    paths = sorted(folders, key=lambda path: folders[path].version.recency)
+    numbered = {path for path in paths if folders[path].version.numbers}
+    published = {path for path in paths if folders[path].version.name in _PUBLISHED}
+    # No chapter stands beside "latest", or in "versioned_docs".
+    sure = numbered | published if numbered and (published or _ARCHIVE.fullmatch(posixpath.basename(parent))) else set()
+    versions = dict.fromkeys(unnumbered, UNNUMBERED)
+    for index, path in enumerate(paths):
+        others = [*paths[max(0, index - NEIGHBOURS) : index + NEIGHBOURS + 1], *paths[-NEIGHBOURS:], *live]
+        if folders[path].is_certain or path in sure or copies.resembles_any(path, others):
+            versions[path] = folders[path].version
+    return Series(versions)
 
 
 def _holds_release_notes(folder: str) -> bool:
@@ -93,18 +108,16 @@ class _Copies(NamedTuple):
     """Says which folders have copies of each other's pages."""
 
     documents: Collection[str]
+    paths: Collection[str]
+    """Those of every folder and document."""
     pages: Mapping[str, set[str]]
     """The paths within each folder that may be a version."""
     text_of: Callable[[str], str]
 
     def are_manuals(self, folders: Collection[str]) -> bool:
         """Whether two of the folders have several pages in common, which the notes of two releases do not."""
-        return any(
-            len(self._namesakes(path, other)) > 1 and self._resembles(path, other)
-            for path in self.pages.keys() & folders
-            for other in folders
-            if other != path
-        )
+        pairs = pairwise(sorted(self.pages.keys() & folders))
+        return any(len(self._namesakes(*pair)) > 1 and self._resembles(*pair) for pair in pairs)
 
     def resembles_any(self, folder: str, others: Collection[str]) -> bool:
         return any(self._resembles(folder, other) for other in others if other != folder)
@@ -115,7 +128,7 @@ class _Copies(NamedTuple):
         if archive := _ARCHIVE.fullmatch(name):
             for place in (above, posixpath.dirname(above)):
                 live = posixpath.join(place, archive[1] or "docs")
-                if not f"{parent}/".startswith(f"{live}/") and any(id.startswith(f"{live}/") for id in self.documents):
+                if not f"{parent}/".startswith(f"{live}/") and live in self.paths:
                     return [live]
         numbers = [folder.version.numbers for folder in folders.values()]
         if len(numbers) == 1 and numbers[0] >= (2,) and not archive:

@@ -1,7 +1,7 @@
 """Says which release each part of a changelog belongs to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from .page import Page, Quote
@@ -62,10 +62,24 @@ def _releases(page: Page) -> Sequence[Version | None]:
         named = {heading: release for heading in headings if (release := read(plain(heading)))}
         if len(page.sections) > 1 and all(page.sections[1].headings[0] in each.headings for each in page.sections[1:]):
             named.pop(page.sections[1].headings[0], None)  # It is the page's title, as in "Changes in 2.x".
-        found = [next((named[name] for name in section.headings if name in named), None) for section in page.sections]
+        found = list(_in_order(page, named))
         if len({release for release in found if release and release.numbers}) > 1:
             return found
     return ()
+
+
+def _in_order(page: Page, named: Mapping[str, Version]) -> Iterator[Version | None]:
+    """A release runs on to the next one, since tools put "### 1.0.1" and its "### Fixes" under "## 1.1.0"."""
+    release, depth = None, 0
+    for section in page.sections:
+        *above, heading = section.headings or ("",)
+        is_nested = any(name in named for name in above)
+        # "Upgrade to Python 3.12" under a release is no release.
+        if heading in named and (not is_nested or plain(heading).lstrip("[").startswith(named[heading].name)):
+            release, depth = named[heading], len(above)
+        elif len(above) < depth:
+            release = None
+        yield release
 
 
 def _by_number(heading: str) -> Version | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 CURRENT = ("stable", "current", "latest")
@@ -14,13 +15,20 @@ _NUMBERS = (
 )
 _FOLDER = re.compile(rf"(?i)(?:(?P<subject>.+?)[-_ ])??(?P<mark>v|(?:version|release)[-_ ]?v?)?{_NUMBERS}")
 _IN_TEXT = re.compile(rf"(?i)(?<![\w.$€£])(?P<mark>v\.?|(?:version|release|ver\.?)[- ]?v?)?{_NUMBERS}(?![\w%]|\.\d)")
+_A_VERSION = r"(?: \w+)? (?:version|release|docs|documentation|change(?:log|s)?|update)s?\b"
 _BY_NAME = re.compile(
-    r"(?i)\b(?:(latest|newest|most recent|last(?= (?:version|release))|current|stable|next|upcoming|dev|nightly)"
-    r"(?: \w+)? (?:version|release|docs|documentation|change(?:log|s)?|update)s?\b"
+    rf"(?i)\b(?:(latest|newest|most recent|last(?= (?:version|release))|current|stable){_A_VERSION}"
+    # "Roll back to the previous version" and "plan the next release" ask about the current documents.
+    rf"|in (?:the )?(next|upcoming|dev|nightly|previous|older|old|legacy){_A_VERSION}"
     r"|(?:in|on|for) (?:the )?(latest|stable|next|nightly)(?=\s*(?:[?.,!]|$))|(unreleased)\b)"
 )
-_SYNONYMS = {"newest": "latest", "most recent": "latest", "last": "latest", "upcoming": "next"}
-_IS_A_BOUND = re.compile(r"(?i)\b(?:since|after|before|until|between)\s+$")
+_PREVIOUS = "previous"
+_SYNONYMS = {
+    **dict.fromkeys(["newest", "most recent", "last"], "latest"),
+    **dict.fromkeys(["older", "old", "legacy"], _PREVIOUS),
+    "upcoming": "next",
+}
+_IS_A_BOUND = re.compile(r"(?i)\b(?:since|after|before|until|between|(?:migrat|upgrad)\w+(?: \w+)? from)\s+$")
 
 
 class Version(NamedTuple):
@@ -60,6 +68,7 @@ class Mention(NamedTuple):
     """Whether it is one end of a range, as in "since 1.2"."""
 
 
+@lru_cache(maxsize=1024)
 def version_folder(name: str) -> VersionFolder | None:
     if name.lower() in (*CURRENT, *UPCOMING):
         return VersionFolder(_named(name.lower()))
@@ -95,7 +104,8 @@ def meant_by(named: Version, versions: Iterable[Version]) -> list[Version]:
         if same := [version for version in versions if version.name == named.name]:
             return same
         alike = [version for version in versions if version.is_upcoming == named.is_upcoming]
-        return sorted(alike, key=lambda version: version.recency)[-1:]
+        newest_first = sorted(alike, key=lambda version: version.recency, reverse=True)
+        return newest_first[1:2] if named.name == _PREVIOUS else newest_first[:1]
     numbered = [version for version in versions if version.numbers]
     within = [version for version in numbered if (*version.numbers, 0, 0)[: len(named.numbers)] == named.numbers]
     if within:

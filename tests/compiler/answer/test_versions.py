@@ -118,3 +118,14 @@ def test_a_changelogs_entries_belong_to_their_release(project, order):
             assert f"{size} MB" in answer.text.split("\n\n")[0] and not answer.conflicts, question
             project.wiki.rate(answer.id, "up")
     assert "contradiction" not in {finding.rule for finding in project.wiki.lint().findings}
+
+
+def test_a_patch_release_under_the_heading_of_a_later_one_keeps_its_entries(project):
+    project.write(
+        "runbooks/CHANGELOG.md",
+        "# Changelog\n\n## 1.1.0\n\n### Bug fixes\n\n- Fixed slow exports.\n\n"
+        "### 1.0.1\n\n### Bug fixes\n\n- Fixed a crash on login.\n\n## 1.0.0\n\n- The first release.\n",
+    )
+    patch, latest = (project.ask(f"Which bugs were fixed in {name}?").text for name in ("1.0.1", "the latest release"))
+    assert "(release 1.0.1)" in patch and "crash" in patch and "exports" not in patch
+    assert "exports" in latest and "crash" not in latest

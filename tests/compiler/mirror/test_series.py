@@ -58,6 +58,8 @@ def test_numbered_chapters_share_only_the_names_of_their_files():
         ("timeout in 1.10.", ""),
         ("timeout in 2.x", "2.0"),
         ("timeout in the latest release", "2.0"),
+        ("timeout in the previous version", "1.2"),
+        ("roll back to the previous version before the next release", ""),
         ("timeout in the next version", "3.0-rc1"),
         ("what is the next step for 2 users at 1.2% or $1.0", ""),
     ],
