@@ -29,17 +29,15 @@ def mark(kind: PageKind, number: int) -> str:
 
 def gather(markdown: str, kind: PageKind) -> str:
     """Moves the marks from the text to its last line."""
-    parts = []
-    offsets: dict[str, int] = {}  # Only the first mark of a page counts.
+    parts, starts = [], []
     copied = length = 0
     for found in _MARK.finditer(markdown):
         parts.append(markdown[copied : found.start()])
         length += len(parts[-1])
-        offsets.setdefault(found["number"], length)
+        starts.append(f"{found['number']}@{length}")
         copied = found.end()
     text = "".join([*parts, markdown[copied:]]).rstrip() + "\n"
-    starts = " ".join(f"{number}@{offset}" for number, offset in offsets.items())
-    return f"{text}\n<!-- {kind} starts: {starts} -->\n" if starts and text.strip() else text
+    return f"{text}\n<!-- {kind} starts: {' '.join(starts)} -->\n" if starts and text.strip() else text
 
 
 def without_starts(markdown: str) -> str:
@@ -49,7 +47,10 @@ def without_starts(markdown: str) -> str:
 
 
 def starts_in(markdown: str) -> list[PageStart]:
-    """Returns where the pages or slides start, in order. Most formats have none."""
+    """Returns where the pages or slides start, in the order of the text. Most formats have none.
+
+    A page comes twice if its footnote follows a sentence that ends on the next page.
+    """
     if not (last_line := _last_line(markdown)):
         return []
     pairs = (pair.split("@") for pair in last_line[2].split())

@@ -40,7 +40,7 @@ def _pages(quote: Quote) -> _Range | None:
         starts[max(0, bisect_right(starts, offset, key=lambda start: start.offset) - 1)]
         for offset in (quote.start, quote.start + max(0, len(quote.text.rstrip()) - 1))
     )
-    return _Range(first.kind, first.number, last.number)
+    return _Range(first.kind, *sorted((first.number, last.number)))
 
 
 def _lines(quote: Quote) -> _Range | None:

@@ -108,6 +108,7 @@ def _extent(rows: list[Row], gutter: _Gutter) -> tuple[int, int]:
     """A heading or a short line does not reach the gutter, but may still end the columns or the table above it."""
     _, x, start, end = gutter
     first = _paired(rows, start, end, x)[0]
+    last_line = rows[end - 1][0]
     last_left, last_right = rows[first][0], rows[first][-1]
     for index in range(first + 1, end):
         row, span, size = rows[index], rows[index][0], last_right.size
@@ -117,7 +118,10 @@ def _extent(rows: list[Row], gutter: _Gutter) -> tuple[int, int]:
         is_heading = span.size > size or (span.style.is_bold and ends_sentence(last_right.text))
         is_last = all(near[-1].left < x for near in rows[index:end]) and end - index < 3
         runs_into_right = not ends_sentence(last_left.text) and len(last_left.words) > 2 and ends_sentence(span.text)
-        if is_set_off and both_end_here and stands_alone and (is_heading or is_last or runs_into_right):
+        # A left column may be a little longer than the right one, and its last sentence then goes on there.
+        goes_on = end == len(rows) or (not ends_sentence(last_line.text) and last_line.size == size)
+        is_apart = is_heading or runs_into_right or (is_last and not goes_on)
+        if is_set_off and both_end_here and stands_alone and is_apart:
             return start, index
         last_left = span if span.left < x else last_left
         last_right = row[-1] if row[-1].left >= x else last_right

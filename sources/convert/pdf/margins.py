@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from .shapes import PdfPage, Row, Span, usual_size
+from .shapes import BULLET, PdfPage, Row, Span, usual_size
 
 _MARGIN = 0.2
 """A header or footer lies within this share of the page's height from its edge."""
@@ -27,6 +27,14 @@ class _Form(NamedTuple):
     offset: int | None = None
 
 
+class _Place(NamedTuple):
+    """How far a row lies from the top or the bottom of its page, and the size of its type."""
+
+    is_top: bool
+    distance: int
+    size: float
+
+
 class _Edge(NamedTuple):
     """The rows at the top or the bottom of a page that white space sets off, in groups from the outside in."""
 
@@ -34,9 +42,9 @@ class _Edge(NamedTuple):
     is_top: bool
     groups: list[list[Row]]
 
-    def place(self, row: Row) -> tuple[bool, int, float]:
+    def place(self, row: Row) -> _Place:
         distance = row[0].baseline if self.is_top else self.page.height - row[0].baseline
-        return self.is_top, round(distance), row[0].size
+        return _Place(self.is_top, round(distance), row[0].size)
 
 
 def without_margins(pages: list[PdfPage]) -> tuple[list[PdfPage], list[str]]:
@@ -68,24 +76,30 @@ class _Margins:
                 for form in _forms(span, edge.page.number):
                     self._pages_with[edge.is_top, form].add(edge.page.number)
         self._body = usual_size(span for page in pages for row in page.rows for span in row)
+        self._nearly_all = max(2, 0.75 * len(pages))
         self._most = max(2, len(pages) / 2)
         repeated = (edge.place(row) for edge in edges for row in self._outer_rows(edge, set()))
         # A chapter's name may head only one page, but it stands where the other pages have theirs.
-        places = {
-            place
-            for place, count in Counter(repeated).items()
-            if count >= max(2, len(pages) / 4) and place[2] <= self._body
-        }
+        enough = max(2, len(pages) / 4)
+        places = {place for place, count in Counter(repeated).items() if count >= enough and place.size <= self._body}
         for edge in edges:
             for row in sorted(self._outer_rows(edge, places), key=lambda row: row[0].baseline):
                 self.rows.add(id(row))
                 self.texts[edge.page.number] += filter(None, (self._said(edge, span) for span in row))
 
-    def _outer_rows(self, edge: _Edge, places: set[tuple[bool, int, float]]) -> Iterator[Row]:
+    def _outer_rows(self, edge: _Edge, places: set[_Place]) -> Iterator[Row]:
         for group in edge.groups:
-            if not all(edge.place(row) in places or self._is_repeated(edge, row) for row in group):
+            if not all(self._is_margin(edge, row, places) for row in group):
                 return
             yield from group
+
+    def _is_margin(self, edge: _Edge, row: Row, places: set[_Place]) -> bool:
+        span = row[0]
+        if len(row) == 1 and span.size == self._body and (span.text.endswith(".") or BULLET.match(span.text)):
+            # It looks like the document's own text, and several pages may end in the same sentence.
+            counts = (len(self._pages_with[edge.is_top, form]) for form in _forms(span, edge.page.number))
+            return max(counts) >= self._nearly_all
+        return edge.place(row) in places or self._is_repeated(edge, row)
 
     def _is_repeated(self, edge: _Edge, row: Row) -> bool:
         """One part of a row may change, such as a chapter's name beside the page number."""
@@ -126,11 +140,11 @@ def _edge(page: PdfPage, *, is_top: bool) -> _Edge:
     rows = page.rows if is_top else page.rows[::-1]
     edge, group = _Edge(page, is_top, []), []
     for row, inner in zip(rows, [*rows[1:], None], strict=False):
-        if edge.place(row)[1] > _MARGIN * page.height:
+        if edge.place(row).distance > _MARGIN * page.height:
             break
         group.append(row)
         if inner is None:
-            is_set_off = edge.place(row)[1] < _MARGIN * page.height / 3
+            is_set_off = edge.place(row).distance < _MARGIN * page.height / 3
         else:
             gap = abs(inner[0].baseline - row[0].baseline)
             is_set_off = gap > (1.5 if row[0].size < inner[0].size else 2.2) * max(row[0].size, inner[0].size)

@@ -17,7 +17,7 @@ _LEADER = re.compile(r"(?: ?\.){5,}")
 def to_markdown(running: Sequence[str], blocks: list[Block], pages: Sequence[PdfPage]) -> str:
     """What heads or foots most pages is given once, above the title, where it bears on all of the document."""
     writer = _Writer(blocks)
-    parts = [mark("page", 1), *writer.running(running)]
+    parts = list(writer.running(running))
     waiting = [page for page in reversed(pages) if page.notes or page.is_picture]
     for group in _with_tables_joined(blocks):
         while waiting and waiting[-1].number <= _page_of(group[0]) - (not waiting[-1].is_picture):
@@ -53,24 +53,30 @@ class _Writer:
     def __init__(self, blocks: list[Block]) -> None:
         self._hyphens = Hyphens([span.text for block in blocks for span in _spans(block)])
         headings = [block for block in blocks if isinstance(block, Paragraph) and block.kind == "heading"]
+        self._page = 0
         self._open_headings: list[float] = []  # Each is the size of its type.
         self._headings = [_letters(" ".join(span.text for span in _spans(heading))) for heading in headings]
         self._open_items: list[tuple[float, int]] = []  # Each has its left edge, and the width of its marker.
 
+    def mark(self, page: int) -> str:
+        """Returns the page's mark, unless the text that was written last is on that page too."""
+        before, self._page = self._page, page
+        return "" if page == before else mark("page", page)
+
     def running(self, texts: Sequence[str]) -> Iterator[str]:
-        return (as_line(text) for text in texts if [_letters(text)] != self._headings[:1])
+        return (self.mark(1) + as_line(text) for text in texts if [_letters(text)] != self._headings[:1])
 
     def notes(self, page: PdfPage) -> Iterator[str]:
         notes = [text for text in page.notes if not self._names_a_section(text)]
         if page.is_picture:
             notes.append(f"(Page {page.number} is a picture, and was not read.)")
-        return (mark("page", page.number) + as_line(text) for text in notes)
+        return (self.mark(page.number) + as_line(text) for text in notes)
 
     def paragraph(self, paragraph: Paragraph) -> str:
         if paragraph.kind != "item":
             self._open_items = []
         if paragraph.kind == "code":
-            return _code(paragraph)
+            return self._code(paragraph)
         texts = [_LEADER.sub(" …", line.span.text) for line in paragraph.lines]
         opening = ""
         if paragraph.kind == "heading":
@@ -79,10 +85,9 @@ class _Writer:
             opening = "#" * min(6, len(self._open_headings)) + " "
         elif paragraph.kind == "item":
             opening, texts[0] = self._item(paragraph.first, texts[0])
-        pages = [line.page for line in paragraph.lines]
         first, *rest = (escape_inline(text) for text in self._run_on(texts))
-        marks = (mark("page", page) if page != before else "" for before, page in pairwise(pages))
-        return "".join([mark("page", pages[0]), opening, escape_start(first), *map(str.__add__, marks, rest)])
+        lines = zip(paragraph.lines, [opening + escape_start(first), *rest], strict=True)
+        return "".join(self.mark(line.page) + text for line, text in lines)
 
     def table(self, parts: Sequence[Block]) -> str:
         """A header that is repeated on each page is given once."""
@@ -97,7 +102,7 @@ class _Writer:
         lines = table_to_markdown(rows).split("\n")
         # The header may have any number of lines, so the rows are counted from the last.
         pages = ([pages[0]] * len(lines) + pages)[-len(lines) :]
-        return "\n".join(mark("page", page) + line for page, line in zip(pages, lines, strict=True))
+        return "\n".join(self.mark(page) + line for page, line in zip(pages, lines, strict=True))
 
     def _names_a_section(self, text: str) -> bool:
         """A header often repeats a heading, as in "Chapter 2: Leave". A long one may be cut short."""
@@ -132,16 +137,16 @@ class _Writer:
         self._open_items = [*outer, (span.left, len(marker))]
         return " " * sum(width for _, width in outer) + marker, text
 
-
-def _code(paragraph: Paragraph) -> str:
-    left = min(line.span.left for line in paragraph.lines)
-    lines = []
-    for line in paragraph.lines:
-        word = line.span.words[0]
-        letter = max(1, (word.right - word.left) / len(word.text))
-        lines.append(mark("page", line.page) + " " * round((line.span.left - left) / letter) + line.span.text)
-    fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
-    return "\n".join([mark("page", paragraph.lines[0].page) + fence, *lines, fence])
+    def _code(self, paragraph: Paragraph) -> str:
+        left = min(line.span.left for line in paragraph.lines)
+        runs = (run for line in paragraph.lines for run in re.findall("`+", line.span.text))
+        fence = "`" * max([3, *(len(run) + 1 for run in runs)])
+        lines = [self.mark(paragraph.lines[0].page) + fence]
+        for line in paragraph.lines:
+            word = line.span.words[0]
+            letter = max(1, (word.right - word.left) / len(word.text))
+            lines.append(self.mark(line.page) + " " * round((line.span.left - left) / letter) + line.span.text)
+        return "\n".join([*lines, fence])
 
 
 def _spans(block: Block) -> list[Span]:

@@ -140,6 +140,14 @@ def test_a_banner_on_every_page_is_kept_once(banner):
     assert age.page_is_outdated("leave.pdf", markdown, markdown.index("#"))
 
 
+def test_words_that_end_several_pages_are_no_footer():
+    endings = ["Ask your manager.", "Keep the receipt.", "Ask your manager.", "Book it early."]
+    pages = [
+        text(50, 300, f"Form {name} is long.") + text(50, 720, end) for name, end in zip("ABCD", endings, strict=True)
+    ]
+    assert blocks(*pages)[1::2] == endings
+
+
 def test_numbered_headings_at_the_top_of_pages_are_no_header():
     pages = [
         text(50, 60, f"Step {n}", 18) + text(50, 300, words)
