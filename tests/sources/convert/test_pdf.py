@@ -171,3 +171,10 @@ def test_prose_reads_the_same_in_any_columns_and_pages(seed):
         for start in range(0, len(pieces), columns)
     ]
     assert " ".join(blocks(*pages)) == f"Internal use only {prose}"
+
+
+def test_the_wide_spaces_of_justified_lines_make_no_table():
+    spread = rows(212, (50, 150), ("considerable", "delay"), ("or", "delay"))
+    assert blocks(text(50, 200, "Laptops are replaced after a") + spread) == [
+        "Laptops are replaced after a considerable delay or delay"
+    ]
