@@ -129,3 +129,7 @@ def test_only_the_web_is_linked(url):
 def test_a_proposal_is_answered_with_its_pull_request():
     post = change_view(Change("proposed", "c0", ("people/a.md",), "https://git.example.com/pull/7"), {})
     assert links({"blocks": post.blocks}) == ["https://git.example.com/pull/7"]
+
+
+def test_a_citation_gives_its_position():
+    assert "Leave, page 3" in shown(*messages(citations=(replace(LEAVE, position="page 3"),)))

@@ -162,3 +162,8 @@ def test_bars_stay_inside_their_chart_and_use_half_its_height(days):
     tops = [top for bar in chart.bars for top, height in bar.parts]
     assert all(0 <= top <= 100 for top in tops)
     assert min(tops) <= 50 if chart.ticks else max(map(max, days)) <= 0
+
+
+def test_a_citation_gives_its_position():
+    answer = replace(PASSAGE, citations=(replace(PASSAGE.citations[0], position="page 3"),))
+    assert html(render("answer.html", answer=answer, max_chars=9)).select_one(".citation .name").text == "Leave, page 3"

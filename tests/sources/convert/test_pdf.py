@@ -174,7 +174,7 @@ def test_prose_reads_the_same_in_any_columns_and_pages(seed):
 
 
 def test_the_wide_spaces_of_justified_lines_make_no_table():
-    spread = rows(212, (50, 150), ("considerable", "delay"), ("or", "delay"))
+    spread = rows(212, (50, 151.2), ("considerable", "delay"), ("or", "delay"))
     assert blocks(text(50, 200, "Laptops are replaced after a") + spread) == [
         "Laptops are replaced after a considerable delay or delay"
     ]
