@@ -24,12 +24,16 @@ from .sheets import cell_markdown, sheet_to_markdown
 from .tables import as_line
 
 _NOT_CALCULATED = "(a formula with no saved value)"
-_DAY = "yyyy-mm-dd"
-# These built-in formats follow the reader's own settings, so the file does not say whether the day or month is first.
-_LOCAL_FORMATS = {14: _DAY, 22: f"{_DAY} hh:mm", 47: "mm:ss.0"} | dict.fromkeys(
-    [*range(27, 32), 36, *range(50, 59)], _DAY
-)
-_LOCAL_FORMATS |= {32: "h:mm", 33: "h:mm:ss", 34: "h:mm", 35: "h:mm:ss"}
+_BUILT_IN_FORMATS = {
+    **BUILTIN_FORMATS,
+    # These follow the reader's own settings, so the file does not say whether the day or the month is first.
+    **dict.fromkeys([14, *range(27, 32), 36, *range(50, 59)], "yyyy-mm-dd"),
+    **dict.fromkeys(range(32, 36), "h:mm:ss"),
+    22: "yyyy-mm-dd hh:mm",
+    # openpyxl's copies of these two have lost their separators.
+    44: '"$"#,##0.00;"$"(#,##0.00);"$"-',
+    47: "mm:ss.0",
+}
 _LAST_COLUMN = 16_384
 
 
@@ -126,15 +130,21 @@ def _cell(book: Any, cell: dict[str, Any]) -> Cell | None:
 def _number_format(book: Any, id: int) -> str:
     if id >= BUILTIN_FORMATS_MAX_SIZE:
         return str(book._number_formats[id - BUILTIN_FORMATS_MAX_SIZE])
-    return _LOCAL_FORMATS.get(id) or BUILTIN_FORMATS.get(id, "General")
+    return _BUILT_IN_FORMATS.get(id, "General")
 
 
 def _as_shown(value: Any, format: str, epoch: datetime.datetime) -> str:
     """Returns a value as its format shows it: 0.25 may be 25%, six hours or $0.25."""
     if isinstance(value, bool):
         return str(value).upper()
-    if format.lower() in ("general", "@", ""):  # Excel would cut a long number to the width of its column.
-        return f"{value:.15g}" if isinstance(value, float) else str(value)
+    # In the General format, Excel would cut a long number to the width of its column.
+    unformatted = f"{value:.15g}" if isinstance(value, float) else str(value)
+    if format.lower() in ("general", "@", ""):
+        return unformatted
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         value = to_excel(value, epoch)  # type: ignore[no-untyped-call]
-    return str(format_value(value, format, date1904=epoch == CALENDAR_MAC_1904))
+    try:
+        shown = str(format_value(value, format, date1904=epoch == CALENDAR_MAC_1904))
+    except (ArithmeticError, ValueError):  # The number is too large for a date, as a phone number may be.
+        return unformatted
+    return unformatted if set(shown) == {"#"} else shown
