@@ -33,7 +33,7 @@ def sheet_to_markdown(rows: Iterable[Row]) -> str:
 
 
 def _has_several_records(rows: list[Row]) -> bool:
-    return any(islice(filter(_is_record, rows), 1, None))
+    return len(list(islice(filter(_is_record, rows), 2))) == 2
 
 
 def _with_short_gaps(rows: Iterable[Row]) -> list[Row]:
