@@ -22,6 +22,7 @@ from .protocol import (
     Listable,
     Listing,
     Missing,
+    Saved,
     Searchable,
     SearchBudget,
     Source,
@@ -119,6 +120,8 @@ class GuardedSource:
             self.unpublished = source.unpublished
         if isinstance(source, HoldsFiles):
             self.passed_over, self.file_type = self._passed_over, source.file_type
+        if isinstance(source, Saved):
+            self.saved = source.saved
         if isinstance(source, Including):
             source.guard_includes(self._withheld)
 

@@ -199,6 +199,14 @@ class Including(Protocol):
 
 
 @runtime_checkable
+class Saved(Protocol):
+    """A source of files whose tokens no entry can store, so that only a file's bytes can show that it is unchanged."""
+
+    def saved(self, id: str) -> bytes | None:
+        """Returns the file that a document is converted from, or None if it cannot be read."""
+
+
+@runtime_checkable
 class Drafted(Protocol):
     """A source in someone's checkout, which may hold text that the team has not seen."""
 

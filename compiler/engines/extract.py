@@ -7,6 +7,7 @@ from dataclasses import replace
 from freshwiki.sources.page.page import Quote
 
 from ..retrieval.terms import terms
+from .procedures import procedure_of
 from .protocol import Passage, Side, Statement
 
 ALIKE = 0.5
@@ -38,6 +39,22 @@ def verbatim(quote: Quote) -> Statement:
         separator = "\n" if text.startswith("```") else " "
         text = heading.rstrip(":：. ") + colon + separator + text
     return Statement(text, (quote,))
+
+
+def stated(found: Sequence[Quote]) -> Statement:
+    """One statement in the words of the whole sentences, items or rows that these quotes touch."""
+    quotes = tuple(map(_whole, found))
+    texts = dict.fromkeys(verbatim(quote).text for quote in quotes)
+    separator = "\n" if "```" in "".join(texts) else " "
+    return Statement(separator.join(texts), quotes)
+
+
+def _whole(quote: Quote) -> Quote:
+    """Widens a quote to whole sentences, since the rest of one may have changed, and several steps to all of them."""
+    if len({unit.step for unit in quote.units if unit.step}) > 1 and (procedure := procedure_of(quote)):
+        return procedure
+    units = [unit for unit in quote.units if unit.kind != "list" or unit.start >= quote.start]
+    return Quote(quote.page, min(unit.start for unit in units), max(unit.end for unit in units)) if units else quote
 
 
 def is_verbatim(statement: Statement) -> bool:

@@ -113,6 +113,8 @@ class Case:
     """The documents as they are now."""
     is_ours: bool = False
     """Whether an engine worded the claim, and no person has edited it since."""
+    predates_conversion: bool = False
+    """Whether the excerpts may come from an earlier conversion of their documents."""
 
 
 @dataclass(frozen=True, slots=True)

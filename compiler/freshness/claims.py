@@ -22,6 +22,9 @@ ClaimState = Literal[
     "disallowed",  # It cites only sources that its category may not use.
 ]
 
+Edits = Literal["none", "some", "unknown"]
+"""Whether a claim's files have been edited since it quoted them, which a new conversion keeps a digest from telling."""
+
 
 class ClaimToCheck(NamedTuple):
     """A claim, and the entry that holds it."""
@@ -48,6 +51,8 @@ class CheckedClaim:
     """A sentence that says why the claim is withheld or could not be verified."""
     had_changed: bool = False
     """Whether it had been found to have changed before its source became unreachable."""
+    edits: Edits | None = None
+    """It is None unless the claim is ours, is older than the conversion, and has other digests than its documents."""
 
     @property
     def is_stale(self) -> bool:
@@ -75,3 +80,4 @@ class LastVerified(msgspec.Struct, frozen=True):
 
     If such a document comes back or changes, this record no longer applies.
     """
+    edits: Edits | None = None

@@ -9,8 +9,11 @@ The checks run from the cheapest to the dearest, and the first that can tell dec
 2. digest: the text of each document is the same.
 3. section: the text that gives each excerpt its meaning is the same, or else the passage that an answer shows is.
 4. judged: the engine has read the new text.
+
+A claim that is older than the conversion needs no verdict if its files are unedited. It only has to be found again.
 """
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,19 +21,33 @@ from msgspec.structs import replace
 
 from freshwiki.sources.page.page import Page, Quote
 from freshwiki.sources.protocol import Missing, Token
+from freshwiki.wiki_branch.format.model import Claim, Entry
 
+from ..engines.converted import find_converted, is_extract
+from ..engines.extract import stated
 from ..engines.protocol import Case, Statement
 from ..mirror.fetching import DocumentKey, FetchResult
 from ..questions import questions_of
 from ..results import Check
 from .claims import CheckedClaim, ClaimState, ClaimToCheck, LastVerified
 from .evidence import Evidence, StoredStatement, StoredVerdict
-from .observations import Need, NeedHistory, NeedMirroredPages, NeedPages, NeedSearch, NeedVerdict, Observations
+from .observations import (
+    Need,
+    NeedEdits,
+    NeedHistory,
+    NeedMirroredPages,
+    NeedPages,
+    NeedSearch,
+    NeedVerdict,
+    Observations,
+)
+from .upgrade import predates_conversion
 
 UNVERIFIED_SECONDS = 7 * 24 * 3600
 """How long after it last held a claim is still shown while its source is unreachable."""
 MAX_OTHER_PAGES = 2
 """How many of the pages that an excerpt may have moved to are given to the engine."""
+NOT_SHOWN = "Its source does not show these words to its readers."
 
 
 class _KnownExcerpt(NamedTuple):
@@ -65,6 +82,17 @@ def decide(
 
     Without `trust`, a fingerprint never takes the place of the engine's verdict.
     """
+    outcome = _decide(subject, last, observed, now, trust)
+    if isinstance(outcome, CheckedClaim) and observed.edits:
+        # A digest that differs from that of the last check shows an edit, because the conversion is the same.
+        edits = "some" if last and observed.edits == "unknown" else observed.edits
+        return dataclasses.replace(outcome, edits=edits)
+    return outcome
+
+
+def _decide(
+    subject: ClaimToCheck, last: LastVerified | None, observed: Observations, now: float, trust: bool
+) -> CheckedClaim | Need:
     if observed.verdict is not None:  # A verdict is asked for only after every cheaper check has failed.
         return _from_verdict(subject, observed.verdict, observed.pages, now)
 
@@ -85,10 +113,14 @@ def decide(
 
     if last and (result := _check_documents(subject, last, observed.states, now)):
         return result
+    if not observed.edits and _may_differ_by_conversion(subject, observed.states):
+        return NeedEdits()
     if trust:
         for baseline in _baselines(subject, last):
             if outcome := _check_sections(subject, baseline, observed, now):
                 return outcome
+        if observed.edits == "none":
+            return _check_conversion(subject, observed, now)
     if last and observed.shows_passages and (result := _check_passages(subject, last, observed, now)):
         return result
     return _ask_for_verdict(subject, last, observed)
@@ -110,7 +142,7 @@ def state_to_remember(
     if last and result.current is last.now:  # The token check passed, which is by far the commonest case.
         return None
     left = _digests_left_behind(_cited_documents(subject), result.current, observed.states)
-    verified = LastVerified(result.current, changed=result.state == "changed", left=left)
+    verified = LastVerified(result.current, changed=result.state == "changed", left=left, edits=result.edits)
     return None if verified == last else verified
 
 
@@ -221,7 +253,9 @@ def _check_documents(
         checked_at = min(checked_at, document.checked_at)
     statement = last.now if check == "token" else replace(last.now, evidence=tuple(current_evidence))
     state: ClaimState = "changed" if last.changed else "holds"
-    return CheckedClaim(subject.entry, subject.claim, state, check=check, current=statement, checked_at=checked_at)
+    return CheckedClaim(
+        subject.entry, subject.claim, state, check=check, current=statement, checked_at=checked_at, edits=last.edits
+    )
 
 
 def _check_sections(
@@ -279,6 +313,45 @@ def _check_passages(
     return None
 
 
+def _may_differ_by_conversion(subject: ClaimToCheck, states: Mapping[DocumentKey, FetchResult]) -> bool:
+    claim, addresses = subject.claim, _cited_documents(subject)
+    if not claim.is_ours or not predates_conversion(claim) or len(addresses) < len(claim.cites):
+        return False
+    documents = zip(claim.cites, (states[address] for address in addresses), strict=True)
+    return any(isinstance(state, Missing) or state.digest != claim.digest(cited) for cited, state in documents)
+
+
+def _check_conversion(subject: ClaimToCheck, observed: Observations, now: float) -> CheckedClaim:
+    """Finds a claim again in files that nobody has edited. If it is not there, it quoted what no reader sees."""
+    from ..text.grounding import evidence, unsupported
+
+    entry, claim, _ = subject
+    pages = [page for address in dict.fromkeys(_cited_documents(subject)) if (page := observed.pages[address])]
+    case = case_of(entry, claim, pages)
+    found = find_converted(case, is_unedited=True)
+    if not found:
+        return CheckedClaim(entry, claim, "gone", check="digest", checked_at=now, detail=NOT_SHOWN)
+    statement = stated(found)
+    if not is_extract(case) and not unsupported(claim.text, evidence(statement.quotes)):
+        statement = Statement(claim.text, statement.quotes)
+    current = StoredStatement.quoting(statement, observed.link)
+    return CheckedClaim(entry, claim, "holds", check="digest", current=current, checked_at=now)
+
+
+def case_of(entry: Entry, claim: Claim, pages: Iterable[Page]) -> Case:
+    """The claim with all its excerpts, to be looked for on these pages."""
+    return Case(
+        claim=claim.text,
+        excerpts=tuple(cited.excerpt or claim.text for cited in claim.cites),
+        headings=claim.cites[0].title,
+        questions=questions_of(entry, claim),
+        standing=(),
+        pages=tuple(pages),
+        is_ours=claim.is_ours,
+        predates_conversion=predates_conversion(claim),
+    )
+
+
 def _cheapest_check_passed(before: Sequence[_KnownExcerpt], after: Sequence[Evidence]) -> Check:
     pairs = list(zip(before, after, strict=True))
     if any(old.digest != new.digest for old, new in pairs):
@@ -328,16 +401,8 @@ def _ask_for_verdict(subject: ClaimToCheck, last: LastVerified | None, observed:
 
     if not pages:
         return CheckedClaim(entry, claim, "gone", detail=_why_gone(observed.pages))
-    case = Case(
-        claim=claim.text,
-        excerpts=excerpts,
-        headings=cites[0].title,
-        questions=questions_of(entry, claim),
-        standing=tuple(standing),
-        pages=tuple(pages.values()),
-        is_ours=claim.is_ours,
-    )
-    return NeedVerdict(case)
+    case = case_of(entry, claim, pages.values())
+    return NeedVerdict(dataclasses.replace(case, excerpts=excerpts, headings=cites[0].title, standing=tuple(standing)))
 
 
 def has_section(page: Page, place: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from freshwiki.sources.convert.formats import CONVERSION
 from freshwiki.sources.page.page import Quote
 from freshwiki.sources.page.positions import position_of
 from freshwiki.sources.page.shown import BRIEF, FULL, shown_around
@@ -39,6 +40,8 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     """The fingerprint of the text that gives the quote its meaning."""
     outdated: bool = False
     chat: bool = False
+    conversion: int = 1
+    """The version of the conversion that made the text."""
     position: str = ""
 
     @classmethod
@@ -57,6 +60,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
             section=quote.fingerprint,
             outdated=quote.is_outdated,
             chat=page.chat,
+            conversion=CONVERSION,
             position=position_of(quote),
         )
 
@@ -183,7 +187,9 @@ class StoredStatement(Struct, frozen=True, omit_defaults=True):
                     document=evidence.document,
                     excerpt=evidence.quote,
                     title=evidence.place,
-                    fingerprint=Fingerprint(seal(self.text, evidence.quote), evidence.digest, evidence.section, token),
+                    fingerprint=Fingerprint(
+                        seal(self.text, evidence.quote), evidence.digest, evidence.section, token, evidence.conversion
+                    ),
                     answers=inherited[0].answers if inherited else answers,
                 )
             )

@@ -9,12 +9,14 @@ from freshwiki.wiki_branch.format.body import without_claims
 from freshwiki.wiki_branch.format.model import Claim, Entry
 
 from ..catalog.catalog import Catalog
+from ..engines.converted import find_converted
 from ..mirror.mirror import Mirror
 from ..mirror.polling import Poller
 from ..mirror.successors import LostExcerpt, successors
-from .decision import has_section
+from .decision import case_of, has_section
 from .evidence import Evidence
 from .revalidate import Revalidator
+from .upgrade import predates_conversion
 
 ENTRIES_REMEMBERED = 4096
 SOURCE_HAS_CHANGED = "Its source has changed. Open the entry to see what still holds."
@@ -36,10 +38,10 @@ class KnownStale:
     def _reduce(self, id: int, knowledge: object) -> Entry | None:
         """`knowledge` only keys the cache. It changes whenever the mirror or a check learns something."""
         entry = self.catalog.entry(id) if self.catalog.with_edited_documents([id]) else None
-        kept = tuple(claim for claim in entry.claims if not self._is_stale(claim)) if entry else ()
+        kept = tuple(claim for claim in entry.claims if not self._is_stale(entry, claim)) if entry else ()
         return _with_only(entry, kept) if entry and len(kept) < len(entry.claims) else None
 
-    def _is_stale(self, claim: Claim) -> bool:
+    def _is_stale(self, entry: Entry, claim: Claim) -> bool:
         cites = [cited for cited in claim.cites if cited.source and cited.document]
         excerpts = [
             LostExcerpt(cited.source, cited.document, cited.excerpt, cited.title, claim.digest(cited))
@@ -54,13 +56,19 @@ class KnownStale:
         if last and all(map(self._stands, last.now.evidence)):
             return last.changed
         if not last or last.changed:
-            return any(map(self._has_left, excerpts))
+            return any(map(self._has_left, excerpts)) and not self._is_only_converted(entry, claim)
         # The evidence may have moved, or have been converted differently, since it was cited. It may also move back.
         verified = [
             LostExcerpt(found.source, found.document, found.quote, found.place, found.digest)
             for found in last.now.evidence
         ]
         return any(map(self._has_left, verified)) and (not last.left or any(map(self._has_left, excerpts)))
+
+    def _is_only_converted(self, entry: Entry, claim: Claim) -> bool:
+        if not predates_conversion(claim):
+            return False
+        states = filter(None, (self.mirror.state(cited.source, cited.document) for cited in claim.cites))
+        return bool(find_converted(case_of(entry, claim, map(self.mirror.page, states)), is_unedited=False))
 
     def _digest(self, source: str, document: str) -> str:
         state = self.mirror.state(source, document)

@@ -7,6 +7,7 @@ from freshwiki.sources.page.page import Page, Quote
 
 from ..engines.protocol import Case
 from ..mirror.fetching import DocumentKey, FetchResult
+from .claims import Edits
 from .evidence import StoredVerdict
 
 
@@ -47,13 +48,18 @@ class NeedHistory:
 
 
 @dataclass(frozen=True, slots=True)
+class NeedEdits:
+    """Asks whether the claim's files have been edited since it quoted them, in `Observations.edits`."""
+
+
+@dataclass(frozen=True, slots=True)
 class NeedVerdict:
     """Asks for the engine's verdict on this case, in `Observations.verdict`."""
 
     case: Case
 
 
-Need = NeedPages | NeedMirroredPages | NeedSearch | NeedHistory | NeedVerdict
+Need = NeedPages | NeedMirroredPages | NeedSearch | NeedHistory | NeedEdits | NeedVerdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,5 +88,7 @@ class Observations:
     """The pages that each search found, likeliest first."""
     was_cut: dict[NeedHistory, bool] = field(default_factory=dict)
     """False also stands for a section whose history is not known."""
+    edits: Edits | None = None
+    """It is None until it is asked for."""
     verdict: StoredVerdict | str | None = None
     """The engine's verdict, or a sentence that says why it gave none. It is None until the engine is asked."""

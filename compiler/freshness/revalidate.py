@@ -15,7 +15,17 @@ from ..storage.cache import Cache, reader
 from .claims import CheckedClaim, ClaimState, ClaimToCheck, LastVerified
 from .decision import decide, digests_if_gone, documents_to_check, state_to_remember
 from .judging import Judge
-from .observations import MirroredPage, NeedHistory, NeedMirroredPages, NeedPages, NeedSearch, NeedVerdict, Observations
+from .observations import (
+    MirroredPage,
+    NeedEdits,
+    NeedHistory,
+    NeedMirroredPages,
+    NeedPages,
+    NeedSearch,
+    NeedVerdict,
+    Observations,
+)
+from .upgrade import edits_since_quoted
 
 __all__ = ["CheckedClaim", "ClaimState", "ClaimToCheck", "LastVerified", "Revalidator"]
 
@@ -118,6 +128,8 @@ class Revalidator:
                     observed.mirrored |= {address: _mirrored(session.fetcher.mirror, address) for address in addresses}
                 case NeedHistory(source, document, place):
                     observed.was_cut[outcome] = session.fetcher.mirror.history.was_cut(source, document, place)
+                case NeedEdits():
+                    observed.edits = edits_since_quoted(subject.claim, session)
                 case NeedSearch(source, document, excerpt, place, digest):
                     lost = LostExcerpt(source, document, excerpt, place, digest)
                     observed.searches[outcome] = self._relocator.successors(lost, session)

@@ -179,6 +179,8 @@ class NewEvidenceScanner:
         if earlier and earlier.baseline:
             return earlier.baseline
         digests = tuple(filter(None, map(stored.digest, stored.cites)))
+        if claim.checked.edits == "none":  # The files are as they were rated, whatever their text has become.
+            digests = tuple(evidence.digest for evidence in claim.now.evidence)
         return Baseline(self.mirror.replaced.last_held(digests) or self.mirror.sequence, digests)
 
     def _without_accepted(self, claim: _Surveyed, survey: NewEvidence) -> NewEvidence:

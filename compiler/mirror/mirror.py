@@ -87,6 +87,7 @@ class Mirror:
         self._cache = cache
         self.history = History(cache)
         self.replaced = ReplacedText(cache)
+        self.had_revision = cache.had_revision
         self._page = lru_cache(maxsize=128)(self._read_page)
 
     @property

@@ -14,13 +14,19 @@ from typing import Any, TypeVar
 import msgspec
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
+from freshwiki.sources.convert.formats import CONVERSION
+
+from .older import older_folders, rows_in
 from .sqlite_file import FileReplaced, SqliteFile
 
 T = TypeVar("T")
 LAYOUT = "v3"
-"""The name of the cache's folder. Raise it when the schema, or how text is split or indexed, changes."""
+"""Raise it when the schema, or how text is split or indexed, changes."""
+FOLDER = f"{LAYOUT}-{CONVERSION}"
+"""A new conversion starts a new cache. In the old one, each document that it changes would seem edited."""
 
 # `last_verified` holds what each claim was last verified against, and `surveys` holds the scans for new evidence.
+# `older_revisions` holds a hash of the source, id, token and digest of each document that an older cache had.
 # `removed` logs deleted rows for the indexes to drop, and its column `table_name` names the table that they were in.
 _SCHEMA = """
 create table meta (key text primary key, value) without rowid;
@@ -31,6 +37,7 @@ create table documents (
 ) without rowid;
 create index documents_by_digest on documents (digest);
 create table texts (source text, id text, text text, unique (source, id));
+create table older_revisions (hash integer primary key);
 create table listed (source text, id text, primary key (source, id)) without rowid;
 create table history (
     source text, place integer, arrived integer default 0, departed integer default 0, cut integer, digest text,
@@ -198,16 +205,14 @@ class Cache:
     """
 
     def __init__(self, root: Path) -> None:
-        self.folder = root / LAYOUT
-        for folder in root.glob("v[0-9]"):
-            if folder.name < LAYOUT:  # Nothing would ever take expired or restricted text out of an older cache.
-                shutil.rmtree(folder, ignore_errors=True)
+        self.folder = root / FOLDER
         self._file = SqliteFile(self.folder / "cache.db")
         self._pool = _Pool(self._file)
         self._thread = _ThreadState()
         self._writer = threading.Lock()  # Threads queue here, which is fairer than SQLite's sleep and retry.
         try:
             self._set_up()
+            self._replace_older_caches()
             self.epoch: str = self.get("epoch")
             """A random name for this database. Sequence numbers mean something only within one epoch."""
         except BaseException:
@@ -228,6 +233,21 @@ class Cache:
                 for statement in _SCHEMA.split(";\n"):
                     db.execute(statement)
                 self.put("epoch", secrets.token_hex(8))
+
+    def _replace_older_caches(self) -> None:
+        """They are deleted, because nothing would ever take expired or restricted text out of them."""
+        query = "select source, id, token, digest from documents where token > '' and digest > ''"
+        for folder in older_folders(self.folder):
+            hashes = [(content_hash(repr(revision)),) for revision in rows_in(folder, query)]
+            hashes += rows_in(folder, "select hash from older_revisions")
+            with self.writing() as db:
+                db.executemany("insert or ignore into older_revisions values (?)", hashes)
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def had_revision(self, source: str, id: str, token: str, digest: str) -> bool:
+        """Whether an older cache had this digest for a document with this token."""
+        hash = content_hash(repr((source, id, token, digest)))
+        return bool(self.value("select 1 from older_revisions where hash = ?", hash))
 
     def is_intact(self) -> bool:
         """False once the database has been deleted, replaced or closed.
@@ -298,4 +318,4 @@ class Cache:
 
 
 def discard(root: Path) -> None:
-    shutil.rmtree(root / LAYOUT, ignore_errors=True)
+    shutil.rmtree(root / FOLDER, ignore_errors=True)

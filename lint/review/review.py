@@ -7,6 +7,8 @@ from typing import Literal
 
 from freshwiki.compiler.catalog.catalog import Catalog
 from freshwiki.compiler.catalog.stores import Stores
+from freshwiki.compiler.engines.converted import is_extract
+from freshwiki.compiler.freshness.decision import case_of
 from freshwiki.compiler.freshness.evidence import StoredStatement
 from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck
 from freshwiki.compiler.learn.committer import Committer
@@ -232,13 +234,14 @@ class _Reviewer:
             return "fails", "Its source says otherwise."
         if checked.state != "holds" or not checked.current:
             return "fails", checked.detail or "Its document may not be read."
-        return self._verdict_if_it_holds(checked.entry.category, checked.claim, checked.current)
+        return self._verdict_if_it_holds(checked, checked.current)
 
-    def _verdict_if_it_holds(self, category: str, claim: Claim, now: StoredStatement) -> tuple[ReviewVerdict, str]:
+    def _verdict_if_it_holds(self, checked: CheckedClaim, now: StoredStatement) -> tuple[ReviewVerdict, str]:
         """A claim that is true can still be one that may not be written."""
+        category, claim = checked.entry.category, checked.claim
         # Answers give a fingerprinted claim word for word, so those very words must be what the source supports.
         is_verbatim = " ".join(now.text.split()).endswith(" ".join(claim.text.split()))
-        if claim.is_ours and not is_verbatim:
+        if claim.is_ours and not is_verbatim and not self._is_always_requoted(checked):
             return "fails", "It has a fingerprint, but is not in its source's words. Remove the fingerprint."
         if barred := {cited.source for cited in claim.cites} - {"", *self._allowed_sources(category)}:
             return "fails", f"Its category may not draw on the source {min(barred)!r}."
@@ -247,3 +250,14 @@ class _Reviewer:
         except Deferred as error:
             return "unchecked", str(error)
         return ("fails", objection) if objection else ("passes", "")
+
+    def _is_always_requoted(self, checked: CheckedClaim) -> bool:
+        """Whether the claim quotes an earlier conversion, so that answers give its source's words and never its own."""
+        claim = checked.claim
+        if not checked.edits or not is_extract(case_of(checked.entry, claim, ())):
+            return False
+        pages = [page for cited in claim.cites if (page := self.session.page(cited.source, cited.document))]
+        sections = {
+            quote.fingerprint for page in pages for cited in claim.cites for quote in page.locate(cited.excerpt)
+        }
+        return not all(cited.fingerprint and cited.fingerprint.section in sections for cited in claim.cites)

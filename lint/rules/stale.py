@@ -83,6 +83,10 @@ class StaleClaims:
                 add_to_group("stale", checked)
             elif should_withdraw or checked.state == "gone":
                 yield self._gone(wiki, checked, should_withdraw=should_withdraw)
+            elif checked.current and checked.state == "holds" and checked.edits in ("none", "unknown"):
+                # A new conversion is not worth a commit, and its text is not new.
+                if new_text := self.scanner.on_its_page(_request(wiki, checked), checked):
+                    yield _unread_text(checked, new_text)
             elif checked.current and _has_new_words(checked, checked.current):
                 yield self._changed(wiki, checked, checked.current)
             elif checked.current and checked.state == "holds":

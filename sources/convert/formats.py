@@ -8,6 +8,12 @@ Format = Literal[
     "markdown", "rst", "asciidoc", "text", "code", "notebook", "html", "csv", "pdf", "word", "slides", "workbook"
 ]
 
+CONVERSION = 2
+"""The version of the conversion. Raise it in a release that gives any unchanged document another text.
+
+Every source is then read again, and the claims of an earlier version are found again by their words.
+"""
+
 MB = 1_000_000
 MAX_TEXT_BYTES = 5 * MB
 MAX_FILE_BYTES = 50 * MB

@@ -1,20 +1,22 @@
-"""Tells words from markup in a piece of a page that has not been converted.
+"""Reads the text that the first conversion made, which entries of release 0.1.0 quote.
 
-Entries that were stored before docs sites were converted quote such pieces. A piece may start or end in the middle of a
-table or a tag, and lacks the page's variables, so it cannot simply be converted.
+An excerpt may start or end in the middle of a table or a tag, and lacks the page's variables, so it cannot simply be
+converted. Its words are told from its markup instead.
 """
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
 from typing import Literal, NamedTuple
 
 from .formats import format_of
 
-Kind = Literal["words", "markdown", "markup", "variable", "definition"]
+Kind = Literal["words", "markdown", "markup", "variable", "definition", "date", "number"]
 
 ADDED_WORDS = "Added Changed Removed Deprecated in since version See also PEP RFC CVE CWE Type Default Value"
 """The words that a conversion writes in the place of markup."""
-_KINDS: tuple[Kind, ...] = ("markdown", "markup", "variable", "definition")
+_KINDS: tuple[Kind, ...] = ("markdown", "markup", "variable", "definition", "date", "number")
 _LIST_NUMBER = r"^[ \t>]*\(?(?:\d+|[a-zA-Z])[.)](?=\s)"
 _PATTERNS = {
     "markdown": (
@@ -24,6 +26,11 @@ _PATTERNS = {
         r"|</?[A-Z][^<>]*>|:{3,}.*?(?:$|\w\b)|/{3,} \w+|!?\[\[[^\]]*\]\]|\^[\w-]+$|%%(?s:.*?)%%)"
         rf"|(?P<markdown>\]\([^()]*\)|\[\^[^\]]*\]|{_LIST_NUMBER})"
     ),
+    "workbook": (
+        r"(?P<date>\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?|(?:\d+ days?, )?\d+:\d\d:\d\d)"
+        r"|(?P<number>(?<=[|:] )-?[$€£¥]?\d[\d.,e+-]*%?(?= \||;|$))"
+    ),
+    "code": r"(?P<markdown>```\w*)",
     "rst": (
         r"(?P<code>``.+?``)"
         r"|(?P<variable>\|\w[\w .-]*(?<! )\|(?!\w))"
@@ -50,7 +57,7 @@ class Piece(NamedTuple):
     """A reader sees `words`, and perhaps some of the words in `markup`. A `variable` stands for any words.
 
     A `definition` gives a variable its value, after the second colon. `markdown` is markup that converted text has too,
-    such as the address of a link.
+    such as the address of a link. A `date` or a `number` is a cell's value, which the cell may show in another form.
     """
 
 
@@ -63,3 +70,26 @@ def pieces(text: str, name: str) -> Iterator[Piece]:
             yield Piece(found[0], kind)
             offset = found.end()
     yield Piece(text[offset:], "words")
+
+
+def words_of_date(text: str) -> list[set[str]]:
+    """The ways to write each part of a date, time or duration, in lower case and without leading zeros."""
+    numbers = [int(digits) for digits in re.findall(r"\d+", text)]
+    parts: list[set[object]] = []
+    if "-" in text:
+        with suppress(ValueError):
+            day = date(*numbers[:3])
+            parts += [{day.year, day.year % 100}, {day.month, f"{day:%b}", f"{day:%B}"}, {day.day}]
+            parts.append({f"{day:%a}", f"{day:%A}"})
+    if ":" in text:
+        hours, minutes, seconds = numbers[-3:]
+        all_hours = hours + 24 * (numbers[0] if "day" in text else 0)
+        parts += [{hours, all_hours, hours % 12 or 12}, {minutes, 60 * all_hours + minutes}, {seconds}]
+        parts.append({"am" if hours < 12 else "pm"})
+    return [{str(spelling).lower() for spelling in part} for part in parts]
+
+
+def first_conversions(data: bytes) -> list[str]:
+    """The texts that the first conversion would make of a file, as Markdown, as plain text and as code."""
+    text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", "replace"))
+    return [text, re.sub(r"(?m)^( {0,3})(?=#|```|~~~|<)", r"\1\\", text), re.sub(r"(?m)^(?=.)", "    ", text)]

@@ -114,6 +114,11 @@ class FolderSource:
     def file_type(self, id: str) -> str:
         return file_type(id)
 
+    def saved(self, id: str) -> bytes | None:
+        with suppress(OSError, SourceError, Unreadable):
+            return None if isinstance(self._find(id, self._enter_root()), Missing) else self._read(id)
+        return None
+
     def unpublished(self, id: str) -> str | None:
         from ..files.checkout import unpublished_file
 

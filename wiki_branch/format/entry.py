@@ -109,6 +109,7 @@ def _cited(item: YamlNode, footnote: MarkdownBlock | None) -> StoredCitation:
             digest=stored.text("digest"),
             section=stored.text("section"),
             token=stored.text("token") or None,
+            conversion=int(version) if re.fullmatch("[0-9]{1,4}", version := stored.text("conversion")) else 1,
         )
     return StoredCitation(
         id=item.text("id"),

@@ -20,6 +20,8 @@ class Fingerprint:
     """The hash of the text that gives the excerpt its meaning."""
     token: str | None = None
     """The source's own revision marker, if it has one."""
+    conversion: int = 1
+    """The version of the conversion that made the document's text."""
 
 
 @dataclass(frozen=True, slots=True)

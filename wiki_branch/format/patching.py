@@ -21,7 +21,8 @@ def _source_item(cited: StoredCitation) -> dict[str, Any]:
     fingerprint = None
     if stored := cited.fingerprint:
         parts = {"claim": stored.claim, "token": stored.token, "digest": stored.digest, "section": stored.section}
-        fingerprint = Flow({key: value for key, value in parts.items() if value})
+        version = {"conversion": stored.conversion} if stored.conversion > 1 else {}
+        fingerprint = Flow({key: value for key, value in parts.items() if value} | version)
     return {
         "id": cited.id,
         "resource": cited.resource or cited.document or None,

@@ -13,10 +13,9 @@ from ...models import Models, ModelsUnavailable
 from ...retrieval.terms import terms
 from ...text.grounding import unsupported
 from ...text.lexer import NEGATIONS
-from ..extract import as_read, likeness, units_of, verbatim, without_heading
-from ..procedures import procedure_of
+from ..converted import find_converted, is_extract
+from ..extract import as_read, likeness, stated, units_of, without_heading
 from ..protocol import Case, Side, Statement, Verdict
-from .converted import find_converted, keeps_its_introduction
 
 ALIKE, ALIKE_IN_ITS_SECTION = 1 / 2, 1 / 3
 """The share of words that a successor has in common with the old excerpt. Under the same heading, fewer will do."""
@@ -25,35 +24,26 @@ _CODE_OR_PROSE = re.compile(r"`++([^`]*)`++|([^`]+)")
 _SIGN_IN_CODE = re.compile(r"\w+|\S")
 _SIGN_IN_PROSE = re.compile(r"[^\W_]+(?:_+[^\W_]+)*|[.,:;](?=\w)|[^\s\w*\\|#•.,:;]")
 """Matches a word or a symbol such as $, but neither markup nor the punctuation that joins items and cells."""
-_MARK = re.compile(r"\[\^[^\]]{1,200}\]|(?<=\])\[[^\]]{1,200}\]|\n[ \t>]*+\d+[.)](?= )")
-"""What a claim leaves out of its excerpt: a footnote's mark, a reference link's label and a step's number."""
 
 
 def refind(case: Case, models: Models) -> Verdict:
     verdict = _by_likeness(case, models)
-    if verdict.state != "holds" and (found := find_converted(case)):
-        now = _statement(found)
-        if keeps_its_introduction(case, found[0]) if _is_extract(case) else _supports(now, case.claim, models):
+    if verdict.state != "holds" and case.predates_conversion and (found := find_converted(case, is_unedited=False)):
+        now = stated(found)
+        if is_extract(case) or _supports(now, case.claim, models):
             return Verdict("holds", now)
     return verdict
-
-
-def _statement(found: Sequence[Quote]) -> Statement:
-    quotes = tuple(map(_whole, found))
-    texts = dict.fromkeys(verbatim(quote).text for quote in quotes)
-    separator = "\n" if "```" in "".join(texts) else " "
-    return Statement(separator.join(texts), quotes)
 
 
 def _by_likeness(case: Case, models: Models) -> Verdict:
     found = [quote for excerpt in case.excerpts if (quote := _find(case, excerpt))]
     if not found:
         return Verdict("gone")
-    now = _statement(found)
+    now = stated(found)
     if _has_the_same_words(case, now):
         return Verdict("holds", now)
     excerpts_stand = len(found) == len(case.excerpts) and all(map(_is_the_excerpt, found, case.excerpts))
-    is_supported = excerpts_stand and not _is_extract(case) and _supports(now, case.claim, models)
+    is_supported = excerpts_stand and not is_extract(case) and _supports(now, case.claim, models)
     return Verdict("holds" if is_supported else "changed", now)
 
 
@@ -104,14 +94,6 @@ def _spans(sections: Sequence[Quote], excerpt: str) -> Iterator[Quote]:
                 yield Quote(first.page, first.start, last.end)
 
 
-def _whole(quote: Quote) -> Quote:
-    """Widens a quote to whole sentences, since the rest of one may have changed, and several steps to all of them."""
-    if len({unit.step for unit in quote.units if unit.step}) > 1 and (procedure := procedure_of(quote)):
-        return procedure
-    units = [unit for unit in quote.units if unit.kind != "list" or unit.start >= quote.start]
-    return Quote(quote.page, min(unit.start for unit in units), max(unit.end for unit in units)) if units else quote
-
-
 def _has_the_same_words(case: Case, now: Statement) -> bool:
     """Whether the claim is what the source says, apart from markup and from the headings that either opens with."""
     first = now.quotes[0]
@@ -136,13 +118,6 @@ def _signs(text: str, headings: Sequence[str] = ()) -> list[str]:
         while heading and signs[: len(heading)] == heading:
             signs = signs[len(heading) :]
     return signs
-
-
-def _is_extract(case: Case) -> bool:
-    """Whether an engine made the claim from its excerpts' own words, so that any other wording is a change."""
-    claim_words = iter(terms(case.claim))  # `in` consumes an iterator, so the words must come in the same order.
-    quoted = (word for excerpt in case.excerpts for word in terms(plain(_MARK.sub("\n", excerpt))))
-    return case.is_ours and all(word in claim_words for word in quoted)
 
 
 def _supports(now: Statement, claim: str, models: Models) -> bool:
