@@ -116,18 +116,19 @@ def _find(case: Case, excerpt: str, page: Page, is_unedited: bool) -> list[Quote
     if not part:
         return []
     words = [word for word in _MARKDOWN_OR_WORD.finditer(page.visible, part.start, part.end) if word["word"]]
+    # A conversion may add headings among the old words, and may also make headings of them.
+    in_bodies = [word for word in words if word.start() >= page.sections[page.section_at(word.start())].body]
     quotes = []
-    for first, last in _matches(old, allowed, words, page):
-        quote = _with_units(Quote(page, words[first].start(), words[last].end()))
-        if not quote:
-            continue
-        if is_unedited or (
-            _has_its_meaning(case, quote, claim, old) and not _is_prolonged(quote, old, allowed, words, first, last)
-        ):
-            quotes.append(quote)
-    if not quotes and is_unedited and format_of(page.document.id) == "pdf":
-        return _untangled(old, page)
-    return quotes
+    for run in (in_bodies, words):
+        for first, last in _matches(old, allowed, run):
+            quote = _with_units(Quote(page, run[first].start(), run[last].end()))
+            if quote and (is_unedited or _has_its_meaning(case, quote, claim, old)):
+                is_prose = all(unit.kind != "code" for unit in quote.units)
+                if is_unedited or not (is_prose and _is_prolonged(page, old, allowed, run, first, last)):
+                    quotes.append(quote)
+        if quotes:
+            return quotes
+    return _untangled(old, page) if is_unedited and format_of(page.document.id) == "pdf" else []
 
 
 def _cited_part(page: Page, place: str) -> Quote | None:
@@ -147,9 +148,7 @@ def _cited_part(page: Page, place: str) -> Quote | None:
     return Quote(page, 0, len(page.text))
 
 
-def _matches(
-    old: _OldText, allowed: Counter[str], words: Sequence[re.Match[str]], page: Page
-) -> Iterator[tuple[int, int]]:
+def _matches(old: _OldText, allowed: Counter[str], words: Sequence[re.Match[str]]) -> Iterator[tuple[int, int]]:
     """Yields the first and last index of each run of words that has the old words in order."""
     for first in (index for index, word in enumerate(words) if [word[0]] == old.words[:1]):
         spare, matched, unexplained = allowed.copy(), 0, 0
@@ -161,20 +160,19 @@ def _matches(
                 spare[word] -= 1
             elif matched in old.variables and unexplained < VARIABLE_WORDS:
                 unexplained += 1
-            elif not _is_structure(words[index], page):
+            elif not _repeats_a_cell(words[index]):
                 break
             if matched == len(old.words):
                 yield first, index
                 break
 
 
-def _is_structure(word: re.Match[str], page: Page) -> bool:
-    """Whether a conversion may have put the word there: it is in a heading, or it repeats a merged cell."""
-    if word.start() < page.sections[page.section_at(word.start())].body:
-        return True
-    line = page.text.rfind("\n", 0, word.start()) + 1
-    above = page.text.rfind("\n", 0, max(line - 1, 0)) + 1
-    return page.text.startswith("|", line) and word[0] in _WORD.findall(page.text, above, word.start())
+def _repeats_a_cell(word: re.Match[str]) -> bool:
+    """Whether a word of a table stands above it or to its left too, as that of a merged cell now does."""
+    text = word.string
+    line = text.rfind("\n", 0, word.start()) + 1
+    above = text.rfind("\n", 0, max(line - 1, 0)) + 1
+    return text.startswith("|", line) and word[0] in _WORD.findall(text, above, word.start())
 
 
 def _untangled(old: _OldText, page: Page) -> list[Quote]:
@@ -226,7 +224,7 @@ def _has_only_its_dates(old: _OldText, row: Quote) -> bool:
 
 
 def _is_prolonged(
-    quote: Quote, old: _OldText, allowed: Counter[str], words: Sequence[re.Match[str]], first: int, last: int
+    page: Page, old: _OldText, allowed: Counter[str], words: Sequence[re.Match[str]], first: int, last: int
 ) -> bool:
     """Whether the sentence has gained words at either end. One that was quoted in pieces has gained nothing."""
 
@@ -234,10 +232,8 @@ def _is_prolonged(
         gained = Counter(_rest_of_sentence(words, index, step)) - allowed
         return gained.total() > (VARIABLE_WORDS if position in old.variables else 0)
 
-    if any(unit.kind == "code" for unit in quote.units):
-        return False
     is_later_piece = old.words[0].islower()
-    may_be_cut = len(old.text) > SENTENCE_CHARS // 3 or format_of(quote.page.document.id) == "pdf"
+    may_be_cut = len(old.text) > SENTENCE_CHARS // 3 or format_of(page.document.id) == "pdf"
     is_earlier_piece = may_be_cut and not old.text.endswith(tuple(".!?"))
     return (not is_later_piece and has_gained(first, -1, 0)) or (
         not is_earlier_piece and has_gained(last, 1, len(old.words))

@@ -52,7 +52,7 @@ class CheckedClaim:
     had_changed: bool = False
     """Whether it had been found to have changed before its source became unreachable."""
     edits: Edits | None = None
-    """It is None unless the claim is ours, is older than the conversion, and has other digests than its documents."""
+    """It is None unless the claim is ours and is older than the conversion."""
 
     @property
     def is_stale(self) -> bool:

@@ -24,7 +24,7 @@ from freshwiki.sources.protocol import Missing, Token
 from freshwiki.wiki_branch.format.model import Claim, Entry
 
 from ..engines.converted import find_converted, is_extract
-from ..engines.extract import stated
+from ..engines.extract import is_verbatim, stated
 from ..engines.protocol import Case, Statement
 from ..mirror.fetching import DocumentKey, FetchResult
 from ..questions import questions_of
@@ -67,6 +67,8 @@ class _Baseline(NamedTuple):
     text: str
     state: ClaimState
     excerpts: Sequence[_KnownExcerpt]
+    is_old_extract: bool = False
+    """Whether the text is its excerpts' own words, as an earlier conversion cut them into sentences and rows."""
 
 
 def documents_to_check(subject: ClaimToCheck, last: LastVerified | None) -> list[DocumentKey]:
@@ -113,7 +115,7 @@ def _decide(
 
     if last and (result := _check_documents(subject, last, observed.states, now)):
         return result
-    if not observed.edits and _may_differ_by_conversion(subject, observed.states):
+    if not observed.edits and _was_quoted_before_conversion(subject):
         return NeedEdits()
     if trust:
         for baseline in _baselines(subject, last):
@@ -194,7 +196,8 @@ def _baselines(subject: ClaimToCheck, last: LastVerified | None) -> list[_Baseli
             for cited in claim.cites
             if (stored := claim.fingerprint(cited))
         ]
-        baselines.append(_Baseline(claim.text, "holds", excerpts))
+        is_old_extract = predates_conversion(claim) and is_extract(case_of(subject.entry, claim, ()))
+        baselines.append(_Baseline(claim.text, "holds", excerpts, is_old_extract))
     return [
         baseline
         for baseline in baselines
@@ -293,7 +296,10 @@ def _find_unchanged(
         if not unchanged:
             return None
         found.append(unchanged)
-    return StoredStatement.quoting(Statement(baseline.text, tuple(found)), observed.link) if found else None
+    statement = Statement(baseline.text, tuple(found))
+    if baseline.is_old_extract and not is_verbatim(statement):
+        statement = stated(found)
+    return StoredStatement.quoting(statement, observed.link) if found else None
 
 
 def _check_passages(
@@ -313,12 +319,9 @@ def _check_passages(
     return None
 
 
-def _may_differ_by_conversion(subject: ClaimToCheck, states: Mapping[DocumentKey, FetchResult]) -> bool:
-    claim, addresses = subject.claim, _cited_documents(subject)
-    if not claim.is_ours or not predates_conversion(claim) or len(addresses) < len(claim.cites):
-        return False
-    documents = zip(claim.cites, (states[address] for address in addresses), strict=True)
-    return any(isinstance(state, Missing) or state.digest != claim.digest(cited) for cited, state in documents)
+def _was_quoted_before_conversion(subject: ClaimToCheck) -> bool:
+    claim = subject.claim
+    return claim.is_ours and predates_conversion(claim) and len(_cited_documents(subject)) == len(claim.cites)
 
 
 def _check_conversion(subject: ClaimToCheck, observed: Observations, now: float) -> CheckedClaim:

@@ -241,7 +241,9 @@ class _Reviewer:
         category, claim = checked.entry.category, checked.claim
         # Answers give a fingerprinted claim word for word, so those very words must be what the source supports.
         is_verbatim = " ".join(now.text.split()).endswith(" ".join(claim.text.split()))
-        if claim.is_ours and not is_verbatim and not self._is_always_requoted(checked):
+        # The exception is an extract of an earlier conversion, which answers quote from its source again.
+        is_requoted = checked.edits and is_extract(case_of(checked.entry, claim, ()))
+        if claim.is_ours and not is_verbatim and not is_requoted:
             return "fails", "It has a fingerprint, but is not in its source's words. Remove the fingerprint."
         if barred := {cited.source for cited in claim.cites} - {"", *self._allowed_sources(category)}:
             return "fails", f"Its category may not draw on the source {min(barred)!r}."
@@ -250,14 +252,3 @@ class _Reviewer:
         except Deferred as error:
             return "unchecked", str(error)
         return ("fails", objection) if objection else ("passes", "")
-
-    def _is_always_requoted(self, checked: CheckedClaim) -> bool:
-        """Whether the claim quotes an earlier conversion, so that answers give its source's words and never its own."""
-        claim = checked.claim
-        if not checked.edits or not is_extract(case_of(checked.entry, claim, ())):
-            return False
-        pages = [page for cited in claim.cites if (page := self.session.page(cited.source, cited.document))]
-        sections = {
-            quote.fingerprint for page in pages for cited in claim.cites for quote in page.locate(cited.excerpt)
-        }
-        return not all(cited.fingerprint and cited.fingerprint.section in sections for cited in claim.cites)

@@ -143,4 +143,6 @@ def test_a_claim_that_came_through_is_still_checked(tmp_path):
 def test_a_proposal_that_the_release_left_open_passes_its_review(tmp_path):
     with Upgraded(tmp_path, "git") as project:
         rows = project.wiki.review("wiki~1", "wiki").claims
-        assert [(row.text, row.reason) for row in rows if (row.verdict == "passes") == quotes_hidden_text(row.text)] == []
+        assert [
+            (row.text, row.reason) for row in rows if (row.verdict == "passes") == quotes_hidden_text(row.text)
+        ] == []

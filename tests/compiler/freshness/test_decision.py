@@ -52,7 +52,9 @@ def claim_of(*statements):
     text, cites = statements[0].text, []
     for statement in statements:
         (quoted,) = statement.evidence
-        fingerprint = Fingerprint(seal(text, quoted.quote), quoted.digest, quoted.section, quoted.token, quoted.conversion)
+        fingerprint = Fingerprint(
+            seal(text, quoted.quote), quoted.digest, quoted.section, quoted.token, quoted.conversion
+        )
         cites.append(StoredCitation("id", "", quoted.source, quoted.document, quoted.quote, quoted.place, fingerprint))
     return Claim(text, tuple(cites))
 
