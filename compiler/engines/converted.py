@@ -15,7 +15,7 @@ from freshwiki.sources.convert import format_of
 from freshwiki.sources.convert.unconverted import ADDED_WORDS, pieces, words_of_date
 from freshwiki.sources.page.page import Page, Quote
 from freshwiki.sources.page.plain import plain
-from freshwiki.sources.page.units import SENTENCE_CHARS
+from freshwiki.sources.page.units import BLOCK_CHARS, SENTENCE_CHARS, Unit
 
 from ..retrieval.terms import terms
 from .extract import likeness, units_of, without_heading
@@ -23,14 +23,13 @@ from .protocol import Case, Side
 
 VARIABLE_WORDS = 12
 """The most words that a variable may stand for."""
-_WORD = re.compile(r"(?:(?<![\w-])-(?=\d))?[^\W_]+|[$€£¥%]")
+_WORD = re.compile(r"(?P<word>(?:(?<![\w-])-(?=\d))?[^\W_]+|[$€£¥%])")
 _MARKDOWN_OR_WORD = re.compile(
-    rf"(?m)\]\([^()]*\)|\[\^[^\]]*\]|^[ \t>]*(?:\d+\. |`{{3,}}.*|!!! \w+|- \[[ x]\])|(?P<word>{_WORD.pattern})"
+    rf"(?m)\]\([^()]*\)|\[\^[^\]]*\]|^[ \t>]*(?:\d+\. |`{{3,}}.*|!!! \w+|- \[[ x]\])|{_WORD.pattern}"
 )
 _END_OF_SENTENCE = re.compile(r"[.!?][^\w\s]*\s|\||\n[ \t>]*(?:\n|[-*+#]|\d+\. |```)")
 _LABEL = re.compile(r'(?m)^ *(?:!!! \w+|===) "(.*)"$')
-_SIGN_IN_CODE = re.compile(r"[^\w\s`\\]")
-_SIGN_IN_PROSE = re.compile(r"[≤≥≠±×]|(?<=\w )[<>!+/]=?(?= \w)|(?<=[\w|] )[<>]=?(?=\d)|(?<=\d)[.,:](?=\d)")
+_SIGN = re.compile(r"[≤≥≠±×]|(?<=\w )[<>!+/]=?(?= \w)|(?<=[\w|] )[<>]=?(?=\d)|(?<=\d)[.,:](?=\d)")
 _MARK = re.compile(r"\[\^[^\]]{1,200}\]|(?<=\])\[[^\]]{1,200}\]|\n[ \t>]*+\d+[.)](?= )")
 """What a claim leaves out of its excerpt: a footnote's mark, a reference link's label and a step's number."""
 
@@ -44,6 +43,7 @@ class _OldText:
     in_markup: Counter[str] = field(default_factory=Counter)
     variables: set[int] = field(default_factory=set)
     """The number of words that come before each variable."""
+    signs: list[str] = field(default_factory=list)
     dates: list[str] = field(default_factory=list)
     has_lost_markup: bool = False
     """Whether it has markup that the page no longer has."""
@@ -55,6 +55,7 @@ class _OldText:
             is_unused = piece.kind == "definition" and not _is_in_use(piece.text, page)
             if piece.kind == "words" or is_unused or (piece.kind == "number" and not is_unedited):
                 old.words += _WORD.findall(piece.text)
+                old.signs += _SIGN.findall(piece.text)
                 continue
             old.in_markup.update(_WORD.findall(piece.text))
             if piece.kind == "date":
@@ -115,12 +116,13 @@ def _find(case: Case, excerpt: str, page: Page, is_unedited: bool) -> list[Quote
     part = _cited_part(page, case.headings) if excerpt == case.excerpts[0] else Quote(page, 0, len(page.text))
     if not part:
         return []
-    words = [word for word in _MARKDOWN_OR_WORD.finditer(page.visible, part.start, part.end) if word["word"]]
+    pattern = _WORD if format_of(page.document.id) == "code" else _MARKDOWN_OR_WORD
+    words = [word for word in pattern.finditer(page.visible, part.start, part.end) if word["word"]]
     # A conversion may add headings among the old words, and may also make headings of them.
     in_bodies = [word for word in words if word.start() >= page.sections[page.section_at(word.start())].body]
     quotes = []
     for run in (in_bodies, words):
-        for first, last in _matches(old, allowed, run):
+        for first, last in _matches(old, allowed, run, is_unedited):
             quote = _with_units(Quote(page, run[first].start(), run[last].end()))
             if quote and (is_unedited or _has_its_meaning(case, quote, claim, old)):
                 is_prose = all(unit.kind != "code" for unit in quote.units)
@@ -135,20 +137,25 @@ def _cited_part(page: Page, place: str) -> Quote | None:
     """The cited section with its subsections, or the page if that section's heading is not known."""
     if format_of(page.document.id) == "workbook":  # A row means nothing on another sheet.
         sheets = [section for section in page.sections if section.headings]
-        named = [
+        own = [
             sheet for sheet in sheets if f", {place}".casefold().endswith(f", {plain(sheet.headings[0])}".casefold())
         ]
-        return Quote(page, named[0].start, named[-1].end) if named else None
-    cited = _OldText.of(place, page)
-    for section in page.sections:
-        headings = section.headings
-        if len(headings) > 1 and place.endswith(f", {plain(headings[-1])}") and not cited.has_lost_markup:
-            within = [other for other in page.sections if other.headings[: len(headings)] == headings]
-            return Quote(page, within[0].start, within[-1].end)
-    return Quote(page, 0, len(page.text))
+        return Quote(page, own[0].start, own[-1].end) if own else None
+    named = [
+        section.headings
+        for section in page.sections
+        if len(section.headings) > 1 and place.endswith(f", {plain(section.headings[-1])}")
+    ]
+    if not named or _OldText.of(place, page).has_lost_markup:
+        return Quote(page, 0, len(page.text))
+    cited = max(named, key=lambda headings: sum(plain(heading) in place for heading in headings))
+    within = [section for section in page.sections if section.headings[: len(cited)] == cited]
+    return Quote(page, within[0].start, within[-1].end)
 
 
-def _matches(old: _OldText, allowed: Counter[str], words: Sequence[re.Match[str]]) -> Iterator[tuple[int, int]]:
+def _matches(
+    old: _OldText, allowed: Counter[str], words: Sequence[re.Match[str]], is_unedited: bool
+) -> Iterator[tuple[int, int]]:
     """Yields the first and last index of each run of words that has the old words in order."""
     for first in (index for index, word in enumerate(words) if [word[0]] == old.words[:1]):
         spare, matched, unexplained = allowed.copy(), 0, 0
@@ -160,7 +167,7 @@ def _matches(old: _OldText, allowed: Counter[str], words: Sequence[re.Match[str]
                 spare[word] -= 1
             elif matched in old.variables and unexplained < VARIABLE_WORDS:
                 unexplained += 1
-            elif not _repeats_a_cell(words[index]):
+            elif not _repeats_a_cell(words[index]) and not (is_unedited and _is_in_a_header(words[index])):
                 break
             if matched == len(old.words):
                 yield first, index
@@ -173,6 +180,11 @@ def _repeats_a_cell(word: re.Match[str]) -> bool:
     line = text.rfind("\n", 0, word.start()) + 1
     above = text.rfind("\n", 0, max(line - 1, 0)) + 1
     return text.startswith("|", line) and word[0] in _WORD.findall(text, above, word.start())
+
+
+def _is_in_a_header(word: re.Match[str]) -> bool:
+    """A table's header may have been joined from several rows."""
+    return word.string.startswith("\n| --- |", word.string.find("\n", word.end()))
 
 
 def _untangled(old: _OldText, page: Page) -> list[Quote]:
@@ -190,8 +202,9 @@ def _has_its_meaning(case: Case, quote: Quote, claim: _OldText, old: _OldText) -
     has_lost_markup = claim.has_lost_markup or old.has_lost_markup
     if format == "markdown" and not has_lost_markup and not has_label:
         return False  # The conversion leaves plain Markdown as it is, so any difference is an edit.
-    signs = _SIGN_IN_CODE if format == "code" else _SIGN_IN_PROSE
-    if not has_lost_markup and not _are_in_order(signs.findall(old.text), signs.findall(whole.text)):
+    if format == "code":
+        return _has_its_lines(old, quote)
+    if not _are_in_order(old.signs, _SIGN.findall(whole.text)):
         return False
     if old.dates and not _has_only_its_dates(old, whole):
         return False
@@ -203,11 +216,35 @@ def _has_its_meaning(case: Case, quote: Quote, claim: _OldText, old: _OldText) -
     around = {*said, *_WORD.findall(" ".join([*quote.headings, page.text[above : whole.end]]))}
     if not set(claim.words).difference(old.words, _WORD.findall(case.headings)) <= around:
         return False
-    if first.kind == "row":  # Each cell must be under its old header.
-        return len(quote.units) > 1 or _are_in_order(filter(set(said).__contains__, claim.words), said)
+    if first.kind == "row":
+        is_one_row = len(quote.units) == 1 and _are_in_order(old.words, _WORD.findall(whole.text))
+        return not is_one_row or _has_its_headers(claim, first, said)
     # Before these formats were converted, the line that introduces a list or code was not recognised.
     may_gain_a_lead = has_label or has_lost_markup or format in ("rst", "asciidoc")
     return may_gain_a_lead or set(_WORD.findall(plain(first.lead))) <= set(_WORD.findall(case.claim))
+
+
+def _has_its_lines(old: _OldText, quote: Quote) -> bool:
+    """Whether code has the same lines, sign for sign. No conversion changes a line of code."""
+    page = quote.page
+    start, end = page.text.rfind("\n", 0, quote.start) + 1, f"{page.text}\n".index("\n", quote.end)
+    bodies = (page.text[max(start, section.body) : min(end, section.end)] for section in page.sections)
+    before, after = (
+        [line.strip() for line in text.split("\n") if line.strip()] for text in (old.text, "\n".join(bodies))
+    )
+    worded = [index for index, line in enumerate(before) if _WORD.search(line)]
+    is_a_piece = len(after) == 1 and len(after[0]) > BLOCK_CHARS and old.text in after[0]
+    return is_a_piece or before[worded[0] : worded[-1] + 1] == after
+
+
+def _has_its_headers(claim: _OldText, row: Unit, said: Sequence[str]) -> bool:
+    """Whether each cell is under its old header. A header may have gained words only if it did not name its column."""
+    before = [(f": {pair}".split(": ")[-2]) for pair in claim.text.split("; ")]
+    after = [plain(header) for header, _ in row.parts]
+    had_every_name = all(before) and len(set(before)) == len(before) == len(after)
+    if had_every_name and before != after and all(map(str.__contains__, after, before)):
+        return False
+    return _are_in_order((word for word in claim.words if word in said), said)
 
 
 def _has_only_its_dates(old: _OldText, row: Quote) -> bool:

@@ -50,7 +50,7 @@ QUESTIONS = {
 HIDDEN = {
     "What is the vault door code?": "4471",
     "Which badge opens the garage gate?": "badge 77",
-    "What is the desk rent in Oslo?": "999",
+    "What is the desk rent in Oslo?": "rent: 999",
     "What is the discount from the headset supplier?": "35 percent",
     "When will the Berlin studio be closed?": "in June",
 }
