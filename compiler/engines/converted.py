@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from freshwiki.sources.convert import format_of
 from freshwiki.sources.convert.unconverted import ADDED_WORDS, pieces, words_of_date
@@ -23,6 +23,8 @@ from .protocol import Case, Side
 
 VARIABLE_WORDS = 12
 """The most words that a variable may stand for."""
+SHARED_PAIRS = 3
+"""A sentence is part of a tangled excerpt if it accounts for this many of its pairs of adjacent words."""
 _WORD = re.compile(r"(?P<word>(?:(?<![\w-])-(?=\d))?[^\W_]+|[$€£¥%])")
 _MARKDOWN_OR_WORD = re.compile(
     rf"(?m)\]\([^()]*\)|\[\^[^\]]*\]|^[ \t>]*(?:\d+\. |`{{3,}}.*|!!! \w+|- \[[ x]\])|{_WORD.pattern}"
@@ -90,9 +92,13 @@ def find_converted(case: Case, *, is_unedited: bool) -> list[Quote]:
         quotes = (quote for page in case.pages for quote in _find(case, excerpt, page, is_unedited))
         asked = " ".join([case.claim, *case.questions])
         best = max(quotes, key=lambda quote: likeness(asked, f"{quote.place} {quote.wording()}"), default=None)
-        if not best:
+        if best:
+            found += _by_section(best)
+            continue
+        pdfs = (page for page in case.pages if format_of(page.document.id) == "pdf")
+        if not (sentences := [quote for page in pdfs for quote in _untangled(excerpt, page, is_unedited)]):
             return []
-        found += _by_section(best)
+        found += sentences
     return found
 
 
@@ -130,7 +136,7 @@ def _find(case: Case, excerpt: str, page: Page, is_unedited: bool) -> list[Quote
                     quotes.append(quote)
         if quotes:
             return quotes
-    return _untangled(old, page) if is_unedited and format_of(page.document.id) == "pdf" else []
+    return []
 
 
 def _cited_part(page: Page, place: str) -> Quote | None:
@@ -187,11 +193,21 @@ def _is_in_a_header(word: re.Match[str]) -> bool:
     return word.string.startswith("\n| --- |", word.string.find("\n", word.end()))
 
 
-def _untangled(old: _OldText, page: Page) -> list[Quote]:
-    """The sentences that have most of their words in an excerpt which ran across columns or through a footer."""
-    old_words = Counter(old.words)
-    sentences = ((quote, Counter(_WORD.findall(quote.wording()))) for quote in units_of(Quote(page, 0, len(page.text))))
-    return [quote for quote, words in sentences if 2 * (words & old_words).total() > words.total()]
+def _untangled(excerpt: str, page: Page, is_unedited: bool) -> list[Quote]:
+    """The sentences of a PDF that an excerpt was made of, if it ran across columns or through a footer."""
+    old = _WORD.findall(excerpt)
+    words = {quote: _WORD.findall(quote.wording()) for quote in units_of(Quote(page, 0, len(page.text)))}
+    pairs = {quote: set(pairwise(its_words)) for quote, its_words in words.items()}
+    left, found = set(pairwise(old)), []
+    while pairs and len(left & pairs[best := max(pairs, key=lambda quote: len(left & pairs[quote]))]) >= SHARED_PAIRS:
+        left -= pairs.pop(best)
+        found.append(best)
+    have = Counter(word for quote in found for word in words[quote])
+    if is_unedited:
+        is_found = 2 * (have & Counter(old)).total() > len(old)
+    else:
+        is_found = have == Counter(old) and all(_are_in_order(words[quote], old) for quote in found)
+    return sorted(found, key=lambda quote: quote.start) if is_found else []
 
 
 def _has_its_meaning(case: Case, quote: Quote, claim: _OldText, old: _OldText) -> bool:
