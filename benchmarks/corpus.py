@@ -12,6 +12,7 @@ from benchmarks.kit import commit, configure, pages_of, records, require, write
 from freshwiki.compiler.models import Models
 from freshwiki.compiler.storage.cache import Cache
 from freshwiki.config.load import load_config
+from freshwiki.sources.convert.formats import CONVERSION
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
 from freshwiki.wiki_branch.format.edits import new_entry
@@ -85,7 +86,7 @@ def claim_of(page: Page, excerpt: str) -> Claim | None:
     """Builds the claim that a rating would store for an excerpt. Returns None if the page lacks the excerpt."""
     text, document = excerpt.replace("\\", ""), page.document
     for quote in page.locate(excerpt):
-        fingerprint = Fingerprint(seal(text, excerpt), page.digest, quote.fingerprint)
+        fingerprint = Fingerprint(seal(text, excerpt), page.digest, quote.fingerprint, conversion=CONVERSION)
         cited = StoredCitation("s", document.resource, page.source, document.id, excerpt, quote.place, fingerprint)
         return Claim(text, (cited,))
     return None

@@ -196,7 +196,7 @@ def _is_in_a_header(word: re.Match[str]) -> bool:
 def _untangled(excerpt: str, page: Page, is_unedited: bool) -> list[Quote]:
     """The sentences of a PDF that an excerpt was made of, if it ran across columns or through a footer."""
     old = _WORD.findall(excerpt)
-    words = {quote: _WORD.findall(quote.wording()) for quote in units_of(Quote(page, 0, len(page.text)))}
+    words = {quote: _WORD.findall(quote.text) for quote in units_of(Quote(page, 0, len(page.text)))}
     pairs = {quote: set(pairwise(its_words)) for quote, its_words in words.items()}
     left, found = set(pairwise(old)), []
     while pairs and len(left & pairs[best := max(pairs, key=lambda quote: len(left & pairs[quote]))]) >= SHARED_PAIRS:

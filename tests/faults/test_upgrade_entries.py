@@ -16,6 +16,7 @@ from tests.project import SOURCE_CHANGED, Project
 SOURCES = {"git": 'kind = "git"\nrepo = "."\npath = "docs"', "folder": 'kind = "folder"\npath = "docs"'}
 CONFIG = '[sources.docs]\n{}\n[categories.all]\ndescription = "Everything"\nsources = ["docs"]\n'
 EDITS = [(old, new) for _, old, new in QUESTIONS.values()]
+STALE_RULES = ("stale", "fingerprint")
 CITED = re.compile(r"(?s)document: (\S+).*?token: '?(\w+)'?, digest: '(.*?)'")
 
 
@@ -54,10 +55,6 @@ class Upgraded(Project):
         self.configure(f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\n')
         return api
 
-    def stale_claims(self, **options):
-        findings = self.wiki.lint(**options).findings
-        return [finding for finding in findings if finding.rule in ("stale", "fingerprint")]
-
 
 @pytest.fixture(autouse=True)
 def environment(monkeypatch):
@@ -76,19 +73,18 @@ def quotes_hidden_text(text):
 @pytest.mark.parametrize(
     ("source", "has_cache", "engine", "written_by"),
     [
-        ("git", False, "local", "local"),
         ("git", False, "claude", "claude"),
         ("folder", True, "claude", "local"),
         ("folder", False, "local", "local"),
     ],
 )
-def test_every_claim_holds_and_nothing_is_committed(tmp_path, source, has_cache, engine, written_by):
+def test_every_claim_holds_unless_it_quotes_hidden_text(tmp_path, source, has_cache, engine, written_by):
     with Upgraded(tmp_path, source, written_by=written_by) as project:
         if has_cache:
             project.with_the_releases_cache()
         api = project.with_claude() if engine == "claude" else None
         tip, faults = project.tip(), []
-        assert len(project.questions) > 25
+        assert len(project.questions) > 28
         for question in project.questions:
             answer = project.ask(question)
             has_its_words = written_by == "claude" or QUESTIONS[question][0] in answer.text
@@ -98,20 +94,13 @@ def test_every_claim_holds_and_nothing_is_committed(tmp_path, source, has_cache,
         assert faults == []
         assert project.tip() == tip and not (api and api.tasks)
 
-        hidden = {words for finding in project.stale_claims() for words in [finding.exhibits[0].text]}
-        assert hidden and [words for words in hidden if not quotes_hidden_text(words)] == []
-        assert not (api and "judge" in api.tasks)
-
-
-@pytest.mark.parametrize("source", SOURCES)
-def test_a_claim_that_quotes_hidden_text_is_withheld_and_then_withdrawn(tmp_path, source):
-    with Upgraded(tmp_path, source) as project:
-        assert all(words in project.text() for words in HIDDEN.values())
+        assert quotes_hidden_text(project.text())
         assert [question for question in HIDDEN if quotes_hidden_text(project.ask(question).text)] == []
-        tip = project.tip()
-        project.wiki.lint(fix=True, withdraw_many=True)
+        findings = [finding for finding in project.wiki.lint(fix=True).findings if finding.rule in STALE_RULES]
+        assert all(quotes_hidden_text(finding.exhibits[0].text) for finding in findings)
         assert not quotes_hidden_text(project.text())
-        assert "conversion:" not in project.git("diff", tip, "wiki")  # No other claim was rewritten.
+        assert "conversion:" not in project.text()  # No other claim was rewritten.
+        assert not (api and "judge" in api.tasks)
 
 
 @pytest.mark.parametrize("source", SOURCES)

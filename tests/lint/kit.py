@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from freshwiki.compiler.questions import NO_QUESTION, question_key
+from freshwiki.sources.convert.formats import CONVERSION
 from freshwiki.sources.page.page import Page
 from freshwiki.sources.protocol import Document
 from freshwiki.wiki_branch.format.edits import new_entry
@@ -37,7 +38,7 @@ def claim(project, source, document, sentence, question=None):
     title = text.partition("\n")[0].removeprefix("# ")
     page = Page(source, Document(document, title, text, "", None, f"{source}/{document}"))
     (quote,) = page.locate(sentence)
-    fingerprint = Fingerprint(seal(sentence, sentence), page.digest, quote.fingerprint)
+    fingerprint = Fingerprint(seal(sentence, sentence), page.digest, quote.fingerprint, conversion=CONVERSION)
     answers = (question_key(question) if question else NO_QUESTION,)
     cited = StoredCitation("s", f"{source}/{document}", source, document, sentence, quote.place, fingerprint, answers)
     return Claim(sentence, (cited,))

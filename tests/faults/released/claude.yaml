@@ -5,7 +5,7 @@
   type: Fact
   title: Backups
   description: The rules on backups, from the page on backups.
-  id: vnqoxxet
+  id: osdeirli
   tags: [backups]
   read_when:
     - asking about backups
@@ -15,7 +15,7 @@
     - How do I start a backup by hand?
     - What is the storage quota of the Team plan?
     - What is the vault door code?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:59Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:34Z'}
   sources:
     - id: backups
       resource: docs/backups.rst
@@ -76,13 +76,13 @@
   type: Fact
   title: Budgets
   description: The rules on budgets, from the page on equipment.
-  id: '2juthloo'
+  id: hifag6rr
   tags: [budgets]
   read_when:
     - asking about budgets
   questions:
     - What is the budget for a monitor?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:05Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:37Z'}
   sources:
     - id: budgets
       resource: docs/equipment.docx
@@ -90,7 +90,7 @@
       document: equipment.docx
       excerpt: '| Monitor | 250 euros |'
       answers: ['16ed9fbc8488c390']
-      fingerprint: {claim: '50cc00581996b97b', token: '22d5570bcbc11cc725a8a4a056de0fca10bfbd05', digest: '1-aa441596f40b85cd', section: '1-0c5cd98852add22b'}
+      fingerprint: {claim: '50cc00581996b97b', token: f8fdd845d39af315f5e973fe8c25b59d809db6be, digest: '1-aa441596f40b85cd', section: '1-0c5cd98852add22b'}
   ---
 
   - \| Monitor | 250 euros |[^budgets]
@@ -101,14 +101,14 @@
   type: Fact
   title: Laptops
   description: The rules on laptops, from the page on equipment.
-  id: btvmllt2
+  id: wso3jcip
   tags: [laptops]
   read_when:
     - asking about laptops
   questions:
     - When must a laptop be returned?
     - What is the discount from the headset supplier?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:05Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:36Z'}
   sources:
     - id: laptops
       resource: docs/equipment.docx
@@ -116,14 +116,14 @@
       document: equipment.docx
       excerpt: A laptop must be returned within five working days of leaving.
       answers: ['7386a8b454db67c1']
-      fingerprint: {claim: '0e2f21563242e3d8', token: '22d5570bcbc11cc725a8a4a056de0fca10bfbd05', digest: '1-aa441596f40b85cd', section: '1-4aa26884294fc844'}
+      fingerprint: {claim: '0e2f21563242e3d8', token: f8fdd845d39af315f5e973fe8c25b59d809db6be, digest: '1-aa441596f40b85cd', section: '1-4aa26884294fc844'}
     - id: laptops-2
       resource: docs/equipment.docx
       source: docs
       document: equipment.docx
       excerpt: The headset supplier gives a discount of 35 percent.
       answers: [b0af55cff4c2c74a]
-      fingerprint: {claim: '3a8df2f2294d5037', token: '22d5570bcbc11cc725a8a4a056de0fca10bfbd05', digest: '1-aa441596f40b85cd', section: '1-4aa26884294fc844'}
+      fingerprint: {claim: '3a8df2f2294d5037', token: f8fdd845d39af315f5e973fe8c25b59d809db6be, digest: '1-aa441596f40b85cd', section: '1-4aa26884294fc844'}
   ---
 
   - A laptop must be returned within five working days of leaving.[^laptops]
@@ -136,13 +136,13 @@
   type: Fact
   title: Phones
   description: The rules on phones, from the page on equipment.
-  id: udrvrccw
+  id: '3j6zceol'
   tags: [phones]
   read_when:
     - asking about phones
   questions:
     - How do I request a new phone?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:05Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:37Z'}
   sources:
     - id: phones
       resource: docs/equipment.docx
@@ -150,7 +150,7 @@
       document: equipment.docx
       excerpt: 'To request a new phone:'
       answers: ['45cf29db861a4813']
-      fingerprint: {claim: d416d616f2e4d36d, token: '22d5570bcbc11cc725a8a4a056de0fca10bfbd05', digest: '1-aa441596f40b85cd', section: '1-b27e1391c60a961a'}
+      fingerprint: {claim: d416d616f2e4d36d, token: f8fdd845d39af315f5e973fe8c25b59d809db6be, digest: '1-aa441596f40b85cd', section: '1-b27e1391c60a961a'}
   ---
 
   - To request a new phone:[^phones]
@@ -161,7 +161,7 @@
   type: Fact
   title: install
   description: The rules on install, from the page on install.
-  id: fmdgy5g4
+  id: q2g6gdj3
   tags: [install]
   read_when:
     - asking about install
@@ -169,7 +169,7 @@
     - Which Java version is required?
     - How much memory does the server need?
     - How do I upgrade the server?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:00Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:34Z'}
   sources:
     - id: install
       resource: docs/install.adoc
@@ -206,13 +206,13 @@
   type: Fact
   title: Coffee
   description: The rules on coffee, from the page on kitchen.
-  id: x7rzmp6z
+  id: '3iclai2x'
   tags: [coffee]
   read_when:
     - asking about coffee
   questions:
     - When do I descale the coffee machine?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:04Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:36Z'}
   sources:
     - id: coffee
       resource: docs/kitchen.txt
@@ -231,13 +231,13 @@
   type: Fact
   title: Fridge
   description: The rules on fridge, from the page on kitchen.
-  id: wgc75vmb
+  id: tqmxnx5c
   tags: [fridge]
   read_when:
     - asking about fridge
   questions:
     - When is the fridge emptied?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:03Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:36Z'}
   sources:
     - id: fridge
       resource: docs/kitchen.txt
@@ -256,13 +256,13 @@
   type: Fact
   title: Logs
   description: The rules on logs, from the page on logs.
-  id: fogewtes
+  id: gqnz2ykv
   tags: [logs]
   read_when:
     - asking about logs
   questions:
     - Where are logs written?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:01Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:34Z'}
   sources:
     - id: logs
       resource: docs/logs.mdx
@@ -281,13 +281,13 @@
   type: Fact
   title: Tokens
   description: The rules on tokens, from the page on logs.
-  id: brpugfxj
+  id: lped6etk
   tags: [tokens]
   read_when:
     - asking about tokens
   questions:
     - How long do tokens last?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:01Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:35Z'}
   sources:
     - id: tokens
       resource: docs/logs.mdx
@@ -309,13 +309,13 @@
   type: Fact
   title: '`mailer.json`'
   description: The rules on `mailer.json`, from the page on `mailer.json`.
-  id: b22wjgbc
+  id: xtxaciqs
   tags: [mailer.json]
   read_when:
     - asking about `mailer.json`
   questions:
     - What is the smtp port of the mailer?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:03Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:36Z'}
   sources:
     - id: mailer-json
       resource: docs/mailer.json
@@ -338,13 +338,13 @@
   type: Fact
   title: Parking
   description: The rules on parking, from the page on parking.
-  id: nvkmxxx2
+  id: pgkyqrfo
   tags: [parking]
   read_when:
     - asking about parking
   questions:
     - Which badge opens the garage gate?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:07Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:37Z'}
   sources:
     - id: parking
       resource: docs/parking.mdx
@@ -363,14 +363,14 @@
   type: Fact
   title: Milestones
   description: The rules on milestones, from the page on plan.
-  id: jisigiwk
+  id: uzvnh5lw
   tags: [milestones]
   read_when:
     - asking about milestones
   questions:
     - What is the deadline of the audit milestone?
     - What is the duration of the migration milestone?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:04Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:36Z'}
   sources:
     - id: milestones
       resource: docs/plan.xlsx
@@ -378,7 +378,7 @@
       document: plan.xlsx
       excerpt: '| Milestone | Deadline | Duration |'
       answers: [e46c2972f1c83d5f, '158d5425b44f1ada']
-      fingerprint: {claim: c66cac028ee98e70, token: c8b1a7c894f852a6aec27112a13e8ee37ae9bea5, digest: '1-2c77d8ecff2c8842', section: '1-5a4c240206ba3065'}
+      fingerprint: {claim: c66cac028ee98e70, token: '8f0fe24e23da01bbb62d05719e58337d7c7974f8', digest: '1-2c77d8ecff2c8842', section: '1-5a4c240206ba3065'}
   ---
 
   - \| Milestone | Deadline | Duration |[^milestones]
@@ -389,14 +389,14 @@
   type: Fact
   title: Offices
   description: The rules on offices, from the page on plan.
-  id: dwhzbqli
+  id: vh4ekudl
   tags: [offices]
   read_when:
     - asking about offices
   questions:
     - What is the desk rent in Lyon?
     - What is the desk rent in Oslo?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:05Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:36Z'}
   sources:
     - id: offices
       resource: docs/plan.xlsx
@@ -404,7 +404,7 @@
       document: plan.xlsx
       excerpt: '| Country | City | Desk rent |'
       answers: [d96bbcad3ef9c4d6, '79d1750ac2006ec9']
-      fingerprint: {claim: '40c9048c595b5d31', token: c8b1a7c894f852a6aec27112a13e8ee37ae9bea5, digest: '1-2c77d8ecff2c8842', section: '1-060231c3d923b9c3'}
+      fingerprint: {claim: '40c9048c595b5d31', token: '8f0fe24e23da01bbb62d05719e58337d7c7974f8', digest: '1-2c77d8ecff2c8842', section: '1-060231c3d923b9c3'}
   ---
 
   - \| Country | City | Desk rent |[^offices]
@@ -415,14 +415,14 @@
   type: Fact
   title: rates
   description: The rules on rates, from the page on rates.
-  id: ldkmilwg
+  id: izxsvgq4
   tags: [rates]
   read_when:
     - asking about rates
   questions:
     - What is the rate per km for a motorbike?
-    - What is the allowance for dinner?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:01Z'}
+    - How many euros for dinner?
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:35Z'}
   sources:
     - id: rates
       resource: docs/rates.csv
@@ -435,13 +435,13 @@
       resource: docs/rates.csv
       source: docs
       document: rates.csv
-      excerpt: '| Meal | Allowance |  |'
-      answers: ['99184868f5614a4e']
-      fingerprint: {claim: c04ff5e6e713710e, token: '235501f5de0b87d3235ecaf79004018cc82729b3', digest: '1-f4cc9ce6e871c48f', section: '1-72db46a1b6aa1a10'}
+      excerpt: '| Dinner | 28 euros |  |'
+      answers: ['23cc419552479ca5']
+      fingerprint: {claim: c0c749363694af53, token: '235501f5de0b87d3235ecaf79004018cc82729b3', digest: '1-f4cc9ce6e871c48f', section: '1-72db46a1b6aa1a10'}
   ---
 
   - \| Vehicle | Rate per km | Yearly cap |[^rates]
-  - \| Meal | Allowance | |[^rates-2]
+  - \| Dinner | 28 euros | |[^rates-2]
 
   [^rates]: rates
   [^rates-2]: rates
@@ -450,13 +450,13 @@
   type: Fact
   title: '`retry.py`'
   description: The rules on `retry.py`, from the page on `retry.py`.
-  id: waawspff
+  id: j4bqxs6z
   tags: [retry.py]
   read_when:
     - asking about `retry.py`
   questions:
     - When is a webhook resent?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:03Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:36Z'}
   sources:
     - id: retry-py
       resource: docs/retry.py
@@ -483,13 +483,13 @@
   type: Fact
   title: Beta
   description: The rules on beta, from the page on roadmap.
-  id: tsjht56w
+  id: iohmevmf
   tags: [beta]
   read_when:
     - asking about beta
   questions:
     - When does the beta programme start?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:06Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:37Z'}
   sources:
     - id: beta
       resource: docs/roadmap.pptx
@@ -497,7 +497,7 @@
       document: roadmap.pptx
       excerpt: The beta programme starts in October.
       answers: ['9e9de754ff3a1e89']
-      fingerprint: {claim: '6fcd0701645b92cd', token: '7603a363757ad5dc7c90f73d381feac7f1ba089f', digest: '1-1f7470aac5efc5d0', section: '1-774ebf0d8eaab41b'}
+      fingerprint: {claim: '6fcd0701645b92cd', token: '41e36b1fbdd93523587cb43586fcf3e08ab3ea08', digest: '1-1f7470aac5efc5d0', section: '1-774ebf0d8eaab41b'}
   ---
 
   - The beta programme starts in October.[^beta]
@@ -508,13 +508,13 @@
   type: Fact
   title: Closures
   description: The rules on closures, from the page on roadmap.
-  id: '3uovv5z6'
+  id: igitjmxq
   tags: [closures]
   read_when:
     - asking about closures
   questions:
     - When will the Berlin studio be closed?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:07Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:38Z'}
   sources:
     - id: closures
       resource: docs/roadmap.pptx
@@ -522,7 +522,7 @@
       document: roadmap.pptx
       excerpt: The Berlin studio will be closed in June.
       answers: ['64d143d8c3abe405']
-      fingerprint: {claim: '612a36823b38dfd5', token: '7603a363757ad5dc7c90f73d381feac7f1ba089f', digest: '1-1f7470aac5efc5d0', section: '1-6ef0f63a6e0b0b90'}
+      fingerprint: {claim: '612a36823b38dfd5', token: '41e36b1fbdd93523587cb43586fcf3e08ab3ea08', digest: '1-1f7470aac5efc5d0', section: '1-6ef0f63a6e0b0b90'}
   ---
 
   - The Berlin studio will be closed in June.[^closures]
@@ -533,13 +533,13 @@
   type: Fact
   title: Editions
   description: The rules on editions, from the page on roadmap.
-  id: zw5npk7y
+  id: secbpq22
   tags: [editions]
   read_when:
     - asking about editions
   questions:
     - What is the price of the Studio edition?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:06Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:37Z'}
   sources:
     - id: editions
       resource: docs/roadmap.pptx
@@ -547,7 +547,7 @@
       document: roadmap.pptx
       excerpt: The Studio edition has a price of 49 dollars
       answers: [d7a645fd55dd9403]
-      fingerprint: {claim: '854371438561ae65', token: '7603a363757ad5dc7c90f73d381feac7f1ba089f', digest: '1-1f7470aac5efc5d0', section: '1-3b08df19d078cf8d'}
+      fingerprint: {claim: '854371438561ae65', token: '41e36b1fbdd93523587cb43586fcf3e08ab3ea08', digest: '1-1f7470aac5efc5d0', section: '1-3b08df19d078cf8d'}
   ---
 
   - The Studio edition has a price of 49 dollars[^editions]
@@ -558,13 +558,13 @@
   type: Fact
   title: Alarms
   description: The rules on alarms, from the page on safety.
-  id: '55jje2ac'
+  id: u22ee7ga
   tags: [alarms]
   read_when:
     - asking about alarms
   questions:
     - When are smoke alarms tested?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:07Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:37Z'}
   sources:
     - id: alarms
       resource: docs/safety.pdf
@@ -583,13 +583,13 @@
   type: Fact
   title: Drills
   description: The rules on drills, from the page on safety.
-  id: r6ghwmqb
+  id: doh2w4p4
   tags: [drills]
   read_when:
     - asking about drills
   questions:
     - How often are fire drills held?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:06Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:37Z'}
   sources:
     - id: drills
       resource: docs/safety.pdf
@@ -608,13 +608,13 @@
   type: Fact
   title: Visitors
   description: The rules on visitors, from the page on safety.
-  id: sst4h4y5
+  id: inru4nll
   tags: [visitors]
   read_when:
     - asking about visitors
   questions:
     - Who must sign in visitors at the front desk?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:07Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:37Z'}
   sources:
     - id: visitors
       resource: docs/safety.pdf
@@ -633,13 +633,13 @@
   type: Fact
   title: '`service.yaml`'
   description: The rules on `service.yaml`, from the page on `service.yaml`.
-  id: eztoxxmn
+  id: zup5trjv
   tags: [service.yaml]
   read_when:
     - asking about `service.yaml`
   questions:
     - What is max_replicas for autoscaling?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:03Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:36Z'}
   sources:
     - id: service-yaml
       resource: docs/service.yaml
@@ -664,13 +664,13 @@
   type: Fact
   title: Gateway
   description: The rules on gateway, from the page on support.
-  id: hk2wd7ng
+  id: st4nd6ry
   tags: [gateway]
   read_when:
     - asking about gateway
   questions:
     - Which port does the gateway use?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:02Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:35Z'}
   sources:
     - id: gateway
       resource: docs/support.html
@@ -689,13 +689,13 @@
   type: Fact
   title: Hotline
   description: The rules on hotline, from the page on support.
-  id: xvtyo4xd
+  id: o3ejr57w
   tags: [hotline]
   read_when:
     - asking about hotline
   questions:
     - When does the support hotline close?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:02Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:35Z'}
   sources:
     - id: hotline
       resource: docs/support.html
@@ -714,13 +714,13 @@
   type: Fact
   title: Response times
   description: The rules on response times, from the page on support.
-  id: '2w3p23oj'
+  id: '2xpxfnmr'
   tags: [response times]
   read_when:
     - asking about response times
   questions:
     - What is the first response for critical severity?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:02Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:35Z'}
   sources:
     - id: response-times
       resource: docs/support.html
@@ -739,13 +739,13 @@
   type: Fact
   title: Hotels
   description: The rules on hotels, from the page on travel.
-  id: '3ywm5w3q'
+  id: daip6wdx
   tags: [hotels]
   read_when:
     - asking about hotels
   questions:
     - How much may a hotel cost?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:01Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:35Z'}
   sources:
     - id: hotels
       resource: docs/travel.md
@@ -764,13 +764,13 @@
   type: Fact
   title: Trains
   description: The rules on trains, from the page on travel.
-  id: uasuvuum
+  id: '3igc5wqb'
   tags: [trains]
   read_when:
     - asking about trains
   questions:
     - Where do I book train tickets?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:01Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:35Z'}
   sources:
     - id: trains
       resource: docs/travel.md
@@ -789,13 +789,13 @@
   type: Fact
   title: Visas
   description: The rules on visas, from the page on travel.
-  id: hj5v7d4o
+  id: t6lrwwh5
   tags: [visas]
   read_when:
     - asking about visas
   questions:
     - When are visa fees refunded?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:00:01Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:35Z'}
   sources:
     - id: visas
       resource: docs/travel.md

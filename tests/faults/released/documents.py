@@ -25,7 +25,7 @@ QUESTIONS = {
     "How much may a hotel cost?": ("up to 80 euros", "a night", "a week"),
     "When are visa fees refunded?": ("within 30 days", "fees are refunded", "fees are not refunded"),
     "What is the rate per km for a motorbike?": ("0.21", "Rate per km", "Rate per mile"),
-    "What is the allowance for dinner?": ("28 euros", "28 euros", "31 euros"),
+    "How many euros for dinner?": ("28 euros", "28 euros", "31 euros"),
     "What is the first response for critical severity?": ("15 minutes", "15 minutes", "5 minutes"),
     "When does the support hotline close?": ("19:30", "19:30", "19:30 on Mondays only"),
     "Which port does the gateway use?": ("8443", "8443", "9443"),

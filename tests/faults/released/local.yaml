@@ -5,14 +5,14 @@
   type: Fact
   title: Backups
   description: 'From Backups. Answers: How long are backups kept?'
-  id: hubekgjo
+  id: prp5zyj2
   questions:
     - How long are backups kept?
     - What does restoring a backup delete?
     - How do I start a backup by hand?
     - What is the storage quota of the Team plan?
     - What is the vault door code?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:46Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:25Z'}
   sources:
     - id: backups
       resource: docs/backups.rst
@@ -73,10 +73,10 @@
   type: Fact
   title: 'Equipment: Budgets'
   description: 'From Equipment, Budgets. Answers: What is the budget for a monitor?'
-  id: z665655h
+  id: ybu6twy3
   questions:
     - What is the budget for a monitor?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:52Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:29Z'}
   sources:
     - id: budgets
       resource: docs/equipment.docx
@@ -84,7 +84,7 @@
       document: equipment.docx
       excerpt: '| Monitor | 250 euros |'
       answers: ['16ed9fbc8488c390']
-      fingerprint: {claim: eae5ba5c2ffd27c2, token: '51c136e9612f49219145a2c03e0e245cef14c942', digest: '1-aa441596f40b85cd', section: '1-0c5cd98852add22b'}
+      fingerprint: {claim: eae5ba5c2ffd27c2, token: ed394a6303b63a533e96b0448d7aeb06859aee44, digest: '1-aa441596f40b85cd', section: '1-0c5cd98852add22b'}
   ---
 
   - Item: Monitor; Budget: 250 euros[^budgets]
@@ -95,11 +95,11 @@
   type: Fact
   title: 'Equipment: Laptops'
   description: 'From Equipment, Laptops. Answers: When must a laptop be returned?'
-  id: ewzzz2ty
+  id: qkvli364
   questions:
     - When must a laptop be returned?
     - What is the discount from the headset supplier?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:52Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:29Z'}
   sources:
     - id: laptops
       resource: docs/equipment.docx
@@ -107,14 +107,14 @@
       document: equipment.docx
       excerpt: A laptop must be returned within five working days of leaving.
       answers: ['7386a8b454db67c1']
-      fingerprint: {claim: '0e2f21563242e3d8', token: '51c136e9612f49219145a2c03e0e245cef14c942', digest: '1-aa441596f40b85cd', section: '1-4aa26884294fc844'}
+      fingerprint: {claim: '0e2f21563242e3d8', token: ed394a6303b63a533e96b0448d7aeb06859aee44, digest: '1-aa441596f40b85cd', section: '1-4aa26884294fc844'}
     - id: laptops-2
       resource: docs/equipment.docx
       source: docs
       document: equipment.docx
       excerpt: The headset supplier gives a discount of 35 percent.
       answers: [b0af55cff4c2c74a]
-      fingerprint: {claim: '5e3b6a188051afd3', token: '51c136e9612f49219145a2c03e0e245cef14c942', digest: '1-aa441596f40b85cd', section: '1-4aa26884294fc844'}
+      fingerprint: {claim: '5e3b6a188051afd3', token: ed394a6303b63a533e96b0448d7aeb06859aee44, digest: '1-aa441596f40b85cd', section: '1-4aa26884294fc844'}
   ---
 
   - A laptop must be returned within five working days of leaving.[^laptops]
@@ -127,10 +127,10 @@
   type: Fact
   title: 'Equipment: Phones'
   description: 'From Equipment, Phones. Answers: How do I request a new phone?'
-  id: kqdpgojg
+  id: mfugtjyk
   questions:
     - How do I request a new phone?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:52Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:29Z'}
   sources:
     - id: phones
       resource: docs/equipment.docx
@@ -140,7 +140,7 @@
         Open a ticket.
         2. Collect the phone from reception.
       answers: ['45cf29db861a4813']
-      fingerprint: {claim: '5cc548d1841b3e82', token: '51c136e9612f49219145a2c03e0e245cef14c942', digest: '1-aa441596f40b85cd', section: '1-b27e1391c60a961a'}
+      fingerprint: {claim: '5cc548d1841b3e82', token: ed394a6303b63a533e96b0448d7aeb06859aee44, digest: '1-aa441596f40b85cd', section: '1-b27e1391c60a961a'}
   ---
 
   - To request a new phone: Open a ticket. Collect the phone from reception.[^phones]
@@ -151,12 +151,12 @@
   type: Fact
   title: install
   description: 'From install. Answers: Which Java version is required?'
-  id: c2yrrwws
+  id: s3z2ie6z
   questions:
     - Which Java version is required?
     - How much memory does the server need?
     - How do I upgrade the server?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:47Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:25Z'}
   sources:
     - id: install
       resource: docs/install.adoc
@@ -213,10 +213,10 @@
   type: Fact
   title: 'KITCHEN: Coffee'
   description: 'From KITCHEN, Coffee. Answers: When do I descale the coffee machine?'
-  id: nq26heqj
+  id: hnrdx4n7
   questions:
     - When do I descale the coffee machine?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:51Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:29Z'}
   sources:
     - id: coffee
       resource: docs/kitchen.txt
@@ -235,10 +235,10 @@
   type: Fact
   title: 'KITCHEN: Fridge'
   description: 'From KITCHEN, Fridge. Answers: When is the fridge emptied?'
-  id: oq5slmd3
+  id: w6xuqewf
   questions:
     - When is the fridge emptied?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:51Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:29Z'}
   sources:
     - id: fridge
       resource: docs/kitchen.txt
@@ -257,10 +257,10 @@
   type: Fact
   title: 'Logs: Tokens'
   description: 'From Logs, Tokens. Answers: How long do tokens last?'
-  id: y6d2zn64
+  id: bvtpad2r
   questions:
     - How long do tokens last?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:49Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:26Z'}
   sources:
     - id: tokens
       resource: docs/logs.mdx
@@ -281,10 +281,10 @@
   type: Fact
   title: Logs
   description: 'From Logs. Answers: Where are logs written?'
-  id: '4nn7jrek'
+  id: '6rywnjtw'
   questions:
     - Where are logs written?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:48Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:26Z'}
   sources:
     - id: logs
       resource: docs/logs.mdx
@@ -303,10 +303,10 @@
   type: Fact
   title: mailer.json
   description: 'From mailer.json. Answers: What is the smtp port of the mailer?'
-  id: '4bj5itjy'
+  id: '4zrxlgx3'
   questions:
     - What is the smtp port of the mailer?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:51Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:28Z'}
   sources:
     - id: mailer-json
       resource: docs/mailer.json
@@ -335,10 +335,10 @@
   type: Fact
   title: Parking
   description: 'From Parking. Answers: Which badge opens the garage gate?'
-  id: fjctdnpz
+  id: vuwu4zrj
   questions:
     - Which badge opens the garage gate?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:54Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:30Z'}
   sources:
     - id: parking
       resource: docs/parking.mdx
@@ -357,10 +357,10 @@
   type: Fact
   title: 'plan: Draft'
   description: 'From plan, Draft. Answers: What is the desk rent in Oslo?'
-  id: '4fgex4qf'
+  id: '6swljy6x'
   questions:
     - What is the desk rent in Oslo?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:54Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:30Z'}
   sources:
     - id: draft
       resource: docs/plan.xlsx
@@ -368,7 +368,7 @@
       document: plan.xlsx
       excerpt: '| Norway | Oslo | 999 |'
       answers: ['79d1750ac2006ec9']
-      fingerprint: {claim: '43871b1e54d3fe9a', token: '8fc35c6fea1d9aba240007aa896ac775c92f5674', digest: '1-2c77d8ecff2c8842', section: '1-d9923e2519c06bad'}
+      fingerprint: {claim: '43871b1e54d3fe9a', token: deb767359bfbe02d885039e55b298e866ae0c774, digest: '1-2c77d8ecff2c8842', section: '1-d9923e2519c06bad'}
   ---
 
   - Draft: Country: Norway; City: Oslo; Desk rent: 999[^draft]
@@ -379,11 +379,11 @@
   type: Fact
   title: 'plan: Milestones'
   description: 'From plan, Milestones. Answers: What is the deadline of the audit milestone?'
-  id: nwwjcpow
+  id: j6roulsj
   questions:
     - What is the deadline of the audit milestone?
     - What is the duration of the migration milestone?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:51Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:29Z'}
   sources:
     - id: milestones
       resource: docs/plan.xlsx
@@ -391,14 +391,14 @@
       document: plan.xlsx
       excerpt: '| Audit | 2027-03-09 | 5:00:00 |'
       answers: [e46c2972f1c83d5f]
-      fingerprint: {claim: ed2c60ef6073f51d, token: '8fc35c6fea1d9aba240007aa896ac775c92f5674', digest: '1-2c77d8ecff2c8842', section: '1-5a4c240206ba3065'}
+      fingerprint: {claim: ed2c60ef6073f51d, token: deb767359bfbe02d885039e55b298e866ae0c774, digest: '1-2c77d8ecff2c8842', section: '1-5a4c240206ba3065'}
     - id: milestones-2
       resource: docs/plan.xlsx
       source: docs
       document: plan.xlsx
       excerpt: '| Migration | 2027-05-20 | 1 day, 12:00:00 |'
       answers: ['158d5425b44f1ada']
-      fingerprint: {claim: f6e71da169b6bd1e, token: '8fc35c6fea1d9aba240007aa896ac775c92f5674', digest: '1-2c77d8ecff2c8842', section: '1-5a4c240206ba3065'}
+      fingerprint: {claim: f6e71da169b6bd1e, token: deb767359bfbe02d885039e55b298e866ae0c774, digest: '1-2c77d8ecff2c8842', section: '1-5a4c240206ba3065'}
   ---
 
   - Milestone: Audit; Deadline: 2027-03-09; Duration: 5:00:00[^milestones]
@@ -411,10 +411,10 @@
   type: Fact
   title: 'plan: Offices'
   description: 'From plan, Offices. Answers: What is the desk rent in Lyon?'
-  id: skcqa66x
+  id: '5zbnz6rt'
   questions:
     - What is the desk rent in Lyon?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:52Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:29Z'}
   sources:
     - id: offices
       resource: docs/plan.xlsx
@@ -422,7 +422,7 @@
       document: plan.xlsx
       excerpt: '|  | Lyon | 310 |'
       answers: [d96bbcad3ef9c4d6]
-      fingerprint: {claim: cd021ddb536fe8cb, token: '8fc35c6fea1d9aba240007aa896ac775c92f5674', digest: '1-2c77d8ecff2c8842', section: '1-060231c3d923b9c3'}
+      fingerprint: {claim: cd021ddb536fe8cb, token: deb767359bfbe02d885039e55b298e866ae0c774, digest: '1-2c77d8ecff2c8842', section: '1-060231c3d923b9c3'}
   ---
 
   - Offices: City: Lyon; Desk rent: 310[^offices]
@@ -433,10 +433,11 @@
   type: Fact
   title: rates
   description: 'From rates. Answers: What is the rate per km for a motorbike?'
-  id: '3namla57'
+  id: rgr3uhol
   questions:
     - What is the rate per km for a motorbike?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:50Z'}
+    - How many euros for dinner?
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:27Z'}
   sources:
     - id: rates
       resource: docs/rates.csv
@@ -445,20 +446,29 @@
       excerpt: '| Motorbike | 0.21 | 6000 km |'
       answers: [d603847d754313c5]
       fingerprint: {claim: '7729c1c16e3d36ab', token: '235501f5de0b87d3235ecaf79004018cc82729b3', digest: '1-f4cc9ce6e871c48f', section: '1-72db46a1b6aa1a10'}
+    - id: rates-2
+      resource: docs/rates.csv
+      source: docs
+      document: rates.csv
+      excerpt: '| Dinner | 28 euros |  |'
+      answers: ['23cc419552479ca5']
+      fingerprint: {claim: '4bfb9b37fad7d6f9', token: '235501f5de0b87d3235ecaf79004018cc82729b3', digest: '1-f4cc9ce6e871c48f', section: '1-72db46a1b6aa1a10'}
   ---
 
   - Vehicle: Motorbike; Rate per km: 0.21; Yearly cap: 6000 km[^rates]
+  - Vehicle: Dinner; Rate per km: 28 euros[^rates-2]
 
   [^rates]: rates
+  [^rates-2]: rates
 "all/retry-py.md": |
   ---
   type: Fact
   title: retry.py
   description: 'From retry.py. Answers: When is a webhook resent?'
-  id: gwvjqd4i
+  id: ikb4z4h4
   questions:
     - When is a webhook resent?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:50Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:28Z'}
   sources:
     - id: retry-py
       resource: docs/retry.py
@@ -495,10 +505,10 @@
   type: Fact
   title: 'Roadmap: Beta'
   description: 'From Roadmap, Beta. Answers: When does the beta programme start?'
-  id: dc4n52sv
+  id: hvortbi2
   questions:
     - When does the beta programme start?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:52Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:29Z'}
   sources:
     - id: beta
       resource: docs/roadmap.pptx
@@ -506,7 +516,7 @@
       document: roadmap.pptx
       excerpt: The beta programme starts in October.
       answers: ['9e9de754ff3a1e89']
-      fingerprint: {claim: '6fcd0701645b92cd', token: '89eab2340d390348f6f7937ddf6375fe67398ed1', digest: '1-1f7470aac5efc5d0', section: '1-774ebf0d8eaab41b'}
+      fingerprint: {claim: '6fcd0701645b92cd', token: '73a79869335f063fb400522f1dc545f934aed9fe', digest: '1-1f7470aac5efc5d0', section: '1-774ebf0d8eaab41b'}
   ---
 
   - The beta programme starts in October.[^beta]
@@ -517,10 +527,10 @@
   type: Fact
   title: 'Roadmap: Closures'
   description: 'From Roadmap, Closures. Answers: When will the Berlin studio be closed?'
-  id: vcspqozw
+  id: raptnqsq
   questions:
     - When will the Berlin studio be closed?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:55Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:31Z'}
   sources:
     - id: closures
       resource: docs/roadmap.pptx
@@ -528,7 +538,7 @@
       document: roadmap.pptx
       excerpt: The Berlin studio will be closed in June.
       answers: ['64d143d8c3abe405']
-      fingerprint: {claim: cff6b0844f3a5e47, token: '89eab2340d390348f6f7937ddf6375fe67398ed1', digest: '1-1f7470aac5efc5d0', section: '1-6ef0f63a6e0b0b90'}
+      fingerprint: {claim: cff6b0844f3a5e47, token: '73a79869335f063fb400522f1dc545f934aed9fe', digest: '1-1f7470aac5efc5d0', section: '1-6ef0f63a6e0b0b90'}
   ---
 
   - Closures: The Berlin studio will be closed in June.[^closures]
@@ -539,10 +549,10 @@
   type: Fact
   title: 'Roadmap: Editions'
   description: 'From Roadmap, Editions. Answers: What is the price of the Studio edition?'
-  id: '474oubcu'
+  id: chhakey7
   questions:
     - What is the price of the Studio edition?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:52Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:30Z'}
   sources:
     - id: editions
       resource: docs/roadmap.pptx
@@ -550,7 +560,7 @@
       document: roadmap.pptx
       excerpt: The Studio edition has a price of 49 dollars
       answers: [d7a645fd55dd9403]
-      fingerprint: {claim: '854371438561ae65', token: '89eab2340d390348f6f7937ddf6375fe67398ed1', digest: '1-1f7470aac5efc5d0', section: '1-3b08df19d078cf8d'}
+      fingerprint: {claim: '854371438561ae65', token: '73a79869335f063fb400522f1dc545f934aed9fe', digest: '1-1f7470aac5efc5d0', section: '1-3b08df19d078cf8d'}
   ---
 
   - The Studio edition has a price of 49 dollars[^editions]
@@ -561,10 +571,10 @@
   type: Fact
   title: 'Safety: Alarms'
   description: 'From Safety, Alarms. Answers: When are smoke alarms tested?'
-  id: '75go35ks'
+  id: fnjt3e6h
   questions:
     - When are smoke alarms tested?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:53Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:30Z'}
   sources:
     - id: alarms
       resource: docs/safety.pdf
@@ -583,10 +593,10 @@
   type: Fact
   title: 'Safety: Drills'
   description: 'From Safety, Drills. Answers: How often are fire drills held?'
-  id: viw3mze3
+  id: zzfwkmzc
   questions:
     - How often are fire drills held?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:53Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:30Z'}
   sources:
     - id: drills
       resource: docs/safety.pdf
@@ -605,10 +615,10 @@
   type: Fact
   title: 'Safety: Visitors'
   description: 'From Safety, Visitors. Answers: Who must sign in visitors at the front desk?'
-  id: chhhbupj
+  id: '5vpmrtky'
   questions:
     - Who must sign in visitors at the front desk?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:53Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:30Z'}
   sources:
     - id: visitors
       resource: docs/safety.pdf
@@ -627,10 +637,10 @@
   type: Fact
   title: service.yaml
   description: 'From service.yaml. Answers: What is max_replicas for autoscaling?'
-  id: xerq5rgq
+  id: aetuqcay
   questions:
     - What is max_replicas for autoscaling?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:50Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:28Z'}
   sources:
     - id: service-yaml
       resource: docs/service.yaml
@@ -663,10 +673,10 @@
   type: Fact
   title: 'Support: Gateway'
   description: 'From Support, Gateway. Answers: Which port does the gateway use?'
-  id: nndkqv2c
+  id: javjmrix
   questions:
     - Which port does the gateway use?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:50Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:28Z'}
   sources:
     - id: gateway
       resource: docs/support.html
@@ -685,10 +695,10 @@
   type: Fact
   title: 'Support: Hotline'
   description: 'From Support, Hotline. Answers: When does the support hotline close?'
-  id: '3vuyvce3'
+  id: '6ufbev72'
   questions:
     - When does the support hotline close?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:50Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:28Z'}
   sources:
     - id: hotline
       resource: docs/support.html
@@ -707,10 +717,10 @@
   type: Fact
   title: 'Support: Response times'
   description: 'From Support, Response times. Answers: What is the first response for critical severity?'
-  id: aov45fmw
+  id: '3ibg5aql'
   questions:
     - What is the first response for critical severity?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:50Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:27Z'}
   sources:
     - id: response-times
       resource: docs/support.html
@@ -738,10 +748,10 @@
   type: Fact
   title: 'Travel: Hotels'
   description: 'From Travel, Hotels. Answers: How much may a hotel cost?'
-  id: fcrxniii
+  id: wpkqv3d6
   questions:
     - How much may a hotel cost?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:49Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:27Z'}
   sources:
     - id: hotels
       resource: docs/travel.md
@@ -760,10 +770,10 @@
   type: Fact
   title: 'Travel: Trains'
   description: 'From Travel, Trains. Answers: Where do I book train tickets?'
-  id: rsq6ywjp
+  id: abka2lh6
   questions:
     - Where do I book train tickets?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:49Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:27Z'}
   sources:
     - id: trains
       resource: docs/travel.md
@@ -782,10 +792,10 @@
   type: Fact
   title: 'Travel: Visas'
   description: 'From Travel, Visas. Answers: When are visa fees refunded?'
-  id: '7qcexhjw'
+  id: hn2zxbjb
   questions:
     - When are visa fees refunded?
-  generated: {by: freshwiki/0.1.0, at: '2027-01-04T19:59:49Z'}
+  generated: {by: freshwiki/0.1.0, at: '2027-01-04T20:15:27Z'}
   sources:
     - id: visas
       resource: docs/travel.md
