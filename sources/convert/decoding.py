@@ -1,27 +1,28 @@
 """Turns a file's bytes into text."""
 
+import codecs
 import re
 
 from ..secrets import holds_private_key
 from .formats import Unreadable
 
 _NOT_TEXT = "It is binary, or in an encoding that is not read. Save it as UTF-8, or exclude it."
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f\x80-\x9f]")
+_MISREAD = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f\x80-\x9f]|[À-ÿ]{5}")
+"""Any bytes are valid Latin-1. Control characters show a binary file, and a run of accents shows another alphabet."""
+_EMPTY = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def decode(data: bytes) -> str:
     """Returns the text with LF line ends, or raises Unreadable."""
+    if data in _EMPTY:  # The library would log a false warning.
+        return ""
     # Statistical detectors misread short files, and some even misread UTF-8. This tries a few encodings in order.
-    from ftfy import guess_bytes
+    from bs4 import UnicodeDammit
 
-    try:
-        text, encoding = guess_bytes(data)
-    except UnicodeDecodeError as error:
-        raise Unreadable(_NOT_TEXT) from error
-    # Any bytes are valid Windows-1252, so only their control characters show that they are not text.
-    if "\0" in text or (not encoding.startswith("utf-8") and _CONTROL_CHARACTER.search(text)):
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    text = decoded.unicode_markup or ""
+    if "\0" in text or (decoded.original_encoding != "utf-8" and _MISREAD.search(text)):
         raise Unreadable(_NOT_TEXT)
-    text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

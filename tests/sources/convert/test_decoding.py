@@ -34,8 +34,9 @@ def test_utf_8_is_never_read_as_anything_else(text):
         "No byte-order mark".encode("utf-16-le"),
         "Cut short".encode("utf-16")[:-1],
         "年に25日。".encode("shift_jis"),
+        "Отпуск: 28 дней".encode("cp1251"),
     ],
-    ids=["gzip", "noise", "utf-16", "cut", "shift_jis"],
+    ids=["gzip", "noise", "utf-16", "cut", "shift_jis", "cp1251"],
 )
 def test_other_bytes_are_refused(data, caplog):
     with pytest.raises(Unreadable, match="Save it as UTF-8"):
