@@ -31,6 +31,7 @@ _MARKDOWN_OR_WORD = re.compile(
 )
 _END_OF_SENTENCE = re.compile(r"[.!?][^\w\s]*\s|\||\n[ \t>]*(?:\n|[-*+#]|\d+\. |```)")
 _LABEL = re.compile(r'(?m)^ *(?:!!! \w+|===) "(.*)"$')
+_ITEM_LABEL = re.compile(r"(?m)^ *- (\(?\w{1,5}\\?[.)]|\d+(?:\\?\.\d+)+\.?) ")
 _SIGN = re.compile(r"[≤≥≠±×]|(?<=\w )[<>!+/]=?(?= \w)|(?<=[\w|] )[<>]=?(?=\d)|(?<=\d)[.,:](?=\d)")
 _MARK = re.compile(r"\[\^[^\]]{1,200}\]|(?<=\])\[[^\]]{1,200}\]|\n[ \t>]*+\d+[.)](?= )")
 """What a claim leaves out of its excerpt: a footnote's mark, a reference link's label and a step's number."""
@@ -122,6 +123,8 @@ def _find(case: Case, excerpt: str, page: Page, is_unedited: bool) -> list[Quote
     part = _cited_part(page, case.headings) if excerpt == case.excerpts[0] else Quote(page, 0, len(page.text))
     if not part:
         return []
+    if format_of(page.document.id) == "word":  # The first conversion wrote labels such as "(a)" as plain numbers.
+        allowed.update(_WORD.findall(" ".join(_ITEM_LABEL.findall(part.text))))
     pattern = _WORD if format_of(page.document.id) == "code" else _MARKDOWN_OR_WORD
     words = [word for word in pattern.finditer(page.visible, part.start, part.end) if word["word"]]
     # A conversion may add headings among the old words, and may also make headings of them.
