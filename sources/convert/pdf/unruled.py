@@ -20,7 +20,17 @@ def table_in(rows: list[Row], page: int) -> Table | None:
                 table[-1][column].append(span)
     if sum(sum(map(bool, row)) > 1 for row in table) < 2:
         return None
+    _join_headers_to_values(table)
     return Table([[TableCell(lines) for lines in row] for row in table], page)
+
+
+def _join_headers_to_values(table: list[list[list[Span]]]) -> None:
+    """A spreadsheet sets words to the left and figures to the right, so white space may run down within one column."""
+    header, *body = table
+    for column in reversed(range(len(header) - 1)):
+        if header[column] and not header[column + 1] and not any(row[column] for row in body):
+            for row in table:
+                row[column : column + 2] = [row[column] + row[column + 1]]
 
 
 def bands_of(rows: list[Row]) -> list[list[Row]]:

@@ -178,3 +178,10 @@ def test_the_wide_spaces_of_justified_lines_make_no_table():
     assert blocks(text(50, 200, "Laptops are replaced after a") + spread) == [
         "Laptops are replaced after a considerable delay or delay"
     ]
+
+
+def test_a_header_on_the_left_of_its_column_names_the_figures_on_the_right():
+    header = rows(200, (50, 130, 230), ("Team", "Q1", "Q2"))
+    figures = rows(212, (50, 190, 290), ("Sales", "120", "150"), ("Support", "400", "450"))
+    table = "| Team | Q1 | Q2 |\n| --- | --- | --- |\n| Sales | 120 | 150 |\n| Support | 400 | 450 |"
+    assert blocks(header + figures) == [table]
