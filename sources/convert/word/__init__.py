@@ -8,6 +8,7 @@ import mammoth
 
 from ..html_pages import page_to_markdown
 from .headers import add_headers
+from .headings import mark_headings
 from .lists import with_lists
 from .numbering import Numbering
 from .package import Package
@@ -25,6 +26,7 @@ def read_word(data: bytes) -> str:
         keep_visible(part, styles)
         numbering.mark_items(part)
     package.related("numbering").clear()  # Without it, mammoth makes no lists of its own.
+    mark_headings(package.document, styles)
     add_headers(package, styles)
     html = mammoth.convert_to_html(package.saved(), style_map=_STYLE_MAP, include_embedded_style_map=False).value
     return page_to_markdown(with_lists(html, numbering.items), main_only=False)

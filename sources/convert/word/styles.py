@@ -1,8 +1,9 @@
 """Finds the formatting that a paragraph or a run of text inherits from its styles."""
 
-from .package import Element, W, child, is_on, value
+from .package import Element, W, child, integer, is_on, value
 
 _MAX_ANCESTORS = 50  # This also ends a cycle of styles that are based on each other.
+_DEFAULT_SIZE = 20
 
 
 class Styles:
@@ -11,6 +12,8 @@ class Styles:
     def __init__(self, part: Element) -> None:
         self._styles = {style.get(f"{W}styleId"): style for style in part.iterchildren(f"{W}style")}
         self._defaults = child(part, "docDefaults", "rPrDefault", "rPr")
+        defaults = (name for name, style in self._styles.items() if _is_default_for_paragraphs(style))
+        self._default_style = next(defaults, "")
         self._found: dict[tuple[str, ...], Element] = {}
 
     def inherited(self, style_id: str, *path: str) -> Element:
@@ -47,3 +50,17 @@ class Styles:
             self.inherited(paragraph_style, "rPr", "rFonts"),
         )
         return next((fonts.get(f"{W}ascii", "") for fonts in choices if fonts is not None), "")
+
+    def size(self, properties: Element, paragraph_style: str) -> int:
+        """Returns the size of the run that has these properties, in half points."""
+        choices = (
+            child(properties, "sz"),
+            self.inherited(value(properties, "rStyle"), "rPr", "sz"),
+            self.inherited(paragraph_style or self._default_style, "rPr", "sz"),
+            child(self._defaults, "sz"),
+        )
+        return integer(next((value(size) for size in choices if size is not None), ""), _DEFAULT_SIZE)
+
+
+def _is_default_for_paragraphs(style: Element) -> bool:
+    return style.get(f"{W}type") == "paragraph" and style.get(f"{W}default") in ("1", "true", "on")

@@ -198,3 +198,28 @@ def test_a_remembered_answer_follows_a_tick_and_a_banner(project):
     save(True, "Acme\tSUPERSEDED")
     answer = project.ask(question)
     assert re.search("superseded|out of date|outdated", " ".join((answer.text, *answer.notices)), re.IGNORECASE)
+
+
+def test_an_outline_level_makes_a_heading_of_anything_but_prose():
+    styles = (
+        '<w:style w:type="paragraph" w:styleId="Part"><w:pPr><w:outlineLvl w:val="1"/></w:pPr></w:style>'
+        '<w:style w:type="paragraph" w:styleId="House"><w:basedOn w:val="Part"/></w:style>'
+    )
+    body = (
+        paragraph("Leave", properties='<w:outlineLvl w:val="0"/>'),
+        paragraph("Paternity", style="House"),
+        paragraph("You get 4 weeks.", style="Part"),
+        paragraph("Contents", style="Part", properties='<w:outlineLvl w:val="9"/>'),
+    )
+    assert read_word(docx(*body, styles=styles)) == "# Leave\n\n## Paternity\n\nYou get 4 weeks.\n\nContents\n"
+
+
+def test_larger_type_makes_headings_only_in_a_document_without_any():
+    title, part, sign = (
+        paragraph(run(text, f'<w:b/><w:sz w:val="{size}"/>'))
+        for text, size in (("Remote work", 40), ("Desks", 28), ("Call 555", 28))
+    )
+    text = "We pay up to 350 euros for a desk and a chair."
+    body = (title, part, paragraph(text), sign)
+    assert read(*body) == f"# Remote work\n\n## Desks\n\n{text}\n\n**Call 555**"
+    assert read(heading("Policy"), *body).count("#") == 1
