@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from freshwiki.compiler.ops.unread import UnreadFiles
+from freshwiki.sources.convert.code import missing_extra_warning
 from freshwiki.sources.protocol import Source
 from freshwiki.sources.registry import open_source, source_for_location
 
@@ -57,6 +58,8 @@ class ConfigDraft:
         self.unread: list[UnreadFiles] = []
         self.unopened: dict[str, int] = {}
         """The number of each source's PDF and Office files that there was no time to try."""
+        self.warnings: dict[str, str] = {}
+        """What a missing extra costs each source."""
 
     def add(
         self,
@@ -99,6 +102,8 @@ class ConfigDraft:
                 if not survey.paths:
                     raise _no_documents(location, unread)
                 self.unread += unread
+                if warning := missing_extra_warning(survey.paths):
+                    self.warnings[name] = warning
                 self.documents[name] = len(survey.paths)
         self.sources[name] = written
         if readers is not None:

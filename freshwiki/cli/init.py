@@ -84,6 +84,8 @@ def _write_config(
     for location in locations or ["docs" if os.path.isdir("docs") else "."]:
         draft.add(location, readers, _ask_readers if may_ask else None)
     text = draft.render(_choose_engine(engine, may_ask=may_ask))
+    for name, warning in draft.warnings.items():
+        warn(f"{name}: {warning}")
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("x", encoding="utf-8") as config:
         config.write(text)

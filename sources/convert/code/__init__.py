@@ -1,13 +1,32 @@
 """Cuts code at its definitions and data at its keys. The file's own text is kept whole, with headings added to it."""
 
+from collections.abc import Iterable
+
 from .listing import Listing, Part, is_listing, listing_of
 
-__all__ = ["Listing", "code_to_markdown", "is_listing"]
+__all__ = ["Listing", "code_to_markdown", "is_listing", "missing_extra_warning"]
 
 
 def code_to_markdown(name: str, text: str) -> str:
     """A file whose language is not known by its name has no headings."""
-    return listing_of(text, _parts(name.rpartition("/")[2].lower().rpartition(".")[2], text))
+    return listing_of(text, _parts(_suffix(name), text))
+
+
+def missing_extra_warning(names: Iterable[str]) -> str | None:
+    """Says which types among these files cannot be cut at their definitions until the `code` extra is installed."""
+    from .grammars import lacks_grammar
+
+    suffixes = sorted(filter(lacks_grammar, {_suffix(name) for name in names if "." in name}))
+    if not suffixes:
+        return None
+    return (
+        f"Without the code extra, .{', .'.join(suffixes)} files are cut by length and not at their definitions. "
+        "Before you ask or sync, run `pip install '.[code]'` in freshwiki's clone."
+    )
+
+
+def _suffix(name: str) -> str:
+    return name.rpartition("/")[2].lower().rpartition(".")[2]
 
 
 def _parts(suffix: str, text: str) -> list[Part]:

@@ -58,10 +58,16 @@ ANNOTATIONS = word_set(
 """On the lines directly above a definition, they belong to it."""
 
 
+def lacks_grammar(suffix: str) -> bool:
+    """Whether the grammar for such files is in an extra that is not installed."""
+    package = _GRAMMARS.get(suffix, "").partition(".")[0]
+    return bool(package) and not find_spec(f"tree_sitter_{package}")
+
+
 @cache
 def language_of(suffix: str) -> Language | None:
     """Returns None if there is no grammar for such files, or if it is in an extra that is not installed."""
     package, _, function = _GRAMMARS.get(suffix, "").partition(".")
-    if not package or not find_spec(f"tree_sitter_{package}"):
+    if not package or lacks_grammar(suffix):
         return None
     return Language(getattr(import_module(f"tree_sitter_{package}"), function or "language")())

@@ -173,3 +173,9 @@ def test_any_name_and_description_can_be_written(label, description):
     draft = ConfigDraft(Path())
     draft.categories[name] = {"description": description, "sources": [name]}
     assert NAME.fullmatch(name) and tomllib.loads(draft.render("local"))["categories"] == draft.categories
+
+
+def test_init_names_the_languages_that_need_the_code_extra(run, monkeypatch):
+    write(DOCS | {"docs/Invoice.cs": "class Invoice {}\n", "docs/tax.py": "RATE = 20\n"})
+    monkeypatch.setattr("freshwiki.sources.convert.code.grammars.find_spec", lambda name: "c_sharp" not in name)
+    assert "Without the code extra, .cs files are cut by length" in run("init").err
