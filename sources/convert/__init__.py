@@ -23,6 +23,8 @@ __all__ = [
 ]
 
 _BLOCK_SIGN = "#|```|~~~|<"
+_TABLE_MARK = "\n<!-- tab-separated -->\n"
+"""It tells `is_escaped_text` that a text file's lines were not kept."""
 _RST_MARKUP = re.compile(rb"(?m)^\.\. (?:[\w:-]+::|_[\w -]+:)(?:\s|$)|(?<!\S):[a-z]+:`[^`\n]+`")
 """A directive, a link's target or a role. Plain text has none of these."""
 _UNDERLINE = re.compile(rb"(?m)(?<=\w)\r?\n(?:={4,}|-{4,}|~{4,})\r?$")
@@ -37,6 +39,16 @@ def is_rst(data: bytes) -> bool:
 def _is_plain_rst(data: bytes) -> bool:
     """A page such as a release note may have only headings and literals. Plain text can have either, but not both."""
     return _RST_LITERAL.search(data) is not None and _UNDERLINE.search(data) is not None
+
+
+def _is_tab_separated(text: str) -> bool:
+    """Excel saves a sheet as .txt with equally many tabs in each line. One tab may be only a list's or an indent."""
+    if "\t" not in text:
+        return False
+    lines = [line for line in text.split("\n") if line]
+    tabs = {line.count("\t") for line in lines}
+    filled = sum("\t" in line.strip() for line in lines)
+    return len(tabs) == 1 and min(tabs) > 1 and filled > max(1, len(lines) / 2)
 
 
 def to_markdown(name: str, data: bytes, media_type: str | None = None) -> str:
@@ -59,7 +71,12 @@ def convert(format: Format, data: bytes, origin: Origin | None = None) -> str:
         case "text" if is_rst(data) or _is_plain_rst(data):  # Sphinx and docutils both take .txt for reStructuredText.
             markdown = _page_to_markdown("rst", decode(data), origin or Origin())
         case "text":
-            return as_markdown(without_keys(decode(data)))
+            text = without_keys(decode(data))
+            if not _is_tab_separated(text):
+                return as_markdown(text)
+            from .csv_files import csv_to_markdown
+
+            markdown = csv_to_markdown(text) + _TABLE_MARK
         case "code":
             return code_to_markdown(origin.path if origin else "", without_keys(decode(data)))
         case "notebook":

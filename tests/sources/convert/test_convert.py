@@ -182,3 +182,13 @@ def test_csv_cells_survive(rows):
     csv.writer(file).writerows(rows)
     cells = rendered(to_markdown("a.csv", file.getvalue().encode())).find_all(("th", "td"))
     assert [cell.get_text() for cell in cells] == [squeezed(cell) for row in rows for cell in row]
+
+
+def test_a_sheet_that_is_saved_as_unicode_text_is_a_table():
+    saved = "Asset\tOwner\tYear\r\nL-1\tPriya\t2024\r\nL-2\tTom\t2025\r\n".encode("utf-16")
+    assert "| Asset | Owner | Year |\n| --- | --- | --- |\n| L-1 | Priya | 2024 |" in to_markdown("a.txt", saved)
+
+
+@pytest.mark.parametrize("text", ["1.\tStop\n2.\tLook\n", "\t\tStop\n\t\tLook\n", "Notes\na\tb\tc\nd\te\tf\n"])
+def test_other_text_with_tabs_keeps_its_lines(text):
+    assert to_markdown("a.txt", text.encode()) == text
