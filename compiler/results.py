@@ -10,6 +10,7 @@ Check = Literal["token", "digest", "section", "judged", "live", "unverified"]
 the text around the quote is. `judged` means that the engine read the new text. `live` means that the quote was read
 from its source for this answer. `unverified` means that it could not be checked.
 """
+ItemKind = Literal["question", "correction", "suggestion", "finding", "expiring"]
 Origin = Literal["wiki", "sources", "mixed"]
 Rating = Literal["up", "down"]
 Retriever = Literal["grep", "bm25", "vector", "walk", "hybrid"]
@@ -171,3 +172,47 @@ class Change:
     """The change waits for review in the pull request at this URL. It is None if there is no pull request."""
     message: str = ""
     """The message tells the person who rated what happened and why."""
+
+
+@dataclass(frozen=True, slots=True)
+class Exhibit:
+    """Words that a person needs to see to decide on a finding or an item."""
+
+    label: str
+    """The label says what the words are, such as "answer" or "correction"."""
+    text: str
+    """These are the words themselves."""
+    place: str = ""
+    """This names the page and the headings under which the words stand."""
+    url: str = ""
+    """A reader can find the words at this address."""
+    date: str = ""
+    """The words were written on this day."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """Something in an inbox that waits for one of a category's owners."""
+
+    id: str
+    """The id identifies this item. Pass it to `Wiki.resolve` or `Wiki.dismiss`."""
+    kind: ItemKind
+    """The kind says what waits: a question, a correction, a suggestion, a lint finding or an expiring statement."""
+    category: str | None
+    """The owners of this category decide. It is None for a finding that belongs to no category."""
+    question: str
+    """This is the question that the item is about. It is empty if there is none, or if it may not be shown."""
+    detail: str
+    """This is the asker's note, the correction, the suggested answer, the finding's message or the statement."""
+    count: int
+    """This many people have asked for it. Each request by someone who is not signed in counts as one person."""
+    at: float
+    """It was last asked for at this time, in seconds since the epoch."""
+    exhibits: tuple[Exhibit, ...] = ()
+    """These are the other words needed to decide, such as the answer that was given, with links to the documents."""
+    accept: str = ""
+    """This says what `Wiki.resolve` does if it is given no answer. It is empty if the item needs one."""
+    private: bool = False
+    """This is true if the question was asked in private, so that its wording stays out of git."""
+    seeded: bool = False
+    """This is true if the item came from `freshwiki seed`."""

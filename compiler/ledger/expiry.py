@@ -16,7 +16,7 @@ from freshwiki.errors import ServiceError
 
 from .database import Database, LedgerRow
 from .ledger import DAY, WORDING_DAYS
-from .tables import answers, marks, notes, ratings, reservations, sessions, totals, verdicts, writes
+from .tables import answers, marks, notes, ratings, requests, reservations, sessions, totals, verdicts, writes
 
 FORGOTTEN = "(forgotten)"
 RATINGS_KEPT = 1000
@@ -171,6 +171,7 @@ def _forget_the_rest(database: Database, cutoff: int) -> None:
     _delete(database, writes.delete().where(of_rating, writes.c.at < cutoff))
     has_answer = sa.exists().where(answers.c.id == ratings.c.answer)  # a rating may come just as its answer goes
     _delete(database, ratings.delete().where(~has_answer))
+    _delete(database, requests.delete().where(requests.c.at < cutoff))
     database.rows(notes.delete().where(notes.c.expires, notes.c.at < cutoff))
     database.rows(sessions.delete().where(sessions.c.expires < now))
     database.rows(reservations.delete().where(reservations.c.expires < now))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text, true
 
-REVISION = "0002"
+REVISION = "0003"
 UNKNOWN_SOURCES = "?"
 """Stands for the sources of an answer that a replica of an older release recorded. No source can have this name."""
 metadata = MetaData()
@@ -85,6 +85,27 @@ writes = Table(
     Column("at", Double, nullable=False),
     Column("due", Double, index=True),  # null once it is done
     Column("attempts", Integer, nullable=False),
+    Column("outcome", Text),
+)
+
+# What people ask of a category's owners. `Request` describes the columns.
+requests = Table(
+    "requests",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("item", Text, nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("category", Text, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("question_key", Text, nullable=False),
+    Column("private", Boolean, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("answer", Text),
+    Column("until", Double),
+    Column("at", Double, nullable=False),
+    Column("state", Text, nullable=False, index=True),
     Column("outcome", Text),
 )
 

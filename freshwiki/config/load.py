@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -76,11 +77,19 @@ def _check_names(settings: Settings) -> None:
     for name, category in settings.categories.items():
         for source in set(category.sources) - settings.sources.keys():
             raise ConfigError(f"[categories.{name}] names no source {source!r}. {suggestion(source, settings.sources)}")
+        _check_people(f"[categories.{name}] owners", category.owners, settings)
         if category.remote and not category.repo:
             raise ConfigError(f"[categories.{name}] has a remote but no repo. Add repo, or set the remote in [wiki].")
     for name, source_settings in settings.sources.items():
         groups = source_settings.audience if isinstance(source_settings.audience, tuple) else ()
         for group in set(groups) - settings.groups.keys():
             raise ConfigError(f"[sources.{name}] names no group {group!r}. {suggestion(group, settings.groups)}")
+    _check_people("[server] admins", settings.server.admins, settings)
     if settings.wiki.review == "pull-request" and not settings.wiki.remote:
         raise ConfigError('review = "pull-request" needs somewhere to push. Add remote = "origin" to [wiki].')
+
+
+def _check_people(key: str, names: Sequence[str], settings: Settings) -> None:
+    for name in names:
+        if "@" not in name and name not in settings.groups:
+            raise ConfigError(f"{key} names no group {name!r}. {suggestion(name, settings.groups)}")

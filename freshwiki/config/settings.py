@@ -1,5 +1,6 @@
 """The shape of freshwiki.toml. docs/configuration.md describes the keys."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -80,6 +81,8 @@ class CategorySettings(Table, frozen=True):
     sources: Annotated[tuple[str, ...], Meta(min_length=1)]
     description: str = ""
     examples: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()
+    """The people who answer its inbox, as e-mail addresses and names of groups."""
     repo: str | None = None
     """A repository of the category's own. Without one, it uses the team's."""
     remote: str | None = None
@@ -100,6 +103,10 @@ class Settings(Table, frozen=True):
     lint: LintSettings = LintSettings()
     server: ServerSettings = ServerSettings()
     slack: SlackSettings = SlackSettings()
+
+    def people(self, names: Iterable[str]) -> frozenset[str]:
+        """The addresses, in lower case, of the people in a list of addresses and names of groups."""
+        return frozenset(person.casefold() for name in names for person in self.groups.get(name, (name,)))
 
 
 class Config(Struct, frozen=True):

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 from ..config.server import OidcSettings
 from ..config.settings import Settings
-from ..config.tables import suggestion
 from ..errors import ConfigError
 
 MIN_SECRET_CHARS = 32
@@ -73,7 +72,7 @@ class Policy:
         }
         if len(self._bearers) < len(server.tokens):
             raise ConfigError("Two of [server.tokens] have the same secret. Give each its own.")
-        self._admins = _admins(settings)
+        self._admins = settings.people(settings.server.admins)
         if self.oidc:
             _check_transport(self.oidc, self.url)
             self.client_secret = _secret(environ, self.oidc.client_secret_env, shortest=1)
@@ -112,16 +111,6 @@ class Policy:
 
     def is_admin(self, asker: str | None) -> bool:
         return asker in self._admins
-
-
-def _admins(settings: Settings) -> set[str]:
-    """The admins' addresses. The config may name people and groups."""
-    addresses: set[str] = set()
-    for admin in settings.server.admins:
-        if "@" not in admin and admin not in settings.groups:
-            raise ConfigError(f"[server] admins names no group {admin!r}. {suggestion(admin, settings.groups)}")
-        addresses.update(person.casefold() for person in settings.groups.get(admin, (admin,)))
-    return addresses
 
 
 def _origin(url: str) -> str:

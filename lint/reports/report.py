@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from freshwiki.compiler.results import Exhibit as Exhibit
 from freshwiki.compiler.results import Usage
 
 Severity = Literal["error", "warning", "note"]
@@ -43,19 +44,6 @@ SEVERITIES: dict[Rule, Severity] = {
     "fingerprint": "note",
 }
 """The usual severity of each rule. The most important rule comes first."""
-
-
-@dataclass(frozen=True, slots=True)
-class Exhibit:
-    """Words that a person needs to see to judge a finding."""
-
-    label: str
-    text: str
-    place: str = ""
-    """The page and the headings under which the words stand."""
-    url: str = ""
-    date: str = ""
-    """The day on which the entry that holds the words was last written."""
 
 
 @dataclass(frozen=True, slots=True)
