@@ -112,6 +112,22 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
+class Document:
+    """A source's document, as it is now."""
+
+    source: str
+    """This is the name that the document's source has in the config."""
+    path: str
+    """This is the id that the document has in its source, as a citation or a hit gives it."""
+    title: str
+    """This is the title of the document."""
+    text: str
+    """This is the whole document, as Markdown."""
+    url: str
+    """A reader can find the document at this address."""
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     """The reply to a question, with the evidence for it."""
 

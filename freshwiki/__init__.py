@@ -5,12 +5,24 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from freshwiki.compiler.engines.protocol import Turn
-    from freshwiki.compiler.results import Answer, Change, Citation, Conflict, Hit, Item, Usage
+    from freshwiki.compiler.results import Answer, Change, Citation, Conflict, Document, Hit, Item, Usage
 
     from .errors import FreshwikiError
     from .wiki import Wiki
 
-__all__ = ["Answer", "Change", "Citation", "Conflict", "FreshwikiError", "Hit", "Item", "Turn", "Usage", "Wiki"]
+__all__ = [
+    "Answer",
+    "Change",
+    "Citation",
+    "Conflict",
+    "Document",
+    "FreshwikiError",
+    "Hit",
+    "Item",
+    "Turn",
+    "Usage",
+    "Wiki",
+]
 _HOMES = {"Wiki": "wiki", "Turn": "compiler.engines.protocol", "FreshwikiError": "errors"}
 
 

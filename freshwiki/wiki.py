@@ -19,7 +19,7 @@ from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.mirror.polling import ProgressCallback
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
 from freshwiki.compiler.recovery import WorkspaceRunner, disk_failure
-from freshwiki.compiler.results import Answer, Change, Hit, Rating, Retriever, Step, Within
+from freshwiki.compiler.results import Answer, Change, Document, Hit, Rating, Retriever, Step, Within
 from freshwiki.compiler.services import DurableServices
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
@@ -202,6 +202,12 @@ class Wiki:
         from freshwiki.compiler.ops.show import show
 
         return self._read(lambda workspace: show(workspace, entry, workspace.audiences.of(asker)))
+
+    def read(self, source: str, path: str, *, asker: str | None = None) -> Document:
+        """Reads a document as it is now. `path` is a citation's `document`, or the `path` of a hit in the sources."""
+        from freshwiki.compiler.ops.read import read
+
+        return self._runner.run(lambda workspace: read(workspace, source, path, workspace.audiences.of(asker)))
 
     def browse(self, folder: str = "", *, asker: str | None = None) -> list[IndexLine]:
         """The lines of a folder's index that this person may see."""

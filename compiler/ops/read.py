@@ -1,0 +1,55 @@
+"""Reads one document of a source, for a person who may see it."""
+
+from freshwiki.config.tables import suggestion
+from freshwiki.errors import NotFoundError, SourceError, UsageError
+from freshwiki.sources.convert.page_marks import without_starts
+from freshwiki.sources.protocol import Missing
+
+from ..access import Access
+from ..answer import notices
+from ..answer.context import FIRST_WAIT
+from ..mirror.fetching import FetchSession
+from ..results import Document
+from ..usage import Meter
+from ..workspace import Workspace
+
+
+def read(workspace: Workspace, source: str, path: str, access: Access) -> Document:
+    """Fetches the document now. A hidden source or document is refused in the same words as one that does not exist."""
+    if source not in access.sources:
+        raise NotFoundError(f"There is no source {source[:100]!r}. {suggestion(source[:100], access.sources)}")
+    not_found = NotFoundError(
+        f"The source {source} has no document {path[:200]!r}. Use the path that a citation or a search gives."
+    )
+    session = FetchSession(workspace.fetcher, Meter(), rehash=True)
+    if not path.isprintable() or not _is_listed(workspace, source, path, session.meter):
+        raise not_found
+    state = session.check([(source, path)])[source, path]
+    if not isinstance(state, Missing):
+        return Document(source, path, state.title, without_starts(workspace.mirror.text(source, path)), state.url)
+    if state.reason == "unreachable":
+        raise SourceError(notices.unreachable(source, state.detail))
+    if state.reason == "unreadable":
+        raise UsageError(f"{path} could not be read. {state.detail}")
+    raise not_found
+
+
+def _is_listed(workspace: Workspace, source: str, path: str, meter: Meter) -> bool:
+    """Whether the source itself has named this document. A path that only the caller names is never fetched."""
+    mirror, poller = workspace.mirror, workspace.poller
+
+    def is_mirrored() -> bool:
+        return mirror.state(source, path) is not None or mirror.is_unreadable(source, path)
+
+    if is_mirrored():
+        return True
+    # A service is listed only when that is due, so that wrong paths cannot use up its rate limit.
+    is_local = workspace.fetcher.sources[source].traits.local
+    is_unfinished = bool(poller.refresh([source], meter, patience=FIRST_WAIT, force=is_local))
+    if is_mirrored():
+        return True
+    if is_unfinished:
+        raise SourceError(notices.still_being_read(source))
+    if problem := poller.problems.get(source):
+        raise SourceError(notices.unreachable(source, problem))
+    return False
