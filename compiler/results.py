@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Check = Literal["token", "digest", "section", "judged", "live", "unverified"]
+Check = Literal["token", "digest", "section", "judged", "live", "attested", "unverified"]
 """How a quote was checked against its source.
 
 `token` means that the source's revision marker is unchanged, `digest` that the document's text is, and `section` that
 the text around the quote is. `judged` means that the engine read the new text. `live` means that the quote was read
-from its source for this answer. `unverified` means that it could not be checked.
+from its source for this answer. `attested` means that a person said so, and no document. `unverified` means that it
+could not be checked.
 """
 ItemKind = Literal["question", "correction", "suggestion", "finding", "expiring"]
 Origin = Literal["wiki", "sources", "mixed"]
@@ -42,7 +43,8 @@ class Usage:
 class Citation:
     """A quote from a document that supports part of an answer.
 
-    For a claim that could not be checked, `source`, `document`, `url` and `quote` may be empty.
+    For a claim that could not be checked, `source`, `document`, `url` and `quote` may be empty. They are for a
+    person's statement too, where `title` names the person and `checked_at` says when they made or last confirmed it.
     """
 
     source: str

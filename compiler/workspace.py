@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from .answer.answer_cache import AnswerCache
 from .answer.document_search import DocumentSearch
 from .answer.down_ratings import DownRatings
+from .answer.persons_words import PersonsWords
 from .answer.pipeline import AnswerPipeline
 from .answer.recall import Recall
 from .answer.related import RelatedDocuments
 from .answer.research import Researcher
+from .answer.second_opinion import SecondOpinion
 from .answer.walk import IndexWalker
 from .answer.wiki_search import WikiSearch
 from .catalog.catalog import Catalog
@@ -20,6 +22,7 @@ from .freshness.judging import Judge
 from .freshness.known_stale import KnownStale
 from .freshness.revalidate import Revalidator
 from .freshness.scanner import NewEvidenceScanner
+from .freshness.statements import Overrulings, StatementChecker
 from .freshness.surveys import Surveys
 from .learn.committer import Committer
 from .learn.question_links import QuestionLinks
@@ -99,13 +102,27 @@ class Workspace:
         self.wiki_search = WikiSearch(catalog, self.entries, self.walker, self.relevance, stale, services.progress)
         self.document_search = DocumentSearch(self.mirror, self.passages, self.relevance, services.progress)
         self.researcher = Researcher(catalog, settings.categories, lambda: self.classifier)
+        answer_cache = AnswerCache(cache, self.mirror, self.researcher)
+        down_ratings, overrulings = DownRatings(ledger, self.researcher), Overrulings(ledger)
+        self.second_opinion = SecondOpinion(
+            cache=cache,
+            mirror=self.mirror,
+            answer_cache=answer_cache,
+            judge=self.judge,
+            ranker=self.ranker,
+            poller=self.poller,
+            privacy=self.privacy,
+            engines=engines,
+        )
+        self.statement_checker = StatementChecker(self.second_opinion.for_repository, overrulings)
         self.pipeline = AnswerPipeline(
             recall=Recall(catalog, stores, ledger, self.wiki_search, self.walker, self.relevance),
             revalidator=self.revalidator,
             scanner=self.scanner,
             researcher=self.researcher,
-            answer_cache=AnswerCache(cache, self.mirror, self.researcher),
-            down_ratings=DownRatings(ledger, self.researcher),
+            answer_cache=answer_cache,
+            down_ratings=down_ratings,
+            persons_words=PersonsWords(self.second_opinion, overrulings, down_ratings),
             related=RelatedDocuments(cache, self.mirror, self.ranker, self.privacy),
             ranker=self.ranker,
             models=models,

@@ -33,6 +33,7 @@ CHECKS: dict[Check, Caption] = {
     "section": Caption("Section unchanged", "section unchanged", "good"),
     "judged": Caption("Checked against new text", "checked against the new text", "good"),
     "live": Caption("Read from source", "read just now", "good"),
+    "attested": Caption("A person's word", "a person's word", "good"),
     "unverified": Caption("Not verified", "NOT VERIFIED", "warn"),
 }
 STATES: dict["ClaimState", Caption] = {
@@ -43,6 +44,7 @@ STATES: dict["ClaimState", Caption] = {
     "unreachable": Caption("Source not reachable", "Its source could not be reached", "warn"),
     "unjudged": Caption("Changed, not yet checked", "Its source has changed, and could not be checked", "warn"),
     "uncited": Caption("No source", "It has no source that can be checked", "warn"),
+    "attested": Caption("A person's word", "It is a person's word, and cites no document", "good"),
     "disallowed": Caption("Source not allowed here", "Its source is not one of this category's", "bad"),
 }
 

@@ -87,7 +87,7 @@ class AnswerCache:
     ) -> Researched:
         session, sequence = context.session, self._mirror.sequence
         found = self._researcher.research(context, searcher, category)
-        if _may_be_reused(context):
+        if may_be_reused(context):
             statements = [StoredStatement.of(statement, session) for statement in found.draft.statements]
             conflicts = []
             for conflict in found.draft.disagreements:
@@ -100,7 +100,7 @@ class AnswerCache:
         return found
 
 
-def _may_be_reused(context: QuestionContext) -> bool:
+def may_be_reused(context: QuestionContext) -> bool:
     """Research is reusable if nothing was out of reach, and if the mirror will show when a source has new text."""
     failure, session = context.engine_failure, context.session
     model_was_down = failure is not None and not isinstance(failure, UnusableReply)

@@ -1,5 +1,6 @@
 """Collects a reply in code: its statements with their citations, its conflicts, and the notices that its lines need."""
 
+import dataclasses
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -47,6 +48,8 @@ class Reply:
         self._warn = warn
         self._given: list[_CitedLine] = []
         self.conflicts: list[Conflict] = []
+        self.set_aside: list[Evidence] = []
+        """Quotes that answer the question, but are only to be offered as related pages."""
 
     @property
     def lines(self) -> tuple[AnswerLine, ...]:
@@ -87,8 +90,18 @@ class Reply:
         """
         texts = {given.statement.text for given in self._given}
         chosen, rival = sorted(sides, key=lambda side: (side.text not in texts, side.evidence[0].chat))
-        self.add_live(chosen)
-        return next((given.statement for given in self._given if given.statement.overlaps(chosen)), chosen), rival
+        return self._give(chosen), rival
+
+    def add_against(self, words: CheckedClaim, found: StoredStatement, reason: str) -> None:
+        """Gives what a document says, with a person's words as the other side of a conflict."""
+        rival = StoredStatement(words.words.text, ())
+        citations = [dataclasses.replace(citation, quote=rival.text) for citation in citations_of(words)]
+        self.add_conflict(self._give(found).text, rival, reason, citations)
+
+    def _give(self, statement: StoredStatement) -> StoredStatement:
+        """Adds a statement from the sources, and returns the line of the reply that now has its words."""
+        self.add_live(statement)
+        return next((given.statement for given in self._given if given.statement.overlaps(statement)), statement)
 
     def add_conflict(self, text: str, rival: StoredStatement, reason: str, rival_citations: list[Citation]) -> None:
         """Reports that `rival` contradicts the line of this reply that has this text."""
@@ -100,7 +113,9 @@ class Reply:
                 self._warn(notices.chat_disagrees(rival.text, rival_citations[0].url))
                 continue
             first, second = given.citations[0], rival_citations[0]
-            names = (first.document, second.document) if first.title == second.title else (first.title, second.title)
+            names = (first.title, second.title)
+            if first.title == second.title:
+                names = (first.document or first.entry or "", second.document or second.entry or "")
             summary = f"{names[0]} says “{text}”, but {names[1]} says “{rival.text}”"
             self.conflicts.append(Conflict(f"{summary} ({reason})" if reason else summary, citations))
 
@@ -148,4 +163,4 @@ def _with_version(text: str, version: str) -> str:
 
 
 def _is_chat(statement: StoredStatement) -> bool:
-    return all(evidence.chat for evidence in statement.evidence)
+    return bool(statement.evidence) and all(evidence.chat for evidence in statement.evidence)

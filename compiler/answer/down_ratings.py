@@ -20,10 +20,14 @@ class DownRatings:
     ledger: Ledger
     researcher: Researcher
 
+    def passage_keys(self, context: QuestionContext) -> set[str]:
+        """The keys of the passages that were rated down as answers to this question."""
+        links = self.ledger.question_links(subject_key(context.question))
+        return {link.claim for link in links if link.kind == "doubt"}
+
     def next_best(self, context: QuestionContext, searcher: SourceSearch, found: Researched) -> Researched:
         """Returns what was found, unless it was rated down and something else answers. A notice then says which."""
-        links = self.ledger.question_links(subject_key(context.question))
-        rated_down = {link.claim for link in links if link.kind == "doubt"}
+        rated_down = self.passage_keys(context)
 
         def is_rated_down(candidate: Researched) -> bool:
             first = candidate.draft.statements[0]

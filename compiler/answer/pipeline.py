@@ -32,6 +32,7 @@ from .compose import Reply, citations_of, live_citations
 from .context import QuestionContext
 from .deferred_search import DeferredSearch
 from .down_ratings import DownRatings
+from .persons_words import PersonsWords
 from .recall import Recall, Recalled
 from .related import RelatedDocuments
 from .research import Researcher
@@ -62,6 +63,7 @@ class AnswerPipeline:
     researcher: Researcher
     answer_cache: AnswerCache
     down_ratings: DownRatings
+    persons_words: PersonsWords
     related: RelatedDocuments
     ranker: PassageRanker
     models: Models
@@ -166,15 +168,13 @@ class AnswerPipeline:
         has_lost_a_claim = any(not result.current and result.state != "unreachable" for result in usable)
 
         if is_complete and not outdated and not has_lost_a_claim:
-            for result in served:
-                reply.add_remembered(result)
+            self.persons_words.add(context, reply, served, lambda: self._searcher(context))
             basis = _Basis(category, NewEvidence(self.mirror.sequence))
         else:
             draft, basis = self._research(context, category, may_reuse=is_complete)
             if any(not quote.is_outdated for statement in draft.statements for quote in statement.quotes):
                 served = [result for result in served if result not in outdated]
-            for result in served:
-                reply.add_remembered(result)
+            self.persons_words.add(context, reply, served, lambda: self._searcher(context))
             basis = self._add_draft(context, reply, draft, basis)
         basis = self._add_new_evidence(context, reply, served, basis)
         self._add_recorded_conflicts(context, reply, served)
@@ -278,17 +278,17 @@ class AnswerPipeline:
         names = versioned.name_versions(context, reply.lines)
         text, citations, highlights = reply.render(as_passages=context.is_answered_locally, versions=names)
         # Only people who may read all of these sources will be able to rate the answer or see it in a report.
-        revealed = {citation.source for citation in citations}
-        revealed.update(citation.source for conflict in reply.conflicts for citation in conflict.citations)
+        shown = [*citations, *(citation for conflict in reply.conflicts for citation in conflict.citations)]
+        revealed = {citation.source for citation in shown}
         revealed.update(new.found.evidence[0].source for new in basis.new_evidence.findings)
         revealed.update(context.outages)
-        if origin is None or stale or any(not citation.source for citation in citations):
+        if origin is None or stale or any(not citation.source for citation in shown):
             # A question with no answer, an old claim in a notice and an uncited claim may each tell of any source.
             revealed.update(sources)
         revealed.discard("")
         # A related page must not make an open answer restricted.
         open_sources = [name for name in context.sources if name in revealed or name not in self.restricted_sources]
-        related = self.related.find(context, citations, open_sources)
+        related = self.related.find(context, citations, open_sources, first=reply.set_aside)
 
         answer = Answer(
             id=new_answer_id(),

@@ -9,7 +9,7 @@ import msgspec
 from freshwiki.sources.page.page import Quote
 
 from ..engines.protocol import Passage
-from ..freshness.evidence import key_of
+from ..freshness.evidence import Evidence, key_of
 from ..mirror.fetching import DocumentKey
 from ..mirror.mirror import DocumentState, Mirror
 from ..mirror.passages import PassageRanker
@@ -50,26 +50,43 @@ class RelatedDocuments:
     ranker: PassageRanker
     privacy: Privacy
 
-    def find(self, context: QuestionContext, cited: Sequence[Citation], sources: Collection[str]) -> tuple[Hit, ...]:
-        """They come from this question's search if it had one, and are otherwise the neighbours of what is cited."""
+    def find(
+        self, context: QuestionContext, cited: Sequence[Citation], sources: Collection[str], first: Sequence[Evidence]
+    ) -> tuple[Hit, ...]:
+        """They come from this question's search if it had one, and are otherwise the neighbours of what is cited.
+
+        The documents of `first` come before those.
+        """
         shown = {(citation.source, citation.document) for citation in cited}
+        leading = {
+            evidence.address: _Neighbour(*evidence.address, snippet_of(context.question, evidence.quote))
+            for evidence in first
+            if evidence.source in sources and evidence.address not in shown
+        }
+        found = [(near, self.mirror.state(*address)) for address, near in leading.items()]
+        return _hits(context, [*found, *self._closest(context, cited, sources, shown | leading.keys())])[:MAX_RELATED]
+
+    def _closest(
+        self, context: QuestionContext, cited: Sequence[Citation], sources: Collection[str], shown: set[DocumentKey]
+    ) -> Iterable[tuple[_Neighbour, object]]:
+        """Gives each with the state of its document."""
         if context.searcher and (ranked := context.searcher.runners_up(context.question)):
             quotes = (quote for quote in _by_page(ranked) if quote.page.source in sources)
             found = _first_of_each(context.question, quotes, shown)
             checked = context.session.check([(near.source, near.document) for near in found])
-            return _hits(context, zip(found, checked.values(), strict=True))
+            return zip(found, checked.values(), strict=True)
 
         stored = self._neighbours(context, cited, sources, shown)
         # A known question must not wait for these documents' services, so their last listing is believed.
         visibility = self.privacy.for_lists(context.access, context.session)
         allowed = [near for near in stored if visibility.allows_document(near.source, near.document)]
-        return _hits(context, ((near, self.mirror.state(near.source, near.document)) for near in allowed))
+        return ((near, self.mirror.state(near.source, near.document)) for near in allowed)
 
     def _neighbours(
         self, context: QuestionContext, cited: Sequence[Citation], sources: Collection[str], shown: set[DocumentKey]
     ) -> Sequence[_Neighbour]:
         """They are found by keywords, which needs no model, and are kept until a passage is new."""
-        query = " ".join(f"{citation.place} {citation.highlight}" for citation in cited) or context.question
+        query = " ".join(f"{citation.place} {citation.highlight}" for citation in cited).strip() or context.question
         key, sequence = (
             key_of([query, *sorted(sources), *sorted(document for _, document in shown)]),
             self.mirror.sequence,

@@ -8,6 +8,7 @@ import msgspec
 
 from freshwiki.wiki_branch.format.model import Claim, Entry
 
+from ..engines.protocol import Side
 from ..results import Check
 from .evidence import StoredStatement
 
@@ -19,6 +20,7 @@ ClaimState = Literal[
     "unreachable",  # Its source did not answer, or its document could not be converted to text.
     "unjudged",  # It needed the engine's verdict, and the engine gave none.
     "uncited",  # It cites no document, so there is nothing to check it against.
+    "attested",  # It cites no document, but a person has put their name to it.
     "disallowed",  # It cites only sources that its category may not use.
 ]
 
@@ -58,6 +60,16 @@ class CheckedClaim:
     def is_stale(self) -> bool:
         """Whether the wiki's words are known not to be what the source says."""
         return self.state in ("changed", "gone") or self.had_changed
+
+    @property
+    def is_persons_word(self) -> bool:
+        """Whether the claim rests on a person's word, and on no document."""
+        return self.state in ("uncited", "attested")
+
+    @property
+    def words(self) -> Side:
+        """The claim as it is compared with the documents."""
+        return Side(self.current.text if self.current else self.claim.text, self.entry.title)
 
     @property
     def shown_check(self) -> Check:

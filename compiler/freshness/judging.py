@@ -31,7 +31,7 @@ class Judge:
     def __init__(self, engine: Callable[[], Engine], ledger: Ledger, *, key_prefix: str = "") -> None:
         self._engine = engine
         self._ledger = ledger
-        self._key_prefix = key_prefix
+        self.key_prefix = key_prefix
         self._judging: SingleFlight[str, StoredVerdict] = SingleFlight()
         self._comparing: SingleFlight[str, Comparison] = SingleFlight()
         self._weighing: SingleFlight[str, bool] = SingleFlight()
@@ -131,15 +131,15 @@ class Judge:
             texts_read += [quote.fingerprint for quote in case.standing]
         else:
             texts_read += [page.digest for page in case.pages]
-        return self._key_prefix + key_of(["judge", self._engine().name, case.claim, *case.excerpts, *texts_read])
+        return self.key_prefix + key_of(["judge", self._engine().name, case.claim, *case.excerpts, *texts_read])
 
     def _pair_key(self, pair: tuple[Side, Side]) -> str:
         sides = sorted(f"{side.context}\0{side.text}" for side in pair)
-        return self._key_prefix + key_of(["compare", self._engine().name, *sides])
+        return self.key_prefix + key_of(["compare", self._engine().name, *sides])
 
     def _text_key(self, new: NewText) -> str:
         texts = (new.question, new.claim.context, new.claim.text, new.text.context, new.text.text)
-        return self._key_prefix + key_of(["bears", self._engine().name, *texts])
+        return self.key_prefix + key_of(["bears", self._engine().name, *texts])
 
     def _stored_verdicts(self, keys: Sequence[str], session: FetchSession) -> dict[str, StoredVerdict]:
         verdicts = {}

@@ -222,7 +222,7 @@ class _Reviewer:
         """Returns the verdict on a claim by itself, and the reason for it."""
         if self.stores.name_of(checked.entry.category) != self.store_name:
             return "fails", "Its folder belongs to a category that is kept in another repository."
-        if checked.state == "uncited":
+        if checked.is_persons_word:
             if old_claim and any(cited.source for cited in old_claim.cites):
                 return "fails", "It has lost its source."
             if footnote := _UNDEFINED_FOOTNOTE.search(checked.claim.text):

@@ -19,7 +19,7 @@ def rated_down(wiki: CheckedWiki, ledger: Ledger) -> Iterator[Problem]:
     question_counts = ledger.down_rating_counts()
     for checked in wiki.claims():
         entry, claim = checked.entry, checked.claim
-        if claim.key in question_counts and checked.state in ("holds", "uncited"):
+        if claim.key in question_counts and checked.state in ("holds", "uncited", "attested"):
             yield Problem(
                 rule="rated-down",
                 entries=(entry.path,),

@@ -10,7 +10,7 @@ from ..checked_wiki import CheckedWiki
 from ..neighbours import ClaimToCompare, IncrementalComparer
 from ..reports.report import Exhibit
 
-STANDING = ("holds", "changed", "uncited", "unreachable", "unjudged")
+STANDING = ("holds", "changed", "uncited", "attested", "unreachable", "unjudged")
 """The states in which a claim still counts. They include outages, because an outage settles nothing."""
 
 

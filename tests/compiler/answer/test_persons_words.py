@@ -1,0 +1,77 @@
+"""A person's words are served beside the documents, and never hide one."""
+
+from freshwiki.compiler.answer import notices
+from tests.project import DANA, HOLIDAY, LEAVE, checks, for_managers
+
+PARKING, BAYS = "Where can visitors park?", "Visitors park in bays 7 to 9 behind the building."
+THIRTY = "Full-time staff get 30 days of paid holiday a year."
+ASK_FIRST = "Ask the office, because the allowance is being renegotiated."
+
+
+def note(title, words, question=None):
+    """An entry that a person wrote, with no source."""
+    questions = f"questions: ['{question}']\n" if question else ""
+    return f"---\ntype: Fact\ntitle: {title}\ndescription: About {title}.\n{questions}---\n\n- {words}\n"
+
+
+def test_a_document_that_contradicts_is_the_answer_and_the_words_are_a_conflict(project):
+    project.commit({"people/holiday.md": note("Holiday", THIRTY, HOLIDAY)})
+    answer = project.ask()
+    assert "25 days" in answer.text and "30 days" not in answer.text
+    (conflict,) = answer.conflicts
+    document, words = conflict.citations
+    assert (document.document, words.entry, words.quote) == ("leave.md", "people/holiday.md", THIRTY)
+
+
+def test_the_document_may_belong_to_another_category(project):
+    project.commit({"engineering/holiday.md": note("Holiday", THIRTY, HOLIDAY)})
+    assert "25 days" in project.ask().text
+
+
+def test_the_conflict_outlives_an_up_rating_of_the_documents_answer(project):
+    project.commit({"people/holiday.md": note("Holiday", THIRTY, HOLIDAY)})
+    project.learn()
+    answer = project.ask()
+    assert "30 days" not in answer.text and len(answer.conflicts) == 1
+
+
+def test_a_document_that_says_the_same_takes_over(project):
+    project.commit({"people/holiday.md": note("Holiday", THIRTY.replace("30", "25"), HOLIDAY)})
+    answer = project.ask()
+    assert checks(answer) == {"live"} and not answer.conflicts and not answer.notices
+
+
+def test_a_document_that_says_only_a_part_does_not_take_over(project):
+    project.commit({"people/holiday.md": note("Holiday", THIRTY.replace("30", "25") + " Book it early.", HOLIDAY)})
+    assert "Book it early" in project.ask().text
+
+
+def test_both_are_given_when_no_contradiction_is_found(project):
+    project.commit({"people/holiday.md": note("Holiday", ASK_FIRST, HOLIDAY)})
+    answer = project.ask()
+    assert ASK_FIRST in answer.text and "25 days" in answer.text
+    assert notices.WORDS_AND_DOCUMENTS in answer.notices and answer.origin == "mixed"
+
+
+def test_a_known_question_is_not_researched_again_until_a_document_is_new(project):
+    project.commit({"people/parking.md": note("Parking", BAYS, PARKING)})
+    assert checks(project.ask(PARKING)) == {"unverified"}
+    again = project.ask(PARKING)
+    assert {step.stage for step in again.steps} == {"recall", "check"} and again.usage.judgements == 0
+
+    project.write("hr/parking.md", "# Parking\n\nVisitors park in bays 1 to 3 in front of the building.\n")
+    assert "bays 1" in project.ask(PARKING).text
+    (project.root / "hr/parking.md").unlink()
+    assert "bays 1" not in repr(project.ask(PARKING))
+
+
+def test_a_conflict_never_reveals_a_restricted_document(project):
+    project.write("hr/leave.md", "# Leave\n\nTell your manager when you are ill.\n")
+    project.write("secret/leave.md", LEAVE)
+    project.configure(for_managers("secret") + '[categories.managers]\ndescription = "Pay"\nsources = ["secret"]\n')
+    project.commit({"people/holiday.md": note("Holiday", THIRTY, HOLIDAY)})
+    managers = project.ask(asker=DANA)
+    assert managers.conflicts and managers.restricted
+    for answer in (project.ask(asker="sam@example.com"), project.ask(asker=DANA, viewers=["sam@example.com"])):
+        assert THIRTY in answer.text and "25 days" not in repr(answer) and not answer.conflicts
+    assert "25 days" not in repr(project.wiki.lint())
