@@ -16,6 +16,7 @@ Origin = Literal["wiki", "sources", "mixed"]
 Rating = Literal["up", "down"]
 Retriever = Literal["grep", "bm25", "vector", "walk", "hybrid"]
 Stage = Literal["classify", "recall", "walk", "check", "search", "compare"]
+UpdateKind = Literal["changed", "withdrawn", "answered"]
 Within = Literal["wiki", "sources"]
 
 
@@ -234,3 +235,27 @@ class Item:
     """This is true if the question was asked in private, so that its wording stays out of git."""
     seeded: bool = False
     """This is true if the item came from `freshwiki seed`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """A change to an answer that somebody was given, or to the wiki."""
+
+    kind: UpdateKind
+    """The kind says what happened. In the wiki's own list, `answered` means that the wiki has learned an answer."""
+    question: str
+    """This is the question whose answer has changed. If the wiki lists none, it is the title of the entry."""
+    old: str
+    """These are the lines that differ, as they were. It is empty if there were none, or if they may not be shown."""
+    new: str
+    """These are the lines that differ, as they are now. It is empty if there are none."""
+    source: str
+    """This is the name of the document's source. It is empty for a person's statement."""
+    document: str
+    """This is the id of the document in its source. It is empty if there is none, or if it may not be shown."""
+    entry: str | None
+    """The answer is in the wiki entry at this path. It is None if the answer came straight from its source."""
+    at: float
+    """The change was found at this time, in seconds since the epoch."""
+    url: str = ""
+    """A reader can find the document at this address. It is empty if there is none."""

@@ -44,6 +44,7 @@ from .storage.cache import Cache
 if TYPE_CHECKING:
     from .learn.job_runner import JobRunner
     from .learn.recompile import ClaimUpdater
+    from .news.service import NewsService
     from .retrieval.classify import Classifier
     from .retrieval.vectors import Matrix
 
@@ -152,6 +153,17 @@ class Workspace:
         from .learn.recompile import ClaimUpdater
 
         return ClaimUpdater(self.catalog, self.revalidator, self.committer, self.privacy)
+
+    @cached_property
+    def news(self) -> "NewsService":
+        from .news.followed import Following
+        from .news.recipients import Recipients
+        from .news.service import NewsService
+        from .news.watcher import Watcher
+
+        following = Following(self.ledger, shows_passages=self.services.engines.is_local)
+        watcher = Watcher(following, self.fetcher)
+        return NewsService(following, watcher, Recipients(self.ledger.database), self.privacy)
 
     @cached_property
     def _job_runner(self) -> "JobRunner":

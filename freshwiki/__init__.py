@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from freshwiki.compiler.engines.protocol import Turn
-    from freshwiki.compiler.results import Answer, Change, Citation, Conflict, Document, Hit, Item, Usage
+    from freshwiki.compiler.results import Answer, Change, Citation, Conflict, Document, Hit, Item, Update, Usage
 
     from .errors import FreshwikiError
     from .wiki import Wiki
@@ -20,6 +20,7 @@ __all__ = [
     "Hit",
     "Item",
     "Turn",
+    "Update",
     "Usage",
     "Wiki",
 ]

@@ -19,7 +19,7 @@ from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.mirror.polling import ProgressCallback
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
 from freshwiki.compiler.recovery import WorkspaceRunner, disk_failure
-from freshwiki.compiler.results import Answer, Change, Document, Hit, Rating, Retriever, Step, Within
+from freshwiki.compiler.results import Answer, Change, Document, Hit, Rating, Retriever, Step, Update, Within
 from freshwiki.compiler.services import DurableServices
 from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
@@ -28,6 +28,7 @@ from freshwiki.wiki_branch.commits.indexes import IndexLine
 from .config.load import load_config
 from .config.tables import suggestion
 from .errors import NotFoundError, UsageError
+from .news import News
 
 if TYPE_CHECKING:
     from freshwiki.compiler.ops.doctor import Diagnosis
@@ -85,6 +86,11 @@ class Wiki:
     def sessions(self) -> Sessions:
         """The web app's sign-in sessions, which every replica shares."""
         return Sessions(self.database)
+
+    @property
+    def news(self) -> News:
+        """Who has been told of which change, and the sending of messages."""
+        return News(self._read)
 
     @property
     def database(self) -> Database:
@@ -226,6 +232,15 @@ class Wiki:
         """The name and description of each category that this person may use."""
         configured = self.config.settings.categories
         return {name: configured[name].description for name in self._services.audiences.of(asker).categories}
+
+    def changes(self, days: int = 7, *, asker: str | None = None, mine: bool = False) -> list[Update]:
+        """What the wiki has learned, changed and withdrawn in the last days, newest first.
+
+        With `mine` it is what has changed in the answers that this person was given, whether or not they rated them.
+        """
+        if mine:
+            return self._read(lambda workspace: workspace.news.of_person(asker, days))
+        return self._read(lambda workspace: workspace.news.of_wiki(workspace.audiences.of(asker), days))
 
     def sync(self, *, embed: bool = True, force: bool = True) -> "Synced":
         """Reads the sources, follows the remote and retries pending writes. Without `force` it does what is due."""

@@ -17,6 +17,7 @@ from freshwiki.errors import ConfigError, FreshwikiError, UsageError
 from .changes import ClaimChange, Deferred, Edit, Revision, UnknownCommit, WriteRefused, Written
 from .format.model import MAX_FILE_BYTES, Claim, Entry
 from .format.paths import is_safe_path
+from .git.log import EntryChanges, entry_changes
 from .git.plumbing import Git, GitError, run
 from .git.refs import Names, locate
 from .git.snapshot import Objects, Snapshot, check_is_wiki
@@ -173,6 +174,11 @@ class Store:
             )
             for commit, author, date, subject, diff in records
         ]
+
+    def entry_changes(self, since: float, limit: int) -> Iterator[EntryChanges]:
+        """The entries that each of the latest commits changed, newest first. A merge counts as one commit."""
+        objects, tip = self._open(), self.tip()
+        return entry_changes(objects, tip, since, limit) if objects and tip else iter(())
 
     def write(
         self, category: str, build: Callable[[Snapshot], Edit | None], *, private_claims: bool = False

@@ -16,7 +16,21 @@ from freshwiki.errors import ServiceError
 
 from .database import Database, LedgerRow
 from .ledger import DAY, WORDING_DAYS
-from .tables import answers, marks, notes, ratings, requests, reservations, sessions, totals, verdicts, writes
+from .tables import (
+    answers,
+    followed,
+    marks,
+    notes,
+    ratings,
+    recipients,
+    requests,
+    reservations,
+    sessions,
+    totals,
+    updates,
+    verdicts,
+    writes,
+)
 
 FORGOTTEN = "(forgotten)"
 RATINGS_KEPT = 1000
@@ -172,6 +186,9 @@ def _forget_the_rest(database: Database, cutoff: int) -> None:
     has_answer = sa.exists().where(answers.c.id == ratings.c.answer)  # a rating may come just as its answer goes
     _delete(database, ratings.delete().where(~has_answer))
     _delete(database, requests.delete().where(requests.c.at < cutoff))
+    _delete(database, followed.delete().where(followed.c.asked_at < cutoff))
+    _delete(database, updates.delete().where(updates.c.asked_at < cutoff))
+    _delete(database, recipients.delete().where(recipients.c.is_on, recipients.c.due < cutoff))
     database.rows(notes.delete().where(notes.c.expires, notes.c.at < cutoff))
     database.rows(sessions.delete().where(sessions.c.expires < now))
     database.rows(reservations.delete().where(reservations.c.expires < now))

@@ -1,8 +1,8 @@
 """The ledger's tables. A change here needs a migration, and a new REVISION."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text, true
+from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table, Text, true
 
-REVISION = "0003"
+REVISION = "0004"
 UNKNOWN_SOURCES = "?"
 """Stands for the sources of an answer that a replica of an older release recorded. No source can have this name."""
 metadata = MetaData()
@@ -26,6 +26,7 @@ answers = Table(
     Column("record", Text, nullable=False),
     # The names of the sources from which the answer shows anything, sorted and separated by spaces.
     Column("sources", Text, nullable=False, server_default=UNKNOWN_SOURCES),
+    Column("followed", Boolean),  # null until its statements have been copied to the table `followed`
 )
 
 # What `stats` needs of the answers that have been forgotten. Each row sums the answers that have the same key.
@@ -107,6 +108,50 @@ requests = Table(
     Column("at", Double, nullable=False),
     Column("state", Text, nullable=False, index=True),
     Column("outcome", Text),
+)
+
+# The statements of each person's latest answer to each question. `Followed` describes the columns.
+followed = Table(
+    "followed",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("person", Text, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("question_key", Text, nullable=False),
+    Column("asked_at", Double, nullable=False),
+    Column("heard_at", Double, nullable=False),
+    Column("heard", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("checked_at", Double, nullable=False),
+    Column("difference", Text),
+    Column("found_at", Double, index=True),  # null unless there is a difference
+    Index("ix_followed_person", "person", "question_key"),
+    Index("ix_followed_document", "source", "document", "digest"),
+)
+
+# What people have been told of changes, and of the answers to their requests.
+updates = Table(
+    "updates",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("asked_at", Double, nullable=False),  # it expires with its question
+    Column("content", Text, nullable=False),
+    Column("provenance", Text, nullable=False),
+    Column("seen", Boolean, nullable=False),
+    Column("sent", Boolean, nullable=False),
+)
+
+# The people and channels that have been sent news, or have turned it off.
+recipients = Table(
+    "recipients",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("is_on", Boolean, nullable=False),
+    Column("due", Double, nullable=False),  # the earliest time of the next message
 )
 
 # What model calls have cost on each day, in UTC.

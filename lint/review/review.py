@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from freshwiki.compiler.catalog.catalog import Catalog
+from freshwiki.compiler.catalog.difference import Difference, DifferenceKind, changed_outside_claims, differences
 from freshwiki.compiler.catalog.stores import Stores
 from freshwiki.compiler.engines.converted import is_extract
 from freshwiki.compiler.freshness.decision import case_of
@@ -32,7 +33,6 @@ from ..neighbours import ClaimComparer
 from ..records import Records
 from ..unmerged import unmerged_checker, unmerged_judge
 from .conflicts import ConflictFinder
-from .difference import Difference, DifferenceKind, changed_outside_claims, differences
 
 ReviewVerdict = Literal["passes", "fails", "unchecked", "unverified", ""]
 MAX_NEAR_ENTRIES = 20

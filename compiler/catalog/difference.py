@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from freshwiki.compiler.engines.extract import likeness
 from freshwiki.wiki_branch.format.body import without_claims
 from freshwiki.wiki_branch.format.model import Claim, Entry
+
+from ..engines.extract import likeness
 
 DifferenceKind = Literal["added", "changed", "withdrawn", "moved", "refreshed"]
 MIN_REWORDING_LIKENESS = 0.5
