@@ -25,6 +25,7 @@ from .freshness.scanner import NewEvidenceScanner
 from .freshness.statements import Overrulings, StatementChecker
 from .freshness.surveys import Surveys
 from .learn.committer import Committer
+from .learn.expiring import Statements
 from .learn.question_links import QuestionLinks
 from .learn.rating import Ratings
 from .learn.retention import Retention
@@ -140,6 +141,7 @@ class Workspace:
         self.links = QuestionLinks(ledger, catalog)
         self.writes = WriteQueue(ledger, cache, lambda job: self._job_runner.run(job), services.defer)
         self.ratings = Ratings(ledger, self.writes, self.links, self.privacy, settings.wiki.up_ratings)
+        self.statements = Statements(catalog)
         self.retention = Retention(cache, catalog, ledger)
 
     @cached_property
@@ -172,6 +174,7 @@ class Workspace:
         from .learn.job_runner import JobRunner
         from .learn.planning import EntryPlanner
         from .learn.rated_surveys import RatedSurveys
+        from .learn.teacher import Teacher
 
         planner = EntryPlanner(self.catalog, self.entries, self.services.engines, self.audiences.restricted)
         distiller = Distiller(
@@ -184,6 +187,17 @@ class Workspace:
             links=self.links,
             privacy=self.privacy,
         )
+        corrections = CorrectionChecker(
+            self.poller, self.ranker, self.judge, trusts_new_words=self.settings.engine.kind != "local"
+        )
+        teacher = Teacher(
+            config=self.services.config,
+            privacy=self.privacy,
+            committer=self.committer,
+            corrections=corrections,
+            distiller=distiller,
+            links=self.links,
+        )
         return JobRunner(
             settings=self.settings,
             audiences=self.audiences,
@@ -192,9 +206,8 @@ class Workspace:
             fetcher=self.fetcher,
             distiller=distiller,
             updater=self.updater,
-            corrections=CorrectionChecker(
-                self.poller, self.ranker, self.judge, trusts_new_words=self.settings.engine.kind != "local"
-            ),
+            corrections=corrections,
+            teacher=teacher,
             links=self.links,
             surveys=RatedSurveys(self.surveys, self.cache.epoch),
         )

@@ -85,8 +85,8 @@ class BranchWriter:
     def refuse_public(self) -> None:
         if self.github and self.github.is_public():
             raise WriteRefused(
-                f"{self.github.full_name} is public, and these claims come from a source that needs a credential. "
-                "Make the repository private, or give their category a private `repo` of its own."
+                f"{self.github.full_name} is public, and these claims come from a person or from a source that needs "
+                "a credential. Make the repository private, or give their category a private `repo` of its own."
             )
 
     def commit(self, build: Build, notes: list[str], *, private: bool) -> Written:

@@ -188,7 +188,8 @@ class Catalog:
         return self._cache.rows(query, store, source)
 
     def entry(self, id: int) -> Entry | None:
-        return self._entry(id)
+        """The search indexes still name rows that were replaced or deleted, and those must not be read from memory."""
+        return self._entry(id) if self._cache.value("select 1 from entries where id = ?", id) else None
 
     def _read_entry(self, id: int) -> Entry | None:
         rows = self._cache.rows("select path, text from entries where id = ?", id)
@@ -196,7 +197,7 @@ class Catalog:
 
     def _entries(self, where: str, label_filter: Filter, *parameters: object) -> list[Entry]:
         rows = self._cache.rows(f"select id, labels from entries where {where} order by path", *parameters)
-        return [entry for id, labels in rows if label_filter.passes(labels) and (entry := self.entry(id))]
+        return [entry for id, labels in rows if label_filter.passes(labels) and (entry := self._entry(id))]
 
     def find(self, path_or_id: str, label_filter: Filter) -> Entry | None:
         """The entry with this path, with or without `.md`, or with this `id` in its front matter."""

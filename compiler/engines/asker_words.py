@@ -20,12 +20,12 @@ _HOW = re.compile(r"(?i)\bhow (?:long|often|far|soon|old|large|big)\b")
 
 
 class CitedWords:
-    """The words of the pages that some statements quote."""
+    """The words of the pages that some statements quote, and of a person's `stated` text."""
 
-    def __init__(self, statements: Iterable[Statement]) -> None:
+    def __init__(self, statements: Iterable[Statement], stated: str = "") -> None:
         quotes = (quote for statement in statements for quote in statement.quotes)
         pages = {quote.page.address: quote.page for quote in quotes}
-        self._text = "\n".join(f"{page.document.title}\n{page.visible}" for page in pages.values())
+        self._text = "\n".join([stated, *(f"{page.document.title}\n{page.visible}" for page in pages.values())])
         self._stems = set(terms(self._text))
 
     def lacking(self, wording: str) -> list[str]:

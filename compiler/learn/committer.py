@@ -58,17 +58,26 @@ class Committer:
                 raise Deferred(reason)
         return None
 
-    def write(self, category: str, sources: Iterable[str], build: Callable[[Snapshot], Edit | None]) -> Change:
+    def write(
+        self, category: str, sources: Iterable[str], build: Callable[[Snapshot], Edit | None], *, states: bool = False
+    ) -> Change:
         """Makes one commit or proposal of what `build` returns. `sources` are those whose words it writes.
 
-        `build` is called again, on the new tip, whenever another writer gets there first.
+        `build` is called again, on the new tip, whenever another writer gets there first. `states` says that it
+        writes a person's statement, which was made to the team and so stays out of a public repository.
         """
-        written = self.stores.of(category).write(category, build, private_claims=any(map(self._is_private, sources)))
+        is_private = states or any(map(self._is_private, sources))
+        written = self.stores.of(category).write(category, build, private_claims=is_private)
         self.catalog.refresh()
         return Change(written.status, written.commit, tuple(written.paths), written.pull_request, written.note)
 
     def write_returning(
-        self, category: str, sources: Iterable[str], build: Callable[[Snapshot], tuple[Edit | None, T]]
+        self,
+        category: str,
+        sources: Iterable[str],
+        build: Callable[[Snapshot], tuple[Edit | None, T]],
+        *,
+        states: bool = False,
     ) -> tuple[Change, T]:
         """Does the same for a `build` that also has a result. It returns the result of the attempt that counted."""
         results: list[T] = []
@@ -78,7 +87,7 @@ class Committer:
             results.append(result)
             return edit
 
-        return self.write(category, sources, build_edit), results[-1]
+        return self.write(category, sources, build_edit, states=states), results[-1]
 
     def _is_private(self, name: str) -> bool:
         """Whether a source's words must stay out of a public repository."""

@@ -24,6 +24,7 @@ from .correction_text import (
     is_only_figures_of,
     may_support,
     quotations,
+    sentences,
     shares_the_words,
     stands_alone,
     subject_words,
@@ -74,22 +75,42 @@ class CorrectionChecker:
             quotes.append(quote)
         return [StoredStatement.of(verbatim(quote), session) for quote in dict.fromkeys(quotes)]
 
+    def support_for_parts(
+        self, answer: str, question: str, sources: Collection[str], session: FetchSession
+    ) -> Iterator[StoredStatement | None]:
+        """Yields the source's sentence for each part of an owner's answer, or None for a part that no source has.
+
+        Unlike in a correction, no word is passed over as a protest or as the lead-in to a quotation.
+        """
+        self.poller.refresh(sources, session.meter, patience=None, force=True)
+        correction, text = Correction(answer, question, ()), without_step_numbers(answer)
+        if quote := self._place_of(text, text, question, sources, session):
+            yield StoredStatement.of(verbatim(quote), session)
+            return
+        for sentence in sentences(text):
+            quote = self._place_of(sentence, sentence, question, sources, session)
+            quote = quote or self._other_words(plain(sentence), correction, sources, session)
+            yield StoredStatement.of(verbatim(quote), session) if quote else None
+
     def _own_words(
         self, text: str, correction: Correction, sources: Collection[str], session: FetchSession
     ) -> Quote | None:
-        """The place where a current page has these very words. If several have them, the question chooses."""
+        """The place where a current page has these very words, or the words that they quote."""
         # Someone who quotes the answer itself, with words of their own around it, is not agreeing with it.
         given = [" ".join(words_of(statement)) for statement in correction.given]
         quoted = [part for part in quotations(text) if not any(" ".join(words_of(part)) in said for said in given)]
-        for wording in (text, *quoted):
-            if subject_words(wording) and len(words_of(wording)) >= MIN_OWN_WORDS:
-                found = dict.fromkeys(self._places_of(wording, sources, session))
-                quotes = [quote for quote in found if may_support(quote, plain(text))]
-                if len(quotes) > 1:
-                    quotes = self._best_first(correction.question, quotes)
-                if quotes:
-                    return quotes[0]
-        return None
+        places = (self._place_of(wording, text, correction.question, sources, session) for wording in (text, *quoted))
+        return next(filter(None, places), None)
+
+    def _place_of(
+        self, wording: str, text: str, question: str, sources: Collection[str], session: FetchSession
+    ) -> Quote | None:
+        """Where a page has a wording that is all or part of the text. If several do, the question chooses."""
+        if not subject_words(wording) or len(words_of(wording)) < MIN_OWN_WORDS:
+            return None
+        found = dict.fromkeys(self._places_of(wording, sources, session))
+        quotes = [quote for quote in found if may_support(quote, plain(text))]
+        return next(iter(self._best_first(question, quotes) if len(quotes) > 1 else quotes), None)
 
     def _places_of(self, wording: str, sources: Collection[str], session: FetchSession) -> Iterator[Quote]:
         for row in self.ranker.by_words(plain(wording), sources, session)[:PASSAGES_READ]:

@@ -32,6 +32,11 @@ def assertions(text: str) -> list[str]:
     return _SENTENCE_GAP.split(_PROTEST.sub("", text))
 
 
+def sentences(text: str) -> list[str]:
+    """All of the text's sentences. A line's end also ends one, as it does in a list of steps."""
+    return [sentence for line in text.splitlines() if line.strip() for sentence in _SENTENCE_GAP.split(line.strip())]
+
+
 def subject_words(text: str) -> list[str]:
     """The words that are neither stop words nor figures."""
     return [term.text for term in lexer.terms(plain(text)) if term.is_content and not term.is_figure]

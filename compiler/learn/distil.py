@@ -21,7 +21,7 @@ from ..questions import question_key
 from ..results import Change
 from ..retrieval.table import Filter
 from .committer import Committer, sources_of
-from .filing import Filing, find_claim
+from .filing import Filing, FurtherEdits, find_claim
 from .planning import EntryPlanner, RatedAnswer, without_askers_words
 from .question_links import FiledClaim, QuestionLinks, in_category
 
@@ -30,6 +30,7 @@ class Distilled(NamedTuple):
     change: Change
     statements: list[StoredStatement]
     """What the wiki now says to the question."""
+    claims: Sequence[FiledClaim] = ()
 
 
 class _Placement(NamedTuple):
@@ -57,7 +58,9 @@ class Distiller:
     links: QuestionLinks
     privacy: Privacy
 
-    def distil(self, answer: RatedAnswer, reason: str, session: FetchSession) -> Distilled:
+    def distil(
+        self, answer: RatedAnswer, reason: str, session: FetchSession, further_edits: FurtherEdits | None = None
+    ) -> Distilled:
         """`reason` says what led to this, for the commit and the pull request. Raises Deferred if it must wait."""
         self.catalog.refresh()
         tip = self.catalog.tip(self.stores.name_of(answer.category))
@@ -69,8 +72,8 @@ class Distiller:
         key, placement = question_key(answer.question), self._place(answer, statements, tip, session)
         change, filed = Change("nothing"), list(placement.held.items())
         is_listed = self.links.leads_to(key, answer.category, [*placement.held.values(), *uncited])
-        if statements and (placement.new or not (answer.private or is_listed)):
-            change, filed = self._commit(answer, placement, reason, session)
+        if statements and (placement.new or further_edits or not (answer.private or is_listed)):
+            change, filed = self._commit(answer, placement, reason, session, further_edits)
         statements, claims = [statement for statement, _ in filed], [*(claim for _, claim in filed), *uncited]
 
         self.links.remember_wording(key, answer.category, claims, answer.id)
@@ -79,7 +82,7 @@ class Distiller:
         self.links.undo_down_ratings(key, keys)
         paths = change.entries or tuple(dict.fromkeys(entry.path for entry, _ in claims))
         message = _message(change, placement.held, why_left_out)
-        return Distilled(replace(change, entries=paths, message=message), statements)
+        return Distilled(replace(change, entries=paths, message=message), statements, claims)
 
     def _uncited_claims(self, answer: RatedAnswer) -> list[FiledClaim]:
         """The claims of the answer that a person wrote without a source. They cannot be checked, so they just stay."""
@@ -151,7 +154,12 @@ class Distiller:
         return self.privacy.for_reader(self.privacy.audiences.readers_of(guards & readable), session)
 
     def _commit(
-        self, answer: RatedAnswer, placement: _Placement, reason: str, session: FetchSession
+        self,
+        answer: RatedAnswer,
+        placement: _Placement,
+        reason: str,
+        session: FetchSession,
+        further_edits: FurtherEdits | None,
     ) -> tuple[Change, list[tuple[StoredStatement, FiledClaim]]]:
         """Returns the change, and each statement with the claim that now holds it."""
         category, held, new = answer.category, placement.held, placement.new
@@ -171,6 +179,7 @@ class Distiller:
             seen_tip=placement.tip,
             held=held,
             new=new,
+            further_edits=further_edits,
         )
         statements = [*held, *new]
         change, claims = self.committer.write_returning(category, sources_of(statements), filing.build)

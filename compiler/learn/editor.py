@@ -64,6 +64,9 @@ class Editor:
     def note_added(self, path: str, statement: StoredStatement) -> None:
         self._claims.append(_claim_change("added", path, statement))
 
+    def note(self, change: ClaimChange) -> None:
+        self._claims.append(change)
+
     def replace(self, path: str, old: Claim, new: Claim, statement: StoredStatement, *, quietly: bool = False) -> None:
         """`quietly` keeps the old words out of the commit's message."""
         self.apply(path, edits.replace_claim, old, new)

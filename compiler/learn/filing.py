@@ -1,6 +1,6 @@
 """Puts an answer's claims into whichever commit the write lands on, which may hold entries that we have not seen."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from freshwiki.wiki_branch.format import edits
@@ -22,6 +22,11 @@ from .question_links import FiledClaim
 SAME_WORDS = 0.8
 """The likeness from which two claims on the same quotes may be one claim in other words."""
 
+Place = tuple[str, str]
+"""The path of an entry, and the key of a claim in it."""
+FurtherEdits = Callable[[Editor, Sequence[Place]], None]
+"""Edits for the same commit, which are made once the places of the answer's claims are known."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Filing:
@@ -39,17 +44,22 @@ class Filing:
     held: Mapping[StoredStatement, FiledClaim]
     """The statements that the wiki had in that commit."""
     new: Sequence[StoredStatement]
+    further_edits: FurtherEdits | None = None
 
     def build(self, snapshot: Snapshot) -> tuple[Edit | None, list[FiledClaim]]:
         """Returns the edit, and the claim that holds each statement: the held ones first, and then the new ones."""
         editor, question = Editor(snapshot), self.planned.plan.question
-        unseen = self.visibility.entries([entry for path in self._unseen(snapshot) if (entry := editor.entry(path))])
+        unseen = self.visibility.entries(unseen_entries(editor, self.store, self.category, self.seen_tip))
         seen = [entry for old in (*self.nearby, *self.planned.neighbours) if (entry := editor.entry(old.path))]
         entries = [*seen, *unseen]
 
         places = self._add_claims(editor, entries, self._entry_to_extend(editor, unseen))
         if question:
-            _make_the_answer(editor, question, places, [entry.path for entry in entries])
+            # A rating takes no question from a person's own entry, or from their statement.
+            ours = [entry.path for entry in entries if entry.generated_at and not entry.statement]
+            make_the_answer(editor, question, places, ours)
+        if self.further_edits:
+            self.further_edits(editor, places)
 
         filed = [
             FiledClaim(entry, claim)
@@ -60,19 +70,13 @@ class Filing:
         verb = "Extend" if snapshot.exists(first.path) else "Add"
         return editor.edit(f"{verb} “{first.title}”", self.reason), filed
 
-    def _unseen(self, snapshot: Snapshot) -> list[str]:
-        """The paths of the category's entries that come from a proposal, or from a writer that was quicker."""
-        if not snapshot.commit or snapshot.commit == self.seen_tip:
-            return []
-        changed = self.store.changed(self.seen_tip, snapshot.commit)
-        return [path for path, data in changed if data and is_entry_path(path) and path.startswith(f"{self.category}/")]
-
     def _entry_to_extend(self, editor: Editor, unseen: Sequence[Entry]) -> str | None:
         if self.planned.extends and editor.entry(self.planned.extends):
             return self.planned.extends
-        return next((entry.path for entry in unseen if entry.title == self.planned.plan.title), None)
+        title = self.planned.plan.title
+        return next((entry.path for entry in unseen if entry.title == title and not entry.statement), None)
 
-    def _add_claims(self, editor: Editor, entries: Sequence[Entry], target: str | None) -> list[tuple[str, str]]:
+    def _add_claims(self, editor: Editor, entries: Sequence[Entry], target: str | None) -> list[Place]:
         """Adds each statement that none of the entries has. Returns the path and the key of every statement's claim."""
         question = self.planned.plan.question
         answers = (question_key(question) if question else NO_QUESTION,)
@@ -109,13 +113,20 @@ class Filing:
         )
 
 
-def _make_the_answer(editor: Editor, question: str, places: Sequence[tuple[str, str]], others: Sequence[str]) -> None:
+def unseen_entries(editor: Editor, store: Store, category: str, seen_tip: str | None) -> list[Entry]:
+    """The category's entries that come from a proposal, or from a writer that was quicker."""
+    commit = editor.snapshot.commit
+    changed = store.changed(seen_tip, commit) if commit and commit != seen_tip else ()
+    paths = [path for path, data in changed if data and is_entry_path(path) and path.startswith(f"{category}/")]
+    return [entry for path in paths if (entry := editor.entry(path))]
+
+
+def make_the_answer(editor: Editor, question: str, places: Sequence[Place], others: Sequence[str]) -> None:
     """Makes the claims at these places, and no claim of the other entries, the answer to the question."""
     key, holders = question_key(question), [path for path, _ in places]
     for path in dict.fromkeys([*holders, *others]):
-        entry = editor.entry(path)
-        if entry is None or not (path in holders or entry.generated_at):
-            continue  # a person's own entry keeps its questions
+        if (entry := editor.entry(path)) is None:
+            continue
         listed = {question_key(wording): wording for wording in entry.questions}
         if path in holders and key not in listed:
             editor.apply(path, edits.add_question, question)
@@ -123,7 +134,8 @@ def _make_the_answer(editor: Editor, question: str, places: Sequence[tuple[str, 
             editor.apply(path, edits.set_field, "questions", [listed[other] for other in listed if other != key])
         for claim in entry.claims:
             is_answer = (path, claim.key) in places
-            if claim.cites and is_answer != (key in claim.cites[0].answers):
+            # A statement has no marks, because it answers every question of its entry.
+            if claim.cites and not claim.cites[0].stamp and is_answer != (key in claim.cites[0].answers):
                 editor.apply(path, edits.replace_claim, claim, _marked(claim, key, listed, is_answer=is_answer))
 
 

@@ -17,12 +17,13 @@ from ..usage import Meter
 from .committer import sources_of
 from .correction import Correction, CorrectionChecker
 from .distil import Distiller
-from .jobs import NO_SUPPORT, CorrectJob, DistilJob, Job, RecompileJob
+from .jobs import NO_SUPPORT, ConfirmJob, CorrectJob, DistilJob, Job, RecompileJob, TeachJob, WithdrawJob
 from .planning import RatedAnswer
 from .question_links import QuestionLinks, in_category
 from .rated_surveys import RatedSurveys
 from .recompile import ClaimUpdater
 from .record import AnswerLine, AnswerRecord
+from .teacher import Teacher
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,11 +40,18 @@ class JobRunner:
     corrections: CorrectionChecker
     links: QuestionLinks
     surveys: RatedSurveys
+    teacher: Teacher
 
     def run(self, job: Job) -> Change:
         """Raises Deferred, or another FreshwikiError, if the job has to wait."""
         if isinstance(job, RecompileJob):
             return self.updater.recompile(job.claim, FetchSession(self.fetcher, Meter()))
+        if isinstance(job, TeachJob):
+            return self.teacher.teach(job, FetchSession(self.fetcher, Meter()))
+        if isinstance(job, ConfirmJob):
+            return self.teacher.confirm(job, FetchSession(self.fetcher, Meter()))
+        if isinstance(job, WithdrawJob):
+            return self.teacher.withdraw(job)
         row = self.ledger.answer(job.answer)
         if row is None or (row.category is None and isinstance(job, DistilJob)):
             return Change("nothing", message="There is no answer to keep.")

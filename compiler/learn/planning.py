@@ -34,6 +34,8 @@ class RatedAnswer:
     private: bool
     """Whether it was asked in private, so that its wording never enters git."""
     lines: Sequence[AnswerLine]
+    is_owners_wording: bool = False
+    """Whether an owner worded the question for the wiki, so that it enters git as it is."""
 
 
 class PlannedEntry(NamedTuple):
@@ -71,7 +73,9 @@ class EntryPlanner:
         cited = CitedWords(live)
         if question and cited.lacking(question):
             plan = without_echoes(plan, question, cited, self.engines.local.distil(None, live, (), (), session.meter))
-        if question and self.catalog.with_question(question_key(question), in_category(answer.category)):
+        if answer.is_owners_wording:
+            plan = replace(plan, question=question)
+        elif question and self.catalog.with_question(question_key(question), in_category(answer.category)):
             plan = replace(plan, question=question)  # it is in git already, and must now lead to these claims
         elif not question or (plan.question and cited.lacking(plan.question)):
             plan = replace(plan, question=None)
@@ -85,7 +89,7 @@ class EntryPlanner:
         nearest = sorted(nearby, key=lambda entry: not _quotes_from(entry, places))[:NEIGHBOURS]
         text = " ".join(statement.text for statement in statements)
         similar = map(self.catalog.entry, self.entry_index.keywords.search(text, in_category(category), NEIGHBOURS))
-        entries = {entry.path: entry for entry in (*nearest, *similar) if entry}
+        entries = {entry.path: entry for entry in (*nearest, *similar) if entry and not entry.statement}
         # An entry is as private as its most private source, so one audience's claims do not join another's.
         audience = sources_of(statements) & self.restricted_sources
         alike = [entry for entry in entries.values() if _cited_sources(entry) & self.restricted_sources == audience]

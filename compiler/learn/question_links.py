@@ -52,6 +52,12 @@ class QuestionLinks:
             key, () if is_in_git else _wording_links(claims), instead_of=["wording"], answer=answer_id
         )
 
+    def lead_to(self, key: str, category: str, claims: Sequence[FiledClaim], answer_id: str) -> None:
+        """Makes an owner's answer the answer to a question, whatever ratings the question has had."""
+        self.remember_wording(key, category, claims, answer_id)
+        self.remember_first(key, None)
+        self.undo_down_ratings(key, {claim.key for _, claim in claims})
+
     def remember_first(self, key: str, first: FiledClaim | None) -> None:
         """Notes which claim is the main section of the question's answer. None is for an answer with no others."""
         links = [link._replace(kind="first") for link in _wording_links([first] if first else [])]

@@ -38,6 +38,8 @@ RATINGS_KEPT = 1000
 _BATCH = 500
 _DISTIL, _CORRECT = "distil:", "correct:"
 """The id of a write that follows from a rating is one of these, and then the answer's id."""
+_TEACH = "teach:"
+"""The id of an owner's write begins with this. It may hold a wording that stays out of git."""
 _FREE_SPACE_NOTE = "free-space-holds-expired-text"
 
 
@@ -170,7 +172,11 @@ def _summed(
 
 def _forget_marks(database: Database, cutoff: int, listed: Collection[str]) -> None:
     """Removes expired questions' links. A question's key is a hash, but it could confirm a guess at the wording."""
-    never_asked_since = sa.select(marks.c.question_key).except_(sa.select(answers.c.question_key))
+    # An owner may teach a private wording that nobody has asked yet.
+    taught = sa.select(marks.c.question_key).where(
+        marks.c.kind == "wording", marks.c.answer == "", marks.c.at >= cutoff
+    )
+    never_asked_since = sa.select(marks.c.question_key).except_(sa.select(answers.c.question_key), taught)
     keys = [key for (key,) in database.rows(never_asked_since) if key not in listed]
     expired = [marks.c.question_key.in_(keys[start : start + _BATCH]) for start in range(0, len(keys), _BATCH)]
     for condition in (*expired, (marks.c.kind == "wording") & (marks.c.at < cutoff)):
@@ -182,7 +188,7 @@ def _forget_the_rest(database: Database, cutoff: int) -> None:
     # A verdict may be about a correction or about a claim that repeats a question, and nothing says which are.
     _delete(database, verdicts.delete().where(verdicts.c.at < cutoff))
     of_rating = writes.c.id.startswith(_CORRECT) | (writes.c.id.startswith(_DISTIL) & writes.c.due.is_(None))
-    _delete(database, writes.delete().where(of_rating, writes.c.at < cutoff))
+    _delete(database, writes.delete().where(of_rating | writes.c.id.startswith(_TEACH), writes.c.at < cutoff))
     has_answer = sa.exists().where(answers.c.id == ratings.c.answer)  # a rating may come just as its answer goes
     _delete(database, ratings.delete().where(~has_answer))
     _delete(database, requests.delete().where(requests.c.at < cutoff))

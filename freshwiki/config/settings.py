@@ -23,6 +23,8 @@ class WikiSettings(Table, frozen=True):
     """The time between fetches of the remote."""
     up_ratings: Count = 1
     """How many people must rate an answer up before it is kept."""
+    statement_days: Annotated[int, Meta(ge=1, le=36500)] = 180
+    """How long a person's statement stands before it comes back for confirmation."""
     github_token_env: str = "GITHUB_TOKEN"
     github_api: str | None = None
     """The API's address on a GitHub Enterprise Server."""

@@ -11,7 +11,7 @@ from freshwiki.errors import FreshwikiError
 from . import front_matter
 from .body import MarkdownBlock, ScannedBody, scan
 from .front_matter import YamlNode
-from .model import MAX_FILE_BYTES, Claim, Entry, Fingerprint, StoredCitation
+from .model import HUMAN, MAX_FILE_BYTES, Claim, Entry, Fingerprint, Stamp, StoredCitation
 from .paths import is_entry_path, link_target
 
 __all__ = ["InvalidEntry", "Layout", "is_entry_path", "lay_out", "parse_entry"]
@@ -120,7 +120,15 @@ def _cited(item: YamlNode, footnote: MarkdownBlock | None) -> StoredCitation:
         title=(footnote.text if footnote else "") or item.text("title"),
         fingerprint=fingerprint,
         answers=item.texts("answers"),
+        stamp=_stamp(item),
     )
+
+
+def _stamp(item: YamlNode) -> Stamp | None:
+    author, at = item.text("author"), _instant(item.text("last_modified"))
+    if not (author.startswith(HUMAN) and at and item.text("seal")):
+        return None
+    return Stamp(author.removeprefix(HUMAN), at, item.text("seal"))
 
 
 def _instant(text: str) -> datetime | None:

@@ -1,7 +1,7 @@
 """Writes claims, titles and other plain text into the wiki's Markdown so that they stay text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from freshwiki.markdown_escape import PUNCTUATION, WIKI_TEXT
 
@@ -52,6 +52,25 @@ def claim_markdown(text: str, labels: Sequence[str], marker: str = "- ") -> str:
     return marker + escape_all(text) + references
 
 
+def statement_markdown(text: str, labels: Sequence[str], marker: str = "- ") -> str:
+    """A person's words as one list item that keeps their lines and paragraphs."""
+    references = "".join(f"[^{label}]" for label in labels)
+
+    def item(parts: Sequence[tuple[bool, str]]) -> str:
+        after_code = "\n" if parts[-1][0] else ""
+        words = "\n".join(part for _, part in parts) + after_code + references
+        return marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), words)
+
+    readable = item([(is_code, part if is_code else _lines(part, _prose)) for is_code, part in _split_at_code(text)])
+    return readable if _reads_back_as(readable, text, labels) else item([(False, _lines(text, escape_all))])
+
+
+def _lines(text: str, escape_line: Callable[[str], str]) -> str:
+    """Two spaces end each line within a paragraph, so that a git host does not join it to the next."""
+    escaped = "\n".join(escape_line(one_line(line)) for line in text.strip().split("\n"))
+    return re.sub(r"(?<=.)\n(?=.)", "  \n", escaped)
+
+
 def footnote_markdown(label: str, title: str) -> str:
     return f"[^{label}]: {WIKI_TEXT.escape_start(escape(one_line(title)))}".rstrip()
 
@@ -65,20 +84,26 @@ def _reads_back_as(markdown: str, text: str, labels: Sequence[str]) -> bool:
 
 def _parts(text: str) -> Iterator[tuple[bool, str]]:
     """Yields whether each part is code, and its Markdown. Fenced blocks stay as they are, and prose is escaped."""
+    for is_code, part in _split_at_code(text):
+        yield is_code, part if is_code else _prose(one_line(part))
+
+
+def _split_at_code(text: str) -> Iterator[tuple[bool, str]]:
+    """Yields the closed fenced blocks and the prose between them, each with whether it is code."""
     lines: list[str] = []
     fence = ""
     for line in re.split(r"\r\n?|\n", text):
         if not fence and (opening := re.fullmatch(r"(`{3,}|~{3,})[^`~]*", line)):
-            if prose := one_line(" ".join(lines)):
-                yield False, _prose(prose)
+            if prose := "\n".join(lines).strip():
+                yield False, prose
             lines, fence = [], opening[1]
         elif fence and line.strip() == fence:
             yield True, "\n".join([*lines, fence])
             lines, fence = [], ""
             continue
         lines.append(line)
-    if prose := one_line(" ".join(lines)):
-        yield False, _prose(prose)
+    if prose := "\n".join(lines).strip():
+        yield False, prose
 
 
 def _prose(line: str) -> str:

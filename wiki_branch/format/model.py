@@ -6,6 +6,8 @@ from functools import cached_property
 from hashlib import blake2b
 
 MAX_FILE_BYTES = 512 * 1024
+HUMAN = "human:"
+"""In the Open Knowledge Format, this comes before the name of a person."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,25 @@ class Fingerprint:
 
 
 @dataclass(frozen=True, slots=True)
+class Stamp:
+    """Says who stated a citation's excerpt, when the source is a person and not a document."""
+
+    by: str
+    at: datetime
+    seal: str
+    """The `seal` of the person's words and their name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attestation:
+    """A person's statement: who vouches for it, when they last did so, and their words, line by line."""
+
+    by: str
+    at: datetime
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class StoredCitation:
     """A claim's citation, which is stored as an item of `sources` in the front matter.
 
@@ -41,6 +62,7 @@ class StoredCitation:
     fingerprint: Fingerprint | None = None
     answers: tuple[str, ...] = ()
     """The keys of the questions that the claim answers. With no keys, it answers all of the entry's questions."""
+    stamp: Stamp | None = None
 
 
 def seal(claim: str, excerpt: str) -> str:
@@ -71,6 +93,15 @@ class Claim:
         """The digest that the cited document had when it was quoted. It is empty if a person wrote the citation."""
         fingerprint = self.fingerprint(cited)
         return fingerprint.digest if fingerprint else ""
+
+    @property
+    def attestation(self) -> Attestation | None:
+        """The statement that this claim is. It is None once someone has edited the words or the name by hand."""
+        for cited in self.cites:
+            stamp = cited.stamp
+            if stamp and stamp.seal == seal(self.text, stamp.by) == seal(cited.excerpt, stamp.by):
+                return Attestation(stamp.by, stamp.at, cited.excerpt)
+        return None
 
     @property
     def is_ours(self) -> bool:
@@ -110,6 +141,11 @@ class Entry:
     """The Markdown below the front matter."""
     text: str = ""
     """The text of the whole file."""
+
+    @property
+    def statement(self) -> Claim | None:
+        """The claim that a person taught, even if it has since been edited by hand."""
+        return next((claim for claim in self.claims if any(cited.stamp for cited in claim.cites)), None)
 
     @property
     def overdue_since(self) -> datetime | None:

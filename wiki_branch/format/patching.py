@@ -11,8 +11,8 @@ from . import additions, front_matter
 from .body import MarkdownBlock
 from .entry import InvalidEntry, lay_out
 from .front_matter import Flow, Splice, YamlNode, line_end, line_start
-from .markup import claim_markdown, footnote_markdown, one_line
-from .model import Claim, StoredCitation
+from .markup import claim_markdown, footnote_markdown, one_line, statement_markdown
+from .model import HUMAN, Claim, StoredCitation
 from .paths import slug
 
 
@@ -23,15 +23,24 @@ def _source_item(cited: StoredCitation) -> dict[str, Any]:
         parts = {"claim": stored.claim, "token": stored.token, "digest": stored.digest, "section": stored.section}
         version = {"conversion": stored.conversion} if stored.conversion > 1 else {}
         fingerprint = Flow({key: value for key, value in parts.items() if value} | version)
+    stamp = cited.stamp
+    stamped = {"author": HUMAN + stamp.by, "last_modified": stamp.at, "seal": stamp.seal} if stamp else {}
     return {
         "id": cited.id,
         "resource": cited.resource or cited.document or None,
+        **stamped,
         "source": cited.source or None,
         "document": cited.document or None,
         "excerpt": cited.excerpt or None,
         "answers": Flow(list(cited.answers)) if cited.answers else None,
         "fingerprint": fingerprint,
     }
+
+
+def _bullet(claim: Claim, labels: Sequence[str], marker: str) -> str:
+    if attestation := claim.attestation:
+        return statement_markdown(attestation.text, labels, marker)
+    return claim_markdown(claim.text, labels, marker)
 
 
 class EntryFile:
@@ -109,10 +118,10 @@ class EntryFile:
         if bullets:
             start, end = self.offset(bullets[-1].start), self.offset(bullets[-1].outer_end)
             position = line_end(body, len(body[:end].rstrip()))
-            self.patch_body([(position, position, "\n" + claim_markdown(claim.text, labels, self.marker(start)))])
+            self.patch_body([(position, position, "\n" + _bullet(claim, labels, self.marker(start)))])
         else:
             footnotes = [self.offset(block.start) for block in self.layout.body.footnotes.values()]
-            self.insert_block(min(footnotes, default=len(body)), claim_markdown(claim.text, labels))
+            self.insert_block(min(footnotes, default=len(body)), _bullet(claim, labels, "- "))
         self.write_footnotes(labels, claim.cites)
         self.expect(sorted(self.keys()) == expected)
 

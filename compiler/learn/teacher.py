@@ -1,0 +1,260 @@
+"""Keeps what an owner teaches: as cited claims if the documents say it, and otherwise as their own statement."""
+
+import getpass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import NamedTuple
+
+from freshwiki.config.settings import Config
+from freshwiki.sources.secrets import looks_like_credential
+from freshwiki.wiki_branch.format.markup import one_line
+from freshwiki.wiki_branch.format.model import Attestation, Entry
+from freshwiki.wiki_branch.git import plumbing
+from freshwiki.wiki_branch.store import Deferred, Edit, Snapshot, WriteRefused
+
+from ..engines.asker_words import CitedWords
+from ..freshness.evidence import StoredStatement, key_of
+from ..ledger.ledger import DAY, WORDING_DAYS
+from ..mirror.fetching import FetchSession
+from ..privacy.visibility import Privacy
+from ..questions import clean, question_key
+from ..results import Change
+from ..retrieval.table import Filter
+from ..retrieval.terms import terms
+from .committer import Committer
+from .correction import CorrectionChecker
+from .correction_text import stands_alone
+from .distil import Distiller
+from .editor import Editor
+from .jobs import ConfirmJob, TeachJob, WithdrawJob
+from .lesson import Lesson, is_later, withdraw_statement
+from .planning import RatedAnswer
+from .question_links import FiledClaim, QuestionLinks, in_category
+from .record import AnswerLine, AnswerRecord
+from .teaching import checked_answer
+
+_OUTDATED = "Nothing was changed, because someone has answered this since."
+
+
+class _Wording(NamedTuple):
+    """One way in which the question was put."""
+
+    text: str
+    kind: str
+    """One of the values of `TeachJob.wording`."""
+    answer: str = ""
+    """The id of a recorded answer to it, if there is one."""
+    was_restricted: bool = False
+    """Whether that answer showed anything of a restricted source."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Teacher:
+    """Runs owners' jobs. The caller has checked that they own the category. A refusal is raised as WriteRefused."""
+
+    config: Config
+    privacy: Privacy
+    committer: Committer
+    corrections: CorrectionChecker
+    distiller: Distiller
+    links: QuestionLinks
+
+    def teach(self, job: TeachJob, session: FetchSession) -> Change:
+        self.links.catalog.refresh()
+        return self._teach(job, self._wordings(job), session)
+
+    def confirm(self, job: ConfirmJob, session: FetchSession) -> Change:
+        entry = self._find(job.entry)
+        stated = entry.statement.attestation if entry and entry.statement else None
+        answer = job.answer or (stated.text if stated else None)
+        if not (entry and entry.statement and answer):
+            raise WriteRefused("That statement has been withdrawn, moved or edited by hand. Teach the answer again.")
+        question = next(iter(entry.questions), entry.title)
+        teaching = TeachJob(question, answer, entry.category, job.by, job.until, "private", at=job.at)
+        return self._teach(teaching, [_Wording(text, "own") for text in entry.questions], session, replacing=entry)
+
+    def withdraw(self, job: WithdrawJob) -> Change:
+        entry = self._find(job.entry)
+        if entry is None or entry.statement is None:
+            return Change("nothing", entries=(job.entry,), message="The wiki no longer holds that statement.")
+        if is_later(entry, _instant(job.at)):
+            return Change("nothing", message=_OUTDATED)
+        reason = f"Withdrawn by {self._name(job.by)}. {'' if looks_like_credential(job.reason) else job.reason}"
+        change = self.committer.write(entry.category, (), partial(_withdraw, entry.path, reason))
+        done = (
+            "Its withdrawal is proposed for review." if change.status == "proposed" else "The statement is withdrawn."
+        )
+        message = change.message if change.status == "nothing" and change.message else f"{done} {change.message}"
+        return replace(change, entries=(entry.path,), message=message.strip())
+
+    def _teach(
+        self, job: TeachJob, wordings: Sequence[_Wording], session: FetchSession, replacing: Entry | None = None
+    ) -> Change:
+        if job.category not in self.config.settings.categories:
+            raise Deferred(f"Its category is no longer in the config. Put [categories.{job.category}] back.")
+        lesson = self._lesson(job, wordings, replacing)
+        if any(is_later(entry, lesson.stated.at) for entry in lesson.known):
+            return Change("nothing", message=_OUTDATED)
+        self._refuse_restricted(job, wordings, session)
+        if support := self._support(job, session):
+            change, claims = self._cite(job, lesson, wordings, support, session)
+        else:
+            change, claims = self._state(job, lesson, wordings, session)
+        if change.entries:
+            for wording in wordings:
+                self.links.lead_to(question_key(wording.text), job.category, claims, wording.answer)
+        return change
+
+    def _wordings(self, job: TeachJob) -> list[_Wording]:
+        """The job's own wording comes first."""
+        first = _Wording(clean(job.question), job.wording)
+        found = {question_key(first.text): first}
+        for row in filter(None, map(self.links.ledger.answer, job.answers)):
+            if row.question:
+                is_restricted = not self.privacy.audiences.restricted.isdisjoint(AnswerRecord.decode(row.record).cited)
+                kind = "private" if row.private or is_restricted or job.wording == "private" else "asked"
+                known = found.get(row.question_key, _Wording(row.question, kind))
+                was_restricted = known.was_restricted or is_restricted
+                found[row.question_key] = known._replace(answer=row.id, was_restricted=was_restricted)
+        return list(found.values())
+
+    def _lesson(self, job: TeachJob, wordings: Sequence[_Wording], replacing: Entry | None) -> Lesson:
+        catalog, own = self.links.catalog, in_category(job.category)
+        answer, by = checked_answer(job.answer), self._name(job.by)
+        entry_id = key_of([job.category, by, answer, repr(job.at)])[:10]
+        keys = [question_key(wording.text) for wording in wordings]
+        links = [link for key in keys for link in self.links.ledger.question_links(key) if link.kind == "wording"]
+        linked = dict.fromkeys([*([replacing.name] if replacing else []), entry_id, *(link.entry for link in links)])
+        known = [entry for key in keys for entry in catalog.with_question(key, own)]
+        known += filter(None, (catalog.find(name, own) for name in linked))
+        return Lesson(
+            store=self.privacy.stores.of(job.category),
+            category=job.category,
+            stated=Attestation(by, _instant(job.at), answer),
+            until=_instant(job.until or job.at + self.config.settings.wiki.statement_days * DAY),
+            entry_id=entry_id,
+            wordings=[wording.text for wording in wordings],
+            listable=[wording.text for wording in wordings if _may_be_listed(wording, answer)],
+            linked=linked,
+            known=known,
+            seen_tip=catalog.tip(self.privacy.stores.name_of(job.category)),
+        )
+
+    def _refuse_restricted(self, job: TeachJob, wordings: Sequence[_Wording], session: FetchSession) -> None:
+        """The whole team reads its repository, so an answer that may come from a restricted source stays out of it."""
+        audiences, sources = self.privacy.audiences, self.config.settings.categories[job.category].sources
+        restricted = [name for name in sources if name in audiences.restricted]
+        if not restricted or not self.privacy.stores.is_shared(job.category):
+            return
+        # Otherwise a refusal would confirm a guess at a document that this owner may not read.
+        readable = [name for name in restricted if job.by is None or audiences.of(job.by).may_read([name])]
+        if (
+            len(restricted) == len(sources)
+            or any(wording.was_restricted for wording in wordings)
+            or (readable and any(self.corrections.support_for_parts(job.answer, job.question, readable, session)))
+        ):
+            raise WriteRefused(
+                "It concerns a restricted source, and the whole team can read the wiki. "
+                f"Give [categories.{job.category}] a repo of its own to teach such answers."
+            )
+
+    def _support(self, job: TeachJob, session: FetchSession) -> list[StoredStatement]:
+        """The sources' own sentences for the whole answer. There are none if any part of it has none."""
+        sources = self.privacy.audiences.of(job.by).categories.get(job.category, ())
+        support = []
+        for statement in self.corrections.support_for_parts(job.answer, job.question, sources, session):
+            if statement is None:
+                return []
+            support.append(statement)
+        may_be_kept = not any(self.committer.objection(job.category, statement) for statement in support)
+        return list(dict.fromkeys(support)) if may_be_kept else []
+
+    def _cite(
+        self,
+        job: TeachJob,
+        lesson: Lesson,
+        wordings: Sequence[_Wording],
+        support: Sequence[StoredStatement],
+        session: FetchSession,
+    ) -> tuple[Change, Sequence[FiledClaim]]:
+        first = wordings[0] if wordings else _Wording(job.question, "private")
+        lines = list(map(AnswerLine, support))
+        answer = RatedAnswer(
+            first.answer, job.category, first.text, first.kind == "private", lines, first.kind == "own"
+        )
+        reason = "An owner taught this, and a source supports it."
+        distilled = self.distiller.distil(answer, reason, session, lesson.as_citations)
+        if not distilled.claims:
+            raise Deferred("Its source changed while it was being read.")
+        evidence = [evidence for statement in distilled.statements for evidence in statement.evidence]
+        places = " and ".join(dict.fromkeys(f"{cited.place} ({cited.document})" for cited in evidence))
+        how = f"cited from {places}. It will follow that text when it changes."
+        return _described(distilled.change, how), distilled.claims
+
+    def _state(
+        self, job: TeachJob, lesson: Lesson, wordings: Sequence[_Wording], session: FetchSession
+    ) -> tuple[Change, Sequence[FiledClaim]]:
+        text = lesson.stated.text
+        has_wording = bool(lesson.listable) or any(entry.questions for entry in lesson.known)
+        if not (has_wording or stands_alone(text) or set(terms(text)).intersection(terms(job.question))):
+            raise WriteRefused(
+                f"The question's wording stays out of the wiki and is forgotten within {WORDING_DAYS} days, and nobody "
+                "could then find this answer. Write a sentence that says what it is about, or reword the question."
+            )
+        change, filed = self.committer.write_returning(job.category, (), lesson.as_statement, states=True)
+        if filed is None:
+            return Change("nothing", message=_OUTDATED), []
+        how = f"as a statement by {lesson.stated.by}, until {lesson.until:%Y-%m-%d}."
+        if not filed.entry.questions:
+            how += " The question's wording stays out of the wiki."
+        if job.category in self._partly_restricted():
+            how += " The whole team can read it."
+        moved = [path for path in change.entries if filed.entry.path not in change.entries]
+        return _described(replace(change, entries=tuple(moved) or (filed.entry.path,)), how), [filed]
+
+    def _partly_restricted(self) -> list[str]:
+        return [
+            name
+            for name, category in self.config.settings.categories.items()
+            if self.privacy.stores.is_shared(name) and self.privacy.audiences.restricted.intersection(category.sources)
+        ]
+
+    def _find(self, path: str) -> Entry | None:
+        self.links.catalog.refresh()
+        return self.links.catalog.find(path, Filter())
+
+    def _name(self, address: str | None) -> str:
+        """The local user has no address, so they are called what git calls them, or else by their login name."""
+        if address:
+            return one_line(address)
+        configured = plumbing.run(self.config.root, "config", "--get", "user.name", allow=[1]) or b""
+        return one_line(configured.decode(errors="replace")) or getpass.getuser()
+
+
+def _may_be_listed(wording: _Wording, answer: str) -> bool:
+    if wording.kind == "private" or looks_like_credential(wording.text):
+        return False
+    return wording.kind == "own" or not CitedWords((), answer).lacking(wording.text)
+
+
+def _instant(seconds: float) -> datetime:
+    """An entry holds whole seconds."""
+    return datetime.fromtimestamp(int(seconds), UTC)
+
+
+def _withdraw(path: str, reason: str, snapshot: Snapshot) -> Edit | None:
+    editor = Editor(snapshot)
+    if (entry := editor.entry(path)) is None:
+        return None
+    withdraw_statement(editor, entry)
+    return editor.edit(f"Withdraw “{entry.title}”", reason)
+
+
+def _described(change: Change, how: str) -> Change:
+    """Tells the owner what became of their answer, before anything that the writer had to say."""
+    held = "The wiki already holds this"
+    done = {"committed": "Saved", "proposed": "Proposed for review"}.get(change.status, held)
+    note = change.message.removeprefix(f"{held}.").strip()
+    return replace(change, message=f"{done}, {how} {note}".strip())
