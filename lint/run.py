@@ -59,6 +59,7 @@ def lint(workspace: Workspace, *, fix: bool, withdraw_many: bool, budget: float 
         records=records,
         updater=workspace.updater,
         scanner=workspace.scanner,
+        second_opinion=workspace.second_opinion,
         committer=workspace.committer,
         comparer=IncrementalComparer(ClaimComparer(workspace.judge, progress), ledger, settings.engine.kind),
         proposal_checker=unmerged_checker(judge, workspace.cache, workspace.relocator, workspace.poller, progress),

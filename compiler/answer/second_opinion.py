@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 
@@ -50,10 +51,18 @@ class SecondOpinion:
         key = key_of(["second opinion", self.judge.key_prefix, *texts, *scope])
         return self._load(context, key) or self._find_and_store(context, words, searcher(), key)
 
-    def for_repository(self, question: str, words: Side, category: str, session: FetchSession) -> DocumentsSay:
-        """Asks as a reader of the category's repository, so that the result may be shown wherever the words are."""
+    def for_repository(
+        self, question: str, words: Side, category: str, session: FetchSession, *, list_now: bool = False
+    ) -> DocumentsSay:
+        """Asks as a reader of the category's repository, so that the result may be shown wherever the words are.
+
+        With `list_now`, each source is first listed to its end, once in a session, whether or not that is due.
+        """
         visibility = self.privacy.for_repository(category, session)
         context = QuestionContext(question, visibility, session, self.engines, self.poller)
+        if list_now:
+            list_sources = partial(self.poller.refresh, meter=session.meter, patience=None, force=True)
+            session.list_once(context.sources, list_sources)
         context.await_sources(context.sources)
         searcher = SourceSearch(self.ranker, context.sources, session, context.warn)
         return self.ask(context, words, lambda: searcher.of_versions(context.versions()))
@@ -76,9 +85,11 @@ class SecondOpinion:
 
         draft = self.answer_cache.research(context, searcher, None).draft
         said = compare_with_documents(words, context.question, draft, searcher, compare, session)
-        if context.engine_failure or context.outages:
-            return msgspec.structs.replace(said, is_complete=False)
-        if said.is_complete and may_be_reused(context):
+        if context.engine_failure:
+            return msgspec.structs.replace(said, failure=str(context.engine_failure))
+        if context.outages or session.unreachable():
+            return msgspec.structs.replace(said, failure="A source could not be reached.")
+        if not said.failure and may_be_reused(context):
             with self.cache.writing() as db:
                 row = (key, msgspec.json.encode(_Cached(sequence, said)))
                 db.execute("insert or replace into surveys values (?, ?)", row)

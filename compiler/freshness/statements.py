@@ -16,6 +16,7 @@ from ..engines.protocol import Comparison, DraftAnswer, PassageSearch, Side, Sta
 from ..ledger.ledger import Ledger
 from ..mirror.fetching import FetchSession
 from .evidence import StoredStatement, key_of
+from .judging import NO_VERDICT
 
 RIVALS_PER_SENTENCE = 3
 """How many of the documents' sentences each of a person's sentences is compared with, beside the documents' answer."""
@@ -40,8 +41,8 @@ class DocumentsSay(Struct, frozen=True):
     contradiction: Contradiction | None = None
     same: StoredStatement | None = None
     """The documents' own words for all that the person said, if they have such words."""
-    is_complete: bool = True
-    """Whether the engine made every comparison."""
+    failure: str = ""
+    """Why the comparison is incomplete, if it is."""
 
     def as_it_stands(self, session: FetchSession) -> "DocumentsSay | None":
         """The same on the live documents, or None if one of its quotes no longer stands."""
@@ -85,7 +86,7 @@ def compare_with_documents(
         quotes = dict.fromkeys(quote for sentence in sentences for quote in agreeing[sentence].quotes)
         same = StoredStatement.of(stated(list(quotes)), session)
     answer = tuple(StoredStatement.of(statement, session) for statement in draft.statements)
-    return DocumentsSay(answer, contradiction, same, is_complete=all(comparisons))
+    return DocumentsSay(answer, contradiction, same, failure="" if all(comparisons) else NO_VERDICT)
 
 
 def _sentences(text: str) -> list[str]:

@@ -1,9 +1,10 @@
-"""Finds the claims of a change that contradict the rest of the wiki, or each other."""
+"""Finds the claims of a change that contradict the rest of the wiki, each other or, if they cite none, a document."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from freshwiki.compiler.answer.second_opinion import SecondOpinion
 from freshwiki.compiler.engines.protocol import Comparison
 from freshwiki.compiler.freshness.revalidate import CheckedClaim, ClaimToCheck
 from freshwiki.compiler.mirror.fetching import FetchSession
@@ -15,6 +16,7 @@ from ..claim_checker import ClaimChecker
 from ..neighbours import ClaimComparer, ClaimToCompare
 from ..records import Records
 from ..rules.contradictions import contradiction
+from ..rules.persons_words import ask_documents, contradicted
 from ..rules.related import STANDING, RelatedPair
 
 
@@ -36,13 +38,36 @@ class ConflictFinder:
 
     comparer: ClaimComparer
     checker: ClaimChecker
+    second_opinion: SecondOpinion
     records: Records
     reader: Visibility
     session: FetchSession
 
     def find(self, new_claims: Mapping[int, CheckedClaim], entries: Sequence[Entry]) -> Iterator[ConflictVerdict]:
-        if not new_claims:
-            return
+        if new_claims:
+            dismissed_ids = self.records.dismissed_ids()
+            yield from self._with_claims(new_claims, entries, dismissed_ids)
+            yield from self._with_documents(new_claims, dismissed_ids)
+
+    def _with_documents(
+        self, new_claims: Mapping[int, CheckedClaim], dismissed_ids: Collection[str]
+    ) -> Iterator[ConflictVerdict]:
+        for position, checked in new_claims.items():
+            if not checked.is_persons_word or checked.entry.category not in self.reader.access.categories:
+                continue
+            said = ask_documents(self.second_opinion, checked, self.session)
+            if said.contradiction:
+                found = said.contradiction.found
+                problem = contradicted(checked, said.contradiction)
+                if problem.id not in dismissed_ids and self.reader.allows(Provenance.of_statements([found])):
+                    place, reason = found.evidence[0].place, said.contradiction.reason
+                    yield ConflictVerdict(position, "fails", f"It contradicts “{place}” ({reason}): “{found.text}”")
+            elif said.failure:
+                yield ConflictVerdict(position, "unchecked", f"It was not compared with the documents. {said.failure}")
+
+    def _with_claims(
+        self, new_claims: Mapping[int, CheckedClaim], entries: Sequence[Entry], dismissed_ids: Collection[str]
+    ) -> Iterator[ConflictVerdict]:
         positions = {ClaimToCompare.as_checked(checked): position for position, checked in new_claims.items()}
         filed = {
             claim: (new_claims[position].entry, new_claims[position].claim) for claim, position in positions.items()
@@ -56,7 +81,6 @@ class ConflictFinder:
             if (entry.path, claim.key) not in new_places and self.reader.allows(Provenance.of_claims([claim]))
         }
         by_key = {claim.key: claim for claim in filed}
-        dismissed_ids = self.records.dismissed_ids()
 
         results = self.comparer.compare(by_key, {claim.key for claim in positions}, self.session.meter)
         for key in results.unsettled:

@@ -103,6 +103,7 @@ def review(workspace: Workspace, base: str, head: str, category: str | None, ask
         conflicts=ConflictFinder(
             comparer=ClaimComparer(judge, progress),
             checker=checker,
+            second_opinion=replace(workspace.second_opinion, judge=judge),
             records=Records(stores, workspace.settings.categories, privacy),
             reader=reader,
             session=session,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from freshwiki.compiler.answer.second_opinion import SecondOpinion
 from freshwiki.compiler.freshness.scanner import NewEvidenceScanner
 from freshwiki.compiler.learn.committer import Committer
 from freshwiki.compiler.learn.recompile import ClaimUpdater
@@ -16,6 +17,7 @@ from ..neighbours import IncrementalComparer
 from ..records import Records
 from . import conformance, duplicates, feedback, links, long_entries, quality, stale, structure
 from .contradictions import Contradictions
+from .persons_words import WordsAndDocuments
 from .problem import Problem, Unfinished
 from .related import RelatedClaims
 
@@ -36,6 +38,7 @@ def rules_in_order(
     records: Records,
     updater: ClaimUpdater,
     scanner: NewEvidenceScanner,
+    second_opinion: SecondOpinion,
     committer: Committer,
     comparer: IncrementalComparer,
     proposal_checker: ClaimChecker,
@@ -48,11 +51,13 @@ def rules_in_order(
     stale_claims = stale.StaleClaims(updater, scanner, conflict_files, withdraw_many)
     related = RelatedClaims(comparer)
     contradictions = Contradictions(related, conflict_files, records, committer)
+    words = WordsAndDocuments(second_opinion, related, committer)
     return [
         # This comes first, because any other commit would fix some indexes without reporting them.
         structure.wrong_indexes,
         FixOnlyStep(partial(stale_claims.update_proposals, checker=proposal_checker, allowed_sources=allowed_sources)),
         stale_claims.find,
+        words.documented,
         partial(duplicates.duplicates, related=related, ledger=ledger),
         partial(long_entries.long_entries, ledger=ledger),
         structure.long_indexes,
@@ -60,6 +65,7 @@ def rules_in_order(
         # No step from here on changes an entry.
         stale.unjudged_claims,
         contradictions.find,
+        words.contradicted,
         FixOnlyStep(partial(contradictions.update_files, dismissed_ids=dismissed_ids)),
         partial(conformance.invalid_files, conflict_files=conflict_files),
         structure.orphans,
