@@ -16,7 +16,7 @@ from .rendering import Rendered, Section, Sentence, render
 
 
 def citations_of(checked: CheckedClaim) -> list[Citation]:
-    """The citations of a remembered claim. One that has no source to check gets a single, unverified citation."""
+    """The citations of a remembered claim. One that cites no document gets a single one, of its author or its entry."""
     entry, claim = checked.entry, checked.claim
     if checked.current and checked.current.evidence:
         return [
@@ -24,7 +24,12 @@ def citations_of(checked: CheckedClaim) -> list[Citation]:
             for evidence in checked.current.evidence
         ]
     title = claim.cites[0].title if claim.cites else entry.title
-    return [Citation(source="", document="", title=title, url="", quote="", entry=entry.path, check="unverified")]
+    citation = Citation(source="", document="", title=title, url="", quote="", entry=entry.path, check="unverified")
+    if checked.state == "attested" and claim.attestation:
+        return [
+            dataclasses.replace(citation, title=claim.attestation.by, check="attested", checked_at=checked.checked_at)
+        ]
+    return [citation]
 
 
 def live_citations(statement: StoredStatement) -> list[Citation]:
@@ -76,7 +81,8 @@ class Reply:
         elif checked.state == "unreachable" and checked.checked_at:
             self._warn(notices.last_held(checked.checked_at))
         if due := entry.overdue_since:
-            self._warn(notices.overdue(entry.path, due))
+            stated = checked.claim.attestation
+            self._warn(notices.unconfirmed(stated.by, stated.at, due) if stated else notices.overdue(entry.path, due))
 
     def add_live(self, statement: StoredStatement) -> None:
         """Adds a statement from the sources, unless a remembered line already rests on the same words."""

@@ -55,6 +55,10 @@ def overdue(path: str, due: datetime) -> str:
     return f"{path} was due for review on {due:%Y-%m-%d}."
 
 
+def unconfirmed(by: str, at: datetime, due: datetime) -> str:
+    return f"{by} said this on {at:%Y-%m-%d}, and was due to confirm it by {due:%Y-%m-%d}. It may no longer be true."
+
+
 def outdated(place: str) -> str:
     return f"“{place}” is marked as outdated, and nothing better answers this."
 

@@ -41,7 +41,7 @@ def render(parts: Sequence[Sentence | Section]) -> Rendered:
     text = ""
 
     def mark(citation: Citation) -> str:
-        key = (citation.source, citation.document, citation.title, citation.quote)
+        key = (citation.source, citation.document, citation.title, citation.quote or citation.entry or "")
         citations.setdefault(key, citation)
         return f"[{list(citations).index(key) + 1}]"
 

@@ -209,6 +209,10 @@ def _without_documents(subject: ClaimToCheck) -> CheckedClaim:
     entry, claim, _ = subject
     if named := [cited.source for cited in claim.cites if cited.source and cited.document]:
         return CheckedClaim(entry, claim, "disallowed", detail=f"Its category may not draw on the source {named[0]!r}.")
+    if stated := claim.attestation:
+        return CheckedClaim(
+            entry, claim, "attested", "attested", StoredStatement(stated.text, ()), stated.at.timestamp()
+        )
     return CheckedClaim(entry, claim, "uncited", current=StoredStatement(claim.text, ()))
 
 

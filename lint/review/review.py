@@ -228,6 +228,8 @@ class _Reviewer:
                 return "fails", "It has lost its source."
             if footnote := _UNDEFINED_FOOTNOTE.search(checked.claim.text):
                 return "fails", f"Its footnote {footnote[0]} does not match the id of any item of `sources`."
+            if stated := checked.claim.attestation:
+                return "unverified", f"It is given as a statement by {stated.by}. Check that they made it."
             return "unverified", "It cites no source that can be checked."
         if checked.state in ("unreachable", "unjudged"):
             return "unchecked", checked.detail

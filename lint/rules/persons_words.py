@@ -12,6 +12,7 @@ from freshwiki.compiler.learn.committer import Committer, sources_of
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.questions import questions_of
+from freshwiki.wiki_branch.format import edits
 from freshwiki.words import counted
 
 from ..checked_wiki import CheckedWiki
@@ -84,6 +85,9 @@ class WordsAndDocuments:
         if not old or self.committer.objection(checked.entry.category, same):
             return False
         editor.replace(path, old, same.claim(wiki.session, answers=old.cites[0].answers if old.cites else ()), same)
+        if old.attestation:  # A cited claim follows its document, so nobody has to vouch for it or confirm it.
+            for key in ("verified", "stale_after"):
+                editor.apply(path, edits.set_field, key, None)
         return True
 
 

@@ -1,6 +1,11 @@
 """A person's words are served beside the documents, and never hide one."""
 
+import time
+
 from freshwiki.compiler.answer import notices
+from freshwiki.compiler.mirror.fetching import FetchSession
+from freshwiki.compiler.usage import Meter
+from tests.compiler.learn.test_teaching import teach
 from tests.project import DANA, HOLIDAY, LEAVE, checks, for_managers
 
 PARKING, BAYS = "Where can visitors park?", "Visitors park in bays 7 to 9 behind the building."
@@ -75,3 +80,45 @@ def test_a_conflict_never_reveals_a_restricted_document(project):
     for answer in (project.ask(asker="sam@example.com"), project.ask(asker=DANA, viewers=["sam@example.com"])):
         assert THIRTY in answer.text and "25 days" not in repr(answer) and not answer.conflicts
     assert "25 days" not in repr(project.wiki.lint())
+
+
+def test_a_statement_is_given_line_by_line_with_its_author_and_time(project):
+    steps = "Visitors park behind the building.\n1. Ring reception.\n2. Take bay 7."
+    teach(project, PARKING, steps)
+    answer = project.ask(PARKING)
+    (citation,) = answer.citations
+    assert answer.text.replace(" [1]", "") == steps and not answer.notices
+    assert (citation.check, citation.title) == ("attested", DANA) and abs(citation.checked_at - time.time()) < 600
+
+    (claim,) = project.wiki.show(citation.entry).claims
+    assert (claim.state, claim.citations) == ("attested", (citation,))
+    assert {counted.check: counted.count for counted in project.wiki.stats().rungs}["attested"] == 1
+
+
+def test_an_overdue_statement_is_given_with_a_notice(project):
+    teach(project, PARKING, BAYS, at=time.time() - 200 * 24 * 3600)
+    answer = project.ask(PARKING)
+    (notice,) = answer.notices
+    assert BAYS in answer.text and DANA in notice and "may no longer be true" in notice
+
+
+def overrule(project, text):
+    return project.wiki._runner.run(
+        lambda parts: parts.statement_checker.overrule(HOLIDAY, text, "people", FetchSession(parts.fetcher, Meter()))
+    )
+
+
+def test_an_overruled_passage_is_a_related_page_until_it_is_edited(project):
+    teach(project, HOLIDAY, ASK_FIRST)
+    assert overrule(project, ASK_FIRST) is None
+    for answer in (project.ask(), project.ask()):
+        assert checks(answer) == {"attested"} and answer.related[0].path == "leave.md"
+    project.write("hr/leave.md", LEAVE.replace("25 days", "28 days"))
+    assert "28 days" in project.ask().text
+
+
+def test_a_contradiction_cannot_be_overruled(project):
+    teach(project, HOLIDAY, THIRTY)
+    assert "25 days" in overrule(project, THIRTY).found.text
+    answer = project.ask()
+    assert "25 days" in answer.text and answer.conflicts[0].citations[1].check == "attested"

@@ -1,6 +1,7 @@
 """The lint and a review compare a person's words with the documents, as answers do."""
 
 from tests.compiler.answer.test_persons_words import BAYS, PARKING, THIRTY, note
+from tests.compiler.learn.test_teaching import teach
 from tests.lint.kit import found
 from tests.project import DANA, HOLIDAY, LEAVE, for_managers
 
@@ -44,3 +45,14 @@ def test_a_review_of_the_teams_wiki_quotes_no_restricted_document(project):
     project.configure(for_managers("secret") + '[categories.managers]\ndescription = "Pay"\nsources = ["secret"]\n')
     review = review_of(project, note("Holiday", THIRTY, HOLIDAY), asker=DANA)
     assert review.verdict == "passes" and "25 days" not in repr(review)
+
+
+def test_a_statement_is_no_finding_until_a_document_says_it_and_is_then_cited(project):
+    teach(project, PARKING, BAYS)
+    assert not project.wiki.lint().findings
+
+    project.write("hr/parking.md", f"# Parking\n\n{BAYS}\n")
+    (finding,) = found(project.wiki.lint(fix=True), "documented")
+    (citation,) = project.ask(PARKING).citations
+    assert finding.fixed and (citation.document, citation.entry) == ("parking.md", finding.entries[0])
+    assert "stale_after" not in project.text() and not project.wiki.lint().findings
