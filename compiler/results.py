@@ -16,7 +16,7 @@ Origin = Literal["wiki", "sources", "mixed"]
 Rating = Literal["up", "down"]
 Retriever = Literal["grep", "bm25", "vector", "walk", "hybrid"]
 Stage = Literal["classify", "recall", "walk", "check", "search", "compare"]
-UpdateKind = Literal["changed", "withdrawn", "answered"]
+UpdateKind = Literal["changed", "withdrawn", "answered", "dismissed"]
 Within = Literal["wiki", "sources"]
 
 
@@ -242,7 +242,10 @@ class Update:
     """A change to an answer that somebody was given, or to the wiki."""
 
     kind: UpdateKind
-    """The kind says what happened. In the wiki's own list, `answered` means that the wiki has learned an answer."""
+    """The kind says what happened. In the wiki's own list, `answered` means that the wiki has learned an answer.
+
+    `dismissed` means that an owner closed the person's request without an answer. `new` then has any reason.
+    """
     question: str
     """This is the question whose answer has changed. If the wiki lists none, it is the title of the entry."""
     old: str

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from .access import Access
 from .answer.answer_cache import AnswerCache
+from .answer.context import QuestionContext
 from .answer.document_search import DocumentSearch
 from .answer.down_ratings import DownRatings
 from .answer.persons_words import PersonsWords
@@ -30,22 +32,28 @@ from .learn.question_links import QuestionLinks
 from .learn.rating import Ratings
 from .learn.retention import Retention
 from .learn.write_queue import WriteQueue
-from .mirror.fetching import DocumentFetcher
+from .mirror.fetching import DocumentFetcher, FetchSession
 from .mirror.mirror import Mirror
 from .mirror.passages import PassageRanker
 from .mirror.polling import Poller
 from .mirror.relocate import Relocator
 from .privacy.visibility import Privacy
+from .results import Answer
 from .retrieval.index import Index
 from .retrieval.relevance import Relevance
 from .retrieval.spelling import Speller
 from .services import DurableServices
 from .storage.cache import Cache
+from .usage import Meter
 
 if TYPE_CHECKING:
     from .learn.job_runner import JobRunner
     from .learn.recompile import ClaimUpdater
     from .news.service import NewsService
+    from .people.inbox import Inbox
+    from .people.intake import Intake
+    from .people.new_documents import AnswerFinder
+    from .people.owners import Owners
     from .retrieval.classify import Classifier
     from .retrieval.vectors import Matrix
 
@@ -156,6 +164,70 @@ class Workspace:
 
         return ClaimUpdater(self.catalog, self.revalidator, self.committer, self.privacy)
 
+    # The inbox.
+
+    @cached_property
+    def owners(self) -> "Owners":
+        from .people.owners import Owners
+
+        return Owners(self.settings, self.audiences)
+
+    @cached_property
+    def intake(self) -> "Intake":
+        from .people.intake import Intake
+        from .people.requests import Requests
+
+        return Intake(
+            requests=Requests(self.ledger),
+            ledger=self.ledger,
+            owners=self.owners,
+            audiences=self.audiences,
+            models=self.services.models,
+            likeliest=self.researcher.likeliest,
+        )
+
+    @cached_property
+    def inbox(self) -> "Inbox":
+        from .people.inbox import Inbox
+        from .people.replies import Replies
+
+        return Inbox(
+            requests=self.intake.requests,
+            intake=self.intake,
+            owners=self.owners,
+            privacy=self.privacy,
+            statements=self.statements,
+            writes=self.writes,
+            replies=Replies(self.intake.requests, self.news),
+        )
+
+    @cached_property
+    def answer_finder(self) -> "AnswerFinder":
+        from .people.new_documents import AnswerFinder
+
+        return AnswerFinder(
+            requests=self.intake.requests,
+            intake=self.intake,
+            replies=self.inbox.replies,
+            audiences=self.audiences,
+            catalog=self.catalog,
+            mirror=self.mirror,
+            passages=self.passages,
+            cache=self.cache,
+            ask=self._answer_unrecorded,
+        )
+
+    def context(self, question: str, access: Access, category: str | None = None) -> QuestionContext:
+        """All that belongs to one question or search by someone with this access."""
+        session = FetchSession(self.fetcher, Meter())
+        visibility = self.privacy.for_reader(access, session)
+        return QuestionContext(question, visibility, session, self.services.engines, self.poller, category)
+
+    def _answer_unrecorded(self, question: str, asker: str) -> Answer:
+        context = self.context(question, self.audiences.of(asker))
+        context.is_recorded = False
+        return self.pipeline.answer(context, use_wiki=True, asker=asker, private=True).answer
+
     @cached_property
     def news(self) -> "NewsService":
         from .news.followed import Following
@@ -208,6 +280,7 @@ class Workspace:
             updater=self.updater,
             corrections=corrections,
             teacher=teacher,
+            pass_to_owners=lambda job: self.intake.add_correction(job),
             links=self.links,
             surveys=RatedSurveys(self.surveys, self.cache.epoch),
         )

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, get_args
@@ -15,13 +16,11 @@ from freshwiki.compiler.engines.protocol import Turn
 from freshwiki.compiler.learn.rating import Rater
 from freshwiki.compiler.ledger.database import Database
 from freshwiki.compiler.ledger.sessions import Sessions
-from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.mirror.polling import ProgressCallback
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS, clean
 from freshwiki.compiler.recovery import WorkspaceRunner, disk_failure
-from freshwiki.compiler.results import Answer, Change, Document, Hit, Rating, Retriever, Step, Update, Within
+from freshwiki.compiler.results import Answer, Change, Document, Hit, Item, Rating, Retriever, Step, Update, Within
 from freshwiki.compiler.services import DurableServices
-from freshwiki.compiler.usage import Meter
 from freshwiki.compiler.workspace import Workspace
 from freshwiki.wiki_branch.commits.indexes import IndexLine
 
@@ -49,7 +48,8 @@ RETRIEVERS: tuple[str, ...] = get_args(Retriever)
 class Wiki:
     """A team's wiki, with its sources. Open one with `Wiki.open`. It is safe to share between threads.
 
-    Wherever a method takes an `asker`, that is an e-mail address. With none, only the team's sources are used.
+    Wherever a method takes an `asker`, that is an e-mail address. With none, only the team's sources are used, and
+    the caller is trusted as an owner. Pass "" for a caller who has no address and is not to be trusted.
     """
 
     def __init__(self, services: DurableServices) -> None:
@@ -266,11 +266,72 @@ class Wiki:
             lambda workspace: lint(workspace, fix=fix, withdraw_many=withdraw_many, budget=budget, asker=asker)
         )
 
-    def dismiss(self, finding_id: str, reason: str = "", *, asker: str | None = None) -> Change:
-        """Keeps a finding out of reports for as long as its claims are unchanged."""
-        from freshwiki.lint.run import dismiss
+    def owned(self, *, asker: str | None = None) -> list[str]:
+        """The categories that this person owns."""
+        return self._runner.run(lambda workspace: workspace.owners.categories_of(asker))
 
-        return self._read(lambda workspace: dismiss(workspace, finding_id, reason, asker))
+    def who_sees(self, answer_id: str, *, asker: str | None = None, was_shown: bool = False) -> str:
+        """A sentence that says who would see an answer's question if it were escalated or corrected."""
+        from . import inbox
+
+        return self._read(lambda workspace: inbox.who_sees(workspace, answer_id, Rater(asker, was_shown)))
+
+    def escalate(
+        self, answer_id: str, note: str | None = None, *, asker: str | None = None, was_shown: bool = False
+    ) -> Item:
+        """Hands an answer's question to its category's owners. The asker thereby agrees that they see its wording."""
+        from . import inbox
+
+        return self._read(lambda workspace: inbox.escalate(workspace, answer_id, note, Rater(asker, was_shown)))
+
+    def inbox(self, *, asker: str | None = None) -> list[Item]:
+        """What waits for this owner, most wanted first. It is empty for anybody else."""
+        from . import inbox
+
+        return self._read(lambda workspace: inbox.items(workspace, asker))
+
+    def resolve(
+        self,
+        item_id: str,
+        answer: str | None = None,
+        *,
+        asker: str | None = None,
+        question: str | None = None,
+        until: date | str | None = None,
+    ) -> Change:
+        """Answers an item, or with no answer accepts what it proposes. `question` is a wording for the wiki to list."""
+        from . import inbox
+
+        reply = inbox.checked_reply(asker, answer, question, until)
+        return self._read(lambda workspace: inbox.resolve(workspace, item_id, reply))
+
+    def dismiss(self, finding_id: str, reason: str = "", *, asker: str | None = None) -> Change:
+        """Closes an item, or keeps a finding out of reports for as long as its claims are unchanged."""
+        from . import inbox
+
+        return self._read(lambda workspace: inbox.dismiss(workspace, finding_id, reason, asker))
+
+    def teach(
+        self,
+        question: str,
+        answer: str,
+        category: str | None = None,
+        *,
+        asker: str | None = None,
+        until: date | str | None = None,
+        private: bool = False,
+        suggest: bool = False,
+    ) -> Change:
+        """Keeps an owner's answer to a question. Anybody else's, and any with `suggest`, waits as a suggestion.
+
+        `until` is when a statement comes back for confirmation. With `private` the question's wording stays out of git.
+        """
+        from . import inbox
+
+        if category is not None:
+            _require_choice("category", category, self.categories(asker=asker))
+        reply = inbox.checked_reply(asker, answer or "", question or "", until)
+        return self._read(lambda workspace: inbox.teach(workspace, reply, category, private=private, suggest=suggest))
 
     def last_report(self) -> "Report | None":
         """The report of the latest lint, as the whole team may see it now."""
@@ -349,9 +410,7 @@ class Wiki:
         access = workspace.audiences.of(asker, viewers)
         if category is not None:
             _require_choice("category", category, access.categories)
-        session = FetchSession(workspace.fetcher, Meter())
-        visibility = workspace.privacy.for_reader(access, session)
-        return QuestionContext(question, visibility, session, self._services.engines, workspace.poller, category)
+        return workspace.context(question, access, category)
 
     def _do_upkeep(self, workspace: Workspace, warn: Callable[[str], None]) -> None:
         """Does before a question what a server does in the background, where that is due."""

@@ -11,7 +11,7 @@ from freshwiki.compiler.learn.jobs import CorrectJob
 from freshwiki.compiler.learn.question_links import FiledClaim
 from freshwiki.compiler.learn.record import AnswerRecord
 from freshwiki.compiler.ledger.ledger import Ledger
-from freshwiki.compiler.ledger.tables import answers, marks, ratings, writes
+from freshwiki.compiler.ledger.tables import answers, marks, ratings, requests, writes
 from freshwiki.compiler.results import Change
 
 RECENT_SECONDS = 90 * 24 * 3600
@@ -51,12 +51,15 @@ def entries_used(record: AnswerRecord) -> list[str]:
 
 
 def recent_corrections(ledger: Ledger) -> list[CorrectedAnswer]:
+    """Leaves out those that an owner has dealt with in the inbox."""
     job_id_prefix = CorrectJob("", "").id
     is_its_job = writes.c.id == sa.literal(job_id_prefix) + answers.c.id
+    is_its_request = (requests.c.answer == answers.c.id) & (requests.c.text == ratings.c.correction)
+    is_closed = sa.exists().where(is_its_request, requests.c.state != "open")
     query = (
         sa.select(answers, ratings.c.rater, ratings.c.correction, writes.c.outcome)
         .select_from(ratings.join(answers, answers.c.id == ratings.c.answer).outerjoin(writes, is_its_job))
-        .where(ratings.c.correction.is_not(None), ratings.c.at > time.time() - RECENT_SECONDS)
+        .where(ratings.c.correction.is_not(None), ratings.c.at > time.time() - RECENT_SECONDS, ~is_closed)
     )
     return [
         CorrectedAnswer(

@@ -28,8 +28,19 @@ from .sightings import save_sightings
 from .unmerged import unmerged_checker, unmerged_judge
 
 
-def lint(workspace: Workspace, *, fix: bool, withdraw_many: bool, budget: float | None, asker: str | None) -> Report:
-    """Checks the whole wiki, saves the team's report, and returns the report that the asker may see."""
+def lint(
+    workspace: Workspace,
+    *,
+    fix: bool,
+    withdraw_many: bool,
+    budget: float | None,
+    asker: str | None,
+    only: str | None = None,
+) -> Report:
+    """Checks the whole wiki, saves the team's report, and returns the report that the asker may see.
+
+    `only` limits `fix` to the finding with that id.
+    """
     if budget is not None and not budget >= 0:  # This also refuses NaN.
         raise UsageError(f"The budget must be a number of dollars, 0 or more, and not {budget}.")
     settings, ledger, privacy = workspace.settings, workspace.ledger, workspace.privacy
@@ -68,7 +79,7 @@ def lint(workspace: Workspace, *, fix: bool, withdraw_many: bool, budget: float 
         withdraw_many=withdraw_many,
     )
     fixer = Fixer(wiki, workspace.committer) if fix else None
-    results = RuleRunner(wiki, workspace.updater, fixer).run(rules, dismissed_ids)
+    results = RuleRunner(wiki, workspace.updater, fixer, only).run(rules, dismissed_ids)
 
     # Report.
     sightings = save_sightings(ledger, results.sightings(started_at))
@@ -85,6 +96,20 @@ def lint(workspace: Workspace, *, fix: bool, withdraw_many: bool, budget: float 
     team = workspace.audiences.team
     save_report(ledger, builder.build(privacy.for_reader(team, session)), results.provenances, team)
     return builder.build(privacy.for_reader(workspace.audiences.of(asker), session))
+
+
+def fix_finding(workspace: Workspace, id: str, asker: str | None) -> Change:
+    """Makes one finding's fix. The lint runs again for it, since the sources may have changed since its report."""
+    report = lint(workspace, fix=True, withdraw_many=False, budget=None, asker=asker, only=id)
+    finding = next((finding for finding in report.findings if finding.id == id), None)
+    if finding and finding.is_open:
+        return Change("nothing", message=" ".join(["It could not be fixed.", *report.failures, finding.suggestion]))
+    if not report.commit:
+        return Change("nothing", message="That finding no longer applies.")
+    entries = finding.entries if finding else ()
+    if finding and finding.proposed:
+        return Change("proposed", report.commit, entries, next(iter(report.pull_requests), None))
+    return Change("committed", report.commit, entries, message="It is fixed.")
 
 
 def dismiss(workspace: Workspace, finding_id: str, reason: str, asker: str | None) -> Change:

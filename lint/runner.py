@@ -49,12 +49,14 @@ class RuleRunner:
     wiki: CheckedWiki
     updater: ClaimUpdater
     fixer: Fixer | None
+    only: str | None = None
+    """The id of the one problem to fix, if not all are to be fixed."""
 
     def run(self, steps: Iterable[LintStep], dismissed_ids: Collection[str]) -> RunResults:
         results = RunResults(dismissed_ids)
         for step in steps:
             if isinstance(step, FixOnlyStep):
-                if self.fixer:
+                if self.fixer and not self.only:
                     results.fixes += self.fixer.apply(step.fixes(self.wiki))
                 continue
             found = list(step(self.wiki))
@@ -65,9 +67,8 @@ class RuleRunner:
                 results.provenances[problem.id] = self._provenance(problem)
                 results.held_back += problem.held_back
             if self.fixer:
-                results.fixes += self._fix(
-                    self.fixer, [problem for problem in problems if problem.id not in dismissed_ids]
-                )
+                wanted = [problem for problem in problems if problem.id not in dismissed_ids]
+                results.fixes += self._fix(self.fixer, [one for one in wanted if self.only in (None, one.id)])
         return results
 
     def _provenance(self, problem: Problem) -> Provenance:

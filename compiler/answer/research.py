@@ -1,7 +1,7 @@
 """Answers from the sources: chooses a category, and has the engine read that category's documents."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -65,15 +65,19 @@ class Researcher:
         """The likeliest category by the question alone, or None if none fits."""
         if len(context.categories) < 2:
             return next(iter(context.categories), None)
-        ranking = self._rank(context)
+        ranking = self._rank(context.question, context.categories)
         guess = ranking.names[0] if ranking.fits else None
         if guess and ranking.sure:
             return guess
         return self._ask_the_engine(context, ranking) or guess
 
-    def _rank(self, context: QuestionContext) -> "Ranking":
-        learned = {name: self.catalog.questions(name, LEARNED_QUESTIONS) for name in context.categories}
-        return self.classifier().rank(context.question, context.categories, learned)
+    def likeliest(self, question: str, among: Sequence[str]) -> str:
+        """The one of these categories that fits a question best, however poorly. It costs no model call."""
+        return self._rank(question, among).names[0] if len(among) > 1 else among[0]
+
+    def _rank(self, question: str, among: Sequence[str]) -> "Ranking":
+        learned = {name: self.catalog.questions(name, LEARNED_QUESTIONS) for name in among}
+        return self.classifier().rank(question, among, learned)
 
     def _ask_the_engine(self, context: QuestionContext, ranking: "Ranking") -> str | None:
         described = [(name, self.categories[name].description) for name in ranking.names]
@@ -83,7 +87,7 @@ class Researcher:
         """The classifier sees only the question, so the documents get a say too. A wrong guess then loses no answer."""
         if len(context.categories) < 2:
             return context.categories
-        ranking, sources = self._rank(context), context.access.categories
+        ranking, sources = self._rank(context.question, context.categories), context.access.categories
         passages = searcher.mirrored(context.question)
         best_scores = {
             name: max(

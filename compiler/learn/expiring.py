@@ -51,7 +51,7 @@ def _expiring(entry: Entry) -> Expiring | None:
     if not (stated and entry.stale_after):
         return None
     return Expiring(
-        id=key_of([entry.name, stated.text, stated.at.isoformat(), entry.stale_after.isoformat()]),
+        id=key_of([entry.name, stated.text, stated.at.isoformat(), entry.stale_after.isoformat()])[:12],
         category=entry.category,
         entry=entry.path,
         question=next(iter(entry.questions), entry.title),

@@ -1,6 +1,6 @@
 """Does the work of each kind of stored write."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from freshwiki.config.settings import Settings
@@ -41,6 +41,7 @@ class JobRunner:
     links: QuestionLinks
     surveys: RatedSurveys
     teacher: Teacher
+    pass_to_owners: Callable[[CorrectJob], None]
 
     def run(self, job: Job) -> Change:
         """Raises Deferred, or another FreshwikiError, if the job has to wait."""
@@ -84,6 +85,7 @@ class JobRunner:
         support = self.corrections.support_for(correction, searched, session)
         category = self._category_of(support, answer.category, categories) if support else None
         if category is None:
+            self.pass_to_owners(job)
             return update or Change("nothing", message=NO_SUPPORT)
 
         corrected = RatedAnswer(

@@ -90,5 +90,6 @@ class WithdrawJob(OwnersJob, frozen=True, tag="Withdraw"):
 
 
 Job = DistilJob | CorrectJob | RecompileJob | TeachJob | ConfirmJob | WithdrawJob
-NO_SUPPORT = "No source supports the correction, so it is kept for a person to look at, in the lint's report."
-"""The outcome of such a correction. The lint finds them in the ledger by these words, so they must not change."""
+UNSUPPORTED = "No source supports the correction"
+"""The lint finds such corrections in the ledger by these words, so they must not change."""
+NO_SUPPORT = f"{UNSUPPORTED}, so it was passed to the category's owners."

@@ -46,7 +46,7 @@ class Ratings:
         correction = clean(correction, "correction") if correction and correction.strip() else None
         if correction and rating == "up":
             raise UsageError("A correction goes with a down rating. Leave it out, or rate the answer down.")
-        answer, record = self._find(answer_id, rater)
+        answer, record = self.find(answer_id, rater)
         address = _address(rater)
         ups = self.ledger.record_rating(answer_id, address, rating, _subject(answer.question_key, record), correction)
 
@@ -67,7 +67,7 @@ class Ratings:
 
     def outcome(self, answer_id: str, rater: Rater) -> Change:
         """What has come of an answer's latest rating. It names no entry once the answer's documents are hidden."""
-        _, record = self._find(answer_id, rater)
+        _, record = self.find(answer_id, rater)
         change = self.writes.latest_outcome(DistilJob(answer_id, 0).id, CorrectJob(answer_id, "").id)
         visibility = self.privacy.for_lists(self.privacy.audiences.of(rater.address))
         if not visibility.allows(record.provenance):
@@ -88,7 +88,7 @@ class Ratings:
         reads_as_much = visibility.access.may_read(audiences.of(corrector).readable)
         return change if reads_as_much and all(map(may_see, change.entries)) else Change(change.status)
 
-    def _find(self, answer_id: str, rater: Rater) -> tuple[LedgerRow, AnswerRecord]:
+    def find(self, answer_id: str, rater: Rater) -> tuple[LedgerRow, AnswerRecord]:
         """Raises NotFoundError for an answer that this person could not be shown, as for one that does not exist."""
         row = self.ledger.answer(answer_id) if answer_id.isalnum() and answer_id.isascii() else None
         if row is not None:

@@ -34,11 +34,16 @@ class WriteQueue:
 
     def submit(self, job: Job) -> Change:
         """Stores the write. Unless a server will run it later, it is also run now."""
-        self._store(job)
         if self.defer is None:
-            return self.run(job.id)
+            return self.submit_now(job)
+        self._store(job)
         self.defer(job.id)
         return Change("pending", message="It is stored, and will be written in a moment.")
+
+    def submit_now(self, job: Job) -> Change:
+        """Stores the write and runs it, even on a server. It is for a person who waits to hear what was kept."""
+        self._store(job)
+        return self.run(job.id)
 
     def submit_update(self, checked: CheckedClaim) -> None:
         """Has a claim rewritten or withdrawn, unless an earlier question has already seen to that."""

@@ -4,6 +4,7 @@ import random
 import secrets
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
@@ -93,6 +94,11 @@ class Ledger:
     def answer(self, id: str) -> LedgerRow | None:
         return next(iter(self.database.rows(answers.select().where(answers.c.id == id))), None)
 
+    def answers(self, ids: Sequence[str]) -> dict[str, LedgerRow]:
+        batches = (ids[start : start + _KEYS_PER_QUERY] for start in range(0, len(ids), _KEYS_PER_QUERY))
+        queries = (answers.select().where(answers.c.id.in_(batch)) for batch in batches)
+        return {row.id: row for query in queries for row in self.database.rows(query)}
+
     def record_rating(self, answer: str, rater: str, rating: Rating, subject: str, correction: str | None) -> int:
         """Stores a rating, and returns how many people now rate its subject up.
 
@@ -163,12 +169,16 @@ class Ledger:
             with self.database.transaction() as connection:
                 connection.execute(self.database.upsert(verdicts, replace=True), rows)
 
-    def add_write(self, id: str, job: str) -> None:
-        """Stores a write as pending, even if it was done before. If the same job is still pending, nothing changes."""
+    def add_write(self, id: str, job: str, connection: sa.Connection | None = None) -> None:
+        """Stores a write as pending, even if it was done before. If the same job is still pending, nothing changes.
+
+        With `connection`, it is part of the caller's transaction.
+        """
         now = time.time()
         row = {"id": id, "job": job, "at": now, "due": now + LEASE_SECONDS, "attempts": 0, "outcome": None}
         is_new = writes.c.due.is_(None) | (writes.c.job != sa.literal(job))
-        self.database.rows(self.database.upsert(writes, replace=True, where=is_new), row)
+        with nullcontext(connection) if connection else self.database.transaction() as transaction:
+            transaction.execute(self.database.upsert(writes, replace=True, where=is_new), row)
 
     def write(self, id: str) -> LedgerRow | None:
         return next(iter(self.database.rows(writes.select().where(writes.c.id == id))), None)

@@ -134,6 +134,7 @@ def sync(workspace: Workspace, *, embed: bool, force: bool) -> Synced:
     pending = len(workspace.ledger.pending_writes())
     if force:
         log.info("Synced %d sources, with %d failures and %d pending writes", len(sources), len(failures), pending)
+    workspace.answer_finder.close_answered()
     return Synced(
         sources=source_states(sources, workspace.settings, mirror, poller),
         entries=catalog.count(),

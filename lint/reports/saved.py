@@ -51,12 +51,12 @@ def last_report(workspace: Workspace) -> Report | None:
     return replace(report, findings=findings, notices=(), failures=(_OUT_OF_DATE,))
 
 
-def drop_finding(ledger: Ledger, id: str) -> None:
-    """Takes a finding that has been dismissed out of the saved report."""
+def drop_finding(ledger: Ledger, id: str, *, is_dismissed: bool = True) -> None:
+    """Takes a finding that has been dealt with out of the saved report."""
     if stored := _load(ledger):
         report, provenances = stored
         remaining = tuple(finding for finding in report.findings if finding.id != id)
-        dismissed = report.dismissed + len(report.findings) - len(remaining)
+        dismissed = report.dismissed + (len(report.findings) - len(remaining) if is_dismissed else 0)
         _store(ledger, replace(report, findings=remaining, dismissed=dismissed), provenances)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from freshwiki.compiler.freshness.evidence import Evidence
-from freshwiki.compiler.learn.jobs import NO_SUPPORT
+from freshwiki.compiler.learn.jobs import UNSUPPORTED
 from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.sources.secrets import looks_like_credential
@@ -34,7 +34,7 @@ def unsupported_corrections(wiki: CheckedWiki, ledger: Ledger) -> Iterator[Probl
     """Reports corrections that no source supports. It repeats nothing that was said in private, nor who said it."""
     for answer in recent_corrections(ledger):
         was_never_looked_up = not answer.category and answer.outcome is None  # An earlier release left these.
-        if answer.outcome != NO_SUPPORT and not was_never_looked_up:
+        if not (answer.outcome or "").startswith(UNSUPPORTED) and not was_never_looked_up:
             continue
         record = answer.record
         exhibits = [_exhibit("answer", line.statement.text, line.statement.evidence) for line in record.lines]
