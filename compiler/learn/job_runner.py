@@ -96,7 +96,7 @@ class JobRunner:
             lines=list(map(AnswerLine, support)),
         )
         reason = "An answer was rated down, and a source supports the correction."
-        change, saved = self.distiller.distil(corrected, reason, session)
+        change, saved, _ = self.distiller.distil(corrected, reason, session)
         if update and not change.commit:  # The update of the answer's own claim has already written it.
             change = replace(update, entries=change.entries or update.entries)
         return replace(change, message=" ".join([*map(_describe, saved), change.message]).strip())
