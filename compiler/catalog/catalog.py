@@ -86,6 +86,9 @@ class Catalog:
         tip: str | None = self._cache.get(f"tip:{store}")
         return tip
 
+    def share_a_store(self, category: str, other: str) -> bool:
+        return self._stores.name_of(category) == self._stores.name_of(other)
+
     def refresh(self) -> None:
         """Reads the commits that each store has gained since the last refresh."""
         for name, store in self._stores.by_name.items():

@@ -25,6 +25,8 @@ from .filing import Filing, FurtherEdits, find_claim
 from .planning import EntryPlanner, RatedAnswer, without_askers_words
 from .question_links import FiledClaim, QuestionLinks, in_category
 
+ALREADY_HELD = "The wiki already holds this."
+
 
 class Distilled(NamedTuple):
     change: Change
@@ -201,7 +203,7 @@ def _message(change: Change, held: dict[StoredStatement, FiledClaim], why_left_o
     """What the person who rated is told."""
     message = change.message
     if change.status == "nothing":
-        message = message or "The wiki already holds this."
+        message = message or ALREADY_HELD
         for statement, (entry, claim) in held.items():
             if not claim.is_ours and claim.text != statement.text:
                 message = (

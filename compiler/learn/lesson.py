@@ -73,10 +73,9 @@ class Lesson:
         ]
 
     def _create(self, editor: Editor) -> Entry:
-        title = _labels(self.listable, self.stated.text)["title"]
-        path = entry_path(self.category, "", title, editor.exists)
-        description = _labels(self.listable, self.stated.text)["description"]
-        editor.create(Entry(path, "Fact", title, description, id=self.entry_id))
+        labels = _labels(self.listable, self.stated.text)
+        path = entry_path(self.category, "", labels["title"], editor.exists)
+        editor.create(Entry(path, "Fact", labels["title"], labels["description"], id=self.entry_id))
         entry = editor.entry(path)
         assert entry
         return entry

@@ -56,7 +56,17 @@ class QuestionLinks:
         """Makes an owner's answer the answer to a question, whatever ratings the question has had."""
         self.remember_wording(key, category, claims, answer_id)
         self.remember_first(key, None)
-        self.undo_down_ratings(key, {claim.key for _, claim in claims})
+        taught = {claim.key for _, claim in claims}
+        self.undo_down_ratings(key, taught)
+        # Another category's entry is not this owner's to edit, so it is passed over as if it had been rated down.
+        others = [
+            QuestionLink("doubt", "", claim.key)
+            for entry in self.catalog.with_question(key, Filter())
+            if entry.category != category and self.catalog.share_a_store(entry.category, category)
+            for claim in claims_answering(entry, key)
+            if claim.key not in taught
+        ]
+        self.ledger.link_question(key, others)
 
     def remember_first(self, key: str, first: FiledClaim | None) -> None:
         """Notes which claim is the main section of the question's answer. None is for an answer with no others."""

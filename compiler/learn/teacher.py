@@ -26,7 +26,7 @@ from ..retrieval.terms import terms
 from .committer import Committer
 from .correction import CorrectionChecker
 from .correction_text import stands_alone
-from .distil import Distiller
+from .distil import ALREADY_HELD, Distiller
 from .editor import Editor
 from .jobs import ConfirmJob, TeachJob, WithdrawJob
 from .lesson import Lesson, is_later, withdraw_statement
@@ -48,6 +48,15 @@ class _Wording(NamedTuple):
     """The id of a recorded answer to it, if there is one."""
     was_restricted: bool = False
     """Whether that answer showed anything of a restricted source."""
+
+
+class _Kept(NamedTuple):
+    """What came of writing an answer."""
+
+    change: Change
+    claims: Sequence[FiledClaim]
+    how: str
+    """The part of the owner's message that says in what form it is kept."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,14 +107,25 @@ class Teacher:
         if any(is_later(entry, lesson.stated.at) for entry in lesson.known):
             return Change("nothing", message=_OUTDATED)
         self._refuse_restricted(job, wordings, session)
-        if support := self._support(job, session):
-            change, claims = self._cite(job, lesson, wordings, support, session)
-        else:
-            change, claims = self._state(job, lesson, wordings, session)
-        if change.entries:
-            for wording in wordings:
-                self.links.lead_to(question_key(wording.text), job.category, claims, wording.answer)
-        return change
+        support = self._support(job, session)
+        kept = self._cite(job, lesson, wordings, support, session) if support else self._state(job, lesson)
+        if (outcome := self._outcome(job.category, kept)) is None:
+            return Change("nothing", message=kept.change.message or _OUTDATED)
+        for wording in wordings:
+            self.links.lead_to(question_key(wording.text), job.category, kept.claims, wording.answer)
+        sentences = [f"{outcome}, {kept.how}", *_replaced(lesson, kept), kept.change.message]
+        return replace(kept.change, message=" ".join(filter(None, sentences)))
+
+    def _outcome(self, category: str, kept: _Kept) -> str | None:
+        """How the owner's message begins. It is None if neither the wiki nor its proposal has the answer."""
+        if kept.change.status != "nothing":
+            return "Proposed for review" if kept.change.status == "proposed" else "Saved"
+        catalog, own = self.links.catalog, in_category(category)
+        missing = {claim.key for _, claim in kept.claims if not catalog.holding(claim.key, own)}
+        if not missing:
+            return ALREADY_HELD.rstrip(".") if kept.claims else None
+        proposed = {claim.key for _, claim in self.privacy.stores.of(category).proposed(category)}
+        return "This already waits for review" if missing <= proposed else None
 
     def _wordings(self, job: TeachJob) -> list[_Wording]:
         """The job's own wording comes first."""
@@ -145,8 +165,7 @@ class Teacher:
     def _refuse_restricted(self, job: TeachJob, wordings: Sequence[_Wording], session: FetchSession) -> None:
         """The whole team reads its repository, so an answer that may come from a restricted source stays out of it."""
         audiences, sources = self.privacy.audiences, self.config.settings.categories[job.category].sources
-        restricted = [name for name in sources if name in audiences.restricted]
-        if not restricted or not self.privacy.stores.is_shared(job.category):
+        if not (restricted := self._restricted_sources_without_repo(job.category)):
             return
         # Otherwise a refusal would confirm a guess at a document that this owner may not read.
         readable = [name for name in restricted if job.by is None or audiences.of(job.by).may_read([name])]
@@ -178,7 +197,7 @@ class Teacher:
         wordings: Sequence[_Wording],
         support: Sequence[StoredStatement],
         session: FetchSession,
-    ) -> tuple[Change, Sequence[FiledClaim]]:
+    ) -> _Kept:
         first = wordings[0] if wordings else _Wording(job.question, "private")
         lines = list(map(AnswerLine, support))
         answer = RatedAnswer(
@@ -190,12 +209,10 @@ class Teacher:
             raise Deferred("Its source changed while it was being read.")
         evidence = [evidence for statement in distilled.statements for evidence in statement.evidence]
         places = " and ".join(dict.fromkeys(f"{cited.place} ({cited.document})" for cited in evidence))
-        how = f"cited from {places}. It will follow that text when it changes."
-        return _described(distilled.change, how), distilled.claims
+        change = replace(distilled.change, message=distilled.change.message.removeprefix(ALREADY_HELD).strip())
+        return _Kept(change, distilled.claims, f"cited from {places}. It will follow that text when it changes.")
 
-    def _state(
-        self, job: TeachJob, lesson: Lesson, wordings: Sequence[_Wording], session: FetchSession
-    ) -> tuple[Change, Sequence[FiledClaim]]:
+    def _state(self, job: TeachJob, lesson: Lesson) -> _Kept:
         text = lesson.stated.text
         has_wording = bool(lesson.listable) or any(entry.questions for entry in lesson.known)
         if not (has_wording or stands_alone(text) or set(terms(text)).intersection(terms(job.question))):
@@ -205,21 +222,18 @@ class Teacher:
             )
         change, filed = self.committer.write_returning(job.category, (), lesson.as_statement, states=True)
         if filed is None:
-            return Change("nothing", message=_OUTDATED), []
+            return _Kept(Change("nothing"), [], "")
         how = f"as a statement by {lesson.stated.by}, until {lesson.until:%Y-%m-%d}."
         if not filed.entry.questions:
             how += " The question's wording stays out of the wiki."
-        if job.category in self._partly_restricted():
+        if self._restricted_sources_without_repo(job.category):
             how += " The whole team can read it."
-        moved = [path for path in change.entries if filed.entry.path not in change.entries]
-        return _described(replace(change, entries=tuple(moved) or (filed.entry.path,)), how), [filed]
+        has_moved = change.entries and filed.entry.path not in change.entries  # Its folder was full, and was split.
+        return _Kept(change if has_moved else replace(change, entries=(filed.entry.path,)), [filed], how)
 
-    def _partly_restricted(self) -> list[str]:
-        return [
-            name
-            for name, category in self.config.settings.categories.items()
-            if self.privacy.stores.is_shared(name) and self.privacy.audiences.restricted.intersection(category.sources)
-        ]
+    def _restricted_sources_without_repo(self, category: str) -> list[str]:
+        sources = self.config.settings.categories[category].sources if self.privacy.stores.is_shared(category) else ()
+        return [name for name in sources if name in self.privacy.audiences.restricted]
 
     def _find(self, path: str) -> Entry | None:
         self.links.catalog.refresh()
@@ -252,9 +266,11 @@ def _withdraw(path: str, reason: str, snapshot: Snapshot) -> Edit | None:
     return editor.edit(f"Withdraw “{entry.title}”", reason)
 
 
-def _described(change: Change, how: str) -> Change:
-    """Tells the owner what became of their answer, before anything that the writer had to say."""
-    held = "The wiki already holds this"
-    done = {"committed": "Saved", "proposed": "Proposed for review"}.get(change.status, held)
-    note = change.message.removeprefix(f"{held}.").strip()
-    return replace(change, message=f"{done}, {how} {note}".strip())
+def _replaced(lesson: Lesson, kept: _Kept) -> list[str]:
+    """A sentence for each earlier statement in other words. It may have been made for another wording."""
+    earlier = [entry.statement.attestation for entry in lesson.known if entry.statement and kept.change.commit]
+    return [
+        f"It replaces what {stated.by} stated on {stated.at:%Y-%m-%d}."
+        for stated in dict.fromkeys(earlier)
+        if stated and stated.text != lesson.stated.text
+    ]

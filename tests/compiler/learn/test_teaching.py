@@ -102,10 +102,18 @@ def test_teaching_again_replaces_the_answer_for_every_wording(project):
     teach(project, answers=(asked.id,))
     assert BAYS in project.ask(PERSONAL).text
 
-    assert teach(project, answer=FRONT, by=KIM).entries == (PATH,)
+    change = teach(project, answer=FRONT, by=KIM)
+    assert change.entries == (PATH,)
+    assert f"It replaces what {DANA} stated on" in change.message
     assert "bays 7" not in project.text()
     assert all(FRONT in project.ask(question).text for question in (PARKING, PERSONAL))
     assert "parole" not in project.history()
+
+
+def test_the_latest_answer_leads_when_two_categories_have_one(project):
+    for answer, category in [(BAYS, "engineering"), (FRONT, "people"), (BAYS, "engineering")]:
+        teach(project, answer=answer, category=category)
+        assert answer in project.ask(PARKING).text
 
 
 def test_the_question_leaves_the_claims_and_the_hand_written_entry_that_answered_it(project):
@@ -210,6 +218,7 @@ def test_with_review_on_it_is_proposed_and_teaching_again_changes_the_proposal(p
 
     assert (first.status, second.status, second.entries) == ("proposed", "proposed", first.entries)
     assert second.message.startswith("Proposed for review, as a statement")
+    assert teach(project, answer=FRONT, wording=wording).message.startswith("This already waits for review")
     assert "bays" not in project.ask(PARKING).text
     project.git("-C", "remote.git", "branch", "-f", "wiki", "wiki-proposals/people")
     project.wiki.sync()
