@@ -269,6 +269,7 @@ class Workspace:
             corrections=corrections,
             distiller=distiller,
             links=self.links,
+            checker=self.statement_checker,
         )
         return JobRunner(
             settings=self.settings,

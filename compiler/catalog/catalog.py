@@ -217,6 +217,10 @@ class Catalog:
             "id in (select entry from claims where source = ? and document = ?)", label_filter, source, document
         )
 
+    def statements(self, label_filter: Filter) -> list[Entry]:
+        """The entries that hold a person's statement. Its citation names no source and no document."""
+        return [entry for entry in self.citing("", "", label_filter) if entry.statement]
+
     def holding(self, claim: str, label_filter: Filter) -> list[tuple[Entry, Claim]]:
         """Each entry that holds the claim with this key, together with that claim."""
         entries = self._entries("id in (select entry from claims where key = ?)", label_filter, claim)

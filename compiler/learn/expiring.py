@@ -41,7 +41,7 @@ class Statements:
         """Those that this reader may see and that are due for confirmation, the earliest first."""
         self.catalog.refresh()
         deadline = time.time() + NOTICE_DAYS * DAY
-        entries = visibility.entries(self.catalog.citing("", "", Filter((), (label("status", "deprecated"),))))
+        entries = visibility.entries(self.catalog.statements(Filter((), (label("status", "deprecated"),))))
         due = [found for entry in entries if (found := _expiring(entry)) and found.until <= deadline]
         return sorted(due, key=lambda found: found.until)
 

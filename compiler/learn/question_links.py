@@ -55,6 +55,9 @@ class QuestionLinks:
     def lead_to(self, key: str, category: str, claims: Sequence[FiledClaim], answer_id: str) -> None:
         """Makes an owner's answer the answer to a question, whatever ratings the question has had."""
         self.remember_wording(key, category, claims, answer_id)
+        unlisted = [] if self.catalog.with_question(key, in_category(category)) else claims
+        lasting = [link._replace(kind="taught") for link in _wording_links(unlisted)]
+        self.ledger.link_question(key, lasting, instead_of=["taught"])
         self.remember_first(key, None)
         taught = {claim.key for _, claim in claims}
         self.undo_down_ratings(key, taught)

@@ -13,6 +13,7 @@ from ..freshness.evidence import StoredStatement
 from ..freshness.new_evidence import NewEvidence
 from ..ledger.ledger import DAY, Ledger
 from ..logs import get_logger
+from ..retrieval.table import Filter
 from ..retrieval.terms import terms
 from ..storage.cache import Cache, reader
 from .record import AnswerRecord
@@ -49,6 +50,8 @@ class Retention:
             if _is_due(cache, _NEXT_SWEEP, CACHE_SWEEP_SECONDS):
                 _sweep(cache, listed)
                 cache.put(_NEXT_SWEEP, now + CACHE_SWEEP_SECONDS)
+            statements = {entry.name for entry in self.catalog.statements(Filter())}
+            expiry.forget_taught(self.ledger.database, statements)
             if removed := expiry.forget_expired(self.ledger.database, listed, _impersonal_record):
                 log.info("Forgot %d expired answers", removed)
         except (FreshwikiError, msgspec.DecodeError):

@@ -16,16 +16,15 @@ from freshwiki.wiki_branch.store import Deferred, Edit, Snapshot, WriteRefused
 
 from ..engines.asker_words import CitedWords
 from ..freshness.evidence import StoredStatement, key_of
-from ..ledger.ledger import DAY, WORDING_DAYS
+from ..freshness.statements import StatementChecker
+from ..ledger.ledger import DAY
 from ..mirror.fetching import FetchSession
 from ..privacy.visibility import Privacy
 from ..questions import clean, question_key
 from ..results import Change
 from ..retrieval.table import Filter
-from ..retrieval.terms import terms
 from .committer import Committer
 from .correction import CorrectionChecker
-from .correction_text import stands_alone
 from .distil import ALREADY_HELD, Distiller
 from .editor import Editor
 from .jobs import ConfirmJob, TeachJob, WithdrawJob
@@ -35,6 +34,8 @@ from .question_links import FiledClaim, QuestionLinks, in_category
 from .record import AnswerLine, AnswerRecord
 from .teaching import checked_answer
 
+WORDINGS_COMPARED = 5
+"""Each wording of a question that is put to the documents costs a search."""
 _OUTDATED = "Nothing was changed, because someone has answered this since."
 
 
@@ -69,6 +70,7 @@ class Teacher:
     corrections: CorrectionChecker
     distiller: Distiller
     links: QuestionLinks
+    checker: StatementChecker
 
     def teach(self, job: TeachJob, session: FetchSession) -> Change:
         self.links.catalog.refresh()
@@ -113,8 +115,26 @@ class Teacher:
             return Change("nothing", message=kept.change.message or _OUTDATED)
         for wording in wordings:
             self.links.lead_to(question_key(wording.text), job.category, kept.claims, wording.answer)
-        sentences = [f"{outcome}, {kept.how}", *_replaced(lesson, kept), kept.change.message]
+        # Someone who only confirms old words has not been shown what the documents have said since.
+        is_confirmation = bool(
+            replacing and replacing.statement and replacing.statement.text.split() == job.answer.split()
+        )
+        conflict = "" if support or is_confirmation else self._overrule(job, lesson, kept.claims[0].entry, session)
+        sentences = [f"{outcome}, {kept.how}", *_replaced(lesson, kept), conflict, kept.change.message]
         return replace(kept.change, message=" ".join(filter(None, sentences)))
+
+    def _overrule(self, job: TeachJob, lesson: Lesson, entry: Entry, session: FetchSession) -> str:
+        """Puts the statement before what the documents answer today. Returns a warning if one contradicts it."""
+        found = [
+            self.checker.overrule(wording, lesson.stated.text, job.category, session, title=entry.title)
+            for wording in lesson.wordings[:WORDINGS_COMPARED] or [entry.title]
+        ]
+        if (contradiction := next(filter(None, found), None)) is None:
+            return ""
+        evidence = contradiction.found.evidence[0]
+        may_name_it = self.privacy.audiences.of(job.by).may_read([evidence.source])
+        place = f"{evidence.place} ({evidence.document})" if may_name_it else "A document"
+        return f"{place} says otherwise, and both will be shown."
 
     def _outcome(self, category: str, kept: _Kept) -> str | None:
         """How the owner's message begins. It is None if neither the wiki nor its proposal has the answer."""
@@ -213,19 +233,14 @@ class Teacher:
         return _Kept(change, distilled.claims, f"cited from {places}. It will follow that text when it changes.")
 
     def _state(self, job: TeachJob, lesson: Lesson) -> _Kept:
-        text = lesson.stated.text
-        has_wording = bool(lesson.listable) or any(entry.questions for entry in lesson.known)
-        if not (has_wording or stands_alone(text) or set(terms(text)).intersection(terms(job.question))):
-            raise WriteRefused(
-                f"The question's wording stays out of the wiki and is forgotten within {WORDING_DAYS} days, and nobody "
-                "could then find this answer. Write a sentence that says what it is about, or reword the question."
-            )
         change, filed = self.committer.write_returning(job.category, (), lesson.as_statement, states=True)
         if filed is None:
             return _Kept(Change("nothing"), [], "")
         how = f"as a statement by {lesson.stated.by}, until {lesson.until:%Y-%m-%d}."
         if not filed.entry.questions:
-            how += " The question's wording stays out of the wiki."
+            how += (
+                " The question's wording stays out of the wiki. Teach it in your own words too, so that others find it."
+            )
         if self._restricted_sources_without_repo(job.category):
             how += " The whole team can read it."
         has_moved = change.entries and filed.entry.path not in change.entries  # Its folder was full, and was split.

@@ -172,15 +172,22 @@ def _summed(
 
 def _forget_marks(database: Database, cutoff: int, listed: Collection[str]) -> None:
     """Removes expired questions' links. A question's key is a hash, but it could confirm a guess at the wording."""
-    # An owner may teach a private wording that nobody has asked yet.
-    taught = sa.select(marks.c.question_key).where(
-        marks.c.kind == "wording", marks.c.answer == "", marks.c.at >= cutoff
-    )
-    never_asked_since = sa.select(marks.c.question_key).except_(sa.select(answers.c.question_key), taught)
+    never_asked_since = sa.select(marks.c.question_key).except_(sa.select(answers.c.question_key))
     keys = [key for (key,) in database.rows(never_asked_since) if key not in listed]
     expired = [marks.c.question_key.in_(keys[start : start + _BATCH]) for start in range(0, len(keys), _BATCH)]
     for condition in (*expired, (marks.c.kind == "wording") & (marks.c.at < cutoff)):
-        _delete(database, marks.delete().where(condition))
+        _delete(database, marks.delete().where(condition, marks.c.kind != "taught"))
+
+
+def forget_taught(database: Database, statements: Collection[str]) -> None:
+    """Removes the expired links that owners made, except those that lead to the entries with these names.
+
+    No search is sure to find a statement whose question stayed out of git, so the question's key lasts as long as it.
+    """
+    is_old = (marks.c.kind == "taught") & (marks.c.at < time.time() - WORDING_DAYS * DAY)
+    for (entry,) in database.rows(sa.select(marks.c.entry).where(is_old).distinct()):
+        if entry not in statements:
+            _delete(database, marks.delete().where(is_old, marks.c.entry == entry))
 
 
 def _forget_the_rest(database: Database, cutoff: int) -> None:

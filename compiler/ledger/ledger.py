@@ -37,11 +37,12 @@ class QuestionLink(NamedTuple):
     """A link from a question to a claim, which the `marks` table stores.
 
     A `wording` says that the claim answers a question that stays out of git. `claim` is the id of its first source.
+    A `taught` is a `wording` that an owner made. It has no text, and lasts as long as the statement that it names.
     A `first` names, in the same way, the main claim of an answer that has several. Git keeps no such order.
     A `doubt` records a down rating. `claim` is the key of a claim or a passage, so the doubt ends when that changes.
     """
 
-    kind: Literal["wording", "first", "doubt"]
+    kind: Literal["wording", "taught", "first", "doubt"]
     entry: str
     claim: str
 
@@ -117,10 +118,18 @@ class Ledger:
         return next((rating for (rating,) in self.database.rows(query)), None)
 
     def question_links(self, question_key: str) -> list[QuestionLink]:
-        """The links from this question to claims, without any wording that has expired."""
+        """The links from this question to claims, without any wording that has expired.
+
+        What an owner taught is given as the question's `wording` links, unless it has others.
+        """
         rows = self.database.quickly(_MARKS_OF_QUESTION, {"key": question_key})
         oldest = time.time() - WORDING_DAYS * DAY
-        return [QuestionLink(kind, entry, claim) for kind, entry, claim, at in rows if kind != "wording" or at > oldest]
+        links = [
+            QuestionLink(kind, entry, claim) for kind, entry, claim, at in rows if kind != "wording" or at > oldest
+        ]
+        if any(link.kind == "wording" for link in links):
+            return links
+        return [link._replace(kind="wording") if link.kind == "taught" else link for link in links]
 
     def wordings(self, entry: str) -> list[tuple[QuestionLink, str]]:
         """The questions that stay out of git and that this entry answers, each with its link."""

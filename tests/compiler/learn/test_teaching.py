@@ -8,6 +8,7 @@ import pytest
 from freshwiki.compiler.learn.jobs import ConfirmJob, TeachJob, WithdrawJob
 from freshwiki.compiler.learn.teaching import MAX_ANSWER_CHARS, checked_answer, checked_until
 from freshwiki.compiler.ledger.ledger import DAY
+from freshwiki.compiler.questions import question_key
 from freshwiki.errors import UsageError
 from freshwiki.wiki_branch.format.entry import parse_entry
 from tests.project import DANA, HANDBOOK, HOLIDAY, by_hand, for_managers
@@ -157,24 +158,36 @@ def test_whose_wording_enters_git(project, wording, question, is_listed):
     assert BAYS in project.ask(question).text
 
 
-def test_a_private_wording_is_forgotten_and_its_answer_is_still_found(project, monkeypatch):
-    job = TeachJob(PARKING, BAYS, "people", DANA, wording="private")
-    run(project, job)
-    project.wiki.sync()
-    assert teach(project, answer=FRONT, wording="private").entries == project.wiki._runner.run(
-        lambda workspace: workspace.writes.latest_outcome(job.id).entries
-    )
+def test_a_private_wording_is_forgotten_and_leads_to_its_statement_until_that_is_withdrawn(project, monkeypatch):
+    job = TeachJob(PERSONAL, "Bay 7.", "people", DANA, wording="private")
+    (path,) = run(project, job).entries
+    start = time.time()
 
-    later = time.time() + 91 * DAY
-    monkeypatch.setattr(time, "time", lambda: later)
-    project.wiki.sync()
-    assert project.ledger.write(job.id) is None
-    assert FRONT in project.ask(PARKING).text
+    def pass_days(days):
+        monkeypatch.setattr(time, "time", lambda: start + days * DAY)
+        project.wiki.sync()
+
+    pass_days(91)
+    assert not any(b"parole" in file.read_bytes() for file in project.root.glob(".freshwiki/ledger.db*"))
+    assert "Bay 7." in project.ask(PERSONAL).text
+    assert teach(project, PERSONAL, "Bay 8.", wording="private").entries == (path,)
+    run(project, WithdrawJob(path, DANA))
+    pass_days(183)
+    assert project.ledger.question_links(question_key(PERSONAL)) == []
 
 
-def test_an_answer_that_means_nothing_without_its_private_question_is_refused(project):
-    assert is_refusal(teach(project, PERSONAL, "Bay 7.", wording="private"))
-    assert not project.tip()
+def test_the_owner_is_told_of_a_document_that_says_otherwise(project):
+    change = teach(project, HOLIDAY, ALLOWANCE.replace("25", "30"))
+
+    assert change.message.endswith("Leave, Holiday (leave.md) says otherwise, and both will be shown.")
+    answer = project.ask()
+    assert all(days in answer.text + repr(answer.conflicts) for days in ("25 days", "30 days"))
+
+
+def test_what_the_documents_answered_before_is_no_longer_part_of_the_answer(project):
+    teach(project, HOLIDAY, "Ask your manager first, because it depends on the contract.")
+
+    assert [citation.check for citation in project.ask().citations] == ["attested"]
 
 
 def test_confirming_renews_a_statement_in_the_confirmers_name(project):
