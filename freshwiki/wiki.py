@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, get_args
 
-from freshwiki.compiler.answer import notices
+from freshwiki.compiler.answer import confidence, notices
 from freshwiki.compiler.answer.context import QuestionContext
 from freshwiki.compiler.answer.search import SearchOptions
 from freshwiki.compiler.catalog.stores import SHARED
@@ -131,6 +131,17 @@ class Wiki:
             return answered.answer
 
         return self._runner.run(ask)
+
+    def is_sure(self, question: str, category: str | None = None, *, history: History = ()) -> bool:
+        """Whether the team's sources answer a question clearly enough to reply unasked. It records nothing."""
+        question, turns = clean(question), _turns(history)
+
+        def check(workspace: Workspace) -> bool:
+            context = self._context(workspace, question, category, None)
+            context.history = turns
+            return confidence.is_sure(context, workspace.pipeline)
+
+        return self._read(check)
 
     def rate(
         self,

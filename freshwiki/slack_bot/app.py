@@ -19,6 +19,7 @@ from ..wiki import Wiki
 from .access import BotIdentity, SlackAccess
 from .api import Place, Posted, Slack, SlackError, translated
 from .asking import WORKING, QuestionHandler
+from .channels import ChannelListener
 from .rating import RatingHandler
 from .rich_text import Json
 from .tasks import BackgroundTasks, log_failure
@@ -43,7 +44,8 @@ def listening(wiki: Wiki) -> Iterator[None]:
         bot = slack.read("auth.test", BotIdentity)
     access = SlackAccess(slack, bot, settings)
     ratings = RatingHandler(wiki, slack, access, tasks)
-    questions = QuestionHandler(wiki, slack, access, ThreadReader(slack, access, bot), ratings, tasks)
+    reader = ThreadReader(slack, access, bot)
+    questions = QuestionHandler(wiki, slack, access, reader, ratings, tasks)
     authorized = AuthorizeResult(
         enterprise_id=bot.enterprise_id,
         team_id=bot.team_id,
@@ -59,6 +61,7 @@ def listening(wiki: Wiki) -> Iterator[None]:
         process_before_response=True,  # An event is acknowledged only after its handler has stored it or passed it on.
         request_verification_enabled=False,  # Events arrive on a socket that the bot opened, not as requests.
     )
+    _route_messages(app, reader, questions, ChannelListener(wiki, reader, questions, tasks))
     _route(app, questions, ratings)
     try:
         with closing(SocketModeHandler(app, app_token, concurrency=16)) as socket:
@@ -72,18 +75,23 @@ def listening(wiki: Wiki) -> Iterator[None]:
         questions.abandon()
 
 
-def _route(app: App, questions: QuestionHandler, ratings: RatingHandler) -> None:
+def _route_messages(app: App, reader: ThreadReader, questions: QuestionHandler, listener: ChannelListener) -> None:
     @app.event("app_mention")
     @app.event("message")
     def on_message(event: Json) -> None:
-        is_for_bot = event["type"] == "app_mention" or event.get("channel_type") == "im"
         is_from_person = event.get("subtype") in SPOKEN and event.get("user") and not event.get("bot_id")
-        if is_for_bot and is_from_person:
-            channel, ts = event["channel"], event["ts"]
-            # The id is the message's, because one message can arrive as two events, and again when it is edited.
-            place = Place(event["user"], channel, event.get("thread_ts") or ts)
-            questions.take(f"{channel}:{ts}", place, event.get("text", ""), ts)
+        if not is_from_person:
+            return
+        channel, ts, text = event["channel"], event["ts"], event.get("text", "")
+        # The id is the message's, because one message can arrive as two events, and again when it is edited.
+        id, place = f"{channel}:{ts}", Place(event["user"], channel, event.get("thread_ts") or ts)
+        if event["type"] == "app_mention" or event.get("channel_type") == "im" or reader.mentions_bot(text):
+            questions.take(id, place, text, ts)
+        else:
+            listener.hear(id, place, text, ts)
 
+
+def _route(app: App, questions: QuestionHandler, ratings: RatingHandler) -> None:
     @app.command(re.compile(""))  # whatever the team has named it
     def on_command(ack: Ack, command: Json) -> None:
         place = Place(command["user_id"], command["channel_id"], response_url=command["response_url"])
@@ -139,7 +147,7 @@ def _using_token(variable: str) -> Iterator[None]:
 
 
 def _check_channels(settings: Settings) -> None:
-    for channel in (*settings.slack.channels, *settings.slack.external_channels):
+    for channel in (*settings.slack.channels, *settings.slack.external_channels, *settings.slack.help_channels):
         if not _CHANNEL_ID.fullmatch(channel):
             raise ConfigError(f"[slack] {channel!r} is not a channel's id. Copy it from the bottom of its About tab.")
     for category in settings.slack.channels.values():

@@ -53,10 +53,32 @@ class QuestionHandler:
         """For each question that has no answer yet, a function that tells the asker that none will come."""
         self._lock = threading.Lock()
 
-    def take(self, id: str, place: Place, text: str, ts: str | None = None) -> None:
-        """Starts to answer a question in the background, unless some replica already has. A command has no `ts`."""
+    def take(
+        self, id: str, place: Place, text: str, ts: str | None = None, asked: ThreadQuestion | None = None
+    ) -> None:
+        """Starts to answer a question in the background, unless some replica already has.
+
+        A command has no `ts`. Pass `asked` if the message and its thread have already been read.
+        """
         if self._wiki.is_first(f"slack:{id}"):
-            self._tasks.start(partial(self._answer_or_explain, place, text, ts))
+            self._tasks.start(partial(self._answer_or_explain, place, text, ts, asked))
+
+    def volunteer(self, id: str, place: Place, asked: ThreadQuestion) -> None:
+        """Answers a question that was not put to the bot, from the team's sources. In any doubt it says nothing."""
+        with suppress(UsageError), self._limited(place.user):
+            # Its author did not choose to tell freshwiki anything, so the wording is private.
+            speaker = replace(self._access.admit(place), is_private=True)
+            is_sure = self._wiki.is_sure(asked.question, self._category(place), history=asked.history)
+            if not (is_sure and self._access.may_all_read(place.channel)):
+                return
+            answer = self._ask(place, speaker, asked, viewers=_ANYONE)
+            if answer.status == "answered" and self._wiki.is_first(f"slack:{id}"):
+                self._note_answered(place)
+                self._show(answer, place.channel, place.thread)
+
+    def has_answered(self, place: Place) -> bool:
+        """Whether the bot has answered this person in this thread."""
+        return self._wiki.note(_answered_key(place)) is not None
 
     def abandon(self) -> None:
         """Tells everyone who is still waiting to ask again."""
@@ -64,12 +86,12 @@ class QuestionHandler:
             with suppress(SlackError):
                 apologise()
 
-    def _answer_or_explain(self, place: Place, text: str, ts: str | None) -> None:
+    def _answer_or_explain(self, place: Place, text: str, ts: str | None, asked: ThreadQuestion | None) -> None:
         try:
             with self._limited(place.user):
                 speaker = self._access.admit(place)
                 if ts:
-                    self._answer_in_thread(place, speaker, text, ts)
+                    self._answer_in_thread(place, speaker, text, ts, asked)
                 else:
                     self._answer_command(place, speaker, text)
         except Exception as error:
@@ -88,11 +110,14 @@ class QuestionHandler:
         for post in posts:
             self._slack.reply_privately(place, post)
 
-    def _answer_in_thread(self, place: Place, speaker: Speaker, text: str, ts: str) -> None:
+    def _answer_in_thread(
+        self, place: Place, speaker: Speaker, text: str, ts: str, asked: ThreadQuestion | None
+    ) -> None:
         status = self._slack.post(place.channel, place.thread, notice(WORKING))
         try:
             with self._if_interrupted(partial(self._slack.replace, status, notice(INTERRUPTED))):
-                asked = self._reader.read(place, text, ts)
+                asked = asked or self._reader.read(place, text, ts)
+                self._note_answered(place)
                 if not _is_a_question(asked):
                     self._slack.replace(status, notice(HELP))
                     return
@@ -150,6 +175,10 @@ class QuestionHandler:
         )
         return replace(answer, notices=(*asked.notices, *answer.notices))
 
+    def _note_answered(self, place: Place) -> None:
+        if not place.is_direct:
+            self._wiki.put_note(_answered_key(place), "", expires=True)
+
     def _category(self, place: Place) -> str | None:
         return self._wiki.config.settings.slack.channels.get(place.channel)
 
@@ -201,6 +230,10 @@ class QuestionHandler:
             yield
         finally:
             del self._waiting[key]
+
+
+def _answered_key(place: Place) -> str:
+    return f"slack:answered:{place.channel}:{place.thread}:{place.user}"
 
 
 def _is_a_question(asked: ThreadQuestion) -> bool:

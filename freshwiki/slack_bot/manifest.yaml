@@ -36,7 +36,10 @@ settings:
   event_subscriptions:
     bot_events:
       - app_mention
+      - message.channels
+      - message.groups
       - message.im
+      - message.mpim
       - reaction_added
   interactivity:
     is_enabled: true

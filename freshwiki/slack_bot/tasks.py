@@ -7,6 +7,9 @@ from collections.abc import Callable
 
 from .api import SlackError
 
+TASK = "slack-task"
+"""The name of a task's thread."""
+
 log = logging.getLogger(__name__)
 
 
@@ -34,7 +37,7 @@ class BackgroundTasks:
             finally:
                 self._threads.discard(thread)
 
-        thread = threading.Thread(target=run, daemon=True)
+        thread = threading.Thread(target=run, name=TASK, daemon=True)
         self._threads.add(thread)
         thread.start()
 

@@ -27,6 +27,8 @@ class ThreadQuestion:
     quotes_others: bool = False
     """Whether someone other than the asker wrote part of the thread."""
     notices: tuple[str, ...] = ()
+    follows_bot: bool = False
+    """Whether nobody but the asker has spoken in the thread since the bot last answered."""
 
 
 class ThreadReader:
@@ -52,7 +54,12 @@ class ThreadReader:
         if not question and user_turns:
             question, history = history[user_turns[-1]].text, history[: user_turns[-1]]
         quotes_others = any(message.user != place.user and not self._is_from_bot(message) for message in earlier)
-        return ThreadQuestion(question, history, quotes_others)
+        last_other = next((message for message in reversed(earlier) if message.user != place.user), None)
+        follows_bot = last_other is None or self._is_from_bot(last_other)
+        return ThreadQuestion(question, history, quotes_others, follows_bot=follows_bot)
+
+    def mentions_bot(self, text: str) -> bool:
+        return self._mention.search(text) is not None
 
     def _before(self, channel: str, thread: str, ts: str) -> list[SlackMessage]:
         """The thread's first message and its latest ones, without the bot's own notices."""

@@ -25,6 +25,7 @@ from tests.interfaces.servers import eventually
 APP_TOKEN, TEAM = "xapp-test", "T000000001"
 MAX_BLOCKS, MAX_BLOCKS_BYTES, MAX_TEXT, MAX_RESPONSES = 50, 13_000, 4000, 5
 ACK_SECONDS = 3
+MESSAGE_EVENTS = {"im": "message.im", "channel": "message.channels", "group": "message.groups"}
 UNDESCRIBED = ("/api/views.open", "/api/users.list", "/respond/")
 
 
@@ -119,14 +120,23 @@ class FakeWorkspace(FakeSlack):
 
     def say(self, channel, text, user=DANA, thread=None):
         """Sends the bot a message, with a mention if it is in a channel. Returns the message's ts."""
-        is_direct = channel.startswith("D")
-        ts = self.post(channel, text if is_direct else f"<@{BOT_USER}> {text}", user, thread)
+        return self.talk(channel, text if channel.startswith("D") else f"<@{BOT_USER}> {text}", user, thread)
+
+    def talk(self, channel, text, user=DANA, thread=None):
+        """Posts a message as it is. The app gets each event that it subscribes to, so a mention may come twice."""
+        ts = self.post(channel, text, user, thread)
         event = self.channels[channel].messages[ts] | {"channel": channel, "event_ts": ts}
-        self.event(event | ({"channel_type": "im"} if is_direct else {"type": "app_mention"}))
+        kind = "im" if channel.startswith("D") else "group" if self.channels[channel].is_private else "channel"
+        if MESSAGE_EVENTS[kind] in self.subscribed:
+            self.event(event | {"channel_type": kind})
+        if kind != "im" and f"<@{BOT_USER}>" in text:
+            self.event(event | {"type": "app_mention"})
         return ts
 
     def event(self, event):
-        assert (event["type"] if event["type"] != "message" else f"message.{event['channel_type']}") in self.subscribed
+        assert (
+            event["type"] if event["type"] != "message" else MESSAGE_EVENTS[event["channel_type"]]
+        ) in self.subscribed
         self._event = {
             "type": "event_callback",
             "team_id": TEAM,

@@ -1,10 +1,12 @@
 """A team with its documents, its Slack workspace and the bot, as the bot's tests need them."""
 
+import threading
 from contextlib import ExitStack, contextmanager
 
 from freshwiki import Wiki
 from freshwiki.slack_bot.app import listening
 from freshwiki.slack_bot.asking import RESEARCHING, WORKING
+from freshwiki.slack_bot.tasks import TASK
 from tests.fakes.slack_api import BOT_TOKEN, DANA
 from tests.fakes.slack_socket import APP_TOKEN, FakeWorkspace
 from tests.interfaces.servers import eventually
@@ -16,6 +18,7 @@ class Team:
         self.project, self.slack = project, slack
         self.general = slack.channel("general")
         self.bots = ExitStack()
+        self._earlier_threads = set(threading.enumerate())
 
     def configure(self, settings=""):
         """`settings` go on the end of the [slack] table."""
@@ -48,6 +51,12 @@ class Team:
             return [message for message in later if message["text"] not in (WORKING, RESEARCHING)]
 
         return eventually(replies)[0]
+
+    def settle(self):
+        """Waits until the bot has done all that it was going to do about the events so far."""
+        eventually(
+            lambda: not any(thread.name == TASK for thread in set(threading.enumerate()) - self._earlier_threads)
+        )
 
     def whisper(self):
         """Waits for the next message that only one person sees."""
