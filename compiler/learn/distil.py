@@ -88,8 +88,13 @@ class Distiller:
 
     def _uncited_claims(self, answer: RatedAnswer) -> list[FiledClaim]:
         """The claims of the answer that a person wrote without a source. They cannot be checked, so they just stay."""
-        keys = [line.claim for line in answer.lines if line.claim and not line.statement.evidence]
-        return [FiledClaim(*found) for key in keys for found in self.catalog.holding(key, in_category(answer.category))]
+        claims = []
+        for line in answer.lines:
+            if line.claim and not line.statement.evidence:
+                # Words such as "Yes." may stand in several entries, as the answer to a different question in each.
+                holders = self.catalog.holding(line.claim, in_category(answer.category))
+                claims += [FiledClaim(*found) for found in holders if len(holders) == 1 or found[0].path == line.entry]
+        return claims
 
     def _still_true(self, answer: RatedAnswer, session: FetchSession) -> tuple[list[StoredStatement], str]:
         """Time has passed since the answer. Returns the statements that may be kept, and why any may not."""

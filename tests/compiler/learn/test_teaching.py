@@ -11,6 +11,9 @@ from freshwiki.compiler.ledger.ledger import DAY
 from freshwiki.compiler.questions import question_key
 from freshwiki.errors import UsageError
 from freshwiki.wiki_branch.format.entry import parse_entry
+from tests.fakes.anthropic_api import KEY
+from tests.fakes.github import TOKEN, github
+from tests.fakes.scripted_model import scripted_model
 from tests.project import DANA, HANDBOOK, HOLIDAY, by_hand, for_managers
 
 PARKING, BAYS = "Where can visitors park?", "Visitors park in bays 7 to 9 behind the building."
@@ -135,6 +138,41 @@ def test_an_up_rating_neither_extends_a_statement_nor_takes_its_question(project
     project.wiki.rate(earlier.id, "up")
 
     assert stored(project, path) == before
+
+
+def test_statements_in_the_same_words_stay_apart(project):
+    (shower,), (rack,) = (teach(project, f"Is there a {thing}?", "Yes.").entries for thing in ("shower", "bike rack"))
+
+    assert project.learn("Is there the shower?").entries == (shower,)
+    teach(project, "Is there the shower?", "No longer.")
+    assert [stored(project, path).statement.text for path in (shower, rack)] == ["No longer.", "Yes."]
+
+
+def test_the_claude_engine_keeps_a_private_wording_out_of_git_too(project, monkeypatch):
+    api = project.enter_context(scripted_model())
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    project.configure(f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\n')
+
+    assert "cited from" in teach(project, "How much holiday do I get on parole?", ALLOWANCE, wording="private").message
+    assert "as a statement" in teach(project, PERSONAL, wording="private").message
+    assert "parole" not in project.history()
+
+
+def test_a_public_repository_gets_cited_answers_and_no_statement(project, monkeypatch):
+    remote = project.root / "remote.git"
+    project.git("init", "--bare", str(remote))
+    hub = project.enter_context(github(remote))
+    hub.private, url = False, f"{hub.url}/acme/wiki.git"
+    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+    project.git("remote", "add", "origin", url)
+    project.git("config", f"url.{remote}.insteadOf", url)
+    project.configure(f'[wiki]\nremote = "origin"\ngithub_api = "{hub.url}/api/v3"\n')
+
+    refused = teach(project)
+    assert is_refusal(refused)
+    assert "is public" in refused.message
+    assert teach(project, HOLIDAY, ALLOWANCE).status == "committed"
+    assert DANA not in project.history()
 
 
 def test_a_write_that_had_to_wait_does_not_undo_a_later_one(project):
