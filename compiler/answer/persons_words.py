@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from ..engines.protocol import Statement
 from ..freshness.evidence import StoredStatement
-from ..freshness.revalidate import CheckedClaim
+from ..freshness.revalidate import CheckedClaim, ClaimToCheck
 from ..freshness.statements import DocumentsSay, Overrulings
 from ..mirror.passages import SourceSearch
 from . import notices
@@ -36,6 +37,8 @@ class PersonsWords:
             for checked in served
         ]
         for checked, said in opinions:
+            if said and said.replacement and said.replacement.passage_key in self.down_ratings.passage_keys(context):
+                context.warn(notices.RATED_DOWN)
             if said and said.contradiction:
                 found = said.contradiction.found
                 context.step("compare", f"{found.evidence[0].document} disagrees with {checked.entry.path}")
@@ -48,6 +51,11 @@ class PersonsWords:
         # Where a cited claim is served too, the documents have their say in it, and new text is looked for as usual.
         if all(said for _, said in opinions):
             self._add_documents_answer(context, reply, [(checked, said) for checked, said in opinions if said])
+
+    def have_overruled(self, context: QuestionContext, claims: Sequence[ClaimToCheck], found: Statement) -> bool:
+        """Whether an owner taught one of these claims in place of this answer from the documents."""
+        passage = StoredStatement.of(found, context.session)
+        return any(self.overrulings.has(subject.claim.text, passage, context.session) for subject in claims)
 
     def _add_documents_answer(
         self, context: QuestionContext, reply: Reply, opinions: Sequence[tuple[CheckedClaim, DocumentsSay]]

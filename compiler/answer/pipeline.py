@@ -124,7 +124,12 @@ class AnswerPipeline:
         if known:
             context.step("recall", "A known question")
             return known
-        return self.recall.similar(context, self._searcher(context)) if use_wiki else None
+        similar = self.recall.similar(context, self._searcher(context)) if use_wiki else None
+        if similar and similar.is_tentative:
+            draft = self.answer_cache.research(context, self._searcher(context), None).draft
+            if draft.statements and not self.persons_words.have_overruled(context, similar.claims, draft.statements[0]):
+                return None
+        return similar
 
     # 2. Check: compare each claim with its source, and tell the asker about those that did not hold.
 

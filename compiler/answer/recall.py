@@ -1,7 +1,7 @@
 """Finds the remembered claims that answer a question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from freshwiki.wiki_branch.format.model import Claim, Entry
@@ -38,6 +38,8 @@ class Recalled:
     """Whether the claims answer all of the question."""
     lacks_main_claim: bool
     """Whether the claim that led the rated answer is not among them, as when it has been withdrawn."""
+    is_tentative: bool = False
+    """Whether they are a person's words that count only if the documents have no answer of their own."""
 
 
 class _Nominee(NamedTuple):
@@ -50,6 +52,14 @@ class _Nominee(NamedTuple):
     def text(self) -> str:
         """What a question is compared with."""
         return f"{self.entry.title}: {' '.join(self.questions[:QUESTIONS_SCORED])} {self.claim.text}"
+
+    def as_offered(self) -> Remembered:
+        entry, claim, questions = self
+        place = claim.cites[0].title if claim.cites and not claim.attestation else ""
+        is_persons_word = not any(cited.source and cited.document for cited in claim.cites)
+        # A statement's title only repeats its question or its first words, and is no heading.
+        title = "" if claim.attestation else entry.title
+        return Remembered(claim.text, title, questions, place, is_persons_word)
 
 
 @dataclass(frozen=True)
@@ -88,16 +98,14 @@ class Recall:
         if not nominees:
             return None
         context.step("recall", "Nominated " + ", ".join(dict.fromkeys(nominee.entry.path for nominee in nominees)))
-        offered = [
-            Remembered(claim.text, entry.title, questions, claim.cites[0].title if claim.cites else "")
-            for entry, claim, questions in nominees
-        ]
+        offered = [nominee.as_offered() for nominee in nominees]
         confirmation = context.consult(
             lambda engine: engine.confirm(context.question, offered, searcher, context.session.meter)
         )
         chosen = [(nominees[index].entry, nominees[index].claim) for index in confirmation.chosen]
         links = self.ledger.question_links(question_key(context.question))
-        return self._recalled(context, chosen, links, complete=confirmation.complete)
+        recalled = self._recalled(context, chosen, links, complete=confirmation.complete)
+        return recalled and replace(recalled, is_tentative=confirmation.is_tentative)
 
     def _usable_entries(self, context: QuestionContext) -> Filter:
         visible = context.visibility.filter([label("category", name) for name in self._categories(context)])

@@ -84,6 +84,8 @@ class Remembered:
     """The questions that the claim is known to answer."""
     context: str = ""
     """The page and headings that the claim was quoted from."""
+    is_persons_word: bool = False
+    """Whether it cites no document, so that no search of the sources could find it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,8 @@ class Confirmation:
     """The positions of the claims that answer this very question, best first."""
     complete: bool = False
     """Whether those claims answer the whole question."""
+    is_tentative: bool = False
+    """Whether they are a person's words that should be given only if the documents have no answer of their own."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from ..engines.extract import likeness, side, stated, touches, units_of, verbati
 from ..engines.protocol import Comparison, DraftAnswer, PassageSearch, Side, Statement
 from ..ledger.ledger import Ledger
 from ..mirror.fetching import FetchSession
+from ..retrieval.terms import terms
 from .evidence import StoredStatement, key_of
 from .judging import NO_VERDICT
 
@@ -44,10 +45,15 @@ class DocumentsSay(Struct, frozen=True):
     failure: str = ""
     """Why the comparison is incomplete, if it is."""
 
+    @property
+    def replacement(self) -> StoredStatement | None:
+        """What an answer gives in place of the person's words, if anything."""
+        return self.contradiction.found if self.contradiction else self.same
+
     def as_it_stands(self, session: FetchSession) -> "DocumentsSay | None":
         """The same on the live documents, or None if one of its quotes no longer stands."""
         against = self.contradiction
-        stored = {*self.answer, *filter(None, (self.same, against.found if against else None))}
+        stored = {*self.answer, *filter(None, [self.replacement])}
         live = {old: StoredStatement.of(found, session) for old in stored if (found := old.find(session))}
         if len(live) < len(stored):
             return None
@@ -71,7 +77,9 @@ def compare_with_documents(
     """`draft` is the documents' answer to the question. The passages that are nearest to the words are read too."""
     sentences = _sentences(words.text)
     pairs = _pairs(sentences, draft, _sentences_nearby(draft, searcher, (question, " ".join(sentences))))
-    comparisons = compare([(Side(pair.sentence, words.context), side(pair.rival)) for pair in pairs]) if pairs else []
+    # A title that was taken from the words tells nothing more of their subject.
+    title = "" if set(terms(words.context)) <= set(terms(words.text)) else words.context
+    comparisons = compare([_sides(pair, title, draft) for pair in pairs]) if pairs else []
 
     contradiction = None
     agreeing: dict[str, Statement] = {}
@@ -116,6 +124,13 @@ def _pairs(sentences: Sequence[str], draft: DraftAnswer, nearby: Sequence[Statem
     # Of several contradictions, the one to show is in the documents' answer.
     quoted = [quote for statement in answer for quote in statement.quotes]
     return sorted(pairs, key=lambda pair: not touches(pair.rival.quotes[0], quoted))
+
+
+def _sides(pair: _Pair, title: str, draft: DraftAnswer) -> tuple[Side, Side]:
+    """Two answers to one question have one subject, unless the person's title names what the headings do not."""
+    theirs = side(pair.rival)
+    is_same_subject = pair.rival in draft.statements and set(terms(title)) <= set(terms(theirs.context))
+    return Side(pair.sentence, theirs.context if is_same_subject else title), theirs
 
 
 def _has_authority(statement: Statement) -> bool:

@@ -2,10 +2,12 @@
 
 import time
 
+import pytest
+
 from freshwiki.compiler.answer import notices
-from freshwiki.compiler.mirror.fetching import FetchSession
-from freshwiki.compiler.usage import Meter
 from tests.compiler.learn.test_teaching import teach
+from tests.fakes.anthropic_api import KEY
+from tests.fakes.scripted_model import scripted_model
 from tests.project import DANA, HOLIDAY, LEAVE, checks, for_managers
 
 PARKING, BAYS = "Where can visitors park?", "Visitors park in bays 7 to 9 behind the building."
@@ -102,23 +104,56 @@ def test_an_overdue_statement_is_given_with_a_notice(project):
     assert BAYS in answer.text and DANA in notice and "may no longer be true" in notice
 
 
-def overrule(project, text):
-    return project.wiki._runner.run(
-        lambda parts: parts.statement_checker.overrule(HOLIDAY, text, "people", FetchSession(parts.fetcher, Meter()))
-    )
-
-
 def test_an_overruled_passage_is_a_related_page_until_it_is_edited(project):
     teach(project, HOLIDAY, ASK_FIRST)
-    assert overrule(project, ASK_FIRST) is None
     for answer in (project.ask(), project.ask()):
         assert checks(answer) == {"attested"} and answer.related[0].path == "leave.md"
     project.write("hr/leave.md", LEAVE.replace("25 days", "28 days"))
     assert "28 days" in project.ask().text
 
 
-def test_a_contradiction_cannot_be_overruled(project):
-    teach(project, HOLIDAY, THIRTY)
-    assert "25 days" in overrule(project, THIRTY).found.text
+@pytest.mark.parametrize("wording", ["own", "private"])
+def test_a_contradiction_cannot_be_overruled(project, wording):
+    assert "leave.md" in teach(project, HOLIDAY, THIRTY, wording=wording).message
     answer = project.ask()
     assert "25 days" in answer.text and answer.conflicts[0].citations[1].check == "attested"
+
+
+def test_a_title_that_is_wider_than_the_documents_section_hides_no_contradiction(project):
+    project.commit({"people/holiday.md": note("Leave", THIRTY, HOLIDAY)})
+    assert project.ask().conflicts
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_words_are_found_by_other_wordings_and_not_by_look_alikes(project, is_listed):
+    words = "The cleaner comes on Thursdays."
+    if is_listed:
+        teach(project, "When does the cleaner come?", words)
+    else:
+        project.commit({"people/cleaning.md": note("Office", words)})
+    for question in ("What day does the cleaner come?", "Does the cleaner come on Thursday?"):
+        assert words in project.ask(question).text
+    for question in ("When does the gardener come?", "When does the window cleaner come?", "Who is the cleaner?"):
+        assert project.ask(question).status == "unknown"
+
+
+def test_a_document_that_was_rated_down_still_contradicts_but_is_marked(project):
+    project.commit({"people/holiday.md": note("Holiday", THIRTY, HOLIDAY)})
+    project.wiki.rate(project.ask().id, "down")
+    answer = project.ask()
+    assert answer.conflicts and notices.RATED_DOWN in answer.notices
+
+
+def test_with_claude_a_known_question_costs_no_call_and_an_outage_hides_no_document(project, monkeypatch):
+    api = project.enter_context(scripted_model())
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    project.configure(f'[engine]\nkind = "claude"\nbase_url = "{api.url}"\n')
+    project.commit({"people/holiday.md": note("Holiday", THIRTY, HOLIDAY)})
+    first, second = project.ask(), project.ask()
+    assert first.conflicts and "25 days" in first.text and first.usage.model_calls
+    assert second.text == first.text and second.conflicts and not second.usage.model_calls
+
+    api.fail(401)
+    project.write("hr/leave.md", LEAVE.replace("25 days", "28 days"))
+    answer = project.ask()
+    assert answer.conflicts and "28 days" in answer.text
