@@ -1,5 +1,6 @@
 """The words that every interface uses for the parts of an answer, a check, a claim's state, a time and a cost."""
 
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from freshwiki.compiler.results import Answer, Check, Origin
@@ -51,6 +52,10 @@ STATES: dict["ClaimState", Caption] = {
 
 def related_heading(answer: Answer) -> str:
     return "Related pages" if answer.status == "answered" else "Closest pages"
+
+
+def day(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d}"
 
 
 def duration(seconds: float) -> str:

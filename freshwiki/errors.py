@@ -57,5 +57,9 @@ class EngineError(ServiceError):
     """
 
 
+class OverBudget(EngineError):
+    """Another model call could exceed the budget of this piece of work."""
+
+
 class UnusableReply(EngineError):
     """The model replied and was paid, but the reply cannot be used. The same request is likely to end the same way."""

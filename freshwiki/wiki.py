@@ -32,6 +32,7 @@ from .news import News
 if TYPE_CHECKING:
     from freshwiki.compiler.ops.doctor import Diagnosis
     from freshwiki.compiler.ops.evaluate import Evaluation
+    from freshwiki.compiler.ops.seed import Estimate, Seeded
     from freshwiki.compiler.ops.show import EntryView
     from freshwiki.compiler.ops.stats import Stats
     from freshwiki.compiler.ops.sync import Synced
@@ -321,6 +322,28 @@ class Wiki:
         from . import inbox
 
         return self._read(lambda workspace: inbox.dismiss(workspace, finding_id, reason, asker))
+
+    def seed(
+        self,
+        file: str | os.PathLike[str],
+        *,
+        category: str | None = None,
+        budget: float | None = None,
+        asker: str | None = None,
+        confirm: "Callable[[Estimate], bool] | None" = None,
+    ) -> "Seeded":
+        """Asks a file's questions, and leaves the answers in the inbox. A second run does only what is left.
+
+        `confirm` is given the estimate first. If it returns False, nothing is spent or stored.
+        """
+        from freshwiki.compiler.ops.seed import Seeder
+        from freshwiki.compiler.ops.seed_file import read_rows
+
+        rows = read_rows(file)
+        if category is not None:
+            _require_choice("category", category, self._services.audiences.of(asker).categories)
+            rows = [row._replace(category=category) for row in rows]
+        return self._read(lambda workspace: Seeder(workspace, asker, budget).run(rows, confirm))
 
     def teach(
         self,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from freshwiki.config.settings import EngineSettings, Price
-from freshwiki.errors import EngineError, SourceError
+from freshwiki.errors import EngineError, OverBudget, SourceError
 
 from ..logs import get_logger
 from ..usage import Meter
@@ -96,7 +96,7 @@ class Budget:
             while worst(max_tokens) > left:
                 max_tokens //= 2
                 if max_tokens < SHORTEST_REPLY:
-                    raise EngineError(self._over_budget(model, meter))
+                    raise OverBudget(self._over_budget(model, meter))
             reserved = worst(max_tokens)
             self._in_flight[meter] = self._in_flight.get(meter, 0) + reserved
         try:

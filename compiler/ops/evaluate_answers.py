@@ -1,16 +1,14 @@
 """Asks a file's questions as a member of the team would, and grades the whole answers."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from ..answer.notices import without_the_model
 from ..engines.protocol import Turn
-from ..models import ModelsUnavailable
 from ..results import Answer
-from ..usage import Meter
 from ..workspace import Workspace
 from .grading import AnswerScores, GradedAnswer, PageFound, add_up, grade
 from .labels import AnswerQuestion, LabelResolver, Target, document_names, unknown_labels
+from .preparation import prepare_answers
 
 Ask = Callable[[str, Sequence[Turn]], Answer]
 """Answers a question that follows these turns, and keeps no record of it."""
@@ -21,9 +19,7 @@ def score_answers(
 ) -> tuple[AnswerScores, list[str]]:
     """Returns the scores, and what a reader of them should know."""
     sources = workspace.audiences.team.sources
-    workspace.poller.refresh(sources, Meter(), patience=None)
-    notices = [f"Could not reach {name}. {why}" for name, why in workspace.poller.problems.items() if name in sources]
-    notices += _prepare_search(workspace)
+    notices = prepare_answers(workspace, sources)
     resolver = LabelResolver(document_names(workspace.cache, sources))
     labels = [(question.line, path) for question in questions for path in question.documents]
     notices += unknown_labels(labels, resolver, "sources")
@@ -37,19 +33,6 @@ def score_answers(
     if count := sum(any(notice.startswith(fell_back) for notice in result.notices) for result in results):
         notices.append(f"The model failed on {count:,} of the questions, so the local engine's answers were scored.")
     return add_up(results), notices
-
-
-def _prepare_search(workspace: Workspace) -> list[str]:
-    """Does now what the first questions would do without or wait for. Returns a notice if a model is missing."""
-    with suppress(ModelsUnavailable):  # Each answer that needs it says so.
-        workspace.services.models.prepare("reranker")
-    try:
-        for index in (workspace.entries, workspace.passages):
-            index.embed_all(workspace.services.progress)
-        workspace.services.models.prepare("embedder")
-    except ModelsUnavailable as error:
-        return [f"The answers were found by keywords alone. {error}"]
-    return []
 
 
 def _converse(ask: Ask, question: AnswerQuestion) -> list[Answer]:

@@ -21,13 +21,20 @@ MODULES = {
     "init": "init",
     "ask": "ask",
     "rate": "ask",
+    "escalate": "ask",
+    "changes": "changes",
+    "inbox": "inbox",
+    "resolve": "inbox",
+    "dismiss": "inbox",
+    "teach": "teach",
+    "seed": "seed",
     "search": "browse",
     "show": "browse",
+    "read": "browse",
     "export": "browse",
     "sync": "upkeep",
     "doctor": "upkeep",
     "lint": "lint",
-    "dismiss": "lint",
     "review": "lint",
     "stats": "measure",
     "eval": "measure",
@@ -37,6 +44,7 @@ MODULES = {
     "demo": "demo",
 }
 """The module that defines each command. The help lists the commands in this order."""
+_TAKE_TEXT = (" ask", " search", " teach", " resolve")
 ALLOCATIONS_PER_COLLECTION = 100_000
 INTERRUPTED, PIPE_CLOSED = 130, 141  # A shell reports SIGINT and SIGPIPE with these statuses.
 
@@ -106,7 +114,7 @@ def _run(arguments: Sequence[str] | None) -> int:
         return error.exit_code
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "freshwiki"
-        takes_text = isinstance(error, click.NoSuchOption) and command.endswith((" ask", " search"))
+        takes_text = isinstance(error, click.NoSuchOption) and command.endswith(_TAKE_TEXT)
         hint = " Text that begins with a dash goes last, after `--`." if takes_text else ""
         warn(f"{error.format_message()}{hint} See `{command} --help`.")
         return error.exit_code

@@ -7,7 +7,7 @@ from freshwiki.compiler.results import Answer, Change, Citation, Hit
 
 from ..answer_parts import without_repeats
 from ..answer_text import Line, Span, read_answer, read_text, spans_of
-from ..captions import CHECKS, NOT_COVERED, ORIGINS, READ_AS, dollars, duration, related_heading
+from ..captions import CHECKS, NOT_COVERED, ORIGINS, READ_AS, day, dollars, duration, related_heading
 from ..words import counted
 from .common import one_line
 from .screen import Part, Screen
@@ -15,7 +15,7 @@ from .screen import Part, Screen
 OUTCOMES = {
     "committed": "Committed to the wiki.",
     "proposed": "Proposed for review. The wiki will use the change once it is merged.",
-    "pending": "Your rating is stored. A later run of freshwiki will write it to the wiki.",
+    "pending": "This is stored. A later run of freshwiki will write it to the wiki.",
     "nothing": "There was nothing new to add to the wiki.",
 }
 _SPAN_STYLES = {"text": "", "code": "cyan", "mark": "cyan", "name": "dim", "link": "blue underline"}
@@ -70,7 +70,8 @@ def print_prose(screen: Screen, text: str, lead: str = "", style: str = "") -> N
 
 
 def print_citation(screen: Screen, citation: Citation, lead: str) -> None:
-    check = (CHECKS[citation.check].phrase, "bold yellow" if citation.check == "unverified" else "green")
+    when = f", {day(citation.checked_at)}" if citation.check == "attested" and citation.checked_at else ""
+    check = (CHECKS[citation.check].phrase + when, "bold yellow" if citation.check == "unverified" else "green")
     place = f" ({citation.source})" if citation.source else ""
     position = f", {citation.position}" if citation.position else ""
     screen.say((one_line(citation.title), "bold"), position, place, " · ", check, lead=(lead, "cyan"))

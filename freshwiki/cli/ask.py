@@ -1,13 +1,12 @@
-"""Asking a question, and rating its answer."""
-
-import shlex
+"""Asking a question, rating its answer, and handing it to a person."""
 
 import click
 
 from freshwiki.compiler.results import Answer, Change, Rating
 
 from .answers import print_answer, print_change, print_steps
-from .common import as_option, config_option, config_path, is_interactive, json_option, open_wiki, print_json
+from .common import as_option, config_option, is_interactive, json_option, open_wiki, print_json
+from .next_steps import print_next
 from .progress import ProgressDisplay
 from .screen import Screen
 
@@ -47,18 +46,22 @@ def ask(
             private=private,
             on_step=lambda _: progress.doing("Working on the answer"),
         )
+        is_declined = answer.status == "unknown" and not answer.small_talk
+        who_sees = wiki.who_sees(answer.id, asker=asker) if is_declined and not as_json else ""
     if as_json:
         print_json(answer)
     else:
         screen = Screen()
         print_answer(screen, answer)
         if answer.status == "answered":
-            screen.say((f"To rate it: {_rate_command(answer, asker)} up|down", "dim"), wrap=False)
+            print_next(screen, "To rate it", asker, "rate", answer.id, then="up|down")
+        elif is_declined:
+            _offer_a_person(screen, answer.id, who_sees, asker)
         if explain:
             print_steps(screen, answer)
         if answer.status == "answered" and is_interactive():
             _offer_rating(screen, answer, asker)
-    context.exit(0 if answer.status == "answered" or answer.small_talk else 1)
+    context.exit(1 if is_declined else 0)
 
 
 @click.command()
@@ -75,11 +78,41 @@ def rate(answer_id: str, rating: Rating, correction: str | None, asker: str | No
     question is answered from the sources again. If a rating cannot be acted on yet, it is stored and reported as
     pending, and a later run finishes it.
     """
-    change = _rate(answer_id.strip(), rating, correction, asker)
+    answer_id = answer_id.strip()
+    change = _rate(answer_id, rating, correction, asker)
     if as_json:
         print_json(change)
-    else:
-        print_change(Screen(), change)
+        return
+    screen = Screen()
+    print_change(screen, change)
+    if rating == "down":
+        _offer_a_person(screen, answer_id, _who_sees(answer_id, asker), asker)
+
+
+@click.command()
+@click.argument("answer_id")
+@click.option("--note", metavar="TEXT", help="Tell the owners what you need, or what was wrong with the answer.")
+@as_option
+@json_option
+@config_option
+def escalate(answer_id: str, note: str | None, asker: str | None, as_json: bool) -> None:
+    """Ask a person: hand a question to its category's owners.
+
+    ANSWER_ID is the id that `ask` printed. The owners will see the question's wording, even if it was asked with
+    --private. Their reply is listed by `freshwiki changes --mine`.
+    """
+    with open_wiki() as wiki:
+        item = wiki.escalate(answer_id.strip(), note, asker=asker)
+        is_an_owner = item.category in wiki.owned(asker=asker)
+    if as_json:
+        print_json(item)
+        return
+    screen = Screen()
+    others = f" {item.count:,} people have asked this." if item.count > 1 else ""
+    screen.say(f"Your question is now in the inbox of the owners of {item.category}.{others}")
+    print_next(screen, "To see their reply", asker, "changes", "--mine")
+    if is_an_owner:
+        print_next(screen, "To answer it yourself, as an owner", asker, "resolve", item.id, then='"ANSWER"')
 
 
 def _rate(answer_id: str, rating: Rating, correction: str | None, asker: str | None) -> Change:
@@ -89,14 +122,15 @@ def _rate(answer_id: str, rating: Rating, correction: str | None, asker: str | N
         return wiki.rate(answer_id, rating, correction, asker=asker)
 
 
-def _rate_command(answer: Answer, asker: str | None) -> str:
-    """The command that rates this answer, with the same config and as the same person."""
-    command = ["freshwiki", "rate"]
-    if config := config_path():
-        command += ["--config", config]
-    if asker:
-        command += ["--as", asker]
-    return shlex.join([*command, answer.id])
+def _who_sees(answer_id: str, asker: str | None) -> str:
+    with open_wiki() as wiki:
+        return wiki.who_sees(answer_id, asker=asker)
+
+
+def _offer_a_person(screen: Screen, answer_id: str, who_sees: str, asker: str | None) -> None:
+    screen.say()
+    print_next(screen, "Ask a person", asker, "escalate", answer_id)
+    screen.say((who_sees, "dim"))
 
 
 def _offer_rating(screen: Screen, answer: Answer, asker: str | None) -> None:
@@ -107,5 +141,8 @@ def _offer_rating(screen: Screen, answer: Answer, asker: str | None) -> None:
     if reply in ("y", "yes", "up"):
         print_change(screen, _rate(answer.id, "up", None, asker))
     elif reply:
+        who_sees = _who_sees(answer.id, asker)
+        screen.say((who_sees, "dim"))
         correction = click.prompt("What should it say? Press Enter to skip", "", show_default=False)
         print_change(screen, _rate(answer.id, "down", correction, asker))
+        _offer_a_person(screen, answer.id, who_sees, asker)

@@ -1,4 +1,4 @@
-"""Reading the wiki: searching it, showing an entry, and writing it out as files."""
+"""Reading the wiki: searching it, showing an entry or a document, and writing it out as files."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -9,7 +9,8 @@ from freshwiki.compiler.results import Retriever, Within
 
 from ..captions import STATES, Tone
 from .answers import print_citation, print_prose
-from .common import as_option, config_option, json_option, one_line, open_wiki, print_json, warn
+from .common import as_option, config_option, is_interactive, json_option, one_line, open_wiki, print_json, safe, warn
+from .next_steps import print_next
 from .screen import Screen
 
 if TYPE_CHECKING:
@@ -114,6 +115,31 @@ def show(entry: str, asker: str | None, as_json: bool) -> None:
 
 
 @click.command()
+@click.argument("source")
+@click.argument("path")
+@as_option
+@json_option
+@config_option
+def read(source: str, path: str, asker: str | None, as_json: bool) -> None:
+    """Print a source's document as it is now.
+
+    SOURCE and PATH are as `freshwiki search --in sources` gives them. The text is Markdown, whatever the file's
+    format. In a pipe, nothing else is printed.
+    """
+    with open_wiki() as wiki:
+        document = wiki.read(source, path, asker=asker)
+    if as_json:
+        print_json(document)
+        return
+    click.echo(safe(document.text).rstrip("\n"))
+    if is_interactive():
+        screen = Screen()
+        screen.say()
+        screen.say((one_line(document.url), "blue"), wrap=False)
+        print_next(screen, "To ask about it", asker, "ask", then='"QUESTION"')
+
+
+@click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @config_option
 def export(folder: Path) -> None:
@@ -165,5 +191,5 @@ def _print_claim(screen: Screen, claim: "ClaimView") -> None:
     if claim.now and claim.now != claim.text:
         print_prose(screen, claim.now, "  Now: " if claim.is_stale else "  In answers: ")
     for citation in claim.citations:
-        if citation.source:
+        if citation.source or citation.check == "attested":
             print_citation(screen, citation, "    ")

@@ -90,26 +90,6 @@ def lint(
 
 
 @click.command()
-@click.argument("finding_id", metavar="ID")
-@click.option("--reason", default="", help="Say why, for whoever reads the dismissal later.")
-@json_option
-@as_option
-@config_option
-def dismiss(finding_id: str, reason: str, as_json: bool, asker: str | None) -> None:
-    """Hide a finding from the lint's reports.
-
-    The finding stays hidden for as long as its claims are unchanged. The dismissal is a file on the wiki branch, so
-    delete that file to undo it.
-    """
-    with open_wiki() as wiki:
-        change = wiki.dismiss(finding_id, reason, asker=asker)
-    if as_json:
-        print_json(change)
-    else:
-        Screen().say(" ".join(filter(None, (change.message, change.pull_request))))
-
-
-@click.command()
 @click.argument("base")
 @click.argument("head")
 @click.option("--category", help="Review the separate repository of this category.")

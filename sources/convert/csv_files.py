@@ -18,11 +18,16 @@ def csv_to_markdown(text: str) -> str:
         if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel may name the delimiter on the first line.
             rows = _rows(text[declared.end() :], declared[1])
         else:
-            rows = _rows(text, max("\t;,|", key=lambda delimiter: _regularity(text, delimiter)))
+            rows = _rows(text, delimiter_of(text))
         table = sheet_to_markdown(_placed(rows))
     except csv.Error as error:
         raise Unreadable(f"It is not valid CSV: {error}. Look for a quotation mark that is never closed.") from error
     return f"{table}\n" if table else ""
+
+
+def delimiter_of(text: str) -> str:
+    """The character that most likely separates the cells. Raises csv.Error."""
+    return max("\t;,|", key=lambda delimiter: _regularity(text, delimiter))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:

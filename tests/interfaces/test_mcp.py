@@ -30,7 +30,10 @@ def test_the_loop_on_stdio(tmp_path):
     async def session():
         async with over_stdio(tmp_path) as client:
             tools = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
-            assert tools == {"ask": True, "rate": False, "search": True, "read": True}
+            assert tools == dict.fromkeys(["ask", "search", "read", "changes"], True) | {
+                "rate": False,
+                "suggest": False,
+            }
             skill = frontmatter.load(Path(__file__).parents[2] / "skills/freshwiki/SKILL.md")
             assert skill["name"] == "freshwiki"
             assert tools.keys() <= set(re.findall(r"`(\w+)`", skill.content))
@@ -51,11 +54,22 @@ def test_the_loop_on_stdio(tmp_path):
             assert hit["path"] in (await client.read_resource(f"freshwiki://index/{folder}")).contents[0].text
             assert "(people/)" in (await client.call_tool("read", {"path": "/"})).content[0].text
 
+            document = await client.call_tool("read", {"source": "hr", "path": "leave.md"})
+            assert "before 10am" in json.loads(document.content[0].text)["text"]
+            updates = (await client.call_tool("changes", {})).structured_content["result"]
+            assert any("25 days" in update["new"] for update in updates)
+
+            # The same caller would be an owner in the shell.
+            await client.call_tool("suggest", {"question": "Where do visitors park?", "answer": "They use bay 7."})
+            assert [(item.kind, item.detail) for item in project.wiki.inbox()] == [("suggestion", "They use bay 7.")]
+            assert "bay 7" not in project.text()
+
             refusal = await client.call_tool("rate", {"answer_id": "none", "rating": "up"})
             assert refusal.is_error
             assert "There is no answer 'none'" in refusal.content[0].text
 
-    asyncio.run(session())
+    with project:
+        asyncio.run(session())
 
 
 def test_it_stops_on_a_signal_though_stdin_stays_open(tmp_path):

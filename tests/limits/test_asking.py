@@ -31,6 +31,16 @@ def test_questions_corrections_and_history(tmp_path):
         refused("2,001 characters", project.ask, f"{longest}?")
 
 
+def test_a_file_to_seed(tmp_path):
+    with Project(tmp_path / "team") as project:
+        file = tmp_path / "faq.txt"
+        file.write_text(f"{HOLIDAY}\n" * 2000)
+        assert project.wiki.seed(file, confirm=lambda _: False).estimate.questions == 2000
+        file.write_text(f"{HOLIDAY}\n" * 2001)
+        refused("over 2,000 questions", project.wiki.seed, file)
+        refused("over 5 MB", project.wiki.seed, huge(file))
+
+
 def test_a_file_of_questions(tmp_path):
     with Project(tmp_path / "team") as project:
         evaluate, file = project.wiki.evaluate, tmp_path / "questions.jsonl"
