@@ -20,7 +20,8 @@ def outcomes(corpus: Path, root: Path) -> Counter[str]:
     """Counts each grade of answer, and each reason for silence. Follow-ups are left out, since they open no thread."""
     counts: Counter[str] = Counter()
     copytree(corpus / "before", root / "docs")
-    for command in (["git", "init", "-q"], [sys.executable, "-m", "freshwiki", "init", "docs", "--config", "freshwiki.toml"]):
+    init = [sys.executable, "-m", "freshwiki", "init", "docs", "--config", "freshwiki.toml"]
+    for command in (["git", "init", "--quiet"], init):
         subprocess.run(command, cwd=root, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     with Wiki.open(root / "freshwiki.toml") as wiki:
         wiki.sync()

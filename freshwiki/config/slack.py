@@ -18,5 +18,7 @@ class SlackSettings(Table, frozen=True):
     """The ids of the channels that are shared with other organisations and in which the bot may answer."""
     help_channels: tuple[str, ...] = ()
     """The ids of the channels in which the bot answers a question without a mention, if it is sure."""
+    digest_channels: tuple[str, ...] = ()
+    """The ids of the channels that get the wiki's changes once a week."""
     channels: dict[str, str] = field(default_factory=dict)
     """The category to which each channel is tied, by the channel's id."""

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec import Struct
@@ -55,10 +56,20 @@ class _Member(Struct, frozen=True):
 
 
 class _ChannelFlags(Struct, frozen=True):
+    name: str = ""
     is_private: bool = True
     is_mpim: bool = False
     is_ext_shared: bool = False
     is_pending_ext_shared: bool = False
+
+    @property
+    def is_external(self) -> bool:
+        return self.is_ext_shared or self.is_pending_ext_shared
+
+    @property
+    def is_open(self) -> bool:
+        """Whether any member of the workspace, and nobody else, may join it."""
+        return not (self.is_private or self.is_mpim or self.is_external)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,15 +97,14 @@ class SlackAccess:
             user, channel = self._look_up(place.user), self._channel(place)
         except SlackError as error:
             raise RequestRefused(f"I cannot tell who is asking, or where, so I cannot answer. {error}") from error
-        is_external = channel.is_ext_shared or channel.is_pending_ext_shared
         is_allowed_external = place.channel in self._settings.external_channels
-        if is_external and not is_allowed_external:
+        if channel.is_external and not is_allowed_external:
             raise RequestRefused("I do not answer where another organisation can read. Send me a direct message.")
         if not self._is_in_organisation(user):
             if not is_allowed_external:
                 raise RequestRefused("I answer only the members of the workspace that I belong to.")
             return Speaker(None, is_private=True)
-        if user.deleted or user.is_bot or (user.is_guest and not self._settings.allow_guests):
+        if not self._is_on_the_team(user):
             raise RequestRefused(
                 "I answer only full members of this workspace. Ask a full member to put your question to me."
             )
@@ -103,8 +113,34 @@ class SlackAccess:
                 "Slack does not tell me your e-mail address. The app needs the scope users:read.email."
             )
         is_command = bool(place.response_url)  # Slack shows a command to nobody else, even in a public channel.
-        is_private = is_command or channel.is_private or channel.is_mpim or is_external
-        return Speaker(user.profile.email, is_private)
+        return Speaker(user.profile.email, is_command or not channel.is_open)
+
+    def member(self, place: Place) -> str:
+        """The person's address. Raises RequestRefused as `admit` does, and for someone of another organisation."""
+        if email := self.admit(place).email:
+            return email
+        raise RequestRefused("Only members of the workspace that I belong to can do that.")
+
+    def find_member(self, email: str) -> str | None:
+        """The id of the person with this address, if the bot may write to them. Raises SlackError in an outage."""
+        try:
+            user = self._slack.read("users.lookupByEmail", _Member, "user", email=email)
+        except SlackError as error:
+            if error.code == "users_not_found":
+                return None
+            raise
+        return user.id if self._is_in_organisation(user) and self._is_on_the_team(user) else None
+
+    def is_open(self, place: Place) -> bool:
+        """Whether what is said here is there for the whole workspace to read, and for nobody else."""
+        return self._channel(place).is_open
+
+    def require_team_only(self, channel: str) -> None:
+        """Raises SlackError unless the bot may tell everyone in the channel what the team knows."""
+        if self._flags(channel).is_external and channel not in self._settings.external_channels:
+            raise SlackError("The channel is shared with another organisation, and is not in external_channels.")
+        if not self.may_all_read(channel):
+            raise SlackError("The channel has a guest in it, or Slack does not say who is in it.")
 
     def may_all_read(self, channel: str) -> bool:
         """Whether everyone in a channel may be told what the team knows."""
@@ -130,14 +166,27 @@ class SlackAccess:
         except SlackError:
             return "someone"
 
+    def channel_name(self, channel: str) -> str:
+        """The name of a private channel is private too."""
+        with suppress(SlackError):
+            if not (flags := self._flags(channel)).is_private:
+                return flags.name
+        return "a-private-channel"
+
+    def _flags(self, channel: str) -> _ChannelFlags:
+        return self._slack.read("conversations.info", _ChannelFlags, "channel", channel=channel)
+
     def _channel(self, place: Place) -> _ChannelFlags:
         try:
-            return self._slack.read("conversations.info", _ChannelFlags, "channel", channel=place.channel)
+            return _ChannelFlags() if place.is_home else self._flags(place.channel)
         except SlackError as error:
             # A command can come from a conversation that we are not in. Nobody else there sees our reply.
             if place.response_url and error.code == "channel_not_found":
                 return _ChannelFlags()
             raise
+
+    def _is_on_the_team(self, user: _Member) -> bool:
+        return not (user.deleted or user.is_bot or (user.is_guest and not self._settings.allow_guests))
 
     def _is_in_organisation(self, user: _Member) -> bool:
         same_enterprise = (

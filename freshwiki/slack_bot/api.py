@@ -30,6 +30,11 @@ class SlackError(ServiceError):
         self.code = code
         """Slack's reason for refusing the call. It is empty if Slack gave none."""
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the call surely had no effect. After one of its own faults, Slack may have done part of it."""
+        return self.code not in ("", "fatal_error", "internal_error", "request_timeout")
+
 
 class Place(Struct, frozen=True):
     """Who spoke to the bot, and where."""
@@ -39,6 +44,15 @@ class Place(Struct, frozen=True):
     thread: str | None = None
     response_url: str | None = None
     """Where to reply to a command, or to a message that only this person sees. It works in any channel."""
+
+    @classmethod
+    def home(cls, user: str) -> "Place":
+        """The person's Home tab in the app."""
+        return cls(user, user)
+
+    @property
+    def is_home(self) -> bool:
+        return self.channel == self.user
 
     @property
     def is_direct(self) -> bool:
@@ -137,6 +151,11 @@ class Slack:
     def open_form(self, trigger: str, view: dict[str, Any]) -> None:
         with translated("views.open"):
             self.client.views_open(trigger_id=trigger, view=view)
+
+    def publish(self, user: str, view: dict[str, Any]) -> None:
+        """Replaces what a person sees in the app's Home tab."""
+        with translated("views.publish"):
+            self.client.views_publish(user_id=user, view=view)
 
 
 def _arguments(post: Post) -> dict[str, Any]:

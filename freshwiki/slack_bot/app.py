@@ -1,4 +1,4 @@
-"""Connects to Slack, and routes each event, command and click to its handler."""
+"""Puts the bot together, and connects it to Slack."""
 
 import logging
 import os
@@ -6,27 +6,30 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from slack_bolt import Ack, App
+from slack_bolt import App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_bolt.authorization import AuthorizeResult
 
-from freshwiki.sources.slack.thread import SPOKEN
-
 from ..config.settings import Settings
 from ..config.tables import suggestion
-from ..errors import ConfigError, FreshwikiError, NotSetUpError
+from ..errors import ConfigError, NotSetUpError
 from ..wiki import Wiki
 from .access import BotIdentity, SlackAccess
-from .api import Place, Posted, Slack, SlackError, translated
-from .asking import WORKING, QuestionHandler
+from .api import Slack, SlackError, translated
+from .asking import QuestionHandler
 from .channels import ChannelListener
+from .home import Home, Outcomes
+from .inbox import InboxHandler
+from .news import NewsHandler
 from .rating import RatingHandler
-from .rich_text import Json
-from .tasks import BackgroundTasks, log_failure
+from .routes import Handlers, route
+from .tasks import BackgroundTasks
+from .teaching import TeachingHandler
 from .threads import ThreadReader
-from .views import CORRECTION
 
 DRAIN_SECONDS = 15
+TELL_SECONDS = 60
+"""The bot looks this often for news to send, and for new items in the owners' inboxes."""
 _CHANNEL_ID = re.compile(r"[CG][A-Z0-9]{6,}")
 
 
@@ -42,10 +45,7 @@ def listening(wiki: Wiki) -> Iterator[None]:
     slack, tasks = Slack.connect(settings.api, bot_token, library_log), BackgroundTasks()
     with _using_token(settings.bot_token_env):
         bot = slack.read("auth.test", BotIdentity)
-    access = SlackAccess(slack, bot, settings)
-    ratings = RatingHandler(wiki, slack, access, tasks)
-    reader = ThreadReader(slack, access, bot)
-    questions = QuestionHandler(wiki, slack, access, reader, ratings, tasks)
+    handlers = _handlers(wiki, slack, bot, tasks)
     authorized = AuthorizeResult(
         enterprise_id=bot.enterprise_id,
         team_id=bot.team_id,
@@ -61,69 +61,37 @@ def listening(wiki: Wiki) -> Iterator[None]:
         process_before_response=True,  # An event is acknowledged only after its handler has stored it or passed it on.
         request_verification_enabled=False,  # Events arrive on a socket that the bot opened, not as requests.
     )
-    _route_messages(app, reader, questions, ChannelListener(wiki, reader, questions, tasks))
-    _route(app, questions, ratings)
+    route(app, handlers)
     try:
         with closing(SocketModeHandler(app, app_token, concurrency=16)) as socket:
             with _using_token(settings.app_token_env), translated("apps.connections.open"):
                 socket.client.connect()
             if not socket.client.is_connected():
                 raise SlackError("Could not open a WebSocket to Slack. Check that the network lets one through.")
+            tasks.repeat([handlers.news.deliver, handlers.inbox.tell_owners], TELL_SECONDS)
             yield
     finally:
         tasks.drain(DRAIN_SECONDS)
-        questions.abandon()
+        handlers.questions.abandon()
 
 
-def _route_messages(app: App, reader: ThreadReader, questions: QuestionHandler, listener: ChannelListener) -> None:
-    @app.event("app_mention")
-    @app.event("message")
-    def on_message(event: Json) -> None:
-        is_from_person = event.get("subtype") in SPOKEN and event.get("user") and not event.get("bot_id")
-        if not is_from_person:
-            return
-        channel, ts, text = event["channel"], event["ts"], event.get("text", "")
-        # The id is the message's, because one message can arrive as two events, and again when it is edited.
-        id, place = f"{channel}:{ts}", Place(event["user"], channel, event.get("thread_ts") or ts)
-        if event["type"] == "app_mention" or event.get("channel_type") == "im" or reader.mentions_bot(text):
-            questions.take(id, place, text, ts)
-        else:
-            listener.hear(id, place, text, ts)
-
-
-def _route(app: App, questions: QuestionHandler, ratings: RatingHandler) -> None:
-    @app.command(re.compile(""))  # whatever the team has named it
-    def on_command(ack: Ack, command: Json) -> None:
-        place = Place(command["user_id"], command["channel_id"], response_url=command["response_url"])
-        questions.take(command["trigger_id"], place, command.get("text", ""))
-        ack(WORKING)
-
-    @app.event("reaction_added")
-    def on_reaction(event: Json) -> None:
-        if (item := event["item"])["type"] == "message":
-            ratings.react(event["user"], Posted(item["channel"], item["ts"]), event["reaction"], event["event_ts"])
-
-    @app.action("up")
-    @app.action("down")
-    def on_button(ack: Ack, body: Json, action: Json) -> None:
-        container = body["container"]
-        thread = container.get("thread_ts") or body.get("message", {}).get("thread_ts")
-        response_url = body["response_url"] if container.get("is_ephemeral") and not thread else None
-        place = Place(body["user"]["id"], container["channel_id"], thread, response_url)
-        ratings.rate(place, action["value"], action["action_id"], action["action_ts"], body["trigger_id"])
-        ack()
-
-    @app.view(CORRECTION)
-    def on_correction(ack: Ack, body: Json, view: Json) -> None:
-        correction = view["state"]["values"][CORRECTION][CORRECTION]["value"] or ""
-        try:
-            ratings.correct(body["user"]["id"], view["id"], view["private_metadata"], correction)
-        except FreshwikiError as error:
-            ack(response_action="errors", errors={CORRECTION: str(error)})
-        else:
-            ack()
-
-    app.error(log_failure)
+def _handlers(wiki: Wiki, slack: Slack, bot: BotIdentity, tasks: BackgroundTasks) -> Handlers:
+    access = SlackAccess(slack, bot, wiki.config.settings.slack)
+    reader, home = ThreadReader(slack, access, bot), Home(wiki, slack, access)
+    outcomes = Outcomes(wiki, slack, access, home, tasks)
+    ratings = RatingHandler(wiki, slack, access, outcomes, tasks)
+    questions = QuestionHandler(wiki, slack, access, reader, ratings, tasks)
+    return Handlers(
+        reader=reader,
+        questions=questions,
+        listener=ChannelListener(wiki, reader, questions, tasks),
+        ratings=ratings,
+        home=home,
+        inbox=InboxHandler(wiki, slack, access, outcomes),
+        teaching=TeachingHandler(wiki, slack, access, reader, ratings, outcomes),
+        news=NewsHandler(wiki, slack, access, outcomes),
+        tasks=tasks,
+    )
 
 
 def _token(variable: str, prefix: str, what: str) -> str:
@@ -147,7 +115,8 @@ def _using_token(variable: str) -> Iterator[None]:
 
 
 def _check_channels(settings: Settings) -> None:
-    for channel in (*settings.slack.channels, *settings.slack.external_channels, *settings.slack.help_channels):
+    slack = settings.slack
+    for channel in (*slack.channels, *slack.external_channels, *slack.help_channels, *slack.digest_channels):
         if not _CHANNEL_ID.fullmatch(channel):
             raise ConfigError(f"[slack] {channel!r} is not a channel's id. Copy it from the bottom of its About tab.")
     for category in settings.slack.channels.values():

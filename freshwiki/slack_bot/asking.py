@@ -10,16 +10,15 @@ from functools import partial
 from freshwiki.compiler.access import Audiences
 from freshwiki.compiler.results import Answer, Step
 
-from ..errors import FreshwikiError, UsageError
+from ..errors import UsageError
 from ..wiki import Wiki
-from ..words import clip
 from .access import RequestRefused, SlackAccess, Speaker
 from .api import Place, Posted, Slack, SlackError
-from .rating import RatingHandler
+from .rating import PostedAnswer, RatingHandler
 from .rich_text import notice
-from .tasks import BackgroundTasks, log_failure
+from .tasks import BackgroundTasks, explain
 from .threads import ThreadQuestion, ThreadReader
-from .views import HELP, answer_view, question_view
+from .views import HELP, answer_view, escalation_offer, question_view
 
 MAX_QUESTIONS, MAX_QUESTIONS_EACH = 64, 4
 """The most questions that are answered at once: in all, and for each person."""
@@ -28,7 +27,6 @@ RESEARCHING = "Reading the sources…"
 SENT_DIRECTLY = "I have answered in a direct message."
 FAILED = "I could not answer that."
 INTERRUPTED = "I was restarted before I could answer. Please ask again."
-UNEXPECTED_FAILURE = "Something went wrong. Whoever runs the bot can find the details in its log."
 _ANYONE = ("anyone",)
 """A viewer who is in no group, and so limits an answer to the team's sources."""
 
@@ -74,7 +72,7 @@ class QuestionHandler:
             answer = self._ask(place, speaker, asked, viewers=_ANYONE)
             if answer.status == "answered" and self._wiki.is_first(f"slack:{id}"):
                 self._note_answered(place)
-                self._show(answer, place.channel, place.thread)
+                self._show(answer, "", place.channel, place.thread)
 
     def has_answered(self, place: Place) -> bool:
         """Whether the bot has answered this person in this thread."""
@@ -95,19 +93,15 @@ class QuestionHandler:
                 else:
                     self._answer_command(place, speaker, text)
         except Exception as error:
-            if not isinstance(error, UsageError):
-                log_failure(error)
-            # The cause may name a restricted source, so it is for the asker alone.
-            cause = str(error) if isinstance(error, FreshwikiError) else UNEXPECTED_FAILURE
             # Slack hides an ephemeral message in a thread that has no replies.
             is_in_thread = place.is_direct or place.thread != ts
-            self._slack.reply_privately(place if is_in_thread else place.in_channel(), notice(clip(cause, 1000)))
+            self._slack.reply_privately(place if is_in_thread else place.in_channel(), notice(explain(error)))
 
     def _answer_command(self, place: Place, speaker: Speaker, text: str) -> None:
         asked = self._reader.read(place, text, None)
         with self._if_interrupted(partial(self._slack.reply_privately, place, notice(INTERRUPTED))):
-            posts = answer_view(self._ask(place, speaker, asked)).posts if _is_a_question(asked) else [notice(HELP)]
-        for post in posts:
+            answer = self._ask(place, speaker, asked) if _is_a_question(asked) else None
+        for post in answer_view(answer, self._who_sees(answer, speaker)).posts if answer else [notice(HELP)]:
             self._slack.reply_privately(place, post)
 
     def _answer_in_thread(
@@ -122,11 +116,15 @@ class QuestionHandler:
                     self._slack.replace(status, notice(HELP))
                     return
                 answer, may_show_here = self._ask_for_thread(place, speaker, asked, self._progress(status))
-            if may_show_here:
-                self._show(answer, status.channel, place.thread, status)
+            who_sees = self._who_sees(answer, speaker)
+            if may_show_here and who_sees and place.channel in self._wiki.config.settings.slack.external_channels:
+                self._show(answer, "", status.channel, place.thread, status)  # The offer names the owners.
+                self._slack.reply_privately(place, escalation_offer(answer.id, who_sees))
+            elif may_show_here:
+                self._show(answer, who_sees, status.channel, place.thread, status)
             else:
                 opening = self._slack.post(place.user, None, question_view(asked.question))
-                self._show(answer, opening.channel, opening.ts)
+                self._show(answer, who_sees, opening.channel, opening.ts)
                 self._slack.replace(status, notice(SENT_DIRECTLY))
         except Exception:
             with suppress(SlackError):
@@ -182,12 +180,21 @@ class QuestionHandler:
     def _category(self, place: Place) -> str | None:
         return self._wiki.config.settings.slack.channels.get(place.channel)
 
-    def _show(self, answer: Answer, channel: str, thread: str | None, instead_of: Posted | None = None) -> None:
-        shown = answer_view(answer)
+    def _who_sees(self, answer: Answer, speaker: Speaker) -> str:
+        """Who would see a declined question if its asker passed it on. It is empty if there is nothing to offer."""
+        if answer.status == "answered" or answer.small_talk or not speaker.email:
+            return ""
+        return self._wiki.who_sees(answer.id, asker=speaker.email)
+
+    def _show(
+        self, answer: Answer, who_sees: str, channel: str, thread: str | None, instead_of: Posted | None = None
+    ) -> None:
+        shown = answer_view(answer, who_sees)
+        posted = PostedAnswer(answer.id, thread, shown.may_be_rated, answer.question, answer.category)
         for post in shown.posts:
             message = instead_of or self._slack.post(channel, thread, post)
-            if shown.may_be_rated:
-                self._ratings.remember(message, thread, answer.id)
+            if not answer.small_talk:
+                self._ratings.remember(message, posted)
             if instead_of:
                 self._slack.replace(instead_of, post)
                 instead_of = None

@@ -4,9 +4,15 @@ from urllib.parse import quote
 
 from git import Git, GitError
 
+from freshwiki.compiler.results import Change
 from freshwiki.sources.files.forges import site_of
 
 from ..config.settings import Config
+
+
+def entry_urls(config: Config, change: Change) -> dict[str, str | None]:
+    """The address of each entry of a change. One that is only proposed is not on the branch, and has none."""
+    return {path: entry_url(config, path) for path in change.entries if change.status != "proposed"}
 
 
 def entry_url(config: Config, path: str) -> str | None:

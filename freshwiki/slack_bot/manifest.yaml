@@ -4,16 +4,21 @@ display_information:
   background_color: "#1f6f54"
 features:
   app_home:
-    home_tab_enabled: false
+    home_tab_enabled: true
     messages_tab_enabled: true
     messages_tab_read_only_enabled: false
   bot_user:
     display_name: freshwiki
     always_online: true
+  shortcuts:
+    - name: Use as the answer
+      type: message
+      callback_id: use-as-answer
+      description: Teach this reply as the answer to its thread
   slash_commands:
     - command: /freshwiki
       description: Ask a question. Only you see the answer.
-      usage_hint: How do I roll back a release?
+      usage_hint: a question, or teach, inbox or news
       should_escape: true
 oauth_config:
   scopes:
@@ -35,6 +40,7 @@ oauth_config:
 settings:
   event_subscriptions:
     bot_events:
+      - app_home_opened
       - app_mention
       - message.channels
       - message.groups

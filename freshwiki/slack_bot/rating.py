@@ -1,6 +1,7 @@
 """Ratings that come from buttons, reactions and the correction form."""
 
 import time
+from collections.abc import Mapping
 from functools import partial
 
 import msgspec
@@ -13,22 +14,27 @@ from ..wiki import Wiki
 from ..words import clip
 from .access import RequestRefused, SlackAccess
 from .api import Place, Posted, Slack, SlackError
-from .links import entry_url
+from .home import Outcomes
 from .rich_text import notice
-from .tasks import BackgroundTasks
-from .views import change_view, correction_form, correction_offer
+from .tasks import BackgroundTasks, log_failure
+from .views import CORRECTION, correction_form, down_rating_offer
 
 THUMBS: dict[str, Rating] = {"+1": "up", "thumbsup": "up", "-1": "down", "thumbsdown": "down"}
+ESCALATED = "I have passed your question on. I will send you a message when it is answered."
+ESCALATED_WITHOUT_NEWS = "I have passed your question on. Your news is off, so look under news in my slash command."
 QUIET_SECONDS = 2
 """A write that ends this soon is reported once, with its link. For a slower write, the bot first says it is stored."""
 WATCH_SECONDS = 600
 
 
-class _PostedAnswer(Struct, frozen=True):
-    """The id of the answer that a message shows, and the message's thread. It is stored as a note."""
+class PostedAnswer(Struct, frozen=True):
+    """The answer that a message shows, and the message's thread. It is stored as a note, which expires."""
 
     answer: str
     thread: str | None
+    may_be_rated: bool = True
+    question: str = ""
+    category: str | None = None
 
 
 class _FormMetadata(Struct, frozen=True):
@@ -41,20 +47,25 @@ class _FormMetadata(Struct, frozen=True):
 class RatingHandler:
     """Stores each rating before its event is acknowledged to Slack, and then tells the rater what came of it."""
 
-    def __init__(self, wiki: Wiki, slack: Slack, access: SlackAccess, tasks: BackgroundTasks) -> None:
-        self._wiki, self._slack, self._access, self._tasks = wiki, slack, access, tasks
+    def __init__(
+        self, wiki: Wiki, slack: Slack, access: SlackAccess, outcomes: Outcomes, tasks: BackgroundTasks
+    ) -> None:
+        self._wiki, self._slack, self._access, self._outcomes, self._tasks = wiki, slack, access, outcomes, tasks
 
-    def remember(self, message: Posted, thread: str | None, answer: str) -> None:
+    def remember(self, message: Posted, posted: PostedAnswer) -> None:
         """Stores which answer a message shows.
 
         A reaction names only the message, and may arrive after a restart or at another replica.
         """
-        self._wiki.put_note(_key(message), msgspec.json.encode(_PostedAnswer(answer, thread)).decode(), expires=True)
+        self._wiki.put_note(_key(message), msgspec.json.encode(posted).decode(), expires=True)
+
+    def answer_in(self, message: Posted) -> PostedAnswer | None:
+        note = self._wiki.note(_key(message))
+        return msgspec.json.decode(note, type=PostedAnswer) if note else None
 
     def react(self, user: str, message: Posted, emoji: str, at: str) -> None:
         rating = THUMBS.get(emoji.partition("::")[0])  # A skin tone may follow the name.
-        if rating and (note := self._wiki.note(_key(message))):
-            posted = msgspec.json.decode(note, type=_PostedAnswer)
+        if rating and (posted := self.answer_in(message)) and posted.may_be_rated:
             self.rate(Place(user, message.channel, posted.thread), posted.answer, rating, at)
 
     def rate(self, place: Place, answer: str, rating: Rating, at: str, trigger: str | None = None) -> None:
@@ -71,18 +82,39 @@ class RatingHandler:
             if rating == "up":
                 reply = partial(self._report_outcome, place, answer, email, change)
             else:
-                reply = partial(self._ask_for_correction, place, answer, change, trigger)
+                reply = partial(self._offer_help, place, answer, email, change, trigger)
         # It is marked as seen last. If the process dies before the rating is stored, Slack's retry must still count.
         if self._wiki.is_first(f"{last_rated_key}:{at}"):
             self._tasks.start(reply)
 
-    def correct(self, user: str, form_id: str, metadata: str, correction: str) -> None:
+    def open_form(self, trigger: str, place: Place, answer: str) -> None:
+        def open_form(email: str) -> None:
+            self._open_form(trigger, place, answer, self._wiki.who_sees(answer, asker=email, was_shown=True))
+
+        self._outcomes.start(trigger, place, open_form)
+
+    def correct(self, id: str, user: str, metadata: str, typed: Mapping[str, str]) -> None:
         """Stores a correction. The form shows any FreshwikiError beside what the person typed."""
         form = msgspec.json.decode(metadata, type=_FormMetadata)
         place = msgspec.structs.replace(form.place, user=user)
-        email, change = self._store(place, form.answer, "down", correction)
-        if self._wiki.is_first(f"slack:{form_id}"):
+        email, change = self._store(place, form.answer, "down", typed.get(CORRECTION, ""))
+        if self._wiki.is_first(f"slack:{id}"):
             self._tasks.start(partial(self._report_outcome, place, form.answer, email, change))
+
+    def escalate(self, id: str, place: Place, answer: str) -> None:
+        """Hands a question to its owners. Only its own asker can agree to that for a private one."""
+
+        def hand_over(email: str) -> None:
+            try:
+                self._wiki.escalate(answer, asker=email)
+            except NotFoundError as error:
+                raise RequestRefused(
+                    "Only its asker can pass this question on. Ask me the question yourself."
+                ) from error
+            is_on = self._wiki.news.is_on(email)
+            self._outcomes.tell(place, notice(ESCALATED if is_on else ESCALATED_WITHOUT_NEWS))
+
+        self._outcomes.start(id, place, hand_over)
 
     def _store(self, place: Place, answer: str, rating: Rating, correction: str | None = None) -> tuple[str, Change]:
         email = self._access.admit(place).email
@@ -95,26 +127,29 @@ class RatingHandler:
                 "You cannot rate this answer. Ask me the question yourself, and rate that one."
             ) from error
 
-    def _ask_for_correction(self, place: Place, answer: str, change: Change, trigger: str | None) -> None:
+    def _offer_help(self, place: Place, answer: str, email: str, change: Change, trigger: str | None) -> None:
+        """After a down rating, the rater can give a correction or ask a person."""
+        who_sees = self._wiki.who_sees(answer, asker=email, was_shown=True)
         if trigger:
             try:
-                return self._slack.open_form(
-                    trigger, correction_form(msgspec.json.encode(_FormMetadata(answer, place)).decode())
-                )
-            except SlackError as error:
-                if error.code != "expired_trigger_id":  # A trigger lasts three seconds.
-                    raise
-        return self._slack.reply_privately(place, correction_offer(answer, change.message))
+                self._open_form(trigger, place, answer, who_sees)
+            except SlackError as error:  # A trigger lasts three seconds, and the offer has a button for the form.
+                log_failure(error)
+        self._slack.reply_privately(place, down_rating_offer(answer, change.message, who_sees))
+
+    def _open_form(self, trigger: str, place: Place, answer: str, who_sees: str) -> None:
+        metadata = msgspec.json.encode(_FormMetadata(answer, place)).decode()
+        self._slack.open_form(trigger, correction_form(metadata, who_sees))
 
     def _report_outcome(self, place: Place, answer: str, email: str, change: Change) -> None:
         """Tells only the rater what came of a rating, because a link or a reason may be as restricted as the answer."""
         if change.status == "pending":
             change = self._wait_for_outcome(answer, email, change, QUIET_SECONDS)
-        self._send_outcome(place, change)
+        self._outcomes.report(place, change)
         if change.status == "pending":
             change = self._wait_for_outcome(answer, email, change, WATCH_SECONDS)
             if change.status != "pending":
-                self._send_outcome(place, change)
+                self._outcomes.report(place, change)
 
     def _wait_for_outcome(self, answer: str, email: str, change: Change, seconds: float) -> Change:
         began, is_stopping = time.monotonic(), False
@@ -124,12 +159,6 @@ class RatingHandler:
             if latest.message or latest.status != "pending":
                 change = latest
         return change
-
-    def _send_outcome(self, place: Place, change: Change) -> None:
-        on_branch = change.entries if change.status != "proposed" else ()
-        self._slack.reply_privately(
-            place, change_view(change, {path: entry_url(self._wiki.config, path) for path in on_branch})
-        )
 
 
 def _key(message: Posted) -> str:

@@ -24,6 +24,8 @@ ParagraphKind = Literal["rich_text_section", "rich_text_preformatted", "rich_tex
 
 MESSAGE_BYTES = 11_500
 """Slack publishes no limit on a message's blocks together, and is reported to refuse them from about 13,000."""
+MAX_REPLIES = 5
+"""The most messages that Slack allows in reply to a command."""
 NOTIFICATION_CHARS = 3000
 """Slack allows 4,000, which it counts once `&`, `<` and `>` are escaped."""
 DEEPEST_INDENT = 8
@@ -127,7 +129,7 @@ def posts(summary: str, paragraphs: Iterable[Paragraph], block_id: str = "notice
     escaped = html.escape(UNSHOWN.sub("", summary), quote=False)
     text = re.sub(r"&\w*…$", "…", clip(escaped, NOTIFICATION_CHARS))  # The cut must not leave half an escape.
     return [
-        Post("(continued)" if number else text, [_block(part, "continued" if number else block_id)])
+        Post("(continued)" if number else text, [as_block(part) | {"block_id": "continued" if number else block_id}])
         for number, part in enumerate(_parts(paragraphs, MESSAGE_BYTES))
     ]
 
@@ -157,14 +159,15 @@ def _item(line: Line, elements: Sequence[Json]) -> Paragraph:
     return Paragraph(elements, in_list={"style": "ordered", "indent": indent, "offset": line.number - 1})
 
 
-def _block(paragraphs: Sequence[Paragraph], block_id: str) -> Json:
+def as_block(paragraphs: Sequence[Paragraph]) -> Json:
+    """One block of rich text. The caller sees to it that it fits."""
     elements: list[Json] = []
     for element in map(Paragraph.as_json, paragraphs):
         if elements and _continues(elements[-1], element):
             elements[-1]["elements"] += element["elements"]
         else:
             elements.append(element)
-    return {"type": "rich_text", "block_id": block_id, "elements": elements}
+    return {"type": "rich_text", "elements": elements}
 
 
 def _continues(earlier: Json, later: Json) -> bool:

@@ -8,12 +8,14 @@ from freshwiki.compiler.results import Answer, Change, Citation
 
 from ..answer_parts import as_turn, without_repeats
 from ..answer_text import read_answer, spans_of
-from ..captions import NOT_COVERED, ORIGINS, READ_AS, related_heading
+from ..captions import CHECKS, NOT_COVERED, ORIGINS, READ_AS, related_heading
 from ..words import clip
+from .controls import button, buttons, field, form, remark, text_box
 from .rich_text import Json, Paragraph, Post, inline, link, linked, moment, notice, posts, prose, size_of, within, words
 
 ANSWER, QUESTION, CORRECTION = "answer", "question", "correction"
 """Block ids. When the bot reads a thread, it recognises its own answers and quoted questions by the first two."""
+ASK_A_PERSON = "ask-a-person"
 ANSWER_BYTES = 41_000
 """This fits in five messages, which is the most that Slack allows in reply to a command."""
 WARNINGS_BYTES, SOURCES_BYTES = 8_000, 13_000
@@ -22,6 +24,7 @@ QUOTE_CHARS = 240
 HELP = (
     "Ask me anything that you would look up in the team's documents. Mention me in a channel, send me a message, or use"
     " my slash command. In a thread, I also read the earlier messages. If you rate an answer up, I save it in the wiki."
+    " The slash command also takes one of the words teach, inbox and news."
 )
 
 
@@ -33,8 +36,11 @@ class AnswerMessages:
     may_be_rated: bool
 
 
-def answer_view(answer: Answer) -> AnswerMessages:
-    """Warnings come first, because Slack folds the end of a long message away."""
+def answer_view(answer: Answer, who_sees: str = "") -> AnswerMessages:
+    """Warnings come first, because Slack folds the end of a long message away.
+
+    With `who_sees`, the answer ends with the offer to ask a person.
+    """
     answer = without_repeats(answer)
     urls = {number: citation.url for number, citation in enumerate(answer.citations, 1)}
     paragraphs = prose(read_answer(answer), urls)
@@ -49,9 +55,11 @@ def answer_view(answer: Answer) -> AnswerMessages:
     may_be_rated = is_whole and answer.status == "answered"  # A rating must not save words that nobody saw.
     footer: list[Json] = []
     if about := _about(answer):
-        footer.append({"type": "context", "elements": [_plain(about)]})
+        footer.append(remark(about))
     if may_be_rated:
-        footer.append(_buttons(answer.id, {"up": "👍 Good answer", "down": "👎 Not right"}))
+        footer.append(buttons(button("up", "👍 Good answer", answer.id), button("down", "👎 Not right", answer.id)))
+    if who_sees:
+        footer += escalation_offer(answer.id, who_sees).blocks
     return AnswerMessages([*earlier, Post(last.text, [*last.blocks, *footer])], may_be_rated)
 
 
@@ -73,7 +81,7 @@ def question_view(question: str) -> Post:
 
 
 def change_view(change: Change, urls: Mapping[str, str | None]) -> Post:
-    """Says what came of a rating. `urls` gives the address of each entry that has an address."""
+    """Says what came of a rating, an answer or a decision. `urls` gives the address of each entry that has one."""
     lead = {"committed": "Thank you. It is in the wiki.", "proposed": "Thank you. The change is proposed for review."}
     text = (
         " ".join(filter(None, [lead.get(change.status), change.message]))
@@ -86,25 +94,28 @@ def change_view(change: Change, urls: Mapping[str, str | None]) -> Post:
     return posts(text, map(Paragraph, lines))[0]
 
 
-def correction_offer(answer_id: str, message: str) -> Post:
-    """Offers a button that opens the correction form. Slack opens a form after a click, but not after a reaction."""
-    post = notice(message)
-    return Post(post.text, [*post.blocks, _buttons(answer_id, {"down": "Say what is right"})])
+def unsaved_view(cause: str, typed: str) -> Post:
+    """Hands back the words of a form that has closed, so that they are not lost."""
+    return posts(cause, [Paragraph(words(f"{cause} You wrote:")), Paragraph(words(typed), "rich_text_quote")])[0]
 
 
-def correction_form(metadata: str) -> Json:
-    box = {"type": "plain_text_input", "action_id": CORRECTION, "multiline": True, "max_length": MAX_QUESTION_CHARS}
-    hint = "Your rating is stored. If a source supports this, the wiki changes. If not, it is kept for review."
-    label = _plain("What should the answer have said?")
-    return {
-        "type": "modal",
-        "callback_id": CORRECTION,
-        "private_metadata": metadata,
-        "title": _plain("Correct the answer"),
-        "submit": _plain("Send"),
-        "close": _plain("Skip"),
-        "blocks": [{"type": "input", "block_id": CORRECTION, "label": label, "hint": _plain(hint), "element": box}],
-    }
+def escalation_offer(answer_id: str, who_sees: str) -> Post:
+    return Post(who_sees, [remark(who_sees), buttons(button(ASK_A_PERSON, "Ask a person", answer_id))])
+
+
+def down_rating_offer(answer_id: str, message: str, who_sees: str) -> Post:
+    """Its second button opens the correction form. Slack opens a form after a click, but not after a reaction."""
+    post = notice(f"{message} {who_sees}")
+    offers = buttons(
+        button(ASK_A_PERSON, "Ask a person", answer_id), button(CORRECTION, "Say what is right", answer_id)
+    )
+    return Post(post.text, [*post.blocks, offers])
+
+
+def correction_form(metadata: str, who_sees: str) -> Json:
+    hint = f"If a source supports this, the wiki changes. If not, it goes to an owner. {who_sees}"
+    box = field(CORRECTION, "What should the answer have said?", text_box(MAX_QUESTION_CHARS), hint)
+    return form(CORRECTION, "Correct the answer", metadata, [box], close="Skip")
 
 
 def _at_most(paragraphs: Iterable[Paragraph], size: int, apology: str) -> tuple[list[Paragraph], bool]:
@@ -155,6 +166,9 @@ def _page(title: str, url: str | None, source: str | None, document: str) -> lis
 
 
 def _source(citation: Citation) -> list[Json]:
+    if citation.check == "attested":
+        when = [*words(", "), moment(citation.checked_at)] if citation.checked_at else []
+        return [*words(f"{clip(citation.title, 150)} · {CHECKS['attested'].phrase}"), *when]
     elements = _page(citation.title, citation.url, citation.source, citation.document)
     if citation.position:
         elements += words(f", {citation.position}")
@@ -163,15 +177,3 @@ def _source(citation: Citation) -> list[Json]:
     if citation.checked_at:
         elements += [*words(" " if is_verified else ", last confirmed "), moment(citation.checked_at)]
     return elements
-
-
-def _buttons(answer_id: str, labels: Mapping[str, str]) -> Json:
-    buttons = [
-        {"type": "button", "action_id": rating, "value": answer_id, "text": _plain(label)}
-        for rating, label in labels.items()
-    ]
-    return {"type": "actions", "elements": buttons}
-
-
-def _plain(text: str) -> Json:
-    return {"type": "plain_text", "text": text}

@@ -1,7 +1,8 @@
 """A Slack workspace for the bot: Socket Mode, the writing half of the Web API, and people who type and click.
 
 The app has only the scopes and events of our manifest. Block Kit's limits are enforced. The specs do not describe
-`views.open`, `users.list`, response URLs or the payloads of commands, clicks and reactions, so those follow the SDK.
+views, `users.list`, response URLs or the payloads of commands, clicks, shortcuts, reactions and visits to the Home tab,
+so those follow the SDK.
 """
 
 import json
@@ -24,9 +25,10 @@ from tests.interfaces.servers import eventually
 
 APP_TOKEN, TEAM = "xapp-test", "T000000001"
 MAX_BLOCKS, MAX_BLOCKS_BYTES, MAX_TEXT, MAX_RESPONSES = 50, 13_000, 4000, 5
+MAX_VIEW_BLOCKS, MAX_VIEW_BYTES = 100, 250_000
 ACK_SECONDS = 3
 MESSAGE_EVENTS = {"im": "message.im", "channel": "message.channels", "group": "message.groups"}
-UNDESCRIBED = ("/api/views.open", "/api/users.list", "/respond/")
+UNDESCRIBED = ("/api/views.", "/api/users.list", "/respond/")
 
 
 def nodes(value, *types):
@@ -48,17 +50,34 @@ def links(*messages):
 
 
 def check_message(message):
-    blocks = message["blocks"]
     if not message.get("text"):
         raise Refused("no_text")
     if len(message["text"]) > MAX_TEXT:
         raise Refused("msg_too_long")
-    if len(json.dumps(blocks, ensure_ascii=False, separators=(",", ":")).encode()) > MAX_BLOCKS_BYTES:
+    if _bytes(message["blocks"]) > MAX_BLOCKS_BYTES:
         raise Refused("msg_blocks_too_long")
+    _check_blocks(message["blocks"], MAX_BLOCKS)
+
+
+def check_view(view):
+    if _bytes(view) > MAX_VIEW_BYTES:
+        raise Refused("view_too_large")
+    try:
+        _check_blocks(view["blocks"], MAX_VIEW_BLOCKS)
+        View(**view).to_dict()
+    except (Refused, SlackObjectFormationError) as error:
+        raise Refused("invalid_arguments") from error
+
+
+def _bytes(value):
+    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
+
+
+def _check_blocks(blocks, most):
     ids = [block["block_id"] for block in blocks if "block_id" in block]
     is_hollow = any(node.get("text") == "" or node.get("elements") == [] for node in nodes(blocks))
-    is_long = any(len(node.get(key, "")) > 3000 for node in nodes(blocks) for key in ("text", "url"))
-    if len(blocks) > MAX_BLOCKS or len(set(ids)) < len(ids) or is_hollow or is_long:
+    is_long = any(len(node.get(key, "")) > 3000 for node in nodes(blocks) for key in ("text", "url", "initial_value"))
+    if len(blocks) > most or len(set(ids)) < len(ids) or is_hollow or is_long:
         raise Refused("invalid_blocks")
     try:
         for block in blocks:
@@ -70,16 +89,21 @@ def check_message(message):
 class FakeWorkspace(FakeSlack):
     def __init__(self):
         super().__init__()
-        app = yaml.safe_load(manifest())
-        self.callers[BOT_TOKEN].scopes = set(app["oauth_config"]["scopes"]["bot"])
+        self.install(yaml.safe_load(manifest()))
         self.callers[APP_TOKEN] = Caller(BOT_USER, scopes={"connections:write"})
-        self.subscribed = app["settings"]["event_subscriptions"]["bot_events"]
-        self.command_name = app["features"]["slash_commands"][0]["command"]
         self.page_size = 100
         self.external = set()  # channels
         self.refusing = {}  # an error for each method that fails
         self.whispers, self.forms, self.sockets = [], [], []
+        self.homes = {}  # the view in each person's Home tab
         self._acks, self._responses = {}, {}
+
+    def install(self, app):
+        """Gives the bot what this manifest asks for."""
+        self.app = app
+        self.callers[BOT_TOKEN].scopes = set(app["oauth_config"]["scopes"]["bot"])
+        self.subscribed = app["settings"]["event_subscriptions"]["bot_events"]
+        self.command_name = app["features"]["slash_commands"][0]["command"]
 
     @contextmanager
     def serving(self):
@@ -143,7 +167,7 @@ class FakeWorkspace(FakeSlack):
             "event_id": f"Ev{next(self._numbers)}",
             "event": event,
         }
-        if SPECS.is_dir() and event["type"] != "reaction_added":
+        if SPECS.is_dir() and event["type"] in ("message", "app_mention"):
             assert_like(self._event, spec("slack/event-shapes.json").values())
         self.deliver("events_api", self._event)
 
@@ -155,18 +179,46 @@ class FakeWorkspace(FakeSlack):
         item = {"type": "message", "channel": message["channel"], "ts": message["ts"]}
         self.event({"type": "reaction_added", "user": user, "reaction": emoji, "item": item, "event_ts": _now()})
 
+    def open_home(self, user=DANA):
+        event = {"type": "app_home_opened", "user": user, "channel": self.direct(user), "tab": "home"}
+        self.event(event | {"event_ts": _now()})
+
+    def shortcut(self, channel, ts, user=DANA):
+        """Chooses the app's shortcut from a message's menu."""
+        (shortcut,) = self.app["features"]["shortcuts"]
+        payload = {"type": "message_action", "callback_id": shortcut["callback_id"], "team": {"id": TEAM}}
+        payload |= {"user": {"id": user}, "channel": {"id": channel}, "message_ts": ts}
+        payload |= {"message": self._with_thread(self.channels[channel], self.channels[channel].messages[ts])}
+        self.deliver("interactive", payload | self._ways_to_reply(channel, user))
+
     def click(self, message, action_id, user=DANA):
-        (button,) = (button for button in nodes(message["blocks"], "button") if button["action_id"] == action_id)
-        container = {"type": "message", "channel_id": message["channel"], "is_ephemeral": "ts" not in message}
-        payload = {"type": "block_actions", "user": {"id": user}, "team": {"id": TEAM}, "container": container}
+        """Clicks the first such button of a message or of a Home tab."""
+        button = next(button for button in nodes(message["blocks"], "button") if button["action_id"] == action_id)
+        payload = {"type": "block_actions", "user": {"id": user}, "team": {"id": TEAM}}
         payload |= {"actions": [button | {"block_id": "b", "action_ts": _now()}]}
-        payload |= {"message": message} if "ts" in message else {}
+        if message.get("type") == "home":
+            container = {"type": "view", "view_id": "V0"}
+            self.deliver("interactive", payload | {"container": container, "view": message} | self._trigger())
+            return
+        container = {"type": "message", "channel_id": message["channel"], "is_ephemeral": "ts" not in message}
+        payload |= {"container": container} | ({"message": message} if "ts" in message else {})
         self.deliver("interactive", payload | self._ways_to_reply(message["channel"], user))
 
-    def submit(self, form, text, user=DANA):
-        (box,) = form["blocks"]
-        values = {box["block_id"]: {box["element"]["action_id"]: {"type": "plain_text_input", "value": text}}}
-        payload = {"type": "view_submission", "user": {"id": user}, "team": {"id": TEAM}}
+    def submit(self, form, user=DANA, **typed):
+        """Sends a form, with these values for its fields. The others are left as they were."""
+        values = {}
+        for field in nodes(form["blocks"], "input"):
+            box = field["element"]
+            value = typed.pop(field["block_id"], box.get("initial_value"))
+            assert value or field.get("optional"), "Slack does not send a form with a required field left empty"
+            state = {
+                "plain_text_input": {"value": value},
+                "datepicker": {"selected_date": value},
+                "static_select": {"selected_option": value and {"value": value}},
+            }
+            values[field["block_id"]] = {box["action_id"]: {"type": box["type"], **state[box["type"]]}}
+        assert not typed
+        payload = {"type": "view_submission", "user": {"id": user}, "team": {"id": TEAM}} | self._trigger()
         return self.deliver("interactive", payload | {"view": form | {"state": {"values": values}}})
 
     def bot_messages(self, channel, thread=None):
@@ -182,7 +234,10 @@ class FakeWorkspace(FakeSlack):
     def _ways_to_reply(self, channel, user):
         number = next(self._numbers)
         self._responses[f"/respond/{number}"] = [{"channel": channel, "user": user}] * MAX_RESPONSES
-        return {"trigger_id": f"trigger-{number}", "response_url": f"{self.url}/respond/{number}"}
+        return self._trigger() | {"response_url": f"{self.url}/respond/{number}"}
+
+    def _trigger(self):
+        return {"trigger_id": f"trigger-{next(self._numbers)}"}
 
     def answer(self, request):
         if error := self.refusing.get(request.path.removeprefix("/api/")):
@@ -207,6 +262,13 @@ class FakeWorkspace(FakeSlack):
     def users_info(self, caller, args):
         user = {"team_id": TEAM} | super().users_info(caller, args)["user"]
         return {"user": user if "users:read.email" in caller.scopes else user | {"profile": {}}}
+
+    def users_lookupByEmail(self, caller, args):
+        caller.needs("users:read.email")
+        for id, user in self.users.items():
+            if user["profile"].get("email") == args["email"] and not user.get("deleted"):
+                return self.users_info(caller, {"user": id})
+        raise Refused("users_not_found")
 
     def users_list(self, caller, args):
         users = [self.users_info(caller, {"user": id})["user"] for id in self.users]
@@ -256,12 +318,15 @@ class FakeWorkspace(FakeSlack):
         return {"message_ts": _now()}
 
     def views_open(self, caller, args):
-        view = json.loads(args["view"]) if isinstance(args["view"], str) else args["view"]
-        try:
-            View(**view).to_dict()
-        except SlackObjectFormationError as error:
-            raise Refused("invalid_arguments") from error
-        self.forms.append(view | {"id": f"V{next(self._numbers)}"})
+        check_view(args["view"])
+        self.forms.append(args["view"] | {"id": f"V{next(self._numbers)}"})
+        return {}
+
+    def views_publish(self, caller, args):
+        if not self.app["features"]["app_home"]["home_tab_enabled"]:
+            raise Refused("not_enabled")
+        check_view(args["view"])
+        self.homes[args["user_id"]] = args["view"]
         return {}
 
     def _may_write(self, caller, id, message):

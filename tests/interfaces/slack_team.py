@@ -62,6 +62,16 @@ class Team:
         """Waits for the next message that only one person sees."""
         return eventually(lambda: self.slack.whispers).pop(0)
 
+    def form(self):
+        """Waits for the next form to open."""
+        return eventually(lambda: self.slack.forms).pop(0)
+
+    def home(self, user=DANA):
+        """The person's Home tab, once they have opened it."""
+        self.slack.open_home(user)
+        self.settle()
+        return self.slack.homes[user]
+
     def rows(self, table):
         return self.project.wiki.database.rows(table.select())
 

@@ -112,14 +112,15 @@ def test_a_queued_write_is_reported_as_stored_and_then_with_its_link(team):
 def test_a_down_rating_opens_a_form_whose_correction_reaches_the_wiki(team):
     answer = team.run().ask()
     team.slack.click(answer, "down")
-    form = eventually(lambda: team.slack.forms).pop()
+    form = team.form()
     assert [row.rating for row in team.rows(ratings)] == ["down"]
+    assert "will be seen by" in shown(form) and "Ask a person" in shown(team.whisper())
 
     team.slack.refusing["users.info"] = "fatal_error"
-    assert team.slack.submit(form, "It is 30 days")["response_action"] == "errors"
+    assert team.slack.submit(form, correction="It is 30 days")["response_action"] == "errors"
     team.slack.refusing.clear()
     team.project.write("hr/leave.md", LEAVE.replace("25", "30"))
-    assert team.slack.submit(form, "It is 30 days") is None
+    assert team.slack.submit(form, correction="It is 30 days") is None
     assert "It is in the wiki" in shown(team.whisper()) and "30 days" in team.project.text()
 
 
@@ -130,8 +131,8 @@ def test_a_thumb_down_or_a_click_too_old_for_a_form_gets_a_button_that_opens_it(
     assert "Say what is right" in shown(team.whisper())
     team.slack.refusing.clear()
     team.slack.react(answer, "thumbsdown")
-    team.slack.click(team.whisper(), "down")
-    team.slack.submit(eventually(lambda: team.slack.forms).pop(), "Nobody gets any")
+    team.slack.click(team.whisper(), "correction")
+    team.slack.submit(team.form(), correction="Nobody gets any")
     assert "No source supports the correction" in shown(team.whisper())
     assert [row.correction for row in team.rows(ratings)] == ["Nobody gets any"]
 
@@ -179,7 +180,7 @@ def test_a_command_is_answered_to_its_asker_alone_even_where_the_bot_is_not(team
 
 def test_a_channel_is_tied_to_its_category(team):
     answer = team.run(f'channels = {{ {team.general} = "engineering" }}').ask()
-    assert "do not cover" in shown(answer) and not list(nodes(answer, "button"))
+    assert "do not cover" in shown(answer) and "Good answer" not in shown(answer)
     assert "25 days" in shown(team.ask(channel=team.slack.channel("other")))
 
 
