@@ -58,7 +58,7 @@ class Outcomes:
     def submit(self, id: str, place: Place, typed: str, write: Callable[[str], Change]) -> None:
         """Carries out a form. A quick failure is raised as a FreshwikiError, so that the form stays open to show it.
 
-        After that the form has closed, so a failure is sent with the words that were `typed`.
+        After that the form has closed, so a failure is sent as a direct message, with the words that were `typed`.
         """
         failure: Future[str | None] = Future()
 
@@ -68,7 +68,7 @@ class Outcomes:
             except Exception as error:
                 cause = explain(error)
                 if not _hand_over(failure, cause):
-                    self.tell(place, unsaved_view(cause, typed))
+                    self._slack.post(place.user, None, unsaved_view(cause, typed))
             else:
                 _hand_over(failure, None)
                 self.report(place, change)

@@ -23,6 +23,7 @@ class NewsHandler:
         self._wiki, self._slack, self._access, self._outcomes = wiki, slack, access, outcomes
 
     def deliver(self) -> None:
+        self._wiki.deliver_replies(self._send_replies)
         self._wiki.news.deliver(self._send_to_person)
         for channel in self._wiki.config.settings.slack.digest_channels:
             self._wiki.news.deliver_digest(f"slack:{channel}", partial(self._send_to_channel, channel))
@@ -44,6 +45,14 @@ class NewsHandler:
             self._outcomes.tell(place, Post(post.text, [*post.blocks, *undo]))
 
         self._outcomes.start(id, place, switch)
+
+    def _send_replies(self, email: str, updates: list[Update]) -> bool:
+        try:
+            self._send_to_person(email, updates)
+        except SlackError as error:
+            log_failure(error)
+            return False
+        return True
 
     def _send_to_person(self, email: str, updates: list[Update]) -> None:
         """Someone who is not a member in Slack still finds their news in the web app."""
