@@ -6,14 +6,13 @@ from freshwiki.compiler.results import Update
 
 from ..words import clip, counted
 from .controls import button, buttons
-from .rich_text import MAX_REPLIES, Json, Paragraph, Post, inline, link, posts, size_of, words
+from .rich_text import MAX_REPLIES, Json, Paragraph, Post, inline, link, posts, size_of, within, words
 
 NEWS_ON, NEWS_OFF = "news-on", "news-off"
 NEWS_BYTES = 10_500
 """The updates that one message holds, beside its heading and its button."""
-QUESTION_CHARS, CHANGE_CHARS = 200, 600
-ANSWER_CHARS = 1500
-"""Each of these is small enough that any one update fits in a message."""
+QUESTION_CHARS, TEXT_BYTES = 200, 3000
+"""These are small enough that any one update fits in a message."""
 _KINDS = {"changed": "Changed", "withdrawn": "Withdrawn", "answered": "Answered", "dismissed": "Closed unanswered"}
 
 
@@ -54,10 +53,14 @@ def _messages(heading: str, updates: Sequence[Update], most: int, advice: str) -
 def _paragraphs(update: Update) -> Iterator[Paragraph]:
     yield Paragraph(words(f"\n{_KINDS[update.kind]}: {clip(update.question, QUESTION_CHARS)}", "bold"))
     if update.old:
-        yield Paragraph([*words("Was: ", "italic"), *inline(clip(update.old, CHANGE_CHARS))], "rich_text_quote")
+        yield _quoted("Was: ", update.old)
     if update.new:
-        label = words("Now: ", "italic") if update.old else []
-        text = clip(update.new, CHANGE_CHARS if update.old else ANSWER_CHARS)
-        yield Paragraph([*label, *inline(text)], "rich_text_quote")
+        yield _quoted("Now: " if update.old else "", update.new)
     if update.document:
         yield Paragraph(link(f"{update.source}: {update.document}", update.url))
+
+
+def _quoted(label: str, text: str) -> Paragraph:
+    kept, is_whole = within([Paragraph(inline(text))], TEXT_BYTES)
+    elements = [element for paragraph in kept for element in paragraph.elements]
+    return Paragraph([*words(label, "italic"), *elements, *words("" if is_whole else "…")], "rich_text_quote")

@@ -339,7 +339,7 @@ class FakeWorkspace(FakeSlack):
     def check(self, request, reply):
         if not request.path.startswith(UNDESCRIBED):
             # A user's fields vary by plan, and the specs' one sample has few of them.
-            super().check(request, Reply({key: value for key, value in reply.body.items() if key != "user"}))
+            super().check(request, Reply(reply.body | {"user": {}} if "user" in reply.body else reply.body))
 
 
 def _now():
