@@ -1,11 +1,11 @@
 """Shows owners their inbox, carries out their decisions, and tells them when something new waits."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec import Struct
 
-from freshwiki.compiler.results import Change
+from freshwiki.compiler.results import Change, Item
 
 from ..wiki import Wiki
 from .access import RequestRefused, SlackAccess
@@ -79,10 +79,18 @@ class InboxHandler:
         told = set(before.split())
         new = [item for item in items if item.id not in told]
         if new and (user := self._access.find_member(email)):
-            # Each item is claimed before it is sent, so that neither a crash nor another replica repeats it.
-            new = [item for item in new if self._wiki.is_first(f"{key}:{item.id}")]
-            if new:
-                self._slack.post(user, None, waiting_notice(new))
+            self._send_once(key, user, new)
         # A claim expires, and an item may wait for longer. This note does not.
         if (waiting := " ".join(sorted(item.id for item in items))) != before:
             self._wiki.put_note(key, waiting)
+
+    def _send_once(self, key: str, user: str, items: Sequence[Item]) -> None:
+        """Each item is claimed before it is sent, so that neither a crash nor another replica repeats it."""
+        attempt = int(self._wiki.note(f"{key}:attempt") or 0)
+        if claimed := [item for item in items if self._wiki.is_first(f"{key}:{attempt}:{item.id}")]:
+            try:
+                self._slack.post(user, None, waiting_notice(claimed))
+            except SlackError as error:
+                if error.is_refusal:  # Nothing went out, so the next attempt may claim them again.
+                    self._wiki.put_note(f"{key}:attempt", str(attempt + 1))
+                raise

@@ -218,11 +218,11 @@ def test_news_waits_out_an_outage_and_never_reaches_a_guest_or_another_organisat
     slack.channels[team.general].members.add(guest)
     for asker in (ASKER, "guest@example.com", "absent@example.com"):
         item = team.wiki.escalate(team.wiki.ask(DOG, asker=asker).id, asker=asker)
-    slack.refusing["users.lookupByEmail"] = "fatal_error"
-    tell()
-    slack.refusing.clear()
-    tell()
-    assert "wanted by 3 people" in shown(*direct_messages(team, DANA))
+    for refusing in ({"users.lookupByEmail": "fatal_error"}, {"chat.postMessage": "ratelimited"}, {}, {}):
+        slack.refusing = refusing
+        tell()
+    (waiting,) = direct_messages(team, DANA)
+    assert "wanted by 3 people" in shown(waiting)
 
     team.wiki.resolve(item.id, DOG_ANSWER, asker=OWNER)
     slack.refusing["chat.postMessage"] = "ratelimited"
