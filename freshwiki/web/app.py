@@ -17,7 +17,7 @@ from ..concurrency import QuestionRunner
 from ..errors import FreshwikiError
 from ..version import VERSION
 from ..wiki import Wiki
-from . import api, chat, oidc, pages
+from . import api, chat, inbox_api, news_api, oidc, pages, people_pages
 from .guard import MAX_BODY_BYTES, RequestGuard
 from .observe import Metrics, Observer
 from .policy import Policy
@@ -54,9 +54,12 @@ def create_app(wiki: Wiki, policy: Policy, runner: QuestionRunner, mcp: McpApp) 
     )
     app.state.policy = policy
     app.include_router(api.routes(wiki, policy, runner, metrics))
+    app.include_router(inbox_api.routes(wiki, policy))
+    app.include_router(news_api.routes(wiki, policy))
     app.include_router(api.probes(wiki, metrics))
     app.include_router(chat.routes(wiki, runner, metrics))
     app.include_router(pages.routes(wiki, policy))
+    app.include_router(people_pages.routes(wiki))
     if policy.oidc:
         app.include_router(oidc.routes(policy, policy.oidc, sessions))
     app.router.add_route("/mcp", mcp, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]

@@ -29,7 +29,8 @@ class RequestGuard:
     """Middleware that checks a request's Host, Origin, sign-in, rate and size.
 
     Each check returns the response that refuses the request, or None to let it through. The caller is put in
-    `request.state.asker`, which is None only if the server has no sign-in or the path does not need it.
+    `request.state.asker`. That is None, the local user who owns every category, only if the server has no sign-in.
+    Otherwise it is empty until the caller is known.
     """
 
     def __init__(self, app: ASGIApp, policy: Policy, sessions: Sessions) -> None:
@@ -41,7 +42,7 @@ class RequestGuard:
         refusal = None
         if scope["type"] == "http":
             request = Request(scope)
-            request.state.asker = None
+            request.state.asker = "" if self._policy.needs_sign_in else None
             refusal = self._check_origin(request) or await self._check_sign_in(request) or _check_size(request)
         await (refusal or self._app)(scope, receive, send)
 

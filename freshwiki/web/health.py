@@ -12,7 +12,7 @@ from .policy import Policy
 
 
 def stats_for(wiki: Wiki, policy: Policy, asker: str | None, days: int) -> Stats:
-    """The stats that this person may see. Only admins see the unanswered questions."""
+    """The stats that this person may see. Only admins and the local user see the unanswered questions."""
     stats = wiki.stats(days)
     return stats if policy.is_admin(asker) else replace(stats, commonest_unanswered=())
 

@@ -112,5 +112,6 @@ class Observer:
         self._metrics.requests.labels(method, route, status).inc()
         self._metrics.seconds.labels(route).observe(seconds)
         if status >= 400 or not (is_static or route in _POLLED):
-            fields = {"request": id, "method": method, "route": route, "status": status, "asker": state.get("asker")}
+            asker = state.get("asker") or None
+            fields = {"request": id, "method": method, "route": route, "status": status, "asker": asker}
             log.info("request", extra={"fields": fields | {"ms": round(seconds * 1000, 1)}})

@@ -1,6 +1,5 @@
 """The pages for reading: indexes, entries, search, health and the API's reference."""
 
-from math import ceil
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -11,6 +10,7 @@ from freshwiki.compiler.results import Retriever, Within
 from ..errors import UsageError
 from ..wiki import Wiki
 from .health import charts_of, stats_for
+from .paging import PageNumber, paged
 from .policy import Policy
 from .views import page
 
@@ -25,17 +25,14 @@ def routes(wiki: Wiki, policy: Policy) -> APIRouter:
 
     @router.get("/wiki")
     @router.get("/wiki/{path:path}")
-    def read(request: Request, path: str = "", number: Annotated[int, Query(alias="page", ge=1)] = 1) -> Response:
+    def read(request: Request, path: str = "", number: PageNumber = 1) -> Response:
         folder, _, name = path.rpartition("/")
         if name.lower().endswith(".md") and name != "index.md":
             entry = wiki.show(path, asker=request.state.asker)
             return page(request, "entry.html", entry=entry, folder=folder)
         folder = (folder if name == "index.md" else path).strip("/")
         lines = wiki.browse(folder, asker=request.state.asker)
-        pages = max(1, ceil(len(lines) / LINES_PER_PAGE))
-        number = min(number, pages)
-        shown = lines[(number - 1) * LINES_PER_PAGE : number * LINES_PER_PAGE]
-        return page(request, "index.html", folder=folder, lines=shown, number=number, pages=pages)
+        return page(request, "index.html", folder=folder, listing=paged(lines, number, LINES_PER_PAGE))
 
     @router.get("/search")
     def search(

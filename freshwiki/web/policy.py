@@ -73,6 +73,11 @@ class Policy:
         if len(self._bearers) < len(server.tokens):
             raise ConfigError("Two of [server.tokens] have the same secret. Give each its own.")
         self._admins = settings.people(settings.server.admins)
+        categories = settings.categories.values()
+        self._owners = self._admins.union(*(settings.people(category.owners) for category in categories))
+        for bearer in self._owners.intersection(self._bearers.values()):
+            if "@" not in bearer:
+                raise ConfigError(f"{bearer!r} is in a group of owners, but has no address. Set its token's `person`.")
         if self.oidc:
             _check_transport(self.oidc, self.url)
             self.client_secret = _secret(environ, self.oidc.client_secret_env, shortest=1)
@@ -110,7 +115,12 @@ class Policy:
         return hosted_domain.casefold() not in {domain.casefold() for domain in self.oidc.domains}
 
     def is_admin(self, asker: str | None) -> bool:
-        return asker in self._admins
+        """With no sign-in, the local user is the only caller, and may see what an admin may."""
+        return asker in self._admins if self.needs_sign_in else True
+
+    def has_inbox(self, asker: str | None) -> bool:
+        """Whether pages link to the inbox. Only the config is read, so that an error page can always be drawn."""
+        return asker in self._owners if self.needs_sign_in else True
 
 
 def _origin(url: str) -> str:

@@ -17,6 +17,7 @@ from ..captions import CHECKS, NOT_COVERED, ORIGINS, READ_AS, STATES, dollars, d
 from ..errors import FreshwikiError, NotFoundError, UsageError
 from ..words import counted
 from . import markup
+from .comparison import compared
 from .prose import answer_prose, prose
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
@@ -66,7 +67,7 @@ def _templates() -> Environment:
     )
     templates.filters |= {function.__name__: function for function in filters} | {"ago": _ago, "moment": _moment}
     templates.globals |= {"CHECKS": CHECKS, "ORIGINS": ORIGINS, "STATES": STATES}
-    templates.globals |= {"READ_AS": READ_AS, "NOT_COVERED": NOT_COVERED}
+    templates.globals |= {"READ_AS": READ_AS, "NOT_COVERED": NOT_COVERED, "compared": compared}
     return templates
 
 
@@ -75,9 +76,14 @@ def render(template: str, **values: object) -> str:
 
 
 def page(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
-    asker, has_sign_in = getattr(request.state, "asker", None), bool(request.app.state.policy.oidc)
-    section = request.scope["path"].strip("/").partition("/")[0]
-    return HTMLResponse(render(template, asker=asker, has_sign_in=has_sign_in, section=section, **values), status)
+    asker, policy = getattr(request.state, "asker", ""), request.app.state.policy
+    frame = {
+        "asker": asker,
+        "has_sign_in": bool(policy.oidc),
+        "is_owner": policy.has_inbox(asker),
+        "section": request.scope["path"].strip("/").partition("/")[0],
+    }
+    return HTMLResponse(render(template, **frame, **values), status)
 
 
 def is_for_a_person(request: Request) -> bool:

@@ -1,5 +1,8 @@
 // The chat page. The server renders each answer as HTML, and everything else is inserted as text.
 
+import "./feedback.js";
+import { call, element, reasonOf } from "./requests.js";
+
 const form = document.querySelector("#ask");
 const turns = document.querySelector("#turns");
 const field = form.elements.question;
@@ -8,17 +11,6 @@ let messages = [];
 let asking = null;
 
 const fromTemplate = (id) => document.querySelector(id).content.firstElementChild.cloneNode(true);
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
-const reasonOf = (error) => (error instanceof TypeError ? "Could not reach the server. Check your connection." : error.message);
-
-async function call(path, body, signal) {
-  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, { ...post, signal });
-  if (response.ok) return response;
-  if (response.status === 401) throw new Error("Your session has ended. Reload the page to sign in again.");
-  const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The server replied with error ${response.status}. Try again in a moment.`);
-}
 
 async function* eventsOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -72,41 +64,6 @@ async function ask(question) {
   }
 }
 
-function showOutcome(status, change) {
-  const link = (textContent, href) => element("a", { textContent, href });
-  const links = change.status !== "proposed"
-    ? change.entries.map((path) => link(path, "/wiki/" + path.split("/").map(encodeURIComponent).join("/")))
-    : [];
-  if (/^https?:\/\//.test(change.pull_request)) links.push(link("Open the pull request", change.pull_request));
-  const fallback = change.status === "pending" ? "Your rating is stored. The wiki will be updated in a moment." : "Thanks for your rating.";
-  status.replaceChildren(change.status === "committed" ? `Saved to the wiki. ${change.message}`.trim() : change.message || fallback, ...links);
-  remember();
-}
-
-async function rate(answer, rating, correction) {
-  const status = answer.querySelector(".outcome");
-  const path = `/api/answers/${answer.dataset.id}`;
-  const attempt = (answer.attempt = Symbol());
-  try {
-    let change = await (await call(`${path}/rating`, { rating, correction })).json();
-    for (const button of answer.querySelectorAll("[data-rating]")) button.ariaPressed = button.dataset.rating === rating;
-    const box = answer.querySelector(".correction");
-    box.hidden = rating === "up" || Boolean(correction);
-    if (!box.hidden) box.elements.correction.focus();
-    else if (correction) field.focus();
-    for (let wait = 150; answer.attempt === attempt; wait *= 1.4) {
-      const isFirst = !status.hasChildNodes();
-      showOutcome(status, change);
-      if (isFirst) status.scrollIntoView({ block: "nearest" }); // Otherwise the question box may hide it.
-      if (change.status !== "pending" || wait > 30000) break;
-      await new Promise((resolve) => setTimeout(resolve, wait));
-      change = await call(`${path}/outcome`).then((response) => response.json(), () => change);
-    }
-  } catch (error) {
-    status.textContent = `The rating was not stored. ${reasonOf(error)}`;
-  }
-}
-
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (asking || !field.value.trim()) return;
@@ -130,20 +87,15 @@ field.addEventListener("keydown", (event) => {
   form.requestSubmit();
 });
 
-turns.addEventListener("submit", (event) => {
-  event.preventDefault();
-  rate(event.target.closest(".answer"), "down", event.target.elements.correction.value);
-});
+turns.addEventListener("feedback", remember);
 
 document.addEventListener("click", (event) => {
-  const target = event.target.closest("a.mark, [data-rating], .example, .retry");
+  const target = event.target.closest("a.mark, .example, .retry");
   if (target?.matches("a.mark")) {
     event.preventDefault();
     const citation = document.querySelector(target.hash);
     citation.open = true;
     citation.firstElementChild.focus();
-  } else if (target?.matches("[data-rating]")) {
-    rate(target.closest(".answer"), target.dataset.rating);
   } else if (target && !asking) {
     const failed = target.closest(".turn");
     failed?.remove();

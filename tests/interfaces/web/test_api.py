@@ -34,6 +34,16 @@ def test_a_rated_answer_is_remembered_found_and_kept_current(server):
     assert 'class="added">+- Full-time staff get 28 days' in page
 
 
+def test_the_local_user_owns_every_category_and_sees_unanswered_questions(server):
+    http, question = server.http, "Which giraffe has the key to the shed?"
+    assert http.ask(question, category="people")["status"] == "unknown"
+    assert [
+        path for path in ("/health", "/api/stats", "/inbox", "/api/inbox") if question not in http.get(path).text
+    ] == []
+    assert 'href="/inbox"' in http.get("/").text
+    assert "Save answer" in http.get("/teach").text
+
+
 def test_the_schema_names_every_key_of_an_answer(server):
     schemas, answer = server.http.get("/api/openapi.json").json()["components"]["schemas"], server.http.ask()
     assert schemas["Answer"]["properties"].keys() == answer.keys() >= {"related", "read_as", "small_talk"}

@@ -1,27 +1,16 @@
 """The pages in a real Chromium. Any error on its console, such as from the content security policy, fails a test."""
 
 import json
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from freshwiki.web.views import render
 from tests.interfaces.answers import GREETING, KEY, PASSAGE, PORTAL
 from tests.interfaces.servers import Server, held_model
+from tests.interfaces.web.browsing import ask, watched_page
 from tests.project import HOLIDAY, ILL, LEAVE, ROLLBACK, Project
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
-        pytest.skip("there is no Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @pytest.fixture(scope="module")
@@ -35,20 +24,8 @@ def server(chromium, tmp_path_factory):
 
 @pytest.fixture
 def page(chromium, server):
-    with chromium.new_context(base_url=server.url) as context:
-        page = context.new_page()
-        page.errors = []
-        page.on("pageerror", lambda error: page.errors.append(error))
-        page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
-        page.goto("/")
+    with watched_page(chromium, server) as page:
         yield page
-        assert page.errors == []
-
-
-def ask(page, question):
-    page.get_by_label("Your question").fill(question)
-    page.keyboard.press("Enter")
-    return page.locator(".turn").last
 
 
 def test_asking_following_up_rating_and_coming_back(page, server):
@@ -111,7 +88,17 @@ def test_every_page_fits_a_phone_and_follows_the_dark_setting(page, server):
     page.set_viewport_size({"width": 340, "height": 700})
     page.emulate_media(color_scheme="dark")
     expect(ask(page, ROLLBACK)).to_contain_text("Source unchanged")
-    for path in (None, "/wiki", f"/wiki/{entry}", "/search?q=release", "/health", "/api/docs"):
+    for path in (
+        None,
+        "/wiki",
+        f"/wiki/{entry}",
+        "/search?q=release",
+        "/health",
+        "/api/docs",
+        "/inbox",
+        "/teach",
+        "/changes",
+    ):
         if path:
             page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
