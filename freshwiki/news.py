@@ -48,6 +48,15 @@ class News:
         """
         return self._run(lambda workspace: workspace.news.deliver(send))
 
+    def deliver_replies(self, send: Callable[[str, list[Update]], bool]) -> None:
+        """Calls `send(address, updates)` for each person whose question has been answered or dismissed.
+
+        Unlike `deliver`, it does not wait for the next day. No update is sent twice, unless `send` returns False.
+        """
+        from freshwiki.compiler.news.replies import deliver_replies
+
+        self._run(lambda workspace: deliver_replies(workspace.news, send))
+
     def deliver_digest(self, key: str, send: Callable[[list[Update]], object]) -> bool:
         """Calls `send(updates)` with the week's changes that the whole team may see, if there are any.
 

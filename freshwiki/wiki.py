@@ -245,15 +245,6 @@ class Wiki:
         configured = self.config.settings.categories
         return {name: configured[name].description for name in self._services.audiences.of(asker).categories}
 
-    def deliver_replies(self, send: Callable[[str, list[Update]], bool]) -> None:
-        """Calls `send(address, updates)` for each person whose question has been answered or dismissed.
-
-        Unlike `news.deliver`, it does not wait for the next day. No update is sent twice, unless `send` returns False.
-        """
-        from freshwiki.compiler.news.replies import deliver_replies
-
-        self._read(lambda workspace: deliver_replies(workspace.news, send))
-
     def changes(self, days: int = 7, *, asker: str | None = None, mine: bool = False) -> list[Update]:
         """What the wiki has learned, changed and withdrawn in the last days, newest first.
 

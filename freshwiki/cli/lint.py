@@ -12,7 +12,8 @@ from .common import as_option, config_option, is_interactive, json_option, one_l
 from .screen import Part, Screen
 
 if TYPE_CHECKING:
-    from freshwiki.lint.reports.report import Exhibit, Finding, Report
+    from freshwiki.compiler.results import Exhibit
+    from freshwiki.lint.reports.report import Finding, Report
     from freshwiki.lint.review.review import Review
 
 T = TypeVar("T")

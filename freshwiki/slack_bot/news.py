@@ -23,7 +23,7 @@ class NewsHandler:
         self._wiki, self._slack, self._access, self._outcomes = wiki, slack, access, outcomes
 
     def deliver(self) -> None:
-        self._wiki.deliver_replies(self._send_replies)
+        self._wiki.news.deliver_replies(self._send_replies)
         self._wiki.news.deliver(self._send_to_person)
         for channel in self._wiki.config.settings.slack.digest_channels:
             self._wiki.news.deliver_digest(f"slack:{channel}", partial(self._send_to_channel, channel))

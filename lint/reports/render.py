@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from urllib.parse import quote
 
+from freshwiki.compiler.results import Exhibit
 from freshwiki.wiki_branch.commits.messages import inert
 from freshwiki.words import clip, counted
 
-from .report import Exhibit, Finding, Report, Severity
+from .report import Finding, Report, Severity
 
 MAX_MARKDOWN_CHARS = 60_000
 """The body of a GitHub issue holds 65,536 characters."""

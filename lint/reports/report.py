@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from freshwiki.compiler.results import Exhibit as Exhibit
-from freshwiki.compiler.results import Usage
+from freshwiki.compiler.results import Exhibit, Usage
 
 Severity = Literal["error", "warning", "note"]
 Rule = Literal[

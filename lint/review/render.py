@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from freshwiki.compiler.results import Exhibit
 from freshwiki.sources.page.plain import plain
 from freshwiki.wiki_branch.commits.messages import claim_table, inert
 from freshwiki.wiki_branch.store import ClaimChange
 from freshwiki.words import counted
 
 from ..reports.render import annotation, clipped, first_few, fitted
-from ..reports.report import Exhibit
 from .review import Review, ReviewRow
 
 FILES_SHOWN = 20

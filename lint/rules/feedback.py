@@ -6,12 +6,12 @@ from freshwiki.compiler.freshness.evidence import Evidence
 from freshwiki.compiler.learn.jobs import UNSUPPORTED
 from freshwiki.compiler.ledger.ledger import Ledger
 from freshwiki.compiler.privacy.provenance import Provenance
+from freshwiki.compiler.results import Exhibit
 from freshwiki.sources.secrets import looks_like_credential
 from freshwiki.words import counted
 
 from ..checked_wiki import CheckedWiki
 from ..ledger_queries import entries_used, recent_corrections
-from ..reports.report import Exhibit
 from .problem import Problem
 
 

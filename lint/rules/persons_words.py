@@ -12,13 +12,13 @@ from freshwiki.compiler.learn.committer import Committer, sources_of
 from freshwiki.compiler.mirror.fetching import FetchSession
 from freshwiki.compiler.privacy.provenance import Provenance
 from freshwiki.compiler.questions import questions_of
+from freshwiki.compiler.results import Exhibit
 from freshwiki.wiki_branch.format import edits
 from freshwiki.words import counted
 
 from ..checked_wiki import CheckedWiki
 from ..fixes.editor import FixEditor
 from ..fixes.fix import Fix, FixKind
-from ..reports.report import Exhibit
 from .problem import Problem, Unfinished
 from .related import RelatedClaims, exhibit
 

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from freshwiki.compiler.freshness.evidence import key_of
 from freshwiki.compiler.privacy.provenance import Provenance
+from freshwiki.compiler.results import Exhibit
 
 from ..fixes.fix import Fix
-from ..reports.report import Exhibit, Rule, Severity
+from ..reports.report import Rule, Severity
 
 ID_CHARS = 10
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from freshwiki.compiler.results import Exhibit
 from freshwiki.compiler.retrieval.terms import terms
 from freshwiki.wiki_branch.format.model import Entry
 from freshwiki.words import counted
 
 from ..checked_wiki import CheckedWiki
-from ..reports.report import Exhibit
 from .problem import Problem
 
 _GENERIC_WORDS = """all always answer anything applicable appropriate asked description details doc document entry etc

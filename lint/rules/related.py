@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from freshwiki.compiler.engines.protocol import Comparison
 from freshwiki.compiler.freshness.revalidate import CheckedClaim
+from freshwiki.compiler.results import Exhibit
 
 from ..checked_wiki import CheckedWiki
 from ..neighbours import ClaimToCompare, IncrementalComparer
-from ..reports.report import Exhibit
 
 STANDING = ("holds", "changed", "uncited", "attested", "unreachable", "unjudged")
 """The states in which a claim still counts. They include outages, because an outage settles nothing."""

@@ -12,6 +12,7 @@ from freshwiki.compiler.freshness.scanner import NewEvidenceScanner, SurveyReque
 from freshwiki.compiler.learn.committer import sources_of
 from freshwiki.compiler.learn.recompile import ClaimUpdater
 from freshwiki.compiler.questions import questions_of
+from freshwiki.compiler.results import Exhibit
 from freshwiki.wiki_branch.store import Deferred
 from freshwiki.words import counted
 
@@ -21,7 +22,7 @@ from ..fixes.editor import FixEditor
 from ..fixes.fix import Fix, FixKind
 from ..fixes.moves import drop_unanswered
 from ..records import ConflictFile
-from ..reports.report import Exhibit, Rule
+from ..reports.report import Rule
 from .problem import Problem, Unfinished
 
 UPDATE = FixKind("Update {}", ("claim", "claims"), "The lint found that the cited text has changed.")

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from freshwiki.compiler.results import Exhibit
 from freshwiki.lint.reports import render
-from freshwiki.lint.reports.report import Exhibit, Finding, Report
+from freshwiki.lint.reports.report import Finding, Report
 from tests.interfaces.cli.shell import in_process, on_terminal
 from tests.lint.kit import entry_with_document, files, show
 from tests.project import LEAVE

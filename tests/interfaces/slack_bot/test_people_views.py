@@ -30,7 +30,8 @@ def test_any_inbox_and_any_news_fit(seed):
     items = [item(text(), question=text(), exhibits=(Exhibit("note", text(), text(), url),)) for _ in range(22)]
     updates = [Update("changed", text(), text(), text(), "hr", text(), None, 1e9, url) for _ in range(40)]
     listing = news_listing(updates, 30, is_on=True)
-    assert len(listing) <= MAX_REPLIES and len(inbox := inbox_messages(items)) <= MAX_REPLIES
+    inbox = inbox_messages(items)
+    assert len(listing) <= MAX_REPLIES and len(inbox) <= MAX_REPLIES
     for post in [*inbox, *listing, waiting_notice(items), news_message(updates), digest_message(updates)]:
         check_message({"text": post.text, "blocks": post.blocks})
         assert not list(nodes(post.blocks, "mrkdwn")) and "<" not in post.text
