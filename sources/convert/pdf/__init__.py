@@ -1,8 +1,8 @@
 """Turns a PDF into Markdown.
 
 A PDF holds only letters and strokes at places on a page. `reading` gets them from PDFium, `margins` takes out headers
-and footers, `grids` finds ruled tables, `layout` finds columns and other tables, `paragraphs` joins lines, and
-`writing` makes the Markdown.
+and footers, `grids` finds ruled tables, `tagged` reads those that the file's `tags` name, `layout` finds columns and
+other tables, `paragraphs` joins lines, and `writing` makes the Markdown.
 """
 
 from .grids import with_ruled_tables
@@ -11,6 +11,7 @@ from .margins import without_margins
 from .paragraphs import blocks_of
 from .reading import pages_of
 from .shapes import Line, Table
+from .tagged import with_tagged_tables
 from .writing import to_markdown
 
 
@@ -21,5 +22,5 @@ def read_pdf(data: bytes) -> str:
     pages, running = without_margins(pages)
     content: list[Line | Table] = []
     for page in pages:
-        content += in_reading_order(with_ruled_tables(page), page.number)
+        content += in_reading_order(with_tagged_tables(with_ruled_tables(page), page.number), page.number)
     return to_markdown(running, blocks_of(content), pages)

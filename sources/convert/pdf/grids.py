@@ -5,12 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from .drawings import THIN
-from .shapes import PdfPage, Row, Rule, Table, TableCell, Word, joined, rows_of
+from .shapes import MAX_CELL_LINES, PdfPage, Row, Rule, Table, TableCell, Word, joined, rows_of
 
 MAX_RULES = 400
 """A page with more rules than this in one direction holds a chart, and is not searched for ruled tables."""
-_MAX_CELL_LINES = 25
-"""A frame around more lines than this holds a column of text."""
 
 
 def with_ruled_tables(page: PdfPage) -> list[Row]:
@@ -22,7 +20,7 @@ def with_ruled_tables(page: PdfPage) -> list[Row]:
     tables: list[Word] = []
     for grid in _grids(horizontal, vertical):
         if table := grid.table([word for word in words if grid.holds(word)], page.number):
-            tables += grid.as_words(table)
+            tables += table.as_words()
             words = [word for word in words if not grid.holds(word)]
     return rows_of([*words, *tables]) if tables else page.rows
 
@@ -52,15 +50,10 @@ class _Grid:
         filled = [[cell for cell in row if cell.lines] for row in rows]
         is_table = (
             any(len(row) > 1 for row in filled)
-            and all(len(cell.lines) <= _MAX_CELL_LINES for row in filled for cell in row)
+            and all(len(cell.lines) <= MAX_CELL_LINES for row in filled for cell in row)
             and not any(map(_holds_several_rows, filled if len(rows) <= 3 else ()))
         )
         return Table(rows, page) if is_table else None
-
-    def as_words(self, table: Table) -> list[Word]:
-        styles = {span.baseline: span.style for span in table.spans}
-        left, right = min(span.left for span in table.spans), max(span.right for span in table.spans)
-        return [Word("|", left, right, baseline, style, table) for baseline, style in styles.items()]
 
     def _cells(self) -> Iterator[tuple[range, range]]:
         """Yields the rows and columns of each cell, which reaches as far as the next rule."""

@@ -140,7 +140,7 @@ def _edge(page: PdfPage, *, is_top: bool) -> _Edge:
     rows = page.rows if is_top else page.rows[::-1]
     edge, group = _Edge(page, is_top, []), []
     for row, inner in zip(rows, [*rows[1:], None], strict=False):
-        if edge.place(row).distance > _MARGIN * page.height:
+        if edge.place(row).distance > _MARGIN * page.height or row[0].words[0].cell:
             break
         group.append(row)
         if inner is None:

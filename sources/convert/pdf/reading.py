@@ -12,7 +12,8 @@ from pypdfium2 import raw
 
 from ..formats import PASSWORD, Unreadable
 from .drawings import Box, drawings_of
-from .shapes import PdfPage, Style, Word, rows_of
+from .shapes import CellTag, PdfPage, Style, Word, rows_of
+from .tags import cell_tags
 
 _WORD = re.compile(r"[^\s\x00-\x1f\ufffe]+[\x02\ufffe]?")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi$|bx")
@@ -71,6 +72,12 @@ def _words(page: pypdfium2.PdfPage) -> Iterator[tuple[int, Word]]:
     font = ctypes.create_string_buffer(256)
     turns: dict[int, pypdfium2.PdfMatrix] = {}
     styles: dict[tuple[float, bytes], Style] = {}
+    tags = cell_tags(page)
+
+    def cell_at(index: int) -> CellTag | None:
+        if not tags:
+            return None
+        return tags.get(raw.FPDFPageObj_GetMarkedContentID(raw.FPDFText_GetTextObject(handle, index)))
 
     def measure(start: int, end: int) -> tuple[int, Word]:
         raw.FPDFText_GetMatrix(handle, start, matrix)
@@ -93,9 +100,11 @@ def _words(page: pypdfium2.PdfPage) -> Iterator[tuple[int, Word]]:
         if abs(origin(end - 1)[1] - baseline) > size:  # PDFium puts no space after a hyphen at the end of a line.
             on_the_line = takewhile(lambda index: abs(origin(index)[1] - baseline) <= size, range(start, end))
             end = start + len(list(on_the_line))
+        if (cell := cell_at(start)) != cell_at(end - 1):  # Two cells may be too close for PDFium to put a space.
+            end = next(index for index in range(start, end) if cell_at(index) != cell)
         raw.FPDFText_GetLooseCharBox(handle, end - 1, box)
         edges = (left, turn(box.left, box.top)[0], turn(box.right, box.bottom)[0])
-        return direction, Word(letters[start:end], min(edges), max(edges), baseline, styles[key])
+        return direction, Word(letters[start:end], min(edges), max(edges), baseline, styles[key], cell=cell)
 
     for found in _WORD.finditer(letters):
         start = found.start()

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 GAP = 0.7
 """A gap of this many times the size of the type is wider than a space, even in monospaced type."""
+MAX_CELL_LINES = 25
+"""A frame or a tag around more lines than this holds a column of text."""
 BULLET = re.compile(r"[•◦▪▫●○■‣∙⁃➢►\uf0b7\uf0a7\uf0d8\uf076]\s*|[-–*·]\s+")
 NUMBERING = re.compile(
     r"(?:(?P<step>\d{1,3})[.)]|\d{1,3}(?:\.\d{1,3})+\.?|\(?(?:[a-z]|[ivx]{1,4}|\d{1,2})\)|[a-z]\.)\s+"
@@ -23,6 +25,18 @@ class Style(NamedTuple):
     is_monospaced: bool
 
 
+class CellTag(NamedTuple):
+    """A cell that the file's tags name. Tables and rows are counted on each page."""
+
+    table: int
+    row: int
+    position: int
+    rows: int
+    columns: int
+    is_declared: bool
+    """Whether the tags call it a table, and are not only nested like one."""
+
+
 class Word(NamedTuple):
     """Letters with no space between them."""
 
@@ -32,7 +46,8 @@ class Word(NamedTuple):
     baseline: float
     style: Style
     table: "Table | None" = None
-    """A word with a table keeps the place of one line of that ruled table, while the page's columns are found."""
+    """A word with a table keeps the place of one line of that table, while the page's columns are found."""
+    cell: CellTag | None = None
 
 
 class Span:
@@ -119,6 +134,11 @@ class Table(NamedTuple):
     @property
     def spans(self) -> list[Span]:
         return [line for row in self.rows for cell in row for line in cell.lines]
+
+    def as_words(self) -> list[Word]:
+        styles = {span.baseline: span.style for span in self.spans}
+        left, right = min(span.left for span in self.spans), max(span.right for span in self.spans)
+        return [Word("|", left, right, baseline, style, self) for baseline, style in styles.items()]
 
 
 def usual_size(spans: Iterable[Span]) -> float:
