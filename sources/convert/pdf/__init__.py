@@ -9,6 +9,7 @@ from .grids import with_ruled_tables
 from .layout import in_reading_order
 from .margins import without_margins
 from .paragraphs import blocks_of
+from .print_stamps import without_print_stamps
 from .reading import pages_of
 from .shapes import Line, Table
 from .tagged import with_tagged_tables
@@ -19,7 +20,7 @@ def read_pdf(data: bytes) -> str:
     pages = pages_of(data)
     if not any(page.rows for page in pages):
         return ""
-    pages, running = without_margins(pages)
+    pages, running = without_margins([without_print_stamps(page) for page in pages])
     content: list[Line | Table] = []
     for page in pages:
         content += in_reading_order(with_tagged_tables(with_ruled_tables(page), page.number), page.number)

@@ -10,12 +10,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from .shapes import BULLET, PdfPage, Row, Span, usual_size
+from .shapes import BULLET, PAGE_NUMBER, PdfPage, Row, Span, usual_size
 
 _MARGIN = 0.2
 """A header or footer lies within this share of the page's height from its edge."""
 _NUMBER = re.compile(r"\d{1,5}")
-_PAGE_NUMBER = re.compile(r"(?i)\W*(?:(?:page|p\.) )?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d{1,4})?\W*")
 _PAGE_OF = r"(?i)(?:\b(?:page|p\.) ?)?(?<![\d.]){}(?![\d.])(?: ?(?:of|/) ?\d+)?"
 
 
@@ -50,7 +49,7 @@ class _Edge(NamedTuple):
 def without_margins(pages: list[PdfPage]) -> tuple[list[PdfPage], list[str]]:
     """Returns the pages, and what the margins of most of them say. What only a few say becomes a page's `notes`."""
     found = _Margins(pages)
-    texts = {page.number: dict.fromkeys([*found.texts[page.number], *page.slanted]) for page in pages}
+    texts = {page.number: dict.fromkeys([*found.texts[page.number], *page.asides]) for page in pages}
     counts = Counter(text for said in texts.values() for text in said)
     running = [text for text, count in counts.items() if 2 * count >= len(pages)]
     seen, stripped = set(running), []
@@ -106,7 +105,7 @@ class _Margins:
         forms = [self._repeated_form(edge, span) for span in row]
         counts_pages = any(form and form.offset is not None for form in forms)
         has_a_name = edge.is_top and len(row) <= 3 and any(form and len(form.text) > 15 for form in forms)
-        is_number = len(row) == 1 and _PAGE_NUMBER.fullmatch(row[0].text) is not None
+        is_number = len(row) == 1 and PAGE_NUMBER.fullmatch(row[0].text) is not None
         return all(forms) or counts_pages or has_a_name or is_number
 
     def _repeated_form(self, edge: _Edge, span: Span) -> _Form | None:
@@ -121,7 +120,7 @@ class _Margins:
         return None
 
     def _said(self, edge: _Edge, span: Span) -> str:
-        if _PAGE_NUMBER.fullmatch(span.text):
+        if PAGE_NUMBER.fullmatch(span.text):
             return ""
         form = self._repeated_form(edge, span)
         if not form or form.offset is None:

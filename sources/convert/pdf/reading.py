@@ -38,7 +38,11 @@ def pages_of(data: bytes) -> list[PdfPage]:
 def _read(page: pypdfium2.PdfPage, number: int) -> PdfPage:
     by_direction: dict[int, list[Word]] = defaultdict(list)
     for direction, word in _words(page):
-        by_direction[direction].append(word)
+        words = by_direction[direction]
+        if words and _touch(words[-1], word):
+            words[-1] = words[-1]._replace(text=words[-1].text + word.text, right=word.right)
+        else:
+            words.append(word)
     direction = max(by_direction, key=lambda angle: len(by_direction[angle]), default=0)
     words = by_direction.pop(direction, [])
     upright = _upright(page, direction)
@@ -48,11 +52,17 @@ def _read(page: pypdfium2.PdfPage, number: int) -> PdfPage:
         drawings = drawings_of(page, upright)
         read.horizontal, read.vertical = drawings.horizontal, drawings.vertical
         read.rows = rows_of([*words, *_bullets(drawings.dots, words)])
-        read.slanted = [" ".join(word.text for word in others) for others in by_direction.values()]
+        read.asides = [" ".join(word.text for word in others) for others in by_direction.values()]
     else:
         read.is_picture = next(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]), None) is not None
     page.close()
     return read
+
+
+def _touch(before: Word, word: Word) -> bool:
+    """PDFium takes a page with one narrow column for vertical writing, and may then part the letters of a word."""
+    is_alike = (before.style, before.cell) == (word.style, word.cell) and abs(before.baseline - word.baseline) < 0.1
+    return is_alike and -0.2 < (word.left - before.right) / word.style.size < 0.05
 
 
 def _upright(page: pypdfium2.PdfPage, direction: int) -> pypdfium2.PdfMatrix:

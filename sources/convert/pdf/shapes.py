@@ -14,6 +14,7 @@ BULLET = re.compile(r"[•◦▪▫●○■‣∙⁃➢►\uf0b7\uf0a7\uf0d8\uf
 NUMBERING = re.compile(
     r"(?:(?P<step>\d{1,3})[.)]|\d{1,3}(?:\.\d{1,3})+\.?|\(?(?:[a-z]|[ivx]{1,4}|\d{1,2})\)|[a-z]\.)\s+"
 )
+PAGE_NUMBER = re.compile(r"(?i)\W*(?:(?:page|p\.) )?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d{1,4})?\W*")
 _SENTENCE_END = re.compile(r"[.!?:。！？：][\"'”’)\]⁰¹²³⁴-⁹]*$")
 
 
@@ -97,8 +98,8 @@ class PdfPage:
     number: int
     height: float
     rows: list[Row]
-    slanted: list[str] = field(default_factory=list)
-    """Text that runs in another direction than the rest, such as a watermark."""
+    asides: list[str] = field(default_factory=list)
+    """Text that stands outside the rows: a watermark that runs in another direction, or a browser's title."""
     horizontal: list[Rule] = field(default_factory=list)
     vertical: list[Rule] = field(default_factory=list)
     is_picture: bool = False

@@ -67,6 +67,21 @@ def test_a_table_between_short_lines(table):
     assert blocks(text(50, 200, "See:") + table + text(50, 300, "Ask.")) == ["See:", RATES_TABLE, "Ask."]
 
 
+@pytest.mark.parametrize("moment", ["1/4/27, 9:31 PM", "04.01.27, 21:31", "2027-01-04 21:31", "4. 1. 2027 21.31"])
+@pytest.mark.parametrize("address", ["https://example.com/kit?a=1", "file:///My files/kit.html", "wiki:8000/kit"])
+def test_what_a_browser_prints_at_the_edges_is_dropped_in_any_order(moment, address):
+    for top, bottom in (((moment, "Kit"), (address, "1/1")), (("Kit", address), ("1 of 1", moment))):
+        edges = "".join(
+            text(x, y, s, 8) for y, row in ((22, top), (783, bottom)) for x, s in zip((24, 400), row, strict=True)
+        )
+        assert blocks(edges + lines(50, 40, *LAPTOPS)) == ["Kit", " ".join(LAPTOPS)]
+
+
+def test_a_documents_own_date_at_the_edge_is_kept():
+    page = text(24, 22, "04.01.27, 21:31", 8) + lines(50, 200, *LAPTOPS) + text(400, 783, "1/1", 8)
+    assert "04.01.27, 21:31" in blocks(page)
+
+
 def test_a_wrapped_cell_stays_in_its_row():
     page = rows(200, (50, 120), ("Device", "Rule")) + rows(
         220, (50, 120), *zip(("Laptop", "", ""), LAPTOPS, strict=True)

@@ -71,3 +71,11 @@ def test_nested_blocks_and_a_table_that_lays_out_the_page_are_text(printed):
     block = '<div id="{0}"><div id="{0}1">It opens at nine.</div><div id="{0}2">It shuts at five.</div></div>'
     assert "|" not in printed(f'<div id="all">{block.format("a")}{block.format("b")}</div>')
     assert "|" not in printed(table("Menu|Page", "Home|<td><h1>Hours</h1><p>It opens at nine and shuts at five.</p>"))
+
+
+@pytest.mark.parametrize("count", [2, 70])
+@pytest.mark.parametrize("title", ["", "Rooms"])
+def test_the_time_and_address_of_a_print_are_no_part_of_its_text(printed, title, count):
+    html = f"<title>{title}</title><h1>Rooms</h1>" + table("Room|Seats", *(f"Room {n}|4" for n in range(count)))
+    margin = dict.fromkeys(("top", "bottom", "left", "right"), "1cm")
+    assert printed(html, display_header_footer=True, margin=margin) == printed(html, margin=margin)
