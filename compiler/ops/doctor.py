@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from freshwiki.config.settings import Config, ModelSettings
 from freshwiki.errors import FreshwikiError
 from freshwiki.git_runner import git_version
+from freshwiki.sources.convert.code import missing_extra_warning
 from freshwiki.sources.protocol import Caution, HoldsFiles, Source
 from freshwiki.wiki_branch.store import Store
 from freshwiki.words import counted
@@ -143,6 +144,8 @@ def _check_source(
     failed = dict(mirror.problems(name))
     for files in unread_files(name, source, failed):
         yield files.level, files.message
+    if warning := missing_extra_warning(mirror.tokens(name).keys() - failed.keys()):
+        yield "warning", warning
     if not is_restricted:  # Otherwise even the names of the files are restricted.
         named = [f"{document}: {reason}" for document, reason in failures_to_name(source, failed).items()]
         yield from _first_warnings(named, command="freshwiki sync")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from freshwiki.config.settings import Settings
+from freshwiki.sources.convert.code import missing_extra_warning, suffix_of
 from freshwiki.sources.convert.office import installed_readers
 from freshwiki.sources.net.concurrency import syncing
 from freshwiki.sources.protocol import Missing
@@ -91,6 +92,7 @@ def sync(workspace: Workspace, *, embed: bool, force: bool) -> Synced:
 
     # The sources' documents.
     _retry_unreadable(sources, workspace.cache, mirror, FetchSession(fetcher, meter))
+    _cut_code_again(sources, workspace.cache, mirror, FetchSession(fetcher, meter, rehash=True))
     poller.refresh(sources, meter, patience=None, force=force)
     failures += [f"Could not reach {source}. {problem}" for source, problem in poller.problems.items()]
     if force:
@@ -116,6 +118,8 @@ def sync(workspace: Workspace, *, embed: bool, force: bool) -> Synced:
     for source in sources:
         problems = dict(mirror.problems(source))
         unread += unread_files(source, fetcher.sources[source], problems)
+        if warning := missing_extra_warning(mirror.tokens(source).keys() - problems.keys()):
+            notices.append(f"{source}: {warning}")
         if source in team.sources:
             named = failures_to_name(fetcher.sources[source], problems)
             notices += [f"Skipped {document} in {source}. {reason}" for document, reason in named.items()]
@@ -156,6 +160,20 @@ def _retry_unreadable(sources: Sequence[str], cache: Cache, mirror: Mirror, sess
         session.check([(source, document) for source in sources for document, _ in mirror.problems(source)])
     if not session.unreachable():
         cache.put("readers", readers)
+
+
+def _cut_code_again(sources: Sequence[str], cache: Cache, mirror: Mirror, session: FetchSession) -> None:
+    """Reads the files of each language whose grammar has been installed since the last sync."""
+    from freshwiki.sources.convert.code.grammars import installed_suffixes  # A known question needs no tree-sitter.
+
+    before, installed = str(cache.get("grammars") or "").split(), installed_suffixes()
+    if before == installed:
+        return
+    added = set(installed).difference(before)
+    with syncing():
+        session.check([(source, id) for source in sources for id in mirror.tokens(source) if suffix_of(id) in added])
+    if not session.unreachable():
+        cache.put("grammars", " ".join(installed))
 
 
 @dataclass(frozen=True, kw_only=True)

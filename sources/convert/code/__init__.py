@@ -2,30 +2,32 @@
 
 from collections.abc import Iterable
 
+from freshwiki.errors import how_to_install
+
 from .listing import Listing, Part, is_listing, listing_of
 
-__all__ = ["Listing", "code_to_markdown", "is_listing", "missing_extra_warning"]
+__all__ = ["Listing", "code_to_markdown", "is_listing", "missing_extra_warning", "suffix_of"]
 
 
 def code_to_markdown(name: str, text: str) -> str:
     """A file whose language is not known by its name has no headings."""
-    return listing_of(text, _parts(_suffix(name), text))
+    return listing_of(text, _parts(suffix_of(name), text))
 
 
 def missing_extra_warning(names: Iterable[str]) -> str | None:
     """Says which types among these files cannot be cut at their definitions until the `code` extra is installed."""
     from .grammars import lacks_grammar
 
-    suffixes = sorted(filter(lacks_grammar, {_suffix(name) for name in names if "." in name}))
+    suffixes = sorted(filter(lacks_grammar, {suffix_of(name) for name in names if "." in name}))
     if not suffixes:
         return None
     return (
         f"Without the code extra, .{', .'.join(suffixes)} files are cut by length and not at their definitions. "
-        "Before you ask or sync, run `pip install '.[code]'` in freshwiki's clone."
+        f"{how_to_install('code')} The next `freshwiki sync` cuts them again."
     )
 
 
-def _suffix(name: str) -> str:
+def suffix_of(name: str) -> str:
     return name.rpartition("/")[2].lower().rpartition(".")[2]
 
 

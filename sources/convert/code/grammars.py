@@ -64,6 +64,11 @@ def lacks_grammar(suffix: str) -> bool:
     return bool(package) and not find_spec(f"tree_sitter_{package}")
 
 
+def installed_suffixes() -> list[str]:
+    """The suffixes whose grammar is installed."""
+    return [suffix for suffix in _GRAMMARS if not lacks_grammar(suffix)]
+
+
 @cache
 def language_of(suffix: str) -> Language | None:
     """Returns None if there is no grammar for such files, or if it is in an extra that is not installed."""

@@ -2,16 +2,18 @@
 
 import json
 import os
+import time
 from pathlib import Path
 
 import pytest
 
+from freshwiki.sources.convert.code import definitions, grammars
 from freshwiki.sources.files.unread import file_type
 from tests.fakes.drive import DANA, DOMAIN, USER, FakeDrive
 from tests.fakes.loopback import serve
 from tests.fakes.site import Site
 from tests.interfaces.cli.test_init import write
-from tests.project import LEAVE, git
+from tests.project import LEAVE, SETTLE_NS, git
 
 FILES = {"leave.md": LEAVE, "old/pay.DOC": "x", "broken.pdf": "x"} | {f"img/{n}.png": "x" for n in range(50)}
 EXPECTED = [("warning", {".doc": 1}), ("warning", {".pdf": 1}), ("ok", {".png": 50})]
@@ -128,3 +130,23 @@ def test_init_says_why_a_folder_holds_no_documents(run):
 )
 def test_a_type_is_only_a_short_suffix(path, type):
     assert file_type(path) == (type or "with no suffix")
+
+
+def test_code_is_cut_again_once_its_extra_is_installed(run, monkeypatch):
+    # Go stands in for a language of the extra, so that the test needs no extra.
+    write({"docs/tax.go": "package tax\n\n// Refunds take nine days.\nfunc RefundDays() int {\n\treturn 9\n}\n"})
+    configure("folder", path="docs")
+    time.sleep(SETTLE_NS / 1e9 + 0.05)
+    warning = "Without the code extra, .go files are cut by length"
+
+    def places():
+        return run("search", "refunds", "--in", "sources", "--retriever", "bm25", "--no-rerank", "--json").out
+
+    with monkeypatch.context() as without:
+        without.setattr(grammars, "find_spec", lambda name: name != "tree_sitter_go")
+        without.setattr(definitions, "language_of", grammars.language_of.__wrapped__)
+        assert warning in run("doctor", "--json").out and warning in " ".join(synced(run)["notices"])
+        uncut = places()
+    assert synced(run)["notices"] == [] and warning not in run("doctor", "--json").out
+    assert "package tax" in uncut and "RefundDays" in places() and "package tax" not in places()
+    assert synced(run)["usage"]["fetches"] == 0
