@@ -104,7 +104,7 @@ class ConfigDraft:
                 self.unread += unread
                 if warning := missing_extra_warning(survey.paths):
                     self.warnings[name] = warning
-                self.documents[name] = len(survey.paths)
+                self.documents[name] = survey.count_documents()
         self.sources[name] = written
         if readers is not None:
             written["audience"] = self._audience(name, readers)

@@ -51,6 +51,10 @@ class Survey:
             self._fetch(slow.pop())
         return unread_files(self._name, self._source, self._failed), len(slow)
 
+    def count_documents(self) -> int:
+        """Leaves out the files that have proved unreadable so far."""
+        return len(self.paths) - len(self._failed)
+
     def _fetch(self, path: str) -> Document | None:
         document = self._source.fetch(path)
         if isinstance(document, Missing):

@@ -27,10 +27,12 @@ _SKIPPED_FOLDERS = frozenset(
     {STATE_FOLDER, ".git", ".hg", ".svn"}
     | {".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".secrets", ".terraform"}
     | {"node_modules", "site-packages", "__pycache__", ".venv", ".tox", ".mypy_cache", ".pytest_cache", ".cache"}
-    | {".obsidian", ".trash", ".idea", ".vscode", "__macosx", "lost+found"}
+    | {".obsidian", ".trash", ".idea", ".vscode", "__macosx", "$recycle.bin", "lost+found"}
 )
 _SKIPPED_STARTS = ("._", "~$", ".#", ".~")  # Editors and file systems leave such files beside a document.
 _SKIPPED_ENDS = ("freshwiki.toml", "-lock.json", "-lock.yaml", ".min.js", ".min.css")
+_SYSTEM_FILES = frozenset({"thumbs.db", "ehthumbs.db", "ehthumbs_vista.db", "desktop.ini", "icon\r"})
+"""A file manager writes these, and hides them by an attribute that a copy or a commit loses."""
 _FORBIDDEN_CHARACTER = re.compile(r"[\x00-\x1f\\\ud800-\udfff]")  # Surrogates stand for bytes that are not UTF-8.
 
 
@@ -81,7 +83,7 @@ class Selection:
         types = {}
         for path, type in files.items():
             *folders, name = path.removesuffix("/").split("/")
-            is_from_a_tool = name.startswith((".", *_SKIPPED_STARTS)) or name.lower().endswith(_SKIPPED_ENDS)
+            is_from_a_tool = name.startswith(".") or _is_from_a_tool(name.lower())
             if is_from_a_tool or name.lower() in _SKIPPED_FOLDERS or not all(map(_is_allowed_folder, folders)):
                 continue
             if self.enters(path[:-1], name) if path.endswith("/") else self.matches(path):
@@ -142,7 +144,11 @@ def resource_prefix(path: str, context: Context) -> str:
 
 
 def _is_skipped(name: str) -> bool:
-    return name.startswith(_SKIPPED_STARTS) or name.endswith(_SKIPPED_ENDS) or is_secret_file(name)
+    return _is_from_a_tool(name) or is_secret_file(name)
+
+
+def _is_from_a_tool(name: str) -> bool:
+    return name.startswith(_SKIPPED_STARTS) or name.endswith(_SKIPPED_ENDS) or name in _SYSTEM_FILES
 
 
 def _is_allowed_folder(name: str) -> bool:

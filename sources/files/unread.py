@@ -21,7 +21,9 @@ class Advice(NamedTuple):
 
 
 UNKNOWN = Advice(
-    'To read a type that is plain text, name it in a folder or git source, as in include = ["*", "*.cbl"].', False
+    "These types are unknown. If one is text that holds answers, add its suffix to a folder or git source, "
+    'as in include = ["*", "*.cbl"].',
+    False,
 )
 _BY_SUFFIXES = {
     "doc dot dotx docm odt rtf pages wpd": Advice("Save each as .docx.", True),
@@ -31,6 +33,8 @@ _BY_SUFFIXES = {
     "gdoc gsheet gslides": Advice("Each only points to Google Drive. Add its folder as a drive source.", True),
     "tif tiff djvu": Advice("If one is a scan, run OCR on it and save it as a PDF.", True),
     "zip 7z rar tar gz tgz bz2 xz": Advice("Unpack any that holds documents.", False),
+    "db sqlite sqlite3 mdb accdb parquet": Advice("Databases are not read. Export any table of answers as CSV.", False),
+    "exe dll so dylib o a class jar pyc wasm whl bin msi dmg iso lnk": Advice("Programs are never read.", False),
     """png jpg jpeg gif svg webp avif heic bmp ico psd eps mp3 m4a wav ogg flac mp4 m4v mov avi mkv webm
     ttf otf woff woff2 eot""": Advice("Pictures, recordings and fonts are never read.", False),
 }

@@ -150,3 +150,18 @@ def test_code_is_cut_again_once_its_extra_is_installed(run, monkeypatch):
     assert synced(run)["notices"] == [] and warning not in run("doctor", "--json").out
     assert "package tax" in uncut and "RefundDays" in places() and "package tax" not in places()
     assert synced(run)["usage"]["fetches"] == 0
+
+
+def test_init_counts_the_documents_that_sync_does(run):
+    write({f"docs/{path}": text for path, text in FILES.items()})
+    assert "(folder, 1 document)" in run("init", "docs").out
+    assert synced(run)["sources"][0]["documents"] == 1
+
+
+def test_a_file_managers_files_are_not_counted_and_no_binary_type_is_offered_as_text(run):
+    litter = dict.fromkeys(("Thumbs.db", "a/Desktop.ini", "$RECYCLE.BIN/old.doc", "stock.db", "setup.exe"), "x")
+    write({f"docs/{path}": text for path, text in (litter | {"leave.md": LEAVE}).items()})
+    configure("folder", path="docs")
+    report = synced(run)
+    assert counts(report) == [("ok", {".db": 1}), ("ok", {".exe": 1})] and report["sources"][0]["documents"] == 1
+    assert "include" not in str(report["unread"])
