@@ -49,6 +49,7 @@ from .usage import Meter
 if TYPE_CHECKING:
     from .learn.job_runner import JobRunner
     from .learn.recompile import ClaimUpdater
+    from .news.finder import NewsFinder
     from .news.service import NewsService
     from .people.inbox import Inbox
     from .people.intake import Intake
@@ -230,14 +231,42 @@ class Workspace:
 
     @cached_property
     def news(self) -> "NewsService":
+        from .news.comparing import DocumentComparer
         from .news.followed import Following
+        from .news.meaning import Meaning
         from .news.recipients import Recipients
         from .news.service import NewsService
+        from .news.statements import StatementComparer
         from .news.watcher import Watcher
 
-        following = Following(self.ledger, shows_passages=self.services.engines.is_local)
-        watcher = Watcher(following, self.fetcher)
+        is_local, meaning = self.services.engines.is_local, Meaning(self.services.models, self.ledger)
+        following = Following(self.ledger, shows_passages=is_local)
+        watcher = Watcher(
+            following=following,
+            documents=DocumentComparer(self.revalidator, self.relocator, meaning, self.cache.epoch, is_local),
+            statements=StatementComparer(self.catalog, self.revalidator, self.audiences, meaning),
+            fetcher=self.fetcher,
+            poller=self.poller,
+            remotes=self.remotes,
+            daily_budget=self.settings.engine.daily_budget,
+        )
         return NewsService(following, watcher, Recipients(self.ledger.database), self.privacy)
+
+    @cached_property
+    def news_finder(self) -> "NewsFinder":
+        from .news.entries import EntryUpkeep
+        from .news.finder import NewsFinder
+
+        entries = EntryUpkeep(
+            cache=self.cache,
+            catalog=self.catalog,
+            poller=self.poller,
+            privacy=self.privacy,
+            revalidator=self.revalidator,
+            updater=self.updater,
+            writes=self.writes,
+        )
+        return NewsFinder(self.news.watcher, entries)
 
     @cached_property
     def _job_runner(self) -> "JobRunner":

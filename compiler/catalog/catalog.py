@@ -288,6 +288,13 @@ class Catalog:
             and documents.digest is not claims.digest"""
         return [id for (id,) in self._cache.rows(query, listed(ids))]
 
+    def claims_on_edited_documents(self) -> list[tuple[str, str, str, str]]:
+        """The key of each such claim, with the source, id and present digest of the document. That may be empty."""
+        query = """select distinct key, claims.source, document, coalesce(documents.digest, '') from claims
+            left join documents on documents.source = claims.source and documents.id = claims.document
+            where document != '' and documents.digest is not claims.digest order by 2, 3"""
+        return self._cache.rows(query)
+
     def quoted_beneath(self, folder: str) -> list[QuotedDocument]:
         query = f"""select distinct entry, source, document, digest from entries join claims on entry = id
             where {_is_beneath("path")} and document != '' """

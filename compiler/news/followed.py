@@ -1,7 +1,7 @@
 """The ledger's record of the statements that each person was given, which is built from the recorded answers."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from ..ledger.database import LedgerRow
 from ..ledger.ledger import DAY, MAX_CLOCK_SKEW_SECONDS, WORDING_DAYS, Ledger
 from ..ledger.tables import answers, followed
 from ..logs import get_logger
-from .heard import Difference, Heard, person_of
+from ..mirror.fetching import DocumentKey
+from .heard import Difference, Heard, person_of, with_evidence_first
 
 _BATCH = 200
 _CURSOR_NOTE = "answers-followed-until"
@@ -33,12 +34,24 @@ class Version(NamedTuple):
     document: str
     digest: str
 
+    @property
+    def address(self) -> DocumentKey:
+        return self.source, self.document
+
     @classmethod
     def of(cls, heard: Heard) -> "Version":
         if not heard.statement.evidence:
             return cls("", heard.entry or "", heard.claim or "")
         first = heard.statement.evidence[0]
         return cls(first.source, first.document, first.digest)
+
+
+class Result(NamedTuple):
+    """What a comparison found, and with which version."""
+
+    difference: Difference
+    version: Version
+    checked_at: float
 
 
 class Followed(NamedTuple):
@@ -82,32 +95,33 @@ def oldest_kept() -> float:
     return time.time() - WORDING_DAYS * DAY
 
 
-@dataclass(frozen=True)
+@dataclass
 class Following:
     """Keeps each person's latest answer to each question. A question itself does none of this work."""
 
     ledger: Ledger
     shows_passages: bool
+    answers_read: int = 0
+    """It rises whenever this process has followed more answers."""
 
-    def read_new_answers(self) -> int:
-        """Follows the answers that no replica has followed yet, and returns their number."""
+    def read_new_answers(self) -> None:
+        """Follows the answers that no replica has followed yet."""
         database, now = self.ledger.database, time.time()
         cursor = float(self.ledger.note(_CURSOR_NOTE) or 0)
         # An id begins with its time. A replica with a slow clock stores answers somewhat before the cursor.
         start = max(min(cursor, now) - MAX_CLOCK_SKEW_SECONDS, oldest_kept())
         is_new = answers.c.followed.is_(None)
         batch, last = sa.select(answers.c.id).where(is_new).order_by(answers.c.id).limit(_BATCH), f"{int(start):08x}"
-        count = 0
         while ids := [id for (id,) in database.rows(batch.where(answers.c.id > last))]:
             take = answers.update().where(answers.c.id.in_(ids), is_new).values(followed=True)
             with database.transaction() as connection:
                 taken = connection.execute(take.returning(*answers.c["id", "at", "question", "question_key", "record"]))
                 for person, answer, record in _latest(taken.all()):
                     self._follow(connection, person, answer, record)
-            count, last = count + len(ids), ids[-1]
+            self.answers_read += len(ids)
+            last = ids[-1]
         if abs(now - cursor) > MAX_CLOCK_SKEW_SECONDS:
             self.ledger.put_note(_CURSOR_NOTE, str(now))
-        return count
 
     def versions(self) -> list[Version]:
         query = sa.select(*followed.c[Version._fields]).distinct().order_by(*followed.c[Version._fields])
@@ -122,17 +136,20 @@ class Following:
     def with_news(self, person: str) -> list[Followed]:
         return self._where(followed.c.person == person, followed.c.found_at.is_not(None))
 
-    def record(self, results: Sequence[tuple[Followed, Difference | None, Version]], checked_at: float) -> None:
-        """Stores what comparisons found. A difference of None says that the document may no longer be read."""
+    def record(self, results: Mapping[Followed, Result]) -> None:
+        """Stores what comparisons found. A change keeps the time at which it was first found."""
         with self.ledger.database.transaction() as connection:
-            for given, difference, version in sorted(results, key=lambda result: result[0].id):
-                values = {**version._asdict(), "checked_at": checked_at, "difference": None, "found_at": None}
-                if difference and difference.edits:
+            for given in sorted(results, key=lambda given: given.id):
+                difference, version, checked_at = results[given]
+                values = {**version._asdict(), "checked_at": checked_at}
+                if difference.edits:
                     is_known = given.difference and given.difference.edits == difference.edits
-                    values |= {"difference": encoded(difference)}
-                    values |= {"found_at": given.found_at if is_known else time.time()}
-                elif difference:
-                    values |= {"heard": encoded(difference.now)}
+                    values |= {
+                        "difference": encoded(difference),
+                        "found_at": given.found_at if is_known else time.time(),
+                    }
+                else:
+                    values |= {"heard": encoded(difference.now), "difference": None, "found_at": None}
                 connection.execute(given.update().values(values))
 
     def _where(self, *conditions: sa.ColumnElement[bool]) -> list[Followed]:
@@ -147,23 +164,27 @@ class Following:
         connection.execute(followed.delete().where(is_same_question, followed.c.source.in_(["", *record.sources])))
         shared = {"person": person, "question": answer.question, "question_key": answer.question_key}
         times = dict.fromkeys(("asked_at", "heard_at", "checked_at"), answer.at)
+        statements = [
+            replace(heard, epoch=record.epoch, sequence=record.new_evidence.sequence)
+            for number, line in enumerate(record.lines)
+            for heard in self._heard(line, is_brief=number > 0)
+        ]
         rows = [
             {"id": f"{answer.id}-{position:03}", "heard": encoded(heard), **Version.of(heard)._asdict()}
-            for position, heard in enumerate(heard for line in record.lines for heard in self._heard(line))
+            for position, heard in enumerate(statements)
         ]
         if rows:
             connection.execute(followed.insert(), [row | shared | times for row in rows])
 
-    def _heard(self, line: AnswerLine) -> Iterator[Heard]:
+    def _heard(self, line: AnswerLine, *, is_brief: bool) -> Iterator[Heard]:
         """A statement is followed once for each of its passages, or else once for each document that it quotes."""
         statement = replace(line.statement, passages=())
         if self.shows_passages and line.statement.passages:
             for evidence, passage in zip(statement.evidence, line.statement.passages, strict=True):
-                yield Heard(replace(statement, evidence=(evidence,)), passage.lines, line.entry, line.claim)
+                yield Heard(replace(statement, evidence=(evidence,)), passage.lines, line.entry, line.claim, is_brief)
         elif statement.evidence:
             for address in dict.fromkeys(statement.addresses):
-                its_own_first = sorted(statement.evidence, key=lambda evidence: evidence.address != address)
-                yield Heard(replace(statement, evidence=tuple(its_own_first)), (), line.entry, line.claim)
+                yield Heard(with_evidence_first(statement, address), (), line.entry, line.claim)
         elif line.entry:
             yield Heard(statement, (), line.entry, line.claim)
 

@@ -1,8 +1,12 @@
 """What a person has heard, and how it differs from what is true now. Ledgers hold these as JSON."""
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from freshwiki.sources.page.shown import MORE_IN_SECTION
 
 from ..freshness.evidence import StoredStatement
+from ..mirror.fetching import DocumentKey
 from ..privacy.provenance import Excerpt, Provenance
 
 LOCAL_USER = "(local user)"
@@ -15,6 +19,11 @@ def person_of(asker: str | None) -> str:
     return LOCAL_USER if asker is None else asker.strip().casefold()
 
 
+def with_evidence_first(statement: StoredStatement, address: DocumentKey) -> StoredStatement:
+    """The first document of a statement is the one that is watched, and that an update links to."""
+    return replace(statement, evidence=tuple(sorted(statement.evidence, key=lambda quoted: quoted.address != address)))
+
+
 class Heard(Struct, frozen=True, omit_defaults=True):
     """One statement of an answer, as the person last heard it."""
 
@@ -25,11 +34,16 @@ class Heard(Struct, frozen=True, omit_defaults=True):
     entry: str | None = None
     claim: str | None = None
     """The key of the wiki's claim that it came from."""
+    is_brief: bool = False
+    """Whether its passage was shown in the short form, as those after an answer's first are."""
+    epoch: str = ""
+    sequence: int = 0
+    """In the cache of that epoch, a passage with a higher id was written or edited after this was heard."""
     is_withdrawn: bool = False
 
     @property
     def text(self) -> str:
-        return "\n".join(self.lines) or self.statement.text
+        return "\n".join(line for line in self.lines if not line.startswith(MORE_IN_SECTION)) or self.statement.text
 
     def provenance(self, shown: str) -> Provenance:
         """Where this came from, with the lines of it that an update shows."""

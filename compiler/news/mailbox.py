@@ -1,7 +1,7 @@
 """One person's updates: those that are stored, and the changes that they have not been told yet."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,6 +37,16 @@ class Notice(NamedTuple):
 def store(database: Database, person: str, notice: Notice) -> None:
     """Stores an update, unless the person already has one with its key."""
     database.rows(database.upsert(updates, replace=False), notice.row(person))
+
+
+def remove(database: Database, person: str, keys: Iterable[str]) -> None:
+    for key in keys:
+        database.rows(updates.delete().filter_by(person=person, key=key))
+
+
+def keep_only(database: Database, person: str, keys: Collection[str]) -> None:
+    held = database.rows(sa.select(updates.c.key).filter_by(person=person))
+    remove(database, person, [key for (key,) in held if key not in keys])
 
 
 def stored(database: Database, person: str, visibility: Visibility) -> list[Notice]:

@@ -113,12 +113,13 @@ class NewsService:
 
     def _mailbox(self, asker: str | None) -> Mailbox:
         """The person's updates as the last sync left them, which asks no model."""
-        self.watcher.read_new_answers()
+        self.following.read_new_answers()
         return Mailbox.read(self.following, person_of(asker), self.privacy.for_lists(self.privacy.audiences.of(asker)))
 
     def _checked_mailbox(self, asker: str | None) -> Mailbox:
         """The person's updates, once each has been checked against its live source."""
         person, session = person_of(asker), self.watcher.session()
+        self.following.read_new_answers()
         self.watcher.check_person(person, session)
         return Mailbox.read(self.following, person, self.privacy.for_reader(self.privacy.audiences.of(asker), session))
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ..freshness.evidence import Evidence
 from ..privacy.provenance import Provenance
 from ..results import Update
 from .followed import Followed
-from .heard import Edit
+from .heard import Edit, Heard
 
 Allows = Callable[[Provenance], bool]
 
@@ -17,36 +16,38 @@ def untold(statements: Sequence[Followed], allows: Allows) -> Iterator[tuple[Fol
 
     There is no update if the person knows of the change already, or may not be told of it.
     """
-    told: set[tuple[str, str, Edit]] = set()
+    told: set[Edit] = set()
     for given in sorted(statements, key=lambda given: -given.asked_at):
         if not given.difference:
             continue
-        source, document, _ = given.version
         edits = [
             edit
             for edit in given.difference.edits
-            if (source, document, edit) not in told and not any(_has_shown(other, given, edit) for other in statements)
+            if edit not in told and not any(_has_shown(other, given, edit) for other in statements)
         ]
         update, provenance = _update(given, edits, allows) if edits else (None, Provenance())
         if update:
-            told.update((source, document, edit) for edit in edits)
+            told.update(edits)
         yield given, update, provenance
 
 
 def _has_shown(later: Followed, given: Followed, edit: Edit) -> bool:
     """Whether something that the person heard afterwards showed them this edit."""
-    if later.heard_at <= given.heard_at or later.version[:2] != given.version[:2] or not given.difference:
+    if later.heard_at <= given.heard_at or not given.difference:
         return False
     shown, now = later.heard, given.difference.now
-    if _place(later.heard.statement.evidence) != _place(now.statement.evidence):
+    if later.question != given.question and _place(shown) != _place(now):
         return False
     if edit.new:
         return not shown.is_withdrawn and all(line in shown.text for line in edit.new.splitlines())
-    return shown.is_withdrawn == now.is_withdrawn and shown.text == now.text
+    if now.is_withdrawn:
+        return shown.is_withdrawn and edit.old in shown.text
+    # They were shown what is left of the passage.
+    return edit.old not in shown.text and all(line.strip("`\n") in shown.text for line in now.lines)
 
 
-def _place(evidence: Sequence[Evidence]) -> str:
-    return evidence[0].place if evidence else ""
+def _place(heard: Heard) -> object:
+    return [(evidence.address, evidence.place) for evidence in heard.statement.evidence[:1]] or heard.entry
 
 
 def _update(given: Followed, edits: Sequence[Edit], allows: Allows) -> tuple[Update | None, Provenance]:

@@ -84,7 +84,7 @@ def sync(workspace: Workspace, *, embed: bool, force: bool) -> Synced:
     """Without `force`, it attends only to the sources, remotes and writes that are due."""
     catalog, mirror, poller, fetcher = workspace.catalog, workspace.mirror, workspace.poller, workspace.fetcher
     sources, team = workspace.audiences.everything.sources, workspace.audiences.team
-    meter = Meter()
+    meter = Meter(workspace.settings.engine.daily_budget)
 
     # The wiki's entries.
     failures, notices = workspace.remotes.fetch(force=force)
@@ -112,6 +112,10 @@ def sync(workspace: Workspace, *, embed: bool, force: bool) -> Synced:
     workspace.retention.forget_expired()
     retried = workspace.writes.catch_up(due_only=not force)
     notices += [change.message for change in retried if change.status == "pending"]
+
+    # What has changed in the answers that people were given, and in the entries.
+    catalog.refresh()
+    notices += workspace.news_finder.find(meter, force=force)
 
     # The files that could not be used. Only those that the whole team may know of are named.
     unread = []

@@ -38,6 +38,7 @@ MAX_SUBSECTIONS_NAMED = 12
 MAX_MEMBERS_NAMED = 40
 MAX_HIGHLIGHTS = 2
 OMITTED = "…"
+MORE_IN_SECTION = "More in this section:"
 
 _CALLOUT = re.compile(r"(?:note|warning|caution|important|danger|attention|tip)\b\s*[:!.]", re.IGNORECASE)
 _NUMBERED_HEADING = re.compile(r"\W*(?:step \d+|\d+[.)] )", re.IGNORECASE)
@@ -112,7 +113,7 @@ def _code_around(key: Quote, size: Size) -> ShownPassage | None:
     shown = Quote(page, spans[0][0], spans[-1][1])
     if size is FULL and (members := shown_code.other_members(shown)):
         names = [*map(code_span, members[:MAX_MEMBERS_NAMED]), *([OMITTED] if members[MAX_MEMBERS_NAMED:] else [])]
-        lines.append(f"More in this section: {'; '.join(names)}")
+        lines.append(f"{MORE_IN_SECTION} {'; '.join(names)}")
     return ShownPassage(shown, tuple(lines), ())
 
 
@@ -137,7 +138,7 @@ def _names_of_subsections(page: Page, section: int) -> list[str]:
     """A line that says what else the section has. It is often the very list that was asked for."""
     children = (index for index in _beneath(page, section) if page.sections[index].parents[-1] == section)
     names = [_heading(page, index).text.rstrip(":") for index in islice(children, MAX_SUBSECTIONS_NAMED + 1)]
-    return [f"More in this section: {'; '.join(names)}"] if 0 < len(names) <= MAX_SUBSECTIONS_NAMED else []
+    return [f"{MORE_IN_SECTION} {'; '.join(names)}"] if 0 < len(names) <= MAX_SUBSECTIONS_NAMED else []
 
 
 def _with_subsections(page: Page, section: int, limit: int) -> list[Line] | None:
