@@ -1,0 +1,97 @@
+"""Which edits of a document are news to somebody who was shown its section."""
+
+import pytest
+
+QUESTION = "How do I claim travel expenses?"
+PAGE = """# Expenses
+
+## Claiming travel expenses
+
+You must claim travel expenses within 30 days. Claims are paid by the finance team.
+
+1. Photograph each receipt.
+2. Fill in the travel form.
+3. Send the form to your manager.
+
+## Equipment
+
+Laptops are replaced every three years.
+"""
+LIMIT, PAID = "You must claim travel expenses within 30 days.", "Claims are paid by the finance team."
+PATH = "hr/expenses.md"
+
+
+def news_after(project, files):
+    """A text of None deletes its file."""
+    project.write(PATH, PAGE)
+    assert LIMIT in project.ask(QUESTION).text
+    for path, text in files.items():
+        if text is None:
+            (project.root / path).unlink()
+        else:
+            project.write(path, text)
+    assert not project.wiki.sync(embed=False).notices
+    return project.wiki.changes(mine=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("30 days", "**30 days**"),
+        ("travel expenses within", "travel\nexpenses within"),
+        (f"{LIMIT} {PAID}", f"- {PAID}\n- {LIMIT}"),
+        (PAID, "The finance team pays claims."),
+        ("You must claim", "You have to claim"),
+        ("## Claiming travel expenses", "## Travel claims"),
+        ("three years", "four years"),
+        (PAID, f"{PAID} Thank you for your patience."),
+    ],
+)
+def test_an_edit_that_changes_no_fact_of_the_answer_is_no_news(project, old, new):
+    assert not news_after(project, {PATH: PAGE.replace(old, new)})
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {PATH: None, "hr/money/claims.md": PAGE},
+        {PATH: None, "runbooks/expenses.md": PAGE},
+        {PATH: "# Expenses\n\n" + PAGE[PAGE.index("## Equipment") :], "hr/travel.md": PAGE.split("## Equipment")[0]},
+    ],
+    ids=["renamed", "to another source", "split"],
+)
+def test_a_move_is_no_news(project, files):
+    assert not news_after(project, files)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (LIMIT, LIMIT.replace("30", "60")),
+        (LIMIT, LIMIT.replace("must", "should")),
+        (PAID, PAID.replace("are", "are not")),
+        (PAID, PAID.replace("finance", "payroll")),
+        ("3. Send the form to your manager.", "3. Send the form to the director."),
+        (PAID, ""),
+    ],
+)
+def test_a_changed_fact_is_told_with_only_the_lines_that_differ(project, old, new):
+    (update,) = news_after(project, {PATH: PAGE.replace(old, new)})
+    assert (update.kind, update.old, update.new) == ("changed" if new else "withdrawn", old, new)
+
+
+def test_a_new_condition_is_news(project):
+    condition = "Claims over 500 euros need a director's approval."
+    (update,) = news_after(project, {PATH: PAGE.replace(PAID, f"{PAID} {condition}")})
+    assert (update.old, update.new) == ("", condition)
+
+
+def test_a_page_that_moves_and_changes_is_followed(project):
+    (update,) = news_after(project, {PATH: None, "hr/claims.md": PAGE.replace("30", "60")})
+    assert (update.document, update.new) == ("claims.md", LIMIT.replace("30", "60"))
+
+
+@pytest.mark.parametrize("text", [None, PAGE.replace("\n", "\n\nThis page is deprecated.\n", 1)])
+def test_a_page_that_is_deleted_or_outdated_withdraws_its_answer(project, text):
+    (update,) = news_after(project, {PATH: text})
+    assert (update.kind, update.question, update.new) == ("withdrawn", QUESTION, "")
