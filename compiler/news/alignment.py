@@ -19,8 +19,8 @@ class Alignment:
 
     def __init__(self, old: Sequence[Piece], new: Sequence[Piece]) -> None:
         self._old, self._new = old, new
-        keys = [[piece.key for piece in pieces] for pieces in (old, new)]
-        run = SequenceMatcher(None, *keys, autojunk=False).find_longest_match()
+        old_keys, new_keys = ([piece.key for piece in pieces] for pieces in (old, new))
+        run = SequenceMatcher(None, old_keys, new_keys, autojunk=False).find_longest_match()
         self._offset = run.b - run.a
         self.pairs = {run.a + step: run.b + step for step in range(run.size)}
         """The position among the new pieces of each old one that is still there."""

@@ -85,10 +85,10 @@ class Mailbox:
         # The changes are read last, so that one which is being told just now is not met twice.
         notices = stored(database, person, visibility)
         statements = following.of_person(person) if following.with_news(person) else []
-        changes = [
-            (given, update and Notice(key_of([given.id, str(given.found_at)]), update, provenance, given.asked_at))
-            for given, update, provenance in untold(statements, visibility.allows)
-        ]
+        changes = []
+        for given, update, provenance in untold(statements, visibility.allows):
+            key = key_of([given.id, str(given.found_at)])
+            changes.append((given, Notice(key, update, provenance, given.asked_at) if update else None))
         return cls(database, person, notices, changes)
 
     @property

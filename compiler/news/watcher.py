@@ -96,7 +96,7 @@ class Watcher:
             except ModelsUnavailable:
                 known[key] = None
         difference = known[key]
-        return difference and Result(difference, _version_of(difference.now, session), checked_at)
+        return Result(difference, _version_of(difference.now, session), checked_at) if difference else None
 
     def _compare(self, given: Followed, session: FetchSession) -> Difference | None:
         heard = given.heard
