@@ -18,7 +18,7 @@ def edit(project, files):
             (project.root / "hr" / path).unlink()
         else:
             project.write(f"hr/{path}", text)
-    project.wiki.sync(embed=False)
+    project.wiki.search("holiday", within="sources", retriever="bm25")  # A sync would update the entries too.
 
 
 def places_that_show(project, words, path):
