@@ -214,6 +214,7 @@ class Workspace:
             catalog=self.catalog,
             mirror=self.mirror,
             passages=self.passages,
+            entries=self.entries,
             cache=self.cache,
             ask=self._answer_unrecorded,
         )

@@ -59,6 +59,12 @@ def render(parts: Sequence[Sentence | Section]) -> Rendered:
     return Rendered(text.lstrip("\n"), tuple(citations.values()), tuple(dict.fromkeys(highlights)))
 
 
+def without_marks(text: str) -> str:
+    """An answer's text, for a place that does not list its citations."""
+    unmarked = _CODE_OR_MARK.sub(lambda found: "\0" if found["number"] else found[0], text)
+    return re.sub(" ?\0", "", unmarked)
+
+
 def _without_repeats(parts: Sequence[Sentence | Section]) -> Iterator[Sentence | Section]:
     """Several claims may lie in one passage. It is then given once, with the key sentence of each."""
     waiting = list(parts)

@@ -63,7 +63,8 @@ class Inbox:
         """The item with only this person's own words, and the number of people who wait for it."""
         waiting = [other for other in self.requests.of_item(request.item) if other.state == "open"]
         count = len({other.person or other.id for other in waiting})
-        return replace(self._view([request], asker).item([request]), count=max(count, 1))
+        category = request.category if request.category in self.privacy.audiences.of(asker).categories else ""
+        return replace(self._view([request], asker).item([request]), count=max(count, 1), category=category)
 
     def has(self, id: str, asker: str | None) -> bool:
         return bool(self.requests.of_item(id)) or self._expiring_with(id, asker) is not None

@@ -42,7 +42,7 @@ class Intake:
     """Gives the one of some categories that a question fits best, without a model call."""
 
     def who_sees(self, answer: LedgerRow, asker: str | None) -> str:
-        categories = list(self.audiences.of(asker).categories)
+        categories = self._categories_for(asker)
         category = categories[0] if self.owners.are_alike(categories) else self._category_of(answer, asker)
         return f"Your question and what you write will be seen by {self.owners.describe(category)}."
 
@@ -90,14 +90,16 @@ class Intake:
         if answer is None:
             return
         request = self._about(answer, correction_id(answer.id, rater), rater)
-        is_its_asker = job.rater is not None and rater == person_of(AnswerRecord.decode(answer.record).asker or "")
+        asker = AnswerRecord.decode(answer.record).asker
+        is_its_asker = job.rater is not None and rater == person_of(asker or ANONYMOUS)
+        person = person_of(asker) if is_its_asker else rater  # A rating does not tell the local user from nobody.
         if answer.private and not is_its_asker:
             request = replace(request, question="")
         earlier = self.requests.get(request.id)
         item = _item_id("correction", request.category, request.question_key, question_key(correction))
         if not (earlier and earlier.item == item):
             self.requests.add(
-                replace(request, item=item, kind="correction", person=rater, text=correction), replace=True
+                replace(request, item=item, kind="correction", person=person, text=correction), replace=True
             )
 
     def suggest(
@@ -160,8 +162,12 @@ class Intake:
 
     def _category_of(self, answer: LedgerRow, asker: str | None) -> str:
         """A declined answer may have no category."""
-        usable = list(self.audiences.of(asker).categories or self.audiences.everything.categories)
+        usable = self._categories_for(asker)
         return str(answer.category) if answer.category in usable else self.likeliest(answer.question, usable)
+
+    def _categories_for(self, asker: str | None) -> list[str]:
+        """Someone who may use no category can still ask a person."""
+        return list(self.audiences.of(asker).categories or self.audiences.everything.categories)
 
 
 def same_question(question: str, waiting: Sequence[Request], rewordings: Rewordings) -> Request | None:

@@ -109,7 +109,7 @@ def escalate(answer_id: str, note: str | None, asker: str | None, as_json: bool)
         return
     screen = Screen()
     others = f" {item.count:,} people have asked this." if item.count > 1 else ""
-    screen.say(f"Your question is now in the inbox of the owners of {item.category}.{others}")
+    screen.say(f"Your question is now in the inbox of the owners of {item.category or 'this wiki'}.{others}")
     print_next(screen, "To see their reply", asker, "changes", "--mine")
     if is_an_owner:
         print_next(screen, "To answer it yourself, as an owner", asker, "resolve", item.id, then='"ANSWER"')

@@ -40,7 +40,7 @@ def routes(wiki: Wiki, policy: Policy) -> APIRouter:
         asker = request.state.asker
         return NewsState(on=wiki.news.is_on(asker), unseen=wiki.news.unseen(asker))
 
-    @router.post("/news")
+    @router.post("/news/turn")
     def turn_news(request: Request, body: NewsSetting) -> NewsState:
         """Turns the caller's news on or off, in the web app and in Slack."""
         wiki.news.turn(request.state.asker, body.on)

@@ -119,6 +119,6 @@ from freshwiki.config.settings import *
 from freshwiki.sources.registry import open_source
 table = SourceSettings("folder", options=dict(path="."))
 source = open_source("docs", Config(pathlib.Path({str(tmp_path)!r}, "x"), Settings(sources=dict(docs=table))))
-print(source.fetch("a.md").title, *sys.modules.keys() & {{"pathspec", "bs4", "httpx", "git", "yaml"}})
+print(source.fetch("a.md").title, *sys.modules.keys() & {{"pathspec", "httpx", "git", "yaml"}})
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "A\n"

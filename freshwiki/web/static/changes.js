@@ -10,7 +10,7 @@ box.addEventListener("change", async () => {
   const on = box.checked;
   box.disabled = true;
   const isStored = await attempt(form, status, async () => {
-    await call("/api/news", { on });
+    await call("/api/news/turn", { on });
     show(status, on ? "News is on." : "News is off. You get no badge and no message.");
   });
   if (!isStored) box.checked = !on;

@@ -136,6 +136,27 @@ def test_a_new_document_closes_the_question_that_it_answers_and_no_other(team):
     assert {item.question for item in team.wiki.inbox(asker=OLA)} == {CLEANER, HOLIDAY}
     [update] = team.wiki.changes(asker=SAM, mine=True)
     assert (update.kind, update.document) == ("answered", "parking.md") and "bays 1" in update.new
+    assert "[1]" not in update.new
+
+
+def test_an_answer_to_one_item_closes_another_that_the_wiki_now_answers(team):
+    first = escalated(team, "where do vistors park??")
+    escalated(team, "is there parking for guests", asker=KIM)
+    escalated(team, CLEANER)
+    team.wiki.sync()
+    assert len(team.wiki.inbox(asker=OLA)) == 3
+    team.wiki.resolve(first.id, WHERE, asker=OLA, question=PARKING)
+    team.wiki.sync()
+    assert [item.question for item in team.wiki.inbox(asker=OLA)] == [CLEANER]
+    assert news(team, KIM) == [("answered", WHERE)]
+
+
+def test_the_local_user_hears_that_their_correction_was_accepted(team):
+    correction = "Staff in Wales get one more day, for St David."
+    team.wiki.rate(team.ask().id, "down", correction)
+    [item] = team.wiki.inbox()
+    team.wiki.resolve(item.id)
+    assert ("answered", correction) in news(team, None)
 
 
 @pytest.mark.parametrize("answer", [None, "", " \n", "x " * 100_000, f"Use {KEY}."], ids=lambda text: repr(text)[:12])
@@ -242,6 +263,7 @@ def test_a_request_is_forgotten_with_its_question(team):
     assert b"mother" not in (team.root / ".freshwiki/ledger.db").read_bytes()
 
 
-def test_an_owner_must_be_an_address_or_a_group(tmp_path):
-    with Project(tmp_path, CONFIG.replace(OLA, "people-ops")) as team, pytest.raises(ConfigError, match="people-ops"):
+@pytest.mark.parametrize("owner", [OLA, ADMIN])
+def test_an_owner_must_be_an_address_or_a_group(tmp_path, owner):
+    with Project(tmp_path, CONFIG.replace(owner, "people-ops")) as team, pytest.raises(ConfigError, match="people-ops"):
         team.ask()

@@ -61,6 +61,7 @@ def test_no_part_can_drive_the_terminal(on_screen):
 
 def test_a_greeting_is_only_its_text_and_no_answer_offers_the_closest_pages(project, run, monkeypatch):
     monkeypatch.setattr(Wiki, "ask", lambda _, question, **__: GREETING if question == "hi" else UNKNOWN)
+    monkeypatch.setattr(Wiki, "who_sees", lambda *_, **__: "")
     greeted, declined = run("ask", "hi"), run("ask", "Why?")
     assert (greeted.status, greeted.out) == (0, f"{GREETING.text}\n")
     assert declined.status == 1 and "Closest pages\n- Sickness (hr)\n  Tell your manager.\n" in declined.out

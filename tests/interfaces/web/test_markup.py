@@ -124,7 +124,8 @@ def test_a_passage_is_shown_once_and_after_its_warning():
 def test_no_answer_offers_pages_and_a_greeting_offers_nothing():
     declined, greeted = (html(render("answer.html", answer=answer, max_chars=9)) for answer in (UNKNOWN, GREETING))
     assert [link["href"] for link in declined.select(".related a")] == [UNKNOWN.related[0].url]
-    assert "Pay day is the 25th." in declined.text and not declined.select(".rating")
+    assert "Pay day is the 25th." in declined.text
+    assert [button.text for button in declined.select(".rating button")] == ["Ask a person"]
     assert greeted.text.strip() == GREETING.text
 
 

@@ -53,7 +53,7 @@ def test_a_question_reaches_its_owner_and_the_answer_comes_back(server, owner, a
     expect(link(asker, "Inbox")).to_have_count(0)
     turn = ask(asker, PARKING)
     turn.get_by_role("button", name="Ask a person").click()
-    expect(turn.locator(".escalation")).to_contain_text("will see")
+    expect(turn.locator(".escalation")).to_contain_text("will be seen by")
     asker.keyboard.type("He comes on <b>Monday</b>.\n")
     expect(turn.get_by_role("status")).to_contain_text("Your question is sent")
 
@@ -111,7 +111,7 @@ def test_a_correction_says_who_sees_it_and_can_be_dismissed(owner, asker):
     expect(turn.get_by_role("button", name="Wrong")).to_be_visible()
     expect(turn.get_by_role("button", name="Ask a person")).to_be_hidden()
     turn.get_by_role("button", name="Wrong").click()
-    expect(turn.locator(".correction")).to_contain_text("will see")
+    expect(turn.locator(".correction")).to_contain_text("will be seen by")
     expect(turn.get_by_role("button", name="Ask a person")).to_be_visible()
     asker.keyboard.type("Zebras have ninety days.\n")
     eventually(lambda: "ninety days" in owner.request.get("/api/inbox").text())

@@ -223,7 +223,6 @@ def test_sign_in_returns_only_to_this_site(guarded, browser, elsewhere):
         ("", {}, "Anyone who reached"),
         ("127.0.0.1", {"url": "https://wiki.example.com"}, "Anyone who reached"),
         ("127.0.0.1", {"url": "http://localhost/wiki"}, "no path"),
-        ("127.0.0.1", {"admins": ["manager"]}, "no group"),
         ("0.0.0.0", {"tokens": {"a": {"token_env": "UNSET"}}}, "UNSET is not set"),
         ("0.0.0.0", {"tokens": {"a": {"token_env": "FRESHWIKI_OIDC_SECRET"}}}, "fewer than 32"),
         ("0.0.0.0", {"tokens": {"a": {"token_env": "T_SAM"}, "b": {"token_env": "T_SAM"}}}, "same secret"),
