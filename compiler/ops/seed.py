@@ -153,7 +153,8 @@ class Seeder:
         names = {name.casefold(): name for name in self._access.categories}
         if row.category and row.category.casefold() not in names:
             unknown = row.category[:100]
-            raise UsageError(f"There is no category {unknown!r}. {suggestion(unknown, self._access.categories)}")
+            advice = f"{suggestion(unknown, self._access.categories)} --category NAME overrides the file's."
+            raise UsageError(f"There is no category {unknown!r}. {advice}")
         answer = checked_answer(row.answer) if row.answer else ""
         return SeedRow(row.line, question, answer, names.get(row.category.casefold(), ""))
 

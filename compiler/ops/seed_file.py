@@ -21,7 +21,7 @@ _FIELDS = {
     name: field
     for field, names in {
         "question": ("question", "questions", "q"),
-        "answer": ("answer", "answers", "a"),
+        "answer": ("answer", "answers", "a", "response", "reply"),
         "category": ("category",),
     }.items()
     for name in names
@@ -29,9 +29,13 @@ _FIELDS = {
 _JSON_ADVICE = 'Write each line as {"question": "…", "answer": "…"}, where the answer is optional.'
 _NO_DELIMITER = "\x1f"
 _TAB_AFTER_QUESTION = re.compile(r'\?"?\t+\S')
-_LIST_MARKER = re.compile(r"(?:[-*•]|\d+[.)])\s+")
+_LIST_MARKER = re.compile(r"\A(?:[-*•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
+_EMPHASISED = re.compile(r"(\*\*|__)((?:(?!\1).)+)\1")
+_RULE = re.compile(r"[-=*_]{3,}")
 _MARKED_QUESTION = re.compile(r"(?i)[*_]{0,2}q(?:uestion)? ?\d*[:.][*_]{0,2}\s+(\S.*)|#+\s+(\S.*\?)")
-_ANSWER_MARKER = re.compile(r"(?i)\A[*_]{0,2}a(?:nswer)? ?\d*:[*_]{0,2}\s+")
+# "A." is not a marker if a "B." follows, because the answer is then a lettered list.
+_ANSWER_MARKER = re.compile(r"(?is)\A(?:[-*•]\s+)?[*_]{0,2}a(?:nswer)? ?\d*(?::|\.(?!.*\n *b\.))[*_]{0,2}\s+")
+_ANSWER_BESIDE = re.compile(r"(?i)(?<=\?)\s+(?=a(?:nswer)?:\s)")
 _HEADING = re.compile(r"#+\s")
 
 
@@ -87,39 +91,73 @@ def _rows(text: str, suffix: str) -> Iterable[SeedRow]:
     if suffix in (".csv", ".tsv") or has_header or _TAB_AFTER_QUESTION.search(text):
         return _from_table(text)
     lines = text.split("\n")
-    is_marked = any(_MARKED_QUESTION.fullmatch(line.strip()) for line in lines)
-    return _from_marked_lines(lines) if is_marked else _from_lines(lines)
+    return _from_marked_lines(lines) if _is_marked(lines) else _from_lines(lines)
 
 
 def _field_named(name: str) -> str | None:
     return _FIELDS.get(re.sub(r"[\W_]", "", name).casefold())
 
 
+def _without_marker(line: str) -> str:
+    return _LIST_MARKER.sub("", line.strip())
+
+
+def _without_emphasis(words: str) -> str:
+    return emphasised[2] if (emphasised := _EMPHASISED.fullmatch(words)) else words
+
+
 def _from_lines(lines: Sequence[str]) -> list[SeedRow]:
-    """One question on each line, which may be an item of a list. A line that starts with # is a title or a comment."""
+    """One question on each line, which may be an item of a list. Titles and comments are skipped."""
     rows = []
-    for number, line in enumerate(map(str.strip, lines), 1):
-        if any(map(str.isalnum, line)) and not line.startswith("#"):
-            marker = _LIST_MARKER.match(line)
-            rows.append(SeedRow(number, line[marker.end() :] if marker else line))
-    after_questions = [row for above, row in pairwise(rows) if above.question.endswith("?")]
-    if after_questions and all(row.question.endswith(".") for row in after_questions):
-        advice = "Start each question with “Q:” and each answer with “A:”."
-        raise _BadLine(after_questions[0].line, f"This looks like an answer. {advice}")
+    for number, (line, below) in enumerate(pairwise(map(str.strip, [*lines, ""])), 1):
+        words = _without_emphasis(_without_marker(line))
+        is_underlined = words == line and _RULE.fullmatch(below) and not line.endswith("?")
+        if any(map(str.isalnum, words)) and not (line.startswith("#") or words.endswith(":") or is_underlined):
+            rows.append(SeedRow(number, words))
+    _refuse_answers(rows)
     return rows
 
 
+def _refuse_answers(rows: Sequence[SeedRow]) -> None:
+    """Unmarked answers, under their questions or beside them, would be asked as if they were questions."""
+    advice = "Start each question with “Q:” and each answer with “A:”."
+    under = [row for above, row in pairwise(rows) if above.question.endswith("?")]
+    endings = {row.question[-1] for row in under}
+    if "." in endings and "?" not in endings:
+        raise _BadLine(under[0].line, f"This looks like an answer. {advice}")
+    if len(rows) > 1 and all("? " in row.question and not row.question.endswith("?") for row in rows):
+        raise _BadLine(rows[0].line, f"This looks like a question and its answer. {advice}")
+
+
+def _is_marked(lines: Sequence[str]) -> bool:
+    """Emphasis marks questions only if the first one has it, because a plain list may stress one of its items."""
+    bare = list(map(_without_marker, lines))
+    first = next((words for words in bare if _without_emphasis(words).endswith("?")), "")
+    return first != _without_emphasis(first) or any(map(_MARKED_QUESTION.fullmatch, bare))
+
+
+def _marked_question(line: str) -> str | None:
+    words = _without_marker(line)
+    if marked := _MARKED_QUESTION.fullmatch(_without_emphasis(words)):
+        return _without_emphasis(marked[1] or marked[2]).rstrip("*")
+    is_emphasised = words != _without_emphasis(words)
+    return _without_emphasis(words) if is_emphasised and _without_emphasis(words).endswith("?") else None
+
+
 def _from_marked_lines(lines: Sequence[str]) -> Iterator[SeedRow]:
-    """Each question follows "Q:" or is a heading. Its answer is the text up to the next question or heading."""
+    """Each question follows "Q:", or is a heading or in bold. Its answer runs up to the next question or heading."""
     starts, is_in_code = [], False
     for index, line in enumerate(map(str.strip, lines)):
         is_in_code ^= line.startswith("```")
-        if not is_in_code and (_MARKED_QUESTION.fullmatch(line) or _HEADING.match(line)):
+        if not is_in_code and (_marked_question(line) or _HEADING.match(line)):
             starts.append(index)
     for start, end in pairwise([*starts, len(lines)]):
-        if marked := _MARKED_QUESTION.fullmatch(lines[start].strip()):
-            answer = _ANSWER_MARKER.sub("", "\n".join(lines[start + 1 : end]).strip())
-            yield SeedRow(start + 1, (marked[1] or marked[2]).rstrip("*"), answer)
+        if marked := _marked_question(lines[start]):
+            question, *beside = _ANSWER_BESIDE.split(marked, maxsplit=1)
+            body = [*beside, *lines[start + 1 : end]]
+            while body and (not body[-1].strip() or _RULE.fullmatch(body[-1].strip())):
+                body.pop()
+            yield SeedRow(start + 1, question, _ANSWER_MARKER.sub("", "\n".join(body).strip()))
 
 
 def _from_table(text: str) -> Iterator[SeedRow]:
@@ -206,7 +244,15 @@ def _json_values(text: str) -> Iterator[tuple[int, object]]:
             except (msgspec.DecodeError, RecursionError) as error:
                 raise _BadLine(number, f"{error}. {_JSON_ADVICE}") from error
     else:
-        yield from enumerate(whole if isinstance(whole, list) else [whole], 1)
+        yield from enumerate(_items_of(whole), 1)
+
+
+def _items_of(whole: object) -> list[object]:
+    """An export often wraps its list in an object, as in {"faq": […]}."""
+    if isinstance(whole, dict) and "question" not in map(_field_named, whole):
+        lists = [part for part in whole.values() if isinstance(part, list)]
+        return lists[0] if len(lists) == 1 else [whole]
+    return whole if isinstance(whole, list) else [whole]
 
 
 def _row(line: int, cells: Iterable[tuple[str | None, str]]) -> SeedRow:
