@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from freshwiki.compiler.results import Answer, Check, Origin
+from freshwiki.compiler.results import Answer, Check, ItemKind, Origin
 
 if TYPE_CHECKING:
     from freshwiki.compiler.freshness.revalidate import ClaimState
@@ -48,6 +48,19 @@ STATES: dict["ClaimState", Caption] = {
     "attested": Caption("A person's word", "It is a person's word, and cites no document", "good"),
     "disallowed": Caption("Source not allowed here", "Its source is not one of this category's", "bad"),
 }
+DETAILS: dict[ItemKind, str] = {
+    "question": "Note",
+    "correction": "Correction",
+    "suggestion": "Suggested answer",
+    "finding": "Finding",
+    "expiring": "Due",
+}
+"""What the `detail` of each kind of item is."""
+
+
+def exhibit_label(label: str) -> str:
+    """A label that starts with a word gets a capital. A path keeps its case, and so does a name."""
+    return label[:1].upper() + label[1:] if label.partition(" ")[0].isalpha() else label
 
 
 def related_heading(answer: Answer) -> str:

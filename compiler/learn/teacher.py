@@ -139,7 +139,7 @@ class Teacher:
     def _outcome(self, category: str, kept: _Kept) -> str | None:
         """How the owner's message begins. It is None if neither the wiki nor its proposal has the answer."""
         if kept.change.status != "nothing":
-            return "Proposed for review" if kept.change.status == "proposed" else "Saved"
+            return "Proposed for review" if kept.change.status == "proposed" else "The answer is kept"
         catalog, own = self.links.catalog, in_category(category)
         missing = {claim.key for _, claim in kept.claims if not catalog.holding(claim.key, own)}
         if not missing:

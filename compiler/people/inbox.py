@@ -203,5 +203,5 @@ def _already_closed(request: Request) -> Change:
         return Change("nothing", message="That item is already closed.")
     outcome = outcome_of(request)
     who = f" by {outcome.by}" if "@" in outcome.by else ""
-    advice = "Your answer was not kept. To replace theirs, teach it." if outcome.kind == "answered" else ""
+    advice = "That answer stands. To replace it, teach your own." if outcome.kind == "answered" else ""
     return Change("nothing", message=f"That item was already {outcome.kind}{who}. {advice}".strip())

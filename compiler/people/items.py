@@ -16,6 +16,7 @@ from .requests import Request
 MAX_REQUESTS_SHOWN = 10
 CREDENTIAL = "(Not shown, because it looks like a credential.)"
 _TEXT_LABELS = {"question": "note", "correction": "correction", "suggestion": "suggested answer"}
+_PROPOSALS = {"question": "", "correction": "Accept the correction", "suggestion": "Keep this answer"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class OwnerView:
             count=len({request.person or request.id for request in requests}),
             at=max(request.at for request in requests),
             exhibits=(*given, *_other_words(first, requests, detail)),
-            accept="" if first.kind == "question" or detail == CREDENTIAL or not first.question else "Keep this answer",
+            accept="" if detail == CREDENTIAL or not first.question else _PROPOSALS[first.kind],
             private=first.private,
             seeded=first.origin == "seed",
         )

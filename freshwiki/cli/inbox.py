@@ -7,7 +7,7 @@ import click
 
 from freshwiki.compiler.results import Change, Item, ItemKind
 
-from ..captions import day
+from ..captions import DETAILS, day, exhibit_label
 from ..errors import NotFoundError, UsageError
 from ..words import clip_words, counted
 from .answers import print_change, print_prose
@@ -55,6 +55,8 @@ def inbox(
     elif not items:
         screen.say("Nothing of that kind is waiting." if kind or seeded else "Nothing is waiting for you.")
         print_next(screen, "To add an answer of your own", asker, "teach", then='"QUESTION" "ANSWER"')
+    elif item_id:
+        _print_item(screen, items[0], asker)
     else:
         _print_items(screen, items, len(items) if shows_all or seeded else ITEMS_SHOWN, asker)
 
@@ -160,9 +162,12 @@ def _decide_seeded(verb: str, decide: Callable[["Wiki", str], Change], asker: st
 def _print_decided(screen: Screen, verb: str, decided: Sequence[tuple[Item, Change]], asker: str | None) -> None:
     for item, change in decided:
         screen.say(clip_words(item.question, 200), lead=(f"{item.id}  ", "cyan"))
-        committed = change.entries if change.status == "committed" else ()
-        if outcome := ", ".join(committed) or " ".join(filter(None, (change.message, change.pull_request))):
-            screen.say((one_line(outcome), "dim" if committed else "yellow"), lead=" " * (len(item.id) + 2))
+        indent, is_committed = " " * (len(item.id) + 2), change.status == "committed"
+        # The message is never left out, because it may say that a document contradicts the answer.
+        if message := " ".join(filter(None, (change.message, change.pull_request))):
+            screen.say((one_line(message), "" if is_committed else "yellow"), lead=indent)
+        if is_committed:
+            screen.say((one_line(", ".join(change.entries)), "dim"), lead=indent)
     if decided:
         screen.say()
     screen.say(f"{verb} {counted(len(decided), 'answer')}." if decided else "No seeded answer was decided.")
@@ -177,6 +182,8 @@ def _print_items(screen: Screen, items: Sequence[Item], limit: int, asker: str |
     screen.say(f"{waiting}, of which these are the first {limit}." if len(items) > limit else f"{waiting}.")
     if len(items) > limit:
         print_next(screen, "To list them all", asker, "inbox", "--all")
+    if any(item.kind in ("question", "correction") for item in items[:limit]):
+        screen.say(('An asker\'s wording may stay out of the wiki. To list your own, add --question "TEXT".', "dim"))
     if seeded := sum(item.seeded and bool(item.accept) for item in items):
         print_next(screen, f"To approve {counted(seeded, 'seeded answer')}", asker, "resolve", "--seeded")
 
@@ -190,10 +197,10 @@ def _print_item(screen: Screen, item: Item, asker: str | None) -> None:
         screen.say((one_line(item.question), "bold"), lead="  ")
     # A suggestion from the documents has the same words as exhibits, which also say where they stand.
     if item.detail and item.detail != "\n\n".join(exhibit.text for exhibit in item.exhibits if exhibit.url):
-        print_prose(screen, item.detail, "  ")
+        print_prose(screen, item.detail, f"  {DETAILS[item.kind]}: ")
     for exhibit in item.exhibits:
         if exhibit.text:
-            print_prose(screen, exhibit.text, f"  {one_line(exhibit.label).capitalize()}: ", "italic")
+            print_prose(screen, exhibit.text, f"  {exhibit_label(one_line(exhibit.label))}: ", "italic")
         if place := " · ".join(filter(None, (exhibit.place, exhibit.date, exhibit.url))):
             screen.say((one_line(place), "blue"), lead="    ", wrap=False)
     if item.accept:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from freshwiki.compiler.questions import MAX_QUESTION_CHARS
 from freshwiki.compiler.results import Exhibit, Item, ItemKind
 
+from ..captions import exhibit_label
 from ..words import clip, counted
 from .controls import button, buttons, choice_box, date_box, field, form, remark, text_box
 from .news_views import news_switch
@@ -141,7 +142,7 @@ def _paragraphs(item: Item) -> Iterator[Paragraph]:
 
 
 def _exhibit(exhibit: Exhibit) -> list[Json]:
-    elements = [*words(f"{exhibit.label[:1].upper()}{exhibit.label[1:]}: ", "italic"), *inline(exhibit.text)]
+    elements = [*words(f"{exhibit_label(exhibit.label)}: ", "italic"), *inline(exhibit.text)]
     if place := link(exhibit.place, exhibit.url):
         elements += [*words("\n"), *place]
     return [*elements, *words(f" · {exhibit.date}")] if exhibit.date else elements

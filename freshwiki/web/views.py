@@ -13,7 +13,18 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from freshwiki.compiler.results import Step
 
 from ..answer_parts import without_repeats
-from ..captions import CHECKS, NOT_COVERED, ORIGINS, READ_AS, STATES, dollars, duration, related_heading
+from ..captions import (
+    CHECKS,
+    DETAILS,
+    NOT_COVERED,
+    ORIGINS,
+    READ_AS,
+    STATES,
+    dollars,
+    duration,
+    exhibit_label,
+    related_heading,
+)
 from ..errors import FreshwikiError, NotFoundError, UsageError
 from ..words import counted
 from . import markup
@@ -56,6 +67,7 @@ def _templates() -> Environment:
         answer_prose,
         without_repeats,
         related_heading,
+        exhibit_label,
         markup.notes,
         markup.web_url,
         markup.wiki_url,
@@ -66,7 +78,7 @@ def _templates() -> Environment:
         describe_step,
     )
     templates.filters |= {function.__name__: function for function in filters} | {"ago": _ago, "moment": _moment}
-    templates.globals |= {"CHECKS": CHECKS, "ORIGINS": ORIGINS, "STATES": STATES}
+    templates.globals |= {"CHECKS": CHECKS, "DETAILS": DETAILS, "ORIGINS": ORIGINS, "STATES": STATES}
     templates.globals |= {"READ_AS": READ_AS, "NOT_COVERED": NOT_COVERED, "compared": compared}
     return templates
 

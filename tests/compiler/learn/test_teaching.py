@@ -54,7 +54,7 @@ def test_an_answer_that_no_document_has_is_the_owners_statement_for_180_days(pro
     assert (stated.by, stated.text, entry.questions) == (DANA, BAYS, (PARKING,))
     assert (entry.stale_after - stated.at).days == 180
     assert f"verified:\n  - {{by: 'human:{DANA}'" in entry.text
-    assert change.message == f"Saved, as a statement by {DANA}, until {entry.stale_after:%Y-%m-%d}."
+    assert change.message == f"The answer is kept, as a statement by {DANA}, until {entry.stale_after:%Y-%m-%d}."
     assert BAYS in project.ask(PARKING).text
 
 

@@ -85,6 +85,28 @@ def test_seeded_answers_are_approved_with_one_command(project, run, follow):
     assert run("inbox", "--json").json()["detail"] == "On Thursdays."
 
 
+def test_approval_in_bulk_says_which_answer_a_document_contradicts(project, run):
+    project.write("faq.csv", f"question,answer\n{HOLIDAY},Full-time staff get 30 days of paid holiday a year.\n")
+    run("seed", "faq.csv")
+    assert "says otherwise" in " ".join(run("resolve", "--seeded").out.split())
+
+
+def test_an_item_tells_a_correction_from_the_answer_that_was_given(run, follow):
+    run("rate", run("ask", HOLIDAY, "--json").json()["id"], "down", "--correction", "Zebras get ninety.")
+    waiting = run("inbox")
+    assert "Correction: Zebras get ninety." in waiting.out
+    assert "Answer given: Full-time staff" in waiting.out
+    follow(waiting, "Accept the correction")
+    assert "That answer stands" in follow(waiting, "Dismiss it").out
+
+
+def test_an_item_keeps_the_case_of_a_name(project, run):
+    project.git("config", "user.name", "Dana Reyes")
+    project.configure("[wiki]\nstatement_days = 10\n")
+    run("teach", PARKING, BAYS)
+    assert f"Said by Dana Reyes: {BAYS}" in run("inbox").out
+
+
 def test_news_of_a_change_leads_to_its_document(project, run, follow):
     run("ask", HOLIDAY, "--as", SAM)
     project.write("hr/leave.md", LEAVE.replace("25", "28"))

@@ -147,6 +147,15 @@ def test_a_suggestion_waits_and_the_second_owner_to_answer_keeps_their_text(serv
     expect(late.get_by_label("Your answer")).to_have_value("On Fridays.")
 
 
+def test_an_owner_can_reword_a_question_that_was_not_private(server, owner):
+    server.project.wiki.ask("wheres teh umbrella stand lol")
+    item = item_about(owner, "umbrella")
+    item.get_by_label("in your own words").fill(wording := "Where can I leave an umbrella?")
+    item.get_by_label("Your answer").fill("Umbrellas go in the stand by reception.")
+    item.get_by_role("button", name="Save answer").click()
+    eventually(lambda: wording in server.project.text())
+
+
 def test_seeded_answers_are_approved_in_bulk(server, owner):
     answers = {
         "Who waters the plants?": "Reception waters the plants.",
