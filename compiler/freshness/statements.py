@@ -23,6 +23,8 @@ RIVALS_PER_SENTENCE = 3
 """How many of the documents' sentences each of a person's sentences is compared with, beside the documents' answer."""
 MAX_PAIRS = 24
 """The most comparisons that are made for one person's words. The pairs that are most alike come first."""
+MIN_WORDS_TO_OVERRULE = 5
+"""A shorter answer, such as "No" or "28 days", leaves its subject to the question, so a contradiction goes unseen."""
 
 Compare = Callable[[Sequence[tuple[Side, Side]]], Sequence[Comparison | None]]
 
@@ -175,9 +177,11 @@ class StatementChecker:
         """Call this when an owner teaches `text`, in an entry with this title.
 
         What the documents answer today is from now on only a related page beside those words. A passage that
-        contradicts them cannot be overruled. It is returned, and answers give it in their place.
+        contradicts them cannot be overruled. It is returned, and answers give it in their place. Words that are too
+        few to compare overrule nothing.
         """
         said = self.ask_documents(question, Side(text, title), category, session)
-        for passage in said.answer:
-            self.overrulings.add(text, passage, session)
+        if len(text.split()) >= MIN_WORDS_TO_OVERRULE:
+            for passage in said.answer:
+                self.overrulings.add(text, passage, session)
         return said.contradiction

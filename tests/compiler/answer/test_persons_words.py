@@ -112,6 +112,14 @@ def test_an_overruled_passage_is_a_related_page_until_it_is_edited(project):
     assert "28 days" in project.ask().text
 
 
+@pytest.mark.parametrize("words", ["30", "30 days a year.", "None."])
+def test_words_that_are_too_few_to_compare_overrule_nothing(project, words):
+    teach(project, HOLIDAY, words)
+    answer = project.ask()
+    assert "25 days" in answer.text
+    assert answer.conflicts or (words in answer.text and notices.WORDS_AND_DOCUMENTS in answer.notices)
+
+
 @pytest.mark.parametrize("wording", ["own", "private"])
 def test_a_contradiction_cannot_be_overruled(project, wording):
     assert "leave.md" in teach(project, HOLIDAY, THIRTY, wording=wording).message
