@@ -27,7 +27,8 @@ class EscapeRules:
 
     def escape_inline(self, text: str) -> str:
         """Escapes text for use after the start of a line."""
-        escaped = self.signs.sub(r"\\\g<0>", text)
+        # A function is quicker than a template, which is looked up again for each of a sheet's many cells.
+        escaped = self.signs.sub(_with_backslash, text)
         if self.escapes_lone_tilde or escaped.count("~") > 1:
             return escaped.replace("~", r"\~")
         return escaped
@@ -37,6 +38,10 @@ class EscapeRules:
         if self.block_opener and (opener := self.block_opener.match(line)):
             return f"{opener[0]}\\{line[opener.end() :]}"
         return line
+
+
+def _with_backslash(sign: re.Match[str]) -> str:
+    return f"\\{sign[0]}"
 
 
 def _signs(*patterns: str) -> re.Pattern[str]:

@@ -14,6 +14,8 @@ _NO_VALUE = re.compile(r"\W*(?:n[/.]?a|tb[acd]|none|null|nan)?\W*|\W*#[A-Z/0]+[!
 
 
 def cell_markdown(text: str) -> str:
+    if text.isalnum():  # Most cells are one figure or word, with nothing to escape.
+        return text
     return escape_inline(" ".join(text.split()))
 
 
