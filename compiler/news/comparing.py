@@ -77,6 +77,11 @@ class DocumentComparer:
             has_arrived = history.of(*evidence.address, section.place).arrived > 0
             return has_arrived or (is_namesake and bool(self._was_edited(section, heard, session)))
 
+        def has_some_of_it(section: Quote) -> bool:
+            """On another page, a section that only resembles the passage may be one of its old siblings."""
+            keys = {piece.key for piece in pieces_in(section.page, section.page.section_at(section.start))}
+            return any(piece.key in keys for piece in shown if piece.kind != "omission")
+
         if own := session.page(*evidence.address):
             if (section := section_named(shown, evidence, own)) is not None:
                 yield own, section
@@ -86,7 +91,7 @@ class DocumentComparer:
                 yield own, section
         for page in self._successors(evidence, evidence.quote, session):
             named = None if own else section_named(shown, evidence, page)
-            for section in (named, section_like(shown, evidence, page, lambda _: True)):
+            for section in (named, section_like(shown, evidence, page, has_some_of_it)):
                 if section is not None:
                     yield page, section
 

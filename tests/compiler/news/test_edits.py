@@ -91,6 +91,15 @@ def test_a_page_that_moves_and_changes_is_followed(project):
     assert (update.document, update.new) == ("claims.md", LIMIT.replace("30", "60"))
 
 
+def test_a_section_that_is_cut_as_its_page_moves_is_not_mistaken_for_a_sibling(project):
+    sibling = "## Claiming meals\n\nYou must claim meal expenses within 10 days. Claims are paid by the office team.\n"
+    project.write(PATH, f"{PAGE}\n{sibling}")
+    assert LIMIT in project.ask(QUESTION).text
+    (project.root / PATH).unlink()
+    project.write("hr/claims.md", f"# Expenses\n\n{PAGE[PAGE.index('## Equipment') :]}\n{sibling}")
+    assert [(update.kind, update.new) for update in project.wiki.changes(mine=True)] == [("withdrawn", "")]
+
+
 @pytest.mark.parametrize("text", [None, PAGE.replace("\n", "\n\nThis page is deprecated.\n", 1)])
 def test_a_page_that_is_deleted_or_outdated_withdraws_its_answer(project, text):
     (update,) = news_after(project, {PATH: text})
