@@ -41,7 +41,7 @@ def changes(days: int, mine: bool, news: str | None, asker: str | None, as_json:
         return
     screen = Screen()
     for update in updates:
-        _print_update(screen, update)
+        print_update(screen, update)
         screen.say()
     where = "to the answers that you were given" if mine else "to the wiki"
     screen.say(f"{counted(len(updates), 'change') if updates else 'No changes'} {where} in {counted(days, 'day')}.")
@@ -66,7 +66,7 @@ def _turn_news(on: bool, asker: str | None, as_json: bool) -> None:
     print_next(screen, "To undo this", asker, "changes", "--news", "off" if on else "on")
 
 
-def _print_update(screen: Screen, update: "Update") -> None:
+def print_update(screen: Screen, update: "Update") -> None:
     screen.say((update.kind, "yellow"), lead=(f"{day(update.at)}  ", "dim"))
     if update.question:
         screen.say((one_line(update.question), "bold"), lead="  ")

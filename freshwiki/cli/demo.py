@@ -17,6 +17,7 @@ from ..demo import HANDBOOK
 from ..errors import ServiceError
 from ..git_runner import GitRunner, git_version
 from .answers import print_answer, print_change
+from .changes import print_update
 from .common import config_option, json_option, print_json
 from .screen import Screen
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from ..wiki import Wiki
 
 QUESTION = "How many days of holiday do I get?"
+COLLEAGUE = "sam@example.com"
 PAGE, BEFORE, AFTER = "handbook/people/time-off.md", "26 days", "29 days"
 GIT_SECONDS = 60
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -36,8 +38,9 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 def demo(keep: bool, as_json: bool) -> None:
     """See freshwiki work on a sample handbook.
 
-    The demo asks a question, saves the answer, edits the handbook and shows the answer being corrected. It runs in a
-    temporary folder, and needs no API key and no config. The first run downloads the small local models.
+    The demo asks a question, saves the answer, edits the handbook and shows the answer being corrected. A colleague
+    who was given the old answer then gets the news. It runs in a temporary folder, and needs no API key and no config.
+    The first run downloads the small local models.
     """
     from ..wiki import Wiki
 
@@ -90,9 +93,9 @@ def _walk_through(screen: Screen, wiki: "Wiki", root: Path) -> dict[str, object]
         screen.heading(title)
         screen.say((f"$ {command}", "bold cyan"), wrap=False)
 
-    def ask(title: str) -> Answer:
-        step(title, f'freshwiki ask "{QUESTION}"')
-        print_answer(screen, answer := wiki.ask(QUESTION))
+    def ask(title: str, asker: str | None = None) -> Answer:
+        step(title, f'freshwiki ask "{QUESTION}"' + (f" --as {asker}" if asker else ""))
+        print_answer(screen, answer := wiki.ask(QUESTION, asker=asker))
         return answer
 
     def show_commit(title: str, entries: tuple[str, ...], context: int) -> str:
@@ -112,12 +115,19 @@ def _walk_through(screen: Screen, wiki: "Wiki", root: Path) -> dict[str, object]
     learned = show_commit(
         "3. That made a commit. It holds the claim, its quote and fingerprints of its source.", change.entries, 3
     )
-    again = ask("4. Ask again. The wiki answers, once the claim has been checked against its source.")
+    again = ask("4. Sam asks too. The wiki answers, once the claim has been checked against its source.", COLLEAGUE)
     step("5. Somebody edits the handbook, and tells nobody.", f"sed -i 's/{BEFORE}/{AFTER}/' {PAGE}")
     (root / PAGE).write_text((root / PAGE).read_text(encoding="utf-8").replace(BEFORE, AFTER), encoding="utf-8")
     corrected = ask("6. Ask once more. freshwiki notices the edit.")
     correction = show_commit("7. The wiki entry has been corrected too.", change.entries, 0)
-    return {"answers": [first, again, corrected], "change": change, "diffs": [learned, correction]}
+    step(
+        "8. Sam was given the old figure, and gets the news without asking again.",
+        f"freshwiki changes --mine --as {COLLEAGUE}",
+    )
+    news = wiki.changes(asker=COLLEAGUE, mine=True)
+    for update in news:
+        print_update(screen, update)
+    return {"answers": [first, again, corrected], "change": change, "diffs": [learned, correction], "news": news}
 
 
 def _git(root: Path, *arguments: str) -> str:

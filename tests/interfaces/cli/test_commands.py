@@ -198,6 +198,8 @@ def test_the_demo_runs_the_whole_loop_and_leaves_nothing(run, tmp_path, monkeypa
     assert [answer["origin"] for answer in told["answers"]] == ["sources", "wiki", "wiki"]
     assert "26 days" in first["text"] == again["text"] and corrected["text"] == first["text"].replace("26", "29")
     assert "+- Full-time staff get 26" in told["diffs"][0] and "+- Full-time staff get 29" in told["diffs"][1]
+    (news,) = told["news"]
+    assert "26 days" in news["old"] and news["new"] == news["old"].replace("26", "29")
     assert not list(tmp_path.iterdir())
     assert SOURCE_CHANGED in run("demo", "--keep").out and list(tmp_path.glob("*/freshwiki.toml"))
 
