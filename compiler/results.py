@@ -170,7 +170,10 @@ class Answer:
     read_as: str | None = None
     """This is how a follow-up or a misspelt question was read. It is None if the question was taken as it was typed."""
     small_talk: bool = False
-    """This is true for the reply to a greeting or to thanks. Nothing was searched, and the status is `unknown`."""
+    """This is true if nothing was searched, and the reply is only its text, which cannot be rated.
+
+    A greeting or thanks then has the status `unknown`, and "What changed recently?" has the status `answered`.
+    """
 
 
 @dataclass(frozen=True, slots=True)

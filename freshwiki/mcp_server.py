@@ -63,7 +63,7 @@ def create_server(wiki: Wiki, runner: QuestionRunner) -> MCPServer:
         `highlights` are the text's key sentences. `read_as` is how a misspelt question was read, and `unanswered` is
         the part of it that the documents do not cover. The text already gives the quote of a citation that is
         `in_text`, and its `position` names the page, slide or lines. With `small_talk`, the question was taken as a
-        greeting and nothing was searched.
+        greeting or as a request for the wiki's recent changes, and nothing was searched.
         """
         with _reported():
             return RootModel[Answer](await runner.ask(question, category, asker=_asker.get()))

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar, get_args
 
-from freshwiki.compiler.answer import confidence, notices
+from freshwiki.compiler.answer import confidence, notices, recent_changes
 from freshwiki.compiler.answer.context import QuestionContext
 from freshwiki.compiler.answer.search import SearchOptions
 from freshwiki.compiler.catalog.stores import SHARED
@@ -125,6 +125,8 @@ class Wiki:
                 if self._services.defer is None:
                     self._do_upkeep(workspace, context.warn)
                 workspace.catalog.refresh()
+                if days := recent_changes.days_asked_about(question, is_follow_up=bool(turns)):
+                    return recent_changes.reply(context, workspace.news, days)
                 answered = workspace.pipeline.answer(context, use_wiki=use_wiki, asker=asker, private=private)
             for checked in answered.failed_checks:
                 if workspace.updater.needs_update(checked, context.session):

@@ -120,3 +120,9 @@ def test_news_of_a_change_leads_to_its_document(project, run, follow):
     assert not project.wiki.news.is_on(SAM)
     follow(turned_off, "To undo this")
     assert project.wiki.news.is_on(SAM)
+
+
+def test_asking_what_changed_lists_it_and_offers_no_rating(project, run):
+    project.learn()
+    asked = run("ask", "What changed recently?")
+    assert asked.status == 0 and "25 days" in asked.out and "freshwiki rate" not in asked.out + asked.err

@@ -231,3 +231,11 @@ def test_news_waits_out_an_outage_and_never_reaches_a_guest_or_another_organisat
     tell()
     assert DOG_ANSWER in shown(*direct_messages(team, KENJI)) and len(direct_messages(team, KENJI)) == 1
     assert not (direct_messages(team, guest) or slack.bot_messages(team.general) or slack.bot_messages(shared))
+
+
+def test_asking_what_changed_lists_it_and_offers_no_rating(team):
+    team.run().project.learn()
+    team.project.write("hr/leave.md", LEAVE.replace("25", "28"))
+    team.wiki.sync(embed=False)
+    listed = team.ask("What changed recently?")
+    assert "Now: Full-time staff get 28 days" in shown(listed) and not list(nodes(listed, "button"))
