@@ -30,6 +30,7 @@ class Part(NamedTuple):
 PARTS = {
     "answers": Part("Answers to everyday questions", "answers.figures"),
     "freshness": Part("Freshness", "freshness.figures"),
+    "news": Part("News of changes", "news.figures"),
     "cost": Part("Cost", "cost.figures"),
     "speed": Part("10,000 entries, 2,757 pages", "speed.medium"),
     "speed-small": Part("100 entries, 100 pages", "speed.small"),

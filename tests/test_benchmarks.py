@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks import answers, chart, cost, figures, freshness, kit, retrieval
+from benchmarks import answers, chart, cost, figures, freshness, kit, news, retrieval
 from benchmarks.figures import Figure, Result
 from tests.project import HOLIDAY, ILL, LEAVE, RELEASES, ROLLBACK
 
@@ -40,6 +40,12 @@ def test_the_policies_differ_as_their_names_say(data, tmp_path):
     assert values["stale answers at the end"] == [0, 0, 0, 1]
     assert values["claims judged after a month"] == values["claims judged at the end"] == [1, 2, 3, 0]
     assert "Trust blindly" in ElementTree.fromstring(chart.draw(measured)).itertext()
+
+
+def test_only_the_changed_fact_sends_a_message(data, tmp_path):
+    messages, share, missed = news.figures(data, tmp_path)
+    assert messages.values == {"all": 1, "after a month": 0, "at the end": 1} and messages.baseline.endswith(": 4")
+    assert (share.values, missed.values) == ({"": 100}, {"": 0})
 
 
 def test_rejudging_pays_for_every_question_and_fingerprints_for_the_edit(data, tmp_path):
