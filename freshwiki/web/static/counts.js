@@ -19,4 +19,5 @@ async function refresh() {
 }
 
 addEventListener("pageshow", refresh);
+document.addEventListener("escalated", refresh);
 document.addEventListener("visibilitychange", refresh);

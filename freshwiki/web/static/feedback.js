@@ -50,6 +50,7 @@ function escalate(answer, form) {
     show(statusOf(answer), "Your question is sent. The reply will be under “What changed”.");
     document.querySelector("#ask textarea").focus();
     announce(answer);
+    document.dispatchEvent(new Event("escalated"));
   });
 }
 

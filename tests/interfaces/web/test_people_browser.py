@@ -147,6 +147,15 @@ def test_a_suggestion_waits_and_the_second_owner_to_answer_keeps_their_text(serv
     expect(late.get_by_label("Your answer")).to_have_value("On Fridays.")
 
 
+def test_the_count_of_an_owners_inbox_follows_their_own_question(server, owner):
+    turn = ask(owner, "Which plumber do we call?")
+    turn.get_by_role("button", name="Ask a person").click()
+    expect(turn.locator(".escalation")).to_contain_text("will be seen by")
+    before = link(owner, "Inbox").inner_text()
+    turn.get_by_role("button", name="Send question").click()
+    expect(link(owner, "Inbox")).not_to_have_text(before, use_inner_text=True)
+
+
 def test_an_owner_can_reword_a_question_that_was_not_private(server, owner):
     server.project.wiki.ask("wheres teh umbrella stand lol")
     item = item_about(owner, "umbrella")
