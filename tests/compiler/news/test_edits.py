@@ -80,6 +80,29 @@ def test_a_changed_fact_is_told_with_only_the_lines_that_differ(project, old, ne
     assert (update.kind, update.old, update.new) == ("changed" if new else "withdrawn", old, new)
 
 
+def test_steps_in_another_order_are_news(project):
+    swapped = "1. Fill in the travel form.\n2. Photograph each receipt."
+    steps = "1. Photograph each receipt.\n2. Fill in the travel form."
+    (update,) = news_after(project, {PATH: PAGE.replace(steps, swapped)})
+    assert update.new == swapped
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "count"),
+    [
+        ("Attach a receipt and a ticket.", "Attach a receipt or a ticket.", 1),
+        ("Use [the form](https://a.example/form).", "Use [the form](https://b.example/form).", 1),
+        ("Use [the form](https://a.example/form).", "Use [the form](https://a.example/moved).", 0),
+        ("\n\n```\nclaim --travel\n```", "\n\n```\nclaim --trip\n```", 1),
+    ],
+)
+def test_small_words_code_and_the_site_of_a_link_are_facts(project, old, new, count):
+    project.write(PATH, PAGE.replace(PAID, old))
+    project.ask(QUESTION)
+    project.write(PATH, PAGE.replace(PAID, new))
+    assert len(project.wiki.changes(mine=True)) == count
+
+
 def test_a_new_condition_is_news(project):
     condition = "Claims over 500 euros need a director's approval."
     (update,) = news_after(project, {PATH: PAGE.replace(PAID, f"{PAID} {condition}")})
