@@ -28,6 +28,7 @@ class Team:
         """One more bot, with a wiki of its own on the same ledger."""
         before = len(self.slack.sockets)
         self.wiki = self.bots.enter_context(Wiki.open(self.project.config, **options))
+        assert self.wiki.config.settings.slack.api == self.slack.api, "Call configure first, or the bot calls Slack."
         self.bots.enter_context(listening(self.wiki))
         eventually(lambda: len(self.slack.sockets) > before)
         return self
