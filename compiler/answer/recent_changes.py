@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from freshwiki.words import counted
+from freshwiki.words import clip_words, counted
 
 from ..access import Access
 from ..ledger.ledger import new_answer_id
@@ -92,5 +92,4 @@ def _lines(updates: Sequence[Update], days: int) -> Iterator[str]:
 
 def _brief(text: str) -> str:
     """The text on one line, so that it stays within its item."""
-    line = " ".join(re.sub(r"(?m)^```+\w*$", "", text).split())
-    return line if len(line) <= MAX_CHARS else f"{line[:MAX_CHARS]}…"
+    return clip_words(re.sub(r"(?m)^```+\w*$", "", text), MAX_CHARS)
